@@ -1,0 +1,120 @@
+"""The closed set of things that a report is made of. Every renderer can show each of them.
+
+All text in a block is plain: users' names and levels go in as they are, and renderers never interpret them.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from slang.data.table import Array, Table
+
+
+@dataclass(frozen=True)
+class Text:
+    """A "title" opens a study and a "heading" a report; a "finding" is the sentence to take away."""
+
+    text: str
+    role: Literal["title", "heading", "finding", "plain", "aside"] = "plain"
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table as people read it.
+
+    best    rows to mark as the best
+    spread  for a column, the column that holds its standard deviation, shown as `0.86 ± 0.01`
+    bars    a column to draw as bars beside its numbers
+    shaded  a confusion matrix: the first column names the rows, and counts are shaded by their row's share
+    most    how many rows a screen shows; the rest are counted
+    """
+
+    table: Table
+    best: tuple[int, ...] = ()
+    spread: dict[str, str] = field(default_factory=dict)
+    bars: str | None = None
+    shaded: bool = False
+    most: int = 40
+
+
+@dataclass(frozen=True)
+class Branch:
+    """One node of a Tree: the rule that leads to it, its answer, and figures such as `n=50, 2 wrong`."""
+
+    depth: int
+    rule: str
+    answer: str
+    detail: str
+    leaf: bool
+
+
+@dataclass(frozen=True)
+class Tree:
+    """Branches in depth-first order. A screen shows the top `most` of them."""
+
+    branches: tuple[Branch, ...]
+    most: int = 60
+
+
+@dataclass(frozen=True)
+class Layer:
+    """One set of marks of a Chart. `series` names it in the legend and decides its colour.
+
+    line      `x`, `y`, joined in order; `dashed` sets it apart from a solid line of its series
+    points    `x`, `y`; `labels` has a text or "" for each
+    bars      `y` at `x`, each `width` wide
+    box       a box plot of all of `y` at `x[0]`
+    band      the area from `y` up to `y2` along `x`
+    segments  from (`x`, `y`) to (`x2`, `y2`)
+    regions   the cells of an even grid, centred on `x`, `y`, that belong to this series
+    guide     a faint reference line through `x`, `y`
+    """
+
+    mark: Literal["line", "points", "bars", "box", "band", "segments", "regions", "guide"]
+    x: Array
+    y: Array
+    series: str = ""
+    x2: Array | None = None
+    y2: Array | None = None
+    labels: tuple[str, ...] = ()
+    width: float = 0.8
+    dashed: bool = False
+
+
+@dataclass(frozen=True)
+class Axis:
+    """`ticks` names the positions 0, 1, 2, ... of an axis of categories. Dates are days since 1970."""
+
+    label: str = ""
+    scale: Literal["linear", "log", "date"] = "linear"
+    ticks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Chart:
+    """`flipped` draws `x` down the side, which suits long category names. Renderers thin out large layers.
+
+    `page_only` keeps it off the terminal, where a Grid or Tree beside it already says the same.
+    """
+
+    title: str
+    x: Axis
+    y: Axis
+    layers: tuple[Layer, ...]
+    flipped: bool = False
+    page_only: bool = False
+
+
+Block = Text | Grid | Tree | Chart
+
+
+@dataclass(frozen=True)
+class Shown:
+    """What a statement shows: blocks for people, and the tidy tables behind them for programs.
+
+    The first table is the one that verbs and `write` use.
+    """
+
+    tables: tuple[Table, ...]
+    blocks: tuple[Block, ...]

@@ -1,0 +1,1 @@
+"""Tables, and the files they come from and go to."""

@@ -1,0 +1,200 @@
+"""Immutable typed columns, and tables of them. Plain numpy, so that a run need not import pandas."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from slang.errors import SlangError, suggest
+
+Array: TypeAlias = np.ndarray[Any, Any]
+Kind = Literal["number", "factor", "logical", "date"]
+MILLISECONDS_A_DAY = 86_400_000
+
+
+def sorted_levels(levels: Iterable[str]) -> tuple[str, ...]:
+    """Sorts without regard to case; like R, lower case first where that ties."""
+    return tuple(sorted(sorted(levels, reverse=True), key=str.casefold))
+
+
+def number_label(value: float) -> str:
+    return f"{value + 0.0:.15g}"
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """Every kind is held as doubles, with NaN for a missing value.
+
+    A factor (all text is one) holds positions in `levels`, a logical 0 and 1, a date days since 1970.
+    `declared` marks a level order that the source or the user chose; `ordered` is R's ordered factor.
+    """
+
+    values: Array
+    kind: Kind = "number"
+    levels: tuple[str, ...] = ()
+    declared: bool = False
+    ordered: bool = False
+
+    @staticmethod
+    def of(values: Any) -> Column:
+        """A column from an array or a sequence of numbers, booleans, dates or text; None is missing."""
+        if isinstance(values, Column):
+            return values
+        if isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
+            kind: Kind = "logical" if values.dtype.kind == "b" else "number"
+            return Column(values.astype(float, copy=False), kind)
+        if isinstance(values, np.ndarray) and values.dtype.kind == "M":
+            return Column((values - np.datetime64(0, "ms")) / np.timedelta64(1, "D"), "date")
+        cells = values.tolist() if isinstance(values, np.ndarray) else list(values)
+        first = next((cell for cell in cells if cell is not None), None)
+        if isinstance(first, str):
+            levels = sorted_levels({cell for cell in cells if cell is not None})
+            position = {level: index for index, level in enumerate(levels)}
+            return Column(np.array([position.get(cell) for cell in cells], float), "factor", levels)
+        return Column(np.array(cells, float), "logical" if isinstance(first, bool | np.bool_) else "number")
+
+    @staticmethod
+    def coded(codes: Array, levels: Sequence[str]) -> Column:
+        """A factor from positions in `levels`, which keep their order."""
+        return Column(np.asarray(codes, float), "factor", tuple(levels), declared=True)
+
+    @staticmethod
+    def concat(columns: Sequence[Column]) -> Column:
+        known = [column for column in columns if not column.missing.all()] or columns[:1]
+        if any(column.kind == "factor" for column in known):
+            factors = [column.as_factor() for column in columns]
+            levels = tuple(dict.fromkeys(level for factor in factors for level in factor.levels))
+            declared = any(column.declared for column in known)
+            levels = levels if declared else sorted_levels(levels)
+            codes = np.concatenate([factor.codes_in(levels) for factor in factors])
+            return Column(codes, "factor", levels, declared, all(column.ordered for column in known))
+        kinds = {column.kind for column in known}
+        values = np.concatenate([column.values for column in columns])
+        return Column(values, kinds.pop() if len(kinds) == 1 else "number")
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def missing(self) -> Array:
+        return np.isnan(self.values)
+
+    def take(self, rows: Array | slice) -> Column:
+        return Column(self.values[rows], self.kind, self.levels, self.declared, self.ordered)
+
+    def as_factor(self) -> Column:
+        if self.kind == "factor":
+            return self
+        if self.kind == "logical":
+            return Column(self.values, "factor", ("FALSE", "TRUE"), declared=True)
+        distinct = np.unique(self.values[~self.missing])
+        codes = np.where(self.missing, np.nan, np.searchsorted(distinct, self.values))
+        cells = Column(distinct, self.kind).tolist()
+        labels = [cell if isinstance(cell, str) else number_label(cell) for cell in cells]
+        return Column.coded(codes, labels)
+
+    def codes_in(self, levels: Sequence[str]) -> Array:
+        """This factor's values as positions in other levels; NaN where a value is not among them."""
+        if self.levels == levels:
+            return self.values
+        position = {level: index for index, level in enumerate(levels)}
+        return self.per_level(np.array([position.get(level) for level in self.levels], float))
+
+    def per_level(self, answers: Array) -> Array:
+        """Each row's entry in `answers`, which has one for each level; NaN for a missing row."""
+        return np.append(answers, np.nan)[np.fmin(self.values, len(answers)).astype(np.intp)]
+
+    def counts(self) -> Array:
+        """How many rows hold each level."""
+        size = len(self.levels)
+        return np.bincount(np.fmin(self.values, size).astype(np.intp), minlength=size + 1)[:size]
+
+    def without_unused_levels(self) -> Column:
+        counts = self.counts()
+        if counts.all():
+            return self
+        levels = tuple(self.levels[index] for index in np.flatnonzero(counts))
+        return replace(self, values=self.per_level(np.cumsum(counts > 0) - 1.0), levels=levels)
+
+    def as_datetimes(self) -> Array:
+        return np.round(self.values * MILLISECONDS_A_DAY).astype("datetime64[ms]")
+
+    def tolist(self) -> list[Any]:
+        """Python values: None where missing, ISO text for dates, and int for whole numbers."""
+        cells = self.values.tolist()
+        if self.kind == "factor":
+            return [self.levels[int(cell)] if cell == cell else None for cell in cells]
+        if self.kind == "logical":
+            return [bool(cell) if cell == cell else None for cell in cells]
+        if self.kind == "date":
+            times = self.as_datetimes()
+            stamps = times[~self.missing].astype(np.int64)
+            unit: Any = "ms" if (stamps % 1000).any() else "s" if (stamps % MILLISECONDS_A_DAY).any() else "D"
+            texts = np.datetime_as_string(times, unit).tolist()
+            return [None if text == "NaT" else text.replace("T", " ") for text in texts]
+        return [
+            None if cell != cell else int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
+            for cell in cells
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Named columns of one length. `name` is the report or verb that made the table last."""
+
+    columns: dict[str, Column]
+    name: str = field(default="table", compare=False)
+
+    @staticmethod
+    def of(columns: Mapping[str, Any]) -> Table:
+        return Table({name: Column.of(values) for name, values in columns.items()})
+
+    @staticmethod
+    def from_rows(rows: Sequence[Mapping[str, Any]]) -> Table:
+        names = dict.fromkeys(name for row in rows for name in row)
+        return Table.of({name: [row.get(name) for row in rows] for name in names})
+
+    @staticmethod
+    def concat(tables: Sequence[Table]) -> Table:
+        """Stacks tables; a column that one of them lacks is missing there."""
+        if len(tables) == 1:
+            return tables[0]
+
+        def part(table: Table, name: str) -> Column:
+            return table[name] if name in table else Column(np.full(len(table), np.nan))
+
+        names = dict.fromkeys(name for table in tables for name in table.columns)
+        return Table({name: Column.concat([part(table, name) for table in tables]) for name in names})
+
+    def __len__(self) -> int:
+        return next(map(len, self.columns.values()), 0)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.columns
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self.columns:
+            raise SlangError(f"There is no column `{name}`.", suggest(name, self.columns))
+        return self.columns[name]
+
+    def take(self, rows: Array | slice) -> Table:
+        return Table({name: column.take(rows) for name, column in self.columns.items()}, self.name)
+
+    def select(self, names: Iterable[str]) -> Table:
+        return Table({name: self[name] for name in names}, self.name)
+
+    def without(self, *names: str) -> Table:
+        return self.select(name for name in self.columns if name not in names)
+
+    def with_columns(self, columns: Mapping[str, Any]) -> Table:
+        return Table(self.columns | Table.of(columns).columns, self.name)
+
+    def named(self, name: str) -> Table:
+        return Table(self.columns, name)
+
+    def rows(self) -> list[dict[str, Any]]:
+        cells = [column.tolist() for column in self.columns.values()]
+        return [dict(zip(self.columns, row)) for row in zip(*cells)]

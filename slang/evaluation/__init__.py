@@ -1,0 +1,1 @@
+"""How models are scored: the splits, and the metrics."""

@@ -1,0 +1,103 @@
+"""What steps and learners see: the predictors as numbers, and the target beside them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from slang.data.table import Array
+from slang.formula.layout import Layout, Variable
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """`values` has a column for each variable, in column order in memory. It is shared: never write to it.
+
+    A factor's column holds positions in its levels. NaN is a missing value, or a level unseen in training.
+    """
+
+    values: Array
+    layout: Layout
+    offset: Array | None = None
+
+    @staticmethod
+    def of(values: Array, variables: Sequence[Variable]) -> Frame:
+        """A frame whose formula is the sum of its variables."""
+        return Frame(np.asfortranarray(values, float), Layout.additive(variables))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def variables(self) -> tuple[Variable, ...]:
+        return self.layout.variables
+
+    @cached_property
+    def has_missing(self) -> bool:
+        return bool(np.isnan(self.values).any())
+
+    @cached_property
+    def design(self) -> Array:
+        """R's model matrix without the intercept's column. Built once for all the models of a fold."""
+        return self.layout.design(self.values)
+
+    def take(self, rows: Array | slice) -> Frame:
+        offset = None if self.offset is None else self.offset[rows]
+        values = self.values[rows] if isinstance(rows, slice) else self.values.T[:, rows].T
+        return Frame(np.asfortranarray(values), self.layout, offset)
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """Training rows.
+
+    `y` holds numbers, or integer positions in `classes`, or is None when unsupervised. A learner sees at
+    least two classes, each with a row. With two, `positive` is the position of the positive one.
+    `units` numbers the rows so that those which belong together (one group, or bootstrap copies of one
+    row) share a number; `folds` keeps them on one side.
+    """
+
+    x: Frame
+    y: Array = None  # type: ignore[assignment]
+    classes: tuple[str, ...] = ()
+    weights: Array | None = None
+    units: Array | None = None
+    positive: int = 1
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def take(self, rows: Array) -> Data:
+        def part(values: Array | None) -> Array:
+            return None if values is None else values[rows]  # type: ignore[return-value]
+
+        x = self.x.take(rows)
+        return replace(self, x=x, y=part(self.y), weights=part(self.weights), units=part(self.units))
+
+    def folds(self, count: int, rng: np.random.Generator) -> Array:
+        """Each row's fold for a learner's own cross-validation; there may be fewer folds than asked."""
+        return deal_folds(len(self), count, rng, self.y if self.classes else None, self.units)
+
+
+def deal_folds(
+    rows: int, count: int, rng: np.random.Generator, classes: Array | None = None, units: Array | None = None
+) -> Array:
+    """Deals rows into folds, whole units at a time, so that each fold gets its share of each class."""
+    if units is not None:
+        _, first, unit_of_row = np.unique(units, return_index=True, return_inverse=True)
+        return deal_folds(len(first), count, rng, None if classes is None else classes[first])[unit_of_row]
+    folds = np.empty(rows, np.intp)
+    folds[shuffled_by_class(rows, rng, classes)] = np.arange(rows) % count
+    return folds
+
+
+def shuffled_by_class(rows: int, rng: np.random.Generator, classes: Array | None) -> Array:
+    """A random order with each class in one run. It does not depend on what the classes are called."""
+    order = rng.permutation(rows)
+    if classes is None:
+        return order
+    _, first, class_of_row = np.unique(classes[order], return_index=True, return_inverse=True)
+    return order[np.argsort(first[class_of_row], kind="stable")]

@@ -1,0 +1,150 @@
+"""The variables and terms of a model frame, and R's rules for turning them into a model matrix."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from slang import limits
+from slang.data.table import Array
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One column of a frame: a factor if it has `levels`, else a number. A logical is a factor.
+
+    `smooth` is the basis size `k` of an `s(x)` term (-1 when left to the learner), and 0 elsewhere.
+    """
+
+    name: str
+    levels: tuple[str, ...] = ()
+    ordered: bool = False
+    smooth: int = 0
+
+
+@dataclass(frozen=True)
+class Term:
+    """A product of parts. A part lists its variables' positions: one, or several for `poly` or `bs`."""
+
+    label: str
+    parts: tuple[tuple[int, ...], ...]
+
+
+@dataclass(frozen=True)
+class Layout:
+    variables: tuple[Variable, ...]
+    terms: tuple[Term, ...]
+    intercept: bool = True
+
+    @staticmethod
+    def additive(variables: Sequence[Variable]) -> Layout:
+        terms = tuple(Term(variable.name, ((index,),)) for index, variable in enumerate(variables))
+        return Layout(tuple(variables), terms)
+
+    def with_terms(self, terms: Iterable[Term]) -> Layout:
+        """The layout of a smaller formula over the same frame."""
+        return Layout(self.variables, tuple(terms), self.intercept)
+
+    @cached_property
+    def _contrasted(self) -> list[tuple[bool, ...]]:
+        """For each part of each term, whether a factor there is coded by contrasts or by all its levels.
+
+        A factor has contrasts when the rest of its term is within an earlier term (Chambers and Hastie,
+        Statistical Models in S, 2.4.1). Without an intercept the first factor keeps all its levels.
+        """
+        earlier: dict[tuple[int, ...], list[set[tuple[int, ...]]]] = {}
+        spanned = self.intercept
+        codings = []
+        for term in self.terms:
+            coding = []
+            for part in term.parts:
+                rest = set(term.parts) - {part}
+                covered = not rest or any(rest <= other for other in earlier.get(min(rest), ()))
+                if self.variables[part[0]].levels and not spanned:
+                    covered, spanned = False, True
+                coding.append(covered)
+            for part in term.parts:
+                earlier.setdefault(part, []).append(set(term.parts))
+            codings.append(tuple(coding))
+        return codings
+
+    @cached_property
+    def term_widths(self) -> list[int]:
+        """How many columns of the design each term has."""
+
+        def width(part: tuple[int, ...], contrasted: bool) -> int:
+            levels = self.variables[part[0]].levels
+            return len(levels) - contrasted if levels else len(part)
+
+        return [
+            math.prod(map(width, term.parts, coding)) for term, coding in zip(self.terms, self._contrasted)
+        ]
+
+    @property
+    def width(self) -> int:
+        return sum(self.term_widths)
+
+    @property
+    def design_terms(self) -> Array:
+        """For each column of the design, the position of its term."""
+        return np.repeat(np.arange(len(self.terms)), self.term_widths)
+
+    @cached_property
+    def design_names(self) -> tuple[str, ...]:
+        names: list[str] = []
+        for term, coding in zip(self.terms, self._contrasted):
+            parts = list(map(self._part_names, term.parts, coding))
+            names += (":".join(reversed(combined)) for combined in itertools.product(*reversed(parts)))
+        return tuple(names)
+
+    def _part_names(self, part: tuple[int, ...], contrasted: bool) -> list[str]:
+        first = self.variables[part[0]]
+        if not first.levels:
+            return [self.variables[index].name for index in part]
+        if first.ordered and contrasted:
+            degrees = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, len(first.levels)))]
+            return [first.name + degree for degree in degrees[: len(first.levels) - 1]]
+        return [first.name + level for level in first.levels[contrasted:]]
+
+    def check_size(self, rows: int) -> None:
+        hint = "Use fewer terms, or merge rare levels with the `lump` step. Trees need no such matrix."
+        limits.check_matrix("The model matrix", rows, self.width, hint)
+
+    def design(self, values: Array) -> Array:
+        """The model matrix of complete rows, without the intercept's column."""
+        if self._is_plain:
+            return values
+        self.check_size(len(values))
+        design = np.empty((self.width, len(values)))
+        start = 0
+        for term, coding, width in zip(self.terms, self._contrasted, self.term_widths):
+            block, *others = (self._block(values, *part) for part in zip(term.parts, coding))
+            for other in others:
+                block = (other[:, None] * block[None]).reshape(len(other) * len(block), len(values))
+            design[start : start + width] = block
+            start += width
+        return design.T
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        if any(variable.levels for variable in self.variables) or any(len(t.parts) > 1 for t in self.terms):
+            return False
+        return [index for term in self.terms for index in term.parts[0]] == list(range(len(self.variables)))
+
+    def _block(self, values: Array, part: tuple[int, ...], contrasted: bool) -> Array:
+        """A part's design columns, as rows."""
+        first = self.variables[part[0]]
+        if not first.levels:
+            return values.T[list(part)]
+        codes = values[:, part[0]]
+        if first.ordered and contrasted and len(first.levels) > 1:
+            from formulaic.transforms.contrasts import PolyContrasts
+
+            coding = PolyContrasts().get_coding_matrix(list(range(len(first.levels))))
+            return np.asarray(coding).T[:, codes.astype(np.intp)]
+        return codes == np.arange(int(contrasted), len(first.levels), dtype=float)[:, None]

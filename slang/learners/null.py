@@ -1,0 +1,26 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+from slang.data.table import Array
+from slang.formula.frame import Data, Frame
+from slang.learners import Learner, Model, Prediction
+
+
+@dataclass(frozen=True, eq=False)
+class Constant(Model):
+    answer: Array
+
+    def predict(self, x: Frame) -> Prediction:
+        return Prediction(np.repeat(self.answer[None], len(x), axis=0))
+
+
+def baseline(y: Array, classes: int) -> Array:
+    """The share of each class, or the mean of numbers."""
+    return np.bincount(y, minlength=classes) / len(y) if classes else np.asarray(y.mean())
+
+
+@Learner(model=Constant, missing="keep", effort=0, example='data("iris")\nSpecies ~ . | null; rpart')
+def null(data: Data, rng: np.random.Generator) -> Constant:
+    """The baseline to beat: the majority class, or the mean."""
+    return Constant(baseline(data.y, len(data.classes)))

@@ -1,0 +1,22 @@
+"""The sizes past which slang refuses at once. docs/limits.md states them for users."""
+
+from slang.errors import SlangError
+
+SPEC_CHARACTERS = 1_000_000
+NESTING = 100
+VECTOR_LENGTH = 10_000_000
+VARIANTS = 10_000
+TASKS = 1_000_000
+TERMS = 100_000
+MATRIX_BYTES = 4 * 2**30
+
+
+def check_matrix(what: str, rows: int, columns: int, hint: str) -> None:
+    """Refuses a matrix of doubles before it is built."""
+    size = 8 * rows * columns
+    if size > MATRIX_BYTES:
+        raise SlangError(
+            f"{what} would have {rows:,} rows by {columns:,} columns and take {size / 2**30:,.1f} GB; "
+            f"the limit is {MATRIX_BYTES / 2**30:.0f} GB.",
+            hint,
+        )

@@ -1,0 +1,97 @@
+"""The threads of a run. They take a plan's tasks first, and help inside a long task when idle."""
+
+from __future__ import annotations
+
+import contextvars
+import itertools
+import math
+import os
+import queue
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Made = TypeVar("Made")
+
+
+class Cancelled(BaseException):
+    """Unwinds a task whose run has stopped."""
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers:
+    """Daemon threads, unlike the standard pool's, so that a stopped run need not wait for a kernel."""
+
+    def __init__(self, count: int) -> None:
+        self.count = count
+        self.stopped = False
+        self._jobs: queue.PriorityQueue[tuple[float, int, Callable[[], None]]] = queue.PriorityQueue()
+        self._order = itertools.count()
+        for _ in range(count):
+            context = contextvars.copy_context()
+            threading.Thread(target=context.run, args=(self._work,), name="slang", daemon=True).start()
+
+    def submit(self, job: Callable[[], None], rank: float = math.inf) -> None:
+        """Queues a job that raises nothing. The lowest rank starts first."""
+        self._jobs.put((rank, next(self._order), job))
+
+    def stop(self) -> None:
+        self.stopped = True
+        for _ in range(self.count):
+            self.submit(lambda: None, -math.inf)
+
+    def _work(self) -> None:
+        _workers.set(self)
+        while not self.stopped:
+            self._jobs.get()[2]()
+
+
+_workers: contextvars.ContextVar[Workers | None] = contextvars.ContextVar("workers", default=None)
+
+
+def checkpoint() -> None:
+    """Long loops call this, so that they end soon after Ctrl-C or a time limit."""
+    if (workers := _workers.get()) and workers.stopped:
+        raise Cancelled
+
+
+def parallel_map(function: Callable[[Item], Made], items: Sequence[Item]) -> list[Made]:
+    """Maps in order, with the help of idle threads. Cut work by its size, never by the thread count."""
+    workers = _workers.get()
+    made: list[Any] = [None] * len(items)
+    waiting = list(reversed(range(len(items))))
+    errors: dict[int, BaseException] = {}
+    finished = threading.Semaphore(0)
+    # Emptied on return: a helper still in the queue must not keep the caller's arrays alive.
+    work = [function, items, made]
+
+    def drain() -> None:
+        while True:
+            try:
+                index = waiting.pop()
+            except IndexError:
+                return
+            apply, given, results = work
+            try:
+                checkpoint()
+                if not errors:
+                    results[index] = apply(given[index])  # type: ignore[index, operator]
+            except BaseException as error:
+                errors[index] = error
+            finished.release()
+
+    if workers:
+        for _ in range(min(workers.count, len(items)) - 1):
+            context = contextvars.copy_context()
+            workers.submit(lambda context=context: context.run(drain))  # type: ignore[misc]
+    drain()
+    for _ in items:
+        finished.acquire()
+    work.clear()
+    if errors:
+        raise errors[min(errors)]
+    return made

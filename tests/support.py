@@ -1,0 +1,32 @@
+"""Helpers for tests at every level: a learner alone, or a whole spec."""
+
+import numpy as np
+
+from slang.data.table import Table
+from slang.declare import keywords
+from slang.formula.frame import Data, Frame
+from slang.formula.layout import Variable
+from slang.learners import LEARNERS
+
+
+def make_data(columns, target=None):
+    """Data for `target ~ .` from a Table or a dict of lists and arrays; a text target gives classes."""
+    table = columns if isinstance(columns, Table) else Table.of(columns)
+    predictors = table.without(target).columns
+    variables = [Variable(name, column.levels, column.ordered) for name, column in predictors.items()]
+    x = Frame.of(np.column_stack([column.values for column in predictors.values()]), variables)
+    if target is None:
+        return Data(x)
+    y = table[target]
+    return Data(x, y.values.astype(np.intp), y.levels) if y.levels else Data(x, y.values)
+
+
+def fit(name, data, seed=1, **given):
+    """One model, with the learner's defaults for the parameters not given (`lambda_`, `n_trees`)."""
+    learner = LEARNERS[name]
+    params = {key: given.pop(*keywords({key: None}), value) for key, value in learner.defaults().items()}
+    assert not given, f"{name} has no parameter {given}"
+    params = dict(learner.settle(data, params)) if learner.settle else params
+    params |= {key: (params[key],) for key in learner.shares}
+    model = learner.run(data, np.random.default_rng(seed), **keywords(params))
+    return model[0] if learner.shares else model
