@@ -1,0 +1,106 @@
+"""The console, and lines fitted to it. Errors are shown through this, so it imports nothing heavy."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import IO
+
+from rich.console import Console, ConsoleOptions, RenderResult
+from rich.segment import Segment
+from rich.text import Text
+
+from slang.render.palette import Palette
+from slang.render.text import visible
+
+NARROWEST = 20
+_ASCII = str.maketrans(
+    {
+        "±": "+/-",
+        "…": "...",
+        "→": "->",
+        "★": "*",
+        "≤": "<=",
+        "≥": ">=",
+        "·": "-",
+        "×": "x",
+        "−": "-",
+        "–": "-",
+    }
+    | dict(zip("─━│├└┌┐┘┤┬┴┼█", "-=|+`+++++++#"))
+)
+
+
+class Screen(Console):
+    """A console that interprets no text, and on which a series keeps its colour."""
+
+    def __init__(self, file: IO[str] | None) -> None:
+        super().__init__(file=file, markup=False, emoji=False, highlight=False, force_jupyter=False)
+        self.palette = Palette()
+
+
+def make_console(file: IO[str] | None) -> Console:
+    return Screen(file)
+
+
+@dataclass(frozen=True)
+class Pen:
+    """Makes text that one console can show, in lines of at most `width` cells."""
+
+    console: Console
+    width: int
+    palette: Palette
+
+    @property
+    def unicode(self) -> bool:
+        return self.console.encoding.startswith("utf")
+
+    @property
+    def coloured(self) -> bool:
+        return self.console.color_system is not None and not self.console.no_color
+
+    def safe(self, text: str) -> str:
+        if self.unicode:
+            return visible(text)
+        encoding = self.console.encoding
+        return visible(text).translate(_ASCII).encode(encoding, "backslashreplace").decode(encoding)
+
+    def text(self, text: str, style: str = "") -> Text:
+        return Text.assemble((self.safe(text), style))
+
+    def wrapped(self, text: Text, width: int) -> list[Text]:
+        if text.cell_len <= width:
+            return [text]
+        lines = list(text.wrap(self.console, max(width, 2), overflow="fold"))
+        for line in lines:
+            line.rstrip()
+        return lines
+
+    def hanging(self, first: Text, text: Text, rest: Text | None = None) -> Iterator[Text]:
+        """Wraps `text` after the margin `first`; later lines start with `rest`, or with spaces."""
+        margin = first
+        for line in self.wrapped(text, self.width - first.cell_len):
+            yield margin + line
+            margin = rest or Text(" " * first.cell_len)
+
+    def prose(self, text: str, style: str = "", label: Text | None = None) -> Iterator[Text]:
+        margin = label or Text()
+        for paragraph in text.split("\n"):
+            yield from self.hanging(margin, self.text(paragraph, style))
+            margin = Text(" " * margin.cell_len)
+
+
+@dataclass(frozen=True)
+class Lines:
+    """A renderable that draws its lines once it knows the console, and so the encoding."""
+
+    draw: Callable[[Pen], Iterable[Text]]
+    width: int | None = None
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        width = max(min(self.width or options.max_width, options.max_width), NARROWEST)
+        palette = console.palette if isinstance(console, Screen) else Palette()
+        for line in self.draw(Pen(console, width, palette)):
+            line.rstrip()
+            yield from line.render(console)
+            yield Segment.line()

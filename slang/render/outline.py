@@ -1,0 +1,68 @@
+"""The top of a Tree, as nested nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from slang.blocks import Branch, Tree
+from slang.errors import counted
+
+
+@dataclass(eq=False)
+class Node:
+    """`hidden` counts the nodes below this one that are not shown."""
+
+    branch: Branch
+    children: list[Node] = field(default_factory=list)
+    size: int = 1
+    hidden: int = 0
+
+    @property
+    def folded(self) -> str:
+        return f"… {counted(self.hidden, 'more node')}" if self.hidden else ""
+
+    def walk(self) -> Iterator[Node]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+def outline(tree: Tree, most: int, deepest: int = 30) -> list[Node]:
+    """The roots, opened level by level to about `most` nodes. A split shows all its branches or none."""
+    roots = _nested(tree)
+    room = most - len(roots)
+    level, depth = roots, 0
+    while level:
+        for node in level:
+            if depth < deepest and (len(node.children) <= room or depth == 0):
+                room -= len(node.children)
+            else:
+                node.children, node.hidden = [], node.size - 1
+        level, depth = [child for node in level for child in node.children], depth + 1
+    return roots
+
+
+def _nested(tree: Tree) -> list[Node]:
+    """Read backwards, a branch adopts the deeper ones that are still waiting for a parent."""
+    waiting: list[Node] = []
+    for branch in reversed(tree.branches):
+        node = Node(branch)
+        while waiting and waiting[-1].branch.depth > branch.depth:
+            node.children.append(waiting.pop())
+        node.size += sum(child.size for child in node.children)
+        waiting.append(node)
+    return waiting[::-1]
+
+
+def drawn(roots: list[Node]) -> Iterator[tuple[Node, str, str]]:
+    """Each node, with the lines that lead to it and the lines that pass beside its further text."""
+
+    def below(node: Node, lead: str, margin: str) -> Iterator[tuple[Node, str, str]]:
+        yield node, lead, margin + ("│ " if node.children else "  ")
+        for child in node.children:
+            last = child is node.children[-1]
+            yield from below(child, margin + ("└─ " if last else "├─ "), margin + ("   " if last else "│  "))
+
+    for root in roots:
+        yield from below(root, "", "")

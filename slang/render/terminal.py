@@ -1,0 +1,91 @@
+"""Blocks in the terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from slang import blocks
+from slang.output import Section
+from slang.render.console import Lines, Pen, make_console
+from slang.render.outline import drawn, outline
+from slang.render.textgrid import grid_lines
+
+__all__ = ["make_console", "render_section"]
+
+STYLES = {"title": "bold", "heading": "bold cyan", "finding": "bold", "plain": "", "aside": "dim"}
+ROOM_FOR_A_RULE = 30
+
+
+def render_section(section: Section, width: int) -> RenderableType:
+    """The section's blocks, then its notes, then a blank line; nothing if it has neither."""
+    return Lines(lambda pen: _section_lines(pen, section), width)
+
+
+def _section_lines(pen: Pen, section: Section) -> Iterator[Text]:
+    previous: blocks.Block | None = None
+    for block in section.shown.blocks if section.shown else ():
+        if not (lines := list(_block_lines(pen, block))):
+            continue
+        if previous is not None and _apart(previous, block):
+            yield Text()
+        yield from lines
+        previous = block
+    if previous is not None:
+        yield Text()
+    for note in section.notes:
+        yield from pen.prose(note, label=pen.text("Note: ", "yellow"))
+    if section.notes:
+        yield Text()
+
+
+def _apart(first: blocks.Block, second: blocks.Block) -> bool:
+    """Whether a blank line comes between. What follows a heading, or remarks on a block, stays close."""
+    before, after = (block.role if isinstance(block, blocks.Text) else None for block in (first, second))
+    if after in ("title", "heading", "finding"):
+        return True
+    if before == "title":
+        return after is None
+    return not (before == "heading" or after == "aside" or (before and after))
+
+
+def _block_lines(pen: Pen, block: blocks.Block) -> Iterator[Text]:
+    match block:
+        case blocks.Text(text, role):
+            lines = list(pen.prose(text, STYLES[role]))
+            yield from lines
+            if role == "title":
+                yield pen.text("━" * max(line.cell_len for line in lines), "cyan")
+        case blocks.Grid():
+            yield from grid_lines(pen, block)
+        case blocks.Tree():
+            yield from _tree_lines(pen, block)
+
+
+def _tree_lines(pen: Pen, tree: blocks.Tree) -> Iterator[Text]:
+    roots = outline(tree, tree.most, deepest=max((pen.width - ROOM_FOR_A_RULE) // 3, 1))
+    for node, lead, margin in drawn(roots):
+        branch = node.branch
+        rule = pen.text(branch.rule)
+        answer = pen.text(
+            f"→ {branch.answer}" if branch.answer else "", "bold green" if branch.leaf else "dim"
+        )
+        detail = pen.text(f"({branch.detail})" if branch.detail else "", "dim")
+        parts = [part for part in (rule, answer, detail, pen.text(node.folded, "yellow")) if part]
+        first, rest = pen.text(lead, "dim"), pen.text(margin, "dim")
+        for line in _filled(pen, parts, pen.width - rest.cell_len):
+            yield first + line
+            first = rest
+
+
+def _filled(pen: Pen, parts: list[Text], width: int) -> list[Text]:
+    """Lines that break between parts where they can, and within one only where they must."""
+    lines: list[Text] = []
+    for part in parts:
+        if lines and lines[-1].cell_len + 1 + part.cell_len <= width:
+            lines[-1] += Text(" ") + part
+        else:
+            lines += pen.wrapped(part, width)
+    return lines
