@@ -1,0 +1,67 @@
+"""Metrics of the predicted probabilities."""
+
+from __future__ import annotations
+
+from functools import partial
+
+import numpy as np
+
+from slang.data.table import Array
+from slang.evaluation.metrics import Metric, Scored
+from slang.evaluation.metrics._by_class import every_row_is, no_row_is, over_classes
+from slang.evaluation.metrics._curves import pr_points, roc_points
+from slang.evaluation.metrics._residuals import residuals
+
+_metric = partial(Metric, targets=("classes",))
+
+
+def _example(name: str) -> str:
+    return f'data("iris")\nSpecies ~ . | nb | metrics({name})'
+
+
+def _ranking(scored: Scored, index: int) -> tuple[Array, Array]:
+    is_positive = scored.actual == index
+    if not is_positive.any():
+        raise no_row_is(scored, index)
+    if is_positive.all():
+        raise every_row_is(scored, index)
+    return is_positive, scored.prediction.values[:, index]
+
+
+def _auc(scored: Scored, index: int) -> float:
+    across, up, _ = roc_points(*_ranking(scored, index))
+    return float((across[1:] - across[:-1]) @ (up[1:] + up[:-1]) / 2)
+
+
+def _pr_auc(scored: Scored, index: int) -> float:
+    recall, precision, _ = pr_points(*_ranking(scored, index))
+    return float(np.diff(recall, prepend=0) @ precision)
+
+
+@_metric(better="higher", example=_example("auc"))
+def auc(scored: Scored) -> float:
+    """The area under the ROC curve. With more classes, the mean of each class against the rest."""
+    return over_classes(_auc, scored)
+
+
+@_metric(better="higher", example=_example("pr_auc"))
+def pr_auc(scored: Scored) -> float:
+    """The area under the precision-recall curve, as average precision.
+
+    With more classes, the mean of each class against the rest.
+    """
+    return over_classes(_pr_auc, scored)
+
+
+@_metric(better="lower", example=_example("logloss"))
+def logloss(scored: Scored) -> float:
+    """The mean of minus the log of the actual class's probability, which counts as at least 2.2e-16."""
+    chance = scored.prediction.values[np.arange(len(scored.actual)), scored.actual]
+    return float(0 - np.log(np.maximum(chance, np.finfo(float).eps)).mean())
+
+
+@_metric(better="lower", example=_example("brier"))
+def brier(scored: Scored) -> float:
+    """The mean squared error of the positive class's probability. With more classes, summed over them."""
+    summed = float(np.square(residuals(scored)).sum() / len(scored.actual))
+    return summed / 2 if len(scored.classes) == 2 else summed
