@@ -1,0 +1,101 @@
+"""Maximum likelihood by iteratively reweighted least squares, with the start and stopping rule of R's glm."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from slang import limits
+from slang.data.table import Array
+from slang.linear.basis import Basis, cross_products, whiten
+from slang.linear.families import GAUSSIAN, Response
+from slang.parallel import checkpoint
+
+TOLERANCE = 1e-8
+ITERATIONS = 25
+MULTINOMIAL_ITERATIONS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """`coefficients` and the last `step` have a row for each equation. `root root'` is the inverse of the
+    information, with the equations one after another."""
+
+    coefficients: Array
+    eta: Array
+    deviance: float
+    root: Array
+    step: Array
+    converged: bool = True
+
+
+def solve(basis: Basis, response: Response, start: Array | None = None) -> Solution:
+    if response.family is not GAUSSIAN:
+        return maximise(basis.z, response, start)
+    coefficients = np.zeros((1, len(basis.kept)))
+    eta = response.offset[None]
+    for _ in range(2):  # The second pass wins back the digits that cross-products lose.
+        step = (response.weights * (response.y - eta)) @ basis.z.T @ basis.whitener @ basis.whitener.T
+        coefficients += step
+        eta = coefficients @ basis.z + response.offset
+    return Solution(coefficients, eta, response.deviance(eta), basis.whitener, np.zeros_like(step))
+
+
+def maximise(z: Any, response: Response, start: Array | None = None) -> Solution:
+    """`start` is a linear predictor, which need not lie in the span of `z`."""
+    family, y, weights = response.family, response.y, response.weights
+    size = len(y) * z.shape[0]
+    limits.check_matrix("The information matrix", size, size, "Use fewer terms or classes, or use `ridge`.")
+    eta = family.start(y, weights) if start is None else start
+    deviance = response.deviance(eta)
+    coefficients = np.zeros((len(y), z.shape[0]))
+    for iteration in range(ITERATIONS if len(y) == 1 else MULTINOMIAL_ITERATIONS):
+        checkpoint()
+        mean = family.mean(eta)
+        root = inverse_root(information(z, response, mean))
+        pull = y - mean
+        if iteration == 0:
+            unexplained = eta - response.offset
+            pull += family.variance(mean) * unexplained
+            if len(y) > 1:
+                pull -= mean * ((mean * unexplained).sum(axis=0) - mean * unexplained)
+        step = (root @ (((weights * pull) @ z.T).ravel() @ root)).reshape(coefficients.shape)
+        previous = deviance
+        slack = TOLERANCE * (previous + 0.1)
+        for _ in range(40):
+            eta = (coefficients + step) @ z + response.offset
+            deviance = response.deviance(eta)
+            if iteration == 0 or deviance <= previous + slack:
+                break
+            step /= 2
+        coefficients += step
+        if converged := abs(deviance - previous) < slack and (iteration > 0 or start is None):
+            break
+    return Solution(coefficients, eta, deviance, root, step, converged)
+
+
+def information(z: Any, response: Response, mean: Array) -> Array:
+    variances = response.weights * response.family.variance(mean)
+    if len(mean) == 1:
+        return cross_products(z, variances[0])
+    blocks = np.empty((len(mean), z.shape[0]) * 2)
+    for one, other in itertools.combinations_with_replacement(range(len(mean)), 2):
+        if one == other:
+            blocks[one, :, one] = cross_products(z, variances[one])
+        else:
+            shared = -cross_products(z, response.weights * mean[one] * mean[other])
+            blocks[one, :, other] = blocks[other, :, one] = shared
+    return blocks.reshape((len(mean) * z.shape[0],) * 2)
+
+
+def inverse_root(information: Array) -> Array:
+    """Directions in which the likelihood has gone flat get rows of zeros, so no step is taken in them."""
+    kept, whitener = whiten(information, 1e-13 * information.diagonal())
+    if len(kept) == len(information):
+        return whitener
+    root = np.zeros((len(information), len(kept)))
+    root[kept] = whitener
+    return root
