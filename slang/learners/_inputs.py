@@ -1,0 +1,64 @@
+"""What several learners do to their inputs: scale them, and order them by content and not by name."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from slang.data.table import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Subtracts `centre`, then multiplies by `factor`, which is 0 for a column constant in training."""
+
+    centre: Array
+    factor: Array
+
+    @staticmethod
+    def of(values: Array, spared: Array | bool = False) -> Scaling:
+        """To mean 0 and standard deviation 1, but for the `spared` columns."""
+        centre = values.mean(axis=0)
+        centred = values - centre
+        spread = np.sqrt(np.einsum("i...,i...->...", centred, centred) / max(len(values) - 1, 1))
+        varies = (values.max(axis=0) > values.min(axis=0)) & (spread > 0)
+        factor = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
+        return Scaling(np.where(spared, 0.0, centre), np.where(spared, 1.0, factor))
+
+    def __call__(self, values: Array) -> Array:
+        scaled = values - self.centre
+        scaled *= self.factor
+        return scaled
+
+    def undone(self, scaled: Array) -> Array:
+        return self.centre + np.divide(scaled, self.factor, out=np.zeros_like(scaled), where=self.factor > 0)
+
+
+def indicators(design: Array) -> Array:
+    """Which columns hold both 0 and 1 and nothing else."""
+    return ((design == 0) | (design == 1)).all(axis=0) & design.any(axis=0) & ~design.all(axis=0)
+
+
+def columns_by_content(values: Array) -> Array:
+    """An order of the columns that depends neither on their names nor on the order they came in."""
+    keys = np.einsum("ij,i->j", values, np.sqrt(np.arange(len(values)) + np.pi))
+    return np.argsort(keys, kind="stable")
+
+
+def classes_by_size(y: Array) -> Array:
+    """The classes from largest to smallest, then by first row: an order that renaming them leaves alone."""
+    sizes = np.bincount(y)
+    first = np.full(len(sizes), len(y))
+    np.minimum.at(first, y, np.arange(len(y)))
+    return np.lexsort((first, -sizes))
+
+
+def softmax(scores: Array) -> Array:
+    """Each row of log-odds as probabilities."""
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def logistic(scores: Array) -> Array:
+    return 0.5 + 0.5 * np.tanh(0.5 * scores)
