@@ -76,18 +76,23 @@ class Pen:
             line.rstrip()
         return lines
 
-    def hanging(self, first: Text, text: Text, rest: Text | None = None) -> Iterator[Text]:
-        """Wraps `text` after the margin `first`; later lines start with `rest`, or with spaces."""
-        margin = first
-        for line in self.wrapped(text, self.width - first.cell_len):
-            yield margin + line
-            margin = rest or Text(" " * first.cell_len)
+    def filled(self, parts: Iterable[Text], width: int, gap: int = 1) -> list[Text]:
+        """Lines that break between parts where they can, and within one only where they must."""
+        lines: list[Text] = []
+        for part in parts:
+            if lines and lines[-1].cell_len + gap + part.cell_len <= width:
+                lines[-1] += Text(" " * gap) + part
+            else:
+                lines += self.wrapped(part, width)
+        return lines
 
     def prose(self, text: str, style: str = "", label: Text | None = None) -> Iterator[Text]:
+        """Wrapped text. Its later lines hang under the first, clear of the label."""
         margin = label or Text()
         for paragraph in text.split("\n"):
-            yield from self.hanging(margin, self.text(paragraph, style))
-            margin = Text(" " * margin.cell_len)
+            for line in self.wrapped(self.text(paragraph, style), self.width - margin.cell_len):
+                yield margin + line
+                margin = Text(" " * margin.cell_len)
 
 
 @dataclass(frozen=True)

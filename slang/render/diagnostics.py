@@ -10,6 +10,7 @@ from rich.text import Text
 
 from slang.output import Diagnostic
 from slang.render.console import Lines, Pen
+from slang.render.text import shortened
 
 TAB = "    "
 
@@ -40,7 +41,7 @@ def _lines(pen: Pen, diagnostic: Diagnostic, source: str, name: str) -> Iterator
     if parts := excerpt(diagnostic, source):
         number = f" {diagnostic.line} "
         blank = " " * len(number)
-        yield from pen.prose(place(diagnostic, name), "dim", pen.text(f"{blank[3:]}at ".rjust(5), "dim"))
+        yield from pen.prose(place(diagnostic, name), "dim", pen.text("at ".rjust(len(number) + 2), "dim"))
         before, span, after = _window(pen, *parts, room=pen.width - len(number) - 2)
         yield pen.text(number + "│ ", "dim") + Text.assemble(before, (span, "bold red"), after)
         underline = Text.assemble(" " * cell_len(before), ("^" * max(cell_len(span), 1), "bold red"))
@@ -59,16 +60,8 @@ def _window(pen: Pen, before: str, span: str, after: str, room: int) -> tuple[st
         pen.safe(after[: room + 1]),
     )
     room_before = max(room // 3, room - cell_len(span) - min(cell_len(after), room // 4))
-    before = _fitted(before[::-1], room_before, dots)[::-1]
+    before = shortened(before[::-1], room_before, dots)[::-1]
     room -= cell_len(before)
     if cell_len(span) + min(cell_len(after), len(dots)) > room:
-        return before, _fitted(span + dots, room, dots), ""
-    return before, span, _fitted(after, room - cell_len(span), dots)
-
-
-def _fitted(text: str, room: int, dots: str) -> str:
-    if cell_len(text) <= room:
-        return text
-    while text and cell_len(text) > room - len(dots):
-        text = text[:-1]
-    return text + dots
+        return before, shortened(span + dots, room, dots), ""
+    return before, span, shortened(after, room - cell_len(span), dots)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from slang.blocks import Branch, Tree
 from slang.errors import counted
+from slang.render.text import visible
 
 
 @dataclass(eq=False)
@@ -21,6 +22,12 @@ class Node:
     @property
     def folded(self) -> str:
         return f"… {counted(self.hidden, 'more node')}" if self.hidden else ""
+
+    @property
+    def parts(self) -> tuple[str, str, str, str]:
+        """The node in words: its rule, answer, figures, and what is folded into it. Any may be empty."""
+        rule, answer, detail = self.branch.rule, self.branch.answer, self.branch.detail
+        return rule, answer and f"→ {answer}", detail and f"({detail})", self.folded
 
     def walk(self) -> Iterator[Node]:
         yield self
@@ -66,3 +73,7 @@ def drawn(roots: list[Node]) -> Iterator[tuple[Node, str, str]]:
 
     for root in roots:
         yield from below(root, "", "")
+
+
+def plain(roots: list[Node]) -> str:
+    return "\n".join(lead + visible(" ".join(filter(None, node.parts))) for node, lead, _ in drawn(roots))

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 # From Okabe and Ito's and Paul Tol's sets for colour-blind readers: those that show on white and on black.
-COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999933", "#aa4499", "#888888")
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#aa4499", "#999933", "#888888")
 
 
 class Palette:
@@ -16,15 +16,14 @@ class Palette:
         self._places: dict[str, int] = {}
 
     def places(self, series: Iterable[str]) -> dict[str, int]:
-        """Places for the series of one chart. No two share one, even if that moves a series for this chart."""
+        """Places for one chart. No two series share one, even if that moves a series for this chart."""
         names = [name for name in dict.fromkeys(series) if name]
         holders = {self._places[name]: name for name in reversed(names) if name in self._places}
         chosen = {name: place for place, name in holders.items()}
         newcomers = [name for name in names if name not in chosen]
         uses = Counter(self._places.values())
         free = [place for place in range(max(len(COLOURS), len(names))) if place not in holders]
-        # A family of series all new to the output starts from the first colours, which differ the most.
-        for name, place in zip(newcomers, sorted(free, key=uses.__getitem__) if holders else free):
+        for name, place in zip(newcomers, sorted(free, key=uses.__getitem__)):
             chosen[name] = place
             self._places.setdefault(name, place)
         return {"": 0} | {name: chosen[name] for name in names}

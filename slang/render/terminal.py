@@ -62,30 +62,21 @@ def _block_lines(pen: Pen, block: blocks.Block) -> Iterator[Text]:
             yield from grid_lines(pen, block)
         case blocks.Tree():
             yield from _tree_lines(pen, block)
+        case blocks.Chart(page_only=True):
+            # Its series take their colours all the same, so that later charts match the page's.
+            pen.palette.places(layer.series for layer in block.layers)
+        case blocks.Chart():
+            from slang.render.textplot import chart_lines
+
+            yield from chart_lines(pen, block)
 
 
 def _tree_lines(pen: Pen, tree: blocks.Tree) -> Iterator[Text]:
     roots = outline(tree, tree.most, deepest=max((pen.width - ROOM_FOR_A_RULE) // 3, 1))
     for node, lead, margin in drawn(roots):
-        branch = node.branch
-        rule = pen.text(branch.rule)
-        answer = pen.text(
-            f"→ {branch.answer}" if branch.answer else "", "bold green" if branch.leaf else "dim"
-        )
-        detail = pen.text(f"({branch.detail})" if branch.detail else "", "dim")
-        parts = [part for part in (rule, answer, detail, pen.text(node.folded, "yellow")) if part]
+        styles = ("", "bold green" if node.branch.leaf else "dim", "dim", "yellow")
+        parts = [pen.text(part, style) for part, style in zip(node.parts, styles) if part]
         first, rest = pen.text(lead, "dim"), pen.text(margin, "dim")
-        for line in _filled(pen, parts, pen.width - rest.cell_len):
+        for line in pen.filled(parts, pen.width - rest.cell_len):
             yield first + line
             first = rest
-
-
-def _filled(pen: Pen, parts: list[Text], width: int) -> list[Text]:
-    """Lines that break between parts where they can, and within one only where they must."""
-    lines: list[Text] = []
-    for part in parts:
-        if lines and lines[-1].cell_len + 1 + part.cell_len <= width:
-            lines[-1] += Text(" ") + part
-        else:
-            lines += pen.wrapped(part, width)
-    return lines

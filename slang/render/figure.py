@@ -1,0 +1,256 @@
+"""A Chart as a picture."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure, SubFigure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+from matplotlib.transforms import Affine2D, Bbox, Transform
+from rich.cells import cell_len
+
+from slang.blocks import Chart, Layer
+from slang.data.table import Array
+from slang.render.canvas import INK, MUTED, folded, picture
+from slang.render.palette import COLOURS, Palette, colour
+from slang.render.scale import Scale
+from slang.render.scene import Box, Scene, scene_of
+
+WIDTH, HEIGHT = 5.6, 3.7
+LINE_HEIGHT = 0.19
+CHARACTERS_ACROSS = 64
+MOST_POINTS = 10_000
+MOST_VECTORS = 600
+MOST_LABELS = 60
+MOST_NAMES = 80
+MARKERS = "os^DvPX<>"
+DASHES = ("solid", "dashdot", "dotted")
+BAND_OPACITY = 0.2
+
+
+def chart_picture(charts: Sequence[Chart], palette: Palette, kind: str, inline: bool = False) -> bytes:
+    """One picture, with a panel for each chart."""
+    scenes = [scene_of(chart, palette, MOST_POINTS) for chart in charts]
+    flips = [chart.flipped or _crowded(chart) for chart in charts]
+    columns = math.ceil(math.sqrt(len(charts))) if len(charts) != 3 else 3
+    heights = [_height(scene, flipped) for scene, flipped in zip(scenes, flips)]
+    rows = [max(heights[start : start + columns]) for start in range(0, len(charts), columns)]
+
+    def draw(figure: Figure) -> None:
+        figure.set_size_inches(WIDTH * columns, sum(rows))
+        figure.set_layout_engine("constrained")
+        parts = figure.subfigures(len(rows), columns, squeeze=False, height_ratios=rows, facecolor="none")
+        panels = [Panel.on(part, scene, flip) for part, scene, flip in zip(parts.flat, scenes, flips)]
+        if labelled := [panel for panel in panels if any(any(layer.labels) for layer in panel.scene.layers)]:
+            figure.draw_without_rendering()
+            for panel in labelled:
+                panel.label_points()
+
+    return picture(draw, "".join(map(_words, scenes)), kind, inline)
+
+
+def _words(scene: Scene) -> str:
+    axes = [text for axis in (scene.x.axis, scene.y.axis) for text in (axis.label, *axis.ticks)]
+    labels = [label for layer in scene.layers for label in layer.labels]
+    return "".join([scene.title, *axes, *scene.legend, *labels])
+
+
+def _crowded(chart: Chart) -> bool:
+    """Whether the names of categories are better down the side, because they would touch along the bottom."""
+    names = chart.x.ticks
+    lines = any(layer.mark == "line" for layer in chart.layers)
+    return not lines and len(names) * (max(map(cell_len, names), default=0) + 1) > CHARACTERS_ACROSS
+
+
+def _legend_columns(scene: Scene) -> int:
+    longest = min(max(map(cell_len, scene.legend), default=0), CHARACTERS_ACROSS - 8)
+    rows = math.ceil(len(scene.legend) / max((CHARACTERS_ACROSS + 6) // (longest + 7), 1))
+    return math.ceil(len(scene.legend) / rows) if rows else 1
+
+
+def _height(scene: Scene, flipped: bool) -> float:
+    names = len((scene.x if flipped else scene.y).axis.ticks)
+    plot = 1.2 + min(names * 0.36, 2.2 + names * 0.11) if 0 < names <= MOST_NAMES else HEIGHT
+    legend = math.ceil(len(scene.legend) / _legend_columns(scene))
+    return plot + LINE_HEIGHT * (legend + bool(scene.remark))
+
+
+@dataclass
+class Panel:
+    """One chart's axes. Marks are drawn through `transform`, which swaps x and y if the chart is flipped."""
+
+    axes: Axes
+    scene: Scene
+    transform: Transform
+
+    @staticmethod
+    def on(part: SubFigure, scene: Scene, flipped: bool) -> Panel:
+        axes = part.add_subplot()
+        swap = Affine2D.from_values(0, 1, 1, 0, 0, 0) if flipped else Affine2D()
+        panel = Panel(axes, scene, swap + axes.transData)
+        panel._regions()
+        for order, layer in enumerate(scene.layers):
+            panel._layer(layer, {"transform": panel.transform, "zorder": 2 + order / len(scene.layers)})
+        panel._frame(*((scene.y, scene.x) if flipped else (scene.x, scene.y)))
+        if flipped and scene.x.axis.ticks:
+            axes.invert_yaxis()
+        part.suptitle(folded(scene.title, 54, 3), x=0.01, ha="left", fontsize=11, fontweight="bold")
+        if scene.remark:
+            axes.set_title(folded(scene.remark, 70, 3), loc="right", fontsize=8, color=MUTED)
+        if scene.legend:
+            part.legend(
+                [panel._key(series) for series in scene.legend],
+                # A space first, because matplotlib may leave out a name that starts with `_`.
+                [" " + folded(series, CHARACTERS_ACROSS - 8, 1) for series in scene.legend],
+                loc="outside lower center",
+                ncols=_legend_columns(scene),
+                handletextpad=0.2,
+                columnspacing=1.2,
+            )
+        return panel
+
+    def _frame(self, across: Scale, side: Scale) -> None:
+        longest = min(max((cell_len(label) for _, label in across.ticks(8)), default=0), 16)
+        room = CHARACTERS_ACROSS - (16 if side.axis.ticks else 0)
+        fitting = room // (longest + 1) if across.axis.ticks else min(room // (longest + 2), 8)
+        listed = len(side.axis.ticks) in range(1, MOST_NAMES + 1)
+        self.axes.set(xlim=(across.low, across.high), ylim=(side.low, side.high))
+        for axis, scale, most, width in (
+            (self.axes.xaxis, across, fitting, max(room // max(len(across.axis.ticks), 1), 16)),
+            (self.axes.yaxis, side, MOST_NAMES if listed else 7, 26),
+        ):
+            ticks = scale.ticks(most)
+            axis.set_ticks([at for at, _ in ticks], [folded(label, width, 1) for _, label in ticks])
+            axis.set_label_text(folded(scale.axis.label, 56 if scale is across else 36, 2))
+            if scale.axis.ticks:
+                axis.set_tick_params(length=0, labelcolor=INK, labelsize=9 if len(ticks) < 40 else 8)
+            elif not any(layer.mark == "regions" for layer in self.scene.layers):
+                axis.grid(True)
+
+    def _layer(self, layer: Layer, common: dict[str, Any]) -> None:
+        place = self.scene.places[layer.series]
+        hue, x, y = colour(place), layer.x, layer.y
+        match layer.mark:
+            case "guide":
+                self.axes.plot(x, y, color=MUTED, linewidth=0.9, linestyle=(0, (3, 3)), alpha=0.7, **common)
+            case "line":
+                lines = sum(each.mark == "line" for each in self.scene.layers)
+                weight = 1.8 if lines <= 12 and len(x) < 2000 else 1.1
+                dash, marker = _dash(place, layer.dashed), "o" if len(x) == 1 else ""
+                self.axes.plot(x, y, color=hue, linewidth=weight, linestyle=dash, marker=marker, **common)
+            case "points":
+                count = sum(len(each.y) for each in self.scene.layers if each.mark == "points")
+                size, opacity = (
+                    np.interp(math.log10(count), (1.5, 4), (5.5, 2.2)),
+                    0.85 if count < 400 else 0.5,
+                )
+                look: dict[str, Any] = {
+                    "marker": _marker(place),
+                    "markersize": size,
+                    "markeredgewidth": 0,
+                    "alpha": opacity,
+                }
+                self.axes.plot(
+                    x, y, linestyle="", color=hue, rasterized=count > MOST_VECTORS, **(common | look)
+                )
+            case "band":
+                assert layer.y2 is not None
+                outline = np.column_stack([np.append(x, x[::-1]), np.append(y, layer.y2[::-1])])
+                self._shapes([outline], facecolor=to_rgba(hue, BAND_OPACITY), **common)
+            case "bars":
+                overlaid = self._overlaid(layer)
+                corners = _rectangles(x, layer.width * 0.96, np.zeros(len(x)), y)
+                self._shapes(corners, facecolor=to_rgba(hue, 0.55 if overlaid else 0.9), **common)
+            case "box":
+                self._box(x[0], layer.width * 0.75, Box.of(y), hue, common)
+            case "segments":
+                ends = np.array([[x, y], [layer.x2, layer.y2]]).transpose(2, 0, 1)
+                self._lines(ends, color=hue, linewidth=1.3 if len(x) < MOST_VECTORS else 0.6, **common)
+
+    def _overlaid(self, layer: Layer) -> bool:
+        others = (each for each in self.scene.layers if each.mark == "bars" and each is not layer)
+        return any(np.isin(layer.x, other.x).any() for other in others)
+
+    def _shapes(self, outlines: Any, **look: Any) -> None:
+        shapes = PolyCollection(outlines, rasterized=len(outlines) > MOST_VECTORS, **look)
+        self.axes.add_collection(shapes, autolim=False)
+
+    def _lines(self, ends: Any, **look: Any) -> None:
+        lines = LineCollection(ends, rasterized=len(ends) > MOST_VECTORS, capstyle="round", **look)
+        self.axes.add_collection(lines, autolim=False)
+
+    def _box(self, x: float, width: float, box: Box, hue: str, common: dict[str, Any]) -> None:
+        body = _rectangles(np.array([x]), width, np.array([box.lower]), np.array([box.upper]))
+        self._shapes(body, facecolor=to_rgba(hue, 0.3), edgecolor=hue, linewidth=1.1, **common)
+        whiskers = [[(x, box.low), (x, box.lower)], [(x, box.upper), (x, box.high)]]
+        median = [(x - width / 2, box.median), (x + width / 2, box.median)]
+        self._lines([*whiskers, median], color=hue, linewidth=[1.1, 1.1, 2.2], **common)
+        look: dict[str, Any] = {"markersize": 3.5, "fillstyle": "none", "markeredgewidth": 0.7}
+        self.axes.plot(np.full(len(box.outliers), x), box.outliers, "o", color=hue, **(common | look))
+
+    def _regions(self) -> None:
+        if not (layers := [layer for layer in self.scene.layers if layer.mark == "regions"]):
+            return
+        xs = np.unique(np.concatenate([layer.x for layer in layers]))
+        ys = np.unique(np.concatenate([layer.y for layer in layers]))
+        cells = np.zeros((len(ys), len(xs), 4))
+        for layer in layers:
+            hue = to_rgba(colour(self.scene.places[layer.series]), 0.25)
+            cells[np.searchsorted(ys, layer.y), np.searchsorted(xs, layer.x)] = hue
+        self.axes.pcolormesh(xs, ys, cells, shading="nearest", rasterized=True, transform=self.transform)
+
+    def _key(self, series: str) -> Artist:
+        place, marks = self.scene.places[series], self.scene.marks(series)
+        if not marks & {"line", "segments", "points"} or marks & {"bars", "box"}:
+            return Patch(facecolor=colour(place), alpha=0.3 if marks <= {"band", "regions"} else 0.8)
+        dash: Any = _dash(place, self.scene.dashed(series)) if marks & {"line", "segments"} else "none"
+        marker = _marker(place) if "points" in marks else ""
+        return Line2D([], [], color=colour(place), linestyle=dash, linewidth=1.8, marker=marker, markersize=5)
+
+    def label_points(self) -> None:
+        """Puts each label on a free side of its point; one that finds no free side is left out."""
+        points = [
+            point for layer in self.scene.layers for point in zip(layer.labels, layer.x, layer.y) if point[0]
+        ]
+        frame = self.axes.get_window_extent()
+        taken: list[Bbox] = []
+        for label, x, y in points[:MOST_LABELS]:
+            where: dict[str, Any] = {"xycoords": self.transform, "textcoords": "offset points"}
+            text = self.axes.annotate(folded(label, 20, 1), (x, y), (0, 0), fontsize=7.5, **where)
+            text.set_in_layout(False)
+            for offset, across, up in (
+                ((4, 0), "left", "center"),
+                ((-4, 0), "right", "center"),
+                ((0, 3), "center", "bottom"),
+                ((0, -4), "center", "top"),
+            ):
+                text.set(position=offset, horizontalalignment=across, verticalalignment=up)
+                box = text.get_window_extent()
+                if frame.x0 <= box.x0 and box.x1 <= frame.x1 and not box.count_overlaps(taken):
+                    taken.append(box)
+                    break
+            else:
+                text.remove()
+
+
+def _marker(place: int) -> str:
+    return MARKERS[(place + place // len(COLOURS)) % len(MARKERS)]
+
+
+def _dash(place: int, dashed: bool) -> Any:
+    """Once the colours run out, the pattern of the line tells series apart."""
+    return "dashed" if dashed else DASHES[place // len(COLOURS) % len(DASHES)]
+
+
+def _rectangles(x: Array, width: float, low: Array, high: Array) -> Array:
+    left, right = x - width / 2, x + width / 2
+    return np.array([[left, low], [left, high], [right, high], [right, low]]).transpose(2, 0, 1)

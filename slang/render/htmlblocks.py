@@ -1,0 +1,126 @@
+"""Each kind of block as HTML."""
+
+from __future__ import annotations
+
+import html
+import re
+
+import numpy as np
+
+from slang.blocks import Chart, Grid, Tree
+from slang.errors import counted
+from slang.render.outline import Node, outline
+from slang.render.palette import Palette
+from slang.render.sheet import MISSING, Field, sheet_of
+from slang.render.text import quoted_parts, visible
+
+# A page holds more than a screen shows, folded away until asked for.
+FOLDED_ROWS = 200
+FOLDED_CELLS = 2000
+PICTURED_NODES = 31
+LISTED_NODES = 500
+
+
+def escaped(text: str) -> str:
+    return html.escape(visible(text))
+
+
+def prose(text: str) -> str:
+    """A sentence, with its names in backticks set as code."""
+
+    def line(words: str) -> str:
+        parts = quoted_parts(words)
+        return "".join(f"<code>{escaped(part)}</code>" if quoted else escaped(part) for part, quoted in parts)
+
+    return "<br>".join(map(line, text.split("\n")))
+
+
+def grid_html(grid: Grid) -> str:
+    sheet = sheet_of(grid, max(grid.most, min(FOLDED_ROWS, FOLDED_CELLS // max(len(grid.table.columns), 1))))
+    head = "".join(_heading(field, sortable=sheet.rows > 1 and not grid.shaded) for field in sheet.fields)
+    rows = []
+    for row, cells in enumerate(zip(*map(_cells, sheet.fields))):
+        classes = " ".join(["best"] * (row in sheet.best) + ["folded"] * (row >= grid.most))
+        rows.append((f'<tr class="{classes}">' if classes else "<tr>") + "".join(cells) + "</tr>")
+    kind = ' class="shaded"' if grid.shaded else ' class="ranked"' if sheet.best else ""
+    table = f"<table{kind}><thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table>"
+    after = f'<p class="aside">{sheet.remark}</p>' if sheet.remark else ""
+    if sheet.rows > grid.most:
+        summary = f"{sheet.rows:,} of {len(grid.table):,}" if sheet.rows < len(grid.table) else sheet.rows
+        after = f"<details><summary>Show {summary} rows</summary>{after}</details>"
+    return f'<div class="grid"><div class="scroll" tabindex="0">{table}</div>{after}</div>'
+
+
+def _heading(field: Field, sortable: bool) -> str:
+    name = f'<button type="button">{escaped(field.name)}</button>' if sortable else escaped(field.name)
+    return f'<th scope="col"{_alignment(field)}>{name}</th>' + "<td></td>" * (field.bars is not None)
+
+
+def _alignment(field: Field) -> str:
+    return ' class="number"' if field.numeric else ""
+
+
+def _cells(field: Field) -> list[str]:
+    """Cells carry their rank, so that numbers, dates and ordered levels all sort by one rule."""
+    ranks = np.unique(field.column.values, return_inverse=True)[1]
+    cells = []
+    for row, (text, missing) in enumerate(zip(field.cells, field.column.missing)):
+        content = f'<span class="muted">{MISSING}</span>' if missing else escaped(text)
+        if field.spreads[row]:
+            content += f'<span class="muted"> ± {field.spreads[row]}</span>'
+        rank = "" if missing else f' data-rank="{ranks[row]}"'
+        shade = "" if field.shades is None else f' style="--share:{field.shades[row] ** 0.6:.2f}"'
+        cell = f"<td{_alignment(field)}{rank}{shade}>{content}</td>"
+        if field.bars is not None:
+            start, end = field.bars[row]
+            cell += (
+                f'<td class="bar"><div style="margin-left:{start:.1%};width:{end - start:.1%}"></div></td>'
+            )
+        cells.append(cell)
+    return cells
+
+
+def chart_html(chart: Chart, palette: Palette) -> str:
+    from slang.render.figure import chart_picture
+
+    return (
+        f'<figure class="chart">{_inline(chart_picture([chart], palette, "svg", True), chart.title)}</figure>'
+    )
+
+
+def tree_html(tree: Tree) -> str:
+    """A picture of the top of the tree, and below it the rules in full."""
+    from slang.render.treefigure import tree_picture
+
+    if not tree.branches:
+        return ""
+    size = counted(len(tree.branches), "node")
+    svg = _inline(tree_picture(tree, min(tree.most, PICTURED_NODES), "svg", True), f"A tree of {size}")
+    listed = _items(outline(tree, max(tree.most, LISTED_NODES)))
+    return (
+        f'<figure class="tree scroll" tabindex="0">{svg}</figure>'
+        f'<details class="rules"><summary>The rules as text ({size})</summary>{listed}</details>'
+    )
+
+
+def _items(nodes: list[Node]) -> str:
+    def item(node: Node) -> str:
+        rule, answer, detail, folded = map(escaped, node.parts)
+        answer = f"<b>{answer}</b>" if node.branch.leaf else answer
+        return f'<li>{rule} {answer} <span class="muted">{detail} {folded}</span>{_items(node.children)}</li>'
+
+    return f"<ul>{''.join(map(item, nodes))}</ul>" if nodes else ""
+
+
+def _inline(file: bytes, label: str) -> str:
+    """An SVG file as part of a page: without its prologue, its style sheet, and the ids that would repeat."""
+    svg = file.decode()
+    width, height = re.findall(r'viewBox="0 0 ([\d.]+) ([\d.]+)"', svg)[0]
+    body = svg[svg.index(">", svg.index("<svg")) + 1 :]
+    body = re.sub(r'<style.*?</style>|(?<=<g) id="[^"]*"|(?<=>)\n *', "", body)
+    # A hundredth of a point is finer than any screen, and halves the size of a long line.
+    body = re.sub(r'(?<=<path d=")[^"]*', lambda path: re.sub(r"(\.\d\d)\d+|\n", r"\1", path[0]), body)
+    return (
+        f'<svg role="img" aria-label="{escaped(label)}" viewBox="0 0 {width} {height}" '
+        f'style="--width:{float(width):.0f}pt">{body}'
+    )

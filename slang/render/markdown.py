@@ -1,0 +1,82 @@
+"""An output as GitHub-flavoured Markdown: its text, tables and trees. A chart is only named."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from rich.cells import cell_len
+
+from slang.blocks import Block, Chart, Grid, Text, Tree
+from slang.output import Output
+from slang.render.diagnostics import place
+from slang.render.outline import outline, plain
+from slang.render.sheet import Field, Sheet, sheet_of
+from slang.render.text import quoted_parts, visible
+
+FORMS = {"title": "# {}", "heading": "## {}", "finding": "**{}**", "plain": "{}", "aside": "{}"}
+# What starts markup anywhere, a `_` at the edge of a word, a `:name:` emoji, and the start of a link.
+_INLINE = re.compile(r"[\\`*\[\]<&|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=[\w+-]+:|//)|(?<=www)\.")
+_LINE_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+>=]))")
+
+
+def render_markdown(output: Output) -> str:
+    parts: list[str] = []
+    for section in output.sections:
+        parts += [_block(block) for block in (section.shown.blocks if section.shown else ())]
+        parts += [f"> **Note:** {_prose(note)}" for note in section.notes]
+    for error in output.errors:
+        hint = f" {_prose(error.hint)}" if error.hint else ""
+        parts.append(f"> **Error** at {_escaped(place(error, output.name))}: {_prose(error.message)}{hint}")
+    return "\n".join(part + "\n" for part in parts if part)
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Text(text, role):
+            return FORMS[role].format(_prose(text.strip())) if text.strip() else ""
+        case Grid():
+            return "\n".join(_table(sheet_of(block, block.most))).strip()
+        case Tree():
+            text = plain(outline(block, block.most))
+            fence = _fence(text, 3)
+            return f"{fence}text\n{text}\n{fence}"
+        case Chart():
+            return "" if block.page_only else f"Chart, not shown in Markdown: {_escaped(block.title)}"
+
+
+def _escaped(text: str) -> str:
+    return _INLINE.sub(r"\\\g<0>", visible(text))
+
+
+def _prose(text: str) -> str:
+    """Names in backticks stay code. Everything else is escaped."""
+
+    def line(words: str) -> str:
+        parts = [f"`{visible(part)}`" if quoted else _escaped(part) for part, quoted in quoted_parts(words)]
+        return _LINE_START.sub(r"\1\\", "".join(parts).strip())
+
+    return "<br>".join(map(line, text.split("\n")))
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _table(sheet: Sheet) -> Iterator[str]:
+    columns = [_column(field, sheet, index == 0) for index, field in enumerate(sheet.fields)]
+    yield from ("| " + " | ".join(cells) + " |" for cells in zip(*columns))
+    if sheet.remark:
+        yield f"\n{sheet.remark}"
+
+
+def _column(field: Field, sheet: Sheet, first: bool) -> list[str]:
+    cells = [f"{cell} ± {spread}" if spread else cell for cell, spread in zip(field.cells, field.spreads)]
+    cells = [_escaped(cell).strip() for cell in cells]
+    if first:
+        cells = [f"★ **{cell}**" if row in sheet.best else cell for row, cell in enumerate(cells)]
+    cells = [_escaped(field.name), *cells]
+    width = max(3, *map(cell_len, cells))
+    pads = [" " * (width - cell_len(cell)) for cell in cells]
+    heading, *body = (pad + cell if field.numeric else cell + pad for cell, pad in zip(cells, pads))
+    return [heading, "-" * (width - 1) + (":" if field.numeric else "-"), *body]

@@ -1,0 +1,149 @@
+"""A Tree as a picture: a box for each node, under the rule that leads to it. Lengths are in points."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyBboxPatch
+from matplotlib.text import Text
+
+from slang.blocks import Tree
+from slang.render.canvas import INK, MUTED, folded, picture
+from slang.render.outline import Node, outline
+from slang.render.palette import COLOURS, Palette, colour
+
+DEEPEST = 12
+PADDING = 5
+GAP = 9
+DROP = 9
+POINTS_AN_INCH = 72
+
+
+@dataclass
+class Card:
+    """A node's texts, and where they go. `x` is the card's middle, measured from its parent's."""
+
+    node: Node
+    rule: Text
+    answer: Text
+    detail: Text
+    children: list[Card]
+    x: float = 0
+
+    @property
+    def box(self) -> tuple[float, float]:
+        (answer_width, answer_height), (detail_width, detail_height) = _size(self.answer), _size(self.detail)
+        return max(answer_width, detail_width) + 2 * PADDING, answer_height + detail_height + 2 * PADDING + 2
+
+    @property
+    def width(self) -> float:
+        return max(self.box[0], _size(self.rule)[0])
+
+
+def tree_picture(tree: Tree, most: int, kind: str, inline: bool = False) -> bytes:
+    roots = outline(tree, most, DEEPEST)
+    branches = [node.branch for root in roots for node in root.walk()]
+    fills = _fills([branch.answer for branch in tree.branches])
+
+    def draw(figure: Figure) -> None:
+        figure.set_dpi(POINTS_AN_INCH)
+        axes = figure.add_axes((0, 0, 1, 1))
+        axes.set_axis_off()
+        cards = [_card(axes, root, is_root=True) for root in roots]
+        contour = _pack(cards)
+        left, right = min(left for left, _ in contour) - GAP, max(right for _, right in contour) + GAP
+        depth = _draw_levels(axes, cards, fills) + GAP
+        axes.set(xlim=(left, right), ylim=(depth, -GAP))
+        figure.set_size_inches((right - left) / POINTS_AN_INCH, (depth + GAP) / POINTS_AN_INCH)
+
+    return picture(draw, "".join(each.rule + each.answer + each.detail for each in branches), kind, inline)
+
+
+def _fills(answers: list[str]) -> dict[str, tuple[str, float]]:
+    """A colour and its strength for each answer: a colour for each class, or deeper for larger numbers."""
+    try:
+        values = np.array([float(answer.replace(",", "")) for answer in answers])
+    except ValueError:
+        values = np.array([np.nan])
+    if not np.isfinite(values).all():
+        return {answer: (colour(place), 0.3) for answer, place in Palette().places(sorted(answers)).items()}
+    shares = (values - values.min()) / (np.ptp(values) or 1)
+    return {answer: (COLOURS[0], 0.08 + 0.42 * share) for answer, share in zip(answers, shares)}
+
+
+def _card(axes: Axes, node: Node, is_root: bool = False) -> Card:
+    def text(words: str, size: float, hue: str = INK, weight: str = "normal") -> Text:
+        return axes.text(0, 0, words, fontsize=size, color=hue, fontweight=weight, ha="center", va="top")
+
+    branch = node.branch
+    return Card(
+        node,
+        text("" if is_root and branch.rule == "root" else folded(branch.rule, 22, 6), 8),
+        text(folded(branch.answer, 18, 2), 9, weight="bold"),
+        text("\n".join(filter(None, [folded(branch.detail, 14, 4), node.folded])), 7.5),
+        [_card(axes, child) for child in node.children],
+    )
+
+
+def _size(text: Text) -> tuple[float, float]:
+    """A little wider than measured, because a browser may set the text in another font."""
+    box = text.get_window_extent()
+    return (box.width * 1.04, box.height) if text.get_text() else (0, 0)
+
+
+def _pack(cards: list[Card]) -> list[tuple[float, float]]:
+    """Sets siblings about 0, as close as their subtrees allow. Gives the two edges of each level."""
+    contour: list[tuple[float, float]] = []
+    for card in cards:
+        own = [(-card.width / 2, card.width / 2), *_pack(card.children)]
+        card.x = max((right + GAP - left for (_, right), (left, _) in zip(contour, own)), default=0)
+        moved = [(left + card.x, right + card.x) for left, right in own]
+        shared = [(left, right) for (left, _), (_, right) in zip(contour, moved)]
+        contour = shared + (contour[len(shared) :] or moved[len(shared) :])
+    middle = cards[-1].x / 2 if cards else 0
+    for card in cards:
+        card.x -= middle
+    return [(left - middle, right - middle) for left, right in contour]
+
+
+def _draw_levels(axes: Axes, roots: list[Card], fills: dict[str, tuple[str, float]]) -> float:
+    """Draws from the top down, and gives the depth reached."""
+    level: list[tuple[Card, float, tuple[float, float] | None]] = [(card, card.x, None) for card in roots]
+    top = 0.0
+    while level:
+        boxes_top = top + max(_size(card.rule)[1] for card, _, _ in level) + 3
+        below: list[tuple[Card, float, tuple[float, float] | None]] = []
+        for card, x, parent in level:
+            rule_top = boxes_top - 3 - _size(card.rule)[1]
+            if parent:
+                path = [parent, (parent[0], top - DROP), (x, top - DROP), (x, rule_top - 2)]
+                axes.plot(*zip(*path), color=MUTED, linewidth=0.8)
+            card.rule.set_position((x, rule_top))
+            _draw_box(axes, card, x, boxes_top, *fills[card.node.branch.answer])
+            below += [(child, x + child.x, (x, boxes_top + card.box[1])) for child in card.children]
+        top = boxes_top + max(card.box[1] for card, _, _ in level) + 2 * DROP
+        level = below
+    return top - 2 * DROP
+
+
+def _draw_box(axes: Axes, card: Card, x: float, top: float, hue: str, strength: float) -> None:
+    width, height = card.box
+    leaf = card.node.branch.leaf
+    axes.add_artist(
+        FancyBboxPatch(
+            (x - width / 2, top),
+            width,
+            height,
+            "round,pad=0,rounding_size=4",
+            facecolor=to_rgba(hue, strength if leaf else strength / 4),
+            edgecolor=to_rgba(hue, 1 if leaf else 0.45),
+            linewidth=1.1 if leaf else 0.7,
+            linestyle="dashed" if card.node.hidden else "solid",
+        )
+    )
+    card.answer.set_position((x, top + PADDING))
+    card.detail.set_position((x, top + PADDING + _size(card.answer)[1] + 2))
