@@ -26,7 +26,7 @@ class Descent(NamedTuple):
 
 
 def descend(
-    objective: Callable[[Array], tuple[float, Array]], point: Array, most: int, enough: float
+    objective: Callable[[Array], tuple[float, Array]], point: Array, most: int, enough: float = 0.0
 ) -> Descent:
     """Minimises a function that gives its value and gradient, until it stalls or falls below `enough`."""
     value, gradient = objective(point)

@@ -26,6 +26,12 @@ class Scaling:
         factor = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
         return Scaling(np.where(spared, 0.0, centre), np.where(spared, 1.0, factor))
 
+    @staticmethod
+    def of_design(design: Array) -> Scaling:
+        """Spares the columns of 0 and 1, where scaling would make a rare level an outlier."""
+        binary = ((design == 0) | (design == 1)).all(axis=0)
+        return Scaling.of(design, spared=binary & design.any(axis=0) & ~design.all(axis=0))
+
     def __call__(self, values: Array) -> Array:
         scaled = values - self.centre
         scaled *= self.factor
@@ -33,11 +39,6 @@ class Scaling:
 
     def undone(self, scaled: Array) -> Array:
         return self.centre + np.divide(scaled, self.factor, out=np.zeros_like(scaled), where=self.factor > 0)
-
-
-def indicators(design: Array) -> Array:
-    """Which columns hold both 0 and 1 and nothing else."""
-    return ((design == 0) | (design == 1)).all(axis=0) & design.any(axis=0) & ~design.all(axis=0)
 
 
 def columns_by_content(values: Array) -> Array:

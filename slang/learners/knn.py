@@ -111,7 +111,9 @@ def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 @Learner(
     model=Neighbours,
     params={
-        "k": Whole("How many neighbours vote. All rows tied with the k-th vote too.", 5, low=1),
+        "k": Whole(
+            "How many neighbours vote. All rows tied with the k-th vote too.", 5, low=1, simpler="higher"
+        ),
         "scale": Flag("Whether numbers are scaled to a standard deviation of 1 first.", True),
     },
     design=False,

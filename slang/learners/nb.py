@@ -80,7 +80,8 @@ def _bell(values: Array, y: Array, classes: int) -> Bell | None:
 def _shares(codes: Array, y: Array, classes: int, levels: int, laplace: float) -> Shares:
     counts = np.bincount(y * levels + codes.astype(np.intp), minlength=classes * levels).reshape(classes, -1)
     seen = counts.any(axis=0)
-    counts[~counts.any(axis=1)] = counts.sum(axis=0)
+    if not laplace:  # A class with no values at all takes the shares of all rows.
+        counts[~counts.any(axis=1)] = counts.sum(axis=0)
     shares = (counts[:, seen] + laplace) / (counts.sum(axis=1, keepdims=True) + laplace * levels)
     logs = np.zeros((classes, levels + 1))
     logs[:, np.flatnonzero(seen)] = np.log(np.where(shares > 0, shares, _THRESHOLD))

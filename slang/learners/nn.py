@@ -11,7 +11,7 @@ from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.learners import Learner, Model, Prediction
 from slang.learners._descent import descend
-from slang.learners._inputs import Scaling, classes_by_size, columns_by_content, indicators, logistic, softmax
+from slang.learners._inputs import Scaling, classes_by_size, columns_by_content, logistic, softmax
 from slang.parallel import parallel_map
 from slang.params import Number, Whole
 
@@ -119,7 +119,9 @@ def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     aliases=("nnet",),
     params={
         "size": Whole("The number of hidden units.", 5, low=1),
-        "decay": Number("The penalty on squared weights; 0.01 to 1 curbs overfitting.", 0.0, low=0),
+        "decay": Number(
+            "The penalty on squared weights; 0.01 to 1 curbs overfitting.", 0.0, low=0, simpler="higher"
+        ),
         "maxit": Whole("The most iterations of the optimiser.", 100, low=1),
     },
     settle=_settle,
@@ -129,7 +131,7 @@ def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 def nn(data: Data, rng: np.random.Generator, size: int, decay: float, maxit: int) -> Network:
     """A neural network with one hidden layer of logistic units, on scaled inputs."""
     design = data.x.design
-    scaling = Scaling.of(design, spared=indicators(design))
+    scaling = Scaling.of_design(design)
     order = columns_by_content(design)
     if data.classes:
         # Two classes need one output, for the smaller; the other's score stays 0.
@@ -143,7 +145,7 @@ def nn(data: Data, rng: np.random.Generator, size: int, decay: float, maxit: int
     # nnet's range would saturate the hidden units of a wide table from the start.
     start[: objective.hidden_count] *= min(1, 4 / np.sqrt(len(order) + 1))
     with np.errstate(all="ignore"):
-        weights, *progress = descend(objective, start, maxit, _PERFECT_FIT)
+        weights, loss, iterations, converged = descend(objective, start, maxit, _PERFECT_FIT)
     hidden, output = np.empty((size, len(order) + 1)), np.zeros((len(data.classes) or 1, size + 1))
     hidden[:, np.append(order, -1)], output[scored] = objective.layers(weights)
-    return Network(scaling, hidden, output, target, len(data), *progress)
+    return Network(scaling, hidden, output, target, len(data), loss, iterations, converged)
