@@ -16,7 +16,7 @@ from slang.render.text import quoted_parts, visible
 
 FORMS = {"title": "# {}", "heading": "## {}", "finding": "**{}**", "plain": "{}", "aside": "{}"}
 # What starts markup anywhere, a `_` at the edge of a word, a `:name:` emoji, and the start of a link.
-_INLINE = re.compile(r"[\\`*\[\]<&|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=[\w+-]+:|//)|(?<=www)\.")
+_INLINE = re.compile(r"[\\`*\[\]<&|~$#@]|(?<![^\W_])_|_(?![^\W_])|:(?=[a-z+-][\w+-]*:|//)|(?<=www)\.")
 _LINE_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+>=]))")
 
 

@@ -42,7 +42,7 @@ class Scale:
         if axis.ticks:
             return Scale(axis, min(low, -0.5), max(high, len(axis.ticks) - 0.5), whole)
         if high - low <= max(abs(high) * 1e-12, 1e-290):
-            reach = 1 if whole or axis.scale != "linear" else max(abs(high) / 10, 1e-290)
+            reach = max(abs(high) / 1e6, 1) if whole or axis.scale != "linear" else abs(high) / 10 + 1e-290
             return Scale(axis, low - reach, high + reach, whole)
         margin = (high - low) * MARGIN
         return Scale(axis, low - margin * margins[0], high + margin * margins[1], whole)

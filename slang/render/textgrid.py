@@ -101,7 +101,7 @@ def _narrow(strips: list[Strip], room: int) -> None:
     limit = next(fitting, room // 2 - GAP)
     for strip in strips:
         digits = max((cell.cell_len for cell in strip.cells[1:]), default=0) if strip.right else 0
-        strip.width = max(min(strip.width, limit), digits, 2)
+        strip.width = min(strip.width, max(limit, digits, 2))
 
 
 def _blocks(strips: list[Strip], room: int) -> Iterator[list[Strip]]:
