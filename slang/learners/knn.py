@@ -97,7 +97,7 @@ class Neighbours(Model):
         if not np.isfinite(kept.rows).all() or ((codes < 0) | (codes > 2**24)).any():
             raise ValueError("the rows of knn hold impossible values")
         if kept.classes and not (
-            kept.y.dtype == np.intp and kept.y.min() >= 0 and kept.y.max() == kept.classes - 1
+            kept.y.dtype == np.intp and kept.y.min() >= 0 and kept.y.max() == kept.classes - 1 < len(kept.y)
         ):
             raise ValueError("the answers of knn are not its classes")
 

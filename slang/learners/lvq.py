@@ -1,10 +1,13 @@
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from slang.data.table import Array, Table
+from slang.errors import SlangError
 from slang.formula.frame import Data, Frame, shuffled_by_class
 from slang.learners import Learner, Model, Prediction
 from slang.learners._calibration import sharpness
@@ -19,6 +22,7 @@ _LATER_DRAWS, _LATER_RATE = 100, 0.03
 _DRAWS_A_PIECE = 200
 _CELLS_A_PIECE = 2**19
 _CALIBRATION_ROWS = 5_000
+_MOST_WORK = 1e13
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +69,14 @@ def _first_prototypes(rows: Array, y: Array, size: int, rng: np.random.Generator
     return np.concatenate([tried[y[tried] == each][:n] for each, n in enumerate(quotas)])
 
 
+def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
+    classes, width = len(data.classes), data.x.layout.width
+    size = min(params["size"] or round(0.4 * classes * (classes - 1 + width / 2)), len(data))
+    if (_FIRST_DRAWS + _LATER_DRAWS) * size**2 * (width + 8) > _MOST_WORK:
+        raise SlangError(f"`lvq` would take hours with {size:,} prototypes.", "Give a smaller `size`.")
+    return {**params, "size": size}
+
+
 @Learner(
     model=Codebook,
     params={
@@ -74,19 +86,19 @@ def _first_prototypes(rows: Array, y: Array, size: int, rng: np.random.Generator
         "scale": Flag("Whether numbers are scaled to a standard deviation of 1 first.", True),
     },
     targets=("classes",),
+    settle=_settle,
     summary=("glance",),
     effort=3,
     example='data("iris")\nSpecies ~ . | lvq(size=10)',
 )
-def lvq(data: Data, rng: np.random.Generator, size: int | None, scale: bool) -> Codebook:
+def lvq(data: Data, rng: np.random.Generator, size: int, scale: bool) -> Codebook:
     """Learning vector quantisation: a row takes the class of the nearest of a few learned prototypes."""
     from slang.learners._online_kernels import move_prototypes
 
     design, classes = data.x.design, len(data.classes)
     scaling = Scaling.of_design(design) if scale else Scaling.of(design, spared=True)
     rows = np.ascontiguousarray(scaling(design))
-    size = size or round(0.4 * classes * (classes - 1 + design.shape[1] / 2))
-    chosen = _first_prototypes(rows, data.y, min(size, len(data)), rng)
+    chosen = _first_prototypes(rows, data.y, size, rng)
     prototypes, labels, rates = rows[chosen], data.y[chosen], np.full(len(chosen), _FIRST_RATE)
     later = np.linspace(_LATER_RATE, 0, _LATER_DRAWS * len(chosen), endpoint=False)
     for draws, fading in ((_FIRST_DRAWS, np.empty(0)), (_LATER_DRAWS, later)):

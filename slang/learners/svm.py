@@ -135,16 +135,17 @@ class _Solver:
             longest = rows[[np.einsum("ij,ij->i", rows, rows).argmax()]]
             if not abs(kernel.between(longest, longest)).item() < np.finfo(np.float32).max:
                 raise SlangError("The kernel of `svm` overflows.", "Lower `degree` or `gamma`, or scale.")
-        # One matrix product is much quicker than libsvm's row by row, and serves the inner folds too.
-        self.gram = kernel.between(rows, rows) if len(rows) <= _MOST_ROWS_TO_PRECOMPUTE else None
+        # On a wide table one matrix product is much quicker than libsvm's own, and serves the inner folds too.
+        is_wide = len(rows) <= min(10 * rows.shape[1], _MOST_ROWS_TO_PRECOMPUTE)
+        self.gram = kernel.between(rows, rows) if is_wide else None
 
     def __call__(self, chosen: Array) -> Margins:
         from sklearn.svm import SVC, SVR
 
         kernel = self.kernel
         settings = {"C": self.cost, "gamma": kernel.gamma, "degree": kernel.degree, "coef0": kernel.coef0}
-        machine = SVC(random_state=0) if self.epsilon is None else SVR(epsilon=self.epsilon)
-        machine.random_state = 0  # SVR has no such parameter, and would draw from numpy's global state.
+        machine = SVC() if self.epsilon is None else SVR(epsilon=self.epsilon)
+        machine.random_state = 0  # Else both draw from numpy's global state; SVR has no such parameter.
         machine._warn_from_fit_status = lambda: None
         machine.set_params(max_iter=max(10**7, 100 * len(chosen)), **settings)
         if self.gram is None:

@@ -20,6 +20,7 @@ _MOST_TREE_COLUMNS = 64
 _PROBES = 24
 _QUERIES_A_PIECE = 512
 _PRODUCTS_A_PIECE = 2**22
+_MOVES_A_PIECE = 2**28
 _MOST_INDICATORS = 16
 
 
@@ -59,7 +60,7 @@ class Index:
         distinct, query_of_row = _distinct(self._ranked(queries))
         by_tree = self._tree_is_quicker(distinct, k, slack)
         size = _QUERIES_A_PIECE if by_tree else max(_PRODUCTS_A_PIECE // len(self._points), 32)
-        size = min(size, _QUERIES_A_PIECE)
+        size = min(size, _QUERIES_A_PIECE, _MOVES_A_PIECE // k**2 + 1)
 
         def answer(start: int) -> list[tuple[Array, ...]]:
             return [use(found) for found in self._find(distinct[start : start + size], k, slack, by_tree)]

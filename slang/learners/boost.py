@@ -1,0 +1,250 @@
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from slang.data.table import Array, Table
+from slang.errors import SlangError
+from slang.formula.frame import Data, Frame
+from slang.formula.layout import Variable
+from slang.learners import Learner, Model, Prediction
+from slang.learners._inputs import Scaling, classes_by_size, columns_by_content, softmax
+from slang.notes import note
+from slang.parallel import checkpoint, parallel_map
+from slang.params import Number, Whole
+from slang.trees.tables import importance_table
+
+_ROWS_A_PIECE = 2**15
+_MOST_CLASSES = 1_000
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """Small trees, end to end. Tree t has `sizes[t]` splits and one leaf more, and adds to `scores[t]`.
+
+    A tree's split i takes rows from its leaf `sources[i]` to a new leaf i + 1: those whose variable is
+    above `cuts[i]`, or, where `cuts[i]` is NaN, whose level is marked in `marks` from `mark_starts[i]` on.
+    """
+
+    sizes: Array
+    scores: Array
+    leaves: Array
+    sources: Array
+    variables: Array
+    cuts: Array
+    gains: Array
+    mark_starts: Array
+    marks: Array
+
+    def first(self, count: int) -> Trees:
+        splits = self.sizes[:count].sum()
+        return Trees(
+            sizes=self.sizes[:count],
+            scores=self.scores[:count],
+            leaves=self.leaves[: splits + count],
+            sources=self.sources[:splits],
+            variables=self.variables[:splits],
+            cuts=self.cuts[:splits],
+            gains=self.gains[:splits],
+            mark_starts=self.mark_starts[: splits + 1],
+            marks=self.marks[: self.mark_starts[splits]],
+        )
+
+    def totals(self, values: Array, width: int, stops: set[int]) -> dict[int, Array]:
+        """The scores after each of so many trees. Whole columns of bytes outrun a walk down such trees."""
+        totals, kept, split = np.zeros((width, len(values))), {}, 0
+        codes = {each: values[:, each].astype(np.intp) for each in set(self.variables[np.isnan(self.cuts)])}
+        splits = list(zip(self.sources.tolist(), self.variables.tolist(), self.cuts.tolist()))
+        for tree, (size, score) in enumerate(zip(self.sizes.tolist(), self.scores.tolist())):
+            checkpoint()
+            leaves, reached = self.leaves[split + tree :], np.zeros(len(values), np.uint8)
+            for new, (source, variable, cut) in enumerate(splits[split : split + size], 1):
+                if cut == cut:
+                    moves = values[:, variable] > cut
+                else:
+                    moves = self.marks[self.mark_starts[split] :].take(codes[variable])
+                moves &= reached == source
+                reached += moves.view(np.uint8) * (new - source)
+                split += 1
+            totals[score] += leaves.take(reached)
+            if tree + 1 in stops:
+                kept[tree + 1] = totals.T.copy()
+        return kept
+
+
+@dataclass(frozen=True, eq=False)
+class Boosted(Model):
+    """There is a score for each class, or one for a number, which `target` scales."""
+
+    trees: Trees
+    variables: tuple[Variable, ...]
+    classes: int
+    target: Scaling | None
+    rows: int
+    rounds: int
+
+    def predict(self, x: Frame) -> Prediction:
+        return self.predict_together([self], x)[0]
+
+    @classmethod
+    def predict_together(cls, variants: Sequence[Self], x: Frame) -> list[Prediction]:
+        stops = [len(variant.trees.sizes) for variant in variants]
+        longest = variants[int(np.argmax(stops))]
+
+        def add_up(start: int) -> dict[int, Array]:
+            values = x.values[start : start + _ROWS_A_PIECE]
+            return longest.trees.totals(values, longest.classes or 1, set(stops))
+
+        pieces = parallel_map(add_up, range(0, max(len(x), 1), _ROWS_A_PIECE))
+        totals = (np.concatenate([piece[stop] for piece in pieces]) for stop in stops)
+        target = longest.target
+        return [Prediction(target.undone(each[:, 0]) if target else softmax(each)) for each in totals]
+
+    def importance(self) -> Table:
+        """gbm's relative influence: each variable's percentage of what the splits gained."""
+        gains = np.bincount(self.trees.variables, self.trees.gains, len(self.variables))
+        return importance_table(self.variables, 100 * gains / (gains.sum() or 1))
+
+    def glance(self) -> Table:
+        used = len(np.unique(self.trees.variables))
+        return Table.from_rows([{"n": self.rows, "trees": self.rounds, "variables": used}])
+
+    def validate(self, columns: int) -> None:
+        trees = self.trees
+        splits = trees.sizes.sum()
+        per_split = (trees.sources, trees.variables, trees.cuts, trees.gains, trees.mark_starts[1:])
+        if any(each.shape != (splits,) for each in per_split) or trees.scores.shape != trees.sizes.shape:
+            raise ValueError("the arrays of boost differ in length")
+        if len(trees.leaves) != splits + len(trees.sizes) or trees.variables.max(initial=-1) >= columns:
+            raise ValueError("a tree of boost refers to what is not there")
+
+
+def _unpacked(
+    fields: list[dict[str, str]], columns: Array, variables: Sequence[Variable], scores: Array
+) -> Trees:
+    """From LightGBM's text, where a split leaves its left side the number of the leaf that it split."""
+
+    def joined(name: str, dtype: type) -> Array:
+        return np.array(" ".join(tree.get(name, "") for tree in fields).split(), dtype)
+
+    split_variables, cuts = columns[joined("split_feature", np.intp)], joined("threshold", float)
+    sources, marks = [], [np.zeros(0, bool)]
+    for tree in fields:
+        lefts = list(map(int, tree["left_child"].split()))
+        for node in lefts:
+            while node >= 0:
+                node = lefts[node]
+            split = len(sources)
+            sources.append(~node)
+            marks.append(marks[0])
+            if _is_unordered(variable := variables[split_variables[split]]):
+                start, end = map(int, tree["cat_boundaries"].split()[int(cuts[split]) :][:2])
+                words = np.array(tree["cat_threshold"].split()[start:end], "<u4")
+                stays = np.unpackbits(words.view(np.uint8), count=len(variable.levels), bitorder="little")
+                marks[-1], cuts[split] = stays == 0, np.nan
+    return Trees(
+        sizes=joined("num_leaves", np.intp) - 1,
+        scores=np.resize(scores, len(fields)),
+        leaves=joined("leaf_value", float),
+        sources=np.array(sources, np.uint8),
+        variables=split_variables,
+        cuts=cuts,
+        gains=joined("split_gain", float),
+        mark_starts=np.cumsum(list(map(len, marks))),
+        marks=np.concatenate(marks),
+    )
+
+
+def _is_unordered(variable: Variable) -> bool:
+    return len(variable.levels) > 2 and not variable.ordered
+
+
+def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
+    if not data.x.variables:
+        raise SlangError("`boost` needs at least one predictor.")
+    if len(data.classes) > _MOST_CLASSES:
+        message = f"`boost` grows trees for each class, and takes at most {_MOST_CLASSES:,} classes"
+        raise SlangError(f"{message}; there are {len(data.classes):,}.", "Use `rf`, `lda` or `knn`.")
+    bag = int(len(data) * params["bag.fraction"])
+    if not bag:
+        raise SlangError("`bag.fraction` leaves `boost` no rows to grow a tree on.", "Raise it.")
+    if bag <= 2 * params["n.minobsinnode"] + 1:
+        note("There are too few rows for `n.minobsinnode`, so `boost` allows smaller leaves.")
+        return {**params, "n.minobsinnode": max(bag // 4, 1)}
+    return params
+
+
+@Learner(
+    model=Boosted,
+    aliases=("gbm",),
+    params={
+        "n.trees": Whole("The number of rounds of boosting.", 100, low=1, high=100_000),
+        "shrinkage": Number("The share of each tree's answer that is added.", 0.1, above=0, high=1),
+        "interaction.depth": Whole("The splits in each tree; 1 gives an additive model.", 1, low=1, high=49),
+        "n.minobsinnode": Whole("The fewest rows in a leaf.", 10, low=1, simpler="higher"),
+        "bag.fraction": Number("The share of the rows drawn for each tree.", 0.5, above=0, high=1),
+    },
+    design=False,
+    shares=("n.trees",),
+    settle=_settle,
+    summary=("importance",),
+    effort=10,
+    example='data("iris")\nSpecies ~ . | boost(n.trees=c(50, 200), interaction.depth=2)',
+)
+def boost(
+    data: Data,
+    rng: np.random.Generator,
+    n_trees: tuple[int, ...],
+    shrinkage: float,
+    interaction_depth: int,
+    n_minobsinnode: int,
+    bag_fraction: float,
+) -> list[Boosted]:
+    """Gradient boosting: a sum of small trees, each fitted to the errors of those before it."""
+    from slang.learners._lightgbm import booster
+
+    classes, variables = len(data.classes), data.x.variables
+    if classes:
+        by_size = classes_by_size(data.y)
+        target, y, scores = None, np.argsort(by_size)[data.y], by_size[classes == 2 :]
+    else:
+        target = Scaling.of(data.y)
+        y, scores = target(data.y), np.zeros(1, np.intp)
+    columns = columns_by_content(data.x.values)
+    factors = [str(place) for place, column in enumerate(columns) if _is_unordered(variables[column])]
+    settings = {
+        "objective": "regression" if target else "binary" if classes == 2 else "multiclass",
+        "num_class": len(scores),
+        "learning_rate": shrinkage,
+        "num_leaves": interaction_depth + 1,
+        "min_data_in_leaf": n_minobsinnode,
+        "bagging_fraction": bag_fraction,
+        "bagging_freq": 1,
+        "seed": rng.integers(2**31 - 1),
+        "categorical_feature": ",".join(factors),
+        # LightGBM's defaults for levels suit millions of rows, and would ignore the factors of a small table.
+        "min_data_per_group": n_minobsinnode,
+        "cat_smooth": min(n_minobsinnode, len(data) / 200),
+        "cat_l2": 0,
+        "max_cat_to_onehot": 1,
+        "max_cat_threshold": 256,
+        "min_data_in_bin": 1,
+        "max_delta_step": 10 if classes else 0,
+        "feature_pre_filter": False,
+        "use_missing": False,
+        "deterministic": True,
+        "force_col_wise": True,
+        "num_threads": 1,
+        "verbosity": -1,
+    }
+    counts = [0]
+    with booster(data.x.values[:, columns], y, settings) as grown:
+        for _ in range(max(n_trees)):
+            checkpoint()
+            grown.grow()
+            counts.append(grown.tree_count())
+        trees = _unpacked(grown.trees(), columns, variables, scores)
+    return [Boosted(trees.first(counts[n]), variables, classes, target, len(data), n) for n in n_trees]
