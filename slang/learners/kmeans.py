@@ -1,0 +1,53 @@
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from slang.data.table import Array
+from slang.formula.frame import Data
+from slang.learners import Learner
+from slang.params import Whole
+from slang.unsupervised.clustering import Clustering, by_size, means_of
+from slang.unsupervised.points import Space, check_distinct, checked_points
+
+
+@dataclass(frozen=True, eq=False)
+class KMeans(Clustering):
+    def assign(self, points: Array) -> Array:
+        origin = self.means.mean(axis=0)
+        means = self.means - origin
+        halves = np.square(means).sum(axis=1) / 2
+        pieces = np.array_split(points, 1 + len(points) * len(means) // 200_000)
+        return np.concatenate([((piece - origin) @ means.T - halves).argmax(axis=1) for piece in pieces])
+
+
+def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
+    check_distinct(checked_points(data.x), params["k"])
+    return params
+
+
+@Learner(
+    params={
+        "k": Whole("How many clusters.", low=1),
+        "nstart": Whole("How many random starts to take the best of.", 25, low=1, high=10_000),
+    },
+    model=KMeans,
+    targets=("none",),
+    design=False,
+    settle=_settle,
+    summary=("glance", "centers"),
+    effort=10,
+    example='data("usarrests")\n~ . | scale | kmeans(k=4)',
+)
+def kmeans(data: Data, rng: np.random.Generator, k: int, nstart: int) -> KMeans:
+    """Splits the rows into `k` clusters, with the least sum of squared distances to the clusters' means."""
+    from slang.unsupervised.partition import best_partition
+
+    space = Space.of(data.x.layout)
+    points = space.points(data.x)
+    labels = best_partition(points, k, nstart, rng)
+    means = means_of(points, labels)
+    return KMeans(space, means[by_size(labels, len(means))])

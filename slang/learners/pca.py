@@ -1,0 +1,22 @@
+from __future__ import annotations
+
+import numpy as np
+
+from slang.formula.frame import Data
+from slang.learners import Learner
+from slang.unsupervised.axes import COMPONENTS, SCALE, Axes, fit_axes, settle_axes
+
+
+@Learner(
+    params={"k": COMPONENTS, "scale": SCALE},
+    model=Axes,
+    targets=("none",),
+    design=False,
+    shares=("k",),
+    settle=settle_axes,
+    summary=("components", "loadings"),
+    example='data("usarrests")\n~ . | pca(scale=TRUE)',
+)
+def pca(data: Data, rng: np.random.Generator, k: tuple[int | None, ...], scale: bool) -> list[Axes]:
+    """Principal components: the directions along which the rows vary most."""
+    return fit_axes(data.x, k, centered=True, scaled=scale)

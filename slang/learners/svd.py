@@ -1,0 +1,22 @@
+from __future__ import annotations
+
+import numpy as np
+
+from slang.formula.frame import Data
+from slang.learners import Learner
+from slang.unsupervised.axes import COMPONENTS, Axes, fit_axes, settle_axes
+
+
+@Learner(
+    params={"k": COMPONENTS},
+    model=Axes,
+    targets=("none",),
+    design=False,
+    shares=("k",),
+    settle=settle_axes,
+    summary=("components", "loadings"),
+    example='data("iris")\n~ . - Species | svd(k=2) | components; coordinates',
+)
+def svd(data: Data, rng: np.random.Generator, k: tuple[int | None, ...]) -> list[Axes]:
+    """The singular value decomposition X = UDV', with X not centred. Loadings are V and coordinates UD."""
+    return fit_axes(data.x, k, centered=False)

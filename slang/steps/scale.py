@@ -1,0 +1,37 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slang.data.table import Array
+from slang.formula.frame import Data, Frame
+from slang.steps import Step, Transform
+
+
+@dataclass(frozen=True, eq=False)
+class Standardise(Transform):
+    center: Array
+    spread: Array
+
+    def apply(self, x: Frame) -> Frame:
+        return replace(x, values=np.asfortranarray((x.values - self.center) / self.spread))
+
+
+def standardise(x: Frame) -> Standardise:
+    center, spread = np.zeros(len(x.variables)), np.ones(len(x.variables))
+    for index, (variable, values) in enumerate(zip(x.variables, x.values.T)):
+        known = values[~np.isnan(values)] if x.has_missing else values
+        if variable.levels or not len(known):
+            continue
+        if known.min() < known.max():
+            center[index], spread[index] = known.mean(), known.std(ddof=1)
+        else:
+            center[index] = known[0]
+    return Standardise(center, spread)
+
+
+@Step(example='data("usarrests")\n~ . | scale | kmeans(k=4)')
+def scale(data: Data, rng: np.random.Generator) -> Standardise:
+    """Gives each numeric predictor mean 0 and standard deviation 1. A constant is only centred."""
+    return standardise(data.x)

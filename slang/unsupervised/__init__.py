@@ -1,0 +1,1 @@
+"""What the unsupervised learners share: the points they see, clusterings, decompositions and kernels."""
