@@ -91,7 +91,7 @@ class RecursivePartition(Model):
 
     def importance(self) -> Table:
         worth = np.bincount(self.tree.rules[:, VARIABLE], self.tree.worth, len(self.variables))
-        return importance_table(self.variables, worth)
+        return importance_table([variable.name for variable in self.variables], worth)
 
     def glance(self) -> Table:
         size = len(self.tree.nodes)

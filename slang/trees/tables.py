@@ -58,6 +58,6 @@ def level_rule(variable: Variable, positions: Sequence[int]) -> str:
     return f"{variable.name} in {{{', '.join(levels)}}}"
 
 
-def importance_table(variables: Sequence[Variable], importance: Array) -> Table:
+def importance_table(names: Sequence[str], importance: Array) -> Table:
     order = np.argsort(-importance, kind="stable")
-    return Table.of({"variable": [variables[index].name for index in order], "importance": importance[order]})
+    return Table.of({"variable": [names[index] for index in order], "importance": importance[order]})
