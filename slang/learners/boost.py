@@ -80,7 +80,7 @@ class Boosted(Model):
     """There is a score for each class, or one for a number, which `target` scales."""
 
     trees: Trees
-    variables: tuple[Variable, ...]
+    names: tuple[str, ...]
     classes: int
     target: Scaling | None
     rows: int
@@ -105,8 +105,8 @@ class Boosted(Model):
 
     def importance(self) -> Table:
         """gbm's relative influence: each variable's percentage of what the splits gained."""
-        gains = np.bincount(self.trees.variables, self.trees.gains, len(self.variables))
-        return importance_table(self.variables, 100 * gains / (gains.sum() or 1))
+        gains = np.bincount(self.trees.variables, self.trees.gains, len(self.names))
+        return importance_table(self.names, 100 * gains / (gains.sum() or 1))
 
     def glance(self) -> Table:
         used = len(np.unique(self.trees.variables))
@@ -131,7 +131,8 @@ def _unpacked(
         return np.array(" ".join(tree.get(name, "") for tree in fields).split(), dtype)
 
     split_variables, cuts = columns[joined("split_feature", np.intp)], joined("threshold", float)
-    sources, marks = [], [np.zeros(0, bool)]
+    sources: list[int] = []
+    marks = [np.zeros(0, bool)]
     for tree in fields:
         lefts = list(map(int, tree["left_child"].split()))
         for node in lefts:
@@ -247,4 +248,5 @@ def boost(
             grown.grow()
             counts.append(grown.tree_count())
         trees = _unpacked(grown.trees(), columns, variables, scores)
-    return [Boosted(trees.first(counts[n]), variables, classes, target, len(data), n) for n in n_trees]
+    names = tuple(variable.name for variable in variables)
+    return [Boosted(trees.first(counts[n]), names, classes, target, len(data), n) for n in n_trees]

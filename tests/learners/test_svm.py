@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from support import fit, make_data
+
+from slang.errors import SlangError
+from slang.learners import svm
+from slang.learners._calibration import coupled, platt
+from slang.notes import collecting
+
+
+@pytest.mark.parametrize(
+    ("kernel", "wrong", "vectors"),
+    [
+        ("radial", [78, 84, 120, 134], 51),
+        ("linear", [71, 73, 78, 84, 134], 29),
+        ("polynomial", [107, 127, 128, 134, 135, 139, 150], 54),
+        ("sigmoid", [42, 53, 55, 57, 71, 73, 77, 78, 84, 87, 106, 107, 118, 120, 123, 132, 136], 54),
+    ],
+)
+def test_iris_agrees_with_e1071(iris, kernel, wrong, vectors):
+    model = fit("svm", iris, kernel=kernel)
+    assert (np.flatnonzero(model.predict(iris.x).predicted != iris.y) + 1).tolist() == wrong
+    assert model.glance().rows()[0]["support_vectors"] == vectors
+
+
+def test_regression_with_a_factor_agrees_with_e1071(cars):
+    predicted = fit("svm", cars, cost=2).predict(cars.x).values[:4]
+    assert predicted == pytest.approx([21.6025700, 20.7060470, 25.5672253, 19.6312882], abs=0.01)
+
+
+def test_probabilities_are_near_the_true_ones():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=1500)
+    truth = 1 / (1 + np.exp(1 - 2 * x))
+    data = make_data({"x": x, "y": np.where(rng.random(1500) < truth, "yes", "no").tolist()}, "y")
+    assert abs(fit("svm", data, kernel="linear").predict(data.x).values[:, 1] - truth).max() < 0.06
+
+
+def test_noise_that_it_memorises_gives_no_confidence():
+    rng = np.random.default_rng(0)
+    data = make_data({f"x{i}": rng.normal(size=200) for i in range(5)} | {"y": list("ab") * 100}, "y")
+    prediction = fit("svm", data, gamma=2, cost=100).predict(data.x)
+    assert (prediction.predicted == data.y).all()
+    assert prediction.values.max() < 0.85
+
+
+def test_coupling_recovers_consistent_probabilities():
+    shares = np.array([0.5, 0.3, 0.15, 0.05])
+    wins = shares[:, None] / (shares[:, None] + shares) * (1 - np.eye(4))
+    assert coupled(wins[None])[0] == pytest.approx(shares)
+
+
+def test_platt_stays_finite_on_separable_scores():
+    slope, intercept = platt(np.repeat([1.0, -1.0], 8), np.arange(16) < 8)
+    assert (slope, intercept) == pytest.approx((np.log(9), 0), abs=1e-3)
+
+
+def test_it_warns_of_minutes_and_refuses_hours():
+    def rows(count):
+        return make_data({"x": np.arange(count), "y": np.arange(count)}, "y")
+
+    with collecting() as notes:
+        svm.svm.settle(rows(50_000), {})
+    assert "slow" in notes[0].message
+    with pytest.raises(SlangError, match="hours"):
+        svm.svm.settle(rows(500_000), {})
+
+
+def test_a_kernel_that_overflows_is_an_error(iris):
+    with pytest.raises(SlangError, match="overflows"):
+        fit("svm", iris, kernel="polynomial", degree=500)
