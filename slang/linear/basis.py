@@ -17,6 +17,7 @@ ALIASED = 1e-7
 # Cross-products cannot be trusted with a column that keeps less than this share of its squared length.
 DOUBTFUL = 1e-7
 ROUNDING = 1e-14
+TOO_LARGE = "A predictor is infinite, or too large to square.", "Rescale it, or drop those rows."
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class Basis:
 
 def independent_columns(design: Array, intercept: bool, weights: Array | None) -> Basis:
     """Leaves out each column that earlier ones determine, as R does, but judges it after centring."""
-    z, centre = _centred(design, intercept, weights)
+    z, centre = centred(design, intercept, weights)
     width, rows = z.shape
     total = rows if weights is None else weights.sum()
     with np.errstate(over="ignore", invalid="ignore"):
@@ -53,9 +54,7 @@ def independent_columns(design: Array, intercept: bool, weights: Array | None) -
         squares = products.diagonal() if products is not None else _squared_lengths(z, weights)
         negligible = np.maximum(ALIASED**2 * squares, total * (ROUNDING * centre) ** 2)
     if not np.isfinite(negligible).all():
-        raise SlangError(
-            "A predictor is infinite, or too large to square.", "Rescale it, or drop those rows."
-        )
+        raise SlangError(*TOO_LARGE)
     if products is not None:
         kept, whitener = whiten(products, np.maximum(DOUBTFUL * squares, negligible))
         if len(kept) == width:
@@ -64,10 +63,10 @@ def independent_columns(design: Array, intercept: bool, weights: Array | None) -
         dropped = np.setdiff1d(np.flatnonzero(squares > negligible), kept, assume_unique=True)
         if _determines(basis, z, dropped, products, weights, negligible):
             return basis
-    return _orthonormal(_dense(z), centre, weights, negligible)
+    return _orthonormal(dense(z), centre, weights, negligible)
 
 
-def _centred(design: Array, intercept: bool, weights: Array | None) -> tuple[Any, Array]:
+def centred(design: Array, intercept: bool, weights: Array | None) -> tuple[Any, Array]:
     """Columns that are mostly zero lose nothing by staying uncentred, and so stay sparse."""
     rows, width = design.shape
     filled = (design != 0).sum(axis=0)
@@ -93,7 +92,7 @@ def _centred(design: Array, intercept: bool, weights: Array | None) -> tuple[Any
     return sparse.hstack(pieces, format="csr"), centre
 
 
-def _dense(z: Any) -> Array:
+def dense(z: Any) -> Array:
     return z if isinstance(z, np.ndarray) else z.toarray()
 
 
@@ -157,16 +156,21 @@ def _determines(
         checkpoint()
         some = dropped[start : start + 64]
         effects = products[np.ix_(some, basis.kept)] @ basis.whitener * (basis.kept < some[:, None])
-        left = _dense(z[some]) - effects @ basis.whitener.T @ basis.z
+        left = dense(z[some]) - effects @ basis.whitener.T @ basis.z
         if (_squared_lengths(left, weights) > negligible[some]).any():
             return False
     return True
 
 
+def triangle(z: Array) -> Array:
+    """A stand-in for `z` with the same cross-products and no more training rows than design columns."""
+    return np.asarray(np.linalg.qr(z.T, mode="r")).T
+
+
 def _orthonormal(z: Array, centre: Array, weights: Array | None, negligible: Array) -> Basis:
     """The slow and careful way: Gram-Schmidt, twice over, on the triangle of a QR decomposition."""
     weighted = z if weights is None else z * np.sqrt(weights)
-    columns = np.linalg.qr(weighted.T, mode="r").T
+    columns = triangle(weighted)
     directions = np.zeros((columns.shape[1],) * 2)
     kept: list[int] = []
     for index, left in enumerate(columns):

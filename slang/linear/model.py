@@ -33,6 +33,11 @@ def term_columns(names: tuple[str, ...], equations: tuple[str, ...]) -> dict[str
     return {"class": [name for name in equations for _ in names], "term": list(names) * len(equations)}
 
 
+def linear_predictor(coefficients: Array, intercept: bool, design: Array, offset: Array | None) -> Array:
+    eta = coefficients[:, intercept:] @ design.T
+    return eta + (coefficients[:, :1] if intercept else 0) + (0 if offset is None else offset)
+
+
 @dataclass(frozen=True, eq=False)
 class Regression(Model):
     """An unpenalised fit.
@@ -88,14 +93,15 @@ class Regression(Model):
         return raw
 
     def _eta(self, design: Array, offset: Array | None) -> Array:
-        raw = self._uncentred(self.coefficients.T, 0.0)
-        eta = raw[self.intercept :].T @ design.T
-        return eta + (raw[:1].T if self.intercept else 0) + (0 if offset is None else offset)
+        return linear_predictor(self._uncentred(self.coefficients.T, 0.0).T, self.intercept, design, offset)
+
+    def _centred(self, design: Array) -> Array:
+        columns = np.column_stack([np.ones((len(design), int(self.intercept))), design])
+        return columns[:, self.kept] - self.centre[self.kept]
 
     def _variances(self, design: Array) -> Array:
         """The variance of each row's linear predictor, over the dispersion."""
-        columns = np.column_stack([np.ones((len(design), int(self.intercept))), design])
-        return (((columns[:, self.kept] - self.centre[self.kept]) @ self.root) ** 2).sum(axis=1)
+        return ((self._centred(design) @ self.root) ** 2).sum(axis=1)
 
     def predict(self, x: Frame) -> Prediction:
         return Prediction(answers(self.family, self._eta(self.design(x), x.offset), self.positive))
@@ -200,7 +206,14 @@ def regress(data: Data, family: str) -> Regression:
     basis = independent_columns(data.x.design, layout.intercept, data.weights)
     solution = solve(basis, response)
     names = column_names(layout)
-    _remark(names, layout.intercept, basis, solution, response)
+    remark(names, layout.intercept, basis, solution, response)
+    return fitted_regression(data, response, names, basis, solution)
+
+
+def fitted_regression(
+    data: Data, response: Response, names: tuple[str, ...], basis: Basis, solution: Solution
+) -> Regression:
+    layout, family = data.x.layout, response.family.name
     by_equation = solution.root.reshape(len(response.y), len(basis.kept), solution.root.shape[1])
     return Regression(
         family=family,
@@ -227,14 +240,14 @@ def null_deviance(response: Response, intercept: bool) -> float:
     return response.deviance(response.family.link(shares) * intercept + response.offset)
 
 
-def _remark(
+def remark(
     names: tuple[str, ...], intercept: bool, basis: Basis, found: Solution, response: Response
 ) -> None:
     if len(basis.kept) < len(names):
         kept = set(basis.kept.tolist())
         aliased = [name for index, name in enumerate(names) if index not in kept]
         note("Some coefficients are NA, because earlier terms determine their columns", aliased)
-    if len(basis.kept) >= response.rows:
+    if len(basis.kept) >= response.rows > 1:
         note("With as many coefficients as rows, a linear model fits any target. Try `ridge` or `lasso`.")
     # Near a true maximum Newton's steps vanish. Under separation they keep moving some rows by about 1.
     if found.step.any() and np.abs(found.step @ basis.z).max() > 0.5:
@@ -242,6 +255,6 @@ def _remark(
         moves = (np.abs(found.step) * extents).max(axis=0)
         moving = [names[index] for index in basis.kept[moves > moves.max() / 100] if index >= intercept]
         cause = "Some counts are all zero" if response.family.name == "poisson" else "Some rows are separated"
-        note(f"{cause}, so `glm` has no finite estimate or useful standard error for", moving or names[:1])
+        note(f"{cause}, so there is no finite estimate or useful standard error for", moving or names[:1])
     elif not found.converged:
-        note("`glm` did not converge, so its coefficients may be off.")
+        note("The fit did not converge, so its coefficients may be off.")

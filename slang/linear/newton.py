@@ -10,7 +10,7 @@ import numpy as np
 
 from slang import limits
 from slang.data.table import Array
-from slang.linear.basis import Basis, cross_products, whiten
+from slang.linear.basis import Basis, cross_products, triangle, whiten
 from slang.linear.families import GAUSSIAN, Response
 from slang.parallel import checkpoint
 
@@ -44,37 +44,49 @@ def solve(basis: Basis, response: Response, start: Array | None = None) -> Solut
     return Solution(coefficients, eta, response.deviance(eta), basis.whitener, np.zeros_like(step))
 
 
-def maximise(z: Any, response: Response, start: Array | None = None) -> Solution:
-    """`start` is a linear predictor, which need not lie in the span of `z`."""
+def maximise(z: Any, response: Response, start: Array | None = None, ridge: Array | None = None) -> Solution:
+    """`start` is a linear predictor, which need not lie in the span of `z`. `ridge` adds each squared
+    coefficient of one equation, times its entry, to what is minimised."""
     family, y, weights = response.family, response.y, response.weights
     size = len(y) * z.shape[0]
     limits.check_matrix("The information matrix", size, size, "Use fewer terms or classes, or use `ridge`.")
+    ridge = np.zeros(size) if ridge is None else ridge
     eta = family.start(y, weights) if start is None else start
-    deviance = response.deviance(eta)
+    loss = response.deviance(eta)
     coefficients = np.zeros((len(y), z.shape[0]))
     for iteration in range(ITERATIONS if len(y) == 1 else MULTINOMIAL_ITERATIONS):
         checkpoint()
         mean = family.mean(eta)
-        root = inverse_root(information(z, response, mean))
+        curvature = information(z, response, mean)
+        curvature[np.diag_indices(size)] += ridge
+        root = inverse_root(curvature)
         pull = y - mean
         if iteration == 0:
             unexplained = eta - response.offset
             pull += family.variance(mean) * unexplained
             if len(y) > 1:
                 pull -= mean * ((mean * unexplained).sum(axis=0) - mean * unexplained)
-        step = (root @ (((weights * pull) @ z.T).ravel() @ root)).reshape(coefficients.shape)
-        previous = deviance
+        slope = ((weights * pull) @ z.T).ravel() - ridge * coefficients.ravel()
+        step = (root @ (slope @ root)).reshape(coefficients.shape)
+        previous = loss
         slack = TOLERANCE * (previous + 0.1)
         for _ in range(40):
             eta = (coefficients + step) @ z + response.offset
             deviance = response.deviance(eta)
-            if iteration == 0 or deviance <= previous + slack:
+            loss = deviance + ridge @ (coefficients + step).ravel() ** 2
+            if iteration == 0 or loss <= previous + slack:
                 break
             step /= 2
         coefficients += step
-        if converged := abs(deviance - previous) < slack and (iteration > 0 or start is None):
+        if converged := abs(loss - previous) < slack and (iteration > 0 or start is None):
             break
-    return Solution(coefficients, eta, deviance, root, step, converged)
+    return Solution(coefficients, eta, deviance, root, step, bool(converged))
+
+
+def condensed(z: Array, response: Response) -> tuple[Array, Response]:
+    """A least-squares problem with the same answers and sums of squares, on a handful of rows."""
+    small = triangle(np.vstack([z, response.y - response.offset]) * np.sqrt(response.weights))
+    return small[:-1], Response(GAUSSIAN, small[-1:], np.ones(small.shape[1]), np.zeros(small.shape[1]))
 
 
 def information(z: Any, response: Response, mean: Array) -> Array:

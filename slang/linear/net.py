@@ -1,0 +1,177 @@
+"""Paths of elastic-net fits, with glmnet's scale for lambda, its sequence and its stopping rule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slang.data.table import Array
+from slang.formula.frame import Data
+from slang.linear.descent import descent
+from slang.linear.families import GAUSSIAN, Multinomial, Response
+from slang.linear.shrunk import Standardised, Validation
+from slang.notes import note
+from slang.parallel import parallel_map
+
+# Tolerances, as shares of the null deviance: on the way to an answer, along a path, and for an answer.
+ROUGH, CLOSE, EXACT = 1e-4, 1e-7, 1e-13
+# A penalty factor that no slope overcomes.
+BARRED = 1e30
+
+
+class EveryClass(Multinomial):
+    """The multinomial with an equation for the first class too, so that the penalty treats all alike."""
+
+    def link(self, mean: Array) -> Array:
+        return np.log(np.maximum(mean, 1e-10))
+
+    def mean(self, eta: Array) -> Array:
+        odds = np.exp(eta - eta.max(axis=0))
+        odds /= odds.sum(axis=0)
+        return odds
+
+    @staticmethod
+    def normaliser(eta: Array) -> Array:
+        top = eta.max(axis=0)
+        return top + np.log(np.exp(eta - top).sum(axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    scaled: Standardised
+    response: Response
+    alpha: float
+    adaptive: bool
+
+    @staticmethod
+    def of(data: Data, family: str, alpha: float, adaptive: bool) -> Problem:
+        response = Response.of(data, family)
+        if family == "multinomial":
+            response = replace(
+                response, family=EveryClass(), y=np.vstack([1 - response.y.sum(0), response.y])
+            )
+        return Problem(Standardised.of(data.x, response.weights), response, alpha, adaptive)
+
+    def raw(self, beta: Array) -> Array:
+        """In the units of the data. The intercepts of a multinomial model sum to zero, as glmnet's do."""
+        raw = self.scaled.raw(beta)
+        if self.scaled.intercept and len(raw) > 1:
+            raw[:, 0] -= raw[:, 0].mean()
+        return raw
+
+
+class Net:
+    """Fits for several weightings of the rows. Each is standardised by its own rows, through its penalty."""
+
+    def __init__(self, problem: Problem, weights: Array) -> None:
+        self.problem = problem
+        z, response, intercept = problem.scaled.z, problem.response, problem.scaled.intercept
+        weights = weights / weights.sum(axis=1, keepdims=True)
+        variances = np.einsum("fi,ji,ji->fj", weights, z, z) - (weights @ z.T) ** 2
+        is_free = np.arange(len(z)) < intercept
+        is_constant = (variances < 1e-10) & ~is_free
+        self.l1 = np.where(is_constant, BARRED, np.sqrt(variances.clip(0)) * ~is_free)
+        self.l2 = self.l1**2 * (1 - problem.alpha)
+        self.barred = BARRED * is_constant
+
+        beta = np.zeros((len(weights), len(response.y), len(z)))
+        if intercept:
+            beta[:, :, 0] = (response.family.link(response.y @ weights.T) - weights @ response.offset).T
+        self.descent = descent(z, response, weights, beta)
+        if intercept and response.offset.any():
+            self.descent.solve(BARRED * self.l1, 0 * self.l1, EXACT * self.descent.deviances(beta).max())
+        self.null = self.descent.beta.copy()
+        self.null_deviances = self.descent.deviances(self.null).clip(0)
+        self.unit = max(self.null_deviances.max(), 1e-28 * float(np.abs(response.y).max()) ** 2, 1e-300)
+        if response.family is GAUSSIAN:  # glmnet standardises the target too, which shows in the ridge part.
+            self.l2 /= np.sqrt(np.maximum(self.null_deviances, 1e-20 * self.unit))[:, None]
+        if problem.adaptive:
+            self._adapt(is_constant | is_free)
+
+    def _adapt(self, is_fixed: Array) -> None:
+        """Divides each penalty by the size of a first estimate (Zou, 2006), keeping their mean."""
+        response = self.problem.response
+        is_determined = response.family is GAUSSIAN and response.rows > 2 * self.l1.shape[1]
+        self.descent.solve(self.barred, self.l1**2 * (1e-8 if is_determined else 0.01), EXACT * self.unit)
+        sizes = np.linalg.norm(self.descent.beta, axis=1) * self.l1
+        factors = 1 / np.maximum(sizes, 1e-6 * sizes.max(axis=1, keepdims=True) + 1e-100) * ~is_fixed
+        means = factors.sum(axis=1, keepdims=True) / np.maximum((~is_fixed).sum(axis=1, keepdims=True), 1)
+        self.l1 = self.l1 * np.divide(factors, means, out=np.ones_like(factors), where=~is_fixed)
+        self.descent.beta = self.null.copy()
+
+    def _solve(self, lambda_: float, tolerance: float) -> Array:
+        l1 = lambda_ * self.problem.alpha * self.l1 + self.barred
+        if not self.descent.solve(l1, lambda_ * self.l2, tolerance * self.unit) and tolerance == EXACT:
+            note("A penalised fit did not converge, so its coefficients may be off. Try a larger `lambda`.")
+        return self.descent.beta.copy()
+
+    def largest_lambda(self) -> float:
+        """Where the first slope leaves zero. Ridge has no such place, and takes that of alpha = 0.001."""
+        fits = self.descent
+        slopes = np.abs((fits.weights * (fits.y - fits.family.mean(fits.eta(self.null)))) @ fits.z.T)
+        largest = float((slopes / np.where(self.l1 > 0, self.l1, np.inf)).max(initial=0))
+        return (largest or 1.0) / max(self.problem.alpha, 1e-3) * (1 + 1e-9)
+
+    def at(self, lambdas: Sequence[float]) -> dict[float, Array]:
+        """Exact fits. Each starts from a rung of one fixed ladder, so none depends on the others."""
+        found = {}
+        top = rung = self.largest_lambda() * max(self.problem.alpha, 1e-3)
+        start = self.null
+        for lambda_ in sorted(set(lambdas), reverse=True):
+            self.descent.restart(start)
+            while rung / 3 > max(lambda_, top * 1e-5):
+                rung /= 3
+                start = self._solve(rung, ROUGH)
+                self.descent.restart(start)
+            found[lambda_] = self._solve(lambda_, EXACT)[0]
+        return found
+
+    def along(self, lambdas: Array) -> Iterator[Array]:
+        """Fits at lambdas that fall in even ratios. Each starts where the last two point."""
+        before = last = self.null
+        for place, lambda_ in enumerate(lambdas):
+            ahead = 2 * last - before if place > 1 else last
+            self.descent.beta = np.where(ahead * last > 0, ahead, 0)
+            before, last = last, self._solve(lambda_, CLOSE)
+            yield last
+
+    def path(self) -> tuple[Array, Array]:
+        """Up to 100 lambdas and their fits, until more of the deviance is hardly explained."""
+        response, scaled = self.problem.response, self.problem.scaled
+        lambdas = self.largest_lambda() * np.geomspace(
+            1, 0.01 if response.rows < len(scaled.scale) else 1e-4, 100
+        )
+        fits, explained = [], [0.0]
+        for beta in self.along(lambdas):
+            fits.append(beta[0])
+            explained.append(1 - self.descent.deviances(beta)[0] / self.unit)
+            gain = explained[-1] - explained[-2]
+            is_flat = gain < 1e-5 * (explained[-1] if response.family is GAUSSIAN else 1)
+            if len(fits) >= 5 and (explained[-1] > 0.999 or is_flat):
+                break
+        return lambdas[: len(fits)], np.array(fits)
+
+
+def cross_validate(problem: Problem, lambdas: Array, held: list[Array]) -> Validation:
+    """Mean deviance on held-out rows; as in glmnet, no row costs more than a probability of 1e-5."""
+    z, response = problem.scaled.z, problem.response
+    worst = np.inf if response.family.name in ("gaussian", "poisson") else -2 * np.log(1e-5)
+
+    def losses(folds: list[Array]) -> Array:
+        net = Net(problem, response.weights * ~np.array(folds))
+        path = np.array(list(net.along(lambdas)))
+        found = np.zeros((len(folds), len(lambdas)))
+        for at, fold in enumerate(folds):
+            rows = np.flatnonzero(fold)
+            for some in np.array_split(rows, len(rows) * len(response.y) // 2000 + 1):
+                part = response.take(some)
+                eta = path[:, at].transpose(1, 0, 2) @ z[:, some] + part.offset
+                found[at] += np.minimum(part.family.deviances(part.y[:, None], eta), worst) @ part.weights
+        return found
+
+    together = 10 if z.size * len(response.y) < 50_000 else 5 if response.y.size < 500_000 else 1
+    batches = [held[start : start + together] for start in range(0, len(held), together)]
+    sizes = np.array([response.weights[fold].sum() for fold in held])
+    return Validation.of(np.concatenate(parallel_map(losses, batches)) / sizes[:, None], sizes)
