@@ -135,9 +135,9 @@ class _Solver:
             longest = rows[[np.einsum("ij,ij->i", rows, rows).argmax()]]
             if not abs(kernel.between(longest, longest)).item() < np.finfo(np.float32).max:
                 raise SlangError("The kernel of `svm` overflows.", "Lower `degree` or `gamma`, or scale.")
-        # On a wide table one matrix product outruns libsvm's own, and serves the inner folds too.
-        is_wide = len(rows) <= min(10 * rows.shape[1], _MOST_ROWS_TO_PRECOMPUTE)
-        self.gram = kernel.between(rows, rows) if is_wide else None
+        # On a short or wide table one matrix product outruns libsvm's own, and serves the inner folds too.
+        pays = len(rows) <= min(1_200 + 10 * rows.shape[1], _MOST_ROWS_TO_PRECOMPUTE)
+        self.gram = kernel.between(rows, rows) if pays else None
 
     def __call__(self, chosen: Array) -> Margins:
         from sklearn.svm import SVC, SVR

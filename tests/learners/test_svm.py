@@ -17,7 +17,9 @@ from slang.notes import collecting
         ("sigmoid", [42, 53, 55, 57, 71, 73, 77, 78, 84, 87, 106, 107, 118, 120, 123, 132, 136], 54),
     ],
 )
-def test_iris_agrees_with_e1071(iris, kernel, wrong, vectors):
+@pytest.mark.parametrize("precomputed_rows", [0, 150])
+def test_iris_agrees_with_e1071(monkeypatch, iris, kernel, wrong, vectors, precomputed_rows):
+    monkeypatch.setattr(svm, "_MOST_ROWS_TO_PRECOMPUTE", precomputed_rows)
     model = fit("svm", iris, kernel=kernel)
     assert (np.flatnonzero(model.predict(iris.x).predicted != iris.y) + 1).tolist() == wrong
     assert model.glance().rows()[0]["support_vectors"] == vectors
