@@ -66,7 +66,7 @@ class Surface(Model):
     def _blend(self, points: Array, cells: Array) -> Array:
         fits = self.fits[self.corners[cells]].T
         for axis in reversed(range(points.shape[1])):
-            fits = hermite(points[:, axis], *self.boxes[cells, :, axis].T, fits[:, 0::2], fits[:, 1::2])
+            fits = hermite(points[:, axis], self.boxes[cells, :, axis].T, [fits[:, 0::2], fits[:, 1::2]])
         return fits[0, 0]
 
     def _seamless(self, points: Array, cells: Array) -> Array:
@@ -91,8 +91,8 @@ class Surface(Model):
                     fits.append(
                         self.fits[np.where(is_nearer, other_corner, own_corner)].T[[0, 1 + across, 1 + along]]
                     )
-                edges.append(hermite(points[:, along], *places, *fits))
-            total += hermite(points[:, across], *self.boxes[cells, :, across].T, *edges)[0]
+                edges.append(hermite(points[:, along], places, fits))
+            total += hermite(points[:, across], self.boxes[cells, :, across].T, edges)[0]
         return total
 
     def glance(self, data: Data) -> Table:
@@ -103,12 +103,13 @@ class Surface(Model):
         return Table.from_rows([row | {"span": self.span, "degree": self.degree}])
 
 
-def hermite(x: Array, low: Array, high: Array, below: Array, above: Array) -> Array:
+def hermite(x: Array, ends: Array | list[Array], fits: list[Array]) -> Array:
     """Cubic interpolation between two fits, each a value and then slopes. It uses up the last slope."""
+    (low, high), (below, above) = ends, fits
     share = (x - low) / (high - low)
-    fits = below[:-1] + share**2 * (3 - 2 * share) * (above[:-1] - below[:-1])
-    fits[0] += (high - low) * share * (1 - share) * ((1 - share) * below[-1] - share * above[-1])
-    return fits
+    blend = below[:-1] + share**2 * (3 - 2 * share) * (above[:-1] - below[:-1])
+    blend[0] += (high - low) * share * (1 - share) * ((1 - share) * below[-1] - share * above[-1])
+    return blend
 
 
 def split_cells(points: Array, most: int) -> tuple[Array, Array, Array]:

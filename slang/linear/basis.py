@@ -71,17 +71,18 @@ def centred(design: Array, intercept: bool, weights: Array | None) -> tuple[Any,
     rows, width = design.shape
     filled = (design != 0).sum(axis=0)
     centre = np.zeros(width + intercept)
+    with np.errstate(over="ignore", invalid="ignore"):
+        means = design.mean(axis=0) if weights is None else weights @ design / weights.sum()
+    if not np.isfinite(means).all():
+        raise SlangError(*TOO_LARGE)
     if intercept:
-        with np.errstate(over="ignore", invalid="ignore"):
-            means = design.mean(axis=0) if weights is None else weights @ design / weights.sum()
         centre[1:] = np.where(2 * filled > rows, means, 0)
     is_sparse = width > 200 and 20 * filled.sum() < design.size
 
     def piece(start: int, stop: int) -> Array:
         z = np.empty((width + intercept, stop - start))
         z[:intercept] = 1
-        with np.errstate(invalid="ignore"):
-            np.subtract(design[start:stop].T, centre[intercept:, None], out=z[intercept:])
+        np.subtract(design[start:stop].T, centre[intercept:, None], out=z[intercept:])
         return z
 
     if not is_sparse:

@@ -148,16 +148,18 @@ class Regression(Model):
         design = self.design(data.x)
         eta = self._eta(design, data.x.offset)
         mean = response.family.mean(eta)
+        rows = np.arange(1, len(data) + 1)
         sizes = np.sqrt(response.weights * response.family.deviances(response.y, eta).clip(0))
         if self.equations:
-            own = answers(self.family, eta, None)[np.arange(len(data)), data.y]
-            return Table.of({"fitted": own, "residual": sizes})
+            own = answers(self.family, eta, None)[rows - 1, data.y]
+            return Table.of({"row": rows, "fitted": own, "residual": sizes})
         errors, variances = (response.y - mean)[0], response.family.variance(mean)[0]
         leverage = np.minimum(response.weights * variances * self._variances(design), 1)
         free = np.where(leverage < 1 - 1e-10, 1 - leverage, np.nan)
         pearson = response.weights * errors**2 / variances
         return Table.of(
             {
+                "row": rows,
                 "fitted": mean[0],
                 "residual": errors if self.family == "gaussian" else np.sign(errors) * sizes,
                 "standardised": ratio(np.sign(errors) * sizes, np.sqrt(self.dispersion * free)),

@@ -1,0 +1,131 @@
+"""Reports on linear models: tests of terms, the path to the chosen model, and residual diagnostics."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from statistics import NormalDist
+
+import numpy as np
+
+from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.data.table import Array, Table
+from slang.reports import SUPERVISED, Report, per_model
+from slang.results.result import Entry, Result
+
+NAMED_LINES, FAINT_LINES, ROWS_SHOWN = 8, 50, 5
+
+
+@Report(method="anova", targets=SUPERVISED, example='data("mtcars")\nmpg ~ wt * factor(cyl) | lm | anova')
+def anova(result: Result) -> Shown:
+    """Tests each term as it joins those before it; in a `gam`, given all the others."""
+    return per_model(result, "anova", "Tests of terms", result.described("anova"), lambda _, t: [Grid(t)])
+
+
+@Report(method="path", targets=SUPERVISED, example='data("mtcars")\nmpg ~ . | lasso | path')
+def path(result: Result) -> Shown:
+    """The models that a search passed through: coefficients along `lambda` or `steps`, or `step`'s moves."""
+    return per_model(result, "path", "Path", result.described("path"), _show_path)
+
+
+def _show_path(entry: Entry, table: Table) -> Iterator[Block]:
+    if "change" in table:
+        yield Grid(table, best=(len(table) - 1,))
+        line = Layer("line", table["step"].values, table["aic"].values, entry.label)
+        yield Chart("AIC by step", Axis("step"), Axis("AIC"), (line,), page_only=True)
+        return
+    along = "lambda" if "lambda" in table else "step"
+    each = int((table[along].values == table[along].values[0]).sum())
+    places, terms = table.take(slice(None, None, each)), table.take(slice(each))
+    names = [
+        ", ".join(row.values()) for row in terms.select(n for n in ("term", "class") if n in terms).rows()
+    ]
+    slopes = table["standardised"].values.reshape(-1, each)
+    yield _milestones(places, along, terms["term"].tolist(), slopes != 0)
+
+    x, chosen = places[along].values, int(places["chosen"].values.argmax())
+    axis = Axis(along, "log" if along == "lambda" and x.min() > 0 else "linear")
+
+    def marker(heights: Array) -> Layer:
+        return Layer("guide", x[[chosen, chosen]], np.array([heights.min(), heights.max()]))
+
+    order = np.lexsort((-np.abs(slopes).max(axis=0), -np.abs(slopes[chosen])))
+    faint = [Layer("guide", x, slopes[:, index]) for index in order[NAMED_LINES:FAINT_LINES]]
+    named = [Layer("line", x, slopes[:, index], names[index]) for index in order[:NAMED_LINES]]
+    yield Chart("Coefficients", axis, Axis("standardised"), (*faint, marker(slopes), *named))
+    if "cv_error" in places:
+        error, spread = places["cv_error"].values, places["cv_se"].values
+        band = Layer("band", x, error - spread, entry.label, y2=error + spread)
+        layers = band, marker(np.append(error - spread, error + spread)), Layer("line", x, error, entry.label)
+        yield Chart("Inner cross-validation", axis, Axis("error"), layers)
+
+
+def _milestones(places: Table, along: str, terms: list[str], used: Array) -> Grid:
+    """The ends of a path, the chosen and the best place, and each place where a term first enters."""
+    entering: dict[int, list[str]] = {}
+    seen = set()
+    for place, index in np.argwhere(used).tolist():
+        if terms[index] not in seen:
+            seen.add(terms[index])
+            entering.setdefault(place, []).append(terms[index])
+    chosen, is_validated = int(places["chosen"].values.argmax()), "cv_error" in places
+    best = int(places["cv_error"].values.argmin()) if is_validated else chosen
+    rows = sorted({0, chosen, best, len(places) - 1, *sorted(entering)[:30]})
+    lists = [entering.get(row, []) for row in rows]
+    columns = {
+        "size": [len({terms[index] for index in np.flatnonzero(used[row])}) for row in rows],
+        "enters": [", ".join(each) if len(each) < 4 else f"{len(each):,} terms" for each in lists],
+    }
+    shown = places.take(np.array(rows)).select([along, *("cv_error", "cv_se") * is_validated])
+    spread = {"cv_error": "cv_se"} if is_validated else {}
+    return Grid(shown.with_columns(columns), best=(rows.index(chosen),), spread=spread)
+
+
+@Report(method="residuals", targets=SUPERVISED, example='data("mtcars")\nmpg ~ wt + hp | lm | residuals')
+def residuals(result: Result) -> Shown:
+    """Each training row's fitted value, residual, standardised residual, leverage and Cook's distance."""
+    tables = {
+        entry: result.identified(entry, table) for entry, table in result.described("residuals").items()
+    }
+    return per_model(result, "residuals", "Residuals", tables, _show_residuals)
+
+
+def _show_residuals(entry: Entry, table: Table) -> Iterator[Block]:
+    has_influence = "cooks_distance" in table and not table["cooks_distance"].missing.all()
+    sizes = np.abs(table["cooks_distance" if has_influence else "residual"].values)
+    largest = np.argsort(-sizes, kind="stable")[:ROWS_SHOWN]
+    yield Text(f"The rows with the {'most influence' if has_influence else 'largest residuals'}:", "aside")
+    yield Grid(table.take(largest))
+    labels = np.full(len(table), "", object)
+    labels[largest[:3]] = [str(row) for row in table["row"].take(largest[:3]).tolist()]
+
+    def scatter(
+        title: str, x: Array, y: Array, axes: tuple[str, str], slope: float, page_only: bool
+    ) -> Chart:
+        known = np.isfinite(x + y)
+        ends = np.array([x[known].min(), x[known].max()])
+        points = Layer("points", x[known], y[known], entry.label, labels=tuple(labels[known]))
+        return Chart(
+            title,
+            Axis(axes[0]),
+            Axis(axes[1]),
+            (Layer("guide", ends, slope * ends), points),
+            page_only=page_only,
+        )
+
+    fitted, left = table["fitted"].values, table["residual"].values
+    yield scatter("Residuals against fitted values", fitted, left, ("fitted", "residual"), 0, False)
+    if has_influence:
+        scores, leverage = table["standardised"].values, table["leverage"].values
+        if not entry.problem.classes:
+            yield scatter(
+                "Normal quantiles", _normal_scores(scores), scores, ("normal", "standardised"), 1, True
+            )
+        yield scatter("Residuals against leverage", leverage, scores, ("leverage", "standardised"), 0, True)
+
+
+def _normal_scores(values: Array) -> Array:
+    """The normal quantile of each known value's rank."""
+    count = int(np.isfinite(values).sum())
+    scores = np.full(len(values), np.nan)
+    scores[np.argsort(values)[:count]] = list(map(NormalDist().inv_cdf, (np.arange(count) + 0.5) / count))
+    return scores

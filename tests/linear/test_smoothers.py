@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support import fit, make_data
+
+from slang.data.bundled import bundled_path
+from slang.data.read import read_table
+from slang.errors import SlangError
+from slang.formula.frame import Frame
+from slang.learners import LEARNERS
+from slang.notes import collecting
+
+CARS = read_table(bundled_path("mtcars"))
+
+
+def smooth(columns, target):
+    data = make_data(columns, target)
+    return replace(data, x=Frame.of(data.x.values, [replace(each, smooth=-1) for each in data.x.variables]))
+
+
+def at(data, *rows):
+    return Frame.of(np.array(rows, float).reshape(len(rows), -1), data.x.variables)
+
+
+def test_gam_extrapolates_and_bounds_as_mgcv_does():
+    data = smooth(CARS.select(["mpg", "hp"]), "mpg")
+    model, x = fit("gam", data), at(data, 20, 100, 400)
+    predicted = model.predict(x).values
+    assert predicted == pytest.approx([34.5124152, 23.2325103, 14.7360449], rel=1e-3)
+    reach = model.intervals(x, "confidence", 0.95)["high"] - predicted
+    assert reach / 2.048 == pytest.approx([2.602971120, 0.751852874, 4.994473205], rel=3e-3)
+
+
+def test_gam_on_more_values_than_knots_has_the_edf_of_mgcv():
+    rng = np.random.default_rng(5)
+    a, b = rng.uniform(size=(2, 3000))
+    truth = np.sin(8 * a) + b
+    data = smooth({"a": a, "b": b, "y": truth + rng.normal(size=3000) / 4}, "y")
+    model = fit("gam", data)
+    assert model.coef()["edf"].values[1:] == pytest.approx([8.7535, 3.5623], abs=0.02)
+    assert np.std(model.predict(data.x).values - truth) < 0.03
+
+
+def test_gam_shrinks_a_basis_that_the_data_cannot_fill():
+    with collecting() as notes:
+        model = fit("gam", smooth(CARS.select(["mpg", "cyl", "am", "wt"]), "mpg"))
+    assert [each.names for each in notes] == [("cyl",), ("am",)]
+    assert [each.spline.values.shape[1] for each in model.smooths] == [1, 8]
+
+
+def test_loess_holds_its_edge_outside_the_training_range():
+    x = np.linspace(0, 1, 50)
+    data = make_data({"x": x, "y": x**2}, "y")
+    assert fit("loess", data).predict(at(data, 0.31, 2, 50)).values == pytest.approx(
+        [0.31**2, 1.005**2, 1.005**2]
+    )
+
+
+def test_loess_says_what_it_will_cost_before_it_starts():
+    data = make_data(dict(zip("abcy", np.random.default_rng(6).normal(size=(4, 200_000)))), "y")
+    settle = LEARNERS["loess"].settle
+    with collecting() as notes:
+        settle(data, {"span": 0.75})
+        assert not notes
+        settle(data, {"span": 0.01})
+    assert "slow" in notes[0].message
+    with pytest.raises(SlangError, match="hours"):
+        settle(data, {"span": 0.00005})
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"), [(["model"], "only numbers"), (list(CARS.columns)[2:7], "1 to 4")]
+)
+def test_loess_refuses_what_r_does(columns, message):
+    with pytest.raises(SlangError, match=message):
+        fit("loess", make_data(CARS.select(["mpg", *columns]), "mpg"))
