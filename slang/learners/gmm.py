@@ -82,7 +82,7 @@ def _highest(fits: list[Fitted | None]) -> Fitted | None:
     targets=("none",),
     design=False,
     settle=_settle,
-    summary=("glance", "centers"),
+    summary=("clustering",),
     effort=50,
     example='data("iris")\n~ . - Species | gmm(k=3)',
 )

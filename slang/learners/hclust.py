@@ -127,7 +127,7 @@ def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     design=False,
     shares=("k",),
     settle=_settle,
-    summary=("glance", "merges", "centers"),
+    summary=("clustering",),
     effort=20,
     example='data("usarrests")\n~ . | scale | hclust(k=4, method="ward.D2")',
 )

@@ -38,7 +38,7 @@ def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     targets=("none",),
     design=False,
     settle=_settle,
-    summary=("glance", "centers"),
+    summary=("clustering",),
     effort=10,
     example='data("usarrests")\n~ . | scale | kmeans(k=4)',
 )

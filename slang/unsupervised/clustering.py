@@ -12,11 +12,21 @@ from slang.formula.frame import Data, Frame
 from slang.learners import Model, Prediction
 from slang.notes import note
 from slang.parallel import parallel_map
+from slang.unsupervised.axes import fit_axes
 from slang.unsupervised.points import Space
 
-SILHOUETTE_ROWS = 5_000
+SAMPLE_ROWS = 5_000
 TRAITS = 3
 NOTABLE_DEVIATIONS = 0.4
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """Some of the training rows in two dimensions, with their clusters."""
+
+    axes: tuple[str, ...]
+    points: Array
+    labels: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +75,19 @@ class Clustering(Model):
         ]
         return ", ".join(traits) or "near the average"
 
+    def picture(self, data: Data) -> Picture:
+        """Two columns are shown as they are, and more by their first two principal components."""
+        points, names = self.space.points(data.x), self.space.names
+        rows = _sample(len(data))
+        labels = self.training_labels(points)[rows]
+        if len(names) == 1:
+            return Picture((*names, "cluster"), np.column_stack([points[rows], labels + 1]), labels)
+        if len(names) == 2:
+            return Picture(names, points[rows], labels)
+        shown = data.x.take(rows)
+        [axes] = fit_axes(shown, [2], centered=True)
+        return Picture(tuple(axes.names), axes.project(shown), labels)
+
     def glance(self, data: Data) -> Table:
         points = self.space.points(data.x)
         labels = self.training_labels(points)
@@ -86,13 +109,17 @@ def by_size(labels: Array, count: int) -> Array:
     return np.lexsort((first, -np.bincount(labels, minlength=count)))
 
 
+def _sample(rows: int) -> Array:
+    return np.sort(np.random.default_rng(0).choice(rows, min(rows, SAMPLE_ROWS), replace=False))
+
+
 def silhouette(points: Array, labels: Array) -> float:
     """Rousseeuw's mean silhouette width; NaN for one cluster."""
     from slang.unsupervised._kernels import sum_distances
 
-    if len(points) > SILHOUETTE_ROWS:
-        note(f"The silhouette is that of a sample of {SILHOUETTE_ROWS:,} rows.")
-        sample = np.random.default_rng(0).choice(len(points), SILHOUETTE_ROWS, replace=False)
+    if len(points) > SAMPLE_ROWS:
+        note(f"The silhouette is that of a sample of {SAMPLE_ROWS:,} rows.")
+        sample = _sample(len(points))
         points, labels = points[sample], labels[sample]
     order = np.argsort(labels, kind="stable")
     _, labels, sizes = np.unique(labels[order], return_inverse=True, return_counts=True)

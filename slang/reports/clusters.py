@@ -1,0 +1,155 @@
+"""Reports of clusterings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.data.table import Table
+from slang.errors import SlangError, listing
+from slang.reports import REPORTS, per_model
+from slang.reports._dendrogram import dendrogram
+from slang.reports._rows import Unsupervised, by_row, row_names
+from slang.results.result import Entry, Result
+from slang.unsupervised.clustering import Picture
+
+MOST_COLUMNS = 8
+CURVES = {"withinss": "Within-cluster sum of squares", "silhouette": "Mean silhouette", "bic": "BIC"}
+
+
+def _is_cut(entry: Entry) -> bool:
+    return entry.candidate.has("clusters") and not (
+        entry.candidate.has("merges") and entry.candidate.params["k"] is None
+    )
+
+
+def _cut(result: Result) -> Result:
+    if not (entries := list(filter(_is_cut, result.possible))):
+        raise SlangError(
+            f"The tree of {listing(result.labels())} is not cut into clusters.",
+            "Say how many: `hclust(k=3)`.",
+        )
+    return result.only(entries)
+
+
+@Unsupervised(method="clusters", example='data("usarrests")\n~ . | scale | kmeans(k=3) | clusters')
+def clusters(result: Result) -> Shown:
+    """Each row's cluster. Cluster 1 is the largest."""
+    result = _cut(result)
+    tables, pictures = by_row(result, "clusters"), result.described("picture")
+
+    def show(entry: Entry, table: Table) -> list[Block]:
+        return [Grid(table, most=20), _scatter(pictures[entry], page_only=True)]
+
+    return per_model(result, "clusters", "Clusters", tables, show)
+
+
+def _scatter(picture: Picture, page_only: bool) -> Chart:
+    x, y = picture.points.T
+    layers = tuple(
+        Layer("points", x[picture.labels == each], y[picture.labels == each], f"cluster {each + 1}")
+        for each in np.unique(picture.labels)
+    )
+    return Chart("Rows by cluster", Axis(picture.axes[0]), Axis(picture.axes[1]), layers, page_only=page_only)
+
+
+@Unsupervised(method="centers", example='data("usarrests")\n~ . | scale | kmeans(k=3) | centers')
+def centers(result: Result) -> Shown:
+    """Each cluster's size and mean, and the columns that set it apart."""
+    result = _cut(result)
+    return per_model(
+        result, "centers", "Centres", result.described("centers"), lambda _, each: _described(each)
+    )
+
+
+def _described(centers: Table) -> list[Block]:
+    traits, means = centers.select(["cluster", "size", "traits"]), centers.without("size", "traits")
+    if len(means.columns) <= MOST_COLUMNS or len(centers) > MOST_COLUMNS:
+        return [Grid(traits), Grid(means)]
+    columns = means.without("cluster").columns
+    across = np.array([column.values for column in columns.values()]).T
+    turned = {f"cluster {number}": values for number, values in enumerate(across, 1)}
+    return [Grid(traits), Grid(Table.of({"variable": list(columns)} | turned), most=20)]
+
+
+@Unsupervised(method="merges", example='data("usarrests")\n~ . | scale | hclust | merges')
+def merges(result: Result) -> Shown:
+    """The steps that build a tree of clusters, drawn as a dendrogram."""
+    tables = result.described("merges")
+    labels = result.only(filter(_is_cut, tables)).described("clusters")
+
+    def show(entry: Entry, table: Table) -> list[Block]:
+        return [
+            dendrogram(table, row_names(entry), labels[entry]["cluster"].values if entry in labels else None)
+        ]
+
+    return per_model(result, "merges", "Merges", tables, show)
+
+
+@Unsupervised(method="distances", example="data(head(usarrests, 5))\n~ . | scale | hclust | distances")
+def distances(result: Result) -> Shown:
+    """The Euclidean distance between each pair of rows."""
+
+    def named(entry: Entry, table: Table) -> Table:
+        names = row_names(entry)
+        return table.with_columns(
+            {end: names.take(table[end].values.astype(np.intp) - 1) for end in ("from", "to")}
+        )
+
+    tables = {entry: named(entry, table) for entry, table in result.described("distances").items()}
+    return per_model(result, "distances", "Distances", tables, lambda _, table: [Grid(table)])
+
+
+@Unsupervised(method="clusters", example='data("iris")\n~ . - Species | kmeans(k=2:6) | clustering')
+def clustering(result: Result) -> Shown:
+    """The short view of a clustering: its figures, their curves over `k`, and its clusters.
+
+    Of several variants, it describes the one with the best BIC, or else the best silhouette.
+    """
+    result = result.only(entry for entry in result.possible if entry.candidate.has("clusters"))
+    glance = REPORTS["glance"].run(result)
+    figures = {entry: table.rows()[0] for entry, table in result.described("glance").items()}
+    tables, blocks = list(glance.tables), list(glance.blocks)
+    for task in result.only(figures).by_task():
+        blocks += _curves({entry: figures[entry] for entry in task if _is_cut(entry)})
+        measure = "bic" if all("bic" in figures[entry] for entry in task) else "silhouette"
+        rated = [entry for entry in task if figures[entry].get(measure) is not None]
+        best = max(rated, key=lambda entry: figures[entry][measure], default=task[0])
+        if len(rated) > 1:
+            said = f"`{result.name(best)}` has the best {'BIC' if measure == 'bic' else measure}."
+            blocks.append(Text(said, "finding"))
+        chosen = result.only([best])
+        parts = [merges.run(chosen)] if best.candidate.has("merges") else []
+        parts += [centers.run(chosen)] if _is_cut(best) else []
+        tables += (table for part in parts for table in part.tables)
+        blocks += (block for part in parts for block in part.blocks)
+        if _is_cut(best):
+            pictures = chosen.described("picture").values()
+            blocks += (_scatter(each, page_only=best.candidate.has("merges")) for each in pictures)
+    return Shown(tuple(tables), tuple(blocks))
+
+
+def _curves(figures: dict[Entry, dict[str, float]]) -> Iterator[Chart]:
+    """A chart for each figure against `k`, with a line for each setting of the other parameters."""
+    lines: dict[tuple[str, str], list[Entry]] = {}
+    for entry in sorted(figures, key=lambda entry: figures[entry]["k"]):
+        lines.setdefault((entry.candidate.name, repr(entry.candidate.settings | {"k": None})), []).append(
+            entry
+        )
+    for figure, title in CURVES.items():
+        layers = []
+        for entries in lines.values():
+            known = [figures[entry] for entry in entries if figures[entry].get(figure) is not None]
+            if len(known) > 1:
+                k, values = np.array([(each["k"], each[figure]) for each in known], float).T
+                layers.append(Layer("line", k, values, _without_k(entries[0])))
+        if layers:
+            yield Chart(f"{title} by number of clusters", Axis("k"), Axis(figure), tuple(layers))
+
+
+def _without_k(entry: Entry) -> str:
+    name, _, settings = entry.label.removesuffix(")").partition("(")
+    others = [each for each in settings.split(", ") if each and not each.startswith("k=")]
+    return f"{name}({', '.join(others)})" if others else name

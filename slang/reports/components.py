@@ -1,0 +1,63 @@
+"""Reports of `pca` and `svd`."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown
+from slang.data.table import Column, Table
+from slang.reports import per_model
+from slang.reports._rows import Unsupervised, by_row, row_names
+from slang.results.result import Entry, Result
+
+MOST_LABELS = 60
+MOST_SHOWN = 20
+
+
+def _example(report: str) -> str:
+    return f'data("usarrests")\n~ . | pca(scale=TRUE) | {report}'
+
+
+@Unsupervised(method="components", example=_example("components"))
+def components(result: Result) -> Shown:
+    """Each component's standard deviation or singular value, and its share of the total sum of squares."""
+
+    def show(entry: Entry, table: Table) -> list[Block]:
+        layers = (Layer("line", table["component"].values, table["share"].values, entry.label),)
+        scree = Chart("Scree plot", Axis("component"), Axis("share"), layers, page_only=True)
+        return [Grid(table, bars="share", most=MOST_SHOWN), *[scree] * (len(table) > 1)]
+
+    return per_model(result, "components", "Components", result.described("components"), show)
+
+
+@Unsupervised(method="loadings", example=_example("loadings"))
+def loadings(result: Result) -> Shown:
+    """Each variable's weight in each component. A component's largest weight is positive."""
+
+    def show(entry: Entry, table: Table) -> list[Block]:
+        plane = _plane("Variables", table, table["variable"], entry, page_only=True)
+        if len(table) > MOST_SHOWN:
+            table = table.take(np.argsort(-np.abs(table["PC1"].values), kind="stable"))
+        return [Grid(table, most=MOST_SHOWN), *plane]
+
+    return per_model(result, "loadings", "Loadings", result.described("loadings"), show)
+
+
+@Unsupervised(method="coordinates", example=_example("coordinates"))
+def coordinates(result: Result) -> Shown:
+    """Each row's position along each component."""
+
+    def show(entry: Entry, table: Table) -> list[Block]:
+        return [Grid(table, most=10), *_plane("Rows", table, row_names(entry), entry, page_only=False)]
+
+    return per_model(result, "coordinates", "Coordinates", by_row(result, "coordinates"), show)
+
+
+def _plane(what: str, table: Table, names: Column, entry: Entry, page_only: bool) -> list[Chart]:
+    if "PC2" not in table:
+        return []
+    labels = tuple(map(str, names.tolist())) if len(table) <= MOST_LABELS else ()
+    layer = Layer("points", table["PC1"].values, table["PC2"].values, entry.label, labels=labels)
+    return [
+        Chart(f"{what} on the first two components", Axis("PC1"), Axis("PC2"), (layer,), page_only=page_only)
+    ]

@@ -1,0 +1,29 @@
+from __future__ import annotations
+
+import numpy as np
+
+from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.data.table import Table
+from slang.reports import per_model
+from slang.reports._rows import Unsupervised
+from slang.results.result import Entry, Result
+
+MOST_DRAWN = 40
+
+
+@Unsupervised(method="edges", example='data("mtcars")\n~ . | scale | glasso(rho=0.5) | edges')
+def edges(result: Result) -> Shown:
+    """The pairs of columns that are related given all the others, strongest first."""
+    return per_model(result, "edges", "Edges", result.described("edges"), _show)
+
+
+def _show(entry: Entry, table: Table) -> list[Block]:
+    if not len(table):
+        return [Text("No two columns are related at this penalty. Lower `rho`.")]
+    drawn = table.take(slice(MOST_DRAWN))
+    pairs = tuple(
+        f"{first} – {second}" for first, second in zip(drawn["from"].tolist(), drawn["to"].tolist())
+    )
+    layers = (Layer("bars", np.arange(len(drawn), dtype=float), drawn["partial_cor"].values, entry.label),)
+    axes = Axis(ticks=pairs), Axis("partial correlation")
+    return [Grid(table, most=20), Chart("Strongest edges", *axes, layers, flipped=True, page_only=True)]

@@ -1,0 +1,21 @@
+from __future__ import annotations
+
+from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.data.table import Table
+from slang.reports import per_model
+from slang.reports._rows import Unsupervised
+from slang.results.result import Entry, Result
+
+
+@Unsupervised(method="rules", example='data("census")\n~ marital.status + sex + income | apriori | rules')
+def rules(result: Result) -> Shown:
+    """Association rules, highest lift first. Lift is confidence over the outcome's share of all rows."""
+    return per_model(result, "rules", "Rules", result.described("rules"), _show)
+
+
+def _show(entry: Entry, table: Table) -> list[Block]:
+    if not len(table):
+        return [Text("No rule is common and reliable enough. Lower `support` or `confidence`.")]
+    layers = (Layer("points", table["support"].values, table["lift"].values, entry.label),)
+    chart = Chart("Rules by support and lift", Axis("support"), Axis("lift"), layers, page_only=True)
+    return [Grid(table.without("count"), most=20), chart]
