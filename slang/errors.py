@@ -39,6 +39,13 @@ class SeveralErrors(SlangError):
         return self.errors
 
 
+class Deferred(SlangError):
+    """Not a mistake, and never shown: this cannot be checked until something is fitted or mended."""
+
+    def __init__(self) -> None:
+        super().__init__("Not known yet.")
+
+
 class Mistakes:
     """Gathers the errors of independent checks, so that users see them all at once."""
 
@@ -52,6 +59,11 @@ class Mistakes:
                 yield
         except SlangError as error:
             self.found += error.parts
+
+    def raise_real(self) -> None:
+        """Raises what was found, unless it was all Deferred."""
+        self.found = [error for error in self.found if not isinstance(error, Deferred)]
+        self.raise_any()
 
     def raise_any(self) -> None:
         if self.found:

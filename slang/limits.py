@@ -6,7 +6,7 @@ SPEC_CHARACTERS = 1_000_000
 NESTING = 100
 VECTOR_LENGTH = 10_000_000
 VARIANTS = 10_000
-TASKS = 1_000_000
+FITS = 200_000
 TERMS = 100_000
 MATRIX_BYTES = 4 * 2**30
 
@@ -20,3 +20,16 @@ def check_matrix(what: str, rows: int, columns: int, hint: str) -> None:
             f"the limit is {MATRIX_BYTES / 2**30:.0f} GB.",
             hint,
         )
+
+
+def check_fits(fits: int) -> None:
+    if fits > FITS:
+        raise SlangError(
+            f"This needs {fits:,} fits or more; the limit is {FITS:,}.",
+            "Use fewer variants, folds or repeats.",
+        )
+
+
+def check_splits(splits: int, rows_each: int) -> None:
+    check_fits(splits)
+    check_matrix("The splits", rows_each, splits, "Use fewer repeats.")

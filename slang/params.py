@@ -54,7 +54,10 @@ class Param:
 
 @dataclass(frozen=True)
 class Number(Param):
-    """`low` and `high` are allowed values, `above` and `below` are not. `words` are allowed texts."""
+    """`low` and `high` are allowed values, `above` and `below` are not. `words` are allowed texts.
+
+    `simpler` says which way makes a simpler model, for the one-standard-error rule.
+    """
 
     _: KW_ONLY
     low: float | None = None
@@ -62,6 +65,7 @@ class Number(Param):
     above: float | None = None
     below: float | None = None
     words: tuple[str, ...] = ()
+    simpler: Literal["lower", "higher"] = "lower"
     wanted: ClassVar[str] = "a number"
 
     def expected(self) -> str:
@@ -146,16 +150,16 @@ class Value(Param):
     """Something richer than a plain value.
 
     "table" gives a Table, read from a path or a bundled name if need be; "result" a study's result;
+    "rows" a function that takes the training columns' types and gives the table read with them;
     "vector" a Column; "any" whatever the argument evaluates to.
     """
 
     _: KW_ONLY
-    kind: Literal["table", "result", "vector", "any"] = "any"
+    kind: Literal["table", "rows", "result", "vector", "any"] = "any"
 
     def expected(self) -> str:
-        return {"table": "a table or a path", "result": "a study's result", "vector": "a vector"}.get(
-            self.kind, "a value"
-        )
+        said = {"result": "a study's result", "vector": "a vector", "any": "a value"}
+        return said.get(self.kind, "a table or a path")
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,7 @@ class Data:
     `y` holds numbers, or integer positions in `classes`, or is None when unsupervised. A learner sees at
     least two classes, each with a row. With two, `positive` is the position of the positive one.
     `units` numbers the rows so that those which belong together (one group, or bootstrap copies of one
-    row) share a number; `folds` keeps them on one side.
+    row) share a number; `folds` keeps them on one side. `rows` has each row's position in the table.
     """
 
     x: Frame
@@ -66,6 +66,7 @@ class Data:
     weights: Array | None = None
     units: Array | None = None
     positive: int = 1
+    rows: Array | None = None
 
     def __len__(self) -> int:
         return len(self.x)
@@ -74,8 +75,8 @@ class Data:
         def part(values: Array | None) -> Array:
             return None if values is None else values[rows]  # type: ignore[return-value]
 
-        x = self.x.take(rows)
-        return replace(self, x=x, y=part(self.y), weights=part(self.weights), units=part(self.units))
+        x, y, weights = self.x.take(rows), part(self.y), part(self.weights)
+        return replace(self, x=x, y=y, weights=weights, units=part(self.units), rows=part(self.rows))
 
     def folds(self, count: int, rng: np.random.Generator) -> Array:
         """Each row's fold for a learner's own cross-validation; there may be fewer folds than asked."""

@@ -85,7 +85,7 @@ class Learner(Declaration):
     targets  what it can learn
     missing  "fill": it sees training medians and modes; "complete": it trains on complete rows and
              predicts filled ones; "keep": it sees NaN
-    design   whether it uses the model matrix (else the variables, and a formula's interactions are refused)
+    design   whether it uses the model matrix (else the variables, without a formula's interactions)
     accepts  the formula specials it honours, of "offset" and "s"; others are refused
     shares   parameters whose variants come from one fit. Each arrives as a tuple with an entry per variant,
              and `fit` returns a list of models, each equal to that variant fitted alone

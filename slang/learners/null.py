@@ -20,7 +20,13 @@ def baseline(y: Array, classes: int) -> Array:
     return np.bincount(y, minlength=classes) / len(y) if classes else np.asarray(y.mean())
 
 
-@Learner(model=Constant, missing="keep", effort=0, example='data("iris")\nSpecies ~ . | null; rpart')
+@Learner(
+    model=Constant,
+    missing="keep",
+    accepts=("offset", "s"),
+    effort=0,
+    example='data("iris")\nSpecies ~ . | null; rpart',
+)
 def null(data: Data, rng: np.random.Generator) -> Constant:
     """The baseline to beat: the majority class, or the mean."""
     return Constant(baseline(data.y, len(data.classes)))

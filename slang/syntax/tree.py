@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from slang.errors import Span
+from slang.errors import SlangError, Span
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,13 @@ class Binding(Node):
     value: Node
 
 
+@dataclass(frozen=True)
+class Known(Node):
+    """A value that is already worked out, standing where its expression stood. No spec parses to one."""
+
+    value: object
+
+
 def children(node: Node) -> Iterator[Node]:
     for value in vars(node).values():
         for each in value if type(value) is tuple else (value,):
@@ -100,3 +107,22 @@ def walk(node: Node) -> Iterator[Node]:
     while waiting:
         yield (node := waiting.pop())
         waiting += reversed(list(children(node)))
+
+
+def as_call(node: Node) -> Call:
+    """Empty brackets may be left out: `nb` is `nb()`."""
+    if isinstance(node, Name):
+        return Call(node.name, (), span=node.span)
+    if not isinstance(node, Call):
+        raise SlangError("A name or a call belongs here, such as `name(...)`.", span=node.span)
+    return node
+
+
+def name_span(call: Call) -> Span | None:
+    return call.span and Span(call.span.start, min(call.span.end, call.span.start + len(call.name)))
+
+
+def piped(value: Node, stage: Node) -> Call:
+    """`x |> f(a)` as `f(x, a)`."""
+    call = as_call(stage)
+    return Call(call.name, (Argument(None, value, span=value.span), *call.arguments), span=call.span)

@@ -24,6 +24,9 @@ class Scope(Protocol):
     def names(self, node: Node, table: Table) -> list[str]:
         """The columns that a bare name, a string, `a:b`, `c(...)` or a binding to text stands for."""
 
+    def current_table(self) -> Table:
+        """The table that `data` set."""
+
     def source(self, path: str) -> Path:
         """Where to read from: a path relative to the spec, or a bundled data set. It exists."""
 

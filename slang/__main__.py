@@ -1,0 +1,3 @@
+from slang.cli import main
+
+main()

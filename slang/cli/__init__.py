@@ -1,0 +1,122 @@
+"""The `slang` command. Each subcommand imports its own code, so `--help` loads almost nothing."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import signal
+import sys
+import warnings
+from contextlib import suppress
+from typing import NoReturn
+
+from slang import __version__
+from slang.errors import SlangError
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise SlangError(f"{message[:1].upper()}{message[1:]}.", f"See `{self.prog} --help`.")
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= 1024:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 1024")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="slang",
+        description="A declarative, R-style language for statistical learning. With no command, starts the REPL.",
+        epilog="Try:  slang run -e 'data(\"iris\"); Species ~ . | rpart; knn'",
+    )
+    parser.add_argument("--version", action="version", version=f"slang {__version__}")
+    parser.set_defaults(module="slang.repl")
+    commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
+
+    def command(name: str, module: str, about: str) -> argparse.ArgumentParser:
+        made = commands.add_parser(name, help=about, description=about.capitalize() + ".")
+        made.set_defaults(module=module)
+        return made
+
+    run = command("run", "slang.cli.run", "run a spec")
+    check = command("check", "slang.cli.run", "find a spec's errors, without fitting")
+    explain = command("explain", "slang.cli.run", "show a spec's terms, splits, parameters and shared fits")
+    for each in (run, check, explain):
+        spec = each.add_mutually_exclusive_group(required=True)
+        spec.add_argument("spec", nargs="?", metavar="SPEC", help="a file, or - for standard input")
+        spec.add_argument("-e", dest="text", metavar="TEXT", help="the spec itself")
+        each.add_argument(
+            "--data", metavar="FILE", help="the table to use, in place of the spec's first `data`"
+        )
+        each.add_argument("--seed", type=int, metavar="N", help="the seed, in place of the spec's")
+        each.add_argument(
+            "--set", action="append", default=[], metavar="NAME=VALUE", help="bind a name first"
+        )
+        each.add_argument(
+            "--format", choices=["text", "json", "markdown"], default="text", help="what to print"
+        )
+        each.set_defaults(html=None, jobs=None, cluster=None, cache=False, watch=False)
+    run.add_argument("--html", metavar="FILE", help="also write a self-contained page")
+    run.add_argument("--jobs", type=_count, metavar="N", help="threads to use; all cores if absent")
+    run.add_argument("--cluster", metavar="ADDRESS", help="run on a Dask scheduler, or `local`")
+    run.add_argument(
+        "--no-cache", dest="cache", action="store_false", default=True, help="use no stored results"
+    )
+    run.add_argument("--watch", action="store_true", help="run again whenever the spec or its data is saved")
+
+    predict = command("predict", "slang.cli.predict", "predict a file's rows with a saved model")
+    predict.add_argument("model", metavar="MODEL", help="a .slm file that `save` wrote")
+    predict.add_argument("data", metavar="DATA", help="the rows to predict")
+    predict.add_argument(
+        "-o", dest="output", metavar="FILE", help="where to write; standard output if absent"
+    )
+    predict.add_argument(
+        "--keep", action="append", default=[], metavar="COLUMN", help="copy a column to the output"
+    )
+
+    topics = command("help", "slang.cli.help", "explain a model, step, metric, report or verb")
+    topics.add_argument("name", nargs="?", metavar="NAME")
+    topics.add_argument("--markdown", action="store_true", help="print the whole reference page")
+    command("cache", "slang.cli.cache", "show or clear stored results").add_argument(
+        "action", nargs="?", choices=["clear"]
+    )
+    command("lsp", "slang.lsp", "serve an editor over standard input and output")
+    return parser
+
+
+def main() -> NoReturn:
+    # Threads go to tasks. Left to itself, BLAS would start as many again, and sum in another order.
+    for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+        os.environ[name] = "1"
+    warnings.simplefilter("ignore")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    status = _dispatch(sys.argv[1:])
+    # Tearing down numba and a large table costs more than some runs, and a stopped kernel may still be busy.
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    os._exit(status)
+
+
+def _dispatch(words: list[str]) -> int:
+    from slang.cli.printing import Printer
+
+    as_json = "--format=json" in words or ["--format", "json"] in (
+        words[at : at + 2] for at in range(len(words))
+    )
+    try:
+        arguments = _parser().parse_args(words)
+        status: int = importlib.import_module(arguments.module).main(arguments)
+        sys.stdout.flush()
+    except SlangError as error:
+        return Printer("json" if as_json else "text").stop(error, 2)
+    except KeyboardInterrupt:
+        return Printer("json" if as_json else "text").stop(SlangError("Stopped."), 1)
+    except BrokenPipeError:
+        return 1
+    except OSError as error:
+        return Printer("text").stop(SlangError(f"{error.strerror or error}."), 1)
+    return status

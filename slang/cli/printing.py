@@ -1,0 +1,117 @@
+"""Results go to standard output; progress and errors to standard error."""
+
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from slang import notes
+from slang.errors import SlangError
+from slang.output import Diagnostic, Output, Section
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.progress import Progress
+
+QUIET_SECONDS = 0.5
+
+
+class Printer:
+    def __init__(self, format: str) -> None:
+        self.format = format
+        self._bar: Progress | None = None
+        self._quiet_since = time.monotonic()
+        self._announced: set[str] = set()
+
+    @cached_property
+    def _results(self) -> Console:
+        from slang.render.console import make_console
+
+        return make_console(sys.stdout)
+
+    @cached_property
+    def _messages(self) -> Console:
+        from slang.render.console import make_console
+
+        return make_console(sys.stderr)
+
+    @contextmanager
+    def waiting(self) -> Iterator[None]:
+        """While a spec runs, shows what takes the time."""
+        token = notes.listener.set(self._announce)
+        self._quiet_since = time.monotonic()
+        try:
+            yield
+        finally:
+            notes.listener.reset(token)
+            self._clear()
+
+    def progress(self, done: int, total: int) -> None:
+        if not sys.stderr.isatty() or time.monotonic() - self._quiet_since < QUIET_SECONDS:
+            return
+        if self._bar is None:
+            from rich import progress
+
+            columns = (
+                progress.BarColumn(),
+                progress.MofNCompleteColumn(),
+                "tasks",
+                progress.TimeElapsedColumn(),
+            )
+            self._bar = progress.Progress(
+                progress.SpinnerColumn(),
+                "Fitting",
+                *columns,
+                console=self._messages,
+                transient=True,
+                redirect_stdout=False,
+            )
+            self._bar.add_task("")
+            self._bar.start()
+        self._bar.update(self._bar.task_ids[0], completed=done, total=total)
+
+    def section(self, section: Section) -> None:
+        if self.format == "text":
+            from slang.render.terminal import render_section
+
+            self._clear()
+            self._results.print(render_section(section, self._results.width), end="")
+
+    def finish(self, output: Output) -> int:
+        if self.format == "json":
+            from slang.render.json import render_json
+
+            print(render_json(output))
+            return output.status
+        if self.format == "markdown" and output.sections:
+            from slang.render.markdown import render_markdown
+
+            sys.stdout.flush()
+            sys.stdout.buffer.write(render_markdown(output).encode("utf-8", "replace"))
+        if output.errors:
+            from slang.render.diagnostics import render_diagnostic
+
+            for error in output.errors:
+                self._messages.print(render_diagnostic(error, output.source, output.name), end="")
+        return output.status
+
+    def stop(self, error: SlangError, status: int) -> int:
+        errors = [Diagnostic(part.message, part.hint) for part in error.parts]
+        return self.finish(Output("", errors=errors, status=status))
+
+    def say(self, message: str) -> None:
+        self._messages.print(message, style="dim")
+
+    def _announce(self, message: str) -> None:
+        if message not in self._announced:
+            self._announced.add(message)
+            self.say(message)
+
+    def _clear(self) -> None:
+        if self._bar:
+            self._bar.stop()
+        self._bar, self._quiet_since = None, time.monotonic()

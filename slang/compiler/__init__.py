@@ -1,0 +1,1 @@
+"""From a tree to a checked plan, with every diagnostic that needs no fitting."""

@@ -1,0 +1,53 @@
+"""Every declaration by kind, and the error for a name that is unknown or stands in the wrong place."""
+
+from __future__ import annotations
+
+from slang.compiler.keywords import KEYWORDS
+from slang.composites import COMPOSITES
+from slang.declare import Declaration, Shelf
+from slang.errors import SlangError, nearest
+from slang.evaluation.metrics import METRICS
+from slang.evaluation.schemes import SCHEMES
+from slang.expressions.functions import FUNCTIONS
+from slang.learners import LEARNERS
+from slang.reports import REPORTS
+from slang.steps import STEPS
+from slang.syntax import tree
+from slang.verbs import VERBS
+
+SHELVES: tuple[Shelf, ...] = (LEARNERS, COMPOSITES, STEPS, SCHEMES, METRICS, REPORTS, VERBS, FUNCTIONS)
+_PLACES = {
+    "model": "Models go after the formula and any steps: `y ~ . | {0}; rf`.",
+    "step": "A step goes in a stage before the models, or is chained to one with `|>`.",
+    "scheme": "It goes in a stage after the models: `y ~ . | lm | {0}`.",
+    "metric": "It goes in a stage after the models: `y ~ . | lm | metrics({0})`.",
+    "report": "Put it in a stage of its own, `y ~ . | lm | {0}`, or on a new line: `{0}(fit)`.",
+    "verb": "A `;` continues a study. Put it on a line of its own: `{0}(...)`.",
+    "function": "It belongs in a formula or a verb.",
+    "keyword": "See `slang help {0}`.",
+}
+
+
+def declarations() -> list[Declaration]:
+    return [*(each for shelf in SHELVES for each in shelf.all()), *KEYWORDS]
+
+
+def named(name: str) -> list[Declaration]:
+    return [each for each in declarations() if name in (each.name, *each.aliases)]
+
+
+def find_model(name: str) -> Declaration | None:
+    return COMPOSITES.find(name) or LEARNERS.find(name)
+
+
+def unknown_call(call: tree.Call, *kinds: str, also: tuple[str, ...] = ()) -> SlangError:
+    """The error for a call whose name is of none of these kinds, nor among `also`."""
+    wanted = " or ".join(kinds) if len(kinds) < 3 else kinds[-1]
+    if others := named(call.name):
+        kind = others[0].kind
+        message = f"`{call.name}` is a {kind}, and a {wanted} belongs here."
+        return SlangError(message, _PLACES[kind].format(call.name), tree.name_span(call))
+    valid = [name for each in declarations() if each.kind in kinds for name in (each.name, *each.aliases)]
+    close = nearest(call.name, [*valid, *also, *(("data", "seed") if "verb" in kinds else ())])
+    hint = f"Did you mean `{close}`?" if close else f"`slang help` lists every {wanted}."
+    return SlangError(f"There is no {wanted} `{call.name}`.", hint, tree.name_span(call))

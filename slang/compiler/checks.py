@@ -1,0 +1,225 @@
+"""What can be found wrong with a study's models before any of them is fitted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from slang import limits
+from slang.compiler.formulas import title
+from slang.data.rows import Rows
+from slang.data.table import Column
+from slang.errors import Mistakes, SlangError, Span, counted, listing, located
+from slang.evaluation.metrics import METRICS, Metric
+from slang.formula.encoder import Response
+from slang.formula.frame import Data
+from slang.learners import LEARNERS, Learner, Target
+from slang.notes import note
+from slang.plan import work
+from slang.plan.study import Candidate, Problem, Trial, Use
+from slang.reports import TARGET_WORDS
+
+
+def check_kind(candidate: Candidate, kind: Target, response: Response | None) -> None:
+    for leaf in candidate.leaves():
+        if kind not in leaf.learner.targets:
+            raise _wrong_kind(leaf, kind, response)
+    for each in _within(candidate):
+        for step in (*each.before, *each.after):
+            if kind not in step.declaration.targets:
+                raise SlangError(
+                    f"`{step.declaration.name}` is not for studies of {TARGET_WORDS[kind]}.", span=step.span
+                )
+
+
+def _within(candidate: Candidate) -> Iterator[Candidate]:
+    yield candidate
+    for member in candidate.members:
+        yield from _within(member)
+
+
+def _wrong_kind(leaf: Candidate, kind: Target, response: Response | None) -> SlangError:
+    name, targets = leaf.learner.name, leaf.learner.targets
+    able = f"Models that can: {listing((each.name for each in LEARNERS.all() if kind in each.targets), 30)}."
+    if response is None:
+        return SlangError(f"`{name}` needs a target, left of `~`.", f"Or choose another. {able}", leaf.span)
+    if targets == ("none",):
+        return SlangError(f"`{name}` takes no target.", "Leave the left of `~` empty: `~ x + y`.", leaf.span)
+    if "series" in (kind, *targets):
+        return SlangError(
+            f"`{name}` cannot share a study with these models: some forecast, some do not.", span=leaf.span
+        )
+    target = title(response.expression)
+    way = f"as.numeric({target})` to regress" if kind == "classes" else f"factor({target})` to classify"
+    message = f"`{name}` cannot predict {kind}, which is what `{target}` holds."
+    return SlangError(message, f"Write `{way} it. {able}", leaf.span)
+
+
+def check_metric(metric: Metric, kind: Target, span: Span | None) -> None:
+    if kind == "none":
+        raise SlangError(
+            f"`{metric.name}` scores predictions of a target, and this study has none.", span=span
+        )
+    if kind not in metric.targets:
+        fitting = listing((each.name for each in METRICS.all() if kind in each.targets), 30)
+        raise SlangError(
+            f"`{metric.name}` is not a metric for {TARGET_WORDS[kind]}.", f"Choose from {fitting}.", span
+        )
+
+
+def check_oob(candidates: Sequence[Candidate], alone: bool) -> None:
+    lacking = [each.label for each in candidates if not each.has("oob")]
+    if lacking and (alone or len(lacking) == len(candidates)):
+        raise SlangError(f"`oob` scores only forests, not {listing(lacking)}.", "Score them with `cv(10)`.")
+    for each in (each for each in candidates if each.has("oob")):
+        steps = [step.declaration for core in each.cores for step in core.before]
+        seeing = [step.name for step in steps if "none" not in step.targets] + [each.learner.name] * bool(
+            each.members
+        )
+        if seeing:
+            message = f"`oob` would flatter `{each.label}`: `{seeing[0]}` has seen the targets of the out-of-bag rows."
+            raise SlangError(message, "Score it with `cv(10)`.")
+
+
+def smallest_training(trial: Trial) -> Rows:
+    return (
+        min((split.train for split in trial.resampling.splits), key=len) if trial.resampling else trial.final
+    )
+
+
+class Probe:
+    """Tries candidates on one set of training rows, as far as that goes without fitting."""
+
+    def __init__(self, problem: Problem, train: Rows) -> None:
+        self.problem = problem
+        self.train = train
+        self._data: dict[tuple[str, str | None], Data] = {}
+
+    def data(self, policy: str = "keep", weights: str | None = None) -> Data:
+        if (policy, weights) not in self._data:
+            prepared = work.prepare(self.problem, self.train, False, weights)
+            treated = policy != "keep" and prepared.data.x.has_missing
+            self._data[policy, weights] = (work.treat_missing(prepared, policy) if treated else prepared).data
+        return self._data[policy, weights]
+
+    def fits(self, candidate: Candidate) -> int:
+        """Checks a candidate, and says how many fits one training set costs it."""
+        with located(candidate.span):
+            for step in candidate.after:
+                self._check_step(step)
+            if isinstance(candidate.learner, Learner):
+                self.settled(candidate)
+                return 1
+            times = candidate.learner.check(candidate, self.problem, self.train)
+            return times * sum(map(self.fits, candidate.members))
+
+    def settled(self, leaf: Candidate) -> dict[str, object]:
+        """Its parameters, with the defaults that depend on the data where no step changes that data."""
+        learner, weights = leaf.learner, leaf.params.get("weights")
+        _check_formula(learner, self.problem)
+        if weights:
+            _check_weights(weights, self.problem.table[weights])
+        for step in leaf.before:
+            self._check_step(step)
+            if step.declaration.reshapes:
+                return leaf.params
+        if learner.missing == "complete" and not leaf.before:
+            _note_incomplete(learner, self.problem)
+        if not learner.settle and not _builds_design(learner):
+            return leaf.params
+        data = self.data("fill" if leaf.before else learner.missing if learner.settle else "keep", weights)
+        if _builds_design(learner) and not leaf.before:
+            data.x.layout.check_size(len(self.problem.table))
+        one_class = len(data.classes) == 1
+        return dict(learner.settle(data, leaf.params)) if learner.settle and not one_class else leaf.params
+
+    def _check_step(self, step: Use) -> None:
+        if step.declaration.check:
+            with located(step.span):
+                step.declaration.check(self.data(), step.params)
+
+
+def _builds_design(learner: Learner) -> bool:
+    return learner.design and learner.missing != "keep"
+
+
+def _check_formula(learner: Learner, problem: Problem) -> None:
+    predictors, layout = problem.predictors, problem.predictors.layout
+    present = {"offset": bool(predictors.offsets), "s": any(variable.smooth for variable in layout.variables)}
+    for special in (name for name, there in present.items() if there and name not in learner.accepts):
+        able = listing(
+            each.name for each in LEARNERS.all() if special in each.accepts and each.name != "null"
+        )
+        raise SlangError(f"`{learner.name}` cannot use `{special}()` in the formula.", f"That is for {able}.")
+    if not layout.variables and "offset" not in learner.accepts:
+        raise SlangError(f"The formula leaves `{learner.name}` no usable column.")
+    if not learner.design and any(len(term.parts) > 1 for term in layout.terms):
+        note("These models see the formula's variables, and not its interactions", [learner.name])
+
+
+def _check_weights(name: str, column: Column) -> None:
+    if (
+        column.kind == "factor"
+        or not (np.isfinite(column.values) & (column.values >= 0)).all()
+        or not column.values.any()
+    ):
+        raise SlangError(f"The weights `{name}` must be numbers from 0 up in every row, and not all 0.")
+
+
+def _note_incomplete(learner: Learner, problem: Problem) -> None:
+    columns = problem.table.select(problem.predictors.types.columns).columns.values()
+    if any(column.missing.any() for column in columns):
+        x = work.prepare(problem, Rows.all(problem.table), False, None).data.x
+        if incomplete := int(np.isnan(x.values).any(axis=1).sum()):
+            where = f" of `{problem.name}`" * bool(problem.name)
+            rows = f"{counted(incomplete, 'row')} of {len(x):,}{where}"
+            note(
+                f"Training leaves out the {rows} with a missing value (`impute` keeps them), for",
+                [learner.name],
+            )
+
+
+def check_models(trials: Sequence[Trial], candidates: Sequence[Candidate]) -> None:
+    fits = 0
+    for trial in trials:
+        probe, mistakes = Probe(trial.problem, smallest_training(trial)), Mistakes()
+        splits = len(trial.resampling.splits) if trial.resampling else 1
+        limits.check_fits(fits + splits * len(candidates))
+        for candidate in candidates:
+            with mistakes.at():
+                fits += splits * probe.fits(candidate)
+        # A sweep that goes too far would give one error for each variant.
+        mistakes.found = list({error.span: error for error in reversed(mistakes.found)}.values())
+        for error in mistakes.found if trial.problem.name else ():
+            error.message = f"For `{trial.problem.name}`: {error.message}"
+        mistakes.raise_any()
+    limits.check_fits(fits)
+
+
+def note_suspects(whole: Problem, response: Response) -> None:
+    """Says which predictors are the target under another name."""
+    target = response.column(whole.table)
+    known = np.flatnonzero(~target.missing)
+    copies = []
+    for name in whole.predictors.types.columns:
+        column = whole.table[name]
+        if name not in response.types and all(
+            _same(column.take(rows), target.take(rows)) for rows in (known[:50], known)
+        ):
+            copies.append(name)
+    if copies:
+        message = f"The scores are probably leaked: the target `{title(response.expression)}` is identical to"
+        note(message, copies)
+
+
+def _same(column: Column, target: Column) -> bool:
+    """Equal numbers, or values that pair off one to one with the classes."""
+    if target.kind != "factor":
+        return bool(np.array_equal(column.values, target.values))
+    example = np.full(len(target.levels), np.nan)
+    example[target.values.astype(np.intp)] = column.values
+    distinct = example[~np.isnan(example)]
+    return bool((target.per_level(example) == column.values).all()) and len(np.unique(distinct)) == len(
+        distinct
+    )

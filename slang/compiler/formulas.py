@@ -1,0 +1,217 @@
+"""Checks a formula against its table, and compiles its two sides into recipes."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from slang.compiler import keywords
+from slang.compiler.scope import Scope
+from slang.data.table import Column, Table
+from slang.data.types import case_variants
+from slang.errors import Mistakes, SlangError, counted, listing
+from slang.expressions.arguments import bind
+from slang.expressions.functions import Basis, Context
+from slang.formula.encoder import Predictors, Response, evaluate
+from slang.formula.layout import Layout, Term, Variable
+from slang.formula.terms import expand
+from slang.notes import note
+from slang.syntax import tree
+from slang.syntax.deparse import deparse, quoted_name
+
+ROW_NAMES = "row.names"
+
+
+def title(node: tree.Node) -> str:
+    return node.name if isinstance(node, tree.Name) else deparse(node)
+
+
+def identifiers(table: Table, but: Collection[str]) -> list[str]:
+    """Text that never repeats, and an unnamed first column."""
+
+    def never_repeats(column: Column) -> bool:
+        if column.kind != "factor" or 2 * len(column.levels) <= len(column):
+            return False
+        counts = column.counts()
+        return counts.max() == 1 and counts.sum() > max(len(column) / 2, 1)
+
+    return [
+        name
+        for name, c in table.columns.items()
+        if name not in but and (name == ROW_NAMES or never_repeats(c))
+    ]
+
+
+def names_in(root: tree.Node | None) -> list[str]:
+    return [node.name for node in tree.walk(root) if isinstance(node, tree.Name)] if root else []
+
+
+def compile_responses(left: tree.Node, table: Table, scope: Scope) -> list[Response]:
+    several = left.arguments if isinstance(left, tree.Call) and left.name == "c" else ()
+    mistakes, responses = Mistakes(), []
+    for node in dict.fromkeys(each.value for each in several) or [left]:
+        with mistakes.at(node.span):
+            responses.append(_response(node, table, scope))
+    mistakes.raise_any()
+    if len({bool(each.classes) for each in responses}) > 1:
+        classes = [title(each.expression) for each in responses if each.classes]
+        hint = "Use a study for each kind, or wrap a target in `as.numeric` or `factor`."
+        raise SlangError(f"These targets mix numbers with classes ({listing(classes)}).", hint, left.span)
+    return responses
+
+
+def _response(node: tree.Node, table: Table, scope: Scope) -> Response:
+    types, constants = _inputs([node], table, scope)
+    context, name = Context(), title(node)
+    column = _checked(node, table, constants, context)
+    if isinstance(column, Basis):
+        raise SlangError("A target must be one column.", "For several targets, write `c(a, b) ~ .`.")
+    known = column.values[~column.missing]
+    if not len(known):
+        raise SlangError(f"The target `{name}` is missing in every row.")
+    regressed = isinstance(node, tree.Call) and node.name == "as.numeric"
+    zero_one = known.min() == 0 and known.max() == 1 and bool(((known == 0) | (known == 1)).all())
+    response = Response(node, types, constants, tuple(context.facts))
+    if regressed or (column.kind in ("number", "date") and not zero_one):
+        if not regressed and not isinstance(node, tree.Name):
+            note(f"Scores and predictions are on the scale of `{name}`.")
+        return response
+    classes = column.as_factor().without_unused_levels().levels
+    if len(classes) == 1:
+        raise SlangError(
+            f"The target `{name}` has only one class, `{classes[0]}`, so there is nothing to learn."
+        )
+    if len(classes) == len(known) > 2:
+        raise SlangError(f"The target `{name}` never repeats, so every row would be a class of its own.")
+    return replace(response, classes=classes)
+
+
+def compile_predictors(right: tree.Node, table: Table, scope: Scope, left_out: Collection[str]) -> Predictors:
+    """`left_out` has the columns that `.` does not stand for."""
+    dotted = any(node == tree.Name(".") for node in tree.walk(right))
+    expansion = expand(right, _dot(table, left_out) if dotted else ())
+    used = sorted({index for term in expansion.terms for index in term})
+    mistakes, smooths = Mistakes(), {}
+    expressions = dict(enumerate(expansion.mentioned))
+    for index, node in expressions.items():
+        if isinstance(node, tree.Call) and node.name == "s":
+            with mistakes.at(node.span):
+                params = bind(keywords.SMOOTH, node, scope.argument)
+                expressions[index], smooths[index] = params["x"], params["k"] or -1
+    with mistakes.at():
+        _inputs([*expressions.values(), *expansion.offsets], table, scope)
+    mistakes.raise_any()
+    chosen = [expressions[index] for index in used]
+    types, constants = _inputs([*chosen, *expansion.offsets], table, scope)
+
+    variables: list[Variable] = []
+    parts, factors, declared = {}, [], []
+    for index, node in zip(used, chosen):
+        with mistakes.at(node.span):
+            value, start = _checked(node, table, constants, Context()), len(variables)
+            variables += _variables(title(expansion.mentioned[index]), value, smooths.get(index, 0))
+            parts[index] = tuple(range(start, len(variables)))
+            if isinstance(value, Column) and value.kind in ("factor", "logical"):
+                factors.append(start)
+                declared += [start] * (value.declared and isinstance(node, tree.Name))
+    for node in expansion.offsets:
+        with mistakes.at(node.span):
+            _check_offset(_checked(node, table, constants, Context()))
+    mistakes.raise_any()
+    terms = tuple(
+        Term(
+            ":".join(title(expansion.mentioned[index]) for index in term),
+            tuple(parts[index] for index in term),
+        )
+        for term in expansion.terms
+    )
+    layout = Layout(tuple(variables), terms, expansion.intercept)
+    return Predictors(
+        tuple(chosen), expansion.offsets, layout, tuple(factors), tuple(declared), types, constants
+    )
+
+
+def _dot(table: Table, left_out: Collection[str]) -> list[str]:
+    labels = identifiers(table, left_out)
+    empty = [name for name, column in table.columns.items() if name not in left_out and column.missing.all()]
+    if labels:
+        note("`.` leaves out what only identifies the rows", labels)
+    if empty:
+        note("`.` leaves out what is missing in every row", empty)
+    dropped = {*left_out, *labels, *empty}
+    return [name for name in table.columns if name not in dropped]
+
+
+def _inputs(nodes: Iterable[tree.Node], table: Table, scope: Scope) -> tuple[Table, dict[str, Column]]:
+    """The types of the columns that expressions read, and the values of the bindings."""
+    mistakes, types, constants = Mistakes(), {}, {}
+    for node in nodes:
+        skipped = {
+            id(stage) for each in tree.walk(node) if isinstance(each, tree.Pipe) for stage in each.stages[1:]
+        }
+        for name in (
+            each for each in tree.walk(node) if isinstance(each, tree.Name) and id(each) not in skipped
+        ):
+            if name.name in table:
+                column = table[name.name]
+                levels = column.levels if column.ordered else ()
+                types[name.name] = Column(np.empty(0), column.kind, levels, column.ordered, column.ordered)
+                continue
+            with mistakes.at(name.span):
+                value = table[name.name] if name is node else scope.lookup(name.name, table)
+                constants[name.name] = scope.vector(tree.Known(value, span=name.span))
+    mistakes.raise_any()
+    return Table(types), constants
+
+
+def _checked(node: tree.Node, table: Table, constants: dict[str, Column], context: Context) -> Column | Basis:
+    value, name = evaluate(node, table, constants, context), title(node)
+    if not isinstance(node, tree.Name):
+        replay = Context(facts=list(context.facts), replays=True, whole_table=False)
+        first = evaluate(node, table.take(slice(1)), constants, replay)
+        if (len(value.values), len(first.values)) != (len(table), 1):
+            hint = "Add a vector to the table with `mutate`, so that it follows its rows into the folds."
+            raise SlangError(f"`{name}` does not give each row a value from that row's columns.", hint)
+        _note_undefined(node, value, table)
+    if len(infinite := np.flatnonzero(np.isinf(value.values).reshape(len(table), -1).any(axis=1))):
+        raise SlangError(
+            f"`{name}` is infinite in {counted(len(infinite), 'row')}, first in row {infinite[0] + 1:,}.",
+            f"Leave them out with `filter(is.finite({deparse(node)}))`; for logarithms of 0, use `log1p`.",
+        )
+    if isinstance(value, Column) and (variants := case_variants(value)):
+        column = quoted_name(name)
+        raise SlangError(
+            f"Levels of `{name}` differ only in letter case: {listing(variants[0])}.",
+            f"Merge them with `mutate({column} = tolower({column}))`, "
+            f"or keep them apart with `mutate({column} = factor({column}))`.",
+        )
+    return value
+
+
+def _note_undefined(node: tree.Node, value: Column | Basis, table: Table) -> None:
+    undefined = np.isnan(value.values).reshape(len(table), -1).any(axis=1)
+    for name in names_in(node):
+        if name in table:
+            undefined &= ~table[name].missing
+    if undefined.any():
+        note(
+            f"`{title(node)}` has no value in {counted(int(undefined.sum()), 'row')}, where it counts as missing."
+        )
+
+
+def _variables(name: str, value: Column | Basis, smooth: int) -> list[Variable]:
+    if smooth and (isinstance(value, Basis) or value.kind in ("factor", "logical")):
+        raise SlangError("`s` smooths one column of numbers.")
+    if np.isnan(value.values).all():
+        raise SlangError(f"`{name}` is missing in every row.", "Leave it out of the formula.")
+    if isinstance(value, Column):
+        return [Variable(name, ordered=value.ordered, smooth=smooth)]
+    width = value.values.shape[1]
+    return [Variable(f"{name}{index + 1}" if width > 1 else name) for index in range(width)]
+
+
+def _check_offset(value: Column | Basis) -> None:
+    if isinstance(value, Basis) or value.kind == "factor" or value.missing.any():
+        raise SlangError("An offset must be a number in every row.")

@@ -1,0 +1,58 @@
+"""The few calls that the compiler itself acts on. They are declared like the rest, for checking and help."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from slang.declare import Declaration
+from slang.params import ColumnName, Param, Part, Quoted, Value, Whole
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Keyword(Declaration):
+    kind = "keyword"
+
+
+DATA = Keyword(
+    name="data",
+    doc="Sets the current table, which studies use.",
+    params={"table": Value("A table, a path, or a bundled data set.", kind="table")},
+    example='data("iris")\nSpecies ~ . | rpart',
+)
+SEED = Keyword(
+    name="seed",
+    doc="Sets the seed of the studies that follow. It is 1 until then.",
+    params={"n": Whole("The seed.")},
+    example='data("iris")\nseed(364)\nSpecies ~ . | rpart',
+)
+BY = Keyword(
+    name="by",
+    doc="Among a study's steps, makes one task for each group of rows.",
+    params={"...": ColumnName("The columns whose values make the groups.")},
+    example='data("iris")\nSepal.Length ~ . | by(Species) | lm; rpart | cv(5)',
+)
+METRICS_CALL = Keyword(
+    name="metrics",
+    doc="In the evaluation stage, chooses the scores. The first one ranks the models.",
+    params={"...": Part("The metrics.", kind="metric")},
+    example='data("iris")\nSpecies ~ . | rpart; nb | metrics(logloss, accuracy)',
+)
+POSITIVE = Keyword(
+    name="positive",
+    doc="In the evaluation stage, names the positive one of two classes. Otherwise it is the second.",
+    params={"class": Param("The class.")},
+    example='data("mtcars")\nam ~ wt | rpart | cv(4); positive(0); metrics(recall)',
+)
+OFFSET = Keyword(
+    name="offset",
+    doc="In a formula, a term whose coefficient is fixed at 1.",
+    params={"x": Quoted("The term.")},
+    example='data("mtcars")\nmpg ~ wt + offset(qsec / 10) | lm',
+)
+SMOOTH = Keyword(
+    name="s",
+    doc="In a formula for `gam`, a smooth function of a number.",
+    params={"x": Quoted("The number."), "k": Whole("The size of the basis.", None, low=3, high=200)},
+    example='data("mtcars")\nmpg ~ s(hp) + wt | gam',
+)
+KEYWORDS = (DATA, SEED, BY, METRICS_CALL, POSITIVE, OFFSET, SMOOTH)

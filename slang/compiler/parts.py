@@ -1,0 +1,205 @@
+"""Compiles a study's models and steps into candidates: vectors become variants, and members are found."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from slang import limits
+from slang.compiler.catalog import find_model, unknown_call
+from slang.compiler.labels import labelled
+from slang.compiler.scope import Scope
+from slang.declare import REST, Declaration
+from slang.errors import Mistakes, SlangError, listing, located
+from slang.evaluation.metrics import METRICS
+from slang.evaluation.schemes import SCHEMES
+from slang.expressions.arguments import bind, plain_values
+from slang.params import ColumnName, Named, Param, Part, Quoted, Value
+from slang.plan.study import Candidate, Composite, Use
+from slang.steps import STEPS
+from slang.syntax import tree
+
+
+class Variants(list[Any]):
+    """The values of a parameter that was given a vector."""
+
+
+def links(node: tree.Node) -> list[tree.Call]:
+    """The calls of a chain such as `pca(3) |> lm`."""
+    if isinstance(node, tree.Formula | tree.Study):
+        raise SlangError("A formula cannot stand inside a study.", span=node.span)
+    return [tree.as_call(each) for each in (node.stages if isinstance(node, tree.Pipe) else (node,))]
+
+
+class Parts:
+    """`aside` gathers the columns that parameters name, which a formula's `.` leaves out."""
+
+    def __init__(self, scope: Scope, models: Sequence[tree.Argument]) -> None:
+        self.scope = scope
+        self.models = models
+        self.aside: dict[str, None] = {}
+        self._compiling: list[tree.Argument] = []
+
+    def use(self, declaration: Declaration, call: tree.Call) -> Use:
+        return Use(declaration, bind(declaration, call, self.argument), call.span)
+
+    def argument(self, name: str, param: Param, node: tree.Node) -> Any:
+        if isinstance(param, ColumnName):
+            column = self.scope.column_name(node, self.scope.current_table())
+            self.aside[column] = None
+            return column
+        if not isinstance(param, Part):
+            return self.scope.argument(name, param, node)
+        if param.kind == "learner":
+            return Variants(self._member(node))
+        call = tree.as_call(node)
+        declaration = (SCHEMES if param.kind == "scheme" else METRICS).find(call.name)
+        if declaration is None:
+            raise unknown_call(call, param.kind)
+        used = self.use(declaration, call)
+        return used if param.kind == "scheme" else declaration
+
+    def candidates(self, steps: Sequence[tree.Call]) -> list[Candidate]:
+        """Every variant of every model, under the steps that apply to them all."""
+        mistakes, chains, found = Mistakes(), [], []
+        with mistakes.at():
+            chains = self._steps(steps)
+        for item in self.models:
+            with mistakes.at(item.span):
+                found += self._item(item)
+                _check_count(len(found) * len(chains))
+        mistakes.raise_any()
+        return [
+            _pushed_down(each) for each in labelled([_under(c, chain) for c in found for chain in chains])
+        ]
+
+    def _item(self, item: tree.Argument) -> list[Candidate]:
+        if any(item is each for each in self._compiling):
+            raise SlangError(f"`{item.name}` is a member of itself.")
+        if len(self._compiling) > limits.NESTING // 10:
+            raise SlangError(f"Models are nested past the limit of {limits.NESTING // 10} levels.")
+        self._compiling.append(item)
+        try:
+            return [replace(each, name=item.name or each.name) for each in self._chain(item.value)]
+        finally:
+            self._compiling.pop()
+
+    def _chain(self, node: tree.Node) -> list[Candidate]:
+        calls = links(node)
+        at = _model_position(calls)
+        mistakes = Mistakes()
+        with mistakes.at():
+            chains = self._steps(calls[:at] + calls[at + 1 :])
+            for index, used in enumerate(chains[0]):
+                if used.declaration.after != (index >= at):
+                    name = used.declaration.name
+                    form = f"lm |> {name}(...)" if used.declaration.after else f"{name}(...) |> lm"
+                    side = "after" if used.declaration.after else "before"
+                    raise SlangError(f"`{name}` goes {side} the model.", f"Write `{form}`.", used.span)
+        with mistakes.at():
+            found = self._model(calls[at])
+        mistakes.raise_any()
+        _check_count(len(found) * len(chains))
+        return [_under(each, chain) for each in found for chain in chains]
+
+    def _model(self, call: tree.Call) -> list[Candidate]:
+        learner = find_model(call.name)
+        if learner is None:
+            raise unknown_call(call, "model", also=tuple(item.name for item in self.models if item.name))
+        values = bind(learner, call, self._variants)
+        if not isinstance(learner, Composite):
+            return [Candidate(learner, params, name=call.name, span=call.span) for params in _grid(values)]
+        given = values.pop(learner.members)
+        if learner.members == REST and (named := [name for name, _ in given if name]):
+            raise SlangError(f"`{call.name}` has no parameter `{named[0]}`.", f"It takes {listing(values)}.")
+        if learner.selects:
+            choices = [tuple(given)]
+        else:
+            _check_count(math.prod(len(variants) for _, variants in given))
+            choices = list(itertools.product(*(variants for _, variants in given)))
+        grid = _grid(values)
+        _check_count(len(grid) * len(choices))
+        return [
+            Candidate(learner, params, members=members, name=call.name, span=call.span)
+            for members in choices
+            for params in grid
+        ]
+
+    def _member(self, node: tree.Node) -> list[Candidate]:
+        """A bare name is the study's model of that label, else that learner with its defaults."""
+        items = [item for item in self.models if isinstance(node, tree.Name) and _name(item) == node.name]
+        found = labelled([each for item in items for each in self._item(item)] or self._chain(node))
+        selecting = any(call.name == "tune" for call in links(self._compiling[-1].value))
+        if items and len(found) > 1 and not selecting:
+            hint = f"Write the one you mean, as in `{found[0].label}`."
+            raise SlangError(f"`{found[0].name}` has {len(found)} variants in this study.", hint, node.span)
+        return found
+
+    def _steps(self, calls: Sequence[tree.Call]) -> list[tuple[Use, ...]]:
+        mistakes, grids = Mistakes(), []
+        for call in calls:
+            with mistakes.at(call.span):
+                step = STEPS.find(call.name)
+                if step is None:
+                    raise unknown_call(call, "step", also=("by",))
+                grids.append(
+                    [Use(step, params, call.span) for params in _grid(bind(step, call, self._variants))]
+                )
+        mistakes.raise_any()
+        with located(calls[0].span if calls else None):
+            _check_count(math.prod(map(len, grids)))
+        return list(itertools.product(*grids))
+
+    def _variants(self, name: str, param: Param, node: tree.Node) -> Any:
+        if param.many or isinstance(param, ColumnName | Part | Value | Quoted | Named):
+            return self.argument(name, param, node)
+        return Variants(dict.fromkeys(plain_values(name, param, self.scope.plain(param, node))))
+
+
+def _model_position(calls: list[tree.Call]) -> int:
+    """The last call of a chain that is a model; failing that, the last that is no step."""
+    if len(calls) == 1:
+        return 0
+    others = [index for index, call in enumerate(calls) if not STEPS.find(call.name)]
+    models = [index for index in others or range(len(calls)) if find_model(calls[index].name)]
+    return (models or others or [len(calls) - 1])[-1]
+
+
+def _name(item: tree.Argument) -> str | None:
+    if item.name or not isinstance(item.value, tree.Name | tree.Call | tree.Pipe):
+        return item.name
+    calls = links(item.value)
+    return calls[_model_position(calls)].name
+
+
+def _grid(values: dict[str, Any]) -> list[dict[str, Any]]:
+    choices = [value if isinstance(value, Variants) else [value] for value in values.values()]
+    _check_count(math.prod(map(len, choices)))
+    return [dict(zip(values, chosen)) for chosen in itertools.product(*choices)]
+
+
+def _check_count(variants: int) -> None:
+    if variants > limits.VARIANTS:
+        raise SlangError(
+            f"This makes {variants:,} variants; the limit is {limits.VARIANTS:,}.", "Use a coarser grid."
+        )
+
+
+def _under(candidate: Candidate, steps: Sequence[Use]) -> Candidate:
+    before = tuple(step for step in steps if not step.declaration.after)
+    after = tuple(step for step in steps if step.declaration.after)
+    return replace(candidate, before=before + candidate.before, after=candidate.after + after)
+
+
+def _pushed_down(candidate: Candidate) -> Candidate:
+    """Moves a composite's steps onto its members, so they are fitted inside its inner folds too."""
+    if not isinstance(candidate.learner, Composite):
+        return candidate
+    members = [_under(member, candidate.before) for member in candidate.members]
+    if candidate.learner.selects:
+        # It must choose by the predictions that it will give.
+        members, candidate = [_under(each, candidate.after) for each in members], replace(candidate, after=())
+    return replace(candidate, before=(), members=tuple(map(_pushed_down, members)))

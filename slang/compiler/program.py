@@ -1,0 +1,135 @@
+"""Takes a whole spec through its passes: every statement is checked before the first is run."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from slang.compiler.interpreter import Interpreter
+from slang.errors import Deferred, SlangError, Span
+from slang.notes import collecting, merged
+from slang.output import Diagnostic, Output, Section, position
+from slang.runtime.runner import BrokeOff
+from slang.syntax import tree
+
+INTERNAL = "slang itself failed here"
+
+
+class Program:
+    """One spec on its way through an interpreter. What it finds goes into `output`."""
+
+    def __init__(
+        self,
+        statements: Sequence[tree.Node],
+        interpreter: Interpreter,
+        output: Output,
+        show: Callable[[Section], None] | None,
+    ) -> None:
+        self.statements = statements
+        self.interpreter = interpreter
+        self.output = output
+        self.show = show or (lambda section: None)
+        for section in output.sections:
+            self.show(section)
+
+    def check(self) -> None:
+        for section in self._rehearse():
+            self._emit(section)
+
+    def _emit(self, section: Section) -> None:
+        if section.shown or section.notes:
+            self.output.sections.append(section)
+            self.show(section)
+
+    def _rehearse(self) -> list[Section]:
+        """Finds every error that needs no fitting, and gives each statement's notes."""
+        real = self.interpreter
+        checker = dataclasses.replace(real, state=real.state.copy(), checking=True)
+        sections = []
+        with real.runner.rehearsal():
+            for node in self.statements:
+                with collecting() as notes, self._reported(node):
+                    real.runner.check_time()
+                    checker.statement(node)
+                sections.append(Section(self.line(node), None, tuple(map(str, merged(notes)))))
+                if self.output.status == 1:
+                    break
+        real.files.promised.clear()
+        return sections
+
+    def explain(self) -> None:
+        from slang.compiler.explain import explain
+
+        notes = {section.line: section.notes for section in self._rehearse()}
+        for node, result in self.interpreter.studies if not self.output.errors else ():
+            with self._reported(node):
+                line = self.line(node)
+                self._emit(Section(line, explain(result), notes.get(line, ())))
+
+    def run(self) -> None:
+        self._rehearse()
+        if self.output.errors:
+            return
+        self.interpreter.studies.clear()
+        try:
+            for node in self.statements:
+                if not self._run_statement(node):
+                    break
+        finally:
+            bindings = self.interpreter.state.bindings
+            # A later spec has another text, in which these spans would point at nothing.
+            bindings |= {
+                name: _unplaced(value) for name, value in bindings.items() if isinstance(value, tree.Node)
+            }
+
+    def _run_statement(self, node: tree.Node) -> bool:
+        failures, done = self.interpreter.runner.failures, False
+        failures.clear()
+        with collecting() as notes, self._reported(node):
+            self.interpreter.runner.check_time()
+            shown = self.interpreter.statement(node)
+            done = True
+        told = {error.message for error in self.output.errors}
+        for failure in (each for each in failures if each.message not in told):
+            ours = any(
+                failure.span is each.span for _, r in self.interpreter.studies for each in r.study.candidates
+            )
+            self._add(SlangError(failure.message, failure.hint, failure.span if ours else node.span), 1)
+        if done:
+            self._emit(Section(self.line(node), shown, tuple(map(str, merged(notes)))))
+        return done
+
+    def line(self, node: tree.Node) -> int:
+        return position(self.output.source, node.span.start if node.span else 0)[0]
+
+    @contextmanager
+    def _reported(self, node: tree.Node) -> Iterator[None]:
+        try:
+            yield
+        except SlangError as error:
+            parts = [part for part in error.parts if not isinstance(part, Deferred)]
+            for part in sorted(parts, key=lambda part: part.span or Span(0, 0)):
+                part.span = part.span or node.span
+                self._add(part, 1 if isinstance(part, BrokeOff) else 2)
+        except MemoryError:
+            self._add(SlangError("This ran out of memory.", "Use fewer rows or columns.", node.span), 1)
+        except Exception as error:
+            if os.environ.get("SLANG_DEBUG"):
+                raise
+            hint = "Please report it. SLANG_DEBUG=1 shows where."
+            self._add(SlangError(f"{INTERNAL}: {type(error).__name__}: {error}", hint, node.span), 1)
+
+    def _add(self, error: SlangError, status: int) -> None:
+        diagnostic = Diagnostic.of(error, self.output.source)
+        if diagnostic not in self.output.errors:
+            self.output.errors.append(diagnostic)
+        self.output.status = max(self.output.status, status)
+
+
+def _unplaced(value: Any) -> Any:
+    if isinstance(value, tree.Node):
+        return type(value)(**{name: _unplaced(part) for name, part in vars(value).items() if name != "span"})
+    return tuple(map(_unplaced, value)) if type(value) is tuple else value

@@ -1,0 +1,207 @@
+"""What names mean at one point of a spec, and how arguments become a declaration's values."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from slang.blocks import Shown
+from slang.compiler.files import Files
+from slang.data.bundled import BUNDLED, bundled_path
+from slang.data.read import read_table
+from slang.data.table import Array, Column, Table
+from slang.data.types import conform
+from slang.errors import Deferred, SlangError, located, nearest, suggest
+from slang.expressions.arguments import plain_value
+from slang.expressions.evaluator import CONSTANTS, Evaluator
+from slang.expressions.functions import Context
+from slang.notes import collecting, note
+from slang.params import Choice, ColumnName, Named, Number, Param, Quoted, Value
+from slang.plan.keys import Keys
+from slang.results.result import Result
+from slang.runtime.runner import Runner
+from slang.syntax import tree
+
+UNKNOWN: Any = type("Unknown", (), {})()
+
+
+def known(value: Any) -> Any:
+    if value is UNKNOWN:
+        raise Deferred
+    return value
+
+
+def kind_of(value: Any) -> str:
+    kinds = {Column: "a vector", Table: "a table", Shown: "a report", Result: "a study's result"}
+    return (kinds | {tree.Formula: "a formula", type(None): "nothing"}).get(type(value), "a saved model")
+
+
+@dataclass
+class State:
+    """What one statement leaves for the next. While a spec is checked, any part may be UNKNOWN."""
+
+    bindings: dict[str, Any] = field(default_factory=dict)
+    table: Table | None = None
+    seed: int = 1
+
+    def copy(self) -> State:
+        return State(dict(self.bindings), self.table, self.seed)
+
+
+@dataclass
+class Scope:
+    """`memo` keeps what checking worked out, so that running reads no file and compiles no study again."""
+
+    state: State
+    files: Files
+    runner: Runner
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+    def value(self, node: tree.Node) -> Any:
+        raise NotImplementedError
+
+    def remembered(self, key: Any, work_out: Callable[[], Any]) -> Any:
+        if key not in self.memo:
+            with collecting() as notes:
+                value = work_out()
+            self.memo[key] = value, notes
+        value, notes = self.memo[key]
+        for each in notes:
+            note(each.message, each.names)
+        return value
+
+    def lookup(self, name: str, columns: Table | None = None) -> Any:
+        """A binding, then a built-in. `columns` has the names that came first, for the hint."""
+        if name in self.state.bindings:
+            return known(self.state.bindings[name])
+        if name in CONSTANTS:
+            return Column.of([CONSTANTS[name]])
+        if columns is not None:
+            raise SlangError(f"There is no column `{name}`.", suggest(name, columns.columns))
+        if bundled_path(name):
+            return self.read(name)
+        if "_" not in self.state.bindings and name == "_":
+            raise SlangError("`_` is the last study's result, and there has been none.")
+        raise SlangError(f"`{name}` is not defined.", self._undefined_hint(name))
+
+    def _undefined_hint(self, name: str) -> str | None:
+        if isinstance(self.state.table, Table) and name in self.state.table:
+            return "A column can be used in a formula or a verb, or as `table$column`."
+        close = nearest(name, [*self.state.bindings, *BUNDLED])
+        return f"Did you mean `{close}`?" if close else "Text goes in quotes."
+
+    def current_table(self) -> Table:
+        if self.state.table is None:
+            raise SlangError("There is no table yet.", 'Set one with `data("iris")` or `data("my.csv")`.')
+        return known(self.state.table)
+
+    def source(self, path: str) -> Path:
+        return self.files.source(path)
+
+    def destination(self, path: str) -> Path:
+        return self.files.destination(path)
+
+    def read(self, name: str, like: Table | None = None) -> Table:
+        path = self.source(name)
+        if path in self.files.written:
+            return read_table(path, like=like)
+        return self.remembered((path, Keys().of(like)), lambda: read_table(path, like=like))
+
+    def vector(self, node: tree.Node) -> Column:
+        value = self.value(node)
+        if not isinstance(value, Column):
+            raise SlangError(f"A number or text belongs here, not {kind_of(value)}.", span=node.span)
+        return value
+
+    def evaluate(self, node: tree.Node, table: Table, groups: Array | None = None) -> Column:
+        def resolve(leaf: tree.Node) -> Column:
+            if not isinstance(leaf, tree.Name):
+                return self.vector(leaf)
+            found = table[leaf.name] if leaf.name in table else self.lookup(leaf.name, table)
+            return self.vector(tree.Known(found, span=leaf.span))
+
+        column = Evaluator(resolve, Context(len(table), groups)).column(node)
+        if len(column) not in (1, len(table)):
+            raise SlangError(f"This has {len(column):,} values, for {len(table):,} rows.", span=node.span)
+        return column
+
+    def names(self, node: tree.Node, table: Table) -> list[str]:
+        with located(node.span):
+            match node:
+                case tree.Name(name) if name in table or name not in self.state.bindings:
+                    found = [name]
+                case tree.Chain((first, last), (":",)):
+                    order = list(table.columns)
+                    start, stop = (order.index(self.column_name(end, table)) for end in (first, last))
+                    return order[start : stop + 1] if start <= stop else order[stop : start + 1][::-1]
+                case tree.Call("c", arguments):
+                    return [name for argument in arguments for name in self.names(argument.value, table)]
+                case tree.Unary("(", operand):
+                    return self.names(operand, table)
+                case _:
+                    found = [
+                        ColumnName("Name a column.").checked("This", x) for x in self.vector(node).tolist()
+                    ]
+            return list(table.select(found).columns)
+
+    def column_name(self, node: tree.Node, table: Table) -> str:
+        names = self.names(node, table)
+        if len(names) != 1:
+            raise SlangError("One column belongs here.", span=node.span)
+        return names[0]
+
+    def argument(self, name: str, param: Param, node: tree.Node) -> Any:
+        if isinstance(param, Quoted):
+            return node
+        if isinstance(param, Value):
+            return self._rich(name, param, node)
+        if isinstance(param, Named):
+            return self._named(name, param, node)
+        return plain_value(name, param, self.plain(param, node))
+
+    def plain(self, param: Param, node: tree.Node) -> Column:
+        """The value of an argument. A column or one of a few words may go without quotes."""
+        words = param.words if isinstance(param, Choice | Number) else ()
+        match node:
+            case tree.Name(word) | tree.Call(word, ()) if word in words:
+                return Column.of([word])
+            case tree.Name(word) if (
+                isinstance(param, Choice | ColumnName) and word not in self.state.bindings
+            ):
+                return Column.of([word])
+            case tree.Call("c", arguments) if arguments and isinstance(param, Choice | ColumnName):
+                return Column.concat([self.plain(param, argument.value) for argument in arguments])
+        return self.vector(node)
+
+    def _named(self, name: str, param: Param, node: tree.Node) -> dict[str, Any]:
+        if not (
+            isinstance(node, tree.Call) and node.name == "c" and all(each.name for each in node.arguments)
+        ):
+            raise SlangError(f"`{name}` must be {param.expected()}.", param.doc)
+        entry = Param(param.doc)
+        return {str(each.name): plain_value(name, entry, self.vector(each.value)) for each in node.arguments}
+
+    def _rich(self, name: str, param: Value, node: tree.Node) -> Any:
+        if param.kind == "vector":
+            return self.vector(node)
+        value = self.value(node)
+        if param.kind == "any" or (param.kind == "result" and isinstance(value, Result)):
+            return value
+        if param.kind in ("table", "rows"):
+            if isinstance(value, Shown) and value.tables:
+                value = value.tables[0]
+            is_path = isinstance(value, Column) and value.kind == "factor" and len(value) == 1
+            if isinstance(value, Table) or (is_path and value.tolist()[0] is not None):
+                table = functools.partial(self._table, value, node)
+                return table if param.kind == "rows" else table(None)
+        hint = "Take a report of it first, as in `scores(fit)`." if isinstance(value, Result) else param.doc
+        raise SlangError(f"`{name}` must be {param.expected()}, not {kind_of(value)}.", hint)
+
+    def _table(self, value: Table | Column, node: tree.Node, like: Table | None) -> Table:
+        with located(node.span):
+            if isinstance(value, Column):
+                return self.read(value.tolist()[0], like)
+            return value if like is None else conform(value, like)

@@ -1,0 +1,119 @@
+"""Tells a study's stages apart, and compiles the evaluation stage."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from slang.compiler import keywords
+from slang.compiler.catalog import find_model, named, unknown_call
+from slang.compiler.parts import Parts, links
+from slang.declare import REST
+from slang.errors import Mistakes, SlangError, Span
+from slang.evaluation.metrics import Metric
+from slang.evaluation.schemes import SCHEMES
+from slang.plan.study import Use
+from slang.reports import REPORTS
+from slang.steps import STEPS
+from slang.syntax import tree
+
+Stage = tuple[tree.Argument, ...]
+_SETTINGS = {"metrics": keywords.METRICS_CALL, "positive": keywords.POSITIVE}
+
+
+@dataclass
+class Stages:
+    steps: list[tree.Argument]
+    models: Stage
+    evaluation: list[tree.Argument]
+
+
+def separate(study: tree.Study) -> Stages:
+    """The last stage that is not evaluation holds the models."""
+    stages = list(study.stages)
+    evaluation: list[tree.Argument] = []
+    while stages and _is_evaluation(stages[-1], stages[:-1]):
+        evaluation[:0] = stages.pop()
+    if not stages:
+        hint = "Name one after the formula: `y ~ . | rpart | cv(10)`."
+        raise SlangError("This study has no model.", hint, study.stages[0][0].span)
+    return Stages([item for stage in stages[:-1] for item in stage], stages[-1], evaluation)
+
+
+def _names(stage: Stage) -> list[str]:
+    nodes = [node for item in stage for node in getattr(item.value, "stages", [item.value])]
+    return [node.name for node in nodes if isinstance(node, tree.Name | tree.Call)]
+
+
+def _evaluates(name: str) -> bool:
+    return name in _SETTINGS or bool(SCHEMES.find(name) or REPORTS.find(name))
+
+
+def _is_evaluation(stage: Stage, earlier: list[Stage]) -> bool:
+    names = _names(stage)
+    others = [name for name in names if not _evaluates(name)]
+    if names and not others:
+        return True
+    if any(map(find_model, others)):
+        return False
+    # No model and some misspelt or misplaced name: guess, so that the hint is of the right kind.
+    after_models = earlier and any(find_model(name) and not STEPS.find(name) for name in _names(earlier[-1]))
+    return len(others) < len(names) or bool(after_models)
+
+
+@dataclass
+class Evaluation:
+    """`schemes` has at most one scheme for each thing to score on: "test", "oob" and "train"."""
+
+    schemes: dict[str, Use] = field(default_factory=dict)
+    metrics: list[Metric] = field(default_factory=list)
+    metrics_span: Span | None = None
+    positive: Use | None = None
+    reports: list[Use] = field(default_factory=list)
+
+    def add(self, item: tree.Argument, parts: Parts) -> None:
+        call, *piped = links(item.value)
+        declaration: Any = _SETTINGS.get(call.name) or SCHEMES.find(call.name) or REPORTS.find(call.name)
+        if declaration is None:
+            error = unknown_call(call, "scheme", "report", also=tuple(_SETTINGS))
+            if call.name == "by" or any(each.kind == "step" for each in named(call.name)):
+                error.hint = f"It goes before the models: `y ~ . | {call.name}(...) | lm`."
+            raise error
+        if piped or item.name:
+            hint = f"Bind the study with `fit <- ...`, then write `{call.name}(fit)` on a new line."
+            raise SlangError("An item of the evaluation stage cannot be piped or labelled.", hint)
+        used = parts.use(declaration, call)
+        if call.name == "metrics":
+            self.metrics = list(dict.fromkeys([*self.metrics, *(metric for _, metric in used.params[REST])]))
+            self.metrics_span = call.span
+        elif call.name == "positive":
+            self.positive = used
+        elif declaration.kind == "report":
+            self.reports.append(used)
+        elif self.schemes.setdefault(declaration.on, used) is not used:
+            raise SlangError("A study has one scheme.", "Only `resub` and `oob` may stand beside it.")
+
+
+def compile_evaluation(items: list[tree.Argument], parts: Parts, mistakes: Mistakes) -> Evaluation:
+    evaluation = Evaluation()
+    for item in items:
+        with mistakes.at(item.span):
+            evaluation.add(item, parts)
+    return evaluation
+
+
+def compile_steps(
+    items: list[tree.Argument], parts: Parts, mistakes: Mistakes
+) -> tuple[list[tree.Call], list[str]]:
+    """The steps that apply to every model, and the columns of `by`."""
+    steps, by = [], []
+    for item in items:
+        with mistakes.at(item.span):
+            if item.name:
+                raise SlangError("Only models take a label.", "Separate models with `;`, not `|`.")
+            for call in links(item.value):
+                if call.name == "by":
+                    by += [column for _, column in parts.use(keywords.BY, call).params[REST]]
+                else:
+                    steps.append(call)
+    return steps, list(dict.fromkeys(by))

@@ -1,0 +1,123 @@
+"""Compiles `formula | steps | models | evaluation`, gathering every error that its parts have."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from slang.compiler import checks
+from slang.compiler.formulas import compile_predictors, compile_responses, identifiers, names_in
+from slang.compiler.parts import Parts
+from slang.compiler.scope import Scope, known
+from slang.compiler.stages import Evaluation, compile_evaluation, compile_steps, separate
+from slang.compiler.trials import AUTOMATIC, make_trials
+from slang.errors import Mistakes, SlangError, located
+from slang.evaluation.scoring import default_metrics
+from slang.formula.encoder import Predictors, Response
+from slang.learners import Target
+from slang.plan.study import Candidate, Problem, Study, Trial
+from slang.reports import TARGET_WORDS
+from slang.syntax import tree
+from slang.syntax.deparse import deparse
+
+ON = ("test", "oob", "train")
+
+
+def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Study:
+    stages, mistakes = separate(node), Mistakes()
+    parts = Parts(scope, stages.models)
+    steps, by = compile_steps(stages.steps, parts, mistakes)
+    candidates: list[Candidate] = []
+    with mistakes.at():
+        candidates = parts.candidates(steps)
+    evaluation = compile_evaluation(stages.evaluation, parts, mistakes)
+
+    responses: list[Response] | None = None
+    with mistakes.at(node.formula.span):
+        table = scope.current_table()
+        if not len(table):
+            raise SlangError("The table has no rows.")
+        with mistakes.at(node.formula.span):
+            responses = compile_responses(formula.left, table, scope) if formula.left else []
+        targets = names_in(formula.left)
+        predictors = compile_predictors(formula.right, table, scope, {*targets, *parts.aside})
+        _check_apart(predictors, responses or [])
+    if responses is not None:
+        kind = _kind(responses, candidates)
+        _check_kinds(kind, responses, candidates, evaluation, mistakes)
+    mistakes.raise_any()
+    assert responses is not None
+
+    labels = identifiers(table, targets)[:1]
+    in_use = {*predictors.types.columns, *targets, *parts.aside, *labels}
+    scheme = evaluation.schemes.get("test") or (None if evaluation.schemes or kind == "none" else AUTOMATIC)
+    whole = Problem(
+        kind,
+        table.select(name for name in table.columns if name in in_use),
+        predictors,
+        response=None,
+        positive=1,
+        seed=known(scope.state.seed),
+        group=scheme.params.get("group") if scheme else None,
+        identifier=labels[0] if labels else None,
+    )
+    with located(node.formula.span):
+        trials = make_trials(whole, responses, by, scheme, evaluation.positive)
+    checks.check_models(trials, candidates)
+    for response in responses:
+        checks.note_suspects(whole, response)
+    on = tuple(each for each in ON if each in evaluation.schemes or (each == "test" and scheme))
+    metrics = tuple(evaluation.metrics) or default_metrics(kind)
+    described = _described(trials, on)
+    reports = tuple(evaluation.reports)
+    return Study(
+        deparse(formula), table, tuple(trials), tuple(candidates), on, described, metrics, reports, tuple(by)
+    )
+
+
+def _kind(responses: Sequence[Response], candidates: Sequence[Candidate]) -> Target:
+    if not responses:
+        return "none"
+    if responses[0].classes:
+        return "classes"
+    forecasts = any(leaf.learner.targets == ("series",) for each in candidates for leaf in each.leaves())
+    return "series" if forecasts else "numbers"
+
+
+def _check_apart(predictors: Predictors, responses: Sequence[Response]) -> None:
+    for node in predictors.expressions:
+        for response in responses:
+            if len(response.types.columns) == 1 and set(response.types.columns) & set(names_in(node)):
+                raise SlangError(
+                    "A predictor is made from the target itself, so scores would leak.", span=node.span
+                )
+
+
+def _check_kinds(
+    kind: Target,
+    responses: Sequence[Response],
+    candidates: Sequence[Candidate],
+    evaluation: Evaluation,
+    mistakes: Mistakes,
+) -> None:
+    for candidate in {each.span: each for each in candidates}.values():
+        with mistakes.at(candidate.span):
+            checks.check_kind(candidate, kind, responses[0] if responses else None)
+    for metric in evaluation.metrics:
+        with mistakes.at():
+            checks.check_metric(metric, kind, evaluation.metrics_span)
+    for on, scheme in evaluation.schemes.items():
+        with mistakes.at(scheme.span):
+            if kind not in scheme.declaration.targets:
+                raise SlangError(f"`{scheme.declaration.name}` is not for studies of {TARGET_WORDS[kind]}.")
+            if on == "oob":
+                checks.check_oob(candidates, alone="test" not in evaluation.schemes)
+
+
+def _described(trials: Sequence[Trial], on: Sequence[str]) -> str:
+    schemes = list(dict.fromkeys(trial.resampling.description for trial in trials if trial.resampling))
+    words = {
+        "test": " or ".join(schemes[:2]) + ", ..." * (len(schemes) > 2),
+        "oob": "out of bag",
+        "train": "training rows",
+    }
+    return " and ".join(words[each] for each in on)

@@ -1,0 +1,170 @@
+"""Cuts a study into its tasks, one for each target and group, and splits each one's rows."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from slang import limits
+from slang.compiler.formulas import title
+from slang.data.rows import Rows
+from slang.data.table import Array, Column, Table
+from slang.errors import SlangError, counted, listing, located, suggest
+from slang.evaluation.schemes import SCHEMES, Resampling
+from slang.formula.encoder import Response
+from slang.notes import note
+from slang.plan.study import Problem, Trial, Use
+from slang.results.fitted import require_columns
+
+HOLDOUT_FROM_ROWS = 5000
+DEFAULT_FOLDS = 10
+AUTOMATIC = Use(None, {})
+
+
+def make_trials(
+    whole: Problem, responses: Sequence[Any], by: Sequence[str], scheme: Use | None, positive: Use | None
+) -> list[Trial]:
+    """`whole` is the problem of all the table's rows, with no target yet.
+
+    The scheme AUTOMATIC leaves the choice to each task's size.
+    """
+    test = _test_rows(whole, responses, by, scheme)
+    groups = _groups(whole.table, by, "The table")
+    test_groups = {} if test is None else _groups(test, by, "The test table")
+    limits.check_fits(len(groups) * len(responses))
+    trials = []
+    for response in responses or [None]:
+        has_target = _has_target(response, whole.table, "")
+        if test is not None:
+            with located(scheme and scheme.span):
+                tested = _has_target(response, test, "test ")
+                response = _with_test_classes(response, test)
+        problem = replace(whole, response=response, positive=_positive(response, positive))
+        for group, index in groups.items():
+            names = [title(response.expression)] * (len(responses) > 1) + [group] * bool(by)
+            task = _on_rows(replace(problem, name=", ".join(names)), index[has_target[index]])
+            own = scheme
+            if scheme and test is not None:
+                held_out = test_groups.get(group, np.empty(0, np.intp))
+                own = replace(scheme, params=scheme.params | {"test": test.take(held_out[tested[held_out]])})
+            trials.append(_trial(task, own))
+    return trials
+
+
+def _default_scheme(rows: int) -> Use:
+    scheme = SCHEMES["cv" if rows < HOLDOUT_FROM_ROWS else "holdout"]
+    return Use(scheme, scheme.defaults() | ({"k": min(DEFAULT_FOLDS, rows)} if scheme.name == "cv" else {}))
+
+
+def _on_rows(problem: Problem, index: Array) -> Problem:
+    if len(index) == len(problem.table):
+        return problem
+    return replace(problem, table=problem.table.take(index), source_rows=index)
+
+
+def _trial(problem: Problem, scheme: Use | None) -> Trial:
+    rows = Rows.all(problem.table)
+    try:
+        if len(rows) < 2:
+            raise SlangError(
+                f"A study needs at least two rows, and there {'is one' if rows else 'are none'}."
+            )
+        if scheme is None:
+            return Trial(problem, None, rows)
+        if "test" in scheme.params and scheme.params["test"] is not None and not len(scheme.params["test"]):
+            raise SlangError("There is no test row to score on.")
+        automatic = scheme is AUTOMATIC
+        with located(scheme.span):
+            resampling = problem.split(_default_scheme(len(rows)) if automatic else scheme, rows)
+    except SlangError as error:
+        error.message = f"For `{problem.name}`: {error.message}" if problem.name else error.message
+        raise
+    _note_rare_classes(problem, resampling)
+    on_training = resampling.fits_on_training and not automatic
+    return Trial(problem, resampling, resampling.splits[0].train if on_training else rows)
+
+
+def _groups(table: Table, by: Sequence[str], what: str) -> dict[str, Array]:
+    if not by:
+        return {"": np.arange(len(table))}
+    factors = [table[name].as_factor() for name in by]
+    known = np.flatnonzero(~np.any([factor.missing for factor in factors], axis=0))
+    if not len(known):
+        raise SlangError(f"{what} has no row with a value for {listing(by)}.")
+    if len(known) < len(table):
+        note(f"{what} has {counted(len(table) - len(known), 'row')} with no {listing(by)}, left out.")
+    order = known[np.lexsort([factor.values[known] for factor in reversed(factors)])]
+    starts = np.flatnonzero(np.any([np.diff(factor.values[order]) for factor in factors], axis=0)) + 1
+    return dict(_named(factors, np.split(order, starts)))
+
+
+def _named(factors: Sequence[Column], parts: Sequence[Array]) -> Iterator[tuple[str, Array]]:
+    seen: Counter[str] = Counter()
+    for rows in parts:
+        name = ", ".join(factor.levels[int(factor.values[rows[0]])] for factor in factors)
+        seen[name] += 1
+        yield name if seen[name] == 1 else f"{name} #{seen[name]}", rows
+
+
+def _has_target(response: Response | None, table: Table, which: str) -> Array:
+    if response is None:
+        return np.ones(len(table), bool)
+    known = np.isfinite(response.column(table).values)
+    if not known.all():
+        rows = counted(int((~known).sum()), f"{which}row")
+        note(f"Left out {rows} where the target `{title(response.expression)}` is missing.")
+    return known
+
+
+def _test_rows(
+    whole: Problem, responses: Sequence[Response], by: Sequence[str], scheme: Use | None
+) -> Table | None:
+    if scheme is None or scheme.params.get("test") is None:
+        return None
+    types = whole.predictors.types.columns | {name: whole.table[name].take(slice(0)) for name in by}
+    needed = Table(
+        types | {name: column for each in responses for name, column in each.types.columns.items()}
+    )
+    with located(scheme.span):
+        test = scheme.params["test"](needed)
+        require_columns(test, needed, "The test rows")
+    return test.select(name for name in test.columns if name in needed or name == whole.identifier)
+
+
+def _with_test_classes(response: Response, test: Table) -> Response:
+    """A label that only the test rows have is a class that no model can get right."""
+    labels = response.column(test).without_unused_levels().levels if response.classes else ()
+    new = tuple(label for label in labels if label not in set(response.classes))
+    if new and new == labels:
+        raise SlangError(
+            f"No test label matches a training label. Test: {listing(labels)}. Training: {listing(response.classes)}.",
+            "Spell the labels alike in both tables.",
+        )
+    if new:
+        note("No training row has these test labels, so every model gets them wrong", new)
+    return replace(response, classes=response.classes + new)
+
+
+def _positive(response: Response | None, positive: Use | None) -> int:
+    if positive is None:
+        return 1
+    (name,) = Column.of([positive.params["class"]]).as_factor().tolist()
+    if response is None or len(response.classes) != 2:
+        raise SlangError("`positive` is for a target with two classes.", span=positive.span)
+    if name not in response.classes:
+        raise SlangError(f"There is no class `{name}`.", suggest(str(name), response.classes), positive.span)
+    return response.classes.index(name)
+
+
+def _note_rare_classes(problem: Problem, resampling: Resampling) -> None:
+    if not problem.classes:
+        return
+    limits.check_matrix("The probabilities", len(problem.table), len(problem.classes), "Merge rare classes.")
+    folds = 2 if resampling.pooled else max(2, resampling.splits[-1].fold)
+    counts = np.bincount(problem.actual(Rows.all(problem.table)), minlength=len(problem.classes))
+    if rare := [name for name, count in zip(problem.classes, counts) if 0 < count < folds]:
+        note("Some splits lack these classes, which have too few rows to go round", rare)

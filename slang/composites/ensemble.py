@@ -1,0 +1,160 @@
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slang.data.rows import Rows
+from slang.data.table import Array, Table
+from slang.errors import SlangError, counted
+from slang.evaluation.schemes import SCHEMES, Resampling
+from slang.formula.frame import Frame
+from slang.formula.layout import Variable
+from slang.learners import Learner, Prediction
+from slang.params import Number, Part, Whole
+from slang.plan import work
+from slang.plan.pipeline import Fit, Predictor
+from slang.plan.planner import Planner
+from slang.plan.study import Candidate, Composite, Problem, Use
+from slang.plan.task import Failure, Ref
+
+STACK_FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """How members' predictions become one."""
+
+    positive: int
+    vote: int | None = None
+    trim: float | None = None
+    weights: tuple[float, ...] | None = None
+    stack: Fit | None = None
+
+    def combine(self, members: list[Prediction]) -> Prediction:
+        if self.stack:
+            return self.stack.predict(_features(members, self.positive))
+        values = np.stack([member.values for member in members])
+        if dropped := min(int((self.trim or 0) * len(members)), (len(members) - 1) // 2):
+            values = np.sort(values, axis=0)[dropped:-dropped]
+        mean = np.average(values, axis=0, weights=self.weights)
+        if mean.ndim == 1:
+            return Prediction(mean)
+        # Trimming each class apart can leave shares that do not add up to 1, or none at all.
+        mean[mean.sum(axis=1) == 0] = 1
+        mean /= mean.sum(axis=1, keepdims=True)
+        return Prediction(mean, self._voted(members, mean, self.vote) if self.vote else None)
+
+    def _voted(self, members: list[Prediction], mean: Array, needed: int) -> Array:
+        votes = np.zeros(mean.shape, np.int32)
+        for member in members:
+            votes[np.arange(len(votes)), member.predicted] += 1
+        if mean.shape[1] == 2:
+            return np.where(votes[:, self.positive] >= needed, self.positive, 1 - self.positive)
+        second, first = np.sort(votes, axis=1)[:, -2:].T
+        return np.where((first > second) & (first >= needed), votes.argmax(axis=1), mean.argmax(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble(Predictor):
+    members: tuple[Predictor, ...]
+    rule: Rule
+
+    def predict(self, table: Table) -> Prediction:
+        return self.rule.combine([member.predict(table) for member in self.members])
+
+
+def _features(members: list[Prediction], positive: int) -> Frame:
+    """A member's number, its positive class's probability, or with more classes all its probabilities."""
+    blocks = [member.values.reshape(len(member.values), -1) for member in members]
+    values = np.hstack([block[:, [positive]] if block.shape[1] == 2 else block for block in blocks])
+    return Frame.of(values, [Variable(f"member{index}") for index in range(values.shape[1])])
+
+
+def _assemble(members: list[Predictor], rule: Rule) -> Ensemble:
+    return Ensemble(tuple(members), rule)
+
+
+def _train_stack(
+    predictions: list[Prediction], folds: Resampling, stack: Candidate, problem: Problem, train: Rows
+) -> Rule | Failure:
+    """`predictions` has each member's prediction for each fold, member by member."""
+    count = len(folds.splits)
+    members = [
+        Prediction.concat(predictions[start : start + count]) for start in range(0, len(predictions), count)
+    ]
+    rows = replace(train, base=np.concatenate([split.test.index for split in folds.splits]), without=None)
+    data = work.with_target(problem, rows, _features(members, problem.positive), stack.params.get("weights"))
+    (fit,) = work.fit_variants(data, stack.learner, (stack.params,), problem)
+    return fit if isinstance(fit, Failure) else Rule(problem.positive, stack=fit)
+
+
+def _folds(problem: Problem, train: Rows) -> Resampling:
+    cv = SCHEMES["cv"]
+    return problem.split(Use(cv, cv.defaults() | {"k": STACK_FOLDS}), train)
+
+
+def _rule(planner: Planner, candidate: Candidate, train: Rows) -> Rule | Ref:
+    params, problem = candidate.params, planner.problem
+    if not params["stack"]:
+        return Rule(problem.positive, params["vote"], params["trim"], params["weights"])
+    folds = planner.once(_folds, problem, train)
+    held_out = [
+        planner.predicted(each, split.train, split.test)
+        for each in candidate.members
+        for split in folds.splits
+    ]
+    return planner.task(_train_stack, held_out, folds, params["stack"], problem, train, keep=True)
+
+
+def _predicted(planner: Planner, candidate: Candidate, train: Rows, test: Rows) -> Ref:
+    members = [planner.predicted(member, train, test) for member in candidate.members]
+    return planner.task(Rule.combine, _rule(planner, candidate, train), members, keep=True)
+
+
+def _check(candidate: Candidate, problem: Problem, train: Rows) -> int:
+    params, members = candidate.params, counted(len(candidate.members), "member")
+    if len(candidate.members) < 2:
+        raise SlangError("An ensemble needs at least two members.", "Write, say, `ensemble(knn, nb, nn)`.")
+    if problem.kind == "none":
+        raise SlangError("An ensemble needs a target.")
+    if sum(value is not None for value in params.values()) > 1:
+        raise SlangError("An ensemble takes one of `vote`, `trim`, `weights` and `stack`.")
+    if params["vote"] and not problem.classes:
+        raise SlangError("`vote` is for classes, and this target is a number.", "Use `trim` or `weights`.")
+    if (params["vote"] or 0) > len(candidate.members):
+        raise SlangError(f"`vote` is {params['vote']}, but the ensemble has {members}.")
+    if params["weights"] and (len(params["weights"]) != len(candidate.members) or not any(params["weights"])):
+        raise SlangError(f"`weights` needs a number for each of the {members}, and not all 0.")
+    if not (stack := params["stack"]):
+        return 1
+    if not isinstance(stack.learner, Learner) or stack.before or stack.after:
+        raise SlangError("`stack` takes one plain model, such as `glm`.", span=stack.span)
+    if problem.kind not in stack.learner.targets:
+        raise SlangError(
+            f"`{stack.label}` cannot stack predictions of {problem.kind}.", "Use `glm`.", stack.span
+        )
+    return len(_folds(problem, train).splits) + 1
+
+
+@Composite(
+    params={
+        "...": Part("The members: the study's models by label, or other models.", kind="learner"),
+        "vote": Whole("How many members must agree on a class.", None, low=1),
+        "trim": Number("The share of members dropped at each end before averaging.", None, low=0, high=0.5),
+        "weights": Number("A weight for each member.", None, low=0, many=True),
+        "stack": Part("A model that learns from the members' out-of-fold predictions.", None, kind="learner"),
+    },
+    members="...",
+    predicted=_predicted,
+    check=_check,
+    example='data("iris")\nSpecies ~ . | rpart; ensemble(rpart, knn, nb, vote=2)',
+)
+def ensemble(planner: Planner, candidate: Candidate, train: Rows) -> Ref:
+    """Combines models: by default the mean of their probabilities or numbers.
+
+    With `vote=n` and two classes it says positive when n members do. With more classes the most-voted one
+    wins if it alone leads and has n votes; otherwise mean probability decides.
+    """
+    members = [planner.fitted(member, train) for member in candidate.members]
+    return planner.task(_assemble, members, _rule(planner, candidate, train), keep=train is planner.final)

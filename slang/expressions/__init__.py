@@ -1,0 +1,1 @@
+"""Arithmetic on columns: the one evaluator that formulas, verbs and arguments share."""

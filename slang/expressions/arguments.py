@@ -1,0 +1,71 @@
+"""Matches a call's arguments to a declaration's parameters, and checks the plain ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from slang import limits
+from slang.data.table import Column
+from slang.declare import REST, Declaration
+from slang.errors import Mistakes, SlangError, suggest
+from slang.params import REQUIRED, Param
+from slang.syntax import tree
+
+Convert = Callable[[str, Param, tree.Node], Any]
+
+
+def bind(declaration: Declaration, call: tree.Call, convert: Convert) -> dict[str, Any]:
+    """Every parameter's value. As in R, named arguments match first and the others fill in from the left."""
+    params, values, mistakes = declaration.params, declaration.defaults(), Mistakes()
+    named = {argument.name for argument in call.arguments}
+    vacant = [name for name in params if name not in named]
+    given: set[str] = set()
+    for argument in call.arguments:
+        with mistakes.at(argument.span):
+            name = _parameter(declaration, call, argument, vacant)
+            if name in given:
+                raise SlangError(f"`{name}` is given twice.")
+            if name == REST:
+                values[REST].append(
+                    (argument.name, convert(argument.name or call.name, params[REST], argument.value))
+                )
+            else:
+                given.add(name)
+                values[name] = convert(name, params[name], argument.value)
+    mistakes.raise_any()
+    for name, value in values.items():
+        if value is REQUIRED:
+            raise SlangError(f"`{call.name}` needs `{name}`.", params[name].doc, call.span)
+    return values
+
+
+def _parameter(declaration: Declaration, call: tree.Call, argument: tree.Argument, vacant: list[str]) -> str:
+    params = declaration.params
+    if argument.name is None and vacant:
+        return REST if vacant[0] == REST else vacant.pop(0)
+    if argument.name in params:
+        return argument.name
+    if REST in params:
+        return REST
+    if argument.name is None or not params:
+        takes = f"It takes {', '.join(f'`{name}`' for name in params)}." if params else "It takes none."
+        raise SlangError(f"`{call.name}` has no parameter for this argument.", takes)
+    raise SlangError(f"`{call.name}` has no parameter `{argument.name}`.", suggest(argument.name, params))
+
+
+def plain_values(name: str, param: Param, column: Column) -> list[Any]:
+    if len(column) > limits.VARIANTS:
+        raise SlangError(f"`{name}` has {len(column):,} values; the limit is {limits.VARIANTS:,}.")
+    if not len(column):
+        raise SlangError(f"`{name}` has no values.", f"It must be {param.expected()}.")
+    return [param.checked(name, value) for value in column.tolist()]
+
+
+def plain_value(name: str, param: Param, column: Column) -> Any:
+    values = plain_values(name, param, column)
+    if param.many:
+        return tuple(values)
+    if len(values) > 1:
+        raise SlangError(f"`{name}` takes one value here, not {len(values):,}.")
+    return values[0]

@@ -1,0 +1,75 @@
+"""Evaluates a tree to a column."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from slang.data.table import Column
+from slang.declare import keywords
+from slang.errors import Mistakes, SlangError, located, suggest
+from slang.expressions import operators
+from slang.expressions.arguments import bind, plain_value
+from slang.expressions.functions import FUNCTIONS, Basis, Context
+from slang.params import Param, Value
+from slang.syntax import tree
+
+CONSTANTS = {"pi": np.pi, "Inf": np.inf, "T": True, "F": False}
+
+
+class Evaluator:
+    """`resolve` gives the value of a name or of `x$name`; the rest is evaluated here."""
+
+    def __init__(self, resolve: Callable[[tree.Node], Column], context: Context | None = None) -> None:
+        self.resolve = resolve
+        self.context = context or Context()
+
+    def value(self, node: tree.Node) -> Column | Basis:
+        with located(node.span), np.errstate(all="ignore"):
+            match node:
+                case tree.Literal(None):
+                    return Column(np.array([np.nan]), "logical")
+                case tree.Literal(value):
+                    return Column.of([value])
+                case tree.Unary(operator, operand):
+                    return operators.unary(operator, self.column(operand))
+                case tree.Chain(operands, joints):
+                    return self._chain(operands, joints)
+                case tree.Pipe((first, *stages)):
+                    for stage in stages[:-1]:
+                        first = tree.Known(self.column(tree.piped(first, stage)), span=stage.span)
+                    return self.value(tree.piped(first, stages[-1]))
+                case tree.Known(Column() as column):
+                    return column
+                case tree.Call():
+                    return self._call(node)
+            return self.resolve(node)
+
+    def column(self, node: tree.Node) -> Column:
+        value = self.value(node)
+        if isinstance(value, Basis):
+            raise SlangError("This makes several columns, so it must be a formula's term.", span=node.span)
+        return value
+
+    def _chain(self, operands: tuple[tree.Node, ...], joints: tuple[str, ...]) -> Column:
+        mistakes, total = Mistakes(), None
+        for joint, operand in zip(("", *joints), operands):
+            with mistakes.at():
+                value = self.column(operand)
+                total = value if total is None or mistakes.found else operators.binary(joint, total, value)
+        mistakes.raise_any()
+        assert total is not None
+        return total
+
+    def _call(self, call: tree.Call) -> Column | Basis:
+        function = FUNCTIONS.find(call.name)
+        if function is None:
+            hint = suggest(call.name, FUNCTIONS.names())
+            raise SlangError(f"There is no function `{call.name}`.", hint, tree.name_span(call))
+        return function.run(self.context, **keywords(bind(function, call, self._argument)))
+
+    def _argument(self, name: str, param: Param, node: tree.Node) -> Any:
+        column = self.column(node)
+        return column if isinstance(param, Value) else plain_value(name, param, column)

@@ -1,0 +1,38 @@
+"""Functions of dates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from slang.data.table import Array, Column
+from slang.errors import SlangError
+from slang.expressions.functions import Context, Function, X
+from slang.expressions.operators import dates
+
+
+@Function(name="as.Date", params={"x": X})
+def as_date(context: Context, x: Column) -> Column:
+    """A date from text such as "2024-03-31", or from days since 1970."""
+    return dates(x)
+
+
+def _part(name: str, doc: str, take: Callable[[Array], Array]) -> Function:
+    def run(context: Context, x: Column) -> Column:
+        if x.kind != "date":
+            raise SlangError(f"`{name}` needs a date.", "Convert it with `as.Date`.")
+        return Column(np.where(x.missing, np.nan, take(x.as_datetimes())))
+
+    return Function(name=name, doc=doc, params={"x": X})(run)
+
+
+def _count(times: Array, unit: str) -> Array:
+    return times.astype(f"datetime64[{unit}]").astype(np.int64)
+
+
+year = _part("year", "A date's year.", lambda times: _count(times, "Y") + 1970)
+month = _part("month", "A date's month, from 1.", lambda times: _count(times, "M") % 12 + 1)
+weekday = _part(
+    "weekday", "A date's day of the week; Monday is 1.", lambda times: (_count(times, "D") + 3) % 7 + 1
+)

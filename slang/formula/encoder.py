@@ -1,0 +1,146 @@
+"""A formula's two sides as recipes, and what they learn from training rows to encode any others."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from slang.data.table import Array, Column, Table
+from slang.errors import SlangError
+from slang.expressions.evaluator import Evaluator
+from slang.expressions.functions import Basis, Context
+from slang.formula.frame import Frame
+from slang.formula.layout import Layout
+from slang.notes import note
+from slang.syntax import tree
+
+
+def evaluate(node: tree.Node, table: Table, constants: dict[str, Column], context: Context) -> Column | Basis:
+    """A name is a column first, then one of the bindings that the formula was compiled with."""
+
+    def resolve(name: tree.Node) -> Column:
+        if not isinstance(name, tree.Name):
+            raise SlangError("A formula can use only columns, bindings and functions of them.")
+        return table[name.name] if name.name in table or name.name not in constants else constants[name.name]
+
+    return resolve(node) if isinstance(node, tree.Name) else Evaluator(resolve, context).value(node)
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """The left side. `facts` is what it learned, as `scale(y)` does."""
+
+    expression: tree.Node
+    types: Table
+    constants: dict[str, Column]
+    facts: tuple[Any, ...] = ()
+    classes: tuple[str, ...] = ()
+
+    def learned_on(self, training: Table) -> Response:
+        """Classes are defined once for a study; numbers are scaled by each fold's training rows."""
+        if self.classes or not self.facts:
+            return self
+        context = Context(whole_table=False)
+        evaluate(self.expression, training, self.constants, context)
+        return replace(self, facts=tuple(context.facts))
+
+    def column(self, table: Table) -> Column:
+        context = Context(facts=list(self.facts), replays=True, whole_table=False)
+        column = evaluate(self.expression, table, self.constants, context)
+        assert isinstance(column, Column)
+        return column.as_factor() if self.classes else column
+
+    def values(self, table: Table) -> Array:
+        """Numbers, or positions in `classes`, for rows that all have a target."""
+        column = self.column(table)
+        return column.codes_in(self.classes).astype(np.intp) if self.classes else column.values
+
+
+@dataclass(frozen=True, eq=False)
+class Predictors:
+    """The right side. It holds nothing that was learned from rows, so its layout has no levels yet.
+
+    `types` has no rows, and a column for each one that the expressions read. `factors` has the positions of
+    the variables that are factors; those in `declared` come straight from a column with declared levels.
+    """
+
+    expressions: tuple[tree.Node, ...]
+    offsets: tuple[tree.Node, ...]
+    layout: Layout
+    factors: tuple[int, ...]
+    declared: tuple[int, ...]
+    types: Table
+    constants: dict[str, Column]
+
+    def learn(self, table: Table, rows: int, keep_declared: bool = False) -> tuple[Encoder, Frame]:
+        context = Context(whole_table=False)
+        columns, offset = self.columns(table, context)
+        variables, empty = list(self.layout.variables), {}
+        for index in self.factors:
+            columns[index] = column = columns[index].as_factor()
+            if keep_declared and index in self.declared:
+                empty[variables[index].name] = np.flatnonzero(column.counts() == 0)
+            else:
+                columns[index] = column.without_unused_levels()
+            variables[index] = replace(variables[index], levels=columns[index].levels)
+        layout = replace(self.layout, variables=tuple(variables)) if self.factors else self.layout
+        typical_offset = 0.0 if offset is None else float(np.median(offset))
+        encoder = Encoder(self, layout, tuple(context.facts), empty, typical_offset)
+        return encoder, Frame(_stacked([column.values for column in columns], rows), layout, offset)
+
+    def columns(self, table: Table, context: Context) -> tuple[list[Column], Array | None]:
+        """A column for each variable, and the sum of the offsets."""
+        columns = _flat([evaluate(node, table, self.constants, context) for node in self.expressions])
+        offsets = _flat([evaluate(node, table, self.constants, context) for node in self.offsets])
+        return columns, np.sum([offset.values for offset in offsets], axis=0) if offsets else None
+
+
+@dataclass(frozen=True, eq=False)
+class Encoder:
+    """`empty` has, by variable, the positions of declared levels that no training row had."""
+
+    predictors: Predictors
+    layout: Layout
+    facts: tuple[Any, ...]
+    empty: dict[str, Array]
+    typical_offset: float
+
+    def encode(self, table: Table, rows: int) -> Frame:
+        context = Context(facts=list(self.facts), replays=True, whole_table=False)
+        columns, offset = self.predictors.columns(table, context)
+        arrays = [column.values for column in columns]
+        for index in self.predictors.factors:
+            arrays[index] = self._codes(index, columns[index].as_factor())
+        values = _stacked(arrays, rows)
+        if (infinite := np.isinf(values)).any():
+            names = [self.layout.variables[index].name for index in np.flatnonzero(infinite.any(axis=0))]
+            note("Infinite values count as missing in", names)
+            values[infinite] = np.nan
+        if offset is not None:
+            offset = np.where(np.isfinite(offset), offset, self.typical_offset)
+        return Frame(values, self.layout, offset)
+
+    def _codes(self, index: int, column: Column) -> Array:
+        variable = self.layout.variables[index]
+        codes = column.codes_in(variable.levels)
+        if len(self.empty.get(variable.name, ())):
+            codes = np.where(np.isin(codes, self.empty[variable.name]), np.nan, codes)
+        if codes is not column.values and (unseen := np.isnan(codes) & ~column.missing).any():
+            names = column.take(unseen).without_unused_levels().levels
+            note(f"Levels of `{variable.name}` unseen in training count as missing", names)
+        return codes
+
+
+def _flat(values: Sequence[Column | Basis]) -> list[Column]:
+    return [
+        column
+        for value in values
+        for column in (map(Column, value.values.T) if isinstance(value, Basis) else (value,))
+    ]
+
+
+def _stacked(arrays: list[Array], rows: int) -> Array:
+    return np.array(arrays, float).reshape(len(arrays), rows).T

@@ -1,0 +1,139 @@
+"""Expands the right side of a formula into terms, in R's order.
+
+formulaic does the algebra of `*`, `:`, `/` and `^`. It evaluates whatever names it is given as Python, so it
+gets generated identifiers and never a user's text. A plain sum needs no algebra, and does not import it.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from slang import limits
+from slang.errors import SlangError
+from slang.notes import note
+from slang.syntax import tree
+from slang.syntax.deparse import deparse
+
+Terms = dict[frozenset[int], None]
+_ALGEBRA = {"*", ":", "/", "^", "%in%"}
+
+
+@dataclass(frozen=True)
+class Expansion:
+    """`mentioned` has every expression written, used or removed; a term lists positions in it."""
+
+    mentioned: tuple[tree.Node, ...]
+    terms: tuple[tuple[int, ...], ...]
+    offsets: tuple[tree.Node, ...]
+    intercept: bool
+
+
+def expand(right: tree.Node, dot: Sequence[str]) -> Expansion:
+    expander = _Expander(dot)
+    terms = sorted((tuple(sorted(term)) for term in expander.terms(right)), key=len)
+    mentioned = tuple(expander.mentioned.values())
+    return Expansion(mentioned, tuple(terms), tuple(expander.offsets), expander.intercept)
+
+
+class _Expander:
+    def __init__(self, dot: Sequence[str]) -> None:
+        self.dot = dot
+        self.mentioned: dict[str, tree.Node] = {}
+        self.positions: dict[str, int] = {}
+        self.offsets: list[tree.Node] = []
+        self.intercept = True
+
+    def terms(self, node: tree.Node, added: bool = True) -> Terms:
+        match node:
+            case tree.Name("."):
+                return {self._single(tree.Name(name, span=node.span)): None for name in self.dot}
+            case tree.Literal(float() as number) if number in (0, 1):
+                self.intercept = bool(number) == added
+                return {}
+            case tree.Literal(str() as text):
+                raise SlangError(
+                    "A formula takes names without quotes.", f"Write `{text}` in backticks.", node.span
+                )
+            case tree.Literal():
+                raise SlangError("This is not a term.", "Put arithmetic inside `I(...)`.", node.span)
+            case tree.Call("offset", (tree.Argument(None, value),)):
+                self.offsets += [value] * added
+                return {}
+            case tree.Unary("(" | "+", operand):
+                return self.terms(operand, added)
+            case tree.Unary("-", operand):
+                self.terms(operand, not added)
+                return {}
+            case tree.Chain(operands, operators) if operators[0] in "+-":
+                return self._sum(operands, operators, added)
+            case tree.Chain(operands, operators) if _ALGEBRA.issuperset(operators):
+                terms = self.terms(operands[0], added)
+                for operator, operand in zip(operators, operands[1:]):
+                    terms = self._product(terms, operator, operand, node)
+                return terms
+        return {self._single(node): None}
+
+    def _single(self, node: tree.Node) -> frozenset[int]:
+        text = deparse(node)
+        self.mentioned.setdefault(text, node)
+        return frozenset([self.positions.setdefault(text, len(self.positions))])
+
+    def _sum(self, operands: tuple[tree.Node, ...], operators: tuple[str, ...], added: bool) -> Terms:
+        terms: Terms = {}
+        for operator, operand in zip(("+", *operators), operands):
+            for term in self.terms(operand, added == (operator == "+")):
+                if operator == "+":
+                    terms[term] = None
+                else:
+                    terms.pop(term, None)
+            _check_size(len(terms), operand)
+        return terms
+
+    def _product(self, left: Terms, operator: str, operand: tree.Node, whole: tree.Node) -> Terms:
+        if operator == "^":
+            return _power(left, operand, whole)
+        right = self.terms(operand)
+        if not left or not right:
+            return left | right if operator in "*/" else {}
+        if operator == "%in%":
+            operator, right = ":", {frozenset().union(*right): None}
+        _check_size(len(left) * len(right), whole)
+        return _algebra(left, operator, right)
+
+
+def _power(base: Terms, exponent: tree.Node, whole: tree.Node) -> Terms:
+    power = exponent.value if isinstance(exponent, tree.Literal) else None
+    if not isinstance(power, float) or not power.is_integer() or power < 1:
+        hint = "In a formula `^` crosses terms. For a power, write `I(x^2)`."
+        raise SlangError("`^` needs a whole number here.", hint, exponent.span)
+    if len(base) == 1 and power > 1:
+        note(f"In a formula `{deparse(whole)}` is no power; for that, write `I({deparse(whole)})`.")
+    terms, size = base, len(base)
+    for order in range(2, min(int(power), len(base)) + 1):
+        _check_size(size := size + math.comb(len(base), order), whole)
+    for _ in range(1, min(int(power), len(base))):
+        terms = _algebra(base, ":", terms)
+    return terms
+
+
+def _algebra(left: Terms, operator: str, right: Terms) -> Terms:
+    from formulaic.parser import DefaultOperatorResolver
+    from formulaic.parser.types import Factor, OrderedSet, Term
+
+    def generated(terms: Terms) -> OrderedSet[Term]:
+        return OrderedSet(
+            Term([Factor(f"v{index}", eval_method="lookup") for index in term]) for term in terms
+        )
+
+    (rule,) = DefaultOperatorResolver().operator_table[operator]
+    made = rule.to_terms(generated(left), generated(right))
+    return {frozenset(int(factor.expr[1:]) for factor in term.factors): None for term in made}
+
+
+def _check_size(terms: int, node: tree.Node) -> None:
+    if terms > limits.TERMS:
+        raise SlangError(
+            f"This expands to {terms:,} terms or more; the limit is {limits.TERMS:,}.", span=node.span
+        )

@@ -1,0 +1,103 @@
+"""Turns candidates and splits into tasks. Equal work gets one task, which is all the sharing there is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from slang.data.rows import Rows
+from slang.learners import Learner
+from slang.plan import work
+from slang.plan.keys import Keys
+from slang.plan.pipeline import Adjusted, adjust
+from slang.plan.study import Candidate, Problem
+from slang.plan.task import Part, Ref, Task
+
+
+class Planner:
+    """Plans for one problem. Fits on the `final` rows are kept; those on other rows only give predictions."""
+
+    def __init__(self, problem: Problem, candidates: Iterable[Candidate], final: Rows | None = None) -> None:
+        self.problem = problem
+        self.final = final
+        self._keys = Keys()
+        self._tasks: dict[str, Task] = {}
+        self._planned: dict[tuple[Any, ...], Any] = {}
+        self._families: dict[str, dict[str, Candidate]] = {}
+        self._places: dict[Candidate, tuple[str, int]] = {}
+        for candidate in candidates:
+            for leaf in candidate.leaves():
+                self._place(leaf)
+
+    def task(self, function: Callable[..., Any], *arguments: Any, keep: bool = False) -> Task:
+        key = self._keys.of(function, *arguments)
+        if key not in self._tasks:
+            self._tasks[key] = Task(key, function, arguments, keep)
+        return self._tasks[key]
+
+    def once(self, make: Callable[..., Any], *given: Any) -> Any:
+        """`make(*given)`, worked out once for this planner."""
+        if (make, *given) not in self._planned:
+            self._planned[make, *given] = make(*given)
+        return self._planned[make, *given]
+
+    def fitted(self, candidate: Candidate, train: Rows) -> Ref:
+        """The Predictor that comes of training on these rows."""
+        if isinstance(candidate.learner, Learner):
+            family, index = self._places[candidate]
+            fitted: Ref = Part(self.once(self._fit, family, train), index)
+        else:
+            fitted = self.once(candidate.learner.run, self, candidate, train)
+        return self._adjusted(Adjusted, fitted, candidate, keep=train is self.final)
+
+    def predicted(self, candidate: Candidate, train: Rows, test: Rows) -> Ref:
+        """The Prediction for `test` of the model trained on `train`."""
+        if isinstance(candidate.learner, Learner):
+            family, index = self._places[candidate]
+            predicted: Ref = Part(self.once(self._predict, family, train, test), index)
+        elif candidate.learner.predicted:
+            predicted = self.once(candidate.learner.predicted, self, candidate, train, test)
+        else:
+            return self.task(work.predict_rows, self.fitted(candidate, train), test, keep=True)
+        return self._adjusted(adjust, predicted, candidate, keep=True)
+
+    def sharing(self, candidate: Candidate) -> list[Candidate]:
+        """The variants that come from the same fit as this one."""
+        return list(self._families[self._places[candidate][0]].values())
+
+    def prepared(self, candidate: Candidate, train: Rows) -> list[Task]:
+        """The tasks that take training rows to a learner: the formula, each step, missing values."""
+        policy = candidate.learner.missing
+        keep_declared = policy == "keep" and not candidate.before and bool(self.problem.predictors.declared)
+        chain = [self.task(work.prepare, self.problem, train, keep_declared, candidate.params.get("weights"))]
+        for step in candidate.before:
+            chain.append(self.task(work.add_step, chain[-1], step, self.problem))
+        return chain if policy == "keep" else [*chain, self.task(work.treat_missing, chain[-1], policy)]
+
+    def _place(self, leaf: Candidate) -> None:
+        apart = {name: value for name, value in leaf.params.items() if name not in leaf.learner.shares}
+        family = self._keys.of(leaf.learner, apart, leaf.before)
+        variants, variant = self._families.setdefault(family, {}), self._keys.of(leaf.params)
+        variants.setdefault(variant, leaf)
+        self._places[leaf] = family, list(variants).index(variant)
+
+    def _first(self, family: str) -> Candidate:
+        return next(iter(self._families[family].values()))
+
+    def _fit(self, family: str, train: Rows) -> Task:
+        first, variants = self._first(family), tuple(each.params for each in self._families[family].values())
+        prepared = self.once(self.prepared, first, train)[-1]
+        return self.task(work.fit, prepared, first.learner, variants, self.problem, keep=train is self.final)
+
+    def _predict(self, family: str, train: Rows, test: Rows) -> Task:
+        start, *steps = self.once(self.prepared, self._first(family), train)
+        x = self.task(work.encode, start, test)
+        for step in steps:
+            x = self.task(work.transform, step, x)
+        return self.task(work.predict, self.once(self._fit, family, train), x, keep=True)
+
+    def _adjusted(self, apply: Callable[..., Any], ref: Ref, candidate: Candidate, keep: bool) -> Ref:
+        if not candidate.after:
+            return ref
+        adjustments = tuple(self.once(step.run) for step in candidate.after)
+        return self.task(apply, ref, adjustments, self.problem.positive, keep=keep)

@@ -1,0 +1,188 @@
+"""What the compiler makes of a study: the problems to solve, and the candidates to try on each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from slang.data.rows import Rows
+from slang.data.table import Array, Table
+from slang.declare import Declaration, keywords
+from slang.errors import Span
+from slang.evaluation.metrics import Metric, Scored
+from slang.evaluation.schemes import Resampling, Sample
+from slang.formula.encoder import Predictors, Response
+from slang.learners import Learner, Prediction, Target
+from slang.learners.null import baseline
+from slang.plan.keys import Keys
+
+
+@dataclass(frozen=True, eq=False)
+class Use:
+    """A step, scheme or report with a value for each of its parameters."""
+
+    declaration: Any
+    params: dict[str, Any]
+    span: Span | None = field(default=None, compare=False)
+
+    def run(self, *leading: Any) -> Any:
+        return self.declaration.run(*leading, **keywords(self.params))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Composite(Declaration):
+    """A model made of other models. Decorates `plan(planner, candidate, train) -> Ref` to a Predictor.
+
+    members    the parameter that takes its members; a candidate holds them apart from its `params`
+    selects    whether it takes all the variants of its one member and keeps one, as `tune` does
+    predicted  `predicted(planner, candidate, train, test) -> Ref`, where that shares more work than
+               predicting with the fitted model would
+    check      `check(candidate, problem, train)` raises SlangError for what cannot work, and gives the number
+               of times that it fits each member
+    """
+
+    members: str
+    selects: bool = False
+    predicted: Callable[..., Any] | None = None
+    check: Callable[[Candidate, Problem, Rows], int]
+    summary: tuple[str, ...] = ()
+    kind = "model"
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """One variant of one model, with its steps. A composite's steps are on its members.
+
+    `name` is what the user called it, and `label` adds what tells it from others of that name.
+    """
+
+    learner: Any
+    params: dict[str, Any]
+    before: tuple[Use, ...] = ()
+    after: tuple[Use, ...] = ()
+    members: tuple[Candidate, ...] = ()
+    name: str = field(default="", compare=False)
+    label: str = field(default="", compare=False)
+    span: Span | None = field(default=None, compare=False)
+
+    def leaves(self) -> Iterator[Candidate]:
+        """The candidates of plain learners that it is made of."""
+        if isinstance(self.learner, Learner):
+            yield self
+        for member in self.members:
+            yield from member.leaves()
+
+    @property
+    def cores(self) -> list[Candidate]:
+        """The plain candidates that its fitted model may turn out to be; none for an ensemble."""
+        if isinstance(self.learner, Learner):
+            return [self]
+        return [core for member in self.members for core in member.cores] if self.learner.selects else []
+
+    def has(self, method: str) -> bool:
+        return any(hasattr(core.learner.model, method) for core in self.cores)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Its parameters and its steps', the latter as `pca.k`."""
+        steps = (*self.before, *self.after)
+        return self.params | {
+            f"{use.declaration.name}.{k}": v for use in steps for k, v in use.params.items()
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """What users call a task: one target on one group's rows.
+
+    `table` has the rows with a target, and only the columns in use. `source_rows` places them in the study's
+    table. Rows with the same value in the column `group` belong together.
+    """
+
+    kind: Target
+    table: Table
+    predictors: Predictors
+    response: Response | None
+    positive: int
+    seed: int
+    group: str | None = None
+    name: str = field(default="", compare=False)
+    identifier: str | None = field(default=None, compare=False)
+    source_rows: Array | None = field(default=None, compare=False)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.response.classes if self.response else ()
+
+    def rng(self, *identity: Any) -> np.random.Generator:
+        """Randomness that depends on the spec's seed and on who asks, not on order or on the data."""
+        return np.random.default_rng(int(Keys().of(self.seed, *identity), 16))
+
+    def units(self, rows: Rows) -> Array | None:
+        if self.group:
+            return rows.table[self.group].values[rows.index]
+        return rows.index if rows.repeats else None
+
+    def actual(self, rows: Rows, train: Rows | None = None) -> Array:
+        """The target of some rows, on the scale that it has for a model trained on `train`."""
+        assert self.response
+        response, own = self.response, rows.take(self.response.types)
+        if response.facts:
+            response = response.learned_on(own if train is None else train.take(response.types))
+        return response.values(own)
+
+    def split(self, scheme: Use, rows: Rows) -> Resampling:
+        classes = self.actual(rows) if self.classes else None
+        sample = Sample(rows.table, rows.index, classes, self.units(rows), rows.repeats)
+        return scheme.run(sample, self.rng(scheme.declaration.name, sample.index))
+
+    def truth(self, train: Rows, test: Rows) -> Truth:
+        trained_on = self.actual(train)
+        return Truth(self, self.actual(test, train), baseline(trained_on, len(self.classes)), len(trained_on))
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """What the predictions of one split are scored against."""
+
+    problem: Problem
+    actual: Array
+    baseline: Array
+    trained_on: int
+
+    def beside(self, prediction: Prediction) -> Scored:
+        rows, problem = len(self.actual), self.problem
+        baselines = np.broadcast_to(self.baseline, (rows, *self.baseline.shape))
+        sizes = np.broadcast_to(self.trained_on, rows)
+        return Scored(self.actual, prediction, baselines, sizes, problem.classes, problem.positive)
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A problem with its splits. `final` has the rows that the fitted model is trained on."""
+
+    problem: Problem
+    resampling: Resampling | None
+    final: Rows
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    """`table` is the table it was given. `on` lists what it scores on, the most telling first."""
+
+    formula: str
+    table: Table
+    trials: tuple[Trial, ...]
+    candidates: tuple[Candidate, ...]
+    on: tuple[str, ...]
+    scheme: str
+    metrics: tuple[Metric, ...]
+    reports: tuple[Use, ...]
+    by: tuple[str, ...] = ()
+
+    @property
+    def kind(self) -> Target:
+        return self.trials[0].problem.kind

@@ -1,0 +1,87 @@
+"""Reports: from a study's result to a tidy table, and to the blocks that show it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+
+from slang.blocks import Block, Shown, Text
+from slang.data.table import Table
+from slang.declare import Declaration, Shelf
+from slang.errors import Mistakes, SlangError, listing, located
+from slang.learners import LEARNERS, Target
+from slang.notes import collecting
+from slang.plan.study import Use
+from slang.results.result import Entry, Result
+
+SUPERVISED: tuple[Target, ...] = ("classes", "numbers")
+SCORED: tuple[Target, ...] = (*SUPERVISED, "series")
+TARGET_WORDS = {"classes": "classes", "numbers": "numbers", "series": "forecasts", "none": "no target"}
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Report(Declaration):
+    """Decorates `report(result, **params) -> Shown`.
+
+    To check a spec, each report is called before anything is fitted, and is stopped when it first asks the
+    result for work. So it raises SlangError for bad arguments first, using `result.possible` and `.study`.
+
+    method  the method that a model must have for this report to apply to it
+    """
+
+    targets: tuple[Target, ...] = (*SCORED, "none")
+    method: str | None = None
+    kind = "report"
+
+
+REPORTS = Shelf(__name__, Report)
+
+
+def use(name: str, **params: object) -> Use:
+    return Use(REPORTS[name], REPORTS[name].defaults() | params)
+
+
+def make(report: Use, result: Result) -> Shown:
+    declared: Report = report.declaration
+    with located(report.span):
+        if result.study.kind not in declared.targets:
+            fits = " or ".join(TARGET_WORDS[kind] for kind in declared.targets)
+            raise SlangError(
+                f"`{declared.name}` is for studies of {fits}, and this one has {TARGET_WORDS[result.study.kind]}."
+            )
+        if declared.method:
+            require(result, declared.name, declared.method)
+        return report.run(result)
+
+
+def require(result: Result, report: str, method: str, otherwise: str = "") -> None:
+    if not any(entry.candidate.has(method) for entry in result.possible):
+        able = [each.name for each in LEARNERS.all() if hasattr(each.model, method)]
+        hint = f"It applies to {listing(able, 12)}. {otherwise}".strip()
+        raise SlangError(f"`{report}` does not apply to {listing(result.labels())}.", hint)
+
+
+def make_all(reports: Sequence[tuple[Use, Result]]) -> list[Shown]:
+    """Several reports, with their work run in one go so that it shares the cores and the fits."""
+    runner, mistakes = reports[0][1].runner, Mistakes()
+    with runner.rehearsal() as asked, collecting():
+        for report, result in reports:
+            with mistakes.at():
+                make(report, result)
+    mistakes.raise_real()
+    runner.run(asked)
+    return [make(report, result) for report, result in reports]
+
+
+def per_model(
+    result: Result,
+    name: str,
+    title: str,
+    tables: dict[Entry, Table],
+    show: Callable[[Entry, Table], Iterable[Block]],
+) -> Shown:
+    """A report with a table for each model, shown one after another under "`title` of `model`"."""
+    blocks: list[Block] = []
+    for entry, table in tables.items():
+        blocks += [Text(f"{title} of {result.name(entry)}", "heading"), *show(entry, table)]
+    return Shown((result.tidy(name, tables),), tuple(blocks))

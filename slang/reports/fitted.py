@@ -1,0 +1,38 @@
+"""Reports that show a table of the fitted model as it is."""
+
+from __future__ import annotations
+
+from slang.blocks import Block, Grid, Shown
+from slang.data.table import Table
+from slang.reports import Report, per_model
+from slang.results.result import Entry, Result
+
+
+@Report(method="coef", example='data("mtcars")\nmpg ~ wt + hp | lm | coef')
+def coef(result: Result) -> Shown:
+    """The fitted model's coefficients, with standard errors and p-values where they are defined."""
+
+    def show(entry: Entry, table: Table) -> list[Block]:
+        filled = [name for name, column in table.columns.items() if not column.missing.all()]
+        return [Grid(table.select(filled).without("low", "high"))]
+
+    return per_model(result, "coef", "Coefficients", result.described("coef"), show)
+
+
+@Report(method="glance", example='data("mtcars")\nmpg ~ wt + hp | lm | glance')
+def glance(result: Result) -> Shown:
+    """One row of figures for each fitted model."""
+    tables = result.described("glance")
+    families: dict[str, dict[Entry, Table]] = {}
+    for entry, table in tables.items():
+        families.setdefault(entry.candidate.name, {})[entry] = table
+    grids = tuple(Grid(result.tidy("glance", family)) for family in families.values())
+    return Shown((result.tidy("glance", tables),), grids)
+
+
+@Report(method="cptable", example='data("mtcars")\nmpg ~ . | rpart(minsplit=6) | cptable')
+def cptable(result: Result) -> Shown:
+    """A tree's pruning sequence, with the cross-validated error of each size."""
+    return per_model(
+        result, "cptable", "Pruning table", result.described("cptable"), lambda _, table: [Grid(table)]
+    )

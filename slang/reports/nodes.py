@@ -1,0 +1,30 @@
+from __future__ import annotations
+
+from typing import Any
+
+from slang.blocks import Block, Branch, Shown, Tree
+from slang.data.table import Table
+from slang.reports import Report, per_model
+from slang.results.result import Entry, Result
+
+
+@Report(method="nodes", example='data("iris")\nSpecies ~ . | rpart | nodes')
+def nodes(result: Result) -> Shown:
+    """A tree, node by node. `loss` counts the wrong rows, or sums squared errors."""
+    return per_model(result, "nodes", "Tree", result.described("nodes"), _drawn)
+
+
+def _drawn(entry: Entry, table: Table) -> list[Block]:
+    rows = table.select(["depth", "rule", "predicted", "n", "loss", "leaf"]).rows()
+    return [Tree(tuple(_branch(row, bool(entry.problem.classes)) for row in rows))]
+
+
+def _branch(row: dict[str, Any], classes: bool) -> Branch:
+    def count(value: float) -> str:
+        return f"{round(value, 1):,.15g}"
+
+    if classes:
+        answer, detail = row["predicted"], f"n={count(row['n'])}, {count(row['loss'])} wrong"
+    else:
+        answer, detail = f"{row['predicted']:.4g}", f"n={count(row['n'])}"
+    return Branch(row["depth"], row["rule"], answer, detail, row["leaf"])

@@ -1,0 +1,29 @@
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from slang.blocks import Grid, Shown, Text
+from slang.data.table import Table
+from slang.params import Choice, Number, Value
+from slang.reports import SUPERVISED, Report, require
+from slang.results.fitted import predictions, require_columns
+from slang.results.result import Result
+
+
+@Report(
+    targets=(*SUPERVISED, "none"),
+    params={
+        "table": Value("The rows to predict, read with the training columns' types.", kind="rows"),
+        "interval": Choice("Add bounds, for linear models.", None, words=("confidence", "prediction")),
+        "level": Number("The share that the bounds cover.", 0.95, above=0, below=1),
+    },
+    example='data("mtcars")\nfit <- mpg ~ wt | lm\npredict(fit, head(mtcars, 3), interval="prediction")',
+)
+def predict(result: Result, table: Callable[[Table], Table], interval: str | None, level: float) -> Shown:
+    """The fitted model's answer for every row of a table, in order."""
+    if interval:
+        require(result, "interval", "intervals")
+    rows = table(result.types)
+    require_columns(rows, result.types, "The rows to predict")
+    made = result.runner.call(predictions, tuple(result.models()), rows, interval, level)
+    return Shown((made,), (Text("Predictions", "heading"), Grid(made, most=20)))

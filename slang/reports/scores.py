@@ -1,0 +1,121 @@
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from slang.blocks import Block, Grid, Shown, Text
+from slang.data.table import Table
+from slang.evaluation.metrics import Metric
+from slang.evaluation.scoring import Score
+from slang.notes import note
+from slang.reports import SCORED, Report
+from slang.results.result import Entry, Result
+
+ON_WORDS = {"test": "held-out rows", "train": "training rows", "oob": "out-of-bag rows"}
+TASKS_IN_FULL = 8
+
+
+@Report(targets=SCORED, example='data("iris")\nSpecies ~ . | rpart; nb | cv(5); scores')
+def scores(result: Result) -> Shown:
+    """Each model's scores, ranked by the first metric."""
+    study = result.study
+    result.scored(*study.on)
+    rankings = result.rankings()
+    blocks: list[Block] = []
+    for on in study.on:
+        blocks.append(Text(f"Scores on {ON_WORDS[on]}", "heading"))
+        blocks.append(
+            _ranked(result, on, rankings)
+            if len(rankings) <= TASKS_IN_FULL
+            else _over_tasks(result, on, rankings)
+        )
+    return Shown((score_table(result, study.on, study.metrics),), (*blocks, *_finding(result, rankings)))
+
+
+def score_table(result: Result, ons: tuple[str, ...], metrics: tuple[Metric, ...]) -> Table:
+    rows = []
+    for entry in result.entries:
+        for on in (on for on in ons if on in entry.folds):
+            for metric in metrics:
+                found = result.score(entry, on, metric)
+                _explain_gaps(entry, metric, found)
+                low, high = (
+                    (found.valid.min(), found.valid.max()) if found.value == found.value else (None, None)
+                )
+                figures = {"value": found.value, "sd": found.sd, "min": low, "max": high}
+                invalid = len(found.values) - len(found.valid)
+                rows.append(
+                    result.keys(entry) | {"on": on, "metric": metric.name, **figures, "invalid": invalid}
+                )
+    return Table.from_rows(rows).named("scores")
+
+
+def _explain_gaps(entry: Entry, metric: Metric, found: Score) -> None:
+    if found.reason and len(found.valid):
+        note(f"`{metric.name}` leaves out the folds where {found.reason}, for", [entry.label])
+    elif found.reason:
+        note(f"`{metric.name}` is NA because {found.reason}, for", [entry.label])
+
+
+def _ranked(result: Result, on: str, rankings: list[list[Entry]]) -> Grid:
+    rows: list[dict[str, Any]] = []
+    best, metrics = [], result.study.metrics
+    for entries, ranked in zip(result.by_task(), rankings):
+        ranks = {entry: rank for rank, entry in enumerate(ranked)}
+        for entry in sorted(
+            (each for each in entries if on in each.folds), key=lambda e: ranks.get(e, len(ranks))
+        ):
+            if on == result.study.on[0] and len(entries) > 1 and entry in _tied_first(result, ranked):
+                best.append(len(rows))
+            found = {metric.name: result.score(entry, on, metric) for metric in metrics}
+            spreads = {f"{name} sd": each.sd for name, each in found.items()}
+            rows.append(result.keys(entry) | {name: each.value for name, each in found.items()} | spreads)
+    table = Table.from_rows(rows)
+    spread = {each.name: f"{each.name} sd" for each in metrics if not table[f"{each.name} sd"].missing.all()}
+    unused = [f"{each.name} sd" for each in metrics if each.name not in spread]
+    return Grid(table.without(*unused), tuple(best), spread, most=100)
+
+
+def _tied_first(result: Result, ranked: list[Entry]) -> list[Entry]:
+    def value(entry: Entry) -> float:
+        return result.score(entry, result.study.on[0], result.study.metrics[0]).value
+
+    tied = []
+    for entry in ranked:
+        if not np.isclose(value(entry), value(ranked[0]), rtol=1e-12, atol=0):
+            break
+        tied.append(entry)
+    return tied
+
+
+def _over_tasks(result: Result, on: str, rankings: list[list[Entry]]) -> Grid:
+    """With many tasks, each model's mean over them, and how often it is the best."""
+    rows, first = [], result.study.metrics[0]
+    for label in result.labels():
+        entries = [entry for entry in result.entries if entry.label == label and on in entry.folds]
+        row: dict[str, Any] = {"model": label}
+        for metric in result.study.metrics:
+            values = np.array([result.score(entry, on, metric).value for entry in entries])
+            known = values[~np.isnan(values)]
+            row[f"mean {metric.name}"] = known.mean() if len(known) else None
+            row.setdefault("tasks", len(known))
+        if entries:
+            rows.append(row | {"best in": sum(ranked[0].label == label for ranked in rankings if ranked)})
+    sign = 1 if first.better == "lower" else -1
+    rows.sort(key=lambda row: (-row["tasks"], sign * (row[f"mean {first.name}"] or 0)))
+    means = [f"mean {metric.name}" for metric in result.study.metrics]
+    return Grid(Table.from_rows(rows).select(["model", *means, "tasks", "best in"]))
+
+
+def _finding(result: Result, rankings: list[list[Entry]]) -> list[Block]:
+    on, metric = result.study.on[0], result.study.metrics[0]
+    if len(rankings) != 1 or not rankings[0] or len(result.entries) < 2:
+        return []
+    best = rankings[0][0]
+    said = (
+        f"Best by {metric.name} on {ON_WORDS[on]}: {best.label}, {result.score(best, on, metric).value:.4g}."
+    )
+    if on == "train":
+        said += " Training scores favour models that memorise; add cv(10) to compare fairly."
+    return [Text(said, "finding")]

@@ -1,0 +1,1 @@
+"""What a study has found, worked out when something asks for it."""

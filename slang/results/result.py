@@ -1,0 +1,275 @@
+"""A study's result: the one thing that reports ask for predictions, scores and fitted models."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from slang.data.table import Array, Column, Table
+from slang.errors import SlangError, counted, suggest
+from slang.evaluation.metrics import Metric, Scored
+from slang.evaluation.schemes import Resampling, Split
+from slang.evaluation.scoring import Score, score
+from slang.notes import note
+from slang.plan import work
+from slang.plan.planner import Planner
+from slang.plan.study import Candidate, Problem, Study, Trial
+from slang.plan.task import Outcome, Ref
+from slang.results.fitted import FittedModel
+from slang.results.tidy import free_name, keyed, with_identifier
+from slang.runtime.runner import Runner
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """One split's predictions beside the truth; `scored` is None if the model failed there.
+
+    `index` places the scored rows in `split.test.table`.
+    """
+
+    split: Split
+    index: Array
+    scored: Scored | None
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One candidate on one task."""
+
+    trial: Trial
+    candidate: Candidate
+    planner: Planner
+    folds: dict[str, list[Fold]] = field(default_factory=dict)
+    scores: dict[tuple[str, str], Score] = field(default_factory=dict)
+    outcomes: dict[str, list[Outcome]] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        return self.candidate.label
+
+    @property
+    def problem(self) -> Problem:
+        return self.trial.problem
+
+    def fitted(self) -> Ref:
+        return self.planner.fitted(self.candidate, self.trial.final)
+
+    def asked(self, on: str) -> list[Ref]:
+        """The tasks that give its predictions, one for each split; none if it has no such predictions."""
+        if on != "oob":
+            return [
+                self.planner.predicted(self.candidate, s.train, s.test) for s in self.resampling(on).splits
+            ]
+        if not self.candidate.has("oob"):
+            return []
+        return [self.planner.task(work.out_of_bag, self.fitted(), self.problem, self.trial.final, keep=True)]
+
+    def resampling(self, on: str) -> Resampling:
+        if on == "test" and self.trial.resampling:
+            return self.trial.resampling
+        return Resampling((Split(self.trial.final, self.trial.final),), on)
+
+
+class Result:
+    """All of a study's models, or those picked with `$`. Asking it for anything may start fitting."""
+
+    def __init__(self, study: Study, runner: Runner) -> None:
+        self.study = study
+        self.runner = runner
+        planners = [Planner(trial.problem, study.candidates, trial.final) for trial in study.trials]
+        self.possible = [
+            Entry(trial, candidate, planner)
+            for trial, planner in zip(study.trials, planners)
+            for candidate in study.candidates
+        ]
+        self._best_only = False
+
+    @property
+    def entries(self) -> list[Entry]:
+        """The picked entries. `possible` has them without fitting, but for `$best` it has all."""
+        if not self._best_only:
+            return self.possible
+        return [ranked[0] for ranked in self.only(self.possible).rankings() if ranked]
+
+    def only(self, entries: Iterable[Entry]) -> Result:
+        picked = copy.copy(self)
+        picked.possible, picked._best_only = list(entries), False
+        return picked
+
+    def pick(self, label: str) -> Result:
+        wanted = label.replace(" ", "")
+        for key in (lambda each: each.label, lambda each: each.name):
+            if found := [entry for entry in self.possible if key(entry.candidate).replace(" ", "") == wanted]:
+                return self.only(found)
+        if label != "best":
+            raise SlangError(f"The study has no model `{label}`.", suggest(label, [*self.labels(), "best"]))
+        if not self.study.on:
+            raise SlangError(
+                "A study without a target has no scores, so no best model.", "Pick one by its label."
+            )
+        best = self.only(self.possible)
+        best._best_only = len(self.labels()) > 1
+        return best
+
+    def labels(self) -> list[str]:
+        return list(dict.fromkeys(entry.label for entry in self.possible))
+
+    def by_task(self) -> list[list[Entry]]:
+        tasks: dict[Trial, list[Entry]] = {}
+        for entry in self.entries:
+            tasks.setdefault(entry.trial, []).append(entry)
+        return list(tasks.values())
+
+    def rankings(self) -> list[list[Entry]]:
+        """For each task, its models from best to worst by the first metric, less those with no such score."""
+        on, metric = self.study.on[0], self.study.metrics[0]
+        sign = 1 if metric.better == "lower" else -1
+        losses = {entry: sign * self.score(entry, on, metric).value for entry in self.scored(on)}
+        ranked = [
+            [entry for entry in task if not np.isnan(losses.get(entry, np.nan))] for task in self.by_task()
+        ]
+        return [sorted(task, key=losses.__getitem__) for task in ranked]
+
+    def scored(self, *ons: str) -> list[Entry]:
+        """Fills in the entries' `folds` for each of `ons`, and gives the entries that have the first."""
+        entries = self.entries
+        blended = "test" in ons and any(entry.resampling("test").resub_share for entry in entries)
+        pairs = [
+            (entry, on)
+            for on in dict.fromkeys(ons + ("train",) * blended)
+            for entry in entries
+            if on != "oob" or entry.candidate.has("oob")
+        ]
+        missing = [(entry, on) for entry, on in pairs if on not in entry.folds]
+        for (entry, on), outcomes in zip(missing, self.gather([(e, e.asked(on)) for e, on in missing])):
+            entry.outcomes[on] = outcomes
+            entry.folds[on] = [_fold(entry, *each) for each in zip(entry.resampling(on).splits, outcomes)]
+        for entry, on in pairs:
+            self.tell(entry, entry.outcomes[on])
+        return [entry for entry in entries if ons[0] in entry.folds]
+
+    def score(self, entry: Entry, on: str, metric: Metric) -> Score:
+        """The score of an entry that `scored` has filled in."""
+        if (on, metric.name) not in entry.scores:
+            resampling = entry.resampling(on)
+            found = score(metric, [fold.scored for fold in entry.folds[on]], resampling)
+            if share := resampling.resub_share:
+                resub = self.score(entry, "train", metric)
+                values = (1 - share) * found.values + share * resub.value
+                found = replace(found, values=values, reason=found.reason or resub.reason)
+            entry.scores[on, metric.name] = found
+        return entry.scores[on, metric.name]
+
+    def gather(self, asked: Sequence[tuple[Entry, Sequence[Ref]]]) -> list[list[Outcome]]:
+        """Runs several entries' tasks in one go: fold by fold to save memory, and costly models first."""
+        trials = {trial: index for index, trial in enumerate(self.study.trials)}
+        places = [
+            (trials[entry.trial], fold, -max(leaf.learner.effort for leaf in entry.candidate.leaves()), index)
+            for index, (entry, refs) in enumerate(asked)
+            for fold in range(len(refs))
+        ]
+        places.sort()
+        gathered: list[list[Outcome]] = [[] for _ in asked]
+        for place, outcome in zip(
+            places, self.runner.run([asked[index][1][fold] for _, fold, _, index in places])
+        ):
+            gathered[place[-1]].append(outcome)
+        return gathered
+
+    def values(
+        self, plan: Callable[[Entry], Ref], entries: Sequence[Entry] | None = None
+    ) -> dict[Entry, Any]:
+        """The value of a task for each entry. Entries that fail are reported and left out."""
+        entries = self.entries if entries is None else entries
+        found = {}
+        for entry, (outcome,) in zip(entries, self.gather([(entry, [plan(entry)]) for entry in entries])):
+            if self.tell(entry, [outcome]) and outcome.value is not None:
+                found[entry] = outcome.value
+        return found
+
+    def described(self, method: str) -> dict[Entry, Any]:
+        """What a method of the fitted models gives, for the entries whose models have it."""
+
+        def plan(entry: Entry) -> Ref:
+            weights = entry.candidate.cores[0].params.get("weights")
+            arguments = entry.fitted(), method, entry.problem, entry.trial.final, weights
+            return entry.planner.task(work.describe, *arguments, keep=True)
+
+        return self.values(plan, [entry for entry in self.entries if entry.candidate.has(method)])
+
+    @property
+    def types(self) -> Table:
+        """No rows, and a column for each one that the fitted models read."""
+        return Table(
+            {n: c for each in self.study.trials for n, c in each.problem.predictors.types.columns.items()}
+        )
+
+    def models(self) -> list[FittedModel]:
+        return [
+            FittedModel(
+                self.keys(entry),
+                self.study.formula,
+                entry.problem.classes,
+                entry.problem.predictors.types,
+                entry.problem.identifier,
+                predictor,
+            )
+            for entry, predictor in self.values(Entry.fitted).items()
+        ]
+
+    def tell(self, entry: Entry, outcomes: Sequence[Outcome]) -> bool:
+        """Passes on the notes and failures of an entry's tasks, and says whether they all worked."""
+        for each in dict.fromkeys(each for outcome in outcomes for each in outcome.notes):
+            note(each.message, each.names)
+        failures = [outcome.failure for outcome in outcomes if outcome.failure]
+        if failures:
+            where = f" on {len(failures)} of {counted(len(outcomes), 'split')}" * (len(outcomes) > 1)
+            message = f"`{self.name(entry)}` failed{where}. {failures[0].cause}"
+            self.runner.failures.append(SlangError(message, failures[0].hint, entry.candidate.span))
+        return not failures
+
+    def name(self, entry: Entry) -> str:
+        return f"{entry.label} for {entry.problem.name}" if len(self.study.trials) > 1 else entry.label
+
+    def keys(self, entry: Entry) -> dict[str, str]:
+        """The columns that say whose row of a tidy table this is."""
+        return ({"task": entry.problem.name} if len(self.study.trials) > 1 else {}) | {"model": entry.label}
+
+    def tidy(self, name: str, tables: Mapping[Entry, Table]) -> Table:
+        """Entries' tables as one, each under its `task` and `model`."""
+        return Table.concat([keyed(self.keys(entry), table) for entry, table in tables.items()]).named(name)
+
+    def identified(self, entry: Entry, table: Table, source: Table | None = None) -> Table:
+        """Puts the identifier beside `row`, which comes counting from 1 in the task's table or in `source`."""
+        problem, index = entry.problem, table["row"].values.astype(np.intp) - 1
+        source = problem.table if source is None else source
+        if source is problem.table and problem.source_rows is not None:
+            table = table.with_columns({"row": problem.source_rows[index] + 1})
+        if problem.identifier is None or problem.identifier not in source:
+            return table
+        return with_identifier(table, problem.identifier, source[problem.identifier].take(index))
+
+    def split_rows(self) -> tuple[Table, str]:
+        """The first split's rows, with a column that says which side each is on."""
+        trial = self.possible[0].trial
+        if not trial.resampling:
+            raise SlangError("This study holds no rows out.", "Describe its table instead.")
+        split, name = trial.resampling.splits[0], free_name("part", trial.problem.table)
+        sides = Column.coded(np.repeat([0, 1], [len(split.train), len(split.test)]), ("training", "held out"))
+        return Table.concat([split.train.take(), split.test.take()]).with_columns({name: sides}), name
+
+
+def _fold(entry: Entry, split: Split, outcome: Outcome) -> Fold:
+    if outcome.failure:
+        return Fold(split, split.test.index, None)
+    truth, prediction = entry.planner.once(entry.problem.truth, split.train, split.test), outcome.value
+    # A row that every tree of a forest saw has no out-of-bag prediction.
+    answered = ~np.isnan(prediction.values.reshape(len(split.test), -1)[:, 0])
+    if answered.all():
+        return Fold(split, split.test.index, truth.beside(prediction))
+    truth = replace(truth, actual=truth.actual[answered])
+    return Fold(split, split.test.index[answered], truth.beside(prediction.take(answered)))

@@ -1,0 +1,150 @@
+"""Gets the outcomes of tasks: from memory, from the cache, or by having them performed."""
+
+from __future__ import annotations
+
+import dataclasses
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+import numpy as np
+
+from slang.errors import Deferred, SlangError
+from slang.notes import note
+from slang.parallel import available_cores
+from slang.plan.task import Outcome, Ref, Task
+from slang.runtime.threads import Threads
+
+MEMORY_BYTES = 2**30
+
+
+class Backend(Protocol):
+    def execute(
+        self,
+        tasks: Sequence[Task],
+        known: Mapping[str, Outcome],
+        finished: Callable[[Task, Outcome], None],
+        tick: Callable[[], None],
+    ) -> None:
+        """`tasks` come after those they need, unless those are `known`. `finished` must get the outcome of
+        each task that is marked `keep`, and is called for every task. `tick` may raise to stop the run."""
+
+
+class Store(Protocol):
+    def get(self, key: str) -> Outcome | None: ...
+
+    def put(self, key: str, outcome: Outcome) -> None: ...
+
+
+class BrokeOff(SlangError):
+    """The run cannot go on, though the spec may be right."""
+
+
+class Runner:
+    """`progress(done, total)` is called while tasks run. `failures` gathers the models that failed."""
+
+    def __init__(
+        self, jobs: int | None = None, backend: Backend | None = None, cache: Store | None = None
+    ) -> None:
+        self.threads = Threads(jobs or available_cores())
+        self.backend = backend or self.threads
+        self.cache = cache
+        self.progress: Callable[[int, int], None] | None = None
+        self.deadline: float | None = None
+        self.failures: list[SlangError] = []
+        self._memory: dict[str, Outcome] = {}
+        self._asked: list[Ref] | None = None
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[list[Ref]]:
+        """Inside, nothing is fitted: `run` notes what was asked of it and raises Deferred."""
+        outer, self._asked = self._asked, []
+        try:
+            yield self._asked
+        finally:
+            self._asked = outer
+
+    def run(self, refs: Sequence[Ref]) -> list[Outcome]:
+        """The outcomes of tasks that are marked `keep`. Work starts in the order asked."""
+        if self._asked is not None:
+            self._asked += refs
+            raise Deferred
+        tasks, outcomes = self._to_perform(ref.task for ref in refs)
+        done: list[None] = []
+
+        def finished(task: Task, outcome: Outcome) -> None:
+            done.append(None)
+            if task.keep:
+                outcomes[task.key] = outcome
+                if not outcome.failure:
+                    self._memory[task.key] = outcome
+                    if self.cache:
+                        self.cache.put(task.key, outcome)
+
+        if tasks:
+            self.backend.execute(tasks, dict(outcomes), finished, lambda: self._tick(len(done), len(tasks)))
+        return [ref.outcome(outcomes) for ref in refs]
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Calls a function on this machine's threads, where it can use them all and be stopped."""
+        if self._asked is not None:
+            raise Deferred
+        made: list[Outcome] = []
+        task = Task("", function, arguments, keep=True)
+        self.threads.execute([task], {}, lambda _, outcome: made.append(outcome), self.check_time)
+        for each in made[0].notes:
+            note(each.message, each.names)
+        if failure := made[0].failure:
+            raise SlangError(failure.cause, failure.hint)
+        return made[0].value
+
+    def check_time(self) -> None:
+        if self.deadline is not None and time.monotonic() > self.deadline:
+            raise BrokeOff("The run went past its time limit.")
+
+    def forget_oldest(self) -> None:
+        """Bounds what a long-lived runner remembers."""
+        total, seen = 0, set[int]()
+        for key, outcome in reversed(list(self._memory.items())):
+            if total > MEMORY_BYTES:
+                del self._memory[key]
+            else:
+                total += _size(outcome, seen)
+
+    def _tick(self, done: int, total: int) -> None:
+        self.check_time()
+        if self.progress:
+            self.progress(done, total)
+
+    def _to_perform(self, wanted: Iterable[Task]) -> tuple[list[Task], dict[str, Outcome]]:
+        tasks: dict[str, Task] = {}
+        known: dict[str, Outcome] = {}
+
+        def visit(task: Task) -> None:
+            if task.key in tasks or task.key in known:
+                return
+            if task.keep and (outcome := self._recalled(task.key)):
+                known[task.key] = self._memory[task.key] = outcome
+                return
+            for needed in task.needs:
+                visit(needed)
+            tasks[task.key] = task
+
+        for task in wanted:
+            visit(task)
+        return list(tasks.values()), known
+
+    def _recalled(self, key: str) -> Outcome | None:
+        return self._memory.pop(key, None) or (self.cache.get(key) if self.cache else None)
+
+
+def _size(value: Any, seen: set[int]) -> int:
+    if id(value) in seen or isinstance(value, str | int | float):
+        return 0
+    seen.add(id(value))
+    if isinstance(value, np.ndarray):
+        return value.nbytes
+    parts = vars(value) if dataclasses.is_dataclass(value) else value
+    parts = parts.values() if isinstance(parts, dict) else parts if isinstance(parts, tuple) else ()
+    return 100 + sum(_size(part, seen) for part in parts)

@@ -1,0 +1,98 @@
+"""Runs specs one after another, keeping their names. The command line, REPL and Python API all use it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from slang.errors import SlangError
+from slang.notes import collecting
+from slang.output import Diagnostic, Output, Section
+from slang.syntax.parser import parse
+
+if TYPE_CHECKING:
+    from slang.compiler.interpreter import Interpreter
+    from slang.compiler.scope import State
+    from slang.data.table import Table
+    from slang.runtime.runner import Runner
+
+
+@dataclass
+class Session:
+    """Nothing heavy is imported until a spec has parsed, so a syntax error is quick.
+
+    folder   what paths are relative to
+    files    True lets specs use any file, False none, and a folder only those within it
+    seed     overrules the specs' `seed`
+    seconds  the time limit of each run
+    """
+
+    folder: Path = field(default_factory=Path)
+    files: bool | Path = True
+    seed: int | None = None
+    jobs: int | None = None
+    seconds: float | None = None
+    checksums: bool = False
+    progress: Callable[[int, int], None] | None = None
+
+    @cached_property
+    def state(self) -> State:
+        from slang.compiler.scope import State
+
+        return State(seed=1 if self.seed is None else self.seed)
+
+    @cached_property
+    def runner(self) -> Runner:
+        from slang.runtime.runner import Runner
+
+        return Runner(self.jobs)
+
+    def run(
+        self,
+        source: str,
+        name: str = "spec",
+        mode: Literal["run", "check", "explain"] = "run",
+        data: Table | Path | None = None,
+        show: Callable[[Section], None] | None = None,
+    ) -> Output:
+        """`data` becomes the current table, and stands in for the spec's first `data`.
+
+        `show` gets each section as soon as it is ready.
+        """
+        output = Output(source, name)
+        try:
+            statements = parse(source)
+            interpreter = self._interpreter(data, output)
+        except SlangError as error:
+            output.errors, output.status = [Diagnostic.of(part, source) for part in error.parts], 2
+            return output
+        from slang.compiler.program import Program
+
+        program = Program(statements, interpreter, output, show)
+        {"run": program.run, "check": program.check, "explain": program.explain}[mode]()
+        output.seed = self.state.seed
+        output.checksums = interpreter.files.checksums() if self.checksums else {}
+        return output
+
+    def _interpreter(self, data: Table | Path | None, output: Output) -> Interpreter:
+        from slang.compiler.files import Files
+        from slang.compiler.interpreter import Interpreter
+
+        self.runner.forget_oldest()
+        self.runner.progress = self.progress
+        self.runner.deadline = None if self.seconds is None else time.monotonic() + self.seconds
+        files = Files(self.folder, self.files)
+        if isinstance(data, Path):
+            # The host names this file, so it is relative to the host's folder and always allowed.
+            with collecting() as notes:
+                data = Interpreter(self.state, Files(Path(), read=files.read), self.runner).read(str(data))
+            output.sections += [Section(1, None, tuple(map(str, notes)))] * bool(notes)
+        if data is not None:
+            self.state.table = data
+        return Interpreter(
+            self.state, files, self.runner, table_given=data is not None, seed_given=self.seed is not None
+        )

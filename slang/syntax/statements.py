@@ -1,0 +1,84 @@
+"""Cuts tokens into statements, and settles what each `|`, `;` and line end means."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from lark import Token
+
+from slang.errors import Span
+
+OPENERS = {"OPEN": ")", "_OPEN_PICK": "]]"}
+CLOSERS = {"CLOSE", "CLOSE_PICK"}
+_VALUE_ENDS = {"NAME", "NUMBER", "STRING", "STRAY", *CLOSERS}
+_ASSIGNS = {"_ARROW", "_EQUALS"}
+
+
+def span_of(token: Token) -> Span:
+    return Span(token.start_pos or 0, token.end_pos or 0)
+
+
+@dataclass
+class _Level:
+    """The statement itself, or the inside of one bracket."""
+
+    opener: Token | None = None
+    formula: bool = False
+    study: bool = False
+
+
+@dataclass
+class Statement:
+    tokens: list[Token] = field(default_factory=list)
+    levels: list[_Level] = field(default_factory=lambda: [_Level()])
+
+    @property
+    def unclosed(self) -> Token | None:
+        return self.levels[-1].opener
+
+    def add(self, token: Token) -> None:
+        level = self.levels[-1]
+        if token.type in OPENERS:
+            self.levels.append(_Level(token))
+        elif token.type in CLOSERS and level.opener:
+            self.levels.pop()
+        elif token.type == "TILDE":
+            level.formula = True
+        elif token.type == "_COMMA":
+            level.formula = level.study = False
+        elif token.value == "|" and (level.formula or level.study or self._is_one_name()):
+            level.study = True
+            token = token.update("_STAGE")
+        elif token.type == "SEMICOLON" and level.study:
+            token = token.update("_ITEM")
+        self.tokens.append(token)
+
+    def _is_one_name(self) -> bool:
+        """A name that holds a formula can start a study too."""
+        kinds = [token.type for token in self.tokens[:4]]
+        return kinds == ["NAME"] or (len(kinds) == 3 and kinds[::2] == ["NAME"] * 2 and kinds[1] in _ASSIGNS)
+
+    def may_end(self) -> bool:
+        return not self.unclosed and bool(self.tokens) and self.tokens[-1].type in _VALUE_ENDS
+
+
+def statements(tokens: Iterable[Token]) -> Iterator[Statement]:
+    current = Statement()
+    line_ended = False
+    for token in tokens:
+        if token.type == "NEWLINE":
+            line_ended = True
+            continue
+        if line_ended and current.may_end() and token.value not in ("|", "|>"):
+            yield current
+            current = Statement()
+        line_ended = False
+        if token.type == "SEMICOLON" and not current.unclosed and not current.levels[0].study:
+            if current.tokens:
+                yield current
+            current = Statement()
+        else:
+            current.add(token)
+    if current.tokens:
+        yield current
