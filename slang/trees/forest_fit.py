@@ -21,7 +21,7 @@ BATCH_ROWS = 50_000
 class Sample(NamedTuple):
     """The distinct training rows. Variables are in the order of their names."""
 
-    codes: Array  # a row for each distinct row
+    codes: Array  # a row for each distinct row, so that a small node's codes share their cache lines
     targets: Array  # numbers, or classes by their first appearance
     sets: Array  # each training row's distinct row
     columns: Array  # each variable's position in the frame
@@ -44,15 +44,20 @@ class Room(NamedTuple):
     sizes: Array  # what each distinct row counts towards `nodesize`
     bag: Array  # twice `row << 32 | weight`: a node's rows move from one copy to the other as it splits
     targets: Array  # of the rows in `bag`
+    waiting: Array
+
+
+class Search(NamedTuple):
+    """What one thread needs to find a node's split."""
+
     amounts: Array
     slots: Array
+    classes: Array  # each class's slot, and each slot's class
+    variables: Array  # those drawn for the node come first
     keys: Array  # the node's codes of the variable on trial and of the best so far
     bins: Array
     filled: Array
-    sides: Array
-    classes: Array
-    variables: Array
-    waiting: Array
+    sides: Array  # of the levels in the best subset so far
 
 
 def _sample(data: Data, mtry: int, nodesize: int) -> Sample:
@@ -71,7 +76,7 @@ def _sample(data: Data, mtry: int, nodesize: int) -> Sample:
         examples, sets = distinct_rows([*codes, label_of_row], [*sizes, len(labels)])
         codes, targets = codes[:, examples], targets[examples]
     return Sample(
-        np.ascontiguousarray(codes.T),
+        _transposed(codes),
         targets.astype(float),
         sets.astype(np.uint32),
         np.array(columns),
@@ -84,8 +89,16 @@ def _sample(data: Data, mtry: int, nodesize: int) -> Sample:
     )
 
 
+def _transposed(codes: Array) -> Array:
+    """In pieces that fit the cache, which is several times as fast."""
+    by_row = np.empty(codes.shape[::-1], codes.dtype)
+    for start in range(0, len(by_row), 1024):
+        by_row[start : start + 1024] = codes[:, start : start + 1024].T
+    return by_row
+
+
 def _room(sample: Sample, trees: int) -> Room:
-    rows, bins = len(sample.codes), max(BINS, sample.levels.max())
+    rows = len(sample.targets)
     nodes = np.empty((2 * rows * trees, 2), np.int64)
     # Only a split's lighter side lists its levels, and no row is on that side more than log2(n) times.
     listed = rows * len(sample.sets).bit_length() * trees if sample.levels.max() > MASK_LEVELS else 0
@@ -98,15 +111,21 @@ def _room(sample: Sample, trees: int) -> Room:
         np.empty(rows, np.uint32),
         np.empty((2, rows + 1), np.int64),
         np.empty((2, rows + 1)),
+        np.empty((rows + 1, 4), np.int64),
+    )
+
+
+def _search(sample: Sample) -> Search:
+    rows, bins = len(sample.targets), max(BINS, sample.levels.max())
+    return Search(
         np.empty(rows, np.int64),
         np.empty(rows, np.uint32),
+        np.zeros((2, len(sample.classes) + 1), np.int64),
+        np.empty(len(sample.columns), np.int64),
         np.empty((2, rows), np.uint32),
         np.zeros(bins, np.int64),
         np.zeros(BINS // 64, np.uint64),
         np.zeros(bins, np.uint8),
-        np.zeros((2, len(sample.classes) + 1), np.int64),
-        np.empty(len(sample.columns), np.int64),
-        np.empty((rows + 1, 4), np.int64),
     )
 
 
@@ -118,19 +137,19 @@ def grow_forest(data: Data, seeds: Array, mtry: int, nodesize: int) -> tuple[Pac
     sample = _sample(data, mtry, nodesize)
     batch = min(max(BATCH_ROWS // len(data), 1), 100)
     decreases = np.zeros((len(seeds), len(sample.columns)))
-    idle: list[tuple[Room, Groups]] = []
+    idle: list[tuple[Room, Search, Groups]] = []
 
     def grow(first: int) -> PackedTrees:
         try:
-            room, groups = idle.pop()
+            room, search, groups = idle.pop()
         except IndexError:
-            room = _room(sample, batch)
-            groups = Groups.empty(len(room.bins), 1 + (len(data.classes) or 1))
+            room, search = _room(sample, batch), _search(sample)
+            groups = Groups.empty(len(search.bins), 1 + (len(data.classes) or 1))
         own = seeds[first : first + batch].copy()
         starts = np.zeros((len(own) + 1, 2), np.int64)
-        grow_trees(sample, room, groups, own, starts, decreases[first:])
+        grow_trees(sample, room, search, groups, own, starts, decreases[first:])
         nodes, levels = room.nodes[: starts[-1, 0]].copy(), room.levels[: starts[-1, 1]].copy()
-        idle.append((room, groups))
+        idle.append((room, search, groups))
         return PackedTrees(nodes, levels, starts, len(data.classes) or 1)
 
     parts = parallel_map(grow, range(0, len(seeds), batch))

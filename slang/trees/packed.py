@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from slang.data.table import Array
-from slang.parallel import checkpoint, parallel_map
+from slang.parallel import available_cores, checkpoint, parallel_map
 from slang.trees.arrays import by_variable, frozen, require, require_array, require_spans, require_variables
 
 # A node is two 64-bit words. The LINK is `child << 32 | variable << 2 | kind`; what the TEST is depends on
@@ -84,18 +84,20 @@ class PackedTrees:
 
         `skipped` has a row of bits for each tree, lowest first, which marks the rows that it leaves out.
         """
-        from slang.trees.kernels.traverse import BLOCK, add_leaves
+        from slang.trees.kernels.traverse import add_leaves
 
         x, rows, counts = by_variable(values), len(values), counts or [len(self)]
-        nodes, levels, starts = frozen(self.nodes), frozen(self.levels), frozen(self.starts)
+        nodes, levels, starts = frozen(self.nodes.ravel()), frozen(self.levels), frozen(self.starts)
         numbers = nodes.view(np.float64)
         bits = np.empty((0, 0), np.uint8) if skipped is None else skipped
         totals = {count: np.zeros((rows, self.outputs)) for count in sorted(counts)}
-        stride = min(max(rows // 8, BLOCK), 2**15)
+        # Rows are quickest in large groups that still fit the cache. No row's total depends on its company.
+        stride = min(max(-(-rows // available_cores()), 2**9), 50_000)
 
         def add(begin: int) -> None:
             end, done = min(begin + stride, rows), 0
-            running, room = np.zeros((end - begin, self.outputs)), np.empty((3, BLOCK), np.uint32)
+            running = np.zeros((end - begin, self.outputs))
+            room = np.empty((5, 3 * (end - begin)), np.uint32)
             for count, total in totals.items():
                 while done < count:
                     checkpoint()

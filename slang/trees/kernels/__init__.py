@@ -1,4 +1,7 @@
-"""Compiled loops. They allocate nothing, recurse nowhere and check no bounds: callers bring the arrays."""
+"""Compiled loops. They allocate nothing, recurse nowhere and check no bounds: callers bring the arrays.
+
+numba compiles a kernel anew for each constant that it is called with, so counters start as `np.int64(0)`.
+"""
 
 from slang.kernel import kernel
 

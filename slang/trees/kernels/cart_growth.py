@@ -156,15 +156,13 @@ def _part(rows: Array, sides: Array, spare: Array, lefts: int) -> None:
 
 
 @routine
-def _split(task: Task, growth: Growth, groups: Groups, node: int) -> None:
+def _split(task: Task, growth: Growth, node: int) -> None:
+    """Applies the split just found, and opens the children."""
     nodes, facts, used, sides = growth.nodes, growth.facts[node], growth.used, growth.sides
-    if _find_split(task, growth, groups, node) == 0:
-        nodes[node, LEFT] = UNSPLITTABLE
-        return
     split = used[RULES]
     used[LEVELS] = growth.rules[split, LAST]
     rows = growth.order[0][facts.start : facts.end]
-    lefts = rights = 0
+    lefts = rights = np.int64(0)
     for row in rows:
         sides[row] = side_of(task.x, row, split, split + 1, growth.rules, growth.cuts, growth.levels)
         lefts += sides[row] == 0
@@ -220,7 +218,7 @@ def grow(task: Task, growth: Growth, groups: Groups, alpha: float) -> bool:
     for node in range(used[NODES]):
         facts[node].complexity = alpha
     facts[0].ceiling = facts[0].loss
-    node, came_from = 0, -1
+    node, came_from = np.int64(0), -1
     while node >= 0:
         here, left, onward = facts[node], nodes[node, LEFT], -1
         if came_from < node:
@@ -233,7 +231,9 @@ def grow(task: Task, growth: Growth, groups: Groups, alpha: float) -> bool:
                         or used[LEVELS] + task.levels > len(growth.levels)
                     ):
                         return False
-                    _split(task, growth, groups, node)
+                    nodes[node, LEFT] = UNSPLITTABLE
+                    if _find_split(task, growth, groups, node) > 0:
+                        _split(task, growth, node)
                 if nodes[node, LEFT] != UNSPLITTABLE:
                     onward = nodes[node, LEFT]
                     facts[onward].ceiling = hope - alpha

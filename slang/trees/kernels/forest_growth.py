@@ -1,16 +1,19 @@
 """Grows the trees of a random forest (Breiman, 2001) straight into their packed form."""
 
 import numpy as np
+from numba.cpython.unsafe.numbers import leading_zeros
 
 from slang.data.table import Array
-from slang.trees.forest_fit import BINS, Room, Sample
+from slang.trees.forest_fit import Room, Sample, Search
 from slang.trees.kernels import entry, inner, routine
-from slang.trees.kernels.forest_search import best_bin, fill_bins, gather, tally_classes, tally_levels
-from slang.trees.kernels.splits import Groups, best_subset, midpoint, purity, sort_present
+from slang.trees.kernels.forest_search import best_split, fix_amounts, slot_classes
+from slang.trees.kernels.splits import Groups, midpoint, purity, sort_present
 from slang.trees.packed import ABOVE, IN_LIST, IN_MASK, LEAF, LINK, LOW_HALF, MASK_LEVELS, TEST
 
-# With more than two classes in a node, all subsets of so many levels are tried.
-EXHAUSTIVE_LEVELS = 6
+# By chance alone, a factor's best subset gains about 2 / pi of a row's impurity for each further level, and
+# twice that on a bootstrap sample. Uncharged, factors with many levels would win most small nodes.
+LUCK = 4 / np.pi
+NODE, COPY, START, END = range(4)
 
 
 @inner
@@ -31,20 +34,19 @@ def draw_bag(seed: np.uint64, draws: Array) -> None:
 
 
 @inner
-def _fill_bag(sample: Sample, room: Room) -> int:
+def _fill_bag(sets: Array, targets: Array, classes: bool, room: Room) -> int:
     """Lists the distinct rows that were drawn, and counts them."""
-    for row in range(len(room.weights)):
-        room.weights[row] = room.sizes[row] = 0
-    for row in range(len(room.draws)):
-        room.weights[sample.sets[row]] += room.draws[row]
+    draws, weights, sizes = room.draws, room.weights, room.sizes
+    for row in range(len(weights)):
+        weights[row] = sizes[row] = 0
+    for row in range(len(draws)):
+        weights[sets[row]] += draws[row]
         # As in randomForest, a row drawn twice counts twice towards `nodesize` only in a regression.
-        room.sizes[sample.sets[row]] += (
-            np.uint32(room.draws[row] > 0) if len(sample.classes) else room.draws[row]
-        )
+        sizes[sets[row]] += np.uint32(draws[row] > 0) if classes else draws[row]
     count = 0
-    for row in range(len(room.weights)):
-        room.bag[0, count], room.targets[0, count] = row << 32 | room.weights[row], sample.targets[row]
-        count += room.weights[row] > 0
+    for row in range(len(weights)):
+        room.bag[0, count], room.targets[0, count] = row << 32 | weights[row], targets[row]
+        count += weights[row] > 0
     return count
 
 
@@ -60,67 +62,92 @@ def _span(bag: Array, targets: Array) -> tuple[int, float, float]:
 
 
 @inner
-def _slot_classes(bag: Array, targets: Array, room: Room, total: Array) -> int:
-    """Gives the classes in a node the slots from 1 on, so that absent ones cost nothing. Gives the width."""
-    slot_of, class_in, width = room.classes[0], room.classes[1], 1
-    for i in range(len(bag)):
-        label = np.uint32(targets[i])
-        if not slot_of[label]:
-            slot_of[label], class_in[width], total[width] = width, label, 0.0
-            width += 1
-        room.slots[i], room.amounts[i] = slot_of[label], bag[i] & LOW_HALF
-        total[np.uint64(slot_of[label])] += bag[i] & LOW_HALF
-    for slot in range(1, width):
-        slot_of[class_in[slot]] = 0
-    return width
-
-
-@routine
-def _answer(bag: Array, targets: Array, room: Room, total: Array, classes: bool, luck: int) -> float:
-    """The mean, or the heaviest class; `luck` settles a tie."""
-    if not classes:
-        amount = 0.0
-        for i in range(len(bag)):
-            amount += (bag[i] & LOW_HALF) / total[0] * targets[i]
-        return amount
-    count = _slot_classes(bag, targets, room, total) - 1
-    best = 1 + luck % count
-    for step in range(count):
-        slot = 1 + (luck + step) % count
-        best = slot if total[slot] > total[best] else best
-    return np.float64(room.classes[1, best])
+def _larger(bag: Array, sizes: Array, nodesize: int) -> bool:
+    size = len(bag)
+    for i in range(len(bag) if size <= nodesize else 0):
+        size += sizes[bag[i] >> 32] - 1
+    return size > nodesize
 
 
 @inner
-def _keep_subset(groups: Groups, count: int, sides: Array) -> None:
-    """The lighter side is the one that passes the test, so that a level without rows joins the heavier."""
-    weight = 0.0
-    for i in range(count):
-        weight += groups.chosen[groups.present[i]] * groups.tallies[groups.present[i], 0]
-    for i in range(count):
-        sides[groups.present[i]] = groups.chosen[groups.present[i]] ^ (2 * weight > groups.total[0])
+def _squares(bag: Array, targets: Array, mean: float) -> float:
+    total = 0.0
+    for i in range(len(bag)):
+        total += (bag[i] & LOW_HALF) * (targets[i] - mean) * (targets[i] - mean)
+    return total
+
+
+@inner
+def _mean(bag: Array, targets: Array, weight: int) -> float:
+    total = 0.0
+    for i in range(len(bag)):
+        total += (bag[i] & LOW_HALF) * targets[i]
+    return total / weight
+
+
+@inner
+def _heaviest(total: Array, count: int, first: int) -> int:
+    """Of slots that tie, the one nearest after `first`."""
+    best = 1 + first
+    for step in range(count):
+        slot = 1 + (first + step) % count
+        best = slot if total[slot] > total[best] else best
+    return best
+
+
+@inner
+def _part(bag: Array, targets: Array, passing: Array, cut: int, new_bag: Array, new_targets: Array) -> int:
+    """Puts last the rows whose entry in `passing` is at least `cut`, and counts the others."""
+    front = 0
+    for i in range(len(bag)):
+        passes = np.int64(passing[i] >= cut)
+        at = np.uint64(front + (len(bag) - 1 - i & -passes))
+        new_bag[at], new_targets[at] = bag[i], targets[i]
+        front += 1 - passes
+    return front
+
+
+@inner
+def _neighbours(keys: Array, cut: int) -> tuple[int, int]:
+    """The nearest codes below `cut` and from it on, found by distances that wrap round."""
+    above, below = np.uint32(LOW_HALF), np.uint32(0)
+    for i in range(len(keys)):
+        distance = np.uint32(keys[i] - cut)
+        above = distance if distance < above else above
+        below = distance if distance > below else below
+    return cut + below - 2**32, cut + above
 
 
 @routine
-def _list_levels(keys: Array, sides: Array, groups: Groups, listed: Array) -> int:
-    count = 0
+def _list_levels(keys: Array, sides: Array, present: Array, order: Array, listed: Array) -> int:
+    """Lists in order the levels that pass, and counts them. Clears their `sides`."""
+    count = np.int64(0)
     for key in keys:
         if sides[key]:
-            groups.present[count], groups.keys[count], sides[key] = key, 0.0, 0
+            present[count], order[count], sides[key] = key, 0.0, 0
             count += 1
-    sort_present(groups.present, groups.keys, count)
+    sort_present(present, order, count)
     for i in range(count):
-        listed[i] = groups.present[i]
+        listed[i] = present[i]
     return count
 
 
+@inner
+def _set_cuts(nodes: Array, numbers: Array, values: Array) -> None:
+    """Turns pairs of positions in `values` into cuts. In a loop of their own, the slow fetches overlap."""
+    for node in range(len(nodes)):
+        if nodes[node, LINK] & 3 == ABOVE:
+            low, high = values[nodes[node, TEST] >> 32], values[nodes[node, TEST] & LOW_HALF]
+            numbers[node, TEST] = -midpoint(-high, -low)
+
+
 @entry
-def grow_trees(sample: Sample, room: Room, groups: Groups, seeds: Array, starts: Array, falls: Array) -> None:
-    """Writes the trees into `room`, their ends into `starts`, and their decreases in impurity into `falls`."""
-    total, amounts, variables, waiting = groups.total, room.amounts, room.variables, room.waiting
-    classes, bits = len(sample.classes), 1
-    while len(room.draws) >> bits:
-        bits += 1
+def grow_trees(
+    sample: Sample, room: Room, search: Search, groups: Groups, seeds: Array, starts: Array, falls: Array
+) -> None:
+    """Writes the trees into `room`, their ends into `starts` and their falls in impurity into `falls`."""
+    total, variables, waiting = groups.total, search.variables, room.waiting
+    classes, bits = len(sample.classes), 64 - leading_zeros(len(room.draws))
     for tree in range(len(seeds)):
         seed, step = seeds[tree], len(room.draws)
         draw_bag(seed, room.draws)
@@ -128,106 +155,73 @@ def grow_trees(sample: Sample, room: Room, groups: Groups, seeds: Array, starts:
             variables[i] = i
         nodes, numbers = room.nodes[starts[tree, 0] :], room.numbers[starts[tree, 0] :]
         made, listed, depth = 1, 0, 1
-        waiting[0, 0] = waiting[0, 1] = waiting[0, 2] = 0
-        waiting[0, 3] = _fill_bag(sample, room)
+        waiting[0, NODE] = waiting[0, COPY] = waiting[0, START] = 0
+        waiting[0, END] = _fill_bag(sample.sets, sample.targets, classes > 0, room)
         while depth:
-            depth -= 1
-            node, copy, start, end = (
-                waiting[depth, 0],
-                waiting[depth, 1],
-                waiting[depth, 2],
-                waiting[depth, 3],
-            )
-            bag, targets, rows = room.bag[copy][start:end], room.targets[copy][start:end], end - start
+            depth, step = depth - 1, step + sample.mtry + 1
+            node, copy = waiting[depth, NODE], waiting[depth, COPY]
+            start, end = waiting[depth, START], waiting[depth, END]
+            bag, targets = room.bag[copy][start:end], room.targets[copy][start:end]
             weight, least, most = _span(bag, targets)
-            total[0], size = weight, rows
-            if least < most and rows <= sample.nodesize:
-                size = 0
-                for i in range(rows):
-                    size += room.sizes[bag[i] >> 32]
-
-            best, winner, cut, trial, width, unit = -1.0, -1, 0, 0, 2, 1.0
-            if least < most and size > sample.nodesize:
-                width = _slot_classes(bag, targets, room, total) - 1 if classes > 2 else 2
-                width += width > 2
-                if width == 2:
-                    unit = np.floor((1 << 62 - bits) / weight)
-                    scale, amount = unit / (most - least), 0
-                    for i in range(rows):
-                        fixed = np.int64((targets[i] - least) * scale + 0.5)
-                        amounts[i] = (bag[i] & LOW_HALF) * (fixed << bits | 1)
-                        amount += amounts[i]
-                    total[1] = amount >> bits
+            variable, gain, cut, kept = -1, 0.0, 0, 0
+            if least < most and _larger(bag, room.sizes, sample.nodesize):
                 for drawn in range(sample.mtry):
-                    step += 1
-                    other = drawn + _random(seed, step, len(variables) - drawn)
-                    variable = variables[other]
-                    variables[other], variables[drawn] = variables[drawn], variable
-                    keys = room.keys[trial][:rows]
-                    low, high = gather(sample.codes, variable, bag, keys)
-                    if low == high:
-                        continue
-                    shift, low = 0, 0 if sample.levels[variable] else low
-                    while not sample.levels[variable] and high - low >> shift >= BINS:
-                        shift += 1
-                    if width > 2:
-                        tally_classes(keys, low, shift, amounts, room.slots, groups.tallies)
-                    if sample.levels[variable]:
-                        count = tally_levels(keys, amounts, room.bins, bits, width, groups)
-                        found = best_subset(
-                            groups, count, width, 1.0, False, 0.0, EXHAUSTIVE_LEVELS, width == 2
-                        )
-                        if found > best:
-                            best, winner, trial = found, variable, 1 - trial
-                            _keep_subset(groups, count, room.sides)
-                        for i in range(count):
-                            for k in range(width):
-                                groups.tallies[groups.present[i], k] = 0.0
+                    other = drawn + _random(seed, step + drawn, len(variables) - drawn)
+                    variables[other], variables[drawn] = variables[drawn], variables[other]
+                count = slot_classes(bag, targets, search, total) if classes > 2 else 2
+                total[0], width, scale = weight, count + (count > 2), 1.0
+                if count > 2:
+                    impurity = (weight - purity(total, width, np.bool_(False))) / (count - 1)
+                else:
+                    unit = np.floor((1 << 62 - bits) / weight)
+                    scale = unit / (most - least)
+                    total[1] = fix_amounts(bag, targets, least, scale, bits, search.amounts)
+                    if classes:
+                        impurity, scale = total[1] * (unit - total[1] / weight), unit / np.sqrt(2)
                     else:
-                        fill_bins(keys, low, shift, amounts, room.bins, room.filled)
-                        found, last = best_bin(room.bins, room.filled, bits, width, groups)
-                        if found > best:
-                            best, winner, trial, cut = found, variable, 1 - trial, low + (last + 1 << shift)
+                        impurity = _squares(bag, targets, least + total[1] / weight / scale) * scale * scale
+                luck = LUCK * impurity / weight
+                variable, gain, cut, kept = best_split(
+                    sample.codes, sample.levels, sample.mtry, bag, bits, width, luck, search, groups
+                )
+                gain /= scale * scale
 
-            if winner < 0:
-                step += 1
-                luck = _random(seed, step, 2**31)
-                answer = least if least == most else _answer(bag, targets, room, total, classes > 0, luck)
-                nodes[node, LINK] = sample.classes[int(answer)] << 32 | LEAF if classes else LEAF
-                numbers[node, TEST] = 1.0 if classes else answer
+            if variable < 0 and classes:
+                label = int(least)
+                if least < most:
+                    count = slot_classes(bag, targets, search, total)
+                    label = search.classes[1, _heaviest(total, count, _random(seed, step - 1, count))]
+                nodes[node, LINK], numbers[node, TEST] = sample.classes[label] << 32 | LEAF, 1.0
+                continue
+            if variable < 0:
+                nodes[node, LINK] = LEAF
+                numbers[node, TEST] = least if least == most else _mean(bag, targets, weight)
                 continue
 
-            keys, levels = room.keys[1 - trial][:rows], sample.levels[winner]
-            new_bag, new_targets = room.bag[1 - copy][start:end], room.targets[1 - copy][start:end]
-            front, back, mask = 0, rows - 1, 0
-            for i in range(rows):
-                passes = np.int64(room.sides[keys[i]] if levels else keys[i] >= cut)
-                at = np.uint64(front + (back - front & -passes))
-                new_bag[at], new_targets[at] = bag[i], targets[i]
-                front, back = front + 1 - passes, back - passes
-                mask |= passes << (keys[i] & 63)
-            if levels > MASK_LEVELS:
-                count = _list_levels(keys, room.sides, groups, room.levels[starts[tree, 1] + listed :])
-                kind, nodes[node, TEST] = IN_LIST, listed << 32 | listed + count
-                listed += count
-            elif levels:
-                kind, nodes[node, TEST] = IN_MASK, mask
+            keys, kind, test = search.keys[kept][: len(bag)], IN_MASK, 0
+            if not sample.levels[variable]:
+                low, high = _neighbours(keys, cut)
+                kind, test = ABOVE, sample.offsets[variable] + low << 32 | sample.offsets[variable] + high
             else:
-                # Counting from the cut, with wrapping, finds the nearest code on both sides of it.
-                above, below = np.uint32(LOW_HALF), np.uint32(0)
-                for i in range(rows):
-                    distance = np.uint32(keys[i] - cut)
-                    above = distance if distance < above else above
-                    below = distance if distance > below else below
-                values = sample.values[sample.offsets[winner] + cut - 2**32 + below :]
-                kind, numbers[node, TEST] = ABOVE, -midpoint(-values[2**32 - below + above], -values[0])
-            nodes[node, LINK] = made << 32 | sample.columns[winner] << 2 | kind
-            fall = (best - purity(total, width, False)) / (unit * unit)
-            fall *= (most - least) * (most - least) if not classes else 2.0 if width == 2 else 1.0
-            falls[tree, sample.columns[winner]] += fall if fall > 0 else 0.0
+                cut = 1
+                for i in range(len(keys)):
+                    search.slots[i] = search.sides[keys[i]]
+                    test |= np.int64(search.slots[i]) << (keys[i] & 63)
+                if sample.levels[variable] > MASK_LEVELS:
+                    free = room.levels[starts[tree, 1] + listed :]
+                    count = _list_levels(keys, search.sides, groups.present, groups.keys, free)
+                    kind, test, listed = IN_LIST, listed << 32 | listed + count, listed + count
+                keys = search.slots[: len(bag)]
+            nodes[node, TEST], nodes[node, LINK] = test, made << 32 | sample.columns[variable] << 2 | kind
+            falls[tree, sample.columns[variable]] += gain if gain > 0 else 0.0
+            front = _part(bag, targets, keys, cut, room.bag[1 - copy][start:], room.targets[1 - copy][start:])
             for side in range(2):
-                waiting[depth, 0], waiting[depth, 1] = made + side, 1 - copy
-                waiting[depth, 2], waiting[depth, 3] = start + side * front, end if side else start + front
+                waiting[depth, NODE], waiting[depth, COPY] = made + side, 1 - copy
+                waiting[depth, START], waiting[depth, END] = (
+                    start + side * front,
+                    end if side else start + front,
+                )
                 depth += 1
             made += 2
+        _set_cuts(nodes[:made], numbers, sample.values)
         starts[tree + 1, 0], starts[tree + 1, 1] = starts[tree, 0] + made, starts[tree, 1] + listed

@@ -54,7 +54,7 @@ def _try_number(task: Task, search: Search, variable: int, rows: Array, weights:
     left, right, terms, entropies = search.sides[0], search.sides[1], search.sides[2], task.entropies
     for k in range(len(left)):
         left[k] = right[k] = 0.0
-    count, low, high, known = 0, len(values), 0, 0.0
+    count, low, high, known = np.int64(0), len(values), np.int64(0), 0.0
     for i in range(len(rows)):
         code = np.int64(task.codes[variable, rows[i]])
         if code < len(values):

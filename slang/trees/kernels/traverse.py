@@ -3,10 +3,11 @@
 import numpy as np
 
 from slang.data.table import Array
-from slang.trees.kernels import entry, inner
-from slang.trees.packed import IN_LIST, IN_MASK, LEAF, LINK, LOW_HALF, MASK_LEVELS, TEST
+from slang.trees.kernels import entry, inner, routine
+from slang.trees.packed import ABOVE, IN_LIST, IN_MASK, LEAF, LINK, LOW_HALF, MASK_LEVELS, TEST
 
-BLOCK = 512
+# Fewer rows than this are not worth a loop of their own.
+CROWD = 8
 
 
 @inner
@@ -22,11 +23,70 @@ def _listed(value: float, levels: Array, low: int, high: int) -> bool:
     return False
 
 
+@inner
+def _in_mask(value: float, mask: int) -> int:
+    return mask >> (np.int64(value if value < MASK_LEVELS else MASK_LEVELS) & 63) & 1
+
+
+@routine
+def _part_crowds(x: Array, begin: int, words: Array, numbers: Array, count: int, room: Array) -> None:
+    """Parts the rows in `room[0]` node by node while they are many; lists them in `room[2]` with their nodes."""
+    rows_at, nodes_at, waiting = room[2], room[3], room[4]
+    node = depth = copy = start = 0
+    while count:
+        test, link, number = words[2 * node + TEST], words[2 * node + LINK], numbers[2 * node + TEST]
+        rows, parted = room[copy][start : start + count], room[1 - copy][start : start + count]
+        if count < CROWD or link & 3 == LEAF or link & 3 == IN_LIST:
+            for i in range(count):
+                rows_at[np.uint64(start + i)], nodes_at[np.uint64(start + i)] = rows[i], node
+            if not depth:
+                return
+            depth -= 3
+            node, copy, start, count = (
+                np.int64(waiting[depth]),
+                np.int64(waiting[depth + 1]),
+                start + count,
+                np.int64(waiting[depth + 2]),
+            )
+            continue
+        values, front = x[(link & LOW_HALF) >> 2][begin:], 0
+        for i in range(count):
+            row = rows[i]
+            parted[np.uint64(front)] = parted[np.uint64(count - 1 - i + front)] = row
+            front += 1 - (
+                np.int64(values[row] > number) if link & 3 == ABOVE else _in_mask(values[row], test)
+            )
+        node, copy = link >> 32, 1 - copy
+        waiting[depth], waiting[depth + 1], waiting[depth + 2] = node + 1, copy, count - front
+        depth += 3 * (0 < front < count)
+        node, count = node + (front == 0), front or count
+
+
+@routine
+def _step(x: Array, begin: int, words: Array, numbers: Array, levels: Array, count: int, room: Array) -> int:
+    """Moves each row one node on, and counts those that could. Those at a leaf end up behind them."""
+    rows_at, nodes_at, going = room[2], room[3], np.uint64(0)
+    for i in range(count):
+        row, node = rows_at[i], nodes_at[i]
+        word = np.uint64(2) * node
+        test, link = words[word], words[word + np.uint64(LINK)]
+        value = x[np.uint32(link) >> np.uint32(2), np.uint64(begin + row)]
+        passes = np.int64(value > numbers[word])
+        passes ^= (passes ^ _in_mask(value, test)) & np.int64(link & 3 == IN_MASK)
+        if link & 3 == IN_LIST:
+            passes = np.int64(_listed(value, levels, test >> 32, test & LOW_HALF))
+        onward = np.int64(link & 3 != LEAF)
+        rows_at[i], nodes_at[i] = rows_at[going], nodes_at[going]
+        rows_at[going], nodes_at[going] = row, node + ((link >> 32) + passes - node & -onward)
+        going += np.uint64(onward)
+    return np.int64(going)
+
+
 @entry
 def add_leaves(
     x: Array,
     begin: int,
-    nodes: Array,
+    words: Array,
     numbers: Array,
     levels: Array,
     starts: Array,
@@ -36,39 +96,20 @@ def add_leaves(
 ) -> None:
     """Adds to `totals` the leaves of the rows from `begin` on.
 
-    A block of rows takes each step together, with no branch on the data: the processor then works on many
-    rows at once, where one row's path would have it wait or guess at every node.
+    Many rows take each step together, with no branch on the data. Following one row at a time would have
+    the processor wait or guess at every node.
     """
-    active, reached = room[0], room[1]
     for tree in range(len(starts) - 1):
-        own, own_numbers = nodes[starts[tree, 0] :], numbers[starts[tree, 0] :]
-        own_levels = levels[starts[tree, 1] :]
-        for block in range(0, len(totals), BLOCK):
-            first, count = np.uint64(begin + block), np.uint64(0)
-            for i in range(BLOCK if block + BLOCK < len(totals) else len(totals) - block):
-                row = begin + block + i
-                active[count], reached[i] = i, 0
-                count += np.uint64(not len(skipped) or not skipped[tree, row >> 3] >> (row & 7) & 1)
-            taken = np.int64(count)
-            for i in range(taken):
-                room[2, i] = active[i]
-            while count:
-                going, count = np.int64(count), np.uint64(0)
-                for i in range(going):
-                    lane = active[i]
-                    node = reached[lane]
-                    test, link = own[node, TEST], own[node, LINK]
-                    kind, value = link & 3, x[np.uint32(link) >> np.uint32(2), first + lane]
-                    level = np.int64(value if value < MASK_LEVELS else MASK_LEVELS) & 63
-                    passes = np.int64(value > own_numbers[node, TEST])
-                    passes ^= (passes ^ test >> level) & np.int64(kind == IN_MASK)
-                    if kind == IN_LIST:
-                        passes = np.int64(_listed(value, own_levels, test >> 32, test & LOW_HALF))
-                    onward = np.int64(kind != LEAF)
-                    reached[lane] = node + ((link >> 32) + passes - node & -onward)
-                    active[count] = lane
-                    count += np.uint64(onward)
-            for i in range(taken):
-                lane = room[2, i]
-                node = reached[lane]
-                totals[np.uint64(block) + lane, np.uint64(own[node, LINK] >> 32)] += own_numbers[node, TEST]
+        count = np.int64(0)
+        for i in range(len(totals)):
+            row = begin + i
+            room[0, count] = i
+            count += not len(skipped) or not skipped[tree, row >> 3] >> (row & 7) & 1
+        own, own_numbers = words[2 * starts[tree, 0] :], numbers[2 * starts[tree, 0] :]
+        _part_crowds(x, begin, own, own_numbers, count, room)
+        going = count
+        while going:
+            going = _step(x, begin, own, own_numbers, levels[starts[tree, 1] :], going, room)
+        for i in range(count):
+            word = np.uint64(2) * room[3, i]
+            totals[room[2, i], np.uint64(own[word + np.uint64(LINK)] >> 32)] += own_numbers[word]
