@@ -29,7 +29,7 @@ def _count(text: str) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="slang",
-        description="A declarative, R-style language for statistical learning. With no command, starts the REPL.",
+        description="An R-style language for statistical learning. With no command, starts the REPL.",
         epilog="Try:  slang run -e 'data(\"iris\"); Species ~ . | rpart; knn'",
     )
     parser.add_argument("--version", action="version", version=f"slang {__version__}")

@@ -48,7 +48,7 @@ def _wrong_kind(leaf: Candidate, kind: Target, response: Response | None) -> Sla
         return SlangError(f"`{name}` takes no target.", "Leave the left of `~` empty: `~ x + y`.", leaf.span)
     if "series" in (kind, *targets):
         return SlangError(
-            f"`{name}` cannot share a study with these models: some forecast, some do not.", span=leaf.span
+            f"`{name}` cannot share a study with forecasting models.", span=leaf.span
         )
     target = title(response.expression)
     way = f"as.numeric({target})` to regress" if kind == "classes" else f"factor({target})` to classify"

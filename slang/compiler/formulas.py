@@ -197,7 +197,7 @@ def _note_undefined(node: tree.Node, value: Column | Basis, table: Table) -> Non
             undefined &= ~table[name].missing
     if undefined.any():
         note(
-            f"`{title(node)}` has no value in {counted(int(undefined.sum()), 'row')}, where it counts as missing."
+            f"`{title(node)}` is undefined in {counted(int(undefined.sum()), 'row')}, so missing there."
         )
 
 

@@ -39,13 +39,13 @@ def make_trials(
     trials = []
     for response in responses or [None]:
         has_target = _has_target(response, whole.table, "")
-        if test is not None:
-            with located(scheme and scheme.span):
+        if scheme and test is not None:
+            with located(scheme.span):
                 tested = _has_target(response, test, "test ")
                 response = _with_test_classes(response, test)
         problem = replace(whole, response=response, positive=_positive(response, positive))
         for group, index in groups.items():
-            names = [title(response.expression)] * (len(responses) > 1) + [group] * bool(by)
+            names = ([title(response.expression)] if len(responses) > 1 else []) + [group] * bool(by)
             task = _on_rows(replace(problem, name=", ".join(names)), index[has_target[index]])
             own = scheme
             if scheme and test is not None:
@@ -141,7 +141,8 @@ def _with_test_classes(response: Response, test: Table) -> Response:
     new = tuple(label for label in labels if label not in set(response.classes))
     if new and new == labels:
         raise SlangError(
-            f"No test label matches a training label. Test: {listing(labels)}. Training: {listing(response.classes)}.",
+            "No test label matches a training label. "
+            f"Test: {listing(labels)}. Training: {listing(response.classes)}.",
             "Spell the labels alike in both tables.",
         )
     if new:

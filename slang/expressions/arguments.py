@@ -44,7 +44,7 @@ def _parameter(declaration: Declaration, call: tree.Call, argument: tree.Argumen
     params = declaration.params
     if argument.name is None and vacant:
         return REST if vacant[0] == REST else vacant.pop(0)
-    if argument.name in params:
+    if argument.name and argument.name in params:
         return argument.name
     if REST in params:
         return REST

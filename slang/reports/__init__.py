@@ -46,9 +46,8 @@ def make(report: Use, result: Result) -> Shown:
     with located(report.span):
         if result.study.kind not in declared.targets:
             fits = " or ".join(TARGET_WORDS[kind] for kind in declared.targets)
-            raise SlangError(
-                f"`{declared.name}` is for studies of {fits}, and this one has {TARGET_WORDS[result.study.kind]}."
-            )
+            own = TARGET_WORDS[result.study.kind]
+            raise SlangError(f"`{declared.name}` is for studies of {fits}, and this one has {own}.")
         if declared.method:
             require(result, declared.name, declared.method)
         return report.run(result)

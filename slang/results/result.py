@@ -244,7 +244,7 @@ class Result:
         return Table.concat([keyed(self.keys(entry), table) for entry, table in tables.items()]).named(name)
 
     def identified(self, entry: Entry, table: Table, source: Table | None = None) -> Table:
-        """Puts the identifier beside `row`, which comes counting from 1 in the task's table or in `source`."""
+        """Puts the identifier beside `row`, which counts from 1 in the task's table or in `source`."""
         problem, index = entry.problem, table["row"].values.astype(np.intp) - 1
         source = problem.table if source is None else source
         if source is problem.table and problem.source_rows is not None:
@@ -258,7 +258,7 @@ class Result:
         trial = self.possible[0].trial
         if not trial.resampling:
             raise SlangError("This study holds no rows out.", "Describe its table instead.")
-        split, name = trial.resampling.splits[0], free_name("part", trial.problem.table)
+        split, name = trial.resampling.splits[0], free_name("part", trial.problem.table.columns)
         sides = Column.coded(np.repeat([0, 1], [len(split.train), len(split.test)]), ("training", "held out"))
         return Table.concat([split.train.take(), split.test.take()]).with_columns({name: sides}), name
 

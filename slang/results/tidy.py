@@ -26,7 +26,7 @@ def keyed(keys: Mapping[str, str], table: Table) -> Table:
 def with_identifier(table: Table, name: str, identifiers: Column) -> Table:
     """Puts a column right after `row`."""
     columns = list(table.columns.items())
-    columns.insert(list(table.columns).index("row") + 1, (free_name(name, table), identifiers))
+    columns.insert(list(table.columns).index("row") + 1, (free_name(name, table.columns), identifiers))
     return Table(dict(columns), table.name)
 
 
