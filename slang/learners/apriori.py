@@ -10,6 +10,7 @@ from slang.data.table import Array, Column, Table
 from slang.errors import SlangError
 from slang.formula.frame import Data, Frame
 from slang.learners import Learner, Model, Prediction
+from slang.notes import collecting
 from slang.parallel import checkpoint
 from slang.params import Number, Whole
 from slang.unsupervised.itemsets import Itemset, fewest_rows, frequent_items, frequent_sets
@@ -63,7 +64,8 @@ def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
         raise SlangError("There is no column to make items from.", "Name some columns.")
     size = int(min(len(data), max(1000, 50 / params["support"])))
     sample = data.x.take(np.random.default_rng(0).choice(len(data), size, replace=False))
-    _search(sample, params["support"], params["maxlen"], MOST_SETS * (1 if size == len(data) else 2))
+    with collecting():  # The fit makes the same notes.
+        _search(sample, params["support"], params["maxlen"], MOST_SETS * (1 if size == len(data) else 2))
     return params
 
 

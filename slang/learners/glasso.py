@@ -14,7 +14,7 @@ from slang.learners import Learner, Model, Prediction
 from slang.notes import note
 from slang.parallel import checkpoint
 from slang.params import Number
-from slang.unsupervised.points import Space, check_numeric, checked_points
+from slang.unsupervised.points import check_numeric, checked_points, training_points
 
 MOST_SWEEPS = 500
 
@@ -83,8 +83,8 @@ def _precision(target: Array, penalty: Array) -> Array:
 )
 def glasso(data: Data, rng: np.random.Generator, rho: float) -> Graph:
     """The graphical lasso: which columns are still related once all the others are accounted for."""
-    space = Space.of(data.x.layout)
-    covariance = np.cov(space.points(data.x), rowvar=False) + rho * np.eye(len(space.names))
+    space, points = training_points(data.x)
+    covariance = np.cov(points, rowvar=False) + rho * np.eye(len(space.names))
     units = _outer_roots(covariance)
     precision = _precision(covariance / units, rho / units) if rho else np.linalg.inv(covariance / units)
     return Graph(space.names, -precision / _outer_roots(precision), rho, len(data))

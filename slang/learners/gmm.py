@@ -15,7 +15,7 @@ from slang.parallel import parallel_map
 from slang.params import Whole
 from slang.unsupervised.clustering import Clustering, by_size
 from slang.unsupervised.mixture import Fitted, fit_mixture, structures_for
-from slang.unsupervised.points import Space, check_distinct, check_numeric, checked_points
+from slang.unsupervised.points import Space, check_distinct, check_numeric, checked_points, training_points
 
 MOST_TRIED = 9
 STARTS = 10
@@ -45,7 +45,7 @@ class Mixture(Clustering):
 
 def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     check_numeric(data.x, "gmm")
-    points = checked_points(data.x, scaled=True)
+    points = checked_points(data.x)
     if constant := np.flatnonzero(points.min(axis=0) == points.max(axis=0)).tolist():
         names = Space.of(data.x.layout).names
         raise SlangError(
@@ -91,8 +91,8 @@ def gmm(data: Data, rng: np.random.Generator, k: int | None) -> Mixture:
 
     BIC chooses among mclust's fourteen structures for the clusters' covariances.
     """
-    space = Space.of(data.x.layout)
-    points, seed = np.asfortranarray(space.points(data.x)), int(rng.integers(2**31))
+    space, points = training_points(data.x, scaled=True)
+    points, seed = np.asfortranarray(points), int(rng.integers(2**31))
     sizes = [k] if k else range(1, min(MOST_TRIED, len(np.unique(points, axis=0))) + 1)
     best = _highest([_best_of_size(points, size, seed) for size in sizes])
     if best is None:

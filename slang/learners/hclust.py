@@ -14,7 +14,7 @@ from slang.learners import Learner
 from slang.parallel import checkpoint, parallel_map
 from slang.params import Choice, Whole
 from slang.unsupervised.clustering import Clustering, by_size, means_of
-from slang.unsupervised.points import Space, check_distinct, checked_points
+from slang.unsupervised.points import check_distinct, checked_points, training_points
 
 METHODS = ("single", "complete", "average", "ward.D2")
 ROWS_AT_ONCE = 128
@@ -133,8 +133,7 @@ def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 )
 def hclust(data: Data, rng: np.random.Generator, k: tuple[int | None, ...], method: str) -> list[Hierarchy]:
     """Builds a tree of clusters by merging the two nearest, again and again. Distances are Euclidean."""
-    space = Space.of(data.x.layout)
-    points = space.points(data.x)
+    space, points = training_points(data.x)
     pairs, heights = _grow(points, method)
     cuts = [None if each is None else _cut(pairs, each) for each in k]
     return [

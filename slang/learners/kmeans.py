@@ -11,7 +11,7 @@ from slang.formula.frame import Data
 from slang.learners import Learner
 from slang.params import Whole
 from slang.unsupervised.clustering import Clustering, by_size, means_of
-from slang.unsupervised.points import Space, check_distinct, checked_points
+from slang.unsupervised.points import check_distinct, checked_points, training_points
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +46,7 @@ def kmeans(data: Data, rng: np.random.Generator, k: int, nstart: int) -> KMeans:
     """Splits the rows into `k` clusters, with the least sum of squared distances to the clusters' means."""
     from slang.unsupervised.partition import best_partition
 
-    space = Space.of(data.x.layout)
-    points = space.points(data.x)
+    space, points = training_points(data.x)
     labels = best_partition(points, k, nstart, rng)
     means = means_of(points, labels)
     return KMeans(space, means[by_size(labels, len(means))])

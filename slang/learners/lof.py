@@ -12,7 +12,7 @@ from slang.formula.frame import Data, Frame
 from slang.learners import Learner, Model, Prediction
 from slang.notes import note
 from slang.params import Whole
-from slang.unsupervised.points import Space, checked_points
+from slang.unsupervised.points import Space, checked_points, training_points
 
 if TYPE_CHECKING:
     from slang.neighbours.index import Found, Index
@@ -99,8 +99,7 @@ def lof(data: Data, rng: np.random.Generator, k: int) -> LocalOutliers:
     """The local outlier factor: near 1 for a row as crowded as its neighbours, higher for a lonelier one."""
     from slang.neighbours.index import Index
 
-    space = Space.of(data.x.layout)
-    points = space.points(data.x)
+    space, points = training_points(data.x)
     index = Index(points)
     radii = _radii(index, points, k)
     if (stacked := radii == 0).any():

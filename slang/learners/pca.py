@@ -5,6 +5,7 @@ import numpy as np
 from slang.formula.frame import Data
 from slang.learners import Learner
 from slang.unsupervised.axes import COMPONENTS, SCALE, Axes, fit_axes, settle_axes
+from slang.unsupervised.points import training_points
 
 
 @Learner(
@@ -19,4 +20,4 @@ from slang.unsupervised.axes import COMPONENTS, SCALE, Axes, fit_axes, settle_ax
 )
 def pca(data: Data, rng: np.random.Generator, k: tuple[int | None, ...], scale: bool) -> list[Axes]:
     """Principal components: the directions along which the rows vary most."""
-    return fit_axes(data.x, k, centered=True, scaled=scale)
+    return fit_axes(*training_points(data.x, scale), k, centered=True, scaled=scale)

@@ -5,6 +5,7 @@ import numpy as np
 from slang.formula.frame import Data
 from slang.learners import Learner
 from slang.unsupervised.axes import COMPONENTS, Axes, fit_axes, settle_axes
+from slang.unsupervised.points import training_points
 
 
 @Learner(
@@ -19,4 +20,4 @@ from slang.unsupervised.axes import COMPONENTS, Axes, fit_axes, settle_axes
 )
 def svd(data: Data, rng: np.random.Generator, k: tuple[int | None, ...]) -> list[Axes]:
     """The singular value decomposition X = UDV', with X not centred. Loadings are V and coordinates UD."""
-    return fit_axes(data.x, k, centered=False)
+    return fit_axes(*training_points(data.x), k, centered=False)

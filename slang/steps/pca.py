@@ -47,4 +47,6 @@ def pca(data: Data, rng: np.random.Generator, k: int | None, scale: bool) -> Pro
     Factors pass through, unless there is nothing else. A missing number counts as the training median.
     """
     fill = Fill(typical(data.x))
-    return Project(fill, *fit_axes(fill.apply(data.x), [k], centered=True, scaled=scale))
+    space = Space.of(data.x.layout)
+    [axes] = fit_axes(space, space.points(fill.apply(data.x)), [k], centered=True, scaled=scale)
+    return Project(fill, axes)

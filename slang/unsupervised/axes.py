@@ -66,14 +66,14 @@ def check_components(k: int | None, rows: int, columns: int) -> None:
 
 
 def settle_axes(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
-    check_components(params["k"], *checked_points(data.x, scaled=params.get("scale", False)).shape)
+    check_components(params["k"], *checked_points(data.x).shape)
     return params
 
 
-def fit_axes(x: Frame, ks: Sequence[int | None], centered: bool, scaled: bool = False) -> list[Axes]:
+def fit_axes(
+    space: Space, points: Array, ks: Sequence[int | None], centered: bool, scaled: bool = False
+) -> list[Axes]:
     """The leading axes for each of `ks`. Centred, sizes are standard deviations; else singular values."""
-    space = Space.of(x.layout)
-    points = space.points(x)
     rows, columns = points.shape
     for k in ks:
         check_components(k, rows, columns)

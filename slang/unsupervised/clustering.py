@@ -84,9 +84,8 @@ class Clustering(Model):
             return Picture((*names, "cluster"), np.column_stack([points[rows], labels + 1]), labels)
         if len(names) == 2:
             return Picture(names, points[rows], labels)
-        shown = data.x.take(rows)
-        [axes] = fit_axes(shown, [2], centered=True)
-        return Picture(tuple(axes.names), axes.project(shown), labels)
+        [axes] = fit_axes(self.space, points[rows], [2], centered=True)
+        return Picture(tuple(axes.names), axes.project(data.x.take(rows)), labels)
 
     def glance(self, data: Data) -> Table:
         points = self.space.points(data.x)

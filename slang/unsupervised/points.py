@@ -12,7 +12,6 @@ from slang.errors import SlangError, counted
 from slang.formula.frame import Frame
 from slang.formula.layout import Layout, Variable
 from slang.notes import note
-from slang.steps._missing import Fill, typical
 
 LARGEST_VALUE = 1e100
 
@@ -59,13 +58,9 @@ class Space:
         return np.vstack([np.empty((0, len(x))), *columns]).T
 
 
-def checked_points(x: Frame, scaled: bool = False) -> Array:
-    """The points of training rows, with notes on what they leave out or exaggerate.
-
-    `scaled` says that the model is indifferent to the columns' units.
-    """
+def checked_points(x: Frame) -> Array:
     space = Space.of(x.layout)
-    points = space.points(Fill(typical(x)).apply(x) if x.has_missing else x)
+    points = space.points(x)
     if len(x) < 2:
         raise SlangError(f"An unsupervised model needs at least 2 rows, and there is {len(x)}.")
     low, high = points.min(axis=0), points.max(axis=0)
@@ -74,13 +69,23 @@ def checked_points(x: Frame, scaled: bool = False) -> Array:
     if (size := np.maximum(-low, high)).max() > LARGEST_VALUE:
         name = space.names[size.argmax()]
         raise SlangError(f"`{name}` has values too large to square.", "Divide it, or take its logarithm.")
+    return points
+
+
+def training_points(x: Frame, scaled: bool = False) -> tuple[Space, Array]:
+    """The points that a model is fitted on, with notes on what they leave out or exaggerate.
+
+    `scaled` says that the model is indifferent to the columns' units.
+    """
+    space = Space.of(x.layout)
+    points = space.points(x)
     if space.of_levels:
         note("With no numeric column, each level of a factor counts as a column of 0 and 1.")
     elif factors := [variable.name for variable in space.layout.variables if variable.levels]:
         note("Factors are left out, as they have no distance to weigh against numbers", factors)
     if not (scaled or space.of_levels):
         _note_dominance(points, space.names)
-    return points
+    return space, points
 
 
 def _note_dominance(points: Array, names: tuple[str, ...]) -> None:
