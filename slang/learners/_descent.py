@@ -51,7 +51,7 @@ def descend(
         if (curvature := step @ change) > 1e-10 * (change @ change):
             history.append((step, change, curvature))
         point, value, gradient = point + step, new_value, new_gradient
-    return Descent(point, value, most, False)
+    return Descent(point, value, most, value < enough)
 
 
 def _direction(gradient: Array, history: deque[tuple[Array, Array, float]]) -> Array:

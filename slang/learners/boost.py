@@ -164,8 +164,6 @@ def _is_unordered(variable: Variable) -> bool:
 
 
 def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
-    if not data.x.variables:
-        raise SlangError("`boost` needs at least one predictor.")
     if len(data.classes) > _MOST_CLASSES:
         message = f"`boost` grows trees for each class, and takes at most {_MOST_CLASSES:,} classes"
         raise SlangError(f"{message}; there are {len(data.classes):,}.", "Use `rf`, `lda` or `knn`.")

@@ -182,11 +182,8 @@ def _calibrated(solve: _Solver, folds: Array, classes: int) -> tuple[Margins, Ar
 
 
 def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
-    width = _coding(data.x.layout).width
-    work = len(data) ** 2 * (width + 50)
+    work = len(data) ** 2 * (_coding(data.x.layout).width + 50)
     others = "`boost`, `rf` and `nn` grow only in step with the rows."
-    if not width:
-        raise SlangError("`svm` needs at least one predictor.")
     if len(data.classes) > _MOST_CLASSES:
         message = f"`svm` fits every pair of classes, and takes at most {_MOST_CLASSES} classes"
         raise SlangError(f"{message}; there are {len(data.classes):,}.", "Use `rf`, `lda` or `knn`.")

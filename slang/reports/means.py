@@ -1,0 +1,34 @@
+"""Reports of discriminant analysis."""
+
+from __future__ import annotations
+
+from slang.blocks import Block, Grid, Shown
+from slang.data.table import Table
+from slang.reports import Report, per_model
+from slang.results.result import Entry, Result
+
+MOST_SHOWN = 20
+
+
+@Report(targets=("classes",), method="means", example='data("iris")\nSpecies ~ . | lda | means')
+def means(result: Result) -> Shown:
+    """The mean of each term in each class."""
+
+    def show(entry: Entry, table: Table) -> list[Block]:
+        classes = list(dict.fromkeys(table["class"].tolist()))
+        terms = table["term"].take(slice(len(table) // max(len(classes), 1)))
+        by_class = dict(zip(classes, table["mean"].values.reshape(len(classes), len(terms))))
+        return [Grid(Table.of({"": terms, **by_class}), most=MOST_SHOWN)]
+
+    return per_model(result, "means", "Class means", result.described("means"), show)
+
+
+@Report(
+    targets=("classes",), method="discriminants", example='data("iris")\nSpecies ~ . | lda | discriminants'
+)
+def discriminants(result: Result) -> Shown:
+    """Each term's coefficient in each linear discriminant."""
+    tables = result.described("discriminants")
+    return per_model(
+        result, "discriminants", "Discriminants", tables, lambda _, table: [Grid(table, most=MOST_SHOWN)]
+    )
