@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -95,7 +96,7 @@ def _pool(data: Data, learner: str) -> tuple[Classes, Array, Array]:
     floor = _TOLERANCE * centres.std(axis=0)
     ordinary, decisive = varies & (spread > floor), varies & (spread <= floor)
     if decisive.any():
-        note(f"`{learner}` found terms that vary between classes but not within", np.array(terms)[decisive])
+        note(f"`{learner}` found terms that vary between classes but not within", compress(terms, decisive))
     axes, variances = _principal_axes(within[:, ordinary] / (spread[ordinary] * np.sqrt(freedom)))
     if len(variances) < ordinary.sum():
         note(f"The predictors are collinear, so `{learner}` works in the space that they span.")
