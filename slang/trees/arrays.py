@@ -1,5 +1,7 @@
 """Arrays on their way to a kernel: their form, and checks on those read from a file."""
 
+from typing import Any
+
 import numpy as np
 
 from slang.data.table import Array
@@ -15,6 +17,12 @@ def frozen(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def doubled(arrays: Any, *names: str) -> Any:
+    """A named tuple of arrays with twice the room in some of them."""
+    full = {name: getattr(arrays, name) for name in names}
+    return arrays._replace(**{name: np.concatenate([a, np.zeros_like(a)]) for name, a in full.items()})
 
 
 def require(holds: object, what: str) -> None:

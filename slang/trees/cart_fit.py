@@ -11,7 +11,7 @@ from slang.data.table import Array
 from slang.formula.frame import Data
 from slang.notes import note
 from slang.parallel import parallel_map
-from slang.trees.arrays import by_variable
+from slang.trees.arrays import by_variable, doubled
 from slang.trees.cart import FALLBACK, FIRST, LAST, LEFT, NOWHERE, VARIABLE, Tree, reach
 
 # What a node's LEFT child is while it has none.
@@ -99,8 +99,9 @@ class Grower:
         from slang.trees.kernels.cart_growth import grow
 
         while not grow(self.task, self.growth, self.groups, alpha):
-            doubled = [np.concatenate([array, np.zeros_like(array)]) for array in self.growth[:7]]
-            self.growth = Growth(*doubled, *self.growth[7:])
+            self.growth = doubled(
+                self.growth, "nodes", "facts", "tallies", "rules", "cuts", "worth", "levels"
+            )
         return self.growth.facts[: self.growth.used[0]]
 
     def pruned(self, alpha: float) -> Tree:

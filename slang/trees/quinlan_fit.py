@@ -11,7 +11,7 @@ import numpy as np
 from slang.data.table import Array
 from slang.formula.frame import Data
 from slang.parallel import checkpoint
-from slang.trees.arrays import by_variable
+from slang.trees.arrays import by_variable, doubled
 from slang.trees.quinlan import BRANCHES, CHILD, SMALL, ManyWayTree
 from slang.trees.ranks import rank_coded
 
@@ -87,10 +87,6 @@ def _task(data: Data, minobj: int) -> Task:
     )
 
 
-def _doubled(*arrays: Array) -> list[Array]:
-    return [np.concatenate([array, np.zeros_like(array)]) for array in arrays]
-
-
 class Builder:
     """Grows the whole tree. The training rows stay at the bottom of the stack of cases."""
 
@@ -98,7 +94,7 @@ class Builder:
         self.task = _task(data, minobj)
         self.confidence = confidence, NormalDist().inv_cdf(1 - confidence)
         rows, classes, branches = len(data), len(data.classes), self.task.levels.max(initial=2)
-        nodes = 2 * rows + branches
+        nodes = rows + branches
         self.draft = Draft(
             np.zeros((nodes, 3), np.int64),
             np.zeros(nodes),
@@ -126,9 +122,9 @@ class Builder:
     def _with_room(self, attempt: Callable[[], Any]) -> Any:
         while (result := attempt()) < 0:
             if result == NO_ROOM_FOR_NODES:
-                self.draft = Draft(*_doubled(*self.draft[:4]), self.draft.used)
+                self.draft = doubled(self.draft, "nodes", "cuts", "counts", "waiting")
             else:
-                self.cases = Cases(*_doubled(*self.cases[:2]), *self.cases[2:])
+                self.cases = doubled(self.cases, "rows", "weights")
         return result
 
     def _pour(self, node: int, start: int, end: int, top: int, mode: int) -> float:
@@ -155,7 +151,7 @@ class Builder:
         nodes[np.flatnonzero(below >= own - 1e-3), BRANCHES] = 0
 
     def prune(self) -> None:
-        """From the leaves up, replaces each split by a leaf or by its largest branch, if that errs no more."""
+        """From the leaves up, replaces each split by a leaf or its largest branch, if that errs no more."""
         from slang.trees.kernels.quinlan_flow import estimate
 
         rows, used = len(self.task.y), self.draft.used[0]

@@ -1,7 +1,12 @@
 """Compiled loops. They allocate nothing, recurse nowhere and check no bounds: callers bring the arrays.
 
-numba compiles a kernel anew for each constant that it is called with, so counters start as `np.int64(0)`.
+numba compiles a kernel anew for each constant that it is called with, so counters start as `as_int(0)`.
 """
+
+from typing import Any
+
+import numpy as np
+from numba.cpython.unsafe import numbers
 
 from slang.kernel import kernel
 
@@ -10,3 +15,8 @@ entry = kernel(_nrt=False, no_cfunc_wrapper=True)
 # Only other kernels may call these two kinds. The second is for the few lines inside a hot loop.
 routine = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
 inner = kernel(_nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)
+
+# Inside a kernel these give plain integers, which their annotations cannot say.
+as_int: Any = np.int64
+leading_zeros: Any = numbers.leading_zeros
+trailing_zeros: Any = numbers.trailing_zeros

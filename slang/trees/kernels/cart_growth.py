@@ -7,7 +7,7 @@ import numpy as np
 from slang.data.table import Array
 from slang.trees.cart import BELOW, FALLBACK, FIRST, LAST, LEFT, NOWHERE, VARIABLE
 from slang.trees.cart_fit import UNSPLITTABLE, UNTRIED, Growth, Task
-from slang.trees.kernels import entry, inner, routine
+from slang.trees.kernels import as_int, entry, inner, routine
 from slang.trees.kernels.cart_search import (
     add_row,
     best_cut,
@@ -124,7 +124,7 @@ def _find_surrogates(task: Task, growth: Growth, node: int, lefts: int, rights: 
             continue
         cut, side, count, first = np.nan, NOWHERE, 0, growth.used[LEVELS]
         if task.factors[variable]:
-            usual = np.int64(lefts <= rights)
+            usual = as_int(lefts <= rights)
             agreeing, count = surrogate_levels(values, rows, growth.sides, usual, growth.levels[first:])
         else:
             agreeing, cut, side = surrogate_cut(values, rows, growth.sides)
@@ -162,7 +162,7 @@ def _split(task: Task, growth: Growth, node: int) -> None:
     split = used[RULES]
     used[LEVELS] = growth.rules[split, LAST]
     rows = growth.order[0][facts.start : facts.end]
-    lefts = rights = np.int64(0)
+    lefts = rights = as_int(0)
     for row in rows:
         sides[row] = side_of(task.x, row, split, split + 1, growth.rules, growth.cuts, growth.levels)
         lefts += sides[row] == 0
@@ -170,7 +170,7 @@ def _split(task: Task, growth: Growth, node: int) -> None:
 
     last, fallback = split + 1, NOWHERE
     if task.maxsurrogate:
-        fallback = NOWHERE if lefts == rights else np.int64(rights > lefts)
+        fallback = NOWHERE if lefts == rights else as_int(rights > lefts)
         if task.gaps or task.factors[growth.rules[split, VARIABLE]]:
             last = _find_surrogates(task, growth, node, lefts, rights)
     for row in rows:
@@ -218,7 +218,7 @@ def grow(task: Task, growth: Growth, groups: Groups, alpha: float) -> bool:
     for node in range(used[NODES]):
         facts[node].complexity = alpha
     facts[0].ceiling = facts[0].loss
-    node, came_from = np.int64(0), -1
+    node, came_from = as_int(0), -1
     while node >= 0:
         here, left, onward = facts[node], nodes[node, LEFT], -1
         if came_from < node:
@@ -244,7 +244,7 @@ def grow(task: Task, growth: Growth, groups: Groups, alpha: float) -> bool:
             onward = left + 1
             facts[onward].ceiling = (hope if hope < here.ceiling else here.ceiling) - alpha
         else:
-            weaker = np.int64(facts[left + 1].complexity <= facts[left].complexity)
+            weaker = as_int(facts[left + 1].complexity <= facts[left].complexity)
             _close(here, facts[left + weaker], facts[left + 1 - weaker])
         if onward < 0 and here.complexity <= alpha:
             here.branch_loss, here.splits = here.loss, 0

@@ -3,11 +3,9 @@
 Each function looks at one variable. `rows` lists the node's rows that have a value of it, in its order.
 """
 
-import numpy as np
-
 from slang.data.table import Array
 from slang.trees.cart import NOWHERE
-from slang.trees.kernels import inner, routine
+from slang.trees.kernels import as_int, inner, routine
 from slang.trees.kernels.splits import Groups, midpoint, purity, split_purity
 
 
@@ -79,10 +77,10 @@ def surrogate_cut(values: Array, rows: Array, sides: Array) -> tuple[int, float,
     passed, agreeing = 0, rights
     for i in range(len(rows) - 1):
         passed += sides[rows[i]] != NOWHERE
-        agreeing += np.int64(sides[rows[i]] == 0) - np.int64(sides[rows[i]] == 1)
+        agreeing += as_int(sides[rows[i]] == 0) - as_int(sides[rows[i]] == 1)
         better = agreeing > best or known - agreeing > best
         if better and 2 <= passed <= known - 2 and values[rows[i]] != values[rows[i + 1]]:
-            side = np.int64(2 * agreeing < known)
+            side = as_int(2 * agreeing < known)
             best, position = known - agreeing if side else agreeing, i
     return best, midpoint(values[rows[position]], values[rows[position + 1]]), side
 
@@ -98,7 +96,7 @@ def surrogate_levels(values: Array, rows: Array, sides: Array, usual: int, level
         lefts += sides[rows[i]] == 0
         rights += sides[rows[i]] == 1
         if lefts + rights and (i + 1 == len(rows) or values[rows[i]] != values[rows[i + 1]]):
-            side = usual if lefts == rights else np.int64(rights > lefts)
+            side = usual if lefts == rights else as_int(rights > lefts)
             levels[count] = 2 * int(values[rows[i]]) + side
             agreeing += rights if side else lefts
             strays += lefts if side else rights

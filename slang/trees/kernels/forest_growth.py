@@ -1,11 +1,10 @@
 """Grows the trees of a random forest (Breiman, 2001) straight into their packed form."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros
 
 from slang.data.table import Array
 from slang.trees.forest_fit import Room, Sample, Search
-from slang.trees.kernels import entry, inner, routine
+from slang.trees.kernels import as_int, entry, inner, leading_zeros, routine
 from slang.trees.kernels.forest_search import best_split, fix_amounts, slot_classes
 from slang.trees.kernels.splits import Groups, midpoint, purity, sort_present
 from slang.trees.packed import ABOVE, IN_LIST, IN_MASK, LEAF, LINK, LOW_HALF, MASK_LEVELS, TEST
@@ -22,7 +21,7 @@ def _random(seed: np.uint64, step: int, bound: int) -> int:
     mixed = seed + np.uint64(step) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return np.int64((mixed >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32))
+    return as_int((mixed >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32))
 
 
 @entry
@@ -100,7 +99,7 @@ def _part(bag: Array, targets: Array, passing: Array, cut: int, new_bag: Array, 
     """Puts last the rows whose entry in `passing` is at least `cut`, and counts the others."""
     front = 0
     for i in range(len(bag)):
-        passes = np.int64(passing[i] >= cut)
+        passes = as_int(passing[i] >= cut)
         at = np.uint64(front + (len(bag) - 1 - i & -passes))
         new_bag[at], new_targets[at] = bag[i], targets[i]
         front += 1 - passes
@@ -115,13 +114,13 @@ def _neighbours(keys: Array, cut: int) -> tuple[int, int]:
         distance = np.uint32(keys[i] - cut)
         above = distance if distance < above else above
         below = distance if distance > below else below
-    return cut + below - 2**32, cut + above
+    return cut + as_int(below) - 2**32, cut + as_int(above)
 
 
 @routine
 def _list_levels(keys: Array, sides: Array, present: Array, order: Array, listed: Array) -> int:
     """Lists in order the levels that pass, and counts them. Clears their `sides`."""
-    count = np.int64(0)
+    count = as_int(0)
     for key in keys:
         if sides[key]:
             present[count], order[count], sides[key] = key, 0.0, 0
@@ -206,7 +205,7 @@ def grow_trees(
                 cut = 1
                 for i in range(len(keys)):
                     search.slots[i] = search.sides[keys[i]]
-                    test |= np.int64(search.slots[i]) << (keys[i] & 63)
+                    test |= as_int(search.slots[i]) << (keys[i] & 63)
                 if sample.levels[variable] > MASK_LEVELS:
                     free = room.levels[starts[tree, 1] + listed :]
                     count = _list_levels(keys, search.sides, groups.present, groups.keys, free)

@@ -6,11 +6,10 @@ its weight times its target in fixed point. One addition then tallies both. A no
 """
 
 import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from slang.data.table import Array
 from slang.trees.forest_fit import BINS, Search
-from slang.trees.kernels import inner
+from slang.trees.kernels import as_int, inner, leading_zeros, trailing_zeros
 from slang.trees.kernels.splits import Groups, best_subset, purity, split_purity
 from slang.trees.packed import LOW_HALF
 
@@ -39,7 +38,7 @@ def fix_amounts(bag: Array, targets: Array, least: float, scale: float, bits: in
     """Gives the weighted sum of the targets in fixed point."""
     total = 0
     for i in range(len(bag)):
-        amounts[i] = amount = (bag[i] & LOW_HALF) * (np.int64((targets[i] - least) * scale + 0.5) << bits | 1)
+        amounts[i] = amount = (bag[i] & LOW_HALF) * (as_int((targets[i] - least) * scale + 0.5) << bits | 1)
         total += amount
     return total >> bits
 
@@ -53,7 +52,7 @@ def _gather(codes: Array, bag: Array, keys: Array) -> tuple[int, int]:
     for i in range(len(keys)):
         low = keys[i] if keys[i] < low else low
         high = keys[i] if keys[i] > high else high
-    return np.int64(low), np.int64(high)
+    return as_int(low), as_int(high)
 
 
 @inner
@@ -109,7 +108,7 @@ def _best_bin(bins: Array, filled: Array, bits: int, width: int, groups: Groups)
             # After the last bin `found` is 0 / 0, which is not greater than anything.
             best_at = at if found > best else best_at
             best = found if found > best else best
-    return best if width > 2 else (best + amount * amount) / weight, np.int64(best_at)
+    return best if width > 2 else (best + amount * amount) / weight, as_int(best_at)
 
 
 @inner
@@ -120,13 +119,13 @@ def _tally_levels(keys: Array, amounts: Array, bins: Array, bits: int, width: in
         present[count] = keys[i]
         count += np.uint64(bins[keys[i]] == 0)
         bins[keys[i]] += amounts[i]
-    for i in range(np.int64(count)):
+    for i in range(as_int(count)):
         level = present[i]
         groups.tallies[level, 0] = bins[level] & (1 << bits) - 1
         if width == 2:
             groups.tallies[level, 1] = bins[level] >> bits
         bins[level] = 0
-    return np.int64(count)
+    return as_int(count)
 
 
 @inner
@@ -162,14 +161,14 @@ def best_split(
         low, high = _gather(codes[:, variable], bag, keys)
         if low == high:
             continue
-        shift, low = np.int64(0), 0 if levels[variable] else low
+        shift, low = as_int(0), 0 if levels[variable] else low
         if not levels[variable]:
             shift = 64 - leading_zeros((high - low) // BINS)
         if width > 2:
             _tally_classes(keys, low, shift, amounts, search.slots, groups.tallies)
         if levels[variable]:
             count = _tally_levels(keys, amounts, bins, bits, width, groups)
-            tried = np.int64(EXHAUSTIVE_LEVELS)
+            tried = as_int(EXHAUSTIVE_LEVELS)
             found = best_subset(groups, count, width, 1.0, np.bool_(False), 0.0, tried, width == 2)
             if found - luck * (count - 2) > merit:
                 best, merit, winner, trial = found, found - luck * (count - 2), variable, 1 - trial

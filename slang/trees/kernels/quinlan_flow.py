@@ -2,10 +2,8 @@
 
 import math
 
-import numpy as np
-
 from slang.data.table import Array
-from slang.trees.kernels import entry, inner
+from slang.trees.kernels import as_int, entry, inner
 from slang.trees.kernels.quinlan_search import CUT, choose
 from slang.trees.quinlan import BRANCHES, CHILD, SMALL, VARIABLE
 from slang.trees.quinlan_fit import (
@@ -25,7 +23,7 @@ def _branch(value: float, cut: float, slack: float, branches: int) -> int:
     """-1 for a missing value."""
     if math.isnan(cut):
         return int(value) if 0 <= value < branches else -1
-    return -1 if math.isnan(value) else np.int64(value - cut >= slack)
+    return -1 if math.isnan(value) else as_int(value - cut >= slack)
 
 
 @inner
@@ -42,7 +40,7 @@ def _excess(total: float, errors: float, z: float) -> float:
 
 @entry
 def estimate(counts: Array, confidence: float, z: float) -> float:
-    """The errors to expect of a leaf, pessimistically; below one error, between the limits for none and one."""
+    """A leaf's pessimistic errors. Below one error, they lie between the limits for none and for one."""
     total = most = 0.0
     for count in counts:
         total, most = total + count, count if count > most else most
@@ -107,7 +105,7 @@ def pour(
     confidence: float,
     z: float,
 ) -> float:
-    """Sends the cases `start:end` down from `root`, using the stack from `top` on; gives the leaves' estimate.
+    """Sends the cases `start:end` down from `root`, stacking from `top` on; gives the leaves' estimate.
 
     GROW makes the tree as it goes, RECOUNT renews its counts, and TRY leaves it as it is.
     """

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from slang.data.table import Array
-from slang.trees.kernels import inner, routine
+from slang.trees.kernels import as_int, inner, routine
 from slang.trees.quinlan import SMALL
 from slang.trees.quinlan_fit import Search, Task
 
@@ -54,9 +54,9 @@ def _try_number(task: Task, search: Search, variable: int, rows: Array, weights:
     left, right, terms, entropies = search.sides[0], search.sides[1], search.sides[2], task.entropies
     for k in range(len(left)):
         left[k] = right[k] = 0.0
-    count, low, high, known = np.int64(0), len(values), np.int64(0), 0.0
+    count, low, high, known = as_int(0), len(values), as_int(0), 0.0
     for i in range(len(rows)):
-        code = np.int64(task.codes[variable, rows[i]])
+        code = as_int(task.codes[variable, rows[i]])
         if code < len(values):
             search.keys[0, count] = code << 32 | i
             low, high = code if code < low else low, code if code > high else high

@@ -3,7 +3,7 @@
 import numpy as np
 
 from slang.data.table import Array
-from slang.trees.kernels import entry, inner, routine
+from slang.trees.kernels import as_int, entry, inner, routine
 from slang.trees.packed import ABOVE, IN_LIST, IN_MASK, LEAF, LINK, LOW_HALF, MASK_LEVELS, TEST
 
 # Fewer rows than this are not worth a loop of their own.
@@ -25,12 +25,15 @@ def _listed(value: float, levels: Array, low: int, high: int) -> bool:
 
 @inner
 def _in_mask(value: float, mask: int) -> int:
-    return mask >> (np.int64(value if value < MASK_LEVELS else MASK_LEVELS) & 63) & 1
+    return mask >> (as_int(value if value < MASK_LEVELS else MASK_LEVELS) & 63) & 1
 
 
 @routine
 def _part_crowds(x: Array, begin: int, words: Array, numbers: Array, count: int, room: Array) -> None:
-    """Parts the rows in `room[0]` node by node while they are many; lists them in `room[2]` with their nodes."""
+    """Parts the rows in `room[0]` node by node, between it and `room[1]`, for as long as they are many.
+
+    Leaves them in `room[2]`, and the nodes that they have reached in `room[3]`.
+    """
     rows_at, nodes_at, waiting = room[2], room[3], room[4]
     node = depth = copy = start = 0
     while count:
@@ -43,19 +46,17 @@ def _part_crowds(x: Array, begin: int, words: Array, numbers: Array, count: int,
                 return
             depth -= 3
             node, copy, start, count = (
-                np.int64(waiting[depth]),
-                np.int64(waiting[depth + 1]),
+                as_int(waiting[depth]),
+                as_int(waiting[depth + 1]),
                 start + count,
-                np.int64(waiting[depth + 2]),
+                as_int(waiting[depth + 2]),
             )
             continue
         values, front = x[(link & LOW_HALF) >> 2][begin:], 0
         for i in range(count):
             row = rows[i]
             parted[np.uint64(front)] = parted[np.uint64(count - 1 - i + front)] = row
-            front += 1 - (
-                np.int64(values[row] > number) if link & 3 == ABOVE else _in_mask(values[row], test)
-            )
+            front += 1 - (as_int(values[row] > number) if link & 3 == ABOVE else _in_mask(values[row], test))
         node, copy = link >> 32, 1 - copy
         waiting[depth], waiting[depth + 1], waiting[depth + 2] = node + 1, copy, count - front
         depth += 3 * (0 < front < count)
@@ -71,15 +72,15 @@ def _step(x: Array, begin: int, words: Array, numbers: Array, levels: Array, cou
         word = np.uint64(2) * node
         test, link = words[word], words[word + np.uint64(LINK)]
         value = x[np.uint32(link) >> np.uint32(2), np.uint64(begin + row)]
-        passes = np.int64(value > numbers[word])
-        passes ^= (passes ^ _in_mask(value, test)) & np.int64(link & 3 == IN_MASK)
+        passes = as_int(value > numbers[word])
+        passes ^= (passes ^ _in_mask(value, test)) & as_int(link & 3 == IN_MASK)
         if link & 3 == IN_LIST:
-            passes = np.int64(_listed(value, levels, test >> 32, test & LOW_HALF))
-        onward = np.int64(link & 3 != LEAF)
+            passes = as_int(_listed(value, levels, test >> 32, test & LOW_HALF))
+        onward = as_int(link & 3 != LEAF)
         rows_at[i], nodes_at[i] = rows_at[going], nodes_at[going]
         rows_at[going], nodes_at[going] = row, node + ((link >> 32) + passes - node & -onward)
         going += np.uint64(onward)
-    return np.int64(going)
+    return as_int(going)
 
 
 @entry
@@ -100,7 +101,7 @@ def add_leaves(
     the processor wait or guess at every node.
     """
     for tree in range(len(starts) - 1):
-        count = np.int64(0)
+        count = as_int(0)
         for i in range(len(totals)):
             row = begin + i
             room[0, count] = i
