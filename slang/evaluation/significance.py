@@ -1,0 +1,77 @@
+"""Tests of whether two models' scores differ by more than chance."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from slang.data.table import Array
+
+LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Difference:
+    """An estimate, half the width of its 95% interval, and the p-value for a true difference of 0."""
+
+    estimate: float
+    margin: float = math.nan
+    p_value: float = math.nan
+
+
+def t_test(differences: Array, overlap: float = 0.0, estimate: float | None = None) -> Difference:
+    """The paired t-test, of two differences or more, centred on `estimate` or else on their mean.
+
+    Folds share training rows, so their scores vary less than independent ones would. `overlap`, held-out
+    rows over training rows, makes up for that: Nadeau and Bengio's (2003) corrected resampled t-test.
+    """
+    from scipy.special import stdtr, stdtrit
+
+    estimate = float(differences.mean()) if estimate is None else estimate
+    count = len(differences)
+    error = math.sqrt((1 / count + overlap) * differences.var(ddof=1))
+    if not error:
+        return Difference(estimate, 0.0, float(estimate == 0))
+    margin = error * float(stdtrit(count - 1, 1 - LEVEL / 2))
+    return Difference(estimate, margin, 2 * float(stdtr(count - 1, -abs(estimate) / error)))
+
+
+def mcnemar(first: Array, second: Array) -> Difference:
+    """McNemar's exact test of two shares of the same rows, with Wald's interval."""
+    from scipy.special import bdtr, ndtri
+
+    more, fewer, rows = int((first & ~second).sum()), int((second & ~first).sum()), len(first)
+    error = math.sqrt(more + fewer - (more - fewer) ** 2 / rows) / rows
+    p_value = min(1.0, 2 * float(bdtr(min(more, fewer), more + fewer, 0.5)))
+    return Difference((more - fewer) / rows, error * float(ndtri(1 - LEVEL / 2)), p_value)
+
+
+def holm(p_values: Array) -> Array:
+    """P-values adjusted for being many. Missing ones stay missing, and do not count."""
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = np.minimum(np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)), 1)
+    return adjusted
+
+
+def friedman(losses: Array) -> tuple[Array, float, Array]:
+    """From a row for each task and a column for each model: the mean ranks, the p-value of Friedman's
+    test that all are alike, and each model's p-value against the one that ranks best (Demšar, 2006)."""
+    from scipy.special import chdtrc, ndtr
+
+    tasks, models = losses.shape
+    ranks = np.array([_ranks(row) for row in losses])
+    means, middle = ranks.mean(axis=0), (models + 1) / 2
+    # Ties make ranks vary less, and taking the variance from the ranks themselves allows for that.
+    variance = np.square(ranks - middle).sum() / (tasks * (models - 1))
+    if not variance:
+        return means, 1.0, np.ones(models)
+    overall = float(chdtrc(models - 1, tasks * np.square(means - middle).sum() / variance))
+    return means, overall, 2 * ndtr((means.min() - means) / math.sqrt(2 * variance / tasks))
+
+
+def _ranks(values: Array) -> Array:
+    ordered = np.sort(values)
+    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right") + 1) / 2

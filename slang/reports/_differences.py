@@ -1,0 +1,135 @@
+"""Picks the test that suits a study's scheme and metric, and applies it to a model and the best one."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from slang.data.table import Array
+from slang.evaluation.metrics import Metric, Scored
+from slang.evaluation.metrics._residuals import residuals
+from slang.evaluation.scoring import measure, pooled
+from slang.evaluation.significance import Difference, mcnemar, t_test
+from slang.results.result import Entry, Fold, Result
+
+JACKKNIFE_BLOCKS = 30
+
+
+def _summed(errors: Array) -> Array:
+    return errors.reshape(len(errors), -1).sum(axis=1)
+
+
+def _log_loss(scored: Scored) -> Array:
+    chance = scored.prediction.values[np.arange(len(scored.actual)), scored.actual]
+    return -np.log(np.maximum(chance, np.finfo(float).eps))
+
+
+# On the same rows, each of these metrics rises or falls with the mean of a loss that every row has.
+ROW_LOSSES: dict[str, Callable[[Scored], Array]] = {
+    **dict.fromkeys(("mse", "rmse", "nmse", "rrse", "r2", "brier"), lambda s: _summed(residuals(s) ** 2)),
+    **dict.fromkeys(("mae", "nmae", "rae"), lambda s: _summed(np.abs(residuals(s)))),
+    "mape": lambda s: np.abs(residuals(s) / s.actual),
+    "logloss": _log_loss,
+}
+
+
+@dataclass(frozen=True)
+class Tested:
+    """`how` names the test, or says why there is none if the p-value is NaN."""
+
+    difference: Difference
+    how: str
+
+
+def tested(result: Result, entry: Entry, best: Entry, metric: Metric) -> Tested:
+    """The entry's score less the best one's."""
+    on = result.study.on[0]
+    own, other = (result.score(each, on, metric) for each in (entry, best))
+    observed, resampling = own.value - other.value, entry.resampling(on)
+    splits = resampling.splits
+    if on == "train" or resampling.resub_share:
+        return Tested(Difference(observed), "scores on training rows cannot be tested")
+    if len(splits) == 1 and result.study.kind == "series":
+        return Tested(Difference(observed), "one forecast origin is too few to test")
+    if len(splits) == 1:
+        return _on_rows(entry, entry.folds[on][0], best.folds[on][0], metric, observed)
+    trained = [len(np.unique(s.train.index)) if s.train.repeats else len(s.train) for s in splits]
+    overlap = sum(len(split.test) for split in splits) / sum(trained)
+    if not (metric.pooled or resampling.pooled):
+        return _t(own.values - other.values, overlap, None, observed, "corrected resampled t-test")
+    repeats = [_repeats(each.folds[on]) for each in (entry, best)]
+    if len(repeats[0]) == len(splits):
+        return _t(own.values - other.values, overlap, None, observed, "corrected resampled t-test")
+    values = [
+        _pseudo_values(metric, pooled(first), pooled(second), _fold_of_row(first))
+        for first, second in zip(*repeats)
+    ]
+    overlap *= len(splits) / sum(map(len, values))
+    return _t(np.concatenate(values), overlap, observed, observed, "corrected jackknife t-test over folds")
+
+
+def _on_rows(entry: Entry, first: Fold, second: Fold, metric: Metric, observed: float) -> Tested:
+    assert first.scored and second.scored
+    own, other = first.scored, second.scored
+    units = (
+        None if first.split.test.table is not entry.problem.table else entry.problem.units(first.split.test)
+    )
+    if not np.array_equal(first.index, second.index):  # Forests differ in which rows are ever out of bag.
+        _, mine, theirs = np.intersect1d(first.index, second.index, return_indices=True)
+        own, other = taken(own, mine), taken(other, theirs)
+    if len(own.actual) < 2:
+        return Tested(Difference(observed), "one held-out row is too few to test")
+    if units is not None and len(units) == len(own.actual):
+        return _t(
+            _pseudo_values(metric, own, other, units), 0, observed, observed, "jackknife t-test over groups"
+        )
+    if metric.name in ("accuracy", "error"):
+        found = mcnemar(own.predicted == own.actual, other.predicted == other.actual)
+        return Tested(replace(found, estimate=observed), "McNemar's exact test")
+    if loss := ROW_LOSSES.get(metric.name):
+        found = t_test(loss(own) - loss(other))
+        scale = abs(observed / found.estimate) if found.estimate else np.nan
+        margin = found.margin and found.margin * scale
+        return Tested(Difference(observed, margin, found.p_value), "paired t-test of the rows' losses")
+    values = _pseudo_values(metric, own, other, np.arange(len(own.actual)))
+    return _t(values, 0, observed, observed, "jackknife t-test over rows")
+
+
+def _t(differences: Array, overlap: float, estimate: float | None, observed: float, how: str) -> Tested:
+    known = differences[~np.isnan(differences)]
+    # A jackknife that lacks a block lacks the very rows that the score depends on most.
+    if len(known) < (2 if estimate is None else max(2, len(differences))):
+        return Tested(Difference(observed), "the score is defined on too few parts of the rows")
+    return Tested(t_test(known, overlap, estimate), how)
+
+
+def _repeats(folds: Sequence[Fold]) -> list[list[Scored]]:
+    runs = itertools.groupby(folds, key=lambda fold: fold.split.repeat)
+    return [[fold.scored for fold in run if fold.scored] for _, run in runs]
+
+
+def _fold_of_row(folds: Sequence[Scored]) -> Array:
+    return np.repeat(np.arange(len(folds)), [len(fold.actual) for fold in folds])
+
+
+def _pseudo_values(metric: Metric, first: Scored, second: Scored, units: Array) -> Array:
+    """The jackknife's stand-ins for a difference in each block of units, up to a constant."""
+    blocks = np.unique(units, return_inverse=True)[1] % JACKKNIFE_BLOCKS
+    count = int(blocks.max()) + 1
+    if count < 2:
+        return np.full(1, np.nan)
+    rests = (np.flatnonzero(blocks != block) for block in range(count))
+    without = [measure(metric, taken(first, r))[0] - measure(metric, taken(second, r))[0] for r in rests]
+    return (1 - count) * np.array(without)
+
+
+def taken(scored: Scored, rows: Array) -> Scored:
+    arrays = {
+        field.name: value[rows]
+        for field in fields(scored)
+        if isinstance(value := getattr(scored, field.name), np.ndarray)
+    }
+    return replace(scored, prediction=scored.prediction.take(rows), **arrays)  # type: ignore[arg-type]

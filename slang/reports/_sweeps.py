@@ -1,0 +1,54 @@
+"""Finds the parameter that a model's variants sweep, to plot scores against it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from slang.blocks import Axis
+from slang.data.table import Array
+from slang.params import spelled
+from slang.plan.keys import Keys
+from slang.plan.study import Candidate
+
+LOG_FROM_RATIO = 50
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """`values` has each variant's setting. Variants alike in all else make a line, in order of setting."""
+
+    parameter: str
+    values: Array
+    lines: dict[str, Array]
+
+    @property
+    def axis(self) -> Axis:
+        """Logarithmic for values that grow by factors, as 0.001, 0.01 and 0.1 do."""
+        low, middle, high = np.quantile(np.unique(self.values), [0, 0.5, 1])
+        spread = low > 0 and high >= LOG_FROM_RATIO * low and middle < high / 4
+        return Axis(self.parameter, "log" if spread else "linear")
+
+
+def swept(variants: Sequence[Candidate], parameter: str | None = None) -> Sweep | None:
+    """The sweep of `parameter`, or else of the numeric parameter with the most values."""
+    settings, keys = [variant.settings for variant in variants], Keys()
+    names = dict.fromkeys(name for each in settings for name in each)
+    distinct = {name: len({keys.of(each.get(name)) for each in settings}) for name in names}
+    varying = [name for name in names if distinct[name] > 1]
+    numeric = [
+        name
+        for name in varying
+        if parameter in (None, name) and all(type(each.get(name)) in (int, float) for each in settings)
+    ]
+    if not numeric:
+        return None
+    parameter = max(numeric, key=distinct.__getitem__)
+    values = np.array([each[parameter] for each in settings], float)
+    lines: dict[str, list[int]] = {}
+    for at in np.argsort(values, kind="stable"):
+        rest = ", ".join(f"{n}={spelled(settings[at].get(n))}" for n in varying if n != parameter)
+        lines.setdefault(variants[at].name + f"({rest})" * bool(rest), []).append(int(at))
+    return Sweep(parameter, values, {label: np.array(places) for label, places in lines.items()})

@@ -1,0 +1,90 @@
+"""What the reports of scores share: held-out predictions, and views that stay short for large studies."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
+
+from slang.blocks import Block, Shown, Text
+from slang.data.table import Table
+from slang.errors import counted
+from slang.evaluation.metrics import Scored
+from slang.evaluation.scoring import pooled
+from slang.plan.study import Trial
+from slang.results.result import Entry, Result
+
+ON_WORDS = {"test": "held-out rows", "train": "training rows", "oob": "out-of-bag rows"}
+TASKS_IN_FULL = 8
+MODELS_IN_FULL = 24
+MODELS_OVERLAID = 8
+
+Item = TypeVar("Item")
+
+
+def abridged(
+    items: Sequence[Item], show: Callable[[Item], Iterable[Block]], most: int, noun: str
+) -> list[Block]:
+    """The views of the first few items, and a line that counts the rest."""
+    blocks = [block for item in items[:most] for block in show(item)]
+    if len(items) > most:
+        blocks.append(Text(f"{counted(len(items) - most, 'more ' + noun)} in the table, not shown.", "aside"))
+    return blocks
+
+
+def each_task(
+    entries: Iterable[Entry], show: Callable[[list[Entry]], Iterable[Block]], most: int = TASKS_IN_FULL
+) -> tuple[Block, ...]:
+    tasks: dict[Trial, list[Entry]] = {}
+    for entry in entries:
+        tasks.setdefault(entry.trial, []).append(entry)
+    return tuple(abridged(list(tasks.values()), show, most if len(tasks) <= most else 2, "task"))
+
+
+def each_model(entries: Iterable[Entry], show: Callable[[Entry], Iterable[Block]]) -> tuple[Block, ...]:
+    return each_task(entries, lambda task: abridged(task, show, MODELS_IN_FULL, "model"))
+
+
+def titled(
+    result: Result,
+    name: str,
+    title: str,
+    tables: Mapping[Entry, Table],
+    show: Callable[[Entry, Table], Iterable[Block]],
+) -> Shown:
+    """A report with a table for each model, shown under `title` with the model's name in place of {}."""
+    blocks = each_model(
+        tables, lambda entry: [Text(title.format(result.name(entry)), "heading"), *show(entry, tables[entry])]
+    )
+    return Shown((result.tidy(name, tables),), blocks)
+
+
+def of_task(result: Result, entry: Entry) -> str:
+    return f" for {entry.problem.name}" * (len(result.study.trials) > 1)
+
+
+def best_first(result: Result) -> list[Entry]:
+    """The entries that gave every prediction asked of them, task by task, in order of rank."""
+    on = result.study.on[0]
+    ordered = (
+        entry for task, ranked in zip(result.by_task(), result.rankings()) for entry in (*ranked, *task)
+    )
+    return [
+        entry
+        for entry in dict.fromkeys(ordered)
+        if on in entry.folds and all(fold.scored for fold in entry.folds[on])
+    ]
+
+
+def held_out(result: Result) -> dict[Entry, Scored]:
+    """Each model's predictions on the study's most telling rows, pooled over folds."""
+    on = result.study.on[0]
+    return {
+        entry: pooled([fold.scored for fold in entry.folds[on] if fold.scored])
+        for entry in best_first(result)
+    }
+
+
+def leading(entries: list[Entry], most: int = MODELS_OVERLAID) -> tuple[list[Entry], list[Block]]:
+    """As many of a task's entries as one chart can hold, and a line to say so if that is not all."""
+    said = Text(f"The chart has the best {most} of {len(entries):,} models.", "aside")
+    return entries[:most], [said] * (len(entries) > most)

@@ -1,0 +1,63 @@
+from __future__ import annotations
+
+import numpy as np
+
+from slang.blocks import Block, Grid, Shown, Text
+from slang.data.table import Column, Table
+from slang.evaluation.metrics import METRICS, Scored
+from slang.evaluation.metrics._by_class import against_rest
+from slang.evaluation.scoring import measure, pooled
+from slang.notes import note
+from slang.reports import Report
+from slang.reports._views import ON_WORDS, each_model
+from slang.results.result import Entry, Result
+from slang.results.tidy import free_name, keyed
+
+MEASURED = ("specificity", "precision", "recall", "f1", "mcc", "auc", "pr_auc")
+
+
+@Report(targets=("classes",), example='data("iris")\nSpecies ~ . | nb | cv(5); classes')
+def classes(result: Result) -> Shown:
+    """Scores of each class against the rest, pooled over folds, and their mean weighted by the classes' sizes."""
+    result.scored(*result.study.on)
+    found: dict[Entry, dict[str, Table]] = {}
+    for entry in result.entries:
+        for on in result.study.on:
+            if folds := [fold.scored for fold in entry.folds.get(on, ()) if fold.scored]:
+                found.setdefault(entry, {})[on] = _by_class(pooled(folds))
+
+    def show(entry: Entry) -> list[Block]:
+        return [
+            block
+            for on, table in found[entry].items()
+            for block in (
+                Text(f"Scores by class of {result.name(entry)} on {ON_WORDS[on]}", "heading"),
+                Grid(table.without("tp_rate", "n")),
+            )
+        ]
+
+    tables = {
+        entry: Table.concat([keyed({"on": on}, table) for on, table in parts.items()])
+        for entry, parts in found.items()
+    }
+    return Shown((result.tidy("classes", tables),), each_model(found, show))
+
+
+def _by_class(scored: Scored) -> Table:
+    sizes = np.bincount(scored.actual, minlength=len(scored.classes))
+    values = np.empty((len(sizes) + 1, len(MEASURED)))
+    for index in range(len(sizes)):
+        one = against_rest(scored, index)
+        for column, name in enumerate(MEASURED):
+            values[index, column], reason = measure(METRICS[name], one)
+            if reason:
+                note(
+                    "Scores by class are NA where no row, or every row, is of the class or is given it",
+                    one.classes[1:],
+                )
+    values[-1] = np.average(values[:-1][sizes > 0], axis=0, weights=sizes[sizes > 0])
+    names = (*scored.classes, free_name("(weighted)", scored.classes))
+    columns = dict(zip(MEASURED, values.T))
+    rates = {"tp_rate": columns["recall"], "fp_rate": 1 - columns.pop("specificity")}
+    named = {"class": Column.coded(np.arange(len(names)), names)}
+    return Table.of(named | rates | columns | {"n": np.append(sizes, sizes.sum())})

@@ -1,0 +1,60 @@
+from __future__ import annotations
+
+import numpy as np
+
+from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.data.table import Table
+from slang.reports import SCORED, Report
+from slang.reports._views import MODELS_IN_FULL, best_first, each_task, leading, of_task
+from slang.results.result import Entry, Result
+
+FEWEST_FOR_A_BOX = 3
+
+
+@Report(targets=SCORED, example='data("iris")\nSpecies ~ . | rpart; nb; knn | cv(5, repeats=2); folds')
+def folds(result: Result) -> Shown:
+    """The score of each fold, with box plots of the first metric.
+
+    A metric that pools the folds has one value for each repeat, and no `fold`.
+    """
+    on, metrics = result.study.on[0], result.study.metrics
+    rows = [
+        result.keys(entry) | {"repeat": repeat, "fold": fold, "metric": metric.name, "value": value}
+        for entry in result.scored(on)
+        for metric in metrics
+        for found in [result.score(entry, on, metric)]
+        for (repeat, fold), value in zip(found.places, found.values)
+    ]
+
+    def show(task: list[Entry]) -> list[Block]:
+        title = Text(f"{metrics[0].name} by fold{of_task(result, task[0])}", "heading")
+        return [title, _quartiles(result, task), *boxes(result, task)]
+
+    return Shown((Table.from_rows(rows).named("folds"),), each_task(best_first(result), show))
+
+
+def _valid(result: Result, entry: Entry) -> np.ndarray:
+    return result.score(entry, result.study.on[0], result.study.metrics[0]).valid
+
+
+def _quartiles(result: Result, task: list[Entry]) -> Grid:
+    rows = []
+    for entry in task:
+        values = _valid(result, entry)
+        marks = np.quantile(values, np.linspace(0, 1, 5)) if len(values) else np.full(5, np.nan)
+        figures = dict(zip(("min", "q1", "median", "q3", "max"), marks))
+        rows.append({"model": entry.label, "scores": len(values), **figures})
+    return Grid(Table.from_rows(rows))
+
+
+def boxes(result: Result, task: list[Entry]) -> list[Block]:
+    drawn, aside = leading([e for e in task if len(_valid(result, e)) >= FEWEST_FOR_A_BOX], MODELS_IN_FULL)
+    if not drawn:
+        return []
+    metric = result.study.metrics[0]
+    layers = tuple(Layer("box", np.array([at]), _valid(result, e), e.label) for at, e in enumerate(drawn))
+    axes = (
+        Axis(ticks=tuple(entry.label for entry in drawn)),
+        Axis(f"{metric.name} ({metric.better} is better)"),
+    )
+    return [Chart("Scores of the folds", *axes, layers, flipped=True), *aside]

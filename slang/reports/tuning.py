@@ -1,0 +1,97 @@
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.composites.tune import Choice, choice, metric_of, variants_of
+from slang.data.table import Column, Table
+from slang.errors import SlangError, counted, listing
+from slang.evaluation.schemes import Split
+from slang.plan.task import Ref
+from slang.reports import SCORED, Report
+from slang.reports._sweeps import swept
+from slang.reports._views import each_model
+from slang.results.result import Entry, Result
+
+
+@Report(targets=SCORED, example='data("iris")\nSpecies ~ . | tune(knn(k=1:15)) | cv(5); tuning')
+def tuning(result: Result) -> Shown:
+    """What `tune` chose in each outer fold and for the fitted model, with each variant's inner score."""
+    if not any(map(_tunes, result.possible)):
+        raise SlangError(
+            f"`tuning` does not apply to {listing(result.labels())}.", "It applies to `tune(...)`."
+        )
+    entries = list(filter(_tunes, result.entries))
+    made = {
+        entry: [outcome.value for outcome in outcomes]
+        for entry, outcomes in zip(entries, result.gather([(entry, _asked(entry)) for entry in entries]))
+        if result.tell(entry, outcomes)
+    }
+    tables = {entry: _table(entry, choices) for entry, choices in made.items()}
+    blocks = each_model(made, lambda entry: _view(result.name(entry), entry, made[entry]))
+    return Shown((result.tidy("tuning", tables),), blocks)
+
+
+def _tunes(entry: Entry) -> bool:
+    return entry.candidate.learner.name == "tune"
+
+
+def _outer(entry: Entry) -> Sequence[Split]:
+    """The splits that choose for themselves; that of a holdout may be the fitted model's own."""
+    splits = entry.trial.resampling.splits if entry.trial.resampling else ()
+    return [split for split in splits if split.train is not entry.trial.final]
+
+
+def _asked(entry: Entry) -> list[Ref]:
+    trains = [*(split.train for split in _outer(entry)), entry.trial.final]
+    return [entry.planner.once(choice, entry.planner, entry.candidate, train) for train in trains]
+
+
+def _table(entry: Entry, choices: list[Choice]) -> Table:
+    labels = [variant.label for variant in variants_of(entry.candidate, entry.problem)]
+    places = np.array([*((split.repeat, split.fold) for split in _outer(entry)), (np.nan, np.nan)])
+    repeat, fold = np.repeat(places, len(labels), axis=0).T
+    variant = np.tile(np.arange(len(labels)), len(choices))
+    return Table.of(
+        {
+            "fit": Column.coded(np.isnan(fold), ("fold", "final")),
+            "repeat": repeat,
+            "fold": fold,
+            "variant": Column.coded(variant, labels),
+            "metric": [metric_of(entry.candidate, entry.problem).name] * len(variant),
+            "value": np.concatenate([each.scores for each in choices]),
+            "std_error": np.concatenate([each.errors for each in choices]),
+            "chosen": variant == np.repeat([each.chosen for each in choices], len(labels)),
+        }
+    )
+
+
+def _view(name: str, entry: Entry, choices: list[Choice]) -> list[Block]:
+    *outer, final = choices
+    variants, metric = variants_of(entry.candidate, entry.problem), metric_of(entry.candidate, entry.problem)
+    times = np.bincount([each.chosen for each in outer], minlength=len(variants))
+    order = sorted(
+        {final.chosen, *np.flatnonzero(times)}, key=lambda at: (at != final.chosen, -times[at], at)
+    )
+    columns = {"variant": [each.label for each in variants], f"inner {metric.name}": final.scores}
+    table = Table.of(columns | ({f"chosen in {counted(len(outer), 'fold')}": times} if outer else {}))
+    said = (
+        f"The fitted model is `{variants[final.chosen].label}`, of {len(variants):,} tried. "
+        "Inner scores made the choice, so they flatter it."
+    )
+    blocks: list[Block] = [
+        Text(f"Tuning of {name}", "heading"),
+        Grid(table.take(np.array(order)), (0,), most=10),
+    ]
+    blocks.append(Text(said, "aside"))
+    if sweep := swept(variants):
+        lines = [
+            Layer("line", sweep.values[at], final.scores[at], label) for label, at in sweep.lines.items()
+        ]
+        at = np.array([final.chosen])
+        mark = Layer("points", sweep.values[at], final.scores[at], labels=("chosen",))
+        axes = sweep.axis, Axis(f"inner {metric.name}")
+        blocks.append(Chart("Inner scores on the fitted model's rows", *axes, (*lines, mark), page_only=True))
+    return blocks
