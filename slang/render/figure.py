@@ -31,6 +31,7 @@ CHARACTERS_ACROSS = 64
 MOST_POINTS = 10_000
 MOST_VECTORS = 600
 MOST_LABELS = 60
+DOTTED_LINE = 15
 MOST_NAMES = 80
 MARKERS = "os^DvPX<>"
 DASHES = ("solid", "dashdot", "dotted")
@@ -50,7 +51,7 @@ def chart_picture(charts: Sequence[Chart], palette: Palette, kind: str, inline: 
         figure.set_layout_engine("constrained")
         parts = figure.subfigures(len(rows), columns, squeeze=False, height_ratios=rows, facecolor="none")
         panels = [Panel.on(part, scene, flip) for part, scene, flip in zip(parts.flat, scenes, flips)]
-        if labelled := [panel for panel in panels if any(any(layer.labels) for layer in panel.scene.layers)]:
+        if labelled := [panel for panel in panels if panel.scene.labelled(1)]:
             figure.draw_without_rendering()
             for panel in labelled:
                 panel.label_points()
@@ -145,16 +146,16 @@ class Panel:
             case "line":
                 lines = sum(each.mark == "line" for each in self.scene.layers)
                 weight = 1.8 if lines <= 12 and len(x) < 2000 else 1.1
-                dash, marker = _dash(place, layer.dashed), "o" if len(x) == 1 else ""
-                self.axes.plot(x, y, color=hue, linewidth=weight, linestyle=dash, marker=marker, **common)
+                dash, dot = _dash(place, layer.dashed), "." if len(x) <= DOTTED_LINE else ""
+                self.axes.plot(x, y, color=hue, linewidth=weight, linestyle=dash, marker=dot, **common)
             case "points":
-                count = sum(len(each.y) for each in self.scene.layers if each.mark == "points")
+                count = self.scene.count("points")
                 size, opacity = (
                     np.interp(math.log10(count), (1.5, 4), (5.5, 2.2)),
                     0.85 if count < 400 else 0.5,
                 )
                 look: dict[str, Any] = {
-                    "marker": _marker(place),
+                    "marker": self._marker(layer.series),
                     "markersize": size,
                     "markeredgewidth": 0,
                     "alpha": opacity,
@@ -175,6 +176,11 @@ class Panel:
             case "segments":
                 ends = np.array([[x, y], [layer.x2, layer.y2]]).transpose(2, 0, 1)
                 self._lines(ends, color=hue, linewidth=1.3 if len(x) < MOST_VECTORS else 0.6, **common)
+
+    def _marker(self, series: str) -> str:
+        """Shapes tell series apart where colours do not."""
+        shaped = [name for name in self.scene.legend if "points" in self.scene.marks(name)]
+        return MARKERS[shaped.index(series) % len(MARKERS) if series in shaped else 0]
 
     def _overlaid(self, layer: Layer) -> bool:
         others = (each for each in self.scene.layers if each.mark == "bars" and each is not layer)
@@ -213,17 +219,15 @@ class Panel:
         if not marks & {"line", "segments", "points"} or marks & {"bars", "box"}:
             return Patch(facecolor=colour(place), alpha=0.3 if marks <= {"band", "regions"} else 0.8)
         dash: Any = _dash(place, self.scene.dashed(series)) if marks & {"line", "segments"} else "none"
-        marker = _marker(place) if "points" in marks else ""
+        marker = self._marker(series) if "points" in marks else ""
         return Line2D([], [], color=colour(place), linestyle=dash, linewidth=1.8, marker=marker, markersize=5)
 
     def label_points(self) -> None:
         """Puts each label on a free side of its point; one that finds no free side is left out."""
-        points = [
-            point for layer in self.scene.layers for point in zip(layer.labels, layer.x, layer.y) if point[0]
-        ]
         frame = self.axes.get_window_extent()
-        taken: list[Bbox] = []
-        for label, x, y in points[:MOST_LABELS]:
+        points = self.scene.labelled(MOST_LABELS)
+        taken = [Bbox([at, at]).padded(2) for at in self.transform.transform([each[1:] for each in points])]
+        for label, x, y in points:
             where: dict[str, Any] = {"xycoords": self.transform, "textcoords": "offset points"}
             text = self.axes.annotate(folded(label, 20, 1), (x, y), (0, 0), fontsize=7.5, **where)
             text.set_in_layout(False)
@@ -240,10 +244,6 @@ class Panel:
                     break
             else:
                 text.remove()
-
-
-def _marker(place: int) -> str:
-    return MARKERS[(place + place // len(COLOURS)) % len(MARKERS)]
 
 
 def _dash(place: int, dashed: bool) -> Any:

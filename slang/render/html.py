@@ -82,6 +82,9 @@ class _Body:
         parts = []
         for section in self.output.sections:
             blocks = section.shown.blocks if section.shown else ()
+            if self.anchored and blocks and isinstance(blocks[0], Chart):
+                self.headings.append(Text(blocks[0].title, "heading"))
+                parts.append(f'<div id="part-{len(self.headings)}"></div>')
             for charts, run in itertools.groupby(blocks, lambda block: isinstance(block, Chart)):
                 inner = "\n".join(map(self._block, run))
                 parts.append(f'<div class="charts">{inner}</div>' if charts else inner)

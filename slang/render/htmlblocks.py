@@ -17,7 +17,6 @@ from slang.render.text import quoted_parts, visible
 # A page holds more than a screen shows, folded away until asked for.
 FOLDED_ROWS = 200
 FOLDED_CELLS = 2000
-PICTURED_NODES = 31
 LISTED_NODES = 500
 
 
@@ -95,7 +94,7 @@ def tree_html(tree: Tree) -> str:
     if not tree.branches:
         return ""
     size = counted(len(tree.branches), "node")
-    svg = _inline(tree_picture(tree, min(tree.most, PICTURED_NODES), "svg", True), f"A tree of {size}")
+    svg = _inline(tree_picture(tree, "svg", True), f"A tree of {size}")
     listed = _items(outline(tree, max(tree.most, LISTED_NODES)))
     return (
         f'<figure class="tree scroll" tabindex="0">{svg}</figure>'

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Tree
+from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text, Tree
 from slang.data.write import atomic
 from slang.errors import SlangError
 from slang.render.palette import Palette
@@ -14,7 +15,6 @@ from slang.render.sheet import sheet_of
 
 KINDS = ("png", "svg", "pdf")
 MOST_PANELS = 36
-PICK_ONE = "Pick one model, as in `fit$best`."
 
 
 def write_image(shown: Shown, path: Path) -> None:
@@ -27,28 +27,45 @@ def write_image(shown: Shown, path: Path) -> None:
 
 
 def _picture(blocks: tuple[Block, ...], kind: str) -> bytes:
+    """The charts; else a tree; else bars; else a shaded table."""
     from slang.render.figure import chart_picture
+    from slang.render.matrixfigure import matrix_picture
     from slang.render.treefigure import tree_picture
 
     charts = [block for block in blocks if isinstance(block, Chart)]
-    trees = [block for block in blocks if isinstance(block, Tree) and block.branches]
-    if trees and not charts:
-        if len(trees) > 1:
-            raise SlangError(f"There are {len(trees)} trees, and a picture holds one.", PICK_ONE)
-        return tree_picture(trees[0], trees[0].most, kind)
-    charts = charts or [_bar_chart(block) for block in blocks if isinstance(block, Grid) and block.bars]
-    if not charts:
-        raise SlangError("There is no picture to write.", "Make one with `plot`, or write a `.csv` file.")
-    if len(charts) > MOST_PANELS:
-        raise SlangError(f"There are {len(charts):,} charts, and a picture holds {MOST_PANELS}.", PICK_ONE)
-    return chart_picture(charts, Palette(), kind)
+    if not charts and (trees := [block for block in blocks if isinstance(block, Tree) and block.branches]):
+        _check_count(len(trees), "trees", 1)
+        return tree_picture(trees[0], kind)
+    grids = list(_headed_grids(blocks))
+    if charts := charts or [_bar_chart(grid, title) for grid, title in grids if grid.bars]:
+        _check_count(len(charts), "charts", MOST_PANELS)
+        return chart_picture(charts, Palette(), kind)
+    if matrices := [(grid, title) for grid, title in grids if grid.shaded]:
+        _check_count(len(matrices), "tables", 1)
+        return matrix_picture(*matrices[0], kind)
+    raise SlangError("There is no picture to write.", "Make one with `plot`, or write a `.csv` file.")
 
 
-def _bar_chart(grid: Grid) -> Chart:
+def _check_count(count: int, things: str, most: int) -> None:
+    if count > most:
+        hint = "Pick one model, as in `fit$best`."
+        raise SlangError(f"There are {count:,} {things}, and a picture holds {most}.", hint)
+
+
+def _headed_grids(blocks: tuple[Block, ...]) -> Iterator[tuple[Grid, str]]:
+    heading = ""
+    for block in blocks:
+        if isinstance(block, Text) and block.role == "heading":
+            heading = block.text
+        elif isinstance(block, Grid) and len(block.table):
+            yield block, heading
+
+
+def _bar_chart(grid: Grid, title: str) -> Chart:
     sheet = sheet_of(grid, grid.most)
     bars = next(field for field in sheet.fields if field.bars is not None)
     words = [field.cells for field in sheet.fields if not field.numeric] or [sheet.fields[0].cells]
     names = tuple(", ".join(cells) for cells in zip(*words))
     layer = Layer("bars", np.arange(sheet.rows), bars.column.values)
-    title = f"{bars.name} by {sheet.fields[0].name}"
+    title = f"{title} {sheet.remark}".strip()
     return Chart(title, Axis(ticks=names), Axis(bars.name), (layer,), flipped=True)

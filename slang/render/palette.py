@@ -7,10 +7,11 @@ from collections.abc import Iterable
 
 # From Okabe and Ito's and Paul Tol's sets for colour-blind readers: those that show on white and on black.
 COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#aa4499", "#999933", "#888888")
+GREY = len(COLOURS) - 1
 
 
 class Palette:
-    """Gives each series a place, and remembers it. A place decides a colour and, with it, a marker."""
+    """Gives each series a place, and remembers it. A place decides a colour."""
 
     def __init__(self) -> None:
         self._places: dict[str, int] = {}
@@ -26,7 +27,7 @@ class Palette:
         for name, place in zip(newcomers, sorted(free, key=uses.__getitem__)):
             chosen[name] = place
             self._places.setdefault(name, place)
-        return {"": 0} | {name: chosen[name] for name in names}
+        return {"": GREY if names else 0} | {name: chosen[name] for name in names}
 
 
 def colour(place: int) -> str:

@@ -35,6 +35,15 @@ class Scene:
     def marks(self, series: str) -> set[str]:
         return {layer.mark for layer in self.layers if layer.series == series}
 
+    def count(self, mark: str) -> int:
+        return sum(len(layer.y) for layer in self.layers if layer.mark == mark)
+
+    def labelled(self, most: int) -> list[tuple[str, float, float]]:
+        """Labels with their points, from the furthest out, since there may not be room for all."""
+        points = [point for layer in self.layers for point in zip(layer.labels, layer.x, layer.y) if point[0]]
+        points.sort(key=lambda point: -np.hypot(self.x.share(point[1]) - 0.5, self.y.share(point[2]) - 0.5))
+        return list(points[:most])
+
     def dashed(self, series: str) -> bool:
         lines = [layer for layer in self.layers if layer.series == series and layer.mark == "line"]
         return bool(lines) and all(layer.dashed for layer in lines)

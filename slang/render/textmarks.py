@@ -22,6 +22,8 @@ from slang.render.text import shortened
 MOST_LABELS = 8
 FAINT = "#808080"
 SYMBOLS = "*o+x#@%&=svz"
+BAR_FILLS, BOX_FILLS = "█░▒▓", "▒░▓"
+FEW_POINTS = 300
 BAND_SHADES = "░▒▓"
 # Box-drawing characters, by the sum of their arms.
 LEFT, RIGHT, DOWN, UP = 1, 2, 4, 8
@@ -54,10 +56,12 @@ class Marks:
         return self.flipped and bool(self.scene.x.axis.ticks)
 
     @functools.cached_property
-    def _square(self) -> bool:
+    def square(self) -> bool:
         """Whether all segments are level or upright, as a dendrogram's are."""
-        segments = (layer for layer in self.scene.layers if layer.mark == "segments")
-        return all(((layer.x == layer.x2) | (layer.y == layer.y2)).all() for layer in segments)
+        segments = [layer for layer in self.scene.layers if layer.mark == "segments"]
+        return bool(segments) and all(
+            ((layer.x == layer.x2) | (layer.y == layer.y2)).all() for layer in segments
+        )
 
     def cells(self, x: Array, y: Array) -> tuple[Array, Array]:
         if self.flipped:
@@ -68,11 +72,17 @@ class Marks:
 
     def marker(self, series: str, mark: str) -> str:
         """Fine dots where colour, or being alone, tells a series apart; else a symbol of its own."""
-        several = len(self.scene.legend) > 1 and series in self.scene.legend
+        legend = self.scene.legend
+        several = len(legend) > 1 and series in legend
+        index = legend.index(series) if several and not self.pen.coloured else 0
+        if mark in ("bars", "box"):
+            fills = (BAR_FILLS if mark == "bars" else BOX_FILLS) if self.pen.unicode else "#"
+            return (fills + SYMBOLS.replace("#", ""))[index]
         if not self.pen.unicode or (several and not self.pen.coloured):
-            return SYMBOLS[self.scene.places[series] % len(SYMBOLS)] if mark != "bars" or several else "#"
-        few = sum(len(layer.y) for layer in self.scene.layers if layer.mark == "points") <= 300
-        return {"bars": "█", "box": "█", "points": "•" if few or several else "braille"}.get(mark, "braille")
+            return SYMBOLS[index]
+        return (
+            "•" if mark == "points" and (several or self.scene.count("points") <= FEW_POINTS) else "braille"
+        )
 
     def shade(self, series: str) -> str:
         bands = list(dict.fromkeys(layer.series for layer in self.scene.layers if layer.mark == "band"))
@@ -145,7 +155,7 @@ class Marks:
                 assert layer.x2 is not None
                 assert layer.y2 is not None
                 ends = np.column_stack([columns, rows, *self.cells(layer.x2, layer.y2)])
-                if self._square:
+                if self.square:
                     self._rule(np.rint(ends).astype(int), hue)
                 else:
                     self.strokes += [(each[::2], each[1::2], marker, hue, True) for each in ends]
@@ -177,7 +187,7 @@ class Marks:
         whisker, median = ("─┃" if self.flipped else "│━") if self.pen.unicode else "-|"
         for low, high, symbol in (
             (box.low, box.high, whisker),
-            (box.lower, box.upper, "▒" if marker == "█" else marker),
+            (box.lower, box.upper, marker),
             (box.median, box.median, median),
         ):
             self._fill(x, x, np.array([low]), np.array([high]), symbol, hue)
@@ -199,12 +209,11 @@ class Marks:
         return columns, rows
 
     def _label(self, lines: list[Text]) -> None:
-        """Writes the first few labels of points, at most one to a line."""
+        """Writes a few labels of points, at most one to a line."""
         found: dict[int, tuple[int, str]] = {}
-        for layer in self.scene.layers:
-            for column, row, label in zip(*self.cells(layer.x, layer.y), layer.labels):
-                if label and len(found) < MOST_LABELS:
-                    found.setdefault(self.height - 1 - round(row), (round(column), label))
+        for label, x, y in self.scene.labelled(MOST_LABELS):
+            column, row = (round(float(cell)) for cell in self.cells(np.array(x), np.array(y)))
+            found.setdefault(self.height - 1 - row, (column, label))
         for row, (column, label) in found.items():
             text = Text(shortened(self.pen.safe(label), self.width // 3, self.pen.safe("…")))
             fits = column + 1 + text.cell_len <= self.width

@@ -62,6 +62,8 @@ def _plot_lines(pen: Pen, scene: Scene, flipped: bool) -> Iterator[Text]:
         yield Text(" " * (margin - 1 - cell_len(label)) + label) + edge + drawn
     yield from _bottom_axis(pen, across, margin, marks.width)
     keys = [marks.key(series) + Text(" ") + pen.text(series) for series in scene.legend]
+    if marks.square and not pen.coloured and all(each.mark == "segments" for each in scene.layers):
+        return  # Ruled lines differ only in colour.
     for line in pen.filled(keys, pen.width - margin - 1, gap=3):
         yield Text(" " * (margin + 1)) + line
 

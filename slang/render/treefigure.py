@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +18,7 @@ from slang.render.outline import Node, outline
 from slang.render.palette import COLOURS, Palette, colour
 
 DEEPEST = 12
+PAGE_NODES, PAGE_WIDTH = 31, 880
 PADDING = 5
 GAP = 9
 DROP = 9
@@ -44,18 +46,23 @@ class Card:
         return max(self.box[0], _size(self.rule)[0])
 
 
-def tree_picture(tree: Tree, most: int, kind: str, inline: bool = False) -> bytes:
-    roots = outline(tree, most, DEEPEST)
-    branches = [node.branch for root in roots for node in root.walk()]
+def tree_picture(tree: Tree, kind: str, inline: bool = False) -> bytes:
+    """The top of the tree. A page has only so much width, and gets as many nodes as fit."""
+    most = min(tree.most, PAGE_NODES) if inline else tree.most
+    branches = [node.branch for root in outline(tree, most, DEEPEST) for node in root.walk()]
     fills = _fills([branch.answer for branch in tree.branches])
 
     def draw(figure: Figure) -> None:
         figure.set_dpi(POINTS_AN_INCH)
         axes = figure.add_axes((0, 0, 1, 1))
+        for count in range(most, -1, -4):
+            axes.clear()
+            cards = [_card(axes, root, is_root=True) for root in outline(tree, count, DEEPEST)]
+            contour = _pack(cards)
+            left, right = min(left for left, _ in contour) - GAP, max(right for _, right in contour) + GAP
+            if not inline or right - left <= PAGE_WIDTH:
+                break
         axes.set_axis_off()
-        cards = [_card(axes, root, is_root=True) for root in roots]
-        contour = _pack(cards)
-        left, right = min(left for left, _ in contour) - GAP, max(right for _, right in contour) + GAP
         depth = _draw_levels(axes, cards, fills) + GAP
         axes.set(xlim=(left, right), ylim=(depth, -GAP))
         figure.set_size_inches((right - left) / POINTS_AN_INCH, (depth + GAP) / POINTS_AN_INCH)
@@ -80,11 +87,17 @@ def _card(axes: Axes, node: Node, is_root: bool = False) -> Card:
         return axes.text(0, 0, words, fontsize=size, color=hue, fontweight=weight, ha="center", va="top")
 
     branch = node.branch
+    # A line for the variable and one for its test, and a line for each figure, keep a card narrow.
+    parts = (
+        re.split(r" (?=[<>!=]=? |in )", branch.rule, maxsplit=1) if len(branch.rule) > 14 else [branch.rule]
+    )
+    rule = "" if is_root and branch.rule == "root" else "\n".join(folded(part, 24, 6) for part in parts)
+    figures = [folded(figure, 18, 2) for figure in branch.detail.split(", ", 3)]
     return Card(
         node,
-        text("" if is_root and branch.rule == "root" else folded(branch.rule, 22, 6), 8),
+        text(rule, 8),
         text(folded(branch.answer, 18, 2), 9, weight="bold"),
-        text("\n".join(filter(None, [folded(branch.detail, 14, 4), node.folded])), 7.5),
+        text("\n".join(filter(None, [*figures, node.folded])), 7.5),
         [_card(axes, child) for child in node.children],
     )
 

@@ -1,0 +1,48 @@
+"""A shaded Grid, such as a confusion matrix, as a picture."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.figure import Figure
+from rich.cells import cell_len
+
+from slang.blocks import Grid
+from slang.render.canvas import INK, folded, picture
+from slang.render.sheet import sheet_of
+
+MOST_CLASSES = 40
+LONGEST_NAME = 24
+INCHES_A_CHARACTER = 0.08
+
+
+def matrix_picture(grid: Grid, title: str, kind: str) -> bytes:
+    sheet = sheet_of(grid, MOST_CLASSES)
+    side = sheet.fields[0]
+    fields = [field for field in sheet.fields if field.shades is not None][:MOST_CLASSES]
+    shades = np.array([field.shades for field in fields]).T
+    rows = [folded(name, LONGEST_NAME, 1) for name in side.cells]
+    columns = [folded(field.name, LONGEST_NAME, 1) for field in fields]
+    title = f"{title} {sheet.remark}".strip()
+
+    def draw(figure: Figure) -> None:
+        cell = 0.9 if len(fields) <= 4 else 0.6
+        longest = max(map(cell_len, rows + columns)) * INCHES_A_CHARACTER
+        turned = longest > cell
+        width, height = cell * len(columns) + longest + 1, cell * len(rows) + longest * turned + 1
+        figure.set_size_inches(max(width, 4), height)
+        figure.set_layout_engine("constrained")
+        figure.suptitle(folded(title, int(max(width, 4) * 9), 2), x=0.01, ha="left", size=11, weight="bold")
+        axes = figure.add_subplot()
+        axes.pcolormesh(range(len(columns)), range(len(rows)), shades, cmap="Blues", vmin=0, vmax=1)
+        for column, field in enumerate(fields):
+            for row, count in enumerate(field.cells):
+                ink = "white" if shades[row, column] > 0.6 else INK
+                axes.text(column, row, count, ha="center", va="center", color=ink)
+        axes.set_xticks(range(len(columns)), columns, rotation=90 * turned)
+        axes.set_yticks(range(len(rows)), rows)
+        axes.set_ylabel(folded(side.name, 30, 1))
+        axes.tick_params(length=0, labelcolor=INK, labeltop=True, labelbottom=False)
+        axes.spines[:].set_visible(False)
+        axes.invert_yaxis()
+
+    return picture(draw, "".join([title, side.name, *rows, *columns]), kind)
