@@ -14,10 +14,10 @@ from slang.formula.layout import Layout
 from slang.learners import Learner
 from slang.learners.glm import settle_family
 from slang.learners.lm import WEIGHTS
-from slang.linear.basis import cross_products, dense, independent_columns
+from slang.linear.basis import Basis, cross_products, dense, independent_columns
 from slang.linear.families import Response
 from slang.linear.inference import p_value, ratio
-from slang.linear.model import Regression, column_names, fitted_regression, remark
+from slang.linear.model import Regression, column_names, column_terms, fitted_regression, remark
 from slang.linear.newton import maximise
 from slang.linear.smoothness import choose_penalties
 from slang.linear.splines import Spline
@@ -25,7 +25,6 @@ from slang.notes import note
 from slang.params import Choice
 
 BASIS_SIZE = 10
-LARGEST_BASIS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +37,19 @@ class Smooth:
 @dataclass(frozen=True, eq=False)
 class Additive(Regression):
     """Its columns are the formula's own, which hold the straight part of each smooth, then the smooths'
-    curves. `owners` has each column's term (-1 for the intercept), `edf` each kept one's degrees of freedom.
-    `labels` names the terms."""
+    curves. `owners` has each column's term (-1 for the intercept), and `means` the mean of each that belongs
+    to a smooth. `edf` has each kept column's degrees of freedom.
+
+    `labels` names the terms, and `walds` and `ranks` hold their tests.
+    """
 
     smooths: tuple[Smooth, ...]
-    labels: tuple[str, ...]
     owners: Array
+    means: Array
     edf: Array
+    labels: tuple[str, ...]
+    walds: Array
+    ranks: Array
 
     def design(self, x: Frame) -> Array:
         return np.column_stack([x.design, *curves(self.smooths, x)])
@@ -54,34 +59,47 @@ class Additive(Regression):
         return float(self.edf.sum())
 
     def coef(self) -> Table:
-        """The ordinary coefficients, then a row for each smooth with its effective degrees of freedom."""
-        terms = [smooth.term for smooth in self.smooths]
-        ordinary = super().coef().take(np.flatnonzero(~np.isin(self.owners, terms)))
-        edf = [self.edf[self.owners[self.kept] == term].sum() for term in terms]
-        smooth = Table.of({"term": [self.labels[term] for term in terms], "edf": edf})
-        return Table.concat([ordinary, smooth]) if terms else ordinary
+        """The ordinary coefficients, with each smooth averaging zero; then each smooth's test and `edf`."""
+        terms = np.array([smooth.term for smooth in self.smooths], np.intp)
+        ordinary = Regression.coef(replace(self, centre=self.centre - self.means))
+        ordinary = ordinary.take(np.flatnonzero(~np.isin(self.owners, terms)))
+        tests = self._tests().take(terms)
+        smooth = tests.without("df").with_columns({"edf": tests["df"]})
+        return Table.concat([ordinary, smooth]) if len(terms) else ordinary
 
     def anova(self, data: Data) -> Table:
-        """Wald tests of each term, given all the others. A smooth is tested in as many of its leading
-        directions as it has degrees of freedom, so its p-value is approximate."""
-        columns = self._centred(self.design(data.x)).T
-        rows = []
-        for term, label in enumerate(self.labels):
-            own = self.owners[self.kept] == term
-            edf = self.edf[own].sum()
-            sizes, turn = np.linalg.eigh(cross_products(columns[own], data.weights))
-            shape = np.sqrt(sizes.clip(0))[:, None] * turn.T
-            directions, spreads, _ = np.linalg.svd(shape @ self.root[own], full_matrices=False)
-            rank = int(np.ceil(edf - 0.05))
-            scores = ratio((shape @ self.coefficients[0, own] @ directions)[:rank], spreads[:rank])
-            statistic = ratio((scores**2).sum(), self.dispersion * (rank if self.test_df else rank > 0))
-            chance = p_value(statistic, rank, self.test_df)
-            rows.append({"term": label, "df": edf, "statistic": float(statistic), "p_value": float(chance)})
-        return Table.from_rows([*rows, {"term": "Residuals", "df": self.residual_df}])
+        """Wald tests of each term, given all the others."""
+        return Table.concat([self._tests(), Table.of({"term": ["Residuals"], "df": [self.residual_df]})])
+
+    def _tests(self) -> Table:
+        edf = np.bincount(self.owners[self.kept] + 1, self.edf, len(self.labels) + 1)[1:]
+        statistic = ratio(self.walds, self.dispersion * (self.ranks if self.test_df else self.ranks > 0))
+        chance = p_value(statistic, self.ranks, self.test_df)
+        return Table.of({"term": self.labels, "df": edf, "statistic": statistic, "p_value": chance})
+
+
+def wald(products: Array, coefficients: Array, root: Array, rank: int) -> float:
+    """Tests a term's fitted values in their `rank` leading directions: for a smooth, an approximation."""
+    sizes, turn = np.linalg.eigh(products)
+    shape = np.sqrt(sizes.clip(0))[:, None] * turn.T
+    directions, spreads, _ = np.linalg.svd(shape @ root, full_matrices=False)
+    return float((ratio(shape @ coefficients @ directions, spreads)[:rank] ** 2).sum())
 
 
 def curves(smooths: tuple[Smooth, ...], x: Frame) -> list[Array]:
     return [smooth.spline.at(x.values[:, smooth.variable]) for smooth in smooths]
+
+
+def with_curves(straight: Basis, curves: list[Array], intercept: bool) -> Basis:
+    """Adds the curves as they are: their penalty keeps them from being aliased."""
+    z = np.vstack([dense(straight.z), *(each.T for each in curves)])
+    count = len(straight.kept)
+    centre = z[count:].mean(axis=1) * intercept
+    z[count:] -= centre[:, None]
+    mixing = np.eye(len(z))
+    mixing[:count, :count] = straight.unmixed(np.eye(count))
+    kept = np.append(straight.kept, len(straight.centre) + np.arange(len(centre)))
+    return replace(straight, z=z, kept=kept, centre=np.append(straight.centre, centre), mixing=mixing)
 
 
 def smoothed(layout: Layout) -> dict[int, int]:
@@ -94,8 +112,6 @@ def smoothed(layout: Layout) -> dict[int, int]:
                 raise SlangError(f"A smooth cannot be part of an interaction, as in `{term.label}`.")
             if variable.levels:
                 raise SlangError(f"`{term.label}` needs numbers.", "Leave a factor outside `s()`.")
-            if variable.smooth != -1 and not 3 <= variable.smooth <= LARGEST_BASIS:
-                raise SlangError(f"`k` must be from 3 to {LARGEST_BASIS:,} in `{term.label}`.")
             found[position] = index
     return found
 
@@ -149,33 +165,37 @@ def gam(data: Data, rng: np.random.Generator, family: str, weights: str | None) 
     """An additive model whose `s(x)` terms are as smooth as the data suggest, close to mgcv's `gam`."""
     layout, response = data.x.layout, Response.of(data, family)
     straight = independent_columns(data.x.design, layout.intercept, data.weights)
-    names = column_names(layout)
     smooths = make_smooths(data.x)
-    bent = np.column_stack([np.empty((len(data), 0)), *curves(smooths, data.x)]).T
-    means = bent.mean(axis=1)
-    z = np.vstack([dense(straight.z), bent - means[:, None] * layout.intercept])
     terms = np.array([smooth.term for smooth in smooths], np.intp)
     bent_owners = terms.repeat([smooth.spline.values.shape[1] for smooth in smooths])
+    owners = np.append(column_terms(layout), bent_owners)
+    basis = with_curves(straight, curves(smooths, data.x), layout.intercept)
     penalised = np.append(np.full(len(straight.kept), -1), bent_owners) == terms[:, None]
-    ridge, start = choose_penalties(z, response, penalised.astype(float))
-    solution = maximise(z, response, start, ridge)
+    ridge, start = choose_penalties(basis.z, response, penalised.astype(float))
+    solution = maximise(basis.z, response, start, ridge)
 
-    mixing = np.eye(len(z))
-    mixing[:, : len(straight.kept)][: len(straight.kept)] = straight.unmixed(np.eye(len(straight.kept)))
-    basis = replace(
-        straight,
-        z=z,
-        kept=np.append(straight.kept, len(names) + np.arange(len(bent))),
-        centre=np.append(straight.centre, means * layout.intercept),
-        mixing=mixing,
-    )
     labels = tuple(term.label for term in layout.terms)
-    names += tuple(labels[term] for term in bent_owners)
+    names = column_names(layout) + tuple(labels[term] for term in bent_owners)
     remark(names, layout.intercept, basis, solution, response)
+    model = fitted_regression(data, response, names, basis, solution)
+    edf = 1 - ridge * (solution.root**2).sum(axis=1)
+    design = np.column_stack([np.ones((len(data), int(layout.intercept))), data.x.design])
+    means = np.append(design.mean(axis=0), basis.centre[design.shape[1] :]) * np.isin(owners, terms)
+    columns = np.vstack([design.T[straight.kept], basis.z[len(straight.kept) :]])
+    columns[: len(straight.kept)] -= means[straight.kept, None]
+    members = owners[basis.kept] == np.arange(len(labels))[:, None]
+    ranks = np.ceil(members @ edf - 0.05).astype(np.intp)
+    walds = [
+        wald(cross_products(columns[own], data.weights), model.coefficients[0, own], model.root[own], rank)
+        for own, rank in zip(members, ranks)
+    ]
     return Additive(
-        **vars(fitted_regression(data, response, names, basis, solution)),
+        **vars(model),
         smooths=smooths,
+        owners=owners,
+        means=means,
+        edf=edf,
         labels=labels,
-        owners=np.concatenate([np.full(int(layout.intercept), -1), layout.design_terms, bent_owners]),
-        edf=1 - ridge * (solution.root**2).sum(axis=1),
+        walds=np.array(walds),
+        ranks=ranks,
     )

@@ -1,14 +1,11 @@
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from slang.data.table import Table
-from slang.errors import SlangError
 from slang.formula.frame import Data
 from slang.learners import Learner
 from slang.learners.glm import FAMILY, settle_family
@@ -77,14 +74,6 @@ def fit_net(
     ]
 
 
-def settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
-    if not data.x.layout.terms:
-        raise SlangError(
-            "A penalised model needs a predictor to shrink.", "Use `null` for a model with none."
-        )
-    return settle_family(data, params)
-
-
 PARAMS = {
     "lambda": Number(
         'The penalty, on the scale of R\'s glmnet. "min" takes the best in an inner cross-validation, and '
@@ -102,7 +91,7 @@ Penalised = partial(
     model=ElasticNet,
     accepts=("offset",),
     shares=("lambda",),
-    settle=settle,
+    settle=settle_family,
     summary=("coef", "glance"),
     effort=20,
 )

@@ -16,7 +16,7 @@ from slang.learners.glm import FAMILY, settle_family
 from slang.learners.lm import WEIGHTS
 from slang.linear.basis import Basis, centred, dense, independent_columns
 from slang.linear.families import GAUSSIAN, Response
-from slang.linear.model import Regression, regress
+from slang.linear.model import Regression, column_terms, regress
 from slang.linear.newton import Solution, condensed, solve
 from slang.parallel import checkpoint, parallel_map
 from slang.params import Choice, Number
@@ -63,7 +63,7 @@ class Search:
         self.response = Response.of(data, family)
         self.is_gaussian = self.response.family is GAUSSIAN
         self.parts = [set(term.parts) for term in self.layout.terms]
-        self.owners = np.append(np.full(int(self.layout.intercept), -1), self.layout.design_terms)
+        self.owners = column_terms(self.layout)
         z = dense(centred(data.x.design, self.layout.intercept, data.weights)[0])
         self.z, self.z_response = condensed(z, self.response) if self.is_gaussian else (z, self.response)
         # How a factor is coded can depend on the other terms.

@@ -26,6 +26,11 @@ def column_names(layout: Layout) -> tuple[str, ...]:
     return (INTERCEPT,) * layout.intercept + layout.design_names
 
 
+def column_terms(layout: Layout) -> Array:
+    """The position of each column's term, and -1 for the intercept."""
+    return np.append(np.full(int(layout.intercept), -1), layout.design_terms)
+
+
 def term_columns(names: tuple[str, ...], equations: tuple[str, ...]) -> dict[str, list[str]]:
     """The columns that say which coefficient a row is about, for equations one after another."""
     if not equations:
@@ -95,13 +100,10 @@ class Regression(Model):
     def _eta(self, design: Array, offset: Array | None) -> Array:
         return linear_predictor(self._uncentred(self.coefficients.T, 0.0).T, self.intercept, design, offset)
 
-    def _centred(self, design: Array) -> Array:
-        columns = np.column_stack([np.ones((len(design), int(self.intercept))), design])
-        return columns[:, self.kept] - self.centre[self.kept]
-
     def _variances(self, design: Array) -> Array:
         """The variance of each row's linear predictor, over the dispersion."""
-        return ((self._centred(design) @ self.root) ** 2).sum(axis=1)
+        columns = np.column_stack([np.ones((len(design), int(self.intercept))), design])
+        return (((columns[:, self.kept] - self.centre[self.kept]) @ self.root) ** 2).sum(axis=1)
 
     def predict(self, x: Frame) -> Prediction:
         return Prediction(answers(self.family, self._eta(self.design(x), x.offset), self.positive))

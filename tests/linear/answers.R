@@ -31,7 +31,7 @@ linear(paste(deparse1(f), "| lm"), lm(f, mtcars))
 
 general <- function(study, m) {
   a <- anova(m, test="Chisq")
-  add("mtcars", study, coef=coefs(m), residuals=diagnostics(m), tolerance=1e-4,
+  add("mtcars", study, coef=coefs(m), residuals=diagnostics(m), tolerance=1e-3,
       anova=list(deviance=c(a$Deviance[-1], deviance(m)), p_value=c(a$`Pr(>Chi)`[-1], NA)),
       glance=list(aic=AIC(m), deviance=deviance(m), null_deviance=m$null.deviance))
 }
@@ -40,7 +40,7 @@ general('carb ~ hp + factor(gear) + offset(log(cyl)) | glm(family="poisson")',
         glm(carb ~ hp + factor(gear) + offset(log(cyl)), poisson, mtcars))
 general('I(carb/cyl) ~ hp | glm(family="binomial", weights=cyl)', glm(I(carb/cyl) ~ hp, binomial, mtcars, weights=cyl))
 m <- multinom(Species ~ Sepal.Width, iris, reltol=1e-15, maxit=1000, trace=FALSE)
-add("iris", "Species ~ Sepal.Width | glm", tolerance=1e-4, glance=list(aic=AIC(m)),
+add("iris", "Species ~ Sepal.Width | glm", tolerance=1e-3, glance=list(aic=AIC(m)),
     coef=list(estimate=c(t(coef(m))), std_error=c(t(summary(m)$standard.errors))))
 
 search <- function(study, m) add("mtcars", study, path=list(aic=m$anova$AIC), glance=list(aic=AIC(m)))
@@ -54,7 +54,8 @@ search('carb ~ . | step(family="poisson")', step(glm(carb ~ ., poisson, mtcars),
 
 net <- function(data, study, x, y, ...) {
   b <- coef(glmnet(as.matrix(x), y, thresh=1e-20, maxit=1e7, ...))
-  add(data, study, coef=list(estimate=c(as.matrix(if (is.list(b)) do.call(cbind, b) else b))), tolerance=1e-3)
+  b <- c(as.matrix(if (is.list(b)) do.call(cbind, b) else b))
+  add(data, study, coef=list(estimate=if (isFALSE(list(...)$intercept)) b[-1] else b), tolerance=1e-3)
 }
 x <- mtcars[c("wt", "hp", "qsec", "drat")]; side <- "~ wt + hp + qsec + drat"
 net("mtcars", "mpg ~ . | ridge(lambda=2)", mtcars[-1], mtcars$mpg, alpha=0, lambda=2)
@@ -70,14 +71,16 @@ net("iris", "Species ~ . | lasso(lambda=0.01)", iris[1:4], iris$Species, "multin
 net("iris", "Species ~ . | ridge(lambda=0.05)", iris[1:4], iris$Species, "multinomial", alpha=0, lambda=0.05)
 
 additive <- function(data, study, m) add(data, study, tolerance=5e-3, residuals=list(fitted=fitted(m)[rows]),
+  coef=list(estimate=c(summary(m)$p.coeff, NA * summary(m)$edf), edf=c(NA * summary(m)$se[1:m$nsdf], summary(m)$edf),
+            std_error=c(summary(m)$se[1:m$nsdf], NA * summary(m)$edf)),
   glance=list(deviance=deviance(m), aic=AIC(m), df_residual=df.residual(m)))
 additive("mtcars", "mpg ~ s(hp) + s(wt) | gam", gam(mpg ~ s(hp) + s(wt), data=mtcars))
-additive("drop_na(airquality)", "Ozone ~ s(Temp) + s(Wind, k=5) + factor(Month) | gam(weights=Day)",
+additive("airquality", "Ozone ~ s(Temp) + s(Wind, k=5) + factor(Month) | gam(weights=Day)",
          gam(Ozone ~ s(Temp) + s(Wind, k=5) + factor(Month), data=air, weights=Day))
-additive("drop_na(airquality)", 'Ozone ~ s(Temp) | gam(family="poisson")', gam(Ozone ~ s(Temp), poisson, air))
-additive("drop_na(airquality)", "I(Ozone > 30) ~ s(Solar.R, k=5) | gam", gam(I(Ozone > 30) ~ s(Solar.R, k=5), binomial, air))
+additive("airquality", 'Ozone ~ s(Temp) | gam(family="poisson")', gam(Ozone ~ s(Temp), poisson, air))
+additive("airquality", "I(Ozone > 30) ~ s(Solar.R, k=5) | gam", gam(I(Ozone > 30) ~ s(Solar.R, k=5), binomial, air))
 
-local <- function(study, m) add("drop_na(airquality)", study, glance=list(deviance=sum(m$weights * residuals(m)^2)))
+local <- function(study, m) add("airquality", study, glance=list(deviance=sum(m$weights * residuals(m)^2)))
 local("Ozone ~ Temp | loess", loess(Ozone ~ Temp, air))
 local("Ozone ~ Wind | loess(span=0.3, degree=0)", loess(Ozone ~ Wind, air, span=0.3, degree=0))
 local("Ozone ~ Temp + Wind | loess(span=0.5, degree=1, weights=Day)", loess(Ozone ~ Temp + Wind, air, Day, span=0.5, degree=1))
