@@ -105,7 +105,9 @@ class Lines:
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         width = max(min(self.width or options.max_width, options.max_width), NARROWEST)
         palette = console.palette if isinstance(console, Screen) else Palette()
-        for line in self.draw(Pen(console, width, palette)):
-            line.rstrip()
+        pen = Pen(console, width, palette)
+        for line in self.draw(pen):
+            if not pen.coloured:  # With colour, a last space may be part of a shaded cell.
+                line.rstrip()
             yield from line.render(console)
             yield Segment.line()

@@ -8,6 +8,7 @@ import itertools
 import platform
 from dataclasses import dataclass, field
 from importlib import metadata, resources
+from pathlib import PurePath
 
 from pygments.token import STANDARD_TYPES
 
@@ -26,6 +27,8 @@ LONGEST_EXCERPT = 200
 
 def render_page(output: Output) -> str:
     body = _Body(output, anchored=True)
+    # A spec given as text has no file's name to go by.
+    name = escaped(PurePath(output.name).name if "." in output.name else "Results")
     script = _asset("report.js")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
@@ -35,13 +38,13 @@ def render_page(output: Output) -> str:
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="{policy}">
-<title>{escaped(output.name)} · slang report</title>
+<title>{name} · slang report</title>
 <link rel="icon" href="data:,">
 <style>{_asset("page.css")}{_asset("report.css")}</style>
 </head>
 <body class="slang">
 <header>
-<h1><span>slang report</span> {escaped(output.name)}</h1>
+<h1><span>slang report</span> {name}</h1>
 {body.findings()}{_errors(output)}
 </header>
 {body.contents()}

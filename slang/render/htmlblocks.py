@@ -97,7 +97,7 @@ def tree_html(tree: Tree) -> str:
     svg = _inline(tree_picture(tree, "svg", True), f"A tree of {size}")
     listed = _items(outline(tree, max(tree.most, LISTED_NODES)))
     return (
-        f'<figure class="tree scroll" tabindex="0">{svg}</figure>'
+        f'<figure class="tree">{svg}</figure>'
         f'<details class="rules"><summary>The rules as text ({size})</summary>{listed}</details>'
     )
 

@@ -18,7 +18,8 @@ NARROW_BAR = 8
 NARROW_TEXT = 24
 EIGHTHS = " ▏▎▍▌▋▊▉"
 SHADE_MARKS = " ░▒▓█"
-SHADE_STYLES = ("", "#000000 on #d7ebff", "#000000 on #87c3f5", "#ffffff on #2b83c6", "#ffffff on #005f9e")
+# From grey to strong blue, not from light to dark, since the background may be either.
+SHADE_STYLES = ("dim", "", "#ffffff on #5f6f87", "#ffffff on #2f6faf", "bold #ffffff on #005fd7")
 SHADE_STEPS = (0.02, 0.15, 0.4, 0.7)
 
 
@@ -74,7 +75,7 @@ def _strip(pen: Pen, field: Field, sheet: Sheet) -> Strip:
 def _shaded(pen: Pen, cell: Text, share: float, width: int) -> Text:
     step = sum(share >= bound for bound in SHADE_STEPS)
     if pen.coloured:
-        return Text.assemble((f"{cell.plain:>{width}} ", SHADE_STYLES[step] or "dim"))
+        return Text.assemble((f"{cell.plain:>{width}} ", SHADE_STYLES[step]))
     return cell + f" {SHADE_MARKS[step]}" if pen.unicode else cell
 
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import threading
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import plotext
@@ -98,7 +100,7 @@ class Marks:
         return Text.assemble((sample, colour(self.scene.places[series])))
 
     def drawn(self) -> list[Text]:
-        for layer in self.scene.layers:
+        for layer in _tall_bars_first(self.scene.layers):
             self._add(layer)
         with _plotext_lock:
             plotext.main().clear_figure()
@@ -219,6 +221,16 @@ class Marks:
             fits = column + 1 + text.cell_len <= self.width
             start = column + 1 if fits else column - text.cell_len
             lines[row] = lines[row][:start] + text + lines[row][start + text.cell_len :]
+
+
+def _tall_bars_first(layers: list[Layer]) -> Iterator[Layer]:
+    """Characters cannot be seen through, so of bars in one place the shorter must be drawn later."""
+    for mark, run in itertools.groupby(layers, lambda layer: layer.mark):
+        if mark != "bars":
+            yield from run
+            continue
+        bars = [replace(each, x=x, y=y) for each in run for x, y in zip(each.x[:, None], each.y[:, None])]
+        yield from sorted(bars, key=lambda bar: -abs(bar.y[0]))
 
 
 def _region_symbol(scene: Scene, layer: Layer) -> str:

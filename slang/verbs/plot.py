@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -13,6 +14,7 @@ from slang.formula.terms import expand
 from slang.notes import note
 from slang.params import Quoted, Value
 from slang.reports import REPORTS, make_all, use
+from slang.reports._heading import heading
 from slang.results.result import Result
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
@@ -125,13 +127,13 @@ def _pictures(shown: Shown) -> tuple[Block, ...]:
     if charts := [replace(block, page_only=False) for block in shown.blocks if isinstance(block, Chart)]:
         return tuple(charts)
     found: list[Block] = []
-    heading: list[Block] = []
+    above: list[Block] = []
     for block in shown.blocks:
         if isinstance(block, Text) and block.role == "heading":
-            heading = [block]
+            above = [block]
         elif isinstance(block, Tree) or (isinstance(block, Grid) and (block.bars or block.shaded)):
-            found += [*heading, block]
-            heading = []
+            found += [*above, block]
+            above = []
     return tuple(found)
 
 
@@ -139,7 +141,10 @@ def _of_report(shown: Shown) -> Shown:
     if not (pictures := _pictures(shown)):
         columns = f" Its columns are {listing(shown.tables[0].columns)}." if shown.tables else ""
         raise SlangError("This report has no picture.", f"Plot its table: `plot(y ~ x, data=...)`.{columns}")
-    return Shown(shown.tables, pictures)
+    opening = itertools.takewhile(
+        lambda block: isinstance(block, Text) and block.role in ("title", "aside"), shown.blocks
+    )
+    return Shown(shown.tables, (*opening, *pictures))
 
 
 def _of_result(result: Result) -> Shown:
@@ -149,7 +154,7 @@ def _of_result(result: Result) -> Shown:
         if able and result.study.kind in report.targets:
             (shown,) = make_all([(use(name), result)])
             if pictures := _pictures(shown):
-                return Shown(shown.tables, pictures)
+                return Shown(shown.tables, (*heading(result), *pictures))
     raise SlangError(f"There is no picture of {listing(result.labels())}.", "Print it to see its tables.")
 
 

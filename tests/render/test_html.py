@@ -65,6 +65,10 @@ def test_the_finding_comes_first_and_the_spec_last(output_of):
     assert set(re.findall('href="#(.*?)"', page)) == set(re.findall(' id="(.*?)"', page))
 
 
+def test_the_title_is_the_specs_name_without_its_folder(output_of):
+    assert "<title>&lt;b&gt;.sl · slang report<" in render_page(output_of(name="private/<b>.sl"))
+
+
 def test_a_fragment_styles_only_itself(output_of, awkward):
     fragment = render_fragment(output_of(awkward["cells"], awkward["tree"]))
     (style,) = re.findall("<style.*?>(.*?)</style>", fragment, re.DOTALL)
@@ -75,16 +79,16 @@ def test_a_fragment_styles_only_itself(output_of, awkward):
 
 def test_on_a_phone_in_the_dark_names_appear_as_typed(browse, output_of, awkward, typed):
     names = awkward["text"].text
-    page = render_page(output_of(*awkward.values(), notes=(names,), source=names, name=names))
+    page = render_page(output_of(*awkward.values(), notes=(names,), source=names))
     assert not re.search(r'(href|src)="(?!#|data:)|url\((?!#)|@import', page)
     look = """return {
-      texts: all("h1, p.plain, .note, table, svg, .rules, .spec").map((each) => each.textContent),
+      texts: all("p.plain, .note, table, svg, .rules, .spec").map((each) => each.textContent),
       overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
       ink: getComputedStyle(all("svg text").find((each) => each.textContent == "lines")).fill,
       paper: getComputedStyle(page.documentElement).backgroundColor,
     }"""
     seen = browse(page, look, "--blink-settings=preferredColorScheme=0")
-    assert len(seen["texts"]) == 10
+    assert len(seen["texts"]) == 9
     assert [name for text in seen["texts"] for name in typed if name not in text] == []
     assert seen["overflow"] == 0
     assert (seen["ink"], seen["paper"]) == ("rgb(228, 232, 238)", "rgb(20, 23, 28)")

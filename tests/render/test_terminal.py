@@ -93,7 +93,7 @@ def test_a_long_table_costs_only_the_rows_shown(screen):
 def test_confusion_is_shaded_by_row(screen):
     grid = Grid(Table.of({"actual": ["a", "b"], "a": [900, 3], "b": [100, 7]}), shaded=True)
     assert screen(grid).splitlines()[2:4] == ["a       900 █  100 ░", "b         3 ▒    7 █"]
-    assert screen(grid, colour=True).count("48;2;0;95;158") == 2
+    assert screen(grid, colour=True).count("48;2;0;95;215") == 2
 
 
 def test_bars_run_both_ways_from_zero(screen):
