@@ -21,12 +21,14 @@ class Declaration:
 
     The function gets each of `params` by keyword: `n.trees` as `n_trees`, `lambda` as `lambda_`. A
     parameter named "..." takes the remaining arguments, and arrives as `rest`, a list of (name, value).
-    `example` is a whole spec on bundled data; the tests run it.
+    `example` is a whole spec on bundled data; the tests run it. `identity` tells apart declarations of
+    one name that come from outside slang, so that they never share results.
     """
 
     params: Mapping[str, Param] = field(default_factory=dict)
     example: str = ""
     aliases: tuple[str, ...] = ()
+    identity: str = ""
     name: str = ""
     doc: str = ""
     run: Callable[..., Any] = NotImplemented

@@ -39,6 +39,10 @@ class SeveralErrors(SlangError):
         return self.errors
 
 
+class BrokeOff(SlangError):
+    """The run cannot go on, though the spec may be right."""
+
+
 class Deferred(SlangError):
     """Not a mistake, and never shown: this cannot be checked until something is fitted or mended."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from slang.errors import SlangError
@@ -47,7 +48,7 @@ class Section:
 class Output:
     """`status` is the exit status: 0 done, 1 a model failed or the run broke off, 2 the spec is wrong.
 
-    `checksums` has the SHA-256 of each file read, by the name that the spec gave it.
+    `files` has the files it read, and `checksums` their SHA-256 by the names that the spec gave them.
     """
 
     source: str
@@ -55,5 +56,6 @@ class Output:
     seed: int = 1
     sections: list[Section] = field(default_factory=list)
     errors: list[Diagnostic] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
     checksums: dict[str, str] = field(default_factory=dict)
     status: int = 0

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from slang.errors import SlangError
 from slang.notes import collecting
@@ -29,6 +29,8 @@ class Session:
     files    True lets specs use any file, False none, and a folder only those within it
     seed     overrules the specs' `seed`
     seconds  the time limit of each run
+    cache    a folder that keeps results between processes
+    cluster  a Dask scheduler's address, or "local"; `close` lets go of it
     """
 
     folder: Path = field(default_factory=Path)
@@ -36,6 +38,8 @@ class Session:
     seed: int | None = None
     jobs: int | None = None
     seconds: float | None = None
+    cache: Path | None = None
+    cluster: str | None = None
     checksums: bool = False
     progress: Callable[[int, int], None] | None = None
 
@@ -49,7 +53,24 @@ class Session:
     def runner(self) -> Runner:
         from slang.runtime.runner import Runner
 
-        return Runner(self.jobs)
+        runner = Runner(self.jobs)
+        if self.cache:
+            from slang.store.cache import Cache
+
+            runner.cache = Cache(self.cache)
+        if self.cluster:
+            from slang.runtime.cluster import Cluster
+
+            runner.backend = Cluster(self.cluster, runner.threads.count)
+        return runner
+
+    def forget_names(self) -> None:
+        """Starts afresh, but for the fits that it remembers."""
+        vars(self).pop("state", None)
+
+    def close(self) -> None:
+        if "runner" in vars(self):
+            self.runner.backend.close()
 
     def run(
         self,
@@ -58,15 +79,16 @@ class Session:
         mode: Literal["run", "check", "explain"] = "run",
         data: Table | Path | None = None,
         show: Callable[[Section], None] | None = None,
+        values: Mapping[str, Any] | None = None,
     ) -> Output:
         """`data` becomes the current table, and stands in for the spec's first `data`.
 
-        `show` gets each section as soon as it is ready.
+        `show` gets each section as soon as it is ready. `values` are bound first: tables, or sequences.
         """
         output = Output(source, name)
         try:
             statements = parse(source)
-            interpreter = self._interpreter(data, output)
+            interpreter = self._interpreter(data, values or {}, output)
         except SlangError as error:
             output.errors, output.status = [Diagnostic.of(part, source) for part in error.parts], 2
             return output
@@ -74,14 +96,20 @@ class Session:
 
         program = Program(statements, interpreter, output, show)
         {"run": program.run, "check": program.check, "explain": program.explain}[mode]()
+        output.files = list(interpreter.files.read.values())
         output.seed = self.state.seed
         output.checksums = interpreter.files.checksums() if self.checksums else {}
         return output
 
-    def _interpreter(self, data: Table | Path | None, output: Output) -> Interpreter:
+    def _interpreter(
+        self, data: Table | Path | None, values: Mapping[str, Any], output: Output
+    ) -> Interpreter:
         from slang.compiler.files import Files
         from slang.compiler.interpreter import Interpreter
+        from slang.data.table import Column, Table
 
+        for name, value in values.items():
+            self.state.bindings[name] = value if isinstance(value, Table) else Column.of(value)
         self.runner.forget_oldest()
         self.runner.progress = self.progress
         self.runner.deadline = None if self.seconds is None else time.monotonic() + self.seconds

@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from slang.compiler.program import INTERNAL
 from slang.data.table import Table
 from slang.declare import keywords
 from slang.formula.frame import Data, Frame
 from slang.formula.layout import Variable
 from slang.learners import LEARNERS
+from slang.session import Session
 
 
 def make_data(columns, target=None):
@@ -30,3 +32,32 @@ def fit(name, data, seed=1, **given):
     params |= {key: (params[key],) for key in learner.shares}
     model = learner.run(data, np.random.default_rng(seed), **keywords(params))
     return model[0] if learner.shares else model
+
+
+def run_spec(source, data=None, status=0, **options):
+    """Runs a spec in this process, checks its exit status, and gives its Output. `options` are Session's."""
+    table = data if data is None or isinstance(data, Table) else Table.of(data)
+    output = Session(**options).run(source, data=table)
+    assert not any(error.message.startswith(INTERNAL) for error in output.errors), output.errors
+    assert output.status == status, output.errors
+    return output
+
+
+def tables_of(output, name):
+    return [
+        table
+        for section in output.sections
+        if section.shown
+        for table in section.shown.tables
+        if table.name == name
+    ]
+
+
+def rows_of(output, name, **keys):
+    """The rows of every table of that name which have these values."""
+    rows = [row for table in tables_of(output, name) for row in table.rows()]
+    return [row for row in rows if all(row.get(key) == value for key, value in keys.items())]
+
+
+def notes_of(output):
+    return "\n".join(text for section in output.sections for text in section.notes)

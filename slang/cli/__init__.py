@@ -12,7 +12,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from slang import __version__
-from slang.errors import SlangError
+from slang.errors import BrokeOff, SlangError
 
 
 class _Parser(argparse.ArgumentParser):
@@ -112,7 +112,7 @@ def _dispatch(words: list[str]) -> int:
         status: int = importlib.import_module(arguments.module).main(arguments)
         sys.stdout.flush()
     except SlangError as error:
-        return Printer("json" if as_json else "text").stop(error, 2)
+        return Printer("json" if as_json else "text").stop(error, 1 if isinstance(error, BrokeOff) else 2)
     except KeyboardInterrupt:
         return Printer("json" if as_json else "text").stop(SlangError("Stopped."), 1)
     except BrokenPipeError:

@@ -2,36 +2,88 @@
 
 from __future__ import annotations
 
+import re
 import sys
+import time
 from argparse import Namespace
+from contextlib import closing, suppress
 from pathlib import Path
 
 from slang.cli.printing import Printer
 from slang.errors import SlangError
 from slang.output import Diagnostic, Output
 from slang.session import Session
+from slang.store.place import cache_folder
+from slang.syntax.parser import WORDS
 from slang.syntax.source import read_source
+
+WATCH_SECONDS = 0.2
 
 
 def main(arguments: Namespace) -> int:
     from_file = arguments.text is None and arguments.spec != "-"
     folder = Path(arguments.spec).parent if from_file else Path()
-    session = Session(folder, seed=arguments.seed, jobs=arguments.jobs, checksums=bool(arguments.html))
-    return _run_once(arguments, session)
+    if arguments.watch and not from_file:
+        raise SlangError("`--watch` needs a spec in a file.")
+    session = Session(folder, seed=arguments.seed, jobs=arguments.jobs, cluster=arguments.cluster)
+    session.checksums = bool(arguments.html)
+    if arguments.cache:
+        session.cache = cache_folder()
+    with closing(session):
+        return _watch(arguments, session) if arguments.watch else _run_once(arguments, session).status
 
 
-def _run_once(arguments: Namespace, session: Session) -> int:
+def _run_once(arguments: Namespace, session: Session) -> Output:
     printer = Printer(arguments.format)
     session.progress = printer.progress
     source, name = _spec(arguments)
     data = Path(arguments.data) if arguments.data else None
+    values = dict(map(_binding, arguments.set))
     with printer.waiting():
-        output = session.run(source, name, arguments.command, data, printer.section)
+        output = session.run(source, name, arguments.command, data, printer.section, values)
+    output.files += [Path(arguments.spec)] if arguments.spec else []
     if arguments.html and output.status != 2:
         _write_page(output, Path(arguments.html))
     if arguments.command == "check" and arguments.format == "text" and not output.errors:
         print(f"{name}: no errors")
-    return printer.finish(output)
+    printer.finish(output)
+    return output
+
+
+def _watch(arguments: Namespace, session: Session) -> int:
+    watched = [Path(arguments.spec)]
+    with suppress(KeyboardInterrupt):
+        while True:
+            before = _saved_at(watched)
+            session.forget_names()
+            try:
+                watched = list({*watched, *_run_once(arguments, session).files})
+            except SlangError as error:
+                Printer(arguments.format).stop(error, 2)
+            sys.stdout.flush()
+            seen = _saved_at(watched) | before
+            Printer("text").say(f"Watching {arguments.spec} and its data. Ctrl-C stops.")
+            while _saved_at(watched) == seen:
+                time.sleep(WATCH_SECONDS)
+            time.sleep(WATCH_SECONDS)  # An editor may still be writing.
+    return 0
+
+
+def _saved_at(paths: list[Path]) -> dict[Path, int | None]:
+    times: dict[Path, int | None] = dict.fromkeys(paths)
+    for path in paths:
+        with suppress(OSError):
+            times[path] = path.stat().st_mtime_ns
+    return times
+
+
+def _binding(text: str) -> tuple[str, list[object]]:
+    """The value is a number, TRUE, FALSE or NA if it is spelt as one, and otherwise text."""
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise SlangError(f"`--set` takes NAME=VALUE, not `{text}`.")
+    is_number = re.fullmatch(r"[-+]?(?!0[0-9])([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", value)
+    return name, [float(value) if is_number else WORDS.get(value, value)]
 
 
 def _spec(arguments: Namespace) -> tuple[str, str]:
@@ -43,10 +95,12 @@ def _spec(arguments: Namespace) -> tuple[str, str]:
 
 
 def _write_page(output: Output, path: Path) -> None:
+    from slang.compiler.files import refuse_replacing
     from slang.data.write import atomic
     from slang.render.html import render_page
 
     try:
+        refuse_replacing(path, output.files)
         with atomic(path) as temporary:
             temporary.write_text(render_page(output), "utf-8", "replace")
     except SlangError as error:

@@ -13,7 +13,7 @@ from slang.data.table import Column
 from slang.errors import Mistakes, SlangError, Span, counted, listing, located
 from slang.evaluation.metrics import METRICS, Metric
 from slang.formula.encoder import Response
-from slang.formula.frame import Data
+from slang.formula.frame import Data, Frame
 from slang.learners import LEARNERS, Learner, Target
 from slang.notes import note
 from slang.plan import work
@@ -47,9 +47,7 @@ def _wrong_kind(leaf: Candidate, kind: Target, response: Response | None) -> Sla
     if targets == ("none",):
         return SlangError(f"`{name}` takes no target.", "Leave the left of `~` empty: `~ x + y`.", leaf.span)
     if "series" in (kind, *targets):
-        return SlangError(
-            f"`{name}` cannot share a study with forecasting models.", span=leaf.span
-        )
+        return SlangError(f"`{name}` cannot share a study with forecasting models.", span=leaf.span)
     target = title(response.expression)
     way = f"as.numeric({target})` to regress" if kind == "classes" else f"factor({target})` to classify"
     message = f"`{name}` cannot predict {kind}, which is what `{target}` holds."
@@ -126,6 +124,8 @@ class Probe:
                 return leaf.params
         if learner.missing == "complete" and not leaf.before:
             _note_incomplete(learner, self.problem)
+        if learner.missing == "fill" and not leaf.before:
+            _note_filled(self.data().x)
         if not learner.settle and not _builds_design(learner):
             return leaf.params
         data = self.data("fill" if leaf.before else learner.missing if learner.settle else "keep", weights)
@@ -178,6 +178,12 @@ def _note_incomplete(learner: Learner, problem: Problem) -> None:
                 f"Training leaves out the {rows} with a missing value (`impute` keeps them), for",
                 [learner.name],
             )
+
+
+def _note_filled(x: Frame) -> None:
+    if x.has_missing:
+        names = [each.name for each, gaps in zip(x.variables, np.isnan(x.values).any(axis=0)) if gaps]
+        note("Models that cannot use missing values get the training median or mode for", names)
 
 
 def check_models(trials: Sequence[Trial], candidates: Sequence[Candidate]) -> None:

@@ -4,11 +4,17 @@ from __future__ import annotations
 
 import hashlib
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from slang.data.bundled import BUNDLED, bundled_path
 from slang.errors import Deferred, SlangError, nearest
+
+
+def refuse_replacing(path: Path, inputs: Iterable[Path]) -> None:
+    if os.path.exists(path) and any(map(path.samefile, filter(os.path.exists, inputs))):
+        raise SlangError(f"This run reads `{path.name}`, so it may not replace it.", "Write to another name.")
 
 
 @dataclass
@@ -36,8 +42,7 @@ class Files:
 
     def destination(self, name: str) -> Path:
         path = self._permitted(name)
-        if os.path.exists(path) and any(map(path.samefile, filter(os.path.exists, self.read.values()))):
-            raise SlangError(f"This spec reads `{name}`, so it may not replace it.", "Write to another name.")
+        refuse_replacing(path, self.read.values())
         if not os.path.isdir(path.parent):
             raise SlangError(f"There is no folder for `{name}`.", "Make the folder first.")
         return path

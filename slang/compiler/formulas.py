@@ -196,9 +196,7 @@ def _note_undefined(node: tree.Node, value: Column | Basis, table: Table) -> Non
         if name in table:
             undefined &= ~table[name].missing
     if undefined.any():
-        note(
-            f"`{title(node)}` is undefined in {counted(int(undefined.sum()), 'row')}, so missing there."
-        )
+        note(f"`{title(node)}` is undefined in {counted(int(undefined.sum()), 'row')}, so missing there.")
 
 
 def _variables(name: str, value: Column | Basis, smooth: int) -> list[Variable]:

@@ -20,6 +20,8 @@ from slang.params import Text as TextParam
 from slang.plan.study import Use
 from slang.reports import REPORTS, Report, make, make_all, use
 from slang.reports._heading import heading
+from slang.reports.predict import predict, predicted
+from slang.results.fitted import FittedModels, require_columns
 from slang.results.result import Result
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
@@ -150,7 +152,9 @@ class Interpreter(Scope):
         path = self.destination(params["path"])
         if self.checking:
             self.files.promised.add(path)
-            bind(verb, call, self.argument)
+            params = bind(verb, call, self.argument)
+            if verb.check:
+                verb.check(**python_keywords(params))
             raise Deferred
         made = run()
         self.files.written.add(path)
@@ -163,12 +167,16 @@ class Interpreter(Scope):
         mistakes, first = Mistakes(), call.arguments[0]
         with mistakes.at(first.span):
             result = self.value(first.value)
-            if not isinstance(result, Result):
+            if not isinstance(result, Result | FittedModels if report is predict else Result):
                 hint = "Bind a study with `fit <- y ~ . | model`, then use `fit` or `fit$model`."
                 raise SlangError(f"`{call.name}` needs a study's result, not {kind_of(result)}.", hint)
         with mistakes.at():
             params = bind(report, replace(call, arguments=call.arguments[1:]), self.argument)
         mistakes.raise_any()
+        if isinstance(result, FittedModels):
+            rows = params.pop("table")(result.types)
+            require_columns(rows, result.types, "The rows to predict")
+            return predicted(result, self.runner, rows, **params)
         return _opened(result, [make(Use(report, params, call.span), result)])
 
 
@@ -178,6 +186,8 @@ def shown(value: Any) -> Shown | None:
         return _opened(
             value, make_all([(report, value) for report in value.study.reports or [use("summary")]])
         )
+    if isinstance(value, FittedModels):
+        value = Table.from_rows([model.keys | {"formula": model.formula} for model in value.models])
     if isinstance(value, Column):
         value = Table({"value": value})
     if isinstance(value, Table):

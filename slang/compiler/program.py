@@ -9,10 +9,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from slang.compiler.interpreter import Interpreter
-from slang.errors import Deferred, SlangError, Span
+from slang.errors import BrokeOff, Deferred, SlangError, Span
 from slang.notes import collecting, merged
 from slang.output import Diagnostic, Output, Section, position
-from slang.runtime.runner import BrokeOff
 from slang.syntax import tree
 
 INTERNAL = "slang itself failed here"

@@ -52,8 +52,8 @@ class Keys:
                 value.dtype.str, value.shape, xxhash.xxh3_128_hexdigest(np.ascontiguousarray(value).data)
             )
         if isinstance(value, Declaration):
-            return self.of(value.kind, value.name)
-        if dataclasses.is_dataclass(value):
+            return self.of(value.kind, value.name, value.identity)
+        if dataclasses.is_dataclass(value) and not isinstance(value, type):
             kind: Any = type(value)
             return self.of(kind.__name__, *(getattr(value, name) for name in _compared_fields(kind)))
         return f"{value.__module__}.{value.__qualname__}"

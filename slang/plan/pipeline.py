@@ -39,9 +39,10 @@ class Preparation:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A model, and where the classes that it saw stand among the study's `classes`."""
+    """A model of so many `variables`, and where the classes that it saw stand among the study's `classes`."""
 
     model: Model
+    variables: int
     seen: tuple[int, ...] = ()
     classes: int = 0
 
@@ -55,6 +56,8 @@ class Fit:
         return replace(prediction, values=values, chosen=seen[prediction.predicted])
 
     def predict(self, x: Frame) -> Prediction:
+        if x.values.shape[1] != self.variables:
+            raise ValueError("the model was fitted to other variables")
         return self.widened(self.model.predict(x))
 
 

@@ -90,16 +90,14 @@ def fit_variants(
 ) -> list[Fit | Failure]:
     """Fits variants that differ only in what the learner shares. One that cannot work fails alone."""
     seen = tuple(problem.classes.index(name) for name in data.classes)
+    shape = len(data.x.variables), seen, len(problem.classes)
     if len(seen) == 1:
         note("Where the training rows have only one class, every model predicts it.")
-        return [Fit(Constant(np.ones(1)), seen, len(problem.classes))] * len(variants)
+        return [Fit(Constant(np.ones(1)), *shape)] * len(variants)
     settled = [_settled(data, learner, params) for params in variants]
     sound = [params for params in settled if not isinstance(params, Failure)]
     models = iter(_models(data, learner, sound, problem.rng(learner.name, data.rows)) if sound else ())
-    return [
-        each if isinstance(each, Failure) else Fit(next(models), seen, len(problem.classes))
-        for each in settled
-    ]
+    return [each if isinstance(each, Failure) else Fit(next(models), *shape) for each in settled]
 
 
 def _settled(data: Data, learner: Learner, params: dict[str, Any]) -> dict[str, Any] | Failure:

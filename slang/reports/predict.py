@@ -6,8 +6,9 @@ from slang.blocks import Grid, Shown, Text
 from slang.data.table import Table
 from slang.params import Choice, Number, Value
 from slang.reports import SUPERVISED, Report, require
-from slang.results.fitted import predictions, require_columns
+from slang.results.fitted import FittedModels, require_columns
 from slang.results.result import Result
+from slang.runtime.runner import Runner
 
 
 @Report(
@@ -25,5 +26,9 @@ def predict(result: Result, table: Callable[[Table], Table], interval: str | Non
         require(result, "interval", "intervals")
     rows = table(result.types)
     require_columns(rows, result.types, "The rows to predict")
-    made = result.runner.call(predictions, tuple(result.models()), rows, interval, level)
+    return predicted(result.fitted(), result.runner, rows, interval, level)
+
+
+def predicted(models: FittedModels, runner: Runner, rows: Table, interval: str | None, level: float) -> Shown:
+    made = runner.call(models.predict, rows, interval, level) if models.models else Table({}, "predict")
     return Shown((made,), (Text("Predictions", "heading"), Grid(made, most=20)))

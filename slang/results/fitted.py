@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -49,10 +48,22 @@ class FittedModel:
         return bounds
 
 
-def predictions(
-    models: Sequence[FittedModel], table: Table, interval: str | None = None, level: float = 0.95
-) -> Table:
-    return Table.concat([model.predict(table, interval, level) for model in models]).named("predict")
+@dataclass(frozen=True, eq=False)
+class FittedModels:
+    """A model for each task and label. This is what a saved model's file holds."""
+
+    models: tuple[FittedModel, ...]
+
+    @property
+    def types(self) -> Table:
+        return Table({name: each for model in self.models for name, each in model.types.columns.items()})
+
+    def predict(self, table: Table, interval: str | None = None, level: float = 0.95) -> Table:
+        require_columns(table, self.types, "The rows to predict")
+        made = Table.concat([model.predict(table, interval, level) for model in self.models])
+        if interval and "low" not in made:
+            raise SlangError("This model gives no intervals.")
+        return made.named("predict")
 
 
 def require_columns(table: Table, types: Table, what: str) -> None:

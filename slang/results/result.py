@@ -16,10 +16,11 @@ from slang.evaluation.schemes import Resampling, Split
 from slang.evaluation.scoring import Score, score
 from slang.notes import note
 from slang.plan import work
+from slang.plan.pipeline import Predictor
 from slang.plan.planner import Planner
 from slang.plan.study import Candidate, Problem, Study, Trial
 from slang.plan.task import Outcome, Ref
-from slang.results.fitted import FittedModel
+from slang.results.fitted import FittedModel, FittedModels
 from slang.results.tidy import free_name, keyed, with_identifier
 from slang.runtime.runner import Runner
 
@@ -115,6 +116,11 @@ class Result:
         best._best_only = len(self.labels()) > 1
         return best
 
+    @property
+    def picks_one(self) -> bool:
+        """Whether it has one model for each task."""
+        return self._best_only or len(self.labels()) == 1
+
     def labels(self) -> list[str]:
         return list(dict.fromkeys(entry.label for entry in self.possible))
 
@@ -208,18 +214,13 @@ class Result:
             {n: c for each in self.study.trials for n, c in each.problem.predictors.types.columns.items()}
         )
 
-    def models(self) -> list[FittedModel]:
-        return [
-            FittedModel(
-                self.keys(entry),
-                self.study.formula,
-                entry.problem.classes,
-                entry.problem.predictors.types,
-                entry.problem.identifier,
-                predictor,
-            )
-            for entry, predictor in self.values(Entry.fitted).items()
-        ]
+    def fitted(self) -> FittedModels:
+        def model(entry: Entry, predictor: Predictor) -> FittedModel:
+            problem = entry.problem
+            about = self.study.formula, problem.classes, problem.predictors.types, problem.identifier
+            return FittedModel(self.keys(entry), *about, predictor)
+
+        return FittedModels(tuple(model(*each) for each in self.values(Entry.fitted).items()))
 
     def tell(self, entry: Entry, outcomes: Sequence[Outcome]) -> bool:
         """Passes on the notes and failures of an entry's tasks, and says whether they all worked."""

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from slang.errors import Deferred, SlangError
+from slang.errors import BrokeOff, Deferred, SlangError
 from slang.notes import note
 from slang.parallel import available_cores
 from slang.plan.task import Outcome, Ref, Task
@@ -30,6 +30,8 @@ class Backend(Protocol):
         """`tasks` come after those they need, unless those are `known`. `finished` must get the outcome of
         each task that is marked `keep`, and is called for every task. `tick` may raise to stop the run."""
 
+    def close(self) -> None: ...
+
 
 class Store(Protocol):
     def get(self, key: str) -> Outcome | None: ...
@@ -37,19 +39,13 @@ class Store(Protocol):
     def put(self, key: str, outcome: Outcome) -> None: ...
 
 
-class BrokeOff(SlangError):
-    """The run cannot go on, though the spec may be right."""
-
-
 class Runner:
     """`progress(done, total)` is called while tasks run. `failures` gathers the models that failed."""
 
-    def __init__(
-        self, jobs: int | None = None, backend: Backend | None = None, cache: Store | None = None
-    ) -> None:
+    def __init__(self, jobs: int | None = None) -> None:
         self.threads = Threads(jobs or available_cores())
-        self.backend = backend or self.threads
-        self.cache = cache
+        self.backend: Backend = self.threads
+        self.cache: Store | None = None
         self.progress: Callable[[int, int], None] | None = None
         self.deadline: float | None = None
         self.failures: list[SlangError] = []

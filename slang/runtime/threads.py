@@ -16,6 +16,9 @@ class Threads:
     def __init__(self, count: int) -> None:
         self.count = count
 
+    def close(self) -> None:
+        """Its threads last only as long as one `execute`."""
+
     def execute(
         self,
         tasks: Sequence[Task],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
@@ -39,9 +40,11 @@ class Verb(Declaration):
     """Decorates `verb(scope, **params)`, which returns a Table, a Shown, or None.
 
     writes  whether it writes the file named by its `path`; checking a spec then does not call it
+    check   `check(**params)` raises what such a verb can tell without writing
     """
 
     writes: bool = False
+    check: Callable[..., None] | None = None
     kind = "verb"
 
 

@@ -96,7 +96,7 @@ def _b_splines(values: Array, knots: Array, degree: int, derivative: int = 0) ->
 
     size = len(knots) - degree - 1
     limits.check_matrix("This spline", len(values), size, "Use a smaller `df`.")
-    # Knots tied with an end give basis functions that are zero everywhere; without them the end pieces extend.
+    # Knots tied with an end give functions that are zero everywhere; without them the end pieces extend.
     first = int((knots == knots[0]).sum()) - degree - 1
     last = size - (int((knots == knots[-1]).sum()) - degree - 1)
     return BSpline(knots[first : last + degree + 1], np.eye(size)[first:last], degree)(values, derivative)

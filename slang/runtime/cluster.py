@@ -1,0 +1,143 @@
+"""Performs a plan's tasks on Dask's distributed scheduler."""
+
+from __future__ import annotations
+
+import logging
+import queue
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from slang import __version__
+from slang.errors import BrokeOff, SlangError
+from slang.plan.task import Outcome, Task
+from slang.runtime.parcels import batches, pack, perform_parcel
+from slang.runtime.threads import TICK_SECONDS
+from slang.stamp import source_stamp
+
+ANSWER_SECONDS = 5
+BATCHES_A_THREAD = 4
+
+
+class Cluster:
+    """Connects when it first has work. `address` is a scheduler's, or "local" for `workers` on loopback."""
+
+    def __init__(self, address: str, workers: int) -> None:
+        self.address = address
+        self.workers = workers
+        self._open = ExitStack()
+        self._client: Any = None
+        self._sent: dict[int, tuple[Any, Any]] = {}
+
+    def close(self) -> None:
+        self._sent.clear()
+        self._client = None
+        self._open.close()
+
+    def execute(
+        self,
+        tasks: Sequence[Task],
+        known: Mapping[str, Outcome],
+        finished: Callable[[Task, Outcome], None],
+        tick: Callable[[], None],
+    ) -> None:
+        client = self._connected()
+        arrived: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        makers: dict[str, Any] = {}
+        waiting: dict[str, list[Task]] = {}
+        before, self._sent = self._sent, {}
+
+        def send(value: Any) -> Any:
+            if id(value) not in self._sent:
+                # Unlike scattered data, a task's result comes back if the workers that hold it die.
+                self._sent[id(value)] = before.get(id(value)) or (
+                    value,
+                    client.submit(tuple, [value], pure=False),
+                )
+            return self._sent[id(value)][1]
+
+        try:
+            groups = batches(tasks, BATCHES_A_THREAD * max(sum(client.nthreads().values()), 1))
+            for rank, batch in enumerate(groups):
+                needs = {needed.key for task in batch for needed in task.needs}
+                parcel, large = pack((batch, {key: known[key] for key in needs if key in known}))
+                earlier = [makers[key] for key in needs if key in makers]
+                future = client.submit(
+                    perform_parcel, parcel, [*map(send, large)], earlier, pure=False, priority=-rank
+                )
+                makers |= {task.key: future for task in batch}
+                waiting[future.key] = batch
+                future.add_done_callback(arrived.put)
+            while waiting:
+                tick()
+                try:
+                    future = arrived.get(timeout=TICK_SECONDS)
+                except queue.Empty:
+                    continue
+                self._collect(future, waiting.pop(future.key), finished)
+        except OSError as error:
+            raise BrokeOff(f"The scheduler at {self.address} went away: {error}.") from None
+        finally:
+            if waiting and client.status == "running":
+                client.cancel(list(makers.values()))
+
+    def _collect(self, future: Any, batch: list[Task], finished: Callable[[Task, Outcome], None]) -> None:
+        try:
+            needed = any(task.keep for task in batch) or future.status in ("error", "cancelled")
+            outcomes = future.result() if needed else {}
+        except Exception as error:
+            raise BrokeOff(f"The cluster broke off: {type(error).__name__}: {error}") from None
+        for task in batch:
+            finished(task, outcomes.get(task.key, Outcome(None)))
+
+    def _connected(self) -> Any:
+        if self._client is None:
+            try:
+                self._client = self._connect()
+            except BaseException:
+                self.close()
+                raise
+        return self._client
+
+    def _connect(self) -> Any:
+        try:
+            from distributed import Client, LocalCluster
+        except ImportError:
+            hint = 'In a clone of slang, run `pip install ".[cluster]"`.'
+            raise SlangError("A cluster needs Dask, which is not installed.", hint) from None
+        scheduler: Any = self.address
+        if self.address == "local":
+            quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL, "memory_limit": 0}
+            local = LocalCluster(host="127.0.0.1", n_workers=self.workers, threads_per_worker=1, **quiet)
+            scheduler = self._open.enter_context(local)
+        try:
+            client = Client(scheduler, timeout=ANSWER_SECONDS, set_as_default=False)
+        except (OSError, ValueError, RuntimeError):
+            hint = "Start one with `dask scheduler`, or use `--cluster local`."
+            raise BrokeOff(f"No scheduler answers at {self.address}.", hint) from None
+        self._open.callback(client.close)
+        try:
+            client.wait_for_workers(1, timeout=ANSWER_SECONDS)
+        except TimeoutError:
+            hint = f"Start some with `dask worker {self.address}`."
+            raise BrokeOff(f"The scheduler at {self.address} has no workers.", hint) from None
+        _check_workers(client)
+        return client
+
+
+def _check_workers(client: Any) -> None:
+    def version() -> tuple[str, str]:
+        # Defined here so that it travels by value, to workers that may lack slang.
+        import slang.stamp
+
+        return slang.__version__, slang.stamp.source_stamp()
+
+    for worker, found in client.run(version, on_error="return").items():
+        if found != (__version__, source_stamp()) and not isinstance(found, OSError):
+            theirs = (
+                "no slang" if isinstance(found, BaseException) else f"slang {found[0]} (code {found[1][:7]})"
+            )
+            raise BrokeOff(
+                f"The worker at {worker} has {theirs}, and this is slang {__version__} (code {source_stamp()[:7]}).",
+                "Install the same version of slang on every worker.",
+            )

@@ -1,0 +1,1 @@
+"""Fitted things as bytes, with no pickle: saved models and the cache."""

@@ -1,0 +1,102 @@
+"""Saved models. docs/saved-models.md describes the format."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+import json
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from slang import __version__
+from slang.data.table import Column, Table
+from slang.data.write import atomic
+from slang.errors import SlangError
+from slang.notes import collecting
+from slang.plan.pipeline import Fit
+from slang.results.fitted import FittedModels
+from slang.store.codec import Encoder, NotPlain, decode
+
+FORMAT = 1
+_MEMBERS = ("format.json", "model.json", "arrays.bin")
+
+
+def save_models(models: FittedModels, path: Path) -> None:
+    encoder = Encoder()
+    try:
+        tree = json.dumps(encoder.tree(models)).encode()
+    except NotPlain as error:
+        hint = "A saved model holds no pickle, so only slang's own models can be saved."
+        raise SlangError(f"This model cannot be saved: it holds {error}.", hint) from None
+    arrays = b"".join(encoder.chunks)
+    about = {"format": FORMAT, "slang": __version__, "sha256": _checksum(tree, arrays)}
+    with atomic(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+        for name, content in zip(_MEMBERS, (json.dumps(about).encode(), tree, arrays)):
+            archive.writestr(zipfile.ZipInfo(name), content)
+
+
+def load_models(path: Path) -> FittedModels:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            about = json.loads(_member(archive, "format.json"))
+            if about["format"] > FORMAT:
+                raise SlangError(
+                    f"`{path.name}` has format {about['format']}, and this slang reads up to {FORMAT}.",
+                    f"It comes from a newer slang ({about.get('slang')}). Upgrade to load it.",
+                )
+            tree, arrays = _member(archive, "model.json"), bytearray(_member(archive, "arrays.bin"))
+        if about["format"] != FORMAT or about["sha256"] != _checksum(tree, arrays):
+            raise ValueError("it was changed after it was saved")
+        models: FittedModels = decode(json.loads(tree), arrays, FittedModels)
+        _try_out(models)
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise SlangError(f"Cannot read `{path.name}`: {(error.strerror or 'failed').lower()}.") from None
+    except zipfile.BadZipFile:
+        raise SlangError(f"`{path.name}` is not a saved model, or it is cut short or damaged.") from None
+    except SlangError:
+        raise
+    except Exception as error:
+        raise SlangError(f"`{path.name}` is damaged: {error}.", "Save the model again.") from None
+    return models
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    # Nothing is compressed, so no file can claim more memory than its own size.
+    if name not in archive.namelist() or archive.getinfo(name).compress_type != zipfile.ZIP_STORED:
+        raise ValueError(f"its {name} is missing or was packed again")
+    return archive.read(name)
+
+
+def _checksum(tree: bytes, arrays: bytes | bytearray) -> str:
+    digest = hashlib.sha256(tree)
+    digest.update(arrays)
+    return digest.hexdigest()
+
+
+def _try_out(models: FittedModels) -> None:
+    """Checks the arrays before any kernel sees them, then predicts a row of missing values."""
+    if not models.models:
+        raise ValueError("it holds no model")
+    for fit in _fits(models):
+        fit.model.validate(fit.variables)
+    blank = {
+        name: dataclasses.replace(each, values=np.full(1, np.nan))
+        for name, each in models.types.columns.items()
+    }
+    try:
+        with collecting(), np.errstate(all="ignore"):
+            models.predict(Table(blank or {"row": Column(np.ones(1))})).rows()
+    except SlangError as error:
+        raise ValueError(error.message.rstrip(".")) from None
+
+
+def _fits(value: Any) -> Iterator[Fit]:
+    if isinstance(value, Fit):
+        yield value
+    parts = vars(value) if dataclasses.is_dataclass(value) else value
+    for part in parts.values() if isinstance(parts, dict) else parts if isinstance(parts, tuple) else ():
+        yield from _fits(part)
