@@ -2,37 +2,66 @@
 
 from __future__ import annotations
 
-import csv
-import gzip
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from slang.data.table import Column, Table
+from slang.data.cells import Reading
+from slang.data.formats import format_of
+from slang.data.table import Table
+from slang.data.types import TYPES, typed
+from slang.errors import SlangError, listing, suggest
 
 
 def read_table(path: Path, *, like: Table | None = None, **options: Any) -> Table:
-    raw = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
-    lines = [line for line in raw.decode().splitlines() if line]
-    declared = {}
-    if ".arff" in path.suffixes:
-        heads = [line.split(None, 2)[1:] for line in lines if line.startswith("@attribute")]
-        declared = {name: kind.strip("{}").split(",") for name, kind in heads if kind[0] == "{"}
-        lines = [",".join(name for name, _ in heads), *(line for line in lines if line[0] != "@")]
-    columns = {name: _typed(cells) for name, *cells in zip(*csv.reader(lines))}
-    for name, levels in declared.items():
-        columns[name] = Column.coded(columns[name].codes_in(levels), levels)
-    return Table(columns)
+    """The options are those of the `read` verb. Columns that `like` has too get the kinds they have there."""
+    (table,) = _tables(path, _reading(path, like, options))
+    return table
 
 
-def _typed(cells: list[str]) -> Column:
-    known = [None if cell in ("", "NA") else cell for cell in cells]
-    if set(known) <= {"TRUE", "FALSE", None}:
-        return Column.of([cell and cell == "TRUE" for cell in known])
-    for kind in (float, "datetime64[ms]"):
-        try:
-            return Column.of(np.array(known, kind))
-        except ValueError:
-            continue
-    return Column.of(known)
+def read_batches(path: Path, like: Table, rows: int = 100_000, **options: Any) -> Iterator[Table]:
+    """The file in one or more tables of at most `rows` rows. Text columns that `like` lacks stay text."""
+    reading = _reading(path, like, options)
+    reading.batch = rows
+    for table in _tables(path, reading):
+        for start in range(0, max(len(table), 1), rows):
+            yield table.take(slice(start, start + rows))
+
+
+def _tables(path: Path, reading: Reading) -> Iterator[Table]:
+    with _explained(reading):
+        if not path.stat().st_size:
+            raise SlangError(f"{reading.source} is empty.", "A table needs a header or a row of values.")
+        for raw in format_of(path).read(path, reading):
+            yield typed(raw, reading)
+    reading.tell()
+
+
+def _reading(path: Path, like: Table | None, options: dict[str, Any]) -> Reading:
+    given = {name: value for name, value in options.items() if value is not None}
+    allowed = (*format_of(path).OPTIONS, "types")
+    if idle := [name for name in given if name not in allowed]:
+        raise SlangError(f"`{idle[0]}` does not apply to `{path.name}`.", f"It takes {listing(allowed, 9)}.")
+    if "sep" in given:
+        given["sep"] = given["sep"] or " "
+        if len(given["sep"].encode()) != 1 or given["sep"] in '"\r\n\0':
+            raise SlangError("`sep` must be one plain character.", 'Use "\\t" for tabs and " " for spaces.')
+    for kind in given.get("types", {}).values():
+        if kind not in TYPES:
+            raise SlangError(f"There is no column type `{kind}`.", suggest(str(kind), TYPES))
+    given["types"] = {name: TYPES[kind] for name, kind in given.get("types", {}).items()}
+    return Reading(f"`{path.name}`", like={} if like is None else like.columns, **given)
+
+
+@contextmanager
+def _explained(reading: Reading) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError as error:
+        message = f"{reading.source} is not {getattr(error, 'encoding', reading.encoding)} text throughout."
+        raise SlangError(message, "Give its `encoding`, or save it as UTF-8.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        cause = str(getattr(error, "strerror", None) or error).rstrip(".")
+        raise SlangError(f"Cannot read {reading.source}: {cause[:1].lower()}{cause[1:]}.") from None

@@ -1,0 +1,119 @@
+"""The quick way through a large delimited file. It gives what Python's reader would, or gives up."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from slang.data import numbers
+from slang.data.arrow import dictionary_cells, fixed_width, text_array
+from slang.data.cells import Cells, Reading
+from slang.data.formats._layout import Batch, Layout
+from slang.data.formats._text import TextFile, is_gzipped
+from slang.data.table import Array, Column
+from slang.errors import listing
+from slang.parallel import checkpoint
+
+
+class GaveUp(Exception):
+    """The file has a row that Arrow cannot take."""
+
+
+def arrow_batches(
+    text: TextFile, sep: str, layout: Layout, numeric: set[int], reading: Reading
+) -> Iterator[Batch]:
+    """Columns in `numeric` come as numbers wherever a whole batch of them is; the others as text."""
+    names = [str(index) for index in range(len(layout.names))]
+    spellings = pa.dictionary(pa.int32(), pa.string())
+    # Python's share of the work is per column and batch, so wide files take larger blocks.
+    block = min(max(4 << 20, len(names) << 14), 64 << 20)
+    try:
+        with (
+            pa.input_stream(text.path, "gzip" if is_gzipped(text.path) else None) as file,
+            ThreadPoolExecutor(1) as ahead,
+        ):
+            reader = csv.open_csv(
+                file,
+                csv.ReadOptions(
+                    column_names=names, skip_rows=layout.above, block_size=block, encoding=text.encoding
+                ),
+                csv.ParseOptions(delimiter=sep, newlines_in_values=True),
+                csv.ConvertOptions(
+                    column_types={name: pa.string() if int(name) in numeric else spellings for name in names},
+                    check_utf8=reading.encoding is not None,
+                ),
+            )
+            coming = ahead.submit(next, reader, None)
+            while (batch := coming.result()) is not None:
+                coming = ahead.submit(next, reader, None)
+                checkpoint()
+                yield _converted(batch, layout, reading)
+    except pa.ArrowInvalid:
+        raise GaveUp from None
+
+
+def _converted(batch: pa.RecordBatch, layout: Layout, reading: Reading) -> Batch:
+    columns: list[Cells | Column] = []
+    empty_rows = np.ones(len(batch), bool)
+    for name, array in zip(layout.names, batch.columns):
+        if pa.types.is_dictionary(array.type):
+            columns.append(dictionary_cells(array))
+        elif (values := _numbers(array, name, reading)) is None:
+            columns.append(dictionary_cells(array.dictionary_encode()))
+        else:
+            columns.append(Column(values))
+            if empty_rows.any():
+                empty_rows &= np.diff(_offsets(array)) == 0
+    return columns, empty_rows
+
+
+def _offsets(array: pa.Array) -> Array:
+    return np.frombuffer(array.buffers()[1], np.int32, len(array) + 1)
+
+
+def _numbers(array: pa.Array, name: str, reading: Reading) -> Array | None:
+    """None if there is a cell that takes a closer look."""
+    import pyarrow.compute as pc
+
+    data = array.buffers()[2].to_pybytes()
+    if b" " in data:
+        array = pc.ascii_trim_whitespace(array)
+    if (reading.dec or reading.decimal_seen) == ",":
+        if b"." in data:
+            return None
+        array = pc.replace_substring(array, ",", ".")
+        if b"," in data and not reading.dec:
+            reading.infer(numbers.DECIMAL_COMMAS)
+    offsets = _offsets(array)
+    characters = np.frombuffer(array.buffers()[2], np.uint8, offsets[-1])
+    if not len(characters):
+        return np.full(len(array), np.nan)
+    # A number ends in a digit. The few cells that do not are looked at one by one.
+    lengths = np.diff(offsets)
+    known = (characters[offsets[1:] - 1] - 48 < 10) & (lengths > 0)
+    if any(map(numbers.is_number, reading.na)):
+        known &= fixed_width(pc.index_in(array, text_array(reading.na)), np.int32, -1) < 0
+    odd = set() if known.all() else set(_only(array, ~known).unique().to_pylist()) - {None, "", *reading.na}
+    try:
+        values = fixed_width(_only(array, known).cast(pa.float64()), np.float64, np.nan)
+    except pa.ArrowInvalid:
+        return None
+    zeros = offsets[:-1][(characters.take(offsets[:-1], mode="clip") == 48) & (lengths > 1)]
+    huge = np.abs(values) >= 2**53
+    if (characters[zeros + 1] - 48 < 10).any() or not all(map(numbers.is_mark, odd)):
+        return None
+    if huge.any() and numbers.are_codes(_only(array, huge).drop_null().to_pylist()):
+        return None
+    if odd:
+        reading.infer(f"{listing(sorted(odd))} as missing", name)
+    return values
+
+
+def _only(array: pa.Array, kept: Array) -> pa.Array:
+    """The same text, null except where `kept`."""
+    validity = None if kept.all() else pa.py_buffer(np.packbits(kept, bitorder="little"))
+    return pa.Array.from_buffers(array.type, len(array), [validity, *array.buffers()[1:]])

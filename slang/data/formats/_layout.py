@@ -1,0 +1,188 @@
+"""Finds the table in the first rows of a text file or a sheet, and clears away what is empty."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from slang.data import numbers
+from slang.data.cells import ROW_NAMES, Cells, Raw, Reading
+from slang.data.dates import is_date
+from slang.data.table import Array, Column
+from slang.data.types import tidy
+from slang.errors import SlangError, counted
+
+HEAD_ROWS = 100
+# Some rows of each column, and which of those rows are empty in all the columns already typed.
+Batch = tuple[list[Cells | Column], Array | None]
+
+
+class Row(NamedTuple):
+    """`line` and `end` are the first and last line that it takes, counting from 1."""
+
+    line: int
+    end: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`above` counts the lines before the first row of data. Columns without a name go if they are empty."""
+
+    names: list[str]
+    unnamed: frozenset[str]
+    above: int
+    headed: bool
+
+
+def find_layout(head: Sequence[Row], reading: Reading) -> Layout:
+    rows = [Row(line, end, list(map(tidy, cells))) for line, end, cells in head if "".join(cells).strip()]
+    if not rows:
+        left = f" after its first {counted(reading.skip, 'line')}" if reading.skip else ""
+        raise SlangError(f"{reading.source} is empty{left}.", "A table needs a header or a row of values.")
+    if reading.skip is None and reading.header is not False and (start := _title_rows(rows, reading)):
+        rows = rows[start:]
+        skip = rows[0].line - 1
+        reading.infer(f"{counted(skip, 'line')} above the header left out (`skip={skip}`)")
+    first, below = rows[0], [row.cells for row in rows[1:]]
+    reading.decimal_seen = reading.decimal_seen or numbers.decimal_mark(
+        cell for cells in below[: 1 + 200 // len(first.cells)] for cell in cells
+    )
+    header = _has_header(first.cells, below, reading) if reading.header is None else reading.header
+    if header:
+        given = [""] * _lacks_row_names(first.cells, below) + first.cells
+    else:
+        given = [f"V{index + 1}" for index in range(len(first.cells))]
+    unnamed = [index for index, name in enumerate(given) if not (name and header)]
+    if reading.names:
+        given, unnamed = _renamed(given, [first.cells, *below], reading), []
+    names = reading.column_names(given, f"line {first.line}")
+    above = first.end if header else first.line - 1
+    return Layout(names, frozenset(names[index] for index in unnamed), above, header)
+
+
+def cleared(raw: Raw, layout: Layout, reading: Reading, empty_rows: Array | None = None) -> Raw:
+    """Without empty rows and unnamed empty columns. `empty_rows` has the say for columns already typed."""
+    columns = {
+        name: cells
+        for name, cells in raw.columns.items()
+        if name not in layout.unnamed or not (isinstance(cells, Cells) and cells.blank.all())
+    }
+    if not columns:
+        return raw
+    first = next(iter(columns.values()))
+    if ROW_NAMES in layout.unnamed and ROW_NAMES in columns:
+        reading.infer(f"its unnamed first column as `{ROW_NAMES}`")
+    if isinstance(first, Cells) and len(first) > 2:
+        last = first.texts[first.codes[-1]].strip()
+        if last.lower() in ("total", "totals", "grand total", "sum", "合计", "总计"):
+            reading.infer(f"its last row, `{last}`, as data (`head(-1)` leaves it out)")
+    # At prediction an empty row still gets its answer, so that answers line up with the file.
+    if reading.like or len(columns) == 1:
+        return Raw(columns, raw.place)
+    empty = np.ones(len(first), bool) if empty_rows is None else empty_rows
+    for cells in columns.values():
+        if isinstance(cells, Cells) and empty.any():
+            empty = empty & cells.blank
+    if not empty.any():
+        return Raw(columns, raw.place)
+    reading.infer(f"{counted(int(empty.sum()), 'empty row')} left out")
+    kept = np.flatnonzero(~empty)
+    columns = {
+        name: cells.take(kept) if isinstance(cells, Column) else Cells(cells.texts, cells.codes[kept])
+        for name, cells in columns.items()
+    }
+    return Raw(columns, lambda row: raw.place(int(kept[row])))
+
+
+def _is_value(cell: str) -> bool:
+    return any(map(str.isdigit, cell)) and (numbers.is_number(cell) or is_date(cell))
+
+
+def _is_word(cell: str) -> bool:
+    return bool(cell) and not numbers.is_mark(cell) and not _is_value(cell)
+
+
+def _under(below: list[list[str]], index: int) -> list[str]:
+    return [cells[index] for cells in below if index < len(cells)]
+
+
+def _names_values(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a word of this row stands over numbers or dates."""
+    for index, cell in enumerate(cells):
+        under = _under(below[:10], index)
+        if _is_word(cell) and sum(map(_is_value, under)) > sum(map(_is_word, under)):
+            return True
+    return False
+
+
+def _title_rows(rows: list[Row], reading: Reading) -> int:
+    """How many rows stand above the header, which is the first row to fill the columns in use."""
+    filled = [[index for index, cell in enumerate(row.cells) if cell] for row in rows]
+    if len(filled[0]) >= max(map(len, filled)):
+        return 0
+    uses = Counter(index for indexes in filled for index in indexes)
+    used = sorted(index for index, count in uses.items() if 2 * count >= len(rows))
+    start = next((at for at, indexes in enumerate(filled) if set(used[1:]) <= set(indexes)), 0)
+    cells, below = rows[start].cells, [row.cells for row in rows[start + 1 :]]
+    if not start or not below or len(cells) != len(below[0]):
+        return 0
+    if not any(map(_is_value, cells)):
+        lone = len(used) > 1 and all(len(indexes) == 1 for indexes in filled[:start])
+        short = start == 1 and len(rows[0].cells) == len(cells) - 1 and rows[1].line == rows[0].end + 1
+        return start if (lone and not short) or _names_values(cells, below) else 0
+    sparse = all(2 * len(indexes) < len(used) for indexes in filled[:start])
+    return start if sparse and (_names_values(cells, below) or _is_series(cells, below)) else 0
+
+
+def _has_header(cells: list[str], below: list[list[str]], reading: Reading) -> bool:
+    if not reading.like.keys().isdisjoint(cells) or _names_values(cells, below):
+        return True
+    if not any(map(_is_value, cells)):
+        others = [row for row in below if row != cells]
+        if len(cells) < 3 or not all(cell in _under(others, index) for index, cell in enumerate(cells)):
+            return True
+    elif _is_series(cells, below) or _lacks_row_names(cells, below):
+        reading.infer("the numbers of its first row as names (`header=TRUE`)")
+        return True
+    reading.infer(
+        "no header (`header=FALSE`)" + ("" if reading.names else ", so columns are named V1, V2 and so on")
+    )
+    return False
+
+
+def _is_series(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether the row's numbers name columns, as years, wavelengths or 0, 1, 2, ... do."""
+    values = [float(cell) for cell in cells if numbers.PLAIN.fullmatch(cell)]
+    words = [(index, cell) for index, cell in enumerate(cells) if _is_word(cell)]
+    if not values or any(cell in _under(below, index) for index, cell in words):
+        return False
+    steps = set(np.diff(values).tolist())
+    if len(steps) > 1 or min(steps, default=1) <= 0:
+        return False
+    years = all(value.is_integer() and 1800 <= value <= 2100 for value in values)
+    if len(values) < 3:
+        return years if words or len(values) == 2 else False
+    return years or bool(words) or not cells[0] or values[:2] == [0, 1]
+
+
+def _lacks_row_names(cells: list[str], below: list[list[str]]) -> bool:
+    """R's write.table gives the row names no name, so its header is one short."""
+    return (
+        bool(below)
+        and all(len(row) == len(cells) + 1 for row in below)
+        and any(row[-1] for row in below)
+        and len({row[0] for row in below}) == len(below)
+    )
+
+
+def _renamed(given: list[str], rows: list[list[str]], reading: Reading) -> list[str]:
+    names = list(reading.names or ())
+    if len(names) > len(given) or any(any(cells[len(names) : len(given)]) for cells in rows):
+        has = f"{reading.source} has {counted(len(given), 'column')}"
+        raise SlangError(f"`names` gives {counted(len(names), 'name')}, but {has}.", "Name every column.")
+    return names

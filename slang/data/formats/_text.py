@@ -1,0 +1,95 @@
+"""Turns a file's bytes into text."""
+
+from __future__ import annotations
+
+import codecs
+import gzip
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from slang.data.cells import Reading
+from slang.errors import SlangError
+
+_BLOCK = 1 << 18
+_ENCODINGS = {"cp1252": "Windows-1252", "gb18030": "GB18030", "utf_16": "UTF-16", "utf_32": "UTF-32"}
+_ENCODINGS |= {"utf_16_le": "UTF-16LE", "utf_16_be": "UTF-16BE"}
+
+
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def plain_suffix(path: Path) -> str:
+    return (path.with_suffix("") if is_gzipped(path) else path).suffix.lower()
+
+
+@dataclass(frozen=True)
+class TextFile:
+    """`size` counts the bytes after unzipping."""
+
+    path: Path
+    encoding: str
+    size: int
+
+    @staticmethod
+    def at(path: Path, reading: Reading) -> TextFile:
+        size, foreign = 0, b""
+        with _opened(path) as file:
+            while block := file.read(_BLOCK) + file.readline():
+                size += len(block)
+                foreign = foreign or _not_utf8(block)
+        if reading.encoding:
+            return TextFile(path, _checked(reading.encoding), size)
+        return TextFile(path, _detected(foreign, reading) if foreign else "utf-8", size)
+
+    def open(self) -> IO[str]:
+        """Without a byte-order mark, and with every kind of line end as a line feed."""
+        return io.TextIOWrapper(
+            _opened(self.path), "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+        )
+
+
+def not_text(reading: Reading) -> SlangError:
+    return SlangError(
+        f"{reading.source} is a binary file, not a table in text.",
+        "slang tells formats by the end of the name: .xlsx, .parquet, .rds, .RData, .dta, .sav or .gz. "
+        "If it is text, give its `encoding`.",
+    )
+
+
+def _opened(path: Path) -> Any:
+    return gzip.open(path) if is_gzipped(path) else path.open("rb")
+
+
+def _not_utf8(block: bytes) -> bytes:
+    """What in these lines shows another encoding than UTF-8, if anything does."""
+    if block.count(0, 0, 64) > 2:
+        return block[: len(block) // 2 * 2]
+    try:
+        block.decode()
+    except UnicodeDecodeError:
+        wide = block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        lines = (line for line in block.splitlines() if not line.isascii())
+        return block[: len(block) // 2 * 2] if wide else b"\n".join(lines)
+    return b""
+
+
+def _detected(sample: bytes, reading: Reading) -> str:
+    from charset_normalizer import from_bytes
+
+    best = from_bytes(sample, cp_isolation=list(_ENCODINGS), threshold=1).best()
+    if best is None:
+        raise not_text(reading)
+    reading.infer(f'`encoding="{_ENCODINGS[best.encoding]}"`')
+    return best.encoding
+
+
+def _checked(encoding: str) -> str:
+    try:
+        "".encode(encoding)
+    except (LookupError, ValueError):
+        hint = 'Common ones are "UTF-8", "UTF-16", "Windows-1252", "GBK" and "Shift-JIS".'
+        raise SlangError(f"There is no encoding `{encoding}`.", hint) from None
+    return codecs.lookup(encoding).name.removesuffix("-sig")

@@ -1,0 +1,153 @@
+"""Weka's ARFF, dense or sparse."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+
+from slang.data import dates, numbers
+from slang.data.cells import Cells, Raw, Reading, declared_factor
+from slang.data.formats._text import TextFile
+from slang.data.table import Column
+from slang.errors import SlangError, counted, listing
+from slang.limits import check_matrix
+
+OPTIONS = ("encoding",)
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%]+")
+_NOT_SIMPLE = re.compile(r"""[\s'"{%]""")
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+_JAVA_TIME = {
+    "yyyy": "%Y",
+    "yy": "%y",
+    "MMMM": "%B",
+    "MMM": "%b",
+    "MM": "%m",
+    "M": "%m",
+    "dd": "%d",
+    "d": "%d",
+}
+_JAVA_TIME |= {"HH": "%H", "H": "%H", "hh": "%I", "h": "%I", "mm": "%M", "ss": "%S", "SSS": "%f", "a": "%p"}
+_JAVA_TIME |= {"EEE": "%a", "EEEE": "%A", "Z": "%z", "X": "%z", "XXX": "%z"}
+
+
+@dataclass(frozen=True)
+class _Attribute:
+    """`details` has the levels of a nominal attribute, or the format of a date."""
+
+    name: str
+    kind: str
+    details: list[str]
+
+
+def read(path: Path, reading: Reading) -> Iterator[Raw]:
+    with TextFile.at(path, reading).open() as file:
+        lines = ((line, tokens) for line, text in enumerate(file, 1) if (tokens := _tokens(text.strip())))
+        attributes = _attributes(lines, reading)
+        rows = list(lines)
+    check_matrix(f"The table in {reading.source}", len(rows), len(attributes), "Keep fewer attributes.")
+    zeros = [repr(each.details[0]) if each.kind == "{" and each.details else "0" for each in attributes]
+    cells = [_dense(tokens, zeros, line, reading) for line, tokens in rows]
+    places = [line for line, _ in rows]
+    names = reading.column_names(attribute.name for attribute in attributes)
+    columns = (
+        _column(attribute, Cells.of(tokens), places, reading)
+        for attribute, tokens in zip(attributes, zip(*cells) if cells else [()] * len(names))
+    )
+    yield Raw(dict(zip(names, columns)), lambda row: f"line {places[row]}")
+
+
+def _tokens(line: str) -> list[str]:
+    if line and not _NOT_SIMPLE.search(line):
+        return line.rstrip(",").split(",")
+    return [token for token in _TOKEN.findall(line) if token[0] != "%"]
+
+
+def _unquoted(token: str) -> str:
+    if len(token) < 2 or token[0] not in "'\"" or token[-1] != token[0]:
+        return token
+    return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), token[1:-1])
+
+
+def _attributes(lines: Iterator[tuple[int, list[str]]], reading: Reading) -> list[_Attribute]:
+    attributes: list[_Attribute] = []
+    for line, (keyword, *rest) in lines:
+        if keyword.lower() == "@data" and attributes:
+            return attributes
+        if keyword.lower() == "@relation":
+            continue
+        if keyword.lower() != "@attribute" or len(rest) < 2:
+            raise reading.error(f"line {line}", "`@attribute`, a name and a type were expected")
+        name, kind = _unquoted(rest[0]), rest[1].lower()
+        if kind not in ("{", "numeric", "real", "integer", "string", "date"):
+            hint = "slang reads numeric, nominal, string and date attributes."
+            raise reading.error(f"line {line}", f"`{name}` has the type `{rest[1]}`", hint)
+        attributes.append(_Attribute(name, kind, [_unquoted(token) for token in rest[2:] if token != "}"]))
+    raise SlangError(f"{reading.source} has no `@data` line.", "An ARFF file has attributes, then `@data`.")
+
+
+def _dense(tokens: list[str], zeros: list[str], line: int, reading: Reading) -> list[str]:
+    if len(tokens) > 3 and tokens[-3] == "{":
+        hint = "Put the weights in an attribute, and name it in a model's `weights`."
+        raise reading.error(f"line {line}", "the row has an instance weight, which slang does not read", hint)
+    if tokens[0] != "{":
+        if len(tokens) != len(zeros):
+            cause = f"the row has {counted(len(tokens), 'value')} for {counted(len(zeros), 'attribute')}"
+            raise reading.error(f"line {line}", cause, "Put a value that holds a space or a comma in quotes.")
+        return tokens
+    row, indexes = zeros.copy(), tokens[1:-1:2]
+    if (
+        tokens[-1] != "}"
+        or len(tokens) % 2
+        or not all(at.isdecimal() and int(at) < len(row) for at in indexes)
+    ):
+        cause = f"a sparse row needs pairs of an index below {len(row)} and a value, in braces"
+        raise reading.error(f"line {line}", cause)
+    for index, token in zip(indexes, tokens[2:-1:2]):
+        row[int(index)] = token
+    return row
+
+
+def _column(attribute: _Attribute, cells: Cells, places: list[int], reading: Reading) -> Cells | Column:
+    kind, details = attribute.kind, attribute.details
+    if kind not in ("{", "string", "date") and (plain := numbers.plain_numbers(cells.texts)) is not None:
+        return Column(plain[cells.codes])
+    texts = ["" if token == "?" else _unquoted(token) for token in cells.texts]
+    if kind == "string":
+        return Cells(texts, cells.codes, verbatim=True)
+    if kind == "{":
+        position = {level: index for index, level in enumerate(details)}
+        values, wanted = [position.get(text, np.nan) for text in texts], f"one of {listing(details)}"
+    elif kind == "date":
+        values, wanted = [_date(text, *details[:1]) for text in texts], "a date in the declared format"
+    else:
+        values, wanted = [numbers.number(text, ".") for text in texts], "a number"
+    for index, (text, value) in enumerate(zip(texts, values)):
+        if text not in ("", "NaN") and value != value:
+            line = places[int((cells.codes == index).argmax())]
+            raise reading.error(f"line {line}", f"`{text}` in column `{attribute.name}` is not {wanted}")
+    found = np.array(values, float)[cells.codes]
+    return (
+        declared_factor(found, details)
+        if kind == "{"
+        else Column(found, "date" if kind == "date" else "number")
+    )
+
+
+def _date(text: str, java_format: str | None = None) -> float:
+    if java_format is None:
+        return dates.date(text, day_first=True)
+    pattern = re.sub(
+        r"'([^']*)'|([A-Za-z])\2*", lambda part: part[1] or _JAVA_TIME.get(part[0], part[0]), java_format
+    )
+    try:
+        moment = datetime.strptime(text, pattern)
+    except (ValueError, re.error):
+        return np.nan
+    return dates.days(moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment)

@@ -1,0 +1,214 @@
+"""CSV and its kin. Python's reader takes any file and knows its lines; Arrow's speeds up large ones."""
+
+from __future__ import annotations
+
+import csv
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from slang.data import numbers
+from slang.data.cells import Cells, Raw, Reading
+from slang.data.formats._layout import HEAD_ROWS, Batch, Layout, Row, cleared, find_layout
+from slang.data.formats._text import TextFile, not_text, plain_suffix
+from slang.data.table import Column
+from slang.errors import SlangError, counted
+from slang.parallel import checkpoint
+from slang.params import spelled
+
+OPTIONS = ("sep", "dec", "header", "names", "skip", "na", "encoding")
+# What `write` puts a quote mark before, so that a spreadsheet does not run it.
+FORMULA = re.compile(r"'*\s*(?:[=@]|[+-].)", re.DOTALL)
+
+_SEPARATORS = ["\t", ";", ",", "|"]
+_QUOTED = re.compile(r'"[^"]*"')
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
+_CELLS_A_BATCH = 200_000
+# Below these sizes, importing Arrow's reader and its number parser takes longer than they save.
+_ARROW_BYTES = 500_000
+_ARROW_NUMBERS = 100_000
+
+
+def read(path: Path, reading: Reading) -> Iterator[Raw]:
+    text = TextFile.at(path, reading)
+    with text.open() as file:
+        sample = "".join(itertools.islice(file, reading.skip or 0, (reading.skip or 0) + HEAD_ROWS))
+    if len(_CONTROL.findall(sample[:2000])) > 2:
+        raise not_text(reading)
+    source = _Source(text, reading, reading.sep or _separator(sample, path), reading.skip or 0)
+    if re.match(r"sep=.\n", sample):
+        source = replace(source, sep=reading.sep or sample[4], above=source.above + 1)
+    if not reading.sep and source.sep != ("\t" if plain_suffix(path) == ".tsv" else ","):
+        reading.infer("`sep=" + spelled(source.sep).replace("\t", "\\t") + "`")
+    head = list(itertools.islice(source.rows(), HEAD_ROWS))
+    layout = find_layout(head, reading)
+    layout = replace(layout, names=_unguarded(layout.names))
+    source = replace(source, above=layout.above)
+    # Arrow knows neither runs of spaces nor a space before an opening quote.
+    by_arrow = text.size > _ARROW_BYTES and source.sep != " " and f'{source.sep} "' not in sample
+    numeric = _numeric(head, layout, reading, text.size / len(sample)) if by_arrow else None
+    if reading.batch:
+        done = 0
+        for columns, _ in source.batches(layout, numeric):
+            yield source.raw(layout, columns, done)
+            done += len(columns[0])
+    else:
+        columns, empty_rows = _whole(source, layout, numeric)
+        yield cleared(source.raw(layout, columns), layout, reading, empty_rows)
+
+
+def _separator(sample: str, path: Path) -> str:
+    lines = [line for line in _QUOTED.sub("0", sample).split("\n") if line.strip()]
+    split = [line for line in lines if any(sep in line for sep in _SEPARATORS)]
+    if 2 * len(split) < len(lines) or not split:
+        words = lines[-1].split() if lines else []
+        spaced = plain_suffix(path) not in (".csv", ".tsv") or all(map(numbers.PLAIN.fullmatch, words))
+        if spaced and len(words) > 1:
+            return " "
+    sniffer = csv.Sniffer()
+    sniffer.preferred = _SEPARATORS
+    try:
+        return sniffer.sniff(re.sub("[\"']", "", "\n".join(split[:30])), "".join(_SEPARATORS)).delimiter
+    except csv.Error:
+        # Rows of several lengths; reading them names the line that is at fault.
+        return max(",;\t|", key=lambda sep: sum(sep in line for line in split))
+
+
+def _numeric(head: list[Row], layout: Layout, reading: Reading, scale: float) -> set[int]:
+    """The columns that look as if Arrow could read them as numbers."""
+    rows = [row.cells for row in head if row.line > layout.above and len(row.cells) == len(layout.names)]
+    numeric, spellings = set(), 0
+    for index, (name, cells) in enumerate(zip(layout.names, zip(*rows))):
+        texts = [text for text in set(map(str.strip, cells)) if text and not numbers.is_mark(text)]
+        trained = reading.like.get(name)
+        kind = reading.types.get(name, None if trained is None else trained.kind)
+        plain = texts and all(numbers.PLAIN.fullmatch(text.replace(",", ".")) for text in texts)
+        if kind == "number" or (plain and kind is None and not reading.batch):
+            numeric.add(index)
+            spellings += len(texts) if 2 * len(texts) > len(rows) else 1
+    return numeric if spellings * scale > _ARROW_NUMBERS else set()
+
+
+def _whole(source: _Source, layout: Layout, numeric: set[int] | None) -> Batch:
+    parts: list[list] = [[] for _ in layout.names]
+    empty = []
+    for columns, empty_rows in source.batches(layout, numeric):
+        empty.append(np.ones(len(columns[0]), bool) if empty_rows is None else empty_rows)
+        for part, column in zip(parts, columns):
+            part.append(column)
+    # A column that began as numbers and went on as text needs the spelling of all its cells.
+    if numeric and (mixed := {index for index in numeric if len(set(map(type, parts[index]))) > 1}):
+        parts.clear()
+        return _whole(source, layout, numeric - mixed)
+    columns = []
+    for part in parts:
+        is_text = isinstance(part[0], Cells)
+        columns.append(
+            Cells.concat(part) if is_text else Column(np.concatenate([each.values for each in part]))
+        )
+        part.clear()
+    return columns, np.concatenate(empty)
+
+
+def _unguarded(texts: list[str]) -> list[str]:
+    if "'" not in "".join(texts):
+        return texts
+    return [text[1:] if text.startswith("'") and FORMULA.match(text) else text for text in texts]
+
+
+@dataclass(frozen=True)
+class _Source:
+    """The rows of a file that come after its first `above` lines."""
+
+    text: TextFile
+    reading: Reading
+    sep: str
+    above: int
+
+    def rows(self) -> Iterator[Row]:
+        taken: list[str] = []
+
+        def taking(lines: Iterable[str]) -> Iterator[str]:
+            for line in lines:
+                taken.append(line.replace("\t", " ").strip() + "\n" if self.sep == " " else line)
+                yield taken[-1]
+
+        end = self.above
+        with self.text.open() as file:
+            try:
+                for cells in self._split(taking(itertools.islice(file, self.above, None))):
+                    if len(taken) > 1:
+                        # A stray quote must not swallow the rows that follow it.
+                        list(self._split(taken, strict=True))
+                    if cells:
+                        yield Row(end + 1, end + len(taken), cells)
+                    end += len(taken)
+                    taken.clear()
+            except csv.Error:
+                cause = f"a quote is never closed, or a cell has over {csv.field_size_limit():,} characters"
+                hint = 'Inside a quoted cell, write a quote twice: "a 5"" nail".'
+                raise self.reading.error(f"line {end + 1}", cause, hint) from None
+
+    def _split(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
+        return csv.reader(lines, delimiter=self.sep, skipinitialspace=True, strict=strict)
+
+    def data_rows(self, width: int) -> Iterator[Row]:
+        return (row for row in self.rows() if len(row.cells) == width or "".join(row.cells).strip())
+
+    def batches(self, layout: Layout, numeric: set[int] | None) -> Iterator[Batch]:
+        """At least one batch. Where Arrow gives up, Python's reader goes on, or says what is wrong."""
+        width, done = len(layout.names), 0
+        if numeric is not None:
+            from slang.data.formats._arrow_csv import GaveUp, arrow_batches
+
+            try:
+                unchecked = True
+                for batch in arrow_batches(self.text, self.sep, layout, numeric, self.reading):
+                    texts = (column.texts for column in batch[0] if isinstance(column, Cells))
+                    if unchecked and any(re.search("[\r\n]", "".join(each)) for each in texts):
+                        unchecked = not sum(1 for _ in self.rows())
+                    yield batch
+                    done += len(batch[0][0])
+                if done:
+                    return
+            except GaveUp:
+                pass
+        rows = (self._fitted(row, layout) for row in itertools.islice(self.data_rows(width), done, None))
+        while chunk := list(itertools.islice(rows, 1 + _CELLS_A_BATCH // width)):
+            checkpoint()
+            done += len(chunk)
+            yield [Cells.of(cells) for cells in zip(*chunk)], None
+        if not done:
+            yield [Cells.of(()) for _ in range(width)], None
+
+    def _fitted(self, row: Row, layout: Layout) -> list[str]:
+        """The row's cells. It may differ from the header only by separators at the end of either."""
+        cells, width = row.cells, len(layout.names)
+        if len(cells) == width:
+            return cells
+        lacking = layout.names[len(cells) :]
+        if "".join(cells[width:]).strip() or (
+            lacking and not (layout.headed and layout.unnamed >= set(lacking))
+        ):
+            raise self._ragged(row, width)
+        return cells[:width] + [""] * len(lacking)
+
+    def _ragged(self, row: Row, width: int) -> SlangError:
+        cause = f"the row has {counted(len(row.cells), 'cell')}, but the table has {counted(width, 'column')}"
+        hint = f"Give each row one cell for each column, and put a cell that holds {spelled(self.sep)} in quotes."
+        return self.reading.error(
+            f"line {row.line}", cause, f"{hint} `sep` and `skip` set how the file is read."
+        )
+
+    def raw(self, layout: Layout, columns: list[Cells | Column], done: int = 0) -> Raw:
+        def place(row: int) -> str:
+            return f"line {next(itertools.islice(self.data_rows(len(columns)), done + row, None)).line}"
+
+        plain = [
+            Cells(_unguarded(each.texts), each.codes) if isinstance(each, Cells) else each for each in columns
+        ]
+        return Raw(dict(zip(layout.names, plain)), place)

@@ -1,0 +1,78 @@
+"""Numbers as people write them."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from slang.data.table import Array
+
+MARKS = frozenset(
+    ("?", "-", "--", "–", "—", ".", "..", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "<na>", "\\n")
+) | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+PLAIN = re.compile(r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?", re.ASCII)
+DECIMAL_COMMAS = 'decimal commas (`dec=","`)'
+
+_NOT_PLAIN = re.compile(r"[^0-9eE.+-]")
+_CODE = re.compile(r"^(?:0\d++|[+-]?\d{16,}+)$", re.ASCII | re.MULTILINE)
+_DRESSED = re.compile(r"([+-]?)(?:[$€£¥₹] ?)?([+-]?)([\d.,][\d.,' ]*?(?:[eE][+-]?\d+)?) ?[$€£¥₹%]?(-?)", re.A)
+_BODY = {
+    dec: re.compile(rf"(?:[1-9]\d{{0,2}}(?:[{group}' ]\d{{3}})+|\d*)(?:[{dec}]\d*)?(?:[eE][+-]?\d+)?")
+    for dec, group in ((".", ","), (",", "."))
+}
+_BARE = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+_LONGEST = 400
+
+
+def is_mark(text: str) -> bool:
+    """Whether this stands for a missing value when it is among numbers or dates."""
+    return text.lower() in MARKS
+
+
+def are_codes(texts: Sequence[str]) -> bool:
+    """Whether reading these as numbers would lose a leading zero, or digits that a double cannot hold."""
+    codes = (match[0] for match in _CODE.finditer("\n".join(texts)))
+    return any(code[0] == "0" or abs(float(code)) >= 2**53 for code in codes)
+
+
+def plain_numbers(texts: Sequence[str]) -> Array | None:
+    """The values, if all are written as a program would write them."""
+    if _NOT_PLAIN.search("".join(texts)):
+        return None
+    try:
+        return np.fromiter(map(float, texts), float, len(texts))
+    except ValueError:
+        return None
+
+
+def number(text: str, dec: str) -> float:
+    """The value of `1,234.5`, `$3`, `12%`, `(7)` and the like, or NaN."""
+    if dec == "." and PLAIN.fullmatch(text):
+        return float(text)
+    text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'")
+    if text.lower() in ("inf", "+inf", "-inf", "infinity", "-infinity"):
+        return float(text)
+    if text.startswith("(") and text.endswith(")"):
+        text = "-" + text[1:-1]
+    parts = _DRESSED.fullmatch(text) if len(text) < _LONGEST else None
+    if not parts or not _BODY[dec].fullmatch(parts[3]):
+        return np.nan
+    bare = parts[1] + parts[2] + parts[4] + parts[3].translate(_BARE[dec])
+    return float(bare) if PLAIN.fullmatch(bare) else np.nan
+
+
+def is_number(text: str) -> bool:
+    return not (np.isnan(number(text, ".")) and np.isnan(number(text, ",")))
+
+
+def decimal_mark(texts: Iterable[str]) -> str | None:
+    """The decimal mark shown by most of the texts that can be read in only one way."""
+    votes = sum(
+        int(np.isnan(number(text, ","))) - int(np.isnan(number(text, ".")))
+        for text in texts
+        if "," in text or "." in text
+    )
+    return "." if votes > 0 else "," if votes else None

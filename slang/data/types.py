@@ -1,0 +1,265 @@
+"""Gives each column its type: the one asked for, the one it had in training, or the one its cells show."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from slang.data import dates, numbers
+from slang.data.cells import ROW_NAMES, Cells, Raw, Reading
+from slang.data.table import Array, Column, Table, sorted_levels
+from slang.errors import Mistakes, SlangError, counted, listing, suggest
+from slang.params import spelled
+
+TYPES = {
+    **dict.fromkeys(("number", "numeric", "double", "integer"), "number"),
+    **dict.fromkeys(("factor", "text", "character"), "factor"),
+    **{name: name for name in ("logical", "date", "dmy", "mdy")},
+}
+_ANSWERS = ("yes", "no", "true", "false")
+_TRUTH = dict.fromkeys(("true", "t", "yes", "1"), 1.0) | dict.fromkeys(("false", "f", "no", "0"), 0.0)
+_WANTED = {"number": "a number", "logical": "TRUE or FALSE", "date": "a date"}
+# A column whose first so many spellings hold no number or date is text.
+_GLANCE = 200
+
+
+def typed(raw: Raw, reading: Reading) -> Table:
+    if unknown := [name for name in reading.types if name not in raw.columns]:
+        message = f"`types` names `{unknown[0]}`, which is no column of {reading.source}."
+        raise SlangError(message, suggest(unknown[0], raw.columns))
+    mistakes, columns = Mistakes(), {}
+    for name, given in raw.columns.items():
+        if len(mistakes.found) < 5:
+            with mistakes.at():
+                columns[name] = _column(name, given, raw, reading)
+    mistakes.raise_any()
+    return Table(columns)
+
+
+def conform(table: Table, like: Table) -> Table:
+    """Gives the columns that `like` also has the kinds that they have there."""
+    return typed(Raw(table.columns), Reading("the new data", like=like.columns)).named(table.name)
+
+
+def case_variants(column: Column) -> list[tuple[str, ...]]:
+    """The sets of levels in use that differ only in letter case, unless the levels were declared."""
+    if column.declared or len({level.casefold() for level in column.levels}) == len(column.levels):
+        return []
+    spellings: dict[str, list[str]] = {}
+    for level in column.without_unused_levels().levels:
+        spellings.setdefault(level.casefold(), []).append(level)
+    return [tuple(found) for found in spellings.values() if len(found) > 1]
+
+
+def tidy(text: str) -> str:
+    """Without the spaces round it, and with accents composed, so that what looks the same is the same."""
+    return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).strip()
+
+
+def _column(name: str, given: Cells | Column, raw: Raw, reading: Reading) -> Column:
+    trained = reading.like.get(name)
+    wanted = reading.types.get(name, None if trained is None else trained.kind)
+    if isinstance(given, Cells):
+        return _Spellings.of(name, given, raw, reading).column(wanted)
+    if wanted in (None, given.kind) or (given.kind == "date" and wanted in ("dmy", "mdy")):
+        return given
+    if wanted == "number" and given.kind == "logical":
+        return Column(given.values)
+    if wanted == "factor" and given.kind == "number":
+        return _as_trained_levels(given.as_factor(), () if trained is None else trained.levels)
+    return _Spellings.of(name, Cells.spelling(given), raw, reading).column(wanted)
+
+
+def _as_trained_levels(factor: Column, levels: tuple[str, ...]) -> Column:
+    """Numbers have lost their spelling, so 1234 stands for the level `01234` if there is no `1234`."""
+    spelling = {float(level): level for level in levels if numbers.PLAIN.fullmatch(level)}
+    known = set(levels)
+    found = (level if level in known else spelling.get(float(level), level) for level in factor.levels)
+    return replace(factor, levels=tuple(found))
+
+
+@dataclass(frozen=True)
+class _Spellings:
+    """The texts of a column that are not missing. `codes` points a missing row just past the last."""
+
+    name: str
+    texts: list[str]
+    codes: Array
+    verbatim: bool
+    raw: Raw
+    reading: Reading
+
+    @staticmethod
+    def of(name: str, cells: Cells, raw: Raw, reading: Reading) -> _Spellings:
+        missing = {""} if cells.verbatim else {"", *reading.na}
+        texts = list(map(str.strip if "".join(cells.texts).isascii() else tidy, cells.texts))
+        known = np.bincount(cells.codes, minlength=len(texts)) > 0
+        if not missing.isdisjoint(texts):
+            known &= [text not in missing for text in texts]
+        if known.all():
+            return _Spellings(name, texts, cells.codes, cells.verbatim, raw, reading)
+        codes = np.where(known, np.cumsum(known) - 1, known.sum())[cells.codes]
+        texts = [text for text, kept in zip(texts, known.tolist()) if kept]
+        return _Spellings(name, texts, codes, cells.verbatim, raw, reading)
+
+    @cached_property
+    def counts(self) -> Array:
+        return np.bincount(self.codes, minlength=len(self.texts) + 1)[:-1]
+
+    @cached_property
+    def marks(self) -> Array:
+        return np.array([numbers.is_mark(text) for text in self.texts], bool)
+
+    def column(self, wanted: str | None) -> Column:
+        if wanted == "factor":
+            return self.factor()
+        if wanted == "logical":
+            return self.filled(np.array([_TRUTH.get(text.lower()) for text in self.texts], float), "logical")
+        if wanted == "number":
+            return self.filled(self.numbers(), "number")
+        if wanted:
+            return self.filled(self.dates(wanted), "date")
+        if self.reading.batch:
+            # One batch cannot settle the type of a column that training did not have.
+            return self.factor()
+        try:
+            column = self.inferred()
+        except SlangError:
+            if not self.reading.like:
+                raise
+            column = None
+        return self.factor() if column is None else column
+
+    def inferred(self) -> Column | None:
+        if not self.texts:
+            return self.filled(np.empty(0), "number")
+        if (values := dates.iso_dates(self.texts)) is not None:
+            return self.filled(values, "date")
+        if self.verbatim:
+            return None
+        if all(text.lower() in ("true", "false") for text in self.texts):
+            return self.column("logical")
+        glance = [text for text in self.texts[:_GLANCE] if any(map(str.isdigit, text[:12]))]
+        if any(map(numbers.is_number, glance)):
+            if numbers.are_codes(self.texts):
+                return None
+            if self.prevail(values := self.numbers()):
+                return self.filled(values, "number")
+        if any(map(dates.is_date, glance)) and self.prevail(values := self.dates("date")):
+            return self.filled(values, "date")
+        return None
+
+    def prevail(self, values: Array) -> bool:
+        """Whether so few cells have no value that they are slips, and not levels such as 0, 1, 2, 3+."""
+        read = ~np.isnan(values)
+        if read.all():
+            return True
+        strays, good = self.counts[~read & ~self.marks].sum(), self.counts[read].sum()
+        few = strays <= 3 or strays <= good * (0.1 if read.sum() > 10 else 0.01)
+        return not strays or (few and good >= 3 * strays and self.name != ROW_NAMES)
+
+    def filled(self, values: Array, kind: str) -> Column:
+        """The column with one of `values` for each text. A text without a value must be a missing mark."""
+        unread = np.isnan(values)
+        if unread.any():
+            if (strays := unread & ~self.marks).any():
+                raise self.stray_error(strays, kind)
+            marks = sorted({self.texts[index] for index in np.flatnonzero(unread)})
+            self.reading.infer(f"{listing(marks)} as missing", self.name)
+        return Column(np.append(values, np.nan)[self.codes], kind)  # type: ignore[arg-type]
+
+    def stray_error(self, strays: Array, kind: str) -> SlangError:
+        place, text = self.first(strays)
+        others = self.counts[strays].sum() - 1
+        cause = f"`{text}` in column `{self.name}` is not {_WANTED[kind]}"
+        cause += f" (nor {'is' if others == 1 else 'are'} {counted(others, 'more cell')})" if others else ""
+        hint = f'Mend the cell, or read the file with `na=c("NA", {spelled(text)})` to make it missing'
+        if self.name in self.reading.like:
+            return self.reading.error(place, f"{cause}, as that column was in training", hint + ".")
+        return self.reading.error(place, cause, f"{hint}, or with {self.option('factor')} to keep text.")
+
+    def first(self, among: Array) -> tuple[str, str]:
+        row = int(np.append(among, False)[self.codes].argmax())
+        text = self.texts[self.codes[row]]
+        return self.raw.place(row), text if len(text) <= 60 else text[:59] + "…"
+
+    def option(self, kind: str) -> str:
+        name = self.name if self.name.replace(".", "_").isidentifier() else spelled(self.name)
+        return f'`types=c({name}="{kind}")`'
+
+    def numbers(self) -> Array:
+        reading = self.reading
+        usual = reading.dec or reading.decimal_seen or "."
+        values = numbers.plain_numbers(self.texts)
+        if values is not None and (usual == "." or "." not in "".join(self.texts)):
+            return values
+        dec = reading.dec or numbers.decimal_mark(self.texts) or usual
+        values = np.array([numbers.number(text, dec) for text in self.texts])
+        read = "".join(text for text, value in zip(self.texts, values.tolist()) if value == value)
+        if not reading.dec and "," in read and not reading.decimal_seen:
+            self.refuse_doubtful_commas(values)
+        if dec == "," and not reading.dec and ("," in read or "." in read):
+            reading.infer(numbers.DECIMAL_COMMAS)
+        if ("," if dec == "." else ".") in read:
+            reading.infer("thousands separators", self.name)
+        if signs := sorted(set(read) & set("$€£¥₹%")):
+            if len(signs) > 1:
+                return np.full(len(values), np.nan)
+            reading.infer(f"`{signs[0]}` left out", self.name)
+        return values
+
+    def refuse_doubtful_commas(self, values: Array) -> None:
+        if not numbers.decimal_mark(self.texts) and self.prevail(values):
+            place, text = self.first(np.array(["," in text for text in self.texts]) & ~np.isnan(values))
+            cause = f"the comma of `{text}` in column `{self.name}` may mark thousands or decimals"
+            hint = 'Read the file with `dec="."` if it marks thousands, or `dec=","` if it marks decimals.'
+            raise self.reading.error(place, cause, hint)
+
+    def dates(self, order: str) -> Array:
+        if (values := dates.iso_dates(self.texts)) is not None:
+            return values
+        if order != "date":
+            return np.array([dates.date(text, order == "dmy") for text in self.texts])
+        day_first, month_first = self.dates("dmy"), self.dates("mdy")
+        if np.array_equal(day_first, month_first, equal_nan=True):
+            return day_first
+        lead = np.isnan(month_first).sum() - np.isnan(day_first).sum()
+        if not lead and self.prevail(day_first):
+            place, text = self.first(np.abs(day_first - month_first) > 0)
+            # Dates written with points have the day first wherever they are in use.
+            if text.count(".") < 2:
+                cause = f"`{text}` in column `{self.name}` may have the day or the month first"
+                hint = f"Read the file with {self.option('dmy')} or {self.option('mdy')}."
+                raise self.reading.error(place, cause, hint)
+        values = day_first if lead >= 0 else month_first
+        if self.prevail(values):
+            self.reading.infer(f"the {'day' if lead >= 0 else 'month'} first", self.name)
+            # Later batches keep to the order that this one showed.
+            self.reading.types[self.name] = "dmy" if lead >= 0 else "mdy"
+        return values
+
+    def factor(self) -> Column:
+        texts = self.one_spelling_of_answers()
+        levels = sorted_levels(set(texts))
+        position = dict(zip(levels, range(len(levels))))
+        values = np.array([*map(position.get, texts), None], float)[self.codes]
+        return Column(values, "factor", levels, declared=self.name in self.reading.types)
+
+    def one_spelling_of_answers(self) -> list[str]:
+        """`Yes`, `yes` and `YES` are one level, spelled as in training or else as most rows have it."""
+        found: Counter[str] = Counter()
+        for index, text in enumerate(self.texts):
+            if len(text) <= 5 and text.lower() in _ANSWERS:
+                found[text] += self.counts[index]
+        if not found:
+            return self.texts
+        trained = self.reading.like.get(self.name)
+        liked = [*(() if trained is None else trained.levels), *(text for text, _ in found.most_common())]
+        spelling = {text.lower(): text for text in reversed(liked) if text.lower() in _ANSWERS}
+        if any(spelling[text.lower()] != text for text in found):
+            self.reading.infer("yes, no, true and false in any letter case", self.name)
+        return [spelling.get(text.lower(), text) for text in self.texts]
