@@ -16,7 +16,7 @@ from slang.notes import note
 from slang.params import Choice, Number, Whole
 from slang.trees.arrays import require
 from slang.trees.cart import BELOW, FIRST, LAST, LEFT, VARIABLE, Tree
-from slang.trees.cart_fit import EXHAUSTIVE_LEVELS, Control, Fitting, Path
+from slang.trees.cart_fit import Control, Fitting, Path, exhaustive_levels
 from slang.trees.tables import Listed, cut_rule, importance_table, level_rule, nodes_table
 
 
@@ -33,8 +33,8 @@ class RecursivePartition(Model):
     seed: int
 
     def _answers(self) -> Array:
-        shares = self.tree.tallies[:, 1:] / self.tree.tallies[:, :1]
-        return shares if self.classes else shares[:, 0]
+        tallies = self.tree.tallies
+        return tallies[:, 1:] / tallies[:, :1] if self.classes else tallies[:, 1]
 
     def predict(self, x: Frame) -> Prediction:
         return Prediction(self._answers()[self.tree.reached(x.values)])
@@ -174,9 +174,10 @@ def rpart(
 ) -> list[RecursivePartition]:
     """A classification or regression tree, as R's rpart grows it. Missing values follow surrogate splits."""
     variables, seed = data.x.variables, int(rng.integers(2**53))
-    many = [each.name for each in variables if len(each.levels) > EXHAUSTIVE_LEVELS and not each.ordered]
+    most = exhaustive_levels(len(data.classes))
+    many = [each.name for each in variables if len(each.levels) > most and not each.ordered]
     if many and len(data.classes) > 2:
-        note(f"`rpart` tries only promising subsets of more than {EXHAUSTIVE_LEVELS} levels", many)
+        note(f"`rpart` tries only promising subsets of a factor with over {most} levels", many)
     control = Control(minsplit, minbucket, maxdepth, maxsurrogate, split == "information")
     fitting = Fitting(data, control)
     models = {}

@@ -24,7 +24,7 @@ class Tree:
     rules    for each, its levels FIRST:LAST, its VARIABLE, and the side of values BELOW its cut
     worth    each rule's part in its variable's importance
     levels   twice a level's position plus its side, ascending within a rule
-    tallies  each node's rows, then its count of each class or its sum of numbers
+    tallies  each node's rows, then its count of each class or the mean of its numbers
     """
 
     nodes: Array

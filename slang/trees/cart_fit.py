@@ -16,8 +16,6 @@ from slang.trees.cart import FALLBACK, FIRST, LAST, LEFT, NOWHERE, VARIABLE, Tre
 
 # What a node's LEFT child is while it has none.
 UNTRIED, UNSPLITTABLE = 0, -1
-# With more than two classes, all subsets of so many levels are tried.
-EXHAUSTIVE_LEVELS = 20
 # Below so many cells a fold's tree is grown sooner than another thread could take it.
 PARALLEL_CELLS = 20_000
 
@@ -26,6 +24,11 @@ FACTS = np.dtype(
     [(name, np.int64) for name in ("start", "end", "parent", "depth", "splits")]
     + [(name, np.float64) for name in ("answer", "loss", "branch_loss", "ceiling", "complexity")]
 )
+
+
+def exhaustive_levels(classes: int) -> int:
+    """With more than two classes, all subsets of so many levels are tried: a millisecond's work or so."""
+    return max(21 - (classes - 1).bit_length(), 2)
 
 
 @dataclass(frozen=True)
@@ -172,7 +175,7 @@ class Fitting:
             control.maxdepth,
             min(control.maxsurrogate, len(sizes)),
             control.entropy,
-            EXHAUSTIVE_LEVELS,
+            exhaustive_levels(len(data.classes)),
             True,
         )
         self.grower = Grower(self.task, self.order.copy(), self.width, self.most_levels)

@@ -28,9 +28,9 @@ NODES, RULES, LEVELS = range(3)
 def _open(y: Array, rows: Array, tally: Array, facts: np.record) -> None:
     """Finds a node's answer and its loss as a leaf."""
     for row in rows:
-        add_row(tally, y[row], 0.0)
+        add_row(tally, y[row], y[rows[0]])
     if len(tally) == 2:
-        facts["answer"] = tally[1] / tally[0]
+        tally[1] = facts["answer"] = y[rows[0]] + tally[1] / tally[0]
         for row in rows:
             facts["loss"] += (y[row] - facts["answer"]) * (y[row] - facts["answer"])
     else:
@@ -124,8 +124,7 @@ def _find_surrogates(task: Task, growth: Growth, node: int, lefts: int, rights: 
             continue
         cut, side, count, first = np.nan, NOWHERE, 0, growth.used[LEVELS]
         if task.factors[variable]:
-            usual = as_int(lefts <= rights)
-            agreeing, count = surrogate_levels(values, rows, growth.sides, usual, growth.levels[first:])
+            agreeing, count = surrogate_levels(values, rows, growth.sides, growth.levels[first:])
         else:
             agreeing, cut, side = surrogate_cut(values, rows, growth.sides)
         if agreeing <= majority:

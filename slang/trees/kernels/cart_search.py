@@ -86,17 +86,20 @@ def surrogate_cut(values: Array, rows: Array, sides: Array) -> tuple[int, float,
 
 
 @routine
-def surrogate_levels(values: Array, rows: Array, sides: Array, usual: int, levels: Array) -> tuple[int, int]:
-    """Lists in `levels` the side that most of each level's rows take, or `usual` on a tie.
+def surrogate_levels(values: Array, rows: Array, sides: Array, levels: Array) -> tuple[int, int]:
+    """Lists in `levels` the side that most of each level's rows take; on a tie, most of all rows.
 
     Gives the number of rows that agree, and of levels. R takes no factor that errs on fewer than two rows.
     """
+    lead = 0
+    for row in rows:
+        lead += as_int(sides[row] == 0) - as_int(sides[row] == 1)
     agreeing = count = lefts = rights = strays = 0
     for i in range(len(rows)):
         lefts += sides[rows[i]] == 0
         rights += sides[rows[i]] == 1
         if lefts + rights and (i + 1 == len(rows) or values[rows[i]] != values[rows[i + 1]]):
-            side = usual if lefts == rights else as_int(rights > lefts)
+            side = as_int(lead <= 0 if lefts == rights else rights > lefts)
             levels[count] = 2 * int(values[rows[i]]) + side
             agreeing += rights if side else lefts
             strays += lefts if side else rights

@@ -25,7 +25,7 @@ def _listed(value: float, levels: Array, low: int, high: int) -> bool:
 
 @inner
 def _in_mask(value: float, mask: int) -> int:
-    return mask >> (as_int(value if value < MASK_LEVELS else MASK_LEVELS) & 63) & 1
+    return mask >> (as_int(value if abs(value) < MASK_LEVELS else MASK_LEVELS) & 63) & 1
 
 
 @routine

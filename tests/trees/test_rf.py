@@ -1,0 +1,106 @@
+"""Ranges come from R's randomForest 4.7."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support import fit, make_data
+
+from slang.data.bundled import bundled_path
+from slang.data.read import read_table
+from slang.data.table import Column
+from slang.errors import SlangError
+from slang.learners import LEARNERS
+from slang.trees.forest_fit import bags
+
+
+def table(name):
+    return read_table(bundled_path(name))
+
+
+@pytest.fixture(scope="module")
+def census():
+    return table("census").take(slice(1500))
+
+
+def test_census_error():
+    data = make_data(table("census").without("fnlwgt", "education.num", "native.country"), "income")
+    glance = fit("rf", data, ntree=101).glance(data).rows()[0]
+    assert glance["mtry"] == 3
+    assert 0.130 < glance["oob_error"] < 0.140
+
+
+@pytest.mark.parametrize(
+    ("name", "target", "nodesize", "leaves", "importance"),
+    [
+        ("iris", "Species", None, 8.72, 44),
+        ("iris", "Species", 10, 6.01, 44),
+        ("mtcars", "mpg", None, 10.03, 248),
+        ("mtcars", "mpg", 20, 2.59, 185),
+    ],
+)
+def test_tree_size_and_importance(name, target, nodesize, leaves, importance):
+    model = fit("rf", make_data(table(name).without("model"), target), ntree=2000, nodesize=nodesize)
+    assert (len(model.trees.nodes) / 2000 + 1) / 2 == pytest.approx(leaves, rel=0.03)
+    assert model.importance()["importance"].values[0] == pytest.approx(importance, rel=0.1)
+
+
+@pytest.mark.parametrize("levels", [5, 63, 64, 3000])
+@pytest.mark.parametrize("classes", [0, 2, 26])
+def test_a_full_tree_fits_its_bag(levels, classes):
+    rng = np.random.default_rng(levels + classes)
+    y = rng.integers(classes or 1000, size=4000).astype(float)
+    columns = {
+        "g": Column(rng.integers(levels, size=4000).astype(float)).as_factor(),
+        "x": 1e9 + rng.permutation(4000) * 2.0**-23,  # neighbouring doubles
+        "y": Column(y).as_factor() if classes else y,
+    }
+    data = make_data(columns, "y")
+    model = fit("rf", data, ntree=1, mtry=2, nodesize=1)
+    in_bag = np.unpackbits(bags(model.seeds, 4000)[0], bitorder="little") > 0
+    assert in_bag.mean() == pytest.approx(1 - 1 / np.e, abs=0.02)
+    assert (model.predict(data.x).predicted == data.y)[in_bag].all()
+    held_out = model.oob(data).values
+    assert np.isnan(held_out[in_bag]).all()
+    assert (held_out[~in_bag] == model.predict(data.x).values[~in_bag]).all()
+
+
+def test_a_tree_as_deep_as_its_data():
+    # Rows repeat so that each is in the bag, and classes alternate so that each split peels off few.
+    x = np.repeat(np.arange(3000.0), 25)
+    data = make_data({"x": x, "y": Column(x % 2).as_factor()}, "y")
+    assert (fit("rf", data, ntree=1).predict(data.x).predicted == data.y).all()
+
+
+def test_variants_equal_forests_grown_alone(census):
+    data = make_data(census, "age")
+    together = LEARNERS["rf"].run(data, np.random.default_rng(1), ntree=(7, 60, 40), mtry=4, nodesize=5)
+    for model, prediction in zip(together, type(together[0]).predict_together(together, data.x)):
+        alone = fit("rf", data, ntree=len(model.trees))
+        assert (prediction.values == alone.predict(data.x).values).all()
+        assert model.importance().rows() == alone.importance().rows()
+        assert model.glance(data).rows() == alone.glance(data).rows()
+
+
+@pytest.mark.parametrize("target", ["income", "occupation"])
+def test_column_order_and_class_names_do_not_matter(census, target):
+    data = make_data(census, target)
+    other = make_data(census.select(reversed(census.columns)), target)
+    other = replace(other, y=len(other.classes) - 1 - other.y, classes=other.classes[::-1])
+    votes = fit("rf", data, ntree=10).predict(data.x).values
+    assert (fit("rf", other, ntree=10).predict(other.x).values[:, ::-1] == votes).all()
+
+
+def test_a_factor_of_noise_does_not_crowd_out_the_signal():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=2000)
+    noise = Column(rng.integers(500, size=2000).astype(float)).as_factor()
+    data = make_data(
+        {"x": x, "g": noise, "y": Column((x + rng.normal(size=2000) / 2 > 0) * 1.0).as_factor()}, "y"
+    )
+    assert fit("rf", data, ntree=20, mtry=2).importance()["variable"].tolist() == ["x", "g"]
+
+
+def test_mtry_above_the_predictors():
+    with pytest.raises(SlangError, match="only 4 predictors"):
+        fit("rf", make_data(table("iris"), "Species"), mtry=5)
