@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,8 @@ from slang.blocks import Axis
 from slang.data.table import Array
 from slang.params import spelled
 from slang.plan.keys import Keys
-from slang.plan.study import Candidate
+from slang.plan.study import Candidate, Trial
+from slang.results.result import Entry
 
 LOG_FROM_RATIO = 50
 
@@ -52,3 +53,15 @@ def swept(variants: Sequence[Candidate], parameter: str | None = None) -> Sweep 
         rest = ", ".join(f"{n}={spelled(settings[at].get(n))}" for n in varying if n != parameter)
         lines.setdefault(variants[at].name + f"({rest})" * bool(rest), []).append(int(at))
     return Sweep(parameter, values, {label: np.array(places) for label, places in lines.items()})
+
+
+def sweeps(entries: Iterable[Entry], parameter: str | None = None) -> list[tuple[list[Entry], Sweep]]:
+    """For each task and model that has one, its variants and their sweep."""
+    families: dict[tuple[Trial, str], list[Entry]] = {}
+    for entry in entries:
+        families.setdefault((entry.trial, entry.candidate.name), []).append(entry)
+    return [
+        (family, sweep)
+        for family in families.values()
+        if len(family) > 1 and (sweep := swept([entry.candidate for entry in family], parameter))
+    ]

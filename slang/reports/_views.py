@@ -5,18 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from slang.blocks import Block, Shown, Text
+import numpy as np
+
+from slang.blocks import Axis, Block, Layer, Shown, Text
 from slang.data.table import Table
-from slang.errors import counted
+from slang.errors import SlangError, counted
 from slang.evaluation.metrics import Scored
 from slang.evaluation.scoring import pooled
 from slang.plan.study import Trial
 from slang.results.result import Entry, Result
+from slang.syntax import tree
+from slang.syntax.deparse import deparse
 
 ON_WORDS = {"test": "held-out rows", "train": "training rows", "oob": "out-of-bag rows"}
 TASKS_IN_FULL = 8
 MODELS_IN_FULL = 24
 MODELS_OVERLAID = 8
+DIAGONAL = Layer("guide", np.array([0, 1]), np.array([0, 1]))
 
 Item = TypeVar("Item")
 
@@ -60,6 +65,29 @@ def titled(
 
 def of_task(result: Result, entry: Entry) -> str:
     return f" for {entry.problem.name}" * (len(result.study.trials) > 1)
+
+
+def on_rows(result: Result, entry: Entry) -> str:
+    return f"on {ON_WORDS[result.study.on[0]]}{of_task(result, entry)}"
+
+
+def score_axis(result: Result) -> Axis:
+    metric = result.study.metrics[0]
+    return Axis(f"{metric.name} ({metric.better} is better)")
+
+
+def target_name(entry: Entry) -> str:
+    assert entry.problem.response
+    expression = entry.problem.response.expression
+    return expression.name if isinstance(expression, tree.Name) else deparse(expression)
+
+
+def written_name(node: tree.Node) -> str:
+    """A name as written, with or without quotes. A `ColumnName` would take it out of the study's `.`."""
+    match node:
+        case tree.Name(name) | tree.Literal(str(name)):
+            return name
+    raise SlangError(f"This must be a name, not `{deparse(node)}`.", span=node.span)
 
 
 def best_first(result: Result) -> list[Entry]:

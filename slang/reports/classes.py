@@ -18,7 +18,7 @@ MEASURED = ("specificity", "precision", "recall", "f1", "mcc", "auc", "pr_auc")
 
 @Report(targets=("classes",), example='data("iris")\nSpecies ~ . | nb | cv(5); classes')
 def classes(result: Result) -> Shown:
-    """Scores of each class against the rest, pooled over folds, and their mean weighted by the classes' sizes."""
+    """Scores of each class against the rest, pooled over folds, and their mean weighted by class size."""
     result.scored(*result.study.on)
     found: dict[Entry, dict[str, Table]] = {}
     for entry in result.entries:
@@ -32,7 +32,7 @@ def classes(result: Result) -> Shown:
             for on, table in found[entry].items()
             for block in (
                 Text(f"Scores by class of {result.name(entry)} on {ON_WORDS[on]}", "heading"),
-                Grid(table.without("tp_rate", "n")),
+                Grid(table.without("n")),
             )
         ]
 

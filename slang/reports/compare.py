@@ -11,7 +11,8 @@ from slang.evaluation.significance import LEVEL, friedman, holm
 from slang.notes import note
 from slang.reports import SCORED, Report
 from slang.reports._differences import tested
-from slang.reports._views import MODELS_IN_FULL, ON_WORDS, TASKS_IN_FULL, of_task
+from slang.reports._views import MODELS_IN_FULL, TASKS_IN_FULL, of_task
+from slang.reports.scores import MEMORISING, best_said
 from slang.results.result import Entry, Result
 
 FIGURES = ("difference", "low", "high", "p_value", "p_adjusted")
@@ -65,7 +66,7 @@ def _view(result: Result, ranked: list[Entry], rows: list[dict[str, Any]]) -> li
     title = f"Against the best{of_task(result, best)}: {best.label}, {metric.name} {values[0]:.4g}"
     figures = [name for name in FIGURES if not table[name].missing.all()]
     grid = Grid(table.with_columns({metric.name: values[1:]}).select(["model", metric.name, *figures]))
-    tests = [name for name in table["test"].levels]
+    tests = table["test"].levels
     if not tests:
         return [Text(title, "heading"), grid]
     how = Text(f"By {' and '.join(tests)}, with 95% intervals and Holm's adjustment.", "aside")
@@ -112,7 +113,7 @@ def _ranks_view(result: Result, ranks: Table, overall: float) -> list[Block]:
     title = f"Mean ranks by {result.study.metrics[0].name} over {int(ranks['tasks'].values[0]):,} tasks"
     if np.isnan(overall):
         return [Text(title, "heading"), Grid(ranks.without("tasks", "p_value", "p_adjusted"), best=(0,))]
-    how = f"Friedman's test that all rank alike has p = {overall:.2g}. The other p-values are against the first."
+    how = f"Friedman's test that all rank alike has p = {overall:.2g}. Those above are against the first."
     return [Text(title, "heading"), Grid(ranks.without("tasks"), best=(0,)), Text(how, "aside")]
 
 
@@ -121,9 +122,7 @@ def finding(result: Result) -> list[Block]:
     on, metric = result.study.on[0], result.study.metrics[0]
     rankings = [ranked for ranked in result.rankings() if len(ranked) > 1]
     if len(result.study.trials) == 1 and rankings:
-        best = rankings[0][0]
-        value = result.score(best, on, metric).value
-        said = f"Best by {metric.name} on {ON_WORDS[on]}: `{best.label}`, {value:.4g}."
+        said = best_said(result, rankings[0][0])
         p_values = {row["model"]: row["p_adjusted"] for row in _against_best(result, rankings[0])}
     elif ranks := _mean_ranks(result, rankings):
         first, *others = ranks[0].rows()
@@ -134,14 +133,7 @@ def finding(result: Result) -> list[Block]:
         p_values = {row["model"]: np.maximum(ranks[1], np.float64(row["p_adjusted"])) for row in others}
     else:
         return []
-    if on == "train":
-        return [
-            Text(
-                f"{said} Training scores favour models that memorise; add cv(10) to compare fairly.",
-                "finding",
-            )
-        ]
-    return [Text(f"{said} {_ties(p_values)}", "finding")]
+    return [Text(said + (MEMORISING if on == "train" else f" {_ties(p_values)}"), "finding")]
 
 
 def _ties(p_values: dict[str, float]) -> str:

@@ -1,13 +1,15 @@
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from slang import limits
 from slang.blocks import Block, Grid, Shown, Text
 from slang.data.table import Array, Column, Table
 from slang.reports import Report
-from slang.reports.scores import ON_WORDS
-from slang.results.result import Result
+from slang.reports._views import ON_WORDS, each_model
+from slang.results.result import Entry, Result
 from slang.results.tidy import free_name, keyed
 
 CLASSES_IN_FULL = 30
@@ -19,19 +21,24 @@ def confusion(result: Result) -> Shown:
     size = max(len(entry.problem.classes) for entry in result.possible)
     limits.check_matrix("The confusion table", size * size, 5 * len(result.possible), "Merge rare classes.")
     result.scored(*result.study.on)
-    tables = {}
-    blocks: list[Block] = []
+    counted: dict[Entry, dict[str, Array]] = {}
     for entry in result.entries:
-        classes, parts = entry.problem.classes, []
         for on in result.study.on:
             if folds := [fold.scored for fold in entry.folds.get(on, ()) if fold.scored]:
-                counts = np.sum([fold.confusion for fold in folds], axis=0)
-                parts.append(keyed({"on": on}, _long(counts, classes)))
-                title = f"Confusion matrix of {result.name(entry)} on {ON_WORDS[on]}"
-                blocks += [Text(title, "heading"), _matrix(counts, classes)]
-        if parts:
-            tables[entry] = Table.concat(parts)
-    return Shown((result.tidy("confusion", tables),), tuple(blocks))
+                counted.setdefault(entry, {})[on] = np.sum([fold.confusion for fold in folds], axis=0)
+
+    def show(entry: Entry) -> Iterator[Block]:
+        for on, counts in counted[entry].items():
+            yield Text(f"Confusion matrix of {result.name(entry)} on {ON_WORDS[on]}", "heading")
+            yield _matrix(counts, entry.problem.classes)
+
+    tables = {
+        entry: Table.concat(
+            [keyed({"on": on}, _long(each, entry.problem.classes)) for on, each in parts.items()]
+        )
+        for entry, parts in counted.items()
+    }
+    return Shown((result.tidy("confusion", tables),), each_model(counted, show))
 
 
 def _long(counts: Array, classes: tuple[str, ...]) -> Table:

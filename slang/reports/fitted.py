@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from slang.blocks import Block, Grid, Shown
+from slang.blocks import Block, Grid, Shown, Text
 from slang.data.table import Table
-from slang.reports import Report, per_model
+from slang.reports import Report
+from slang.reports._views import titled
 from slang.results.result import Entry, Result
 
 
@@ -16,7 +17,7 @@ def coef(result: Result) -> Shown:
         filled = [name for name, column in table.columns.items() if not column.missing.all()]
         return [Grid(table.select(filled).without("low", "high"))]
 
-    return per_model(result, "coef", "Coefficients", result.described("coef"), show)
+    return titled(result, "coef", "Coefficients of {}", result.described("coef"), show)
 
 
 @Report(method="glance", example='data("mtcars")\nmpg ~ wt + hp | lm | glance')
@@ -26,13 +27,20 @@ def glance(result: Result) -> Shown:
     families: dict[str, dict[Entry, Table]] = {}
     for entry, table in tables.items():
         families.setdefault(entry.candidate.name, {})[entry] = table
-    grids = tuple(Grid(result.tidy("glance", family)) for family in families.values())
-    return Shown((result.tidy("glance", tables),), grids)
+    blocks: list[Block] = []
+    for name, family in families.items():
+        table = result.tidy("glance", family)
+        heading = f"{result.name(*family) if len(family) == 1 else name} at a glance"
+        blocks += [
+            Text(heading, "heading"),
+            Grid(table.without("model", "task") if len(family) == 1 else table),
+        ]
+    return Shown((result.tidy("glance", tables),), tuple(blocks))
 
 
 @Report(method="cptable", example='data("mtcars")\nmpg ~ . | rpart(minsplit=6) | cptable')
 def cptable(result: Result) -> Shown:
     """A tree's pruning sequence, with the cross-validated error of each size."""
-    return per_model(
-        result, "cptable", "Pruning table", result.described("cptable"), lambda _, table: [Grid(table)]
+    return titled(
+        result, "cptable", "Pruning table of {}", result.described("cptable"), lambda _, table: [Grid(table)]
     )

@@ -5,7 +5,7 @@ import numpy as np
 from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.data.table import Table
 from slang.reports import SCORED, Report
-from slang.reports._views import MODELS_IN_FULL, best_first, each_task, leading, of_task
+from slang.reports._views import MODELS_IN_FULL, best_first, each_task, leading, of_task, score_axis
 from slang.results.result import Entry, Result
 
 FEWEST_FOR_A_BOX = 3
@@ -51,10 +51,6 @@ def boxes(result: Result, task: list[Entry]) -> list[Block]:
     drawn, aside = leading([e for e in task if len(_valid(result, e)) >= FEWEST_FOR_A_BOX], MODELS_IN_FULL)
     if not drawn:
         return []
-    metric = result.study.metrics[0]
     layers = tuple(Layer("box", np.array([at]), _valid(result, e), e.label) for at, e in enumerate(drawn))
-    axes = (
-        Axis(ticks=tuple(entry.label for entry in drawn)),
-        Axis(f"{metric.name} ({metric.better} is better)"),
-    )
+    axes = Axis(ticks=tuple(entry.label for entry in drawn)), score_axis(result)
     return [Chart("Scores of the folds", *axes, layers, flipped=True), *aside]

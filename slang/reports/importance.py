@@ -1,18 +1,59 @@
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
-from slang.blocks import Block, Grid, Shown
-from slang.data.table import Table
-from slang.reports import Report, per_model
+from slang.blocks import Block, Grid, Shown, Text
+from slang.data.rows import Rows
+from slang.data.table import Array, Table
+from slang.errors import SlangError
+from slang.evaluation.metrics import Metric
+from slang.evaluation.scoring import default_metrics, measure
+from slang.notes import note
+from slang.parallel import checkpoint
+from slang.params import Choice, Whole
+from slang.plan.pipeline import Predictor
+from slang.plan.study import Problem
+from slang.plan.task import Ref
+from slang.reports import SUPERVISED, Report, require
+from slang.reports._refits import few_splits
+from slang.reports._views import titled
 from slang.results.result import Entry, Result
 
+ROWS_SHUFFLED = 5000
 
-@Report(method="importance", example='data("iris")\nSpecies ~ . | rf(ntree=100) | importance')
-def importance(result: Result) -> Shown:
-    """How much each variable matters to the fitted model."""
-    tables = {entry: _ranked(table) for entry, table in result.described("importance").items()}
-    return per_model(result, "importance", "Importance", tables, _bars)
+
+@Report(
+    params={
+        "method": Choice(
+            'The model\'s own measure, or with "permutation" the held-out score lost by shuffling a column.',
+            "model",
+            words=("model", "permutation"),
+        ),
+        "times": Whole("How many times to shuffle each column in each split.", 3, low=1, high=100),
+    },
+    example='data("iris")\nSpecies ~ . | rf(ntree=100); knn | cv(5); importance(method="permutation")',
+)
+def importance(result: Result, method: str, times: int) -> Shown:
+    """How much each variable matters to a model."""
+    if method == "model":
+        require(result, "importance", "importance", 'Others have `importance(method="permutation")`.')
+        tables, remarks = result.described("importance"), []
+    elif result.study.kind in SUPERVISED:
+        # A pooled metric means little on one fold.
+        metric = next(m for m in (*result.study.metrics, *default_metrics(result.study.kind)) if not m.pooled)
+        tables = _by_permutation(result, metric, times)
+        remarks = [Text(f"How much worse held-out {metric.name} gets when the column is shuffled.", "aside")]
+    else:
+        raise SlangError("Permutation importance is for studies of classes or numbers.")
+
+    def show(entry: Entry, table: Table) -> list[Block]:
+        spread = {"importance": "sd"} if remarks and not table["sd"].missing.all() else {}
+        shown = table.select(["variable", "importance", *spread.values()])
+        return [Grid(shown, spread=spread, bars="importance", most=20), *remarks]
+
+    return titled(result, "importance", "Importance in {}", {e: _ranked(t) for e, t in tables.items()}, show)
 
 
 def _ranked(table: Table) -> Table:
@@ -20,5 +61,42 @@ def _ranked(table: Table) -> Table:
     return table.take(order).with_columns({"rank": np.arange(1, len(table) + 1)})
 
 
-def _bars(entry: Entry, table: Table) -> list[Block]:
-    return [Grid(table.select(["variable", "importance"]), bars="importance", most=20)]
+def _by_permutation(result: Result, metric: Metric, times: int) -> dict[Entry, Table]:
+    def plan(entry: Entry, train: Rows, test: Rows) -> Ref:
+        fitted = entry.planner.fitted(entry.candidate, train)
+        return entry.planner.task(_losses, fitted, entry.problem, train, test, metric, times, keep=True)
+
+    entries, tables = result.entries, {}
+    asked = [(e, [plan(e, s.train, s.test) for s in few_splits(e, "importance").splits]) for e in entries]
+    for entry, outcomes in zip(entries, result.gather(asked)):
+        if result.tell(entry, outcomes):
+            names = list(entry.problem.predictors.types.columns)
+            losses = np.array([each.value for each in outcomes if each.value is not None])
+            unknown = np.full(len(names), np.nan)
+            mean = losses.mean(axis=0) if len(losses) else unknown
+            spread = losses.std(axis=0, ddof=1) if len(losses) > 1 else unknown
+            tables[entry] = Table.of({"variable": names, "importance": mean, "sd": spread})
+    return tables
+
+
+def _losses(
+    predictor: Predictor, problem: Problem, train: Rows, test: Rows, metric: Metric, times: int
+) -> Array | None:
+    """How much worse the score gets for each column shuffled; None if these rows have no score."""
+    test = Rows(test.table, problem.rng("importance", test.index).permutation(test.index)[:ROWS_SHUFFLED])
+    rows, truth = test.take(problem.predictors.types), problem.truth(train, test)
+    base, reason = measure(metric, truth.beside(predictor.predict(test.take())))
+    if reason or len(test) < 2:
+        note(f"`importance` leaves out the splits where {reason or 'one row is held out'}.")
+        return None
+    # The rows are in random order, so rolling a column shuffles it and leaves no row its own value.
+    shifts = 1 + problem.rng("shifts").permutation(len(test) - 1)[:times]
+    copies = rows.take(np.tile(np.arange(len(test)), len(shifts)))
+    scores = []
+    for name, column in rows.columns.items():
+        checkpoint()
+        shuffled = replace(column, values=np.concatenate([np.roll(column.values, shift) for shift in shifts]))
+        made = predictor.predict(copies.with_columns({name: shuffled}))
+        parts = (made.take(slice(at, at + len(test))) for at in range(0, len(copies), len(test)))
+        scores.append(np.mean([measure(metric, truth.beside(part))[0] - base for part in parts]))
+    return np.array(scores) * (1 if metric.better == "lower" else -1) + 0.0

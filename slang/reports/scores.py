@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,21 @@ from slang.evaluation.metrics import Metric
 from slang.evaluation.scoring import Score
 from slang.notes import note
 from slang.reports import SCORED, Report
+from slang.reports._views import ON_WORDS, TASKS_IN_FULL
 from slang.results.result import Entry, Result
 
-ON_WORDS = {"test": "held-out rows", "train": "training rows", "oob": "out-of-bag rows"}
-TASKS_IN_FULL = 8
+MEMORISING = " Training scores favour models that memorise; add `cv(10)` to compare fairly."
 
 
 @Report(targets=SCORED, example='data("iris")\nSpecies ~ . | rpart; nb | cv(5); scores')
 def scores(result: Result) -> Shown:
     """Each model's scores, ranked by the first metric."""
+    shown = ranked_scores(result)
+    said_elsewhere = any(report.declaration.name in ("compare", "summary") for report in result.study.reports)
+    return shown if said_elsewhere else replace(shown, blocks=(*shown.blocks, *_finding(result)))
+
+
+def ranked_scores(result: Result) -> Shown:
     study = result.study
     result.scored(*study.on)
     rankings = result.rankings()
@@ -30,7 +37,7 @@ def scores(result: Result) -> Shown:
             if len(rankings) <= TASKS_IN_FULL
             else _over_tasks(result, on, rankings)
         )
-    return Shown((score_table(result, study.on, study.metrics),), (*blocks, *_finding(result, rankings)))
+    return Shown((score_table(result, study.on, study.metrics),), tuple(blocks))
 
 
 def score_table(result: Result, ons: tuple[str, ...], metrics: tuple[Metric, ...]) -> Table:
@@ -108,14 +115,14 @@ def _over_tasks(result: Result, on: str, rankings: list[list[Entry]]) -> Grid:
     return Grid(Table.from_rows(rows).select(["model", *means, "tasks", "best in"]))
 
 
-def _finding(result: Result, rankings: list[list[Entry]]) -> list[Block]:
-    on, metric = result.study.on[0], result.study.metrics[0]
+def _finding(result: Result) -> list[Block]:
+    rankings = result.rankings()
     if len(rankings) != 1 or not rankings[0] or len(result.entries) < 2:
         return []
-    best = rankings[0][0]
-    said = (
-        f"Best by {metric.name} on {ON_WORDS[on]}: {best.label}, {result.score(best, on, metric).value:.4g}."
-    )
-    if on == "train":
-        said += " Training scores favour models that memorise; add cv(10) to compare fairly."
-    return [Text(said, "finding")]
+    return [Text(best_said(result, rankings[0][0]) + MEMORISING * (result.study.on[0] == "train"), "finding")]
+
+
+def best_said(result: Result, best: Entry) -> str:
+    on, metric = result.study.on[0], result.study.metrics[0]
+    value = result.score(best, on, metric).value
+    return f"Best by {metric.name} on {ON_WORDS[on]}: `{best.label}`, {value:.4g}."

@@ -1,35 +1,110 @@
 from __future__ import annotations
 
-from slang.blocks import Shown
+from collections.abc import Iterable
+from dataclasses import replace
+
+from slang.blocks import Block, Chart, Grid, Shown, Text
 from slang.data.table import Table
+from slang.errors import Deferred, SlangError
+from slang.evaluation.metrics import METRICS
+from slang.notes import collecting, note
 from slang.plan.study import Use
-from slang.reports import REPORTS, Report, make_all, use
+from slang.reports import REPORTS, SCORED, Report, make, make_all, use
+from slang.reports._sweeps import sweeps
+from slang.reports._views import ON_WORDS, best_first, held_out, leading
+from slang.reports.compare import finding
+from slang.reports.curve import along
+from slang.reports.curves import ROC, overlaid
+from slang.reports.folds import boxes
+from slang.reports.predictions import against_actual, rows_of
+from slang.reports.scores import ranked_scores, score_table
 from slang.results.result import Entry, Result
+from slang.runtime.runner import BrokeOff
 
 
 @Report(example='data("iris")\nfit <- Species ~ . | rpart; knn(k=c(1, 5, 15))\nsummary(fit)')
 def summary(result: Result) -> Shown:
     """The ranked scores, then a short view of each model. Of several variants, the best is shown."""
-    scores = [(use("scores"), result)] if result.study.on else []
+    overview = [(Use(Report()(_overview), {}), result)] if result.study.on else []
     families: dict[str, list[Entry]] = {}
-    for entry in result.entries if len(result.study.trials) == 1 or not scores else []:
+    for entry in result.entries if len(result.study.trials) == 1 or not overview else []:
         families.setdefault(entry.candidate.name, []).append(entry)
-    if scores and any(len(family) > 1 for family in families.values()):
+    if overview and any(len(family) > 1 for family in families.values()):
         (ranked,) = result.rankings()
-        families = {
-            name: [each for each in ranked if each in family][:1] for name, family in families.items()
-        }
+        families = {name: [e for e in ranked if e in family][:1] for name, family in families.items()}
     views = [view for family in families.values() if family for view in _views(result.only(family))]
-    parts = make_all(scores + views) if scores or views else []
+    parts = make_all(overview + views) if overview or views else []
     tables: dict[str, list[Table]] = {}
     for table in (table for part in parts for table in part.tables):
         tables.setdefault(table.name, []).append(table)
     joined = tuple(Table.concat(same).named(name) for name, same in tables.items())
-    return Shown(joined, tuple(block for part in parts for block in part.blocks))
+    return Shown(joined, _with_one_finding(block for part in parts for block in part.blocks))
+
+
+def _overview(result: Result) -> Shown:
+    scores = ranked_scores(result)
+    compared = any(report.declaration.name == "compare" for report in result.study.reports)
+    with collecting():  # What a test or a picture lacks is for its own report to say.
+        said = [] if compared else finding(result)
+        pictures = _pictures(result) if len(result.study.trials) == 1 else []
+    return replace(scores, blocks=(*scores.blocks, *said, *pictures))
+
+
+def _pictures(result: Result) -> list[Block]:
+    """Charts for the page, from predictions that the scores needed anyway."""
+    entries = best_first(result)
+    blocks = boxes(result, entries)
+    if result.study.kind == "classes":
+        blocks += overlaid(ROC, held_out(result.only(leading(entries)[0])))
+    elif result.study.kind == "numbers" and entries:
+        blocks += against_actual(entries[0], rows_of(result, entries[0]))
+    blocks += [along(result, family, sweep, result.study.on[:1]) for family, sweep in sweeps(entries)]
+    return [replace(block, page_only=True) for block in blocks if isinstance(block, Chart)]
 
 
 def _views(family: Result) -> list[tuple[Use, Result]]:
     candidate = family.entries[0].candidate
     learners = [candidate.learner, *(core.learner for core in candidate.cores)]
     names = dict.fromkeys([*(name for learner in learners for name in learner.summary), "confusion"])
-    return [(use(name), family) for name in names if family.study.kind in REPORTS[name].targets]
+    views = [use(name) for name in names if REPORTS.find(name) and family.study.kind in REPORTS[name].targets]
+    if any(core.learner.metrics for core in candidate.cores) and family.study.kind in SCORED:
+        after_model = int(bool(views) and views[0].declaration.method is not None)
+        views.insert(after_model, Use(Report()(_own_scores), {}))
+    return [(Use(Report()(_optional), {"view": view}), family) for view in views]
+
+
+def _optional(family: Result, view: Use) -> Shown:
+    """Nobody asked for this view, so it is no mistake of theirs if it does not apply."""
+    try:
+        return make(view, family)
+    except (Deferred, BrokeOff):
+        raise
+    except SlangError as error:
+        note(f"The summary leaves out `{view.declaration.name}`. {error.message}")
+        return Shown((), ())
+
+
+def _own_scores(family: Result) -> Shown:
+    """The scores that a learner's namesake prints, such as Weka's for `c45`."""
+    study, (entry,) = family.study, family.entries
+    family.scored(*study.on)
+    declared = (METRICS[name] for core in entry.candidate.cores for name in core.learner.metrics)
+    extra = tuple(m for m in dict.fromkeys(declared) if study.kind in m.targets and m not in study.metrics)
+    rows = [
+        {"on": ON_WORDS[on]} | {m.name: family.score(entry, on, m).value for m in (*study.metrics, *extra)}
+        for on in study.on
+        if on in entry.folds
+    ]
+    if not extra or not best_first(family):
+        return Shown((), ())
+    blocks = Text(f"Scores of {entry.label}", "heading"), Grid(Table.from_rows(rows))
+    return Shown((score_table(family, study.on, extra),), blocks)
+
+
+def _with_one_finding(blocks: Iterable[Block]) -> tuple[Block, ...]:
+    kept, found = [], False
+    for block in blocks:
+        if isinstance(block, Text) and block.role == "finding":
+            block, found = replace(block, role="plain") if found else block, True
+        kept.append(block)
+    return tuple(kept)

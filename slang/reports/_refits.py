@@ -1,0 +1,40 @@
+"""What the reports that fit models anew share: the splits that they work on."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from slang.data.rows import Rows
+from slang.data.table import Array
+from slang.evaluation.schemes import SCHEMES, Resampling
+from slang.notes import note
+from slang.plan.study import Problem, Trial, Use
+from slang.results.result import Entry
+
+OWN_FOLDS = 5
+MOST_SAMPLES = 10
+
+
+def few_splits(entry: Entry, report: str) -> Resampling:
+    """The first repeat of the study's splits, or folds of its own if it holds out no rows or single ones."""
+    resampling = entry.trial.resampling
+    if resampling is None or resampling.pooled:
+        note(f"`{report}` needs several held-out rows at a time, so it uses cross-validation of its own.")
+        return entry.planner.once(_own_folds, entry.trial)
+    first = tuple(split for split in resampling.splits if split.repeat == 1)
+    return replace(resampling, splits=first if len(first) > 1 else resampling.splits[:MOST_SAMPLES])
+
+
+def _own_folds(trial: Trial) -> Resampling:
+    cv, units = SCHEMES["cv"], unit_of_row(trial.problem, trial.final)
+    return trial.problem.split(
+        Use(cv, cv.defaults() | {"k": min(OWN_FOLDS, int(units.max()) + 1)}), trial.final
+    )
+
+
+def unit_of_row(problem: Problem, rows: Rows) -> Array:
+    """Numbers from 0, the same for rows that must stay together."""
+    units = problem.units(rows)
+    return np.arange(len(rows)) if units is None else np.unique(units, return_inverse=True)[1]

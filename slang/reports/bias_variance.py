@@ -1,0 +1,105 @@
+from __future__ import annotations
+
+import numpy as np
+
+from slang import limits
+from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.data.rows import Rows
+from slang.data.table import Array, Table
+from slang.learners import Prediction
+from slang.params import Whole
+from slang.plan.study import Problem
+from slang.plan.task import Ref
+from slang.reports import SUPERVISED, Report
+from slang.reports._refits import few_splits, unit_of_row
+from slang.reports._sweeps import sweeps
+from slang.reports._views import MODELS_IN_FULL, each_task, of_task
+from slang.results.result import Entry, Result
+
+PARTS = ("error", "bias", "variance")
+
+
+@Report(
+    targets=SUPERVISED,
+    params={"times": Whole("How many bootstrap samples of each training set to fit.", 10, low=2)},
+    example='data("mtcars")\nmpg ~ wt + hp | knn(k=c(1, 2, 4, 8, 16)) | cv(4); bias_variance',
+)
+def bias_variance(result: Result, times: int) -> Shown:
+    """Splits held-out error into what stays from one training sample to the next, and what changes.
+
+    `error` is the mean squared error, or the share of wrong classes. `bias` is squared, and includes noise.
+    """
+    entries = result.entries
+    splits = {entry: few_splits(entry, "bias_variance").splits for entry in entries}
+    limits.check_fits(times * sum(map(len, splits.values())))
+    for entry in entries:
+        limits.check_splits(times * len(splits[entry]), len(entry.problem.table))
+
+    def plan(entry: Entry, train: Rows, test: Rows) -> Ref:
+        samples = entry.planner.once(_samples, entry.problem, train, times)
+        predictions = [entry.planner.predicted(entry.candidate, sample, test) for sample in samples]
+        return entry.planner.task(_decomposed, predictions, samples, test, entry.problem, keep=True)
+
+    asked = [(entry, [plan(entry, split.train, split.test) for split in splits[entry]]) for entry in entries]
+    parts = {
+        entry: np.average(
+            [each.value for each in outcomes], axis=0, weights=[len(s.test) for s in splits[entry]]
+        )
+        for entry, outcomes in zip(entries, result.gather(asked))
+        if result.tell(entry, outcomes)
+    }
+    tables = {entry: Table.from_rows([dict(zip(PARTS, each))]) for entry, each in parts.items()}
+    blocks = each_task(parts, lambda task: _view(result, {entry: parts[entry] for entry in task}))
+    return Shown((result.tidy("bias_variance", tables),), blocks)
+
+
+def _samples(problem: Problem, train: Rows, times: int) -> tuple[Rows, ...]:
+    units, rng = unit_of_row(problem, train), problem.rng("bias_variance", train.index)
+    count = int(units.max()) + 1
+    copies = (np.bincount(rng.integers(count, size=count), minlength=count)[units] for _ in range(times))
+    return tuple(Rows(train.table, np.repeat(train.index, each), repeats=True) for each in copies)
+
+
+def _decomposed(
+    predictions: list[Prediction], samples: tuple[Rows, ...], test: Rows, problem: Problem
+) -> Array:
+    """Error, squared bias and variance. For classes, those of Kohavi and Wolpert (1996)."""
+    predicted = np.array([each.predicted for each in predictions])
+    actual = np.array([problem.actual(test, sample) for sample in samples])
+    if problem.classes:
+        error = np.mean(predicted != actual)
+        disagree = np.mean([np.mean(predicted != each) for each in predicted])
+        variance = disagree / 2 * len(samples) / (len(samples) - 1)
+    else:
+        error, variance = (
+            np.square(predicted - actual).mean(),
+            (predicted - actual).var(axis=0, ddof=1).mean(),
+        )
+    return np.array([error, error - variance, variance])
+
+
+def _view(result: Result, parts: dict[Entry, Array]) -> list[Block]:
+    task = list(parts)
+    axis = Axis("share of wrong classes" if task[0].problem.classes else "mean squared error")
+    rows = [{"model": entry.label} | dict(zip(PARTS, each)) for entry, each in parts.items()]
+    blocks: list[Block] = [
+        Text(f"Bias and variance{of_task(result, task[0])}", "heading"),
+        Grid(Table.from_rows(rows)),
+        Text("Bias is squared, and includes the noise that no model can remove.", "aside"),
+    ]
+    for family, sweep in sweeps(task):
+        if len(sweep.lines) == 1:
+            (at,), values = sweep.lines.values(), np.array([parts[entry] for entry in family])
+            lines = tuple(
+                Layer("line", sweep.values[at], values[at, i], name) for i, name in enumerate(PARTS)
+            )
+            blocks.append(Chart(f"{family[0].candidate.name} by {sweep.parameter}", sweep.axis, axis, lines))
+    if not isinstance(blocks[-1], Chart):
+        drawn = task[:MODELS_IN_FULL]
+        places, values = np.arange(len(drawn)), np.array([parts[entry] for entry in drawn])
+        bars = tuple(
+            Layer("bars", places + 0.4 * i - 0.6, values[:, i], PARTS[i], width=0.38) for i in (1, 2)
+        )
+        names = Axis(ticks=tuple(entry.label for entry in drawn))
+        blocks.append(Chart("Bias and variance", names, axis, bars, flipped=True, page_only=True))
+    return blocks

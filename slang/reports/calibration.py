@@ -1,0 +1,76 @@
+from __future__ import annotations
+
+import numpy as np
+
+from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.data.table import Array, Table
+from slang.evaluation.metrics import METRICS, Scored
+from slang.params import Whole
+from slang.reports import Report
+from slang.reports._views import DIAGONAL, each_task, held_out, leading, on_rows
+from slang.results.result import Entry, Result
+from slang.results.tidy import keyed
+
+
+@Report(
+    targets=("classes",),
+    params={"bins": Whole("How many equal ranges to cut the probabilities into.", 10, low=2, high=1000)},
+    example='data("iris")\nSpecies ~ Sepal.Length | nb; knn | cv(5); calibration(5)',
+)
+def calibration(result: Result, bins: int) -> Shown:
+    """How often a class turns up, against the probability that a model gave it.
+
+    `mean gap` is the distance between the two, averaged over rows. With many classes the chart pools them.
+    """
+    found = held_out(result)
+
+    def show(task: list[Entry]) -> list[Block]:
+        pooled = {entry: _binned(*_cases(found[entry], _judged(found[entry])), bins) for entry in task}
+        rows = [
+            {"model": entry.label, "mean gap": _gap(table), "brier": METRICS["brier"].run(found[entry])}
+            for entry, table in pooled.items()
+        ]
+        drawn, aside = leading(task)
+        layers = [
+            Layer(mark, pooled[entry]["predicted"].values, pooled[entry]["observed"].values, entry.label)
+            for entry in drawn
+            for mark in ("line", "points")
+        ]
+        problem = task[0].problem
+        what = f"class {problem.classes[problem.positive]}" if len(problem.classes) == 2 else "all classes"
+        axes = Axis("predicted probability"), Axis("observed share")
+        chart = Chart(f"Calibration: {what}", *axes, (DIAGONAL, *layers))
+        title = Text(f"Calibration {on_rows(result, task[0])}", "heading")
+        return [title, Grid(Table.from_rows(rows)), chart, *aside]
+
+    tables = {
+        entry: Table.concat(
+            [
+                keyed({"class": scored.classes[at]}, _binned(*_cases(scored, [at]), bins))
+                for at in _judged(scored)
+            ]
+        )
+        for entry, scored in found.items()
+    }
+    return Shown((result.tidy("calibration", tables),), each_task(found, show))
+
+
+def _judged(scored: Scored) -> list[int]:
+    return [scored.positive] if len(scored.classes) == 2 else list(range(len(scored.classes)))
+
+
+def _cases(scored: Scored, classes: list[int]) -> tuple[Array, Array]:
+    return scored.prediction.values[:, classes].ravel(), (scored.actual[:, None] == classes).ravel()
+
+
+def _binned(chance: Array, happened: Array, bins: int) -> Table:
+    place = np.clip((chance * bins).astype(np.intp), 0, bins - 1)
+    sizes = np.bincount(place)
+    used = np.flatnonzero(sizes)
+    predicted, observed = (np.bincount(place, each)[used] / sizes[used] for each in (chance, happened))
+    return Table.of({"bin": used + 1, "predicted": predicted, "observed": observed, "n": sizes[used]})
+
+
+def _gap(table: Table) -> float:
+    gaps = np.abs(table["predicted"].values - table["observed"].values)
+    return float(np.average(gaps, weights=table["n"].values))

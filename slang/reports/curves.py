@@ -1,0 +1,141 @@
+"""ROC and precision-recall curves, with the models overlaid."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.data.table import Array, Table
+from slang.evaluation.metrics import METRICS, Scored
+from slang.evaluation.metrics._curves import pr_points, roc_points
+from slang.evaluation.scoring import measure
+from slang.notes import note
+from slang.reports import Report
+from slang.reports._views import DIAGONAL, MODELS_OVERLAID, each_task, held_out, leading, on_rows
+from slang.results.result import Entry, Result
+from slang.results.tidy import keyed
+
+POINTS_A_CURVE = 1000
+MEAN_GRID = np.linspace(0, 1, 201)
+
+
+@dataclass(frozen=True)
+class Kind:
+    """`columns` names what `points` gives. A `stepped` curve holds its height between points."""
+
+    name: str
+    title: str
+    metric: str
+    columns: tuple[str, str, str]
+    axes: tuple[Axis, Axis]
+    points: Callable[[Array, Array], tuple[Array, Array, Array]]
+    stepped: bool
+
+
+ROC = Kind(
+    "roc",
+    "ROC",
+    "auc",
+    ("fp_rate", "tp_rate", "threshold"),
+    (Axis("false positive rate"), Axis("true positive rate")),
+    roc_points,
+    stepped=False,
+)
+PR = Kind(
+    "pr",
+    "Precision and recall",
+    "pr_auc",
+    ("recall", "precision", "threshold"),
+    (Axis("recall"), Axis("precision")),
+    pr_points,
+    stepped=True,
+)
+
+
+@Report(targets=("classes",), example='data("mtcars")\nam ~ wt | glm; nb | cv(4); roc')
+def roc(result: Result) -> Shown:
+    """True against false positive rate at every threshold. With many classes, each against the rest."""
+    return _report(result, ROC)
+
+
+@Report(targets=("classes",), example='data("mtcars")\nam ~ wt | glm; nb | cv(4); pr')
+def pr(result: Result) -> Shown:
+    """Precision against recall at every threshold. With many classes, each against the rest."""
+    return _report(result, PR)
+
+
+def _report(result: Result, kind: Kind) -> Shown:
+    found = held_out(result)
+    curves = {entry: by_class for entry, scored in found.items() if (by_class := _curves(kind, scored))}
+
+    def show(task: list[Entry]) -> list[Block]:
+        areas = [measure(METRICS[kind.metric], found[entry])[0] for entry in task]
+        grid = Grid(Table.of({"model": [entry.label for entry in task], f"pooled {kind.metric}": areas}))
+        drawn, aside = leading(task)
+        chart = overlaid(kind, {entry: found[entry] for entry in drawn})
+        return [Text(f"{kind.title} {on_rows(result, task[0])}", "heading"), grid, *chart, *aside]
+
+    tables = {
+        entry: Table.concat([keyed({"class": name}, curve) for name, curve in by_class.items()])
+        for entry, by_class in curves.items()
+    }
+    return Shown((result.tidy(kind.name, tables),), each_task(curves, show))
+
+
+def _curves(kind: Kind, scored: Scored) -> dict[str, Table]:
+    curves = {}
+    for index in [scored.positive] if len(scored.classes) == 2 else range(len(scored.classes)):
+        is_class, name = scored.actual == index, scored.classes[index]
+        if is_class.all() or not is_class.any():
+            note(f"`{kind.name}` has no curve for a class that all or none of the rows have", [name])
+            continue
+        x, y, threshold = kind.points(is_class, scored.prediction.values[:, index])
+        curves[name] = Table.of(dict(zip(kind.columns, (x, y, threshold)))).take(_thinned(x, y))
+    return curves
+
+
+def _thinned(x: Array, y: Array) -> Array:
+    """Points at even distances along the curve, with both ends of every long stretch."""
+    if len(x) <= POINTS_A_CURVE:
+        return np.arange(len(x))
+    along = np.cumsum(np.abs(np.diff(x, prepend=x[0])) + np.abs(np.diff(y, prepend=y[0])))
+    reached = np.searchsorted(along, np.linspace(0, along[-1], POINTS_A_CURVE // 2 - 1))
+    return np.unique([*reached, *np.maximum(reached - 1, 0), len(x) - 1])
+
+
+def overlaid(kind: Kind, models: Mapping[Entry, Scored]) -> list[Chart]:
+    """A line for each model; for a lone model of a few classes, a line for each class."""
+    curves = {entry.label: found for entry, scored in models.items() if (found := _curves(kind, scored))}
+    if not curves:
+        return []
+    first, scored = next(iter(curves.values())), next(iter(models.values()))
+    guide = [DIAGONAL] * (kind is ROC)
+    if len(scored.classes) == 2:
+        what, share = f"class {scored.classes[scored.positive]}", np.mean(scored.actual == scored.positive)
+        guide = guide or [Layer("guide", np.array([0, 1]), np.array([share, share]))]
+        lines = [_line(kind, *by_class.values(), series=label) for label, by_class in curves.items()]
+    elif len(curves) == 1 and len(first) <= MODELS_OVERLAID:
+        what = f"{next(iter(curves))}, each class against the rest"
+        lines = [_line(kind, curve, series=name) for name, curve in first.items()]
+    else:
+        what = "mean of each class against the rest"
+        lines = [_mean_line(kind, by_class, label) for label, by_class in curves.items()]
+    return [Chart(f"{kind.title}: {what}", *kind.axes, (*guide, *lines))]
+
+
+def _line(kind: Kind, curve: Table, *, series: str) -> Layer:
+    x, y = (curve[name].values for name in kind.columns[:2])
+    if kind.stepped:
+        x, y = np.append(0, np.repeat(x, 2)[:-1]), np.repeat(y, 2)
+    return Layer("line", x, y, series)
+
+
+def _mean_line(kind: Kind, by_class: dict[str, Table], series: str) -> Layer:
+    lines = [_line(kind, curve, series=series) for curve in by_class.values()]
+    # Just inside the end, since a stepped curve falls straight down there.
+    heights = np.mean([np.interp(MEAN_GRID * (1 - 1e-9), line.x, line.y) for line in lines], axis=0)
+    start = np.mean([line.y[0] for line in lines])
+    return Layer("line", np.append(0, MEAN_GRID), np.append(start, heights), series)

@@ -1,0 +1,197 @@
+"""What a fitted model predicts as one or two of its columns change."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.data.rows import Rows
+from slang.data.table import Array, Column, Table
+from slang.errors import SlangError, suggest
+from slang.learners import Prediction
+from slang.notes import note
+from slang.parallel import checkpoint
+from slang.params import Quoted, Whole
+from slang.plan.pipeline import Predictor
+from slang.plan.study import Problem
+from slang.plan.task import Ref
+from slang.reports import SUPERVISED, Report
+from slang.reports._views import MODELS_OVERLAID, each_model, each_task, of_task, target_name, written_name
+from slang.results.result import Entry, Result
+from slang.results.tidy import free_name, prediction_columns
+from slang.syntax import tree
+
+ROWS_AVERAGED = 1000
+
+
+def _predictor(result: Result, node: tree.Node) -> str:
+    name, known = written_name(node), result.types.columns
+    if name not in known:
+        raise SlangError(f"`{name}` is not among the predictors.", suggest(name, known), node.span)
+    return name
+
+
+def _axis(name: str, column: Column) -> Axis:
+    return Axis(name, "date" if column.kind == "date" else "linear")
+
+
+def _known(problem: Problem, train: Rows, name: str) -> Column:
+    column = problem.table[name].take(train.index)
+    column = column.take(np.isfinite(column.values))
+    if not len(column):
+        raise SlangError(f"`{name}` is missing in every training row.")
+    return column
+
+
+@Report(
+    targets=SUPERVISED,
+    params={
+        "x": Quoted("The column to vary."),
+        "points": Whole("At most how many of its values to try.", 25, low=2, high=1000),
+    },
+    example='data("mtcars")\nmpg ~ . | lm; rf(ntree=100) | partial(wt)',
+)
+def partial(result: Result, x: tree.Node, points: int) -> Shown:
+    """Partial dependence: the fitted model's mean prediction when every row is given one value of `x`."""
+    name = _predictor(result, x)
+
+    def plan(entry: Entry) -> Ref:
+        arguments = entry.fitted(), entry.problem, entry.trial.final, name, points
+        return entry.planner.task(_dependence, *arguments, keep=True)
+
+    found: dict[Entry, tuple[Column, Array]] = result.values(plan)
+    tables = {}
+    for entry, (grid, means) in found.items():
+        classes, (at, which) = _followed(entry.problem), np.indices(means.shape).reshape(2, -1)
+        rest = ({"class": Column.coded(which, classes)} if classes else {}) | {"predicted": means.ravel()}
+        tables[entry] = Table.of({free_name(name, rest): grid.take(at)} | rest)
+
+    def show(task: list[Entry]) -> list[Block]:
+        title = Text(f"Partial dependence on {name}{of_task(result, task[0])}", "heading")
+        classes, grid = _followed(task[0].problem), found[task[0]][0]
+        if len(classes) > 1:
+            lines = {entry: dict(zip(classes, found[entry][1].T)) for entry in task}
+            return [title, *each_model(task, lambda e: _lines(e.label, name, grid, "probability", lines[e]))]
+        what = f"probability of {classes[0]}" if classes else f"predicted {target_name(task[0])}"
+        return [title, *_lines(f"Mean {what}", name, grid, what, {e.label: found[e][1][:, 0] for e in task})]
+
+    return Shown((result.tidy("partial", tables),), each_task(found, show))
+
+
+def _followed(problem: Problem) -> tuple[str, ...]:
+    return (problem.classes[problem.positive],) if len(problem.classes) == 2 else problem.classes
+
+
+def _dependence(
+    predictor: Predictor, problem: Problem, train: Rows, name: str, points: int
+) -> tuple[Column, Array]:
+    """The values tried, and for each a row of mean predictions."""
+    column = _known(problem, train, name)
+    values, counts = np.unique(column.values, return_counts=True)
+    if len(values) > points and column.kind == "factor":
+        note(f"`partial` tries the {points} most common levels of `{name}`.")
+        values = np.sort(values[np.argsort(-counts, kind="stable")[:points]])
+    elif len(values) > points:
+        values = np.unique(np.quantile(values, np.linspace(0, 1, points), method="nearest"))
+    sample = problem.rng("partial").permutation(train.index)[:ROWS_AVERAGED]
+    rows, means = Rows(train.table, sample).take(problem.predictors.types), []
+    for value in values:
+        checkpoint()
+        given = rows.with_columns({name: replace(column, values=np.full(len(sample), value))})
+        means.append(np.atleast_1d(predictor.predict(given).values.mean(axis=0)))
+    kept = [problem.positive] if len(problem.classes) == 2 else slice(None)
+    return replace(column, values=values), np.array(means)[:, kept]
+
+
+def _lines(title: str, name: str, grid: Column, what: str, lines: dict[str, Array]) -> list[Block]:
+    drawn = dict(list(lines.items())[:MODELS_OVERLAID])
+    title += f", the first {len(drawn)} of {len(lines):,}" * (len(drawn) < len(lines))
+    if grid.kind in ("number", "date"):
+        layers = tuple(Layer("line", grid.values, means, series) for series, means in drawn.items())
+        return [Chart(title, _axis(name, grid), Axis(what), layers)]
+    levels, places = tuple(grid.as_factor().tolist()), np.arange(len(grid))
+    layers = tuple(Layer("points", places, means, series) for series, means in drawn.items())
+    chart = Chart(title, Axis(name, ticks=levels), Axis(what), layers, flipped=True, page_only=True)
+    return [Text(title, "aside"), Grid(Table.of({free_name(name, drawn): grid} | drawn)), chart]
+
+
+@Report(
+    targets=("classes",),
+    params={
+        "x": Quoted("The column of numbers that runs across."),
+        "y": Quoted("The column of numbers that runs up."),
+        "points": Whole("How many values of each to try.", 80, low=2, high=500),
+    },
+    example='data("iris")\nSpecies ~ Petal.Length + Petal.Width | lda | boundary(Petal.Length, Petal.Width)',
+)
+def boundary(result: Result, x: tree.Node, y: tree.Node, points: int) -> Shown:
+    """The fitted model's class over a plane of two columns, with the others at their median or mode."""
+    names, types = (_predictor(result, x), _predictor(result, y)), result.types
+    for node, name in zip((x, y), names):
+        if types[name].kind not in ("number", "date"):
+            raise SlangError(f"`{name}` does not hold numbers.", f"See `partial({name})`.", node.span)
+    if names[0] == names[1]:
+        raise SlangError("`boundary` needs two different columns.", span=y.span)
+
+    def plan(entry: Entry) -> Ref:
+        return entry.planner.task(
+            _plane, entry.fitted(), entry.problem, entry.trial.final, names, points, keep=True
+        )
+
+    found: dict[Entry, tuple[Table, Prediction]] = result.values(plan)
+    tables = {}
+    for entry, (plane, prediction) in found.items():
+        made = prediction_columns(prediction, entry.problem.classes)
+        tables[entry] = Table({free_name(name, made): plane[name] for name in names} | made)
+
+    def show(entry: Entry) -> list[Block]:
+        (plane, prediction), problem, train = found[entry], entry.problem, entry.trial.final
+        rows, actual = train.take(plane), problem.actual(train)
+        layers = tuple(
+            Layer(mark, *(table[name].values[codes == code] for name in names), series=label)  # type: ignore[misc]
+            for mark, table, codes in (("regions", plane, prediction.predicted), ("points", rows, actual))
+            for code, label in enumerate(problem.classes)
+            if (codes == code).any()
+        )
+        title = "Predicted class, under the training rows"
+        held = Text("The other predictors are held at their median or most common value.", "aside")
+        chart = Chart(title, _axis(names[0], types[names[0]]), _axis(names[1], types[names[1]]), layers)
+        return [
+            Text(f"Decision regions of {result.name(entry)}", "heading"),
+            chart,
+            *[held] * (len(types.columns) > 2),
+        ]
+
+    return Shown((result.tidy("boundary", tables),), each_model(found, show))
+
+
+def _plane(
+    predictor: Predictor, problem: Problem, train: Rows, names: tuple[str, str], points: int
+) -> tuple[Table, Prediction]:
+    columns = [_known(problem, train, name) for name in names]
+    grids = np.meshgrid(*(_steps(column.values, points) for column in columns))
+    plane = Table(
+        {name: replace(column, values=grid.ravel()) for name, column, grid in zip(names, columns, grids)}
+    )
+    rest = train.take(problem.predictors.types).without(*names).columns
+    typical = {
+        name: replace(column, values=np.full(len(plane), _typical(column))) for name, column in rest.items()
+    }
+    return plane, predictor.predict(plane.with_columns(typical))
+
+
+def _steps(values: Array, points: int) -> Array:
+    low, high = values.min(), values.max()
+    margin = 0.03 * (high - low) or 0.5
+    # A column that is never negative may be under a log or a root.
+    return np.linspace(low if 0 <= low <= margin else low - margin, high + margin, points)
+
+
+def _typical(column: Column) -> float:
+    values, counts = np.unique(column.values[~column.missing], return_counts=True)
+    if not len(values):
+        return np.nan
+    middle = np.searchsorted(np.cumsum(counts), counts.sum() / 2)
+    return float(values[counts.argmax() if column.kind == "factor" else middle])

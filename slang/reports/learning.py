@@ -1,0 +1,130 @@
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from slang import limits
+from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.data.rows import Rows
+from slang.data.table import Table
+from slang.evaluation.schemes import Resampling, Split
+from slang.evaluation.scoring import score
+from slang.formula.frame import shuffled_by_class
+from slang.notes import note
+from slang.params import Number
+from slang.plan.study import Problem
+from slang.plan.task import Outcome
+from slang.reports import SUPERVISED, Report
+from slang.reports._refits import few_splits, unit_of_row
+from slang.reports._views import each_task, leading, of_task, score_axis
+from slang.results.result import Entry, Result
+
+SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)
+ONS = ("test", "train")
+
+
+@Report(
+    targets=SUPERVISED,
+    params={"shares": Number("The shares of each training set to use.", SHARES, above=0, high=1, many=True)},
+    example='data("iris")\nSpecies ~ . | nb; knn | cv(5); learning',
+)
+def learning(result: Result, shares: Sequence[float]) -> Shown:
+    """Held-out and training scores as the training set grows, which shows whether more rows would help."""
+    shares, entries = sorted(set(shares)), result.entries
+    limits.check_fits(len(shares) * sum(len(few_splits(entry, "learning").splits) for entry in entries))
+    plans = {entry: [_shrunk(entry, share) for share in shares] for entry in entries}
+    asked = [
+        (entry, [entry.planner.predicted(entry.candidate, s.train, _rows(s, on)) for s in each.splits])
+        for entry in entries
+        for each in plans[entry]
+        for on in ONS
+    ]
+    gathered, tables = iter(result.gather(asked)), {}
+    for entry in entries:
+        rows = []
+        for share, resampling in zip(shares, plans[entry]):
+            outcomes = {on: next(gathered) for on in ONS}
+            if failure := next((each.failure for each in outcomes["test"] if each.failure), None):
+                note(
+                    f"`learning` has no score for `{entry.label}` at these shares of the rows", [f"{share:g}"]
+                )
+            for on in ONS:
+                rows += _scores(result, entry, share, on, resampling, outcomes[on])
+        if not failure or result.tell(entry, outcomes["test"]):
+            tables[entry] = Table.from_rows(rows)
+    blocks = each_task(tables, lambda task: _view(result, task, tables))
+    return Shown((result.tidy("learning", tables),), blocks)
+
+
+def _rows(split: Split, on: str) -> Rows:
+    return split.test if on == "test" else split.train
+
+
+def _shrunk(entry: Entry, share: float) -> Resampling:
+    whole = few_splits(entry, "learning")
+    splits = (
+        Split(
+            entry.planner.once(_part, entry.problem, split.train, share), split.test, split.repeat, split.fold
+        )
+        for split in whole.splits
+    )
+    return Resampling(tuple(splits), whole.description)
+
+
+def _part(problem: Problem, train: Rows, share: float) -> Rows:
+    """Whole groups, with each class's share. A smaller part lies within a larger one."""
+    units = unit_of_row(problem, train)
+    first = np.unique(units, return_index=True)[1]
+    if (count := max(2, round(share * len(first)))) >= len(first):
+        return train
+    classes = problem.actual(train)[first] if problem.classes else np.zeros(len(first), np.intp)
+    order = shuffled_by_class(len(first), problem.rng("learning", train.index), classes)
+    _, starts, run, sizes = np.unique(
+        classes[order], return_index=True, return_inverse=True, return_counts=True
+    )
+    progress = (np.arange(len(order)) - starts[run]) / sizes[run]
+    chosen = order[np.argsort(progress, kind="stable")[:count]]
+    return Rows(train.table, train.index[np.isin(units, chosen)], repeats=train.repeats)
+
+
+def _scores(
+    result: Result, entry: Entry, share: float, on: str, resampling: Resampling, outcomes: list[Outcome]
+) -> list[dict[str, Any]]:
+    folds = [
+        None if outcome.failure else entry.problem.truth(split.train, _rows(split, on)).beside(outcome.value)
+        for split, outcome in zip(resampling.splits, outcomes)
+    ]
+    size = round(float(np.mean([len(split.train) for split in resampling.splits])))
+    found = {metric.name: score(metric, folds, resampling) for metric in result.study.metrics}
+    return [
+        {"share": share, "n": size, "on": on, "metric": name, "value": each.value, "sd": each.sd}
+        for name, each in found.items()
+    ]
+
+
+def _view(result: Result, task: list[Entry], tables: dict[Entry, Table]) -> list[Block]:
+    metrics = result.study.metrics
+    # Each table runs through the shares, then held-out and training rows, then the metrics.
+    sizes = tables[task[0]]["n"].values[:: 2 * len(metrics)]
+    values = {entry: tables[entry]["value"].values[:: len(metrics)].reshape(-1, 2) for entry in task}
+    sign = 1 if metrics[0].better == "lower" else -1
+    task = [task[at] for at in np.argsort([sign * values[entry][-1, 0] for entry in task], kind="stable")]
+    rows = [
+        {"model": entry.label}
+        | {f"{size:,.0f} rows": value for size, value in zip(sizes, values[entry][:, 0])}
+        for entry in task
+    ]
+    drawn, aside = leading(task)
+    layers = [
+        Layer("line", sizes, values[entry][:, side], entry.label, dashed=on == "train")
+        for entry in drawn
+        for side, on in enumerate(ONS)
+    ]
+    layers += [Layer("points", sizes, values[entry][:, 0], entry.label) for entry in drawn]
+    chart = Chart(
+        "Learning curves (dashed: training rows)", Axis("training rows"), score_axis(result), tuple(layers)
+    )
+    title = f"Held-out {metrics[0].name} by size of the training set{of_task(result, task[0])}"
+    return [Text(title, "heading"), Grid(Table.from_rows(rows)), chart, *aside]
