@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from slang import limits
 from slang.data.table import Array
+from slang.errors import SlangError
 from slang.formula.frame import Data
 from slang.parallel import parallel_map
 from slang.trees.packed import MASK_LEVELS, PackedTrees
@@ -129,6 +131,16 @@ def _search(sample: Sample) -> Search:
     )
 
 
+def _check_size(trees: int, bytes_each: float) -> None:
+    """Only a grown tree tells how large the others will be."""
+    if trees * bytes_each > limits.MATRIX_BYTES:
+        raise SlangError(
+            f"A forest of {trees:,} trees on these rows would take {trees * bytes_each / 2**30:,.1f} GB; "
+            f"the limit is {limits.MATRIX_BYTES / 2**30:.0f} GB.",
+            "Lower `ntree`, or raise `nodesize` for smaller trees.",
+        )
+
+
 def grow_forest(data: Data, seeds: Array, mtry: int, nodesize: int) -> tuple[PackedTrees, Array]:
     """A tree for each seed, and each tree's decrease in impurity by variable."""
     from slang.trees.kernels.forest_growth import grow_trees
@@ -149,6 +161,7 @@ def grow_forest(data: Data, seeds: Array, mtry: int, nodesize: int) -> tuple[Pac
         starts = np.zeros((len(own) + 1, 2), np.int64)
         grow_trees(sample, room, search, groups, own, starts, decreases[first:])
         nodes, levels = room.nodes[: starts[-1, 0]].copy(), room.levels[: starts[-1, 1]].copy()
+        _check_size(len(seeds), nodes.nbytes / len(own))
         idle.append((room, search, groups))
         return PackedTrees(nodes, levels, starts, len(data.classes) or 1)
 

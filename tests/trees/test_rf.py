@@ -104,3 +104,8 @@ def test_a_factor_of_noise_does_not_crowd_out_the_signal():
 def test_mtry_above_the_predictors():
     with pytest.raises(SlangError, match="only 4 predictors"):
         fit("rf", make_data(table("iris"), "Species"), mtry=5)
+
+
+def test_a_forest_too_large_to_keep_is_refused_at_once():
+    with pytest.raises(SlangError, match="100,000 trees"):
+        fit("rf", make_data(table("census"), "age"), ntree=100_000)
