@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from slang import limits
 from slang.compiler import checks
 from slang.compiler.formulas import compile_predictors, compile_responses, identifiers, names_in
 from slang.compiler.parts import Parts
@@ -16,6 +17,7 @@ from slang.formula.encoder import Predictors, Response
 from slang.learners import Target
 from slang.plan.study import Candidate, Problem, Study, Trial
 from slang.reports import TARGET_WORDS
+from slang.series.trials import check_formula
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
 
@@ -41,6 +43,8 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
         targets = names_in(formula.left)
         predictors = compile_predictors(formula.right, table, scope, {*targets, *parts.aside})
         _check_apart(predictors, responses or [])
+        if responses and _kind(responses, candidates) == "series":
+            check_formula(responses[0], predictors, table)
     if responses is not None:
         kind = _kind(responses, candidates)
         _check_kinds(kind, responses, candidates, evaluation, mistakes)
@@ -59,10 +63,11 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
         seed=known(scope.state.seed),
         group=scheme.params.get("group") if scheme else None,
         identifier=labels[0] if labels else None,
+        intervals=any(metric.name == "coverage" for metric in evaluation.metrics),
     )
     with located(node.formula.span):
-        trials = make_trials(whole, responses, by, scheme, evaluation.positive)
-    checks.check_models(trials, candidates)
+        trials, left_out = make_trials(whole, responses, by, scheme, evaluation.positive)
+    _check_models(trials, candidates)
     for response in responses:
         checks.note_suspects(whole, response)
     on = tuple(each for each in ON if each in evaluation.schemes or (each == "test" and scheme))
@@ -70,17 +75,34 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
     described = _described(trials, on)
     reports = tuple(evaluation.reports)
     return Study(
-        deparse(formula), table, tuple(trials), tuple(candidates), on, described, metrics, reports, tuple(by)
+        deparse(formula),
+        table,
+        tuple(trials),
+        tuple(candidates),
+        on,
+        described,
+        metrics,
+        reports,
+        tuple(by),
+        left_out,
     )
 
 
 def _kind(responses: Sequence[Response], candidates: Sequence[Candidate]) -> Target:
     if not responses:
         return "none"
-    if responses[0].classes:
-        return "classes"
-    forecasts = any(leaf.learner.targets == ("series",) for each in candidates for leaf in each.leaves())
-    return "series" if forecasts else "numbers"
+    if any(leaf.learner.targets == ("series",) for each in candidates for leaf in each.leaves()):
+        return "series"
+    return "classes" if responses[0].classes else "numbers"
+
+
+def _check_models(trials: Sequence[Trial], candidates: Sequence[Candidate]) -> None:
+    """A model that only some series are too short for fails on those, and the rest finish."""
+    if trials[0].problem.kind == "series":
+        splits = sum(len(trial.resampling.splits) for trial in trials if trial.resampling)
+        limits.check_fits(splits * len(candidates))
+        trials = [max(trials, key=lambda trial: len(checks.smallest_training(trial)))]
+    checks.check_models(trials, candidates)
 
 
 def _check_apart(predictors: Predictors, responses: Sequence[Response]) -> None:
@@ -108,7 +130,8 @@ def _check_kinds(
     for on, scheme in evaluation.schemes.items():
         with mistakes.at(scheme.span):
             if kind not in scheme.declaration.targets:
-                raise SlangError(f"`{scheme.declaration.name}` is not for studies of {TARGET_WORDS[kind]}.")
+                message = f"`{scheme.declaration.name}` is not for studies of {TARGET_WORDS[kind]}."
+                raise SlangError(message, "Use `rolling`." if kind == "series" else None)
             if on == "oob":
                 checks.check_oob(candidates, alone="test" not in evaluation.schemes)
 

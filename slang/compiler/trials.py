@@ -19,6 +19,7 @@ from slang.formula.encoder import Response
 from slang.notes import note
 from slang.plan.study import Problem, Trial, Use
 from slang.results.fitted import require_columns
+from slang.series.trials import series_trials
 
 HOLDOUT_FROM_ROWS = 5000
 DEFAULT_FOLDS = 10
@@ -27,16 +28,17 @@ AUTOMATIC = Use(None, {})
 
 def make_trials(
     whole: Problem, responses: Sequence[Any], by: Sequence[str], scheme: Use | None, positive: Use | None
-) -> list[Trial]:
+) -> tuple[list[Trial], dict[str, str]]:
     """`whole` is the problem of all the table's rows, with no target yet.
 
-    The scheme AUTOMATIC leaves the choice to each task's size.
+    The scheme AUTOMATIC leaves the choice to each task's size. A series that cannot be forecast gets a
+    cause in place of a trial.
     """
     test = _test_rows(whole, responses, by, scheme)
     groups = _groups(whole.table, by, "The table")
     test_groups = {} if test is None else _groups(test, by, "The test table")
     limits.check_fits(len(groups) * len(responses))
-    trials = []
+    tasks = []
     for response in responses or [None]:
         has_target = _has_target(response, whole.table, "")
         if scheme and test is not None:
@@ -51,8 +53,10 @@ def make_trials(
             if scheme and test is not None:
                 held_out = test_groups.get(group, np.empty(0, np.intp))
                 own = replace(scheme, params=scheme.params | {"test": test.take(held_out[tested[held_out]])})
-            trials.append(_trial(task, own))
-    return trials
+            tasks.append((task, own))
+    if scheme and whole.kind == "series":
+        return series_trials([task for task, _ in tasks], scheme)
+    return [_trial(task, own) for task, own in tasks], {}
 
 
 def _default_scheme(rows: int) -> Use:

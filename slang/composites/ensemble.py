@@ -17,6 +17,7 @@ from slang.plan.pipeline import Fit, Predictor
 from slang.plan.planner import Planner
 from slang.plan.study import Candidate, Composite, Problem, Use
 from slang.plan.task import Failure, Ref
+from slang.series.bootstrap import with_intervals
 
 STACK_FOLDS = 5
 
@@ -109,7 +110,8 @@ def _rule(planner: Planner, candidate: Candidate, train: Rows) -> Rule | Ref:
 
 def _predicted(planner: Planner, candidate: Candidate, train: Rows, test: Rows) -> Ref:
     members = [planner.predicted(member, train, test) for member in candidate.members]
-    return planner.task(Rule.combine, _rule(planner, candidate, train), members, keep=True)
+    points = planner.task(Rule.combine, _rule(planner, candidate, train), members, keep=True)
+    return with_intervals(planner, candidate, train, test, points) if planner.problem.intervals else points
 
 
 def _check(candidate: Candidate, problem: Problem, train: Rows) -> int:
@@ -128,6 +130,8 @@ def _check(candidate: Candidate, problem: Problem, train: Rows) -> int:
         raise SlangError(f"`weights` needs a number for each of the {members}, and not all 0.")
     if not (stack := params["stack"]):
         return 1
+    if problem.kind == "series":
+        raise SlangError("`stack` is not for forecasts.", "Use `trim` or `weights`.", stack.span)
     if not isinstance(stack.learner, Learner) or stack.before or stack.after:
         raise SlangError("`stack` takes one plain model, such as `glm`.", span=stack.span)
     if problem.kind not in stack.learner.targets:
@@ -148,6 +152,7 @@ def _check(candidate: Candidate, problem: Problem, train: Rows) -> int:
     members="...",
     predicted=_predicted,
     check=_check,
+    summary=("forecast",),
     example='data("iris")\nSpecies ~ . | rpart; ensemble(rpart, knn, nb, vote=2)',
 )
 def ensemble(planner: Planner, candidate: Candidate, train: Rows) -> Ref:

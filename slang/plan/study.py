@@ -18,6 +18,7 @@ from slang.formula.encoder import Predictors, Response
 from slang.learners import Learner, Prediction, Target
 from slang.learners.null import baseline
 from slang.plan.keys import Keys
+from slang.series.timeline import Timeline
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,8 @@ class Problem:
     """What users call a task: one target on one group's rows.
 
     `table` has the rows with a target, and only the columns in use. `source_rows` places them in the study's
-    table. Rows with the same value in the column `group` belong together.
+    table. Rows with the same value in the column `group` belong together. `intervals` says that forecasts are
+    scored on their intervals too.
     """
 
     kind: Target
@@ -112,10 +114,16 @@ class Problem:
     name: str = field(default="", compare=False)
     identifier: str | None = field(default=None, compare=False)
     source_rows: Array | None = field(default=None, compare=False)
+    intervals: bool = field(default=False, compare=False)
 
     @property
     def classes(self) -> tuple[str, ...]:
         return self.response.classes if self.response else ()
+
+    @property
+    def timeline(self) -> Timeline:
+        assert isinstance(self.predictors, Timeline)
+        return self.predictors
 
     def rng(self, *identity: Any) -> np.random.Generator:
         """Randomness that depends on the spec's seed and on who asks, not on order or on the data."""
@@ -137,11 +145,15 @@ class Problem:
     def split(self, scheme: Use, rows: Rows) -> Resampling:
         classes = self.actual(rows) if self.classes else None
         sample = Sample(rows.table, rows.index, classes, self.units(rows), rows.repeats)
+        if self.kind == "series":
+            return self.timeline.split(scheme.declaration, scheme.params, sample)
         return scheme.run(sample, self.rng(scheme.declaration.name, sample.index))
 
     def truth(self, train: Rows, test: Rows) -> Truth:
         trained_on = self.actual(train)
-        return Truth(self, self.actual(test, train), baseline(trained_on, len(self.classes)), len(trained_on))
+        typical = baseline(trained_on, len(self.classes))
+        naive_error = self.timeline.naive_error(train, trained_on) if self.kind == "series" else None
+        return Truth(self, self.actual(test, train), typical, len(trained_on), naive_error)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,12 +164,16 @@ class Truth:
     actual: Array
     baseline: Array
     trained_on: int
+    naive_error: float | None = None
 
     def beside(self, prediction: Prediction) -> Scored:
         rows, problem = len(self.actual), self.problem
         baselines = np.broadcast_to(self.baseline, (rows, *self.baseline.shape))
         sizes = np.broadcast_to(self.trained_on, rows)
-        return Scored(self.actual, prediction, baselines, sizes, problem.classes, problem.positive)
+        naive_errors = None if self.naive_error is None else np.full(rows, self.naive_error)
+        return Scored(
+            self.actual, prediction, baselines, sizes, problem.classes, problem.positive, naive_errors
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -171,7 +187,10 @@ class Trial:
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`table` is the table it was given. `on` lists what it scores on, the most telling first."""
+    """`table` is the table it was given. `on` lists what it scores on, the most telling first.
+
+    `left_out` has the cause for each series that got no trial.
+    """
 
     formula: str
     table: Table
@@ -182,6 +201,7 @@ class Study:
     metrics: tuple[Metric, ...]
     reports: tuple[Use, ...]
     by: tuple[str, ...] = ()
+    left_out: dict[str, str] = field(default_factory=dict)
 
     @property
     def kind(self) -> Target:

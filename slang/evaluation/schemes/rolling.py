@@ -2,6 +2,7 @@ import numpy as np
 
 from slang import limits
 from slang.data.rows import Rows
+from slang.data.table import Array
 from slang.errors import SlangError, counted
 from slang.evaluation.schemes import Resampling, Sample, Scheme, Split
 from slang.params import ColumnName, Whole
@@ -13,9 +14,13 @@ ORIGINS = 5
     targets=("classes", "numbers", "series"),
     params={
         "initial": Whole("Times in the first training set; if absent, enough for 5 origins.", None, low=1),
-        "horizon": Whole("Times to predict from each origin; a tenth of them if absent.", None, low=1),
+        "horizon": Whole(
+            "Times to predict from each origin; if absent a tenth of them, or for forecasts a season.",
+            None,
+            low=1,
+        ),
         "step": Whole("Times between origins; the horizon if absent.", None, low=1),
-        "time": ColumnName("The column that orders the rows.", None),
+        "time": ColumnName("The column that orders the rows; a forecast's formula names it.", None),
     },
     example='data("airpassengers")\npassengers ~ year(month) | lm | rolling(96, 12, time=month)',
 )
@@ -33,16 +38,22 @@ def rolling(
     column = sample.column(time)
     if column.kind == "factor" and not column.ordered:
         raise SlangError(f"`{time}` is text, which has no order in time.", "Use dates or numbers.")
-    order = np.argsort(column.values, kind="stable")
-    starts = np.append(np.unique(column.values[order], return_index=True)[1], len(order))
-    times = len(starts) - 1
-    horizon = horizon or max(1, times // 10)
-    step = step or horizon
+    times, ticks = np.unique(column.values, return_inverse=True)
+    return from_origins(sample, ticks, initial, horizon or max(1, len(times) // 10), step)
+
+
+def from_origins(
+    sample: Sample, ticks: Array, initial: int | None, horizon: int, step: int | None, wanted: int = 1
+) -> Resampling:
+    """`ticks` numbers each row's time from 0. Without `initial`, the `wanted` times train if they can."""
+    order = np.argsort(ticks, kind="stable")
+    times, step = int(ticks.max()) + 1, step or horizon
+    starts = np.searchsorted(ticks[order], np.arange(times + 1))
     if initial is None:
         # Counted back from the end, so that the latest times are scored, and at least half train.
-        earlier = min(ORIGINS - 1, max(0, times - horizon - (times + 1) // 2) // step)
+        earlier = min(ORIGINS - 1, max(0, times - horizon - max(wanted, (times + 1) // 2)) // step)
         initial = max(1, times - horizon - earlier * step)
-    origins = range(initial, times - horizon + 1, step)
+    origins = [at for at in range(initial, times - horizon + 1, step) if starts[at] < starts[at + horizon]]
     if not origins:
         raise SlangError(
             f"There are {counted(times, 'time')}: too few to train on {initial:,} and predict {horizon:,}.",

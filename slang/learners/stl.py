@@ -1,0 +1,25 @@
+from dataclasses import replace
+
+import numpy as np
+
+from slang.formula.frame import Data
+from slang.series.history import History, forecaster
+from slang.series.library import library
+from slang.series.models import Smoothed
+from slang.series.smoothing import SHORTEST, smooth, unchanging
+
+
+@forecaster(
+    "stl", Smoothed, lambda period: max(2 * period + 1, SHORTEST), effort=10, automatic=True, seasonal=True
+)
+def stl(data: Data, rng: np.random.Generator, period: int) -> Smoothed:
+    """Takes the season out by loess, forecasts the rest with `ets`, and adds the last season back."""
+    y = History.of(data, period).values
+    if constant := unchanging(y):
+        return constant
+    with library():
+        from statsforecast.mstl import mstl
+
+        season = mstl(y, period)["seasonal"].to_numpy()
+    rest = smooth(y - season, 1)
+    return replace(rest, method=f"STL + {rest.method}", season=season[-period:].copy())

@@ -1,0 +1,35 @@
+import numpy as np
+
+from slang.formula.frame import Data
+from slang.series.history import History, forecaster
+from slang.series.library import library
+from slang.series.models import Smoothed
+from slang.series.smoothing import unchanging
+
+
+@forecaster("theta", Smoothed, shortest=lambda period: 4, effort=2, automatic=True)
+def theta(data: Data, rng: np.random.Generator, period: int) -> Smoothed:
+    """Simple exponential smoothing plus half the linear trend, and a season if a test finds one."""
+    y = History.of(data, period).values
+    if constant := unchanging(y):
+        return constant
+    with library() as models:
+        fitted = models.AutoTheta(period, model="STM").fit(y)
+        fit, ahead = fitted.model_, fitted.predict(2)["mean"]
+    season = np.array(fit["seas_forecast"]["mean"], float) if fit.get("decompose") else np.zeros(1)
+    multiplicative = fit.get("decomposition_type") == "multiplicative"
+    without = np.divide if multiplicative else np.subtract
+    first, second = without(ahead, np.resize(season, 2))
+    adjusted = without(y, season[np.arange(-len(y), 0) % len(season)])
+    # The last column of the states has the one-step forecasts, of which the first is the value itself.
+    errors = (adjusted - fit["states"][:, -1])[1:]
+    return Smoothed(
+        method="Theta",
+        length=len(y),
+        sigma=np.sqrt(errors @ errors / (len(errors) - 1)),
+        level=2 * first - second,
+        slope=second - first,
+        season=season,
+        multiplicative=multiplicative,
+        alpha=fit["par"]["alpha"],
+    )

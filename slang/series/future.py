@@ -1,0 +1,56 @@
+"""A fitted model's forecasts for the times after its series."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from slang.data.rows import Rows
+from slang.data.table import Table
+from slang.errors import SlangError
+from slang.learners import Prediction
+from slang.plan.pipeline import Adjusted, Pipeline, Predictor
+from slang.plan.planner import Planner
+from slang.plan.study import Candidate
+from slang.plan.task import Ref
+from slang.series.bootstrap import Spread, spread
+from slang.series.models import Forecaster
+from slang.series.timeline import Timeline
+
+
+def plan_forecast(
+    planner: Planner, candidate: Candidate, train: Rows, steps: int, levels: tuple[float, ...]
+) -> Ref:
+    """The task that gives the rows of `forecast`."""
+    timeline = planner.problem.timeline
+    choices = candidate.members if candidate.cores and candidate.members else (candidate,)
+    resampled = levels and not all(each.cores for each in choices)
+    errors = planner.once(spread, planner, candidate, train) if resampled else None
+    last = int(timeline.ticks(train)[-1])
+    return planner.task(
+        _forecast, planner.fitted(candidate, train), errors, timeline, last, steps, levels, keep=True
+    )
+
+
+def _forecast(
+    predictor: Predictor,
+    errors: Spread | None,
+    timeline: Timeline,
+    last: int,
+    steps: int,
+    levels: tuple[float, ...],
+) -> Table:
+    step = np.arange(1, steps + 1)
+    times = timeline.clock.written(last + step)
+
+    def predicted(model: Predictor) -> Prediction:
+        if isinstance(model, Adjusted):
+            return model.adjusted(predicted(model.inner))
+        future = Table({timeline.name: times})
+        if isinstance(model, Pipeline) and isinstance(model.fit.model, Forecaster):
+            return model.fit.model.predict(model.preparation.apply(future), levels)
+        return errors.around(model.predict(future), last + step, levels) if errors else model.predict(future)
+
+    prediction = predicted(predictor)
+    if not np.isfinite(prediction.values).all():
+        raise SlangError("Its forecasts are not finite.")
+    return Table.of({"step": step, "time": times, "predicted": prediction.values} | prediction.extra)

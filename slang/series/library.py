@@ -1,0 +1,38 @@
+"""The way in to statsforecast, which chooses and fits the automatic models."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import ModuleType
+
+from slang.errors import SlangError
+from slang.parallel import checkpoint
+
+_turn = threading.Lock()
+
+
+def require_library(learner: str) -> None:
+    if importlib.util.find_spec("statsforecast") is None:
+        raise SlangError(
+            f"`{learner}` needs the `forecast` extra, which is not installed.",
+            'In a clone of slang, run `pip install ".[forecast]"`.',
+        )
+
+
+@contextmanager
+def library() -> Iterator[ModuleType]:
+    """Gives `statsforecast.models` to one thread at a time, with its warnings off.
+
+    It warns about each candidate that it rejects and changes the process's warning filters, which two threads
+    would not restore in order. It holds the GIL throughout, so taking turns costs nothing.
+    """
+    with _turn, warnings.catch_warnings():
+        checkpoint()
+        models = importlib.import_module("statsforecast.models")
+        warnings.simplefilter("ignore")
+        yield models

@@ -1,0 +1,41 @@
+"""Automatic exponential smoothing, which `ets` and `stl` share."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from slang.data.table import Array
+from slang.series.library import library
+from slang.series.models import Smoothed
+
+SHORTEST = 7
+
+
+def unchanging(values: Array) -> Smoothed | None:
+    """The model of a series that has one value throughout, and so no likelihood to maximise."""
+    return (
+        None if np.ptp(values) else Smoothed(method="Constant", length=len(values), sigma=0, level=values[0])
+    )
+
+
+def smooth(values: Array, period: int) -> Smoothed:
+    if constant := unchanging(values):
+        return constant
+    with library() as models:
+        fit = models.AutoETS(period).fit(values).model_
+    error, trend, season, damped = fit["components"]
+    state, (alpha, beta, gamma, phi) = fit["states"][-1], np.nan_to_num(fit["par"][:4])
+    return Smoothed(
+        method=fit["method"],
+        length=len(values),
+        sigma=np.sqrt(fit["sigma2"]),
+        level=state[0],
+        slope=0.0 if trend == "N" else state[1],
+        damping=1.0 if damped == "N" else phi,
+        season=np.zeros(1) if season == "N" else state[-period:][::-1].copy(),
+        multiplicative=season == "M",
+        relative=error == "M",
+        alpha=alpha,
+        beta=beta,
+        gamma=gamma,
+    )
