@@ -17,6 +17,7 @@ from slang.unsupervised.clustering import Clustering, by_size, means_of
 from slang.unsupervised.points import check_distinct, checked_points, training_points
 
 METHODS = ("single", "complete", "average", "ward.D2")
+MOST_ROWS = 25_000
 ROWS_AT_ONCE = 128
 
 
@@ -42,6 +43,10 @@ class Hierarchy(Clustering):
         label_of_point = np.empty(len(index.counts), np.intp)
         label_of_point[index.point_of_row] = labels
         return index.search(points, 1, lambda found: (label_of_point[found.points[found.starts[:-1]]],))[0]
+
+    def validate(self, columns: int) -> None:
+        if not (self.points.ndim == 2 and self.points.size and np.isfinite(self.points).all()):
+            raise ValueError("the training rows are not a matrix of numbers")
 
     def glance(self, data: Data) -> Table:
         return Table.of({"n": [len(data)]}) if self.labels is None else super().glance(data)
@@ -107,10 +112,10 @@ def _cut(pairs: Array, k: int) -> Array:
 
 
 def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
-    if (size := 4 * len(data) * (len(data) - 1)) > limits.MATRIX_BYTES:
+    if (rows := len(data)) > MOST_ROWS:
         raise SlangError(
-            f"The distances between {len(data):,} rows would take {size / 2**30:,.1f} GB; "
-            f"the limit is {limits.MATRIX_BYTES / 2**30:.0f} GB.",
+            f"The distances between {rows:,} rows would take {4 * rows * (rows - 1) / 2**30:,.1f} GB; "
+            f"`hclust` takes at most {MOST_ROWS:,} rows.",
             "Use `kmeans`, which needs no such matrix, or fewer rows.",
         )
     check_distinct(checked_points(data.x), params["k"] or 1)

@@ -39,6 +39,10 @@ class LocalOutliers(Model):
         reach, around = _means(Index(self.points), queries, self.k, self.radii, self.densities, own=False)
         return Prediction(around * reach)
 
+    def validate(self, columns: int) -> None:
+        if not (self.points.ndim == 2 and np.isfinite(self.points).all() and 0 < self.k < len(self.points)):
+            raise ValueError("the training rows do not give `k` neighbours")
+
     def glance(self) -> Table:
         return Table.of({"n": [len(self.points)], "k": [self.k], "max_score": [self.scores.max()]})
 

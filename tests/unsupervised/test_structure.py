@@ -1,5 +1,6 @@
 """Reference values are from R 4.2: prcomp, svd and glasso."""
 
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -122,3 +123,11 @@ def test_apriori_may_find_no_rule():
 def test_what_cannot_work_is_refused(name, data, params, message):
     with pytest.raises(SlangError, match=message):
         fit(name, data, **params)
+
+
+@pytest.mark.parametrize("name", ["lof", "hclust"])
+def test_damaged_training_rows_never_reach_the_neighbour_search(name):
+    model = fit(name, ARRESTS, k=3)
+    model.validate(4)
+    with pytest.raises(ValueError, match="training rows"):
+        replace(model, points=model.points[:0]).validate(4)
