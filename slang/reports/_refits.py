@@ -1,4 +1,4 @@
-"""What the reports that fit models anew share: the splits that they work on."""
+"""What the reports that fit models anew share: their splits, and predictions on parts of them."""
 
 from __future__ import annotations
 
@@ -8,9 +8,11 @@ import numpy as np
 
 from slang.data.rows import Rows
 from slang.data.table import Array
+from slang.errors import SlangError
 from slang.evaluation.schemes import SCHEMES, Resampling
 from slang.notes import note
 from slang.plan.study import Problem, Trial, Use
+from slang.plan.task import Failure, Ref
 from slang.results.result import Entry
 
 OWN_FOLDS = 5
@@ -32,6 +34,14 @@ def _own_folds(trial: Trial) -> Resampling:
     return trial.problem.split(
         Use(cv, cv.defaults() | {"k": min(OWN_FOLDS, int(units.max()) + 1)}), trial.final
     )
+
+
+def predicted(entry: Entry, train: Rows, test: Rows) -> Ref:
+    """A model whose inner folds need more rows than these fails alone, as it would in fitting."""
+    try:
+        return entry.planner.predicted(entry.candidate, train, test)
+    except SlangError as error:
+        return entry.planner.task(Failure, error.message, error.hint, keep=True)
 
 
 def unit_of_row(problem: Problem, rows: Rows) -> Array:

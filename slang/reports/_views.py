@@ -112,7 +112,18 @@ def held_out(result: Result) -> dict[Entry, Scored]:
     }
 
 
-def leading(entries: list[Entry], most: int = MODELS_OVERLAID) -> tuple[list[Entry], list[Block]]:
+def best_variants(ranked: Iterable[Entry]) -> list[Entry]:
+    """Of a task's entries in order of rank, the first of each model."""
+    firsts: dict[str, Entry] = {}
+    for entry in ranked:
+        firsts.setdefault(entry.candidate.name, entry)
+    return list(firsts.values())
+
+
+def leading(ranked: list[Entry], most: int = MODELS_OVERLAID) -> tuple[list[Entry], list[Block]]:
     """As many of a task's entries as one chart can hold, and a line to say so if that is not all."""
-    said = Text(f"The chart has the best {most} of {len(entries):,} models.", "aside")
-    return entries[:most], [said] * (len(entries) > most)
+    drawn = set(list(dict.fromkeys([*best_variants(ranked), *ranked]))[:most])
+    said = Text(
+        f"The chart has {most} of {len(ranked):,}: each model's best variant, then the next best.", "aside"
+    )
+    return [entry for entry in ranked if entry in drawn], [said] * (len(ranked) > most)

@@ -11,7 +11,7 @@ from slang.params import Whole
 from slang.plan.study import Problem
 from slang.plan.task import Ref
 from slang.reports import SUPERVISED, Report
-from slang.reports._refits import few_splits, unit_of_row
+from slang.reports._refits import few_splits, predicted, unit_of_row
 from slang.reports._sweeps import sweeps
 from slang.reports._views import MODELS_IN_FULL, each_task, of_task
 from slang.results.result import Entry, Result
@@ -37,7 +37,7 @@ def bias_variance(result: Result, times: int) -> Shown:
 
     def plan(entry: Entry, train: Rows, test: Rows) -> Ref:
         samples = entry.planner.once(_samples, entry.problem, train, times)
-        predictions = [entry.planner.predicted(entry.candidate, sample, test) for sample in samples]
+        predictions = [predicted(entry, sample, test) for sample in samples]
         return entry.planner.task(_decomposed, predictions, samples, test, entry.problem, keep=True)
 
     asked = [(entry, [plan(entry, split.train, split.test) for split in splits[entry]]) for entry in entries]
@@ -64,16 +64,16 @@ def _decomposed(
     predictions: list[Prediction], samples: tuple[Rows, ...], test: Rows, problem: Problem
 ) -> Array:
     """Error, squared bias and variance. For classes, those of Kohavi and Wolpert (1996)."""
-    predicted = np.array([each.predicted for each in predictions])
+    made = np.array([each.predicted for each in predictions])
     actual = np.array([problem.actual(test, sample) for sample in samples])
     if problem.classes:
-        error = np.mean(predicted != actual)
-        disagree = np.mean([np.mean(predicted != each) for each in predicted])
+        error = np.mean(made != actual)
+        disagree = np.mean([np.mean(made != each) for each in made])
         variance = disagree / 2 * len(samples) / (len(samples) - 1)
     else:
         error, variance = (
-            np.square(predicted - actual).mean(),
-            (predicted - actual).var(axis=0, ddof=1).mean(),
+            np.square(made - actual).mean(),
+            (made - actual).var(axis=0, ddof=1).mean(),
         )
     return np.array([error, error - variance, variance])
 

@@ -15,6 +15,7 @@ from slang.reports._views import MODELS_IN_FULL, TASKS_IN_FULL, of_task
 from slang.reports.scores import MEMORISING, best_said
 from slang.results.result import Entry, Result
 
+FEW_SPLITS = 5
 FIGURES = ("difference", "low", "high", "p_value", "p_adjusted")
 COLUMNS = ("against", "metric", *FIGURES, "test")
 
@@ -124,6 +125,8 @@ def finding(result: Result) -> list[Block]:
     if len(result.study.trials) == 1 and rankings:
         said = best_said(result, rankings[0][0])
         p_values = {row["model"]: row["p_adjusted"] for row in _against_best(result, rankings[0])}
+        splits = len(rankings[0][0].resampling(on).splits)
+        weak = f" With only {splits} splits the test is weak." * (1 < splits < FEW_SPLITS)
     elif ranks := _mean_ranks(result, rankings):
         first, *others = ranks[0].rows()
         said = (
@@ -131,12 +134,13 @@ def finding(result: Result) -> list[Block]:
             f"with a mean rank of {first['mean_rank']:.3g}."
         )
         p_values = {row["model"]: np.maximum(ranks[1], np.float64(row["p_adjusted"])) for row in others}
+        weak = f" With only {first['tasks']} tasks the test is weak." * (first["tasks"] < FEW_SPLITS)
     else:
         return []
-    return [Text(said + (MEMORISING if on == "train" else f" {_ties(p_values)}"), "finding")]
+    return [Text(said + (MEMORISING if on == "train" else _ties(p_values, weak)), "finding")]
 
 
-def _ties(p_values: dict[str, float]) -> str:
+def _ties(p_values: dict[str, float], caveat: str) -> str:
     tied = [label for label, p_value in p_values.items() if p_value >= LEVEL]
     worse = [label for label, p_value in p_values.items() if p_value < LEVEL]
     untested = [label for label, p_value in p_values.items() if np.isnan(p_value)]
@@ -149,4 +153,4 @@ def _ties(p_values: dict[str, float]) -> str:
         )
         if labels
     ]
-    return "; ".join(clauses) + "."
+    return f" {'; '.join(clauses)}." + caveat * bool(tied)

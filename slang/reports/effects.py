@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -73,7 +74,13 @@ def partial(result: Result, x: tree.Node, points: int) -> Shown:
         classes, grid = _followed(task[0].problem), found[task[0]][0]
         if len(classes) > 1:
             lines = {entry: dict(zip(classes, found[entry][1].T)) for entry in task}
-            return [title, *each_model(task, lambda e: _lines(e.label, name, grid, "probability", lines[e]))]
+            return [
+                title,
+                *each_model(
+                    task,
+                    lambda e: _lines(f"Mean probabilities by {e.label}", name, grid, "probability", lines[e]),
+                ),
+            ]
         what = f"probability of {classes[0]}" if classes else f"predicted {target_name(task[0])}"
         return [title, *_lines(f"Mean {what}", name, grid, what, {e.label: found[e][1][:, 0] for e in task})]
 
@@ -149,11 +156,9 @@ def boundary(result: Result, x: tree.Node, y: tree.Node, points: int) -> Shown:
     def show(entry: Entry) -> list[Block]:
         (plane, prediction), problem, train = found[entry], entry.problem, entry.trial.final
         rows, actual = train.take(plane), problem.actual(train)
-        layers = tuple(
-            Layer(mark, *(table[name].values[codes == code] for name in names), series=label)  # type: ignore[misc]
-            for mark, table, codes in (("regions", plane, prediction.predicted), ("points", rows, actual))
-            for code, label in enumerate(problem.classes)
-            if (codes == code).any()
+        layers = (
+            *_by_class("regions", plane.select(names), prediction.predicted, problem.classes),
+            *_by_class("points", rows.select(names), actual, problem.classes),
         )
         title = "Predicted class, under the training rows"
         held = Text("The other predictors are held at their median or most common value.", "aside")
@@ -165,6 +170,13 @@ def boundary(result: Result, x: tree.Node, y: tree.Node, points: int) -> Shown:
         ]
 
     return Shown((result.tidy("boundary", tables),), each_model(found, show))
+
+
+def _by_class(
+    mark: Literal["regions", "points"], xy: Table, codes: Array, classes: tuple[str, ...]
+) -> list[Layer]:
+    x, y = (column.values for column in xy.columns.values())
+    return [Layer(mark, x[codes == code], y[codes == code], classes[code]) for code in np.unique(codes)]
 
 
 def _plane(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from slang.blocks import Block, Grid, Shown, Text
 from slang.data.table import Table
+from slang.errors import counted
 from slang.reports import Report
 from slang.reports._views import titled
 from slang.results.result import Entry, Result
@@ -15,7 +16,13 @@ def coef(result: Result) -> Shown:
 
     def show(entry: Entry, table: Table) -> list[Block]:
         filled = [name for name, column in table.columns.items() if not column.missing.all()]
-        return [Grid(table.select(filled).without("low", "high"))]
+        grid, zero = Grid(table.select(filled).without("low", "high")), table["estimate"].values == 0
+        if len(table) <= grid.most or not zero.any():
+            return [grid]
+        return [
+            Grid(grid.table.take(~zero)),
+            Text(f"Not shown: {counted(int(zero.sum()), 'coefficient')} of 0.", "aside"),
+        ]
 
     return titled(result, "coef", "Coefficients of {}", result.described("coef"), show)
 

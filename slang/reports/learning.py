@@ -15,9 +15,9 @@ from slang.formula.frame import shuffled_by_class
 from slang.notes import note
 from slang.params import Number
 from slang.plan.study import Problem
-from slang.plan.task import Outcome
+from slang.plan.task import Outcome, Ref
 from slang.reports import SUPERVISED, Report
-from slang.reports._refits import few_splits, unit_of_row
+from slang.reports._refits import few_splits, predicted, unit_of_row
 from slang.reports._views import each_task, leading, of_task, score_axis
 from slang.results.result import Entry, Result
 
@@ -35,27 +35,25 @@ def learning(result: Result, shares: Sequence[float]) -> Shown:
     shares, entries = sorted(set(shares)), result.entries
     limits.check_fits(len(shares) * sum(len(few_splits(entry, "learning").splits) for entry in entries))
     plans = {entry: [_shrunk(entry, share) for share in shares] for entry in entries}
-    asked = [
-        (entry, [entry.planner.predicted(entry.candidate, s.train, _rows(s, on)) for s in each.splits])
-        for entry in entries
-        for each in plans[entry]
-        for on in ONS
-    ]
+    asked = [(entry, _asked(entry, each, on)) for entry in entries for each in plans[entry] for on in ONS]
     gathered, tables = iter(result.gather(asked)), {}
     for entry in entries:
-        rows = []
+        rows, lacking = [], []
         for share, resampling in zip(shares, plans[entry]):
             outcomes = {on: next(gathered) for on in ONS}
-            if failure := next((each.failure for each in outcomes["test"] if each.failure), None):
-                note(
-                    f"`learning` has no score for `{entry.label}` at these shares of the rows", [f"{share:g}"]
-                )
-            for on in ONS:
-                rows += _scores(result, entry, share, on, resampling, outcomes[on])
-        if not failure or result.tell(entry, outcomes["test"]):
+            lacking += [f"{share:g}"] * any(each.failure for each in outcomes["test"])
+            rows += [row for on in ONS for row in _scores(result, entry, share, on, resampling, outcomes[on])]
+        # A model may fail on a small part of the rows, but not on the largest.
+        if result.tell(entry, outcomes["test"]):
             tables[entry] = Table.from_rows(rows)
+            if lacking:
+                note(f"`{entry.label}` could not be fitted on these shares of the training rows", lacking)
     blocks = each_task(tables, lambda task: _view(result, task, tables))
     return Shown((result.tidy("learning", tables),), blocks)
+
+
+def _asked(entry: Entry, resampling: Resampling, on: str) -> list[Ref]:
+    return [predicted(entry, split.train, _rows(split, on)) for split in resampling.splits]
 
 
 def _rows(split: Split, on: str) -> Rows:

@@ -11,7 +11,7 @@ from slang.notes import collecting, note
 from slang.plan.study import Use
 from slang.reports import REPORTS, SCORED, Report, make, make_all, use
 from slang.reports._sweeps import sweeps
-from slang.reports._views import ON_WORDS, best_first, held_out, leading
+from slang.reports._views import ON_WORDS, best_first, best_variants, held_out, leading
 from slang.reports.compare import finding
 from slang.reports.curve import along
 from slang.reports.curves import ROC, overlaid
@@ -55,7 +55,7 @@ def _pictures(result: Result) -> list[Block]:
     entries = best_first(result)
     blocks = boxes(result, entries)
     if result.study.kind == "classes":
-        blocks += overlaid(ROC, held_out(result.only(leading(entries)[0])))
+        blocks += overlaid(ROC, held_out(result.only(leading(best_variants(entries))[0])))
     elif result.study.kind == "numbers" and entries:
         blocks += against_actual(entries[0], rows_of(result, entries[0]))
     blocks += [along(result, family, sweep, result.study.on[:1]) for family, sweep in sweeps(entries)]
