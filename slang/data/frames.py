@@ -1,0 +1,90 @@
+"""Tables from and to other libraries."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from slang.data.cells import ROW_NAMES, Cells, Raw, Reading, declared_factor
+from slang.data.table import Column, Table
+from slang.data.types import typed
+from slang.errors import SlangError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def from_frame(frame: Any, like: Table | None = None) -> Table:
+    """A copy of a pandas, Polars or Arrow table. Its text is typed as a file's would be."""
+    reading = Reading("the data frame", like={} if like is None else like.columns)
+    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
+        raw = _from_pandas(frame, reading)
+    elif hasattr(frame, "__arrow_c_stream__") and hasattr(frame, "columns"):
+        import pyarrow as pa
+
+        from slang.data.arrow import raw_columns
+
+        raw = raw_columns(pa.table(frame), reading, verbatim=False)
+    else:
+        raise SlangError(f"A table must be a pandas, Polars or Arrow table, not {type(frame).__name__}.")
+    table = typed(raw, reading)
+    reading.tell()
+    return table
+
+
+def to_pandas(table: Table) -> pd.DataFrame:
+    """A copy. Factors with a declared order become categoricals, and other factors text."""
+    import pandas as pd
+
+    def values(column: Column) -> Any:
+        whole = not column.missing.any()
+        if column.kind == "factor":
+            codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
+            if column.declared:
+                return pd.Categorical.from_codes(codes, list(column.levels), ordered=column.ordered)
+            return np.array([*column.levels, None], object)[codes]
+        if column.kind == "date":
+            return column.as_datetimes()
+        if column.kind == "logical":
+            return column.values == 1 if whole else pd.arrays.BooleanArray(column.values == 1, column.missing)
+        whole = whole and (np.abs(column.values) < 2**53).all() and not (column.values % 1).any()
+        return column.values.astype(np.int64 if whole else float)
+
+    return pd.DataFrame({name: values(column) for name, column in table.columns.items()})
+
+
+def _from_pandas(frame: pd.DataFrame, reading: Reading) -> Raw:
+    labels = [".".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
+    names = reading.column_names(ROW_NAMES if label == "Unnamed: 0" else label for label in labels)
+    columns = {name: _from_series(series, name) for name, (_, series) in zip(names, frame.items())}
+    # An index of text or dates says something about the rows; one of numbers only counts them.
+    for level in reversed(range(frame.index.nlevels)):
+        index = frame.index.get_level_values(level)
+        name = ROW_NAMES if index.name is None else str(index.name)
+        if index.dtype.kind not in "iuf" and name not in columns and len(index):
+            columns = {name: _from_series(index.to_series(), name)} | columns
+    return Raw(columns)
+
+
+def _from_series(series: pd.Series, name: str) -> Cells | Column:
+    import pandas as pd
+    import pyarrow as pa
+
+    from slang.data.arrow import column_of
+
+    if isinstance(series.dtype, pd.CategoricalDtype):
+        codes, categories = series.cat.codes.to_numpy(), series.cat.categories
+        labels = list(map(str, categories))
+        if categories.dtype.kind in "fb":
+            labels = Column.of(categories.to_numpy()).as_factor().tolist()
+        return declared_factor(np.where(codes < 0, np.nan, codes), labels, series.cat.ordered)
+    if isinstance(series.dtype, pd.PeriodDtype):
+        series = series.dt.to_timestamp()
+    if isinstance(series.dtype, pd.SparseDtype):
+        series = series.sparse.to_dense()
+    try:
+        return column_of(pa.array(series, from_pandas=True), name, verbatim=False)
+    except (pa.ArrowException, OverflowError):
+        # Cells of several types, such as numbers and `?`.
+        return Cells.of(["" if gap else str(cell) for cell, gap in zip(series, series.isna())])

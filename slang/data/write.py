@@ -1,0 +1,158 @@
+"""Writes tables. A file appears whole or not at all."""
+
+from __future__ import annotations
+
+import gzip
+import json
+import math
+import os
+import re
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from slang.data.formats._text import is_gzipped, plain_suffix
+from slang.data.formats.delimited import FORMULA
+from slang.data.numbers import PLAIN
+from slang.data.table import Column, Table
+from slang.errors import SlangError, listing
+from slang.parallel import checkpoint
+
+SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
+SUFFIXES = (*SEPARATORS, ".json", ".jsonl", ".xlsx", ".parquet")
+
+_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')
+_CELLS_AT_ONCE = 200_000
+_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_575, 16_384, 32_767
+
+
+@contextmanager
+def atomic(path: Path) -> Iterator[Path]:
+    """Yields a path to write to, with the same ending, which takes the place of `path` if all goes well."""
+    target = Path(os.path.realpath(path))
+    temporary = target.with_name(f".{os.urandom(6).hex()}-{path.name[-40:]}")
+    try:
+        if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
+            raise SlangError(f"Cannot write `{path.name}`: it is read-only, or not an ordinary file.")
+        temporary.touch(exist_ok=False)
+        if target.exists():
+            shutil.copymode(target, temporary)
+        yield temporary
+        temporary.replace(target)
+    except OSError as error:
+        cause = os.strerror(error.errno).lower() if error.errno else error
+        hint = "Check that its folder exists, may be written to, and has room."
+        raise SlangError(f"Cannot write `{path.name}`: {cause}.", hint) from None
+    finally:
+        with suppress(OSError):
+            temporary.unlink()
+
+
+def check_suffix(path: Path) -> None:
+    suffix = plain_suffix(path)
+    if suffix not in SUFFIXES or (is_gzipped(path) and suffix in (".xlsx", ".parquet")):
+        hint = f"End the name in one of {listing(SUFFIXES, 9)}."
+        raise SlangError(f"`{path.name}` names no format that a table can be written in.", hint)
+
+
+def write_table(table: Table, path: Path) -> None:
+    write_batches([table], path)
+
+
+def write_batches(tables: Iterable[Table], path: Path) -> None:
+    """Writes tables with the same columns one below another. Text formats hold only one at a time."""
+    check_suffix(path)
+    suffix = plain_suffix(path)
+    with atomic(path) as temporary:
+        if suffix in (".xlsx", ".parquet"):
+            (_write_sheet if suffix == ".xlsx" else _write_parquet)(Table.concat(list(tables)), temporary)
+            return
+        opener: Callable[..., Any] = gzip.open if is_gzipped(path) else open
+        with opener(temporary, "wt", encoding="utf-8", newline="") as file:
+            if suffix in SEPARATORS:
+                write_csv(tables, file, SEPARATORS[suffix])
+            else:
+                _write_records(tables, file, as_array=suffix == ".json")
+
+
+def write_csv(tables: Iterable[Table], file: IO[str], sep: str = ",") -> None:
+    for index, table in enumerate(_pieces(tables)):
+        if not index:
+            file.write(sep.join(map(_text_cell, table.columns)) + "\n")
+        if len(table):
+            file.write("\n".join(map(sep.join, zip(*map(_cells, table.columns.values())))) + "\n")
+
+
+def _pieces(tables: Iterable[Table]) -> Iterator[Table]:
+    for table in tables:
+        step = 1 + _CELLS_AT_ONCE // max(len(table.columns), 1)
+        for start in range(0, max(len(table), 1), step):
+            checkpoint()
+            yield table.take(slice(start, start + step))
+
+
+def _text_cell(text: str) -> str:
+    if FORMULA.match(text) and not PLAIN.fullmatch(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def _cells(column: Column) -> list[str]:
+    distinct, codes = np.unique(column.values, return_inverse=True)
+    values = Column(distinct, column.kind, column.levels).tolist()
+    spell: Any = {"factor": _text_cell, "logical": lambda value: str(value).upper()}.get(column.kind, str)
+    texts = ["NA" if value is None else spell(value) for value in values]
+    return np.array(texts, object)[codes].tolist()
+
+
+def _write_records(tables: Iterable[Table], file: IO[str], as_array: bool) -> None:
+    between = ""
+    file.write("[\n" if as_array else "")
+    for table in _pieces(tables):
+        for row in table.rows():
+            finite = {name: None if cell in (math.inf, -math.inf) else cell for name, cell in row.items()}
+            file.write(between + json.dumps(finite, ensure_ascii=False))
+            between = ",\n" if as_array else "\n"
+    file.write("\n]\n" if as_array else "\n")
+
+
+def _write_parquet(table: Table, path: Path) -> None:
+    from slang.data.frames import to_pandas
+
+    to_pandas(table).to_parquet(path, engine="pyarrow", index=False)
+
+
+def _write_sheet(table: Table, path: Path) -> None:
+    import xlsxwriter
+
+    longest = max((len(level) for column in table.columns.values() for level in column.levels), default=0)
+    if len(table) > _SHEET_ROWS or len(table.columns) > _SHEET_COLUMNS or longest > _SHEET_CHARACTERS:
+        holds = (
+            f"{_SHEET_ROWS:,} rows, {_SHEET_COLUMNS:,} columns and {_SHEET_CHARACTERS:,} characters a cell"
+        )
+        raise SlangError(f"The table is too large for a sheet, which holds {holds}.", "Write it as `.csv`.")
+    book = xlsxwriter.Workbook(path)
+    sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+    sheet.freeze_panes(1, 0)
+    for index, (name, column) in enumerate(table.columns.items()):
+        checkpoint()
+        sheet.write_string(0, index, name, bold)
+        cells, style = column.tolist(), None
+        # A sheet's dates start in 1900; earlier ones are written as text.
+        if column.kind == "date" and not (column.values < -25_508).any():
+            pattern = "yyyy-mm-dd hh:mm:ss" if (column.values % 1 > 0).any() else "yyyy-mm-dd"
+            cells, style = column.as_datetimes().tolist(), book.add_format({"num_format": pattern})
+        sheet.set_column(index, index, max(len(name) + 2, 19 if column.kind == "date" else 10))
+        for row, cell in enumerate(cells, 1):
+            if isinstance(cell, str) or cell in (math.inf, -math.inf):
+                sheet.write_string(row, index, str(cell))
+            elif cell is not None:
+                sheet.write(row, index, cell, style)
+    try:
+        book.close()
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from None
