@@ -48,7 +48,7 @@ def chart_picture(charts: Sequence[Chart], palette: Palette, kind: str, inline: 
 
     def draw(figure: Figure) -> None:
         figure.set_size_inches(WIDTH * columns, sum(rows))
-        figure.set_layout_engine("constrained")
+        figure.set_layout_engine("constrained", w_pad=0.07, h_pad=0.05)
         parts = figure.subfigures(len(rows), columns, squeeze=False, height_ratios=rows, facecolor="none")
         panels = [Panel.on(part, scene, flip) for part, scene, flip in zip(parts.flat, scenes, flips)]
         if labelled := [panel for panel in panels if panel.scene.labelled(1)]:
@@ -127,7 +127,7 @@ class Panel:
         self.axes.set(xlim=(across.low, across.high), ylim=(side.low, side.high))
         for axis, scale, most, width in (
             (self.axes.xaxis, across, fitting, max(room // max(len(across.axis.ticks), 1), 16)),
-            (self.axes.yaxis, side, MOST_NAMES if listed else 7, 26),
+            (self.axes.yaxis, side, MOST_NAMES if listed else 8, 26),
         ):
             ticks = scale.ticks(most)
             axis.set_ticks([at for at, _ in ticks], [folded(label, width, 1) for _, label in ticks])
@@ -142,6 +142,7 @@ class Panel:
         hue, x, y = colour(place), layer.x, layer.y
         match layer.mark:
             case "guide":
+                common["zorder"] = 3  # Above the points, or a dense cloud would hide it.
                 self.axes.plot(x, y, color=MUTED, linewidth=0.9, linestyle=(0, (3, 3)), alpha=0.7, **common)
             case "line":
                 lines = sum(each.mark == "line" for each in self.scene.layers)
@@ -179,8 +180,7 @@ class Panel:
 
     def _marker(self, series: str) -> str:
         """Shapes tell series apart where colours do not."""
-        shaped = [name for name in self.scene.legend if "points" in self.scene.marks(name)]
-        return MARKERS[shaped.index(series) % len(MARKERS) if series in shaped else 0]
+        return MARKERS[self.scene.rank(series) % len(MARKERS)]
 
     def _overlaid(self, layer: Layer) -> bool:
         others = (each for each in self.scene.layers if each.mark == "bars" and each is not layer)
@@ -216,8 +216,12 @@ class Panel:
 
     def _key(self, series: str) -> Artist:
         place, marks = self.scene.places[series], self.scene.marks(series)
+        if marks == {"band"}:
+            return Patch(
+                facecolor=colour(place), alpha=1 - (1 - BAND_OPACITY) ** (self.scene.nesting(series) + 1)
+            )
         if not marks & {"line", "segments", "points"} or marks & {"bars", "box"}:
-            return Patch(facecolor=colour(place), alpha=0.3 if marks <= {"band", "regions"} else 0.8)
+            return Patch(facecolor=colour(place), alpha=0.3 if marks == {"regions"} else 0.8)
         dash: Any = _dash(place, self.scene.dashed(series)) if marks & {"line", "segments"} else "none"
         marker = self._marker(series) if "points" in marks else ""
         return Line2D([], [], color=colour(place), linestyle=dash, linewidth=1.8, marker=marker, markersize=5)

@@ -16,6 +16,7 @@ from slang import __version__
 from slang.blocks import Block, Chart, Grid, Text, Tree
 from slang.output import Diagnostic, Output
 from slang.render.diagnostics import TAB, excerpt, place
+from slang.render.document import passages
 from slang.render.htmlblocks import chart_html, escaped, grid_html, prose, tree_html
 from slang.render.palette import Palette
 from slang.render.text import shortened
@@ -83,15 +84,14 @@ class _Body:
 
     def __post_init__(self) -> None:
         parts = []
-        for section in self.output.sections:
-            blocks = section.shown.blocks if section.shown else ()
+        for blocks, notes in passages(self.output):
             if self.anchored and blocks and isinstance(blocks[0], Chart):
                 self.headings.append(Text(blocks[0].title, "heading"))
                 parts.append(f'<div id="part-{len(self.headings)}"></div>')
             for charts, run in itertools.groupby(blocks, lambda block: isinstance(block, Chart)):
                 inner = "\n".join(map(self._block, run))
                 parts.append(f'<div class="charts">{inner}</div>' if charts else inner)
-            parts += [f'<p class="note"><b>Note</b> {prose(note)}</p>' for note in section.notes]
+            parts += [f'<p class="note"><b>Note</b> {prose(note)}</p>' for note in notes]
         self.html = "\n".join(parts)
 
     def _block(self, block: Block) -> str:
@@ -137,7 +137,7 @@ def _errors(output: Output) -> str:
 
 
 def _error(error: Diagnostic, output: Output) -> str:
-    where = escaped(place(error, output.name))
+    where = escaped(place(error, PurePath(output.name).name))
     inner = f'<p><b>Error</b> {prose(error.message)} <span class="muted">{where}</span></p>'
     if parts := excerpt(error, output.source):
         before = shortened(parts[0][::-1], LONGEST_EXCERPT)[::-1]

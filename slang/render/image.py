@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text, Tree
+from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Tree
 from slang.data.write import atomic
 from slang.errors import SlangError
+from slang.render.document import charts_alone, headed
 from slang.render.palette import Palette
 from slang.render.sheet import sheet_of
 
@@ -32,11 +32,13 @@ def _picture(blocks: tuple[Block, ...], kind: str) -> bytes:
     from slang.render.matrixfigure import matrix_picture
     from slang.render.treefigure import tree_picture
 
-    charts = [block for block in blocks if isinstance(block, Chart)]
+    charts = charts_alone(blocks)
     if not charts and (trees := [block for block in blocks if isinstance(block, Tree) and block.branches]):
         _check_count(len(trees), "trees", 1)
         return tree_picture(trees[0], kind)
-    grids = list(_headed_grids(blocks))
+    grids = [
+        (block, title) for title, block in headed(blocks) if isinstance(block, Grid) and len(block.table)
+    ]
     if charts := charts or [_bar_chart(grid, title) for grid, title in grids if grid.bars]:
         _check_count(len(charts), "charts", MOST_PANELS)
         return chart_picture(charts, Palette(), kind)
@@ -50,15 +52,6 @@ def _check_count(count: int, things: str, most: int) -> None:
     if count > most:
         hint = "Pick one model, as in `fit$best`."
         raise SlangError(f"There are {count:,} {things}, and a picture holds {most}.", hint)
-
-
-def _headed_grids(blocks: tuple[Block, ...]) -> Iterator[tuple[Grid, str]]:
-    heading = ""
-    for block in blocks:
-        if isinstance(block, Text) and block.role == "heading":
-            heading = block.text
-        elif isinstance(block, Grid) and len(block.table):
-            yield block, heading
 
 
 def _bar_chart(grid: Grid, title: str) -> Chart:

@@ -10,6 +10,7 @@ from rich.cells import cell_len
 from slang.blocks import Block, Chart, Grid, Text, Tree
 from slang.output import Output
 from slang.render.diagnostics import place
+from slang.render.document import passages
 from slang.render.outline import outline, plain
 from slang.render.sheet import Field, Sheet, sheet_of
 from slang.render.text import quoted_parts, visible
@@ -22,9 +23,9 @@ _LINE_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+>=]))")
 
 def render_markdown(output: Output) -> str:
     parts: list[str] = []
-    for section in output.sections:
-        parts += [_block(block) for block in (section.shown.blocks if section.shown else ())]
-        parts += [f"> **Note:** {_prose(note)}" for note in section.notes]
+    for blocks, notes in passages(output):
+        parts += map(_block, blocks)
+        parts += [f"> **Note:** {_prose(note)}" for note in notes]
     for error in output.errors:
         hint = f" {_prose(error.hint)}" if error.hint else ""
         parts.append(f"> **Error** at {_escaped(place(error, output.name))}: {_prose(error.message)}{hint}")

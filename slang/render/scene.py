@@ -35,6 +35,17 @@ class Scene:
     def marks(self, series: str) -> set[str]:
         return {layer.mark for layer in self.layers if layer.series == series}
 
+    def rank(self, series: str) -> int:
+        """Numbers the legend from 0 in the order of the colours, so that like charts get like symbols."""
+        named = [name for name in self.legend if self.marks(name) != {"band"}]
+        return sorted(named, key=self.places.__getitem__).index(series) if series in named else 0
+
+    def nesting(self, series: str) -> int:
+        """How many other series' bands are drawn under this one's."""
+        return list(dict.fromkeys(layer.series for layer in self.layers if layer.mark == "band")).index(
+            series
+        )
+
     def count(self, mark: str) -> int:
         return sum(len(layer.y) for layer in self.layers if layer.mark == mark)
 
@@ -72,7 +83,7 @@ class Box(NamedTuple):
 
 def scene_of(chart: Chart, palette: Palette, most: int) -> Scene:
     """`most` is about how many points, and how many corners of lines, the medium can show."""
-    places = palette.places(layer.series for layer in chart.layers)
+    places = places_of(chart, palette)
     layers = [layer for each in chart.layers[:MOST_LAYERS] if len((layer := _cleaned(each, chart)).y)]
     x, y = _scales(chart, layers)
     remarks = [f"The first {MOST_LAYERS} of {len(chart.layers):,} layers are shown."]
@@ -98,6 +109,14 @@ def scene_of(chart: Chart, palette: Palette, most: int) -> Scene:
         remarks.append("There are no values to draw.")
     layers.sort(key=lambda layer: DRAWING_ORDER.index(layer.mark))
     return Scene(chart.title, x, y, layers, places, legend[:LEGEND_ENTRIES], " ".join(remarks))
+
+
+def places_of(chart: Chart, palette: Palette) -> dict[str, int]:
+    """A series that is only a band, such as a forecast's "95%", borrows the colour of the last line."""
+    owners = [layer.series for layer in chart.layers if layer.mark != "band"]
+    places = palette.places(owners)
+    lender = next((layer.series for layer in reversed(chart.layers) if layer.mark == "line"), "")
+    return {layer.series: places[lender] for layer in chart.layers} | places
 
 
 def _legend(chart: Chart, layers: list[Layer]) -> list[str]:

@@ -72,23 +72,23 @@ def sheet_of(grid: Grid, most: int) -> Sheet:
 
 
 def decimals(values: Array) -> int:
-    """Places for a column: four digits of a typical value, more for small ones, and no idle zeros."""
+    """Places for a column: four digits of a typical value, three of a small one, and no idle zeros."""
     sizes = np.abs(values[np.isfinite(values)])
     fixed = sizes[(sizes >= SMALLEST_FIXED) & (sizes < LARGEST_FIXED)]
     if not len(fixed):
         return 0
     typical = max(SIGNIFICANT - 1 - _exponent(fixed), 1)
-    wanted = min(max(typical, 1 - _exponent(fixed.min(keepdims=True))), typical + 2)
+    wanted = min(max(typical, SIGNIFICANT - 2 - _exponent(fixed, 0.05)), typical + 2)
     for places in range(max(wanted, 2) + 1):
         if np.allclose(fixed, fixed.round(places), rtol=1e-14, atol=0):
             return places
     return wanted
 
 
-def _exponent(values: Array) -> int:
-    """The power of ten of the upper quartile of the sizes."""
+def _exponent(values: Array, quantile: float = 0.75) -> int:
+    """The power of ten of a quantile of the sizes."""
     sizes = np.sort(np.abs(values[np.isfinite(values) & (values != 0)]))
-    return math.floor(math.log10(sizes[3 * len(sizes) // 4])) if len(sizes) else 0
+    return math.floor(math.log10(sizes[int(quantile * len(sizes))])) if len(sizes) else 0
 
 
 def number(value: float, places: int) -> str:
@@ -97,7 +97,7 @@ def number(value: float, places: int) -> str:
         return MISSING if math.isnan(value) else "Inf" if value > 0 else "-Inf"
     exact = math.isclose(value, round(value, places), rel_tol=1e-14)
     if abs(value) >= LARGEST_FIXED * 10 or (abs(value) < 0.95 * 10.0 ** (1 - places) and not exact):
-        return f"{value:.2e}" if not SMALLEST_FIXED <= abs(value) < 1 else f"{value:.2g}"
+        return f"{value:.2e}" if not SMALLEST_FIXED <= abs(value) < 1 else f"{value:.3g}"
     return f"{value + 0.0:.{places}f}"
 
 

@@ -11,6 +11,7 @@ from slang import blocks
 from slang.output import Section
 from slang.render.console import Lines, Pen, make_console
 from slang.render.outline import drawn, outline
+from slang.render.scene import places_of
 from slang.render.textgrid import grid_lines
 
 __all__ = ["make_console", "render_section"]
@@ -64,7 +65,7 @@ def _block_lines(pen: Pen, block: blocks.Block) -> Iterator[Text]:
             yield from _tree_lines(pen, block)
         case blocks.Chart(page_only=True):
             # Its series take their colours all the same, so that later charts match the page's.
-            pen.palette.places(layer.series for layer in block.layers)
+            places_of(block, pen.palette)
         case blocks.Chart():
             from slang.render.textplot import chart_lines
 

@@ -25,6 +25,7 @@ MOST_LABELS = 8
 FAINT = "#808080"
 SYMBOLS = "*o+x#@%&=svz"
 BAR_FILLS, BOX_FILLS = "█░▒▓", "▒░▓"
+REGION_FILLS = ".:'-~,`^_;!/"
 FEW_POINTS = 300
 BAND_SHADES = "░▒▓"
 # Box-drawing characters, by the sum of their arms.
@@ -76,7 +77,9 @@ class Marks:
         """Fine dots where colour, or being alone, tells a series apart; else a symbol of its own."""
         legend = self.scene.legend
         several = len(legend) > 1 and series in legend
-        index = legend.index(series) if several and not self.pen.coloured else 0
+        index = 0 if self.pen.coloured else self.scene.rank(series)
+        if mark == "regions":
+            return "░" if self.pen.coloured and self.pen.unicode else REGION_FILLS[index]
         if mark in ("bars", "box"):
             fills = (BAR_FILLS if mark == "bars" else BOX_FILLS) if self.pen.unicode else "#"
             return (fills + SYMBOLS.replace("#", ""))[index]
@@ -87,9 +90,8 @@ class Marks:
         )
 
     def shade(self, series: str) -> str:
-        bands = list(dict.fromkeys(layer.series for layer in self.scene.layers if layer.mark == "band"))
         shades = BAND_SHADES if self.pen.unicode else ".:;"
-        return shades[bands.index(series) % len(shades)]
+        return shades[self.scene.nesting(series) % len(shades)]
 
     def key(self, series: str) -> Text:
         marks = self.scene.marks(series)
@@ -97,6 +99,8 @@ class Marks:
         marker = self.shade(series) if marks == {"band"} else self.marker(series, mark)
         line = "╌╌" if self.scene.dashed(series) else "━━"
         sample = marker if marker != "braille" else "•" if mark == "points" else line
+        if "regions" in marks:
+            sample = self.marker(series, "regions") + sample * (len(marks) > 1)
         return Text.assemble((sample, colour(self.scene.places[series])))
 
     def drawn(self) -> list[Text]:
@@ -140,8 +144,7 @@ class Marks:
             case "line" | "points":
                 self.strokes.append((columns, rows, marker, hue, layer.mark == "line"))
             case "regions":
-                symbol = "░" if self.pen.coloured and self.pen.unicode else _region_symbol(self.scene, layer)
-                self.strokes.append((*self._covered(layer), symbol, hue, False))
+                self.strokes.append((*self._covered(layer), marker, hue, False))
             case "band":
                 assert layer.y2 is not None
                 order = np.argsort(layer.x)
@@ -231,10 +234,6 @@ def _tall_bars_first(layers: list[Layer]) -> Iterator[Layer]:
             continue
         bars = [replace(each, x=x, y=y) for each in run for x, y in zip(each.x[:, None], each.y[:, None])]
         yield from sorted(bars, key=lambda bar: -abs(bar.y[0]))
-
-
-def _region_symbol(scene: Scene, layer: Layer) -> str:
-    return ".:'-~,`^"[scene.places[layer.series] % 8]
 
 
 def _along(columns: Array, rows: Array, spacing: float) -> tuple[Array, Array]:

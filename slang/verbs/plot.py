@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from slang.blocks import Block, Chart, Grid, Shown, Text, Tree
+from slang.blocks import Block, Grid, Shown, Text, Tree
 from slang.data.table import Column, Table
 from slang.errors import SlangError, listing, located
 from slang.formula.terms import expand
 from slang.notes import note
 from slang.params import Quoted, Value
+from slang.render.document import charts_alone, headed, opening
 from slang.reports import REPORTS, make_all, use
 from slang.reports._heading import heading
 from slang.results.result import Result
@@ -124,16 +124,12 @@ def _table_pairs(table: Table, color: tree.Node | None) -> list[Pair]:
 
 def _pictures(shown: Shown) -> tuple[Block, ...]:
     """A report's charts; if it has none, its trees, bars and shaded tables under their headings."""
-    if charts := [replace(block, page_only=False) for block in shown.blocks if isinstance(block, Chart)]:
-        return tuple(charts)
+    if charts := charts_alone(shown.blocks):
+        return tuple(replace(chart, page_only=False) for chart in charts)
     found: list[Block] = []
-    above: list[Block] = []
-    for block in shown.blocks:
-        if isinstance(block, Text) and block.role == "heading":
-            above = [block]
-        elif isinstance(block, Tree) or (isinstance(block, Grid) and (block.bars or block.shaded)):
-            found += [*above, block]
-            above = []
+    for above, block in headed(shown.blocks):
+        if isinstance(block, Tree) or (isinstance(block, Grid) and (block.bars or block.shaded)):
+            found += [Text(above, "heading"), block] if above else [block]
     return tuple(found)
 
 
@@ -141,20 +137,17 @@ def _of_report(shown: Shown) -> Shown:
     if not (pictures := _pictures(shown)):
         columns = f" Its columns are {listing(shown.tables[0].columns)}." if shown.tables else ""
         raise SlangError("This report has no picture.", f"Plot its table: `plot(y ~ x, data=...)`.{columns}")
-    opening = itertools.takewhile(
-        lambda block: isinstance(block, Text) and block.role in ("title", "aside"), shown.blocks
-    )
-    return Shown(shown.tables, (*opening, *pictures))
+    return Shown(shown.tables, (*opening(shown.blocks), *pictures))
 
 
 def _of_result(result: Result) -> Shown:
     for name in _natural_reports(result):
-        report = REPORTS[name]
-        able = not report.method or any(entry.candidate.has(report.method) for entry in result.entries)
-        if able and result.study.kind in report.targets:
+        if result.study.kind in REPORTS[name].targets:
             (shown,) = make_all([(use(name), result)])
             if pictures := _pictures(shown):
                 return Shown(shown.tables, (*heading(result), *pictures))
+    if result.runner.failures:
+        return Shown((), heading(result))
     raise SlangError(f"There is no picture of {listing(result.labels())}.", "Print it to see its tables.")
 
 
@@ -167,7 +160,8 @@ def _natural_reports(result: Result) -> Iterator[str]:
     if result.study.kind == "series":
         yield "forecast"
     if len(entries) == len(result.by_task()):
-        yield from ("nodes", "path", "importance")
+        own = ("nodes", "path", "importance")
+        yield from (name for name in own if any(entry.candidate.has(name) for entry in entries))
     elif len({entry.candidate.name for entry in entries}) == 1:
         yield "curve"
     elif "test" in result.study.on and len(entries[0].resampling("test").splits) > 1:

@@ -1,9 +1,9 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from slang.blocks import Branch, Grid, Text, Tree
+from slang.blocks import Branch, Grid, Shown, Text, Tree
 from slang.data.table import Table
-from slang.output import Diagnostic
+from slang.output import Diagnostic, Output, Section
 from slang.render.markdown import render_markdown
 
 
@@ -45,6 +45,15 @@ def test_a_sentence_stays_a_paragraph(output_of, text):
     markdown = render_markdown(output_of(Text(text)))
     assert parsed(markdown)[0].type == "paragraph_open"
     assert [(token.type, token.content) for token in inline(markdown)] == [("text", text)]
+
+
+def test_reports_of_one_study_share_its_title_and_notes():
+    def section(formula):
+        blocks = Text(formula, "title"), Text("32 rows", "aside"), Text("Scores", "heading")
+        return Section(1, Shown((), blocks), ("A row went.",))
+
+    markdown = render_markdown(Output("", sections=[section("a"), section("a"), section("b")]))
+    assert [markdown.count(part) for part in ("# a", "# b", "A row went.", "## Scores")] == [1, 1, 2, 3]
 
 
 def test_a_tree_cannot_close_its_fence(output_of):
