@@ -6,6 +6,7 @@ import functools
 import io
 import threading
 from collections.abc import Callable
+from typing import Any
 
 from matplotlib import font_manager, style
 from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -55,7 +56,7 @@ def picture(draw: Callable[[Figure], None], words: str, kind: str, inline: bool 
     An `inline` picture is for a page: it has no background, and its text stays text.
     """
     with _matplotlib_lock:
-        settings = {"font.family": _families(frozenset(words)), "svg.fonttype": "none" if inline else "path"}
+        settings = _fonts(set(words)) | {"svg.fonttype": "none" if inline else "path"}
         with style.context(["default", SETTINGS, settings]):
             figure = Figure()
             FigureCanvasAgg(figure)
@@ -67,16 +68,20 @@ def picture(draw: Callable[[Figure], None], words: str, kind: str, inline: bool 
     return file.getvalue()
 
 
-def _families(characters: frozenset[str]) -> list[str]:
-    """The usual font, then installed ones for the characters that it lacks."""
-    installed = {font.name for font in font_manager.fontManager.ttflist}
-    missing = {ord(character) for character in characters if character.isprintable()} - _covered(FONT)
+def _fonts(characters: set[str]) -> dict[str, Any]:
+    """Settings for the usual font, then installed ones for the characters that it lacks."""
+    upright = [font for font in font_manager.fontManager.ttflist if font.style == font.stretch == "normal"]
+    files = {font.name: font.fname for font in upright if font.weight == 400}
+    missing = {ord(character) for character in characters if character.isprintable()} - _covered(files[FONT])
     families = [FONT]
-    for name in sorted(installed - {LAST_RESORT}, key=_preference):
-        if missing and missing & _covered(name):
+    for name in sorted(files.keys() - {LAST_RESORT}, key=_preference):
+        if missing and missing & _covered(files[name]):
             families.append(name)
-            missing -= _covered(name)
-    return families + [LAST_RESORT] * (bool(missing) and LAST_RESORT in installed)
+            missing -= _covered(files[name])
+    families += [LAST_RESORT] * (bool(missing) and LAST_RESORT in files)
+    # matplotlib logs a complaint when asked for a weight that one of the fonts lacks.
+    bold = set(families) <= {font.name for font in upright if font.weight == 700}
+    return {"font.family": families, "figure.titleweight": "bold" if bold else "normal"}
 
 
 def _preference(name: str) -> tuple[bool, bool, bool, str]:
@@ -85,11 +90,10 @@ def _preference(name: str) -> tuple[bool, bool, bool, str]:
 
 
 @functools.cache
-def _covered(family: str) -> frozenset[int]:
+def _covered(file: str) -> frozenset[int]:
     try:
-        path = font_manager.findfont(font_manager.FontProperties(family=[family]), fallback_to_default=False)
-        return frozenset(font_manager.get_font(path).get_charmap())
-    except (OSError, RuntimeError, ValueError):  # A font that has gone, or that has no outlines.
+        return frozenset(font_manager.get_font(file).get_charmap())
+    except (OSError, RuntimeError):  # A font that has gone, or that has no outlines.
         return frozenset()
 
 

@@ -104,7 +104,7 @@ class Panel:
         panel._frame(*((scene.y, scene.x) if flipped else (scene.x, scene.y)))
         if flipped and scene.x.axis.ticks:
             axes.invert_yaxis()
-        part.suptitle(folded(scene.title, 54, 3), x=0.01, ha="left", fontsize=11, fontweight="bold")
+        part.suptitle(folded(scene.title, 54, 3), x=0.01, ha="left", fontsize=11)
         if scene.remark:
             axes.set_title(folded(scene.remark, 70, 3), loc="right", fontsize=8, color=MUTED)
         if scene.legend:

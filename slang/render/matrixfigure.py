@@ -31,7 +31,7 @@ def matrix_picture(grid: Grid, title: str, kind: str) -> bytes:
         width, height = cell * len(columns) + longest + 1, cell * len(rows) + longest * turned + 1
         figure.set_size_inches(max(width, 4), height)
         figure.set_layout_engine("constrained")
-        figure.suptitle(folded(title, int(max(width, 4) * 9), 2), x=0.01, ha="left", size=11, weight="bold")
+        figure.suptitle(folded(title, int(max(width, 4) * 9), 2), x=0.01, ha="left", size=11)
         axes = figure.add_subplot()
         axes.pcolormesh(range(len(columns)), range(len(rows)), shades, cmap="Blues", vmin=0, vmax=1)
         for column, field in enumerate(fields):

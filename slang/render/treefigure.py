@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
@@ -96,7 +97,7 @@ def _card(axes: Axes, node: Node, is_root: bool = False) -> Card:
     return Card(
         node,
         text(rule, 8),
-        text(folded(branch.answer, 18, 2), 9, weight="bold"),
+        text(folded(branch.answer, 18, 2), 9, weight=rcParams["figure.titleweight"]),
         text("\n".join(filter(None, [*figures, node.folded])), 7.5),
         [_card(axes, child) for child in node.children],
     )

@@ -6,7 +6,7 @@ import matplotlib
 import pytest
 from matplotlib import font_manager
 
-from slang.blocks import Grid, Shown, Text
+from slang.blocks import Branch, Grid, Shown, Text, Tree
 from slang.data.table import Table
 from slang.errors import SlangError
 from slang.render.image import write_image
@@ -54,6 +54,12 @@ def test_chinese_uses_an_installed_font(tmp_path, awkward):
     if not any("CJK" in font.name for font in font_manager.fontManager.ttflist):
         pytest.skip("No CJK font is installed.")
     assert b"CJK" in written(tmp_path / "a.pdf", awkward["ticks"])
+
+
+@pytest.mark.filterwarnings("ignore:Glyph")
+def test_looking_for_a_font_logs_nothing(tmp_path, caplog):
+    written(tmp_path / "a.png", Tree((Branch(0, "สวัสดี", "\U00013000", "", True),)))
+    assert caplog.messages == []
 
 
 def test_threads_and_the_hosts_settings_change_nothing(tmp_path, awkward):
