@@ -6,6 +6,7 @@ from slang.series.history import History, forecaster
 from slang.series.library import library
 from slang.series.models import Forecaster, StateSpace
 from slang.series.smoothing import unchanging
+from slang.series.timeline import SHORTEST
 
 # Each seasonal term adds a season to the state, which makes the likelihood too slow for long seasons.
 LONGEST_WITH_TERMS = 24
@@ -14,7 +15,7 @@ LONGEST_WITH_TERMS = 24
 @forecaster(
     "arima",
     Forecaster,
-    shortest=lambda period: 7,
+    shortest=lambda period: SHORTEST,
     effort=200,
     automatic=True,
     approximation=Flag("Compare the orders by conditional sums of squares, which is much faster.", True),

@@ -4,7 +4,8 @@ from slang.formula.frame import Data
 from slang.notes import note
 from slang.series.history import History, forecaster
 from slang.series.models import Smoothed
-from slang.series.smoothing import SHORTEST, smooth
+from slang.series.smoothing import smooth
+from slang.series.timeline import SHORTEST
 
 LONGEST_SEASON = 24
 

@@ -6,7 +6,8 @@ from slang.formula.frame import Data
 from slang.series.history import History, forecaster
 from slang.series.library import library
 from slang.series.models import Smoothed
-from slang.series.smoothing import SHORTEST, smooth, unchanging
+from slang.series.smoothing import smooth, unchanging
+from slang.series.timeline import SHORTEST
 
 
 @forecaster(

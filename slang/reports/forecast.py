@@ -1,11 +1,14 @@
 from __future__ import annotations
 
+from collections import Counter
+
 import numpy as np
 
 from slang import limits
 from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.data.table import Table, number_label
-from slang.errors import SlangError, counted
+from slang.errors import SlangError
+from slang.notes import note
 from slang.params import Number, Whole
 from slang.plan.task import Ref
 from slang.reports import Report
@@ -16,7 +19,7 @@ from slang.series.timeline import USUAL_HORIZON
 from slang.syntax.deparse import deparse
 
 IN_FULL = 8
-CHARTS_OF_MANY = 4
+SERIES_DRAWN = 4
 PAST_SHOWN = 100
 
 
@@ -47,42 +50,35 @@ def forecast(result: Result, h: int | None, level: tuple[float, ...]) -> Shown:
         return plan_forecast(entry.planner, entry.candidate, entry.trial.final, steps, levels)
 
     tables = result.values(plan)
-    tidy = result.tidy("forecast", tables)
-    if len(tables) > IN_FULL and len(result.by_task()) > 1:
-        return Shown((tidy,), _of_many(result, tables, tidy, levels))
-    blocks: list[Block] = []
-    for entry, table in tables.items():
-        crowded = len(tables) > 2 and entry.label != list(tables)[-1].label
-        blocks += [Text(f"Forecast of {result.name(entry)}", "heading"), Grid(table, most=24)]
-        blocks.append(_fan(result, entry, table, levels, page_only=crowded))
+    for entry in (each for each in tables if any(c.missing.any() for c in tables[each].columns.values())):
+        note(
+            "The series is too short to give past errors, so there are no intervals for", [result.name(entry)]
+        )
+    tidy, tasks = result.tidy("forecast", tables), result.by_task()
+    lasts = [task[-1] for task in tasks[:SERIES_DRAWN] if task[-1] in tables]
+    crowded = len(tables) > IN_FULL and len(tasks) > 1
+    blocks: list[Block] = _overview(result, tables) if crowded else []
+    if crowded and len(tasks) > SERIES_DRAWN:
+        blocks += [Grid(tidy, most=6), *(_fan(result, each, tables[each], levels, True) for each in lasts)]
+    else:
+        for entry in lasts if crowded else tables:
+            blocks += [Text(f"Forecast of {result.name(entry)}", "heading"), Grid(tables[entry], most=24)]
+            blocks.append(_fan(result, entry, tables[entry], levels, len(tables) > 2 and entry not in lasts))
     return Shown((tidy,), tuple(blocks))
 
 
-def _of_many(
-    result: Result, tables: dict[Entry, Table], tidy: Table, levels: tuple[float, ...]
-) -> tuple[Block, ...]:
-    rows = []
-    for label in dict.fromkeys(entry.label for entry in result.entries):
-        made = [table["predicted"].values for entry, table in tables.items() if entry.label == label]
-        failed = sum(entry.label == label for entry in result.entries) - len(made)
-        ends = np.mean([values[[0, -1]] for values in made], axis=0) if made else (None, None)
-        rows.append(
-            {
-                "model": label,
-                "series": len(made),
-                "failed": failed,
-                "mean first step": ends[0],
-                "mean last step": ends[1],
-            }
-        )
-    drawn = [each for each in result.by_task()[:CHARTS_OF_MANY] if each[-1] in tables]
-    return (
-        Text(f"Forecasts of {counted(len(result.by_task()), 'series', 'series')}", "heading"),
+def _overview(result: Result, tables: dict[Entry, Table]) -> list[Block]:
+    rows, count = [], len(result.by_task())
+    for label, asked in Counter(entry.label for entry in result.entries).items():
+        ends = [table["predicted"].values[[0, -1]] for entry, table in tables.items() if entry.label == label]
+        first, last = np.mean(ends, axis=0) if ends else (None, None)
+        counts = {"model": label, "series": len(ends), "failed": asked - len(ends)}
+        rows.append(counts | {"mean first step": first, "mean last step": last})
+    return [
+        Text(f"Forecasts of {count:,} series", "heading"),
         Grid(Table.from_rows(rows)),
-        Grid(tidy, most=6),
         Text('`forecast(fit) |> write("forecasts.csv")` saves every row.', "aside"),
-        *(_fan(result, task[-1], tables[task[-1]], levels, page_only=True) for task in drawn),
-    )
+    ]
 
 
 def _fan(result: Result, entry: Entry, table: Table, levels: tuple[float, ...], page_only: bool) -> Chart:

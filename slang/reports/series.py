@@ -1,7 +1,5 @@
 from __future__ import annotations
 
-import numpy as np
-
 from slang.blocks import Grid, Shown, Text
 from slang.data.table import Table
 from slang.plan.study import Trial
@@ -14,13 +12,13 @@ from slang.series.trials import gaps
 def series(result: Result) -> Shown:
     """A row for each series: its span, frequency, season and gaps, or why it was left out."""
     study = result.study
-    left_out = [
-        Table.from_rows([{"task": name, "left_out": cause}]) for name, cause in study.left_out.items()
-    ]
-    table = Table.concat([*map(_described, study.trials), *left_out]).named("series")
-    table = table if len(table) > 1 else table.without("task")
-    left_out_first = table.take(np.roll(np.arange(len(table)), len(left_out)))
-    return Shown((table,), (Text("Series", "heading"), Grid(left_out_first, most=20)))
+    tables = [Table.concat([_described(trial) for trial in study.trials])]
+    if study.left_out:
+        tables.append(Table.of({"task": list(study.left_out), "left_out": list(study.left_out.values())}))
+    elif not study.trials[0].problem.name:
+        tables = [tables[0].without("task")]
+    grids = (Grid(table, most=12) for table in tables)
+    return Shown((Table.concat(tables).named("series"),), (Text("Series", "heading"), *grids))
 
 
 def _described(trial: Trial) -> Table:

@@ -9,7 +9,6 @@ import numpy as np
 from slang.data.rows import Rows
 from slang.data.table import Array
 from slang.learners import Prediction
-from slang.notes import note
 from slang.plan.planner import Planner
 from slang.plan.study import Candidate, Problem
 from slang.plan.task import Failure, Ref, Tolerated
@@ -75,7 +74,6 @@ def _resample(
     ticks, actual = problem.timeline.ticks(train), problem.actual(train)
     worked = [(cut, each) for cut, each in zip(cuts, forecasts) if isinstance(each, Prediction)]
     if len(worked) < 2:
-        note("An ensemble has no intervals where the series is too short to fit it at two earlier origins.")
         return Spread(int(ticks[-1]), 0.0, np.full(2, np.nan))
     errors = np.concatenate([actual[cut:] - each.values for cut, each in worked])
     ahead = np.concatenate([ticks[cut:] - ticks[cut - 1] for cut, _ in worked])

@@ -8,8 +8,6 @@ from slang.data.table import Array
 from slang.series.library import library
 from slang.series.models import Smoothed
 
-SHORTEST = 7
-
 
 def unchanging(values: Array) -> Smoothed | None:
     """The model of a series that has one value throughout, and so no likelihood to maximise."""

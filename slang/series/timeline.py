@@ -17,6 +17,8 @@ from slang.formula.layout import Layout, Variable
 from slang.series.clock import Clock
 
 USUAL_HORIZON = 10
+# The fewest times that `ets` and `arima` can choose a model from.
+SHORTEST = 7
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,10 @@ class Timeline(Predictors):
         if params["time"] not in (None, self.name):
             raise SlangError(f"The formula makes `{self.name}` the time column.", "Leave `time` out.")
         ticks, period = self.ticks(Rows(sample.table, sample.index)), self.clock.period
-        horizon = params["horizon"] or max(1, min(period if period > 1 else USUAL_HORIZON, len(ticks) // 5))
-        return from_origins(sample, ticks, params["initial"], horizon, params["step"], 2 * period + 1)
+        times, wanted = int(ticks[-1]) + 1, max(2 * period + 1, SHORTEST)
+        room = min(times // 5, times - wanted if times > wanted else times)
+        horizon = params["horizon"] or max(1, min(period if period > 1 else USUAL_HORIZON, room))
+        return from_origins(sample, ticks, params["initial"], horizon, params["step"], wanted)
 
     def naive_error(self, train: Rows, actual: Array) -> float:
         """The mean absolute change over one season, between values that are both known."""
