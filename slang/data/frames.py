@@ -38,7 +38,6 @@ def to_pandas(table: Table) -> pd.DataFrame:
     import pandas as pd
 
     def values(column: Column) -> Any:
-        whole = not column.missing.any()
         if column.kind == "factor":
             codes = np.nan_to_num(column.values, nan=-1).astype(np.intp)
             if column.declared:
@@ -47,9 +46,10 @@ def to_pandas(table: Table) -> pd.DataFrame:
         if column.kind == "date":
             return column.as_datetimes()
         if column.kind == "logical":
-            return column.values == 1 if whole else pd.arrays.BooleanArray(column.values == 1, column.missing)
-        whole = whole and (np.abs(column.values) < 2**53).all() and not (column.values % 1).any()
-        return column.values.astype(np.int64 if whole else float)
+            true, missing = column.values == 1, column.missing
+            return pd.arrays.BooleanArray(true, missing) if missing.any() else true
+        counts = (np.abs(column.values) < 2**53).all() and not (column.values % 1).any()
+        return column.values.astype(np.int64 if counts else float)
 
     return pd.DataFrame({name: values(column) for name, column in table.columns.items()})
 
@@ -83,8 +83,12 @@ def _from_series(series: pd.Series, name: str) -> Cells | Column:
         series = series.dt.to_timestamp()
     if isinstance(series.dtype, pd.SparseDtype):
         series = series.sparse.to_dense()
+    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiub":
+        column = Column.of(series.to_numpy(copy=True))
+        if series.dtype.kind == "f" or not (np.abs(column.values) >= 2**53).any():
+            return column
     try:
-        return column_of(pa.array(series, from_pandas=True), name, verbatim=False)
+        return column_of(pa.array(series.array, from_pandas=True), name, verbatim=False)
     except (pa.ArrowException, OverflowError):
         # Cells of several types, such as numbers and `?`.
         return Cells.of(["" if gap else str(cell) for cell, gap in zip(series, series.isna())])

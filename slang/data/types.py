@@ -11,7 +11,7 @@ import numpy as np
 
 from slang.data import dates, numbers
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading
-from slang.data.table import Array, Column, Table, sorted_levels
+from slang.data.table import Array, Column, Kind, Table, sorted_levels
 from slang.errors import Mistakes, SlangError, counted, listing, suggest
 from slang.params import spelled
 
@@ -137,8 +137,8 @@ class _Spellings:
     def inferred(self) -> Column | None:
         if not self.texts:
             return self.filled(np.empty(0), "number")
-        if (values := dates.iso_dates(self.texts)) is not None:
-            return self.filled(values, "date")
+        if (days := dates.iso_dates(self.texts)) is not None:
+            return self.filled(days, "date")
         if self.verbatim:
             return None
         if all(text.lower() in ("true", "false") for text in self.texts):
@@ -162,7 +162,7 @@ class _Spellings:
         few = strays <= 3 or strays <= good * (0.1 if read.sum() > 10 else 0.01)
         return not strays or (few and good >= 3 * strays and self.name != ROW_NAMES)
 
-    def filled(self, values: Array, kind: str) -> Column:
+    def filled(self, values: Array, kind: Kind) -> Column:
         """The column with one of `values` for each text. A text without a value must be a missing mark."""
         unread = np.isnan(values)
         if unread.any():
@@ -170,7 +170,7 @@ class _Spellings:
                 raise self.stray_error(strays, kind)
             marks = sorted({self.texts[index] for index in np.flatnonzero(unread)})
             self.reading.infer(f"{listing(marks)} as missing", self.name)
-        return Column(np.append(values, np.nan)[self.codes], kind)  # type: ignore[arg-type]
+        return Column(np.append(values, np.nan)[self.codes], kind)
 
     def stray_error(self, strays: Array, kind: str) -> SlangError:
         place, text = self.first(strays)

@@ -41,7 +41,7 @@ def describe(scope: Scope, table: Any, by: Node | None) -> Shown:
         raise SlangError("`describe` needs a table or a study's result.")
     groups = scope.names(by, table) if by else groups
     if len(groups) > 1:
-        raise SlangError("`by` takes one column here.", span=by and by.span)
+        raise SlangError("`by` takes one column here.", span=by.span if by else None)
     return describe_table(table, *groups)
 
 
@@ -54,7 +54,8 @@ def describe_table(table: Table, by: str | None = None) -> Shown:
             raise SlangError(message, "Make fewer with `cut`, or use `summarise`.")
         groups = {level: factor.values == code for code, level in enumerate(factor.levels)}
         groups |= {"(missing)": factor.missing} if factor.missing.any() else {}
-    tidy, shown, charts = [], [], []
+    tidy, shown = [], []
+    charts: list[Chart] = []
     for name, column in (table.without(by) if by else table).columns.items():
         parts = {label: column.take(rows) for label, rows in groups.items()}
         for index, (label, part) in enumerate(parts.items()):
@@ -75,7 +76,8 @@ def describe_table(table: Table, by: str | None = None) -> Shown:
 def _figures(column: Column) -> dict[str, Any]:
     """The figures of a date are days since 1970."""
     known = column.values[~column.missing]
-    figures = {"type": column.kind, "missing": len(column) - len(known), "distinct": len(np.unique(known))}
+    figures: dict[str, Any] = {"type": column.kind, "missing": len(column) - len(known)}
+    figures["distinct"] = len(np.unique(known))
     figures |= dict.fromkeys(("mean", "sd", "min", "median", "max"))
     if column.kind != "factor" and len(known):
         with np.errstate(all="ignore"):

@@ -90,7 +90,7 @@ def cor(scope: Scope, table: Table, method: str, use: str) -> Table:
     if use == "everything" and len(gaps):
         note('Missing values give NA, unless `use="complete.obs"`', [names[index] for index in gaps])
     else:
-        for first in gaps:
+        for first in gaps.tolist():
             for second in range(len(names)):
                 pair = values[[first, second]]
                 found = _correlations(pair[:, ~np.isnan(pair).any(axis=0)], method)

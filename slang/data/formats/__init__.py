@@ -1,6 +1,6 @@
 """One module for each kind of file.
 
-Each has `OPTIONS`, the options of `read` that apply to it, and `read(path, reading)`, which yields the columns:
+Each has `OPTIONS`, those of `read` that apply to it, and `read(path, reading)`, which yields the columns:
 all at once, or in batches if `reading.batch` asks for that and the format allows it.
 """
 

@@ -66,7 +66,8 @@ def _separator(sample: str, path: Path) -> str:
     split = [line for line in lines if any(sep in line for sep in _SEPARATORS)]
     if 2 * len(split) < len(lines) or not split:
         words = lines[-1].split() if lines else []
-        spaced = plain_suffix(path) not in (".csv", ".tsv") or all(map(numbers.PLAIN.fullmatch, words))
+        even = len({len(line.split()) for line in lines[1:]}) == 1 and len(lines[0].split()) > 1
+        spaced = plain_suffix(path) not in (".csv", ".tsv") or (even and any(map(numbers.is_number, words)))
         if spaced and len(words) > 1:
             return " "
     sniffer = csv.Sniffer()
@@ -199,7 +200,7 @@ class _Source:
 
     def _ragged(self, row: Row, width: int) -> SlangError:
         cause = f"the row has {counted(len(row.cells), 'cell')}, but the table has {counted(width, 'column')}"
-        hint = f"Give each row one cell for each column, and put a cell that holds {spelled(self.sep)} in quotes."
+        hint = f"Give each row a cell for each column, and quote a cell that holds {spelled(self.sep)}."
         return self.reading.error(
             f"line {row.line}", cause, f"{hint} `sep` and `skip` set how the file is read."
         )
