@@ -56,8 +56,8 @@ def case_variants(column: Column) -> list[tuple[str, ...]]:
 
 
 def tidy(text: str) -> str:
-    """Without the spaces round it, and with accents composed, so that what looks the same is the same."""
-    return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).strip()
+    """Trimmed, with plain spaces and composed accents, so that what looks the same is the same."""
+    return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 
 def _column(name: str, given: Cells | Column, raw: Raw, reading: Reading) -> Column:

@@ -30,7 +30,7 @@ def arrow_batches(
     names = [str(index) for index in range(len(layout.names))]
     spellings = pa.dictionary(pa.int32(), pa.string())
     # Python's share of the work is per column and batch, so wide files take larger blocks.
-    block = min(max(4 << 20, len(names) << 14), 64 << 20)
+    block = min(max(2 << 20, len(names) << 14), 64 << 20)
     try:
         with (
             pa.input_stream(text.path, "gzip" if is_gzipped(text.path) else None) as file,
@@ -90,27 +90,38 @@ def _numbers(array: pa.Array, name: str, reading: Reading) -> Array | None:
             reading.infer(numbers.DECIMAL_COMMAS)
     offsets = _offsets(array)
     characters = np.frombuffer(array.buffers()[2], np.uint8, offsets[-1])
-    if not len(characters):
-        return np.full(len(array), np.nan)
-    # A number ends in a digit. The few cells that do not are looked at one by one.
     lengths = np.diff(offsets)
-    known = (characters[offsets[1:] - 1] - 48 < 10) & (lengths > 0)
-    if any(map(numbers.is_number, reading.na)):
+    known, odd = lengths > 0, set()
+    if any(map(numbers.PLAIN.fullmatch, reading.na)):
         known &= fixed_width(pc.index_in(array, text_array(reading.na)), np.int32, -1) < 0
-    odd = set() if known.all() else set(_only(array, ~known).unique().to_pylist()) - {None, "", *reading.na}
-    try:
-        values = fixed_width(_only(array, known).cast(pa.float64()), np.float64, np.nan)
-    except pa.ArrowInvalid:
+    values = _cast(array, known)
+    if values is None or np.count_nonzero(np.isfinite(values)) < np.count_nonzero(known):
+        # A number ends in a digit. The few cells that do not are looked at one by one.
+        known &= _is_digit(characters[offsets[1:] - 1])
+        odd = set(_only(array, ~known).unique().to_pylist()) - {None, "", *reading.na}
+        values = _cast(array, known)
+    if values is None or not all(map(numbers.is_mark, odd)):
         return None
-    zeros = offsets[:-1][(characters.take(offsets[:-1], mode="clip") == 48) & (lengths > 1)]
-    huge = np.abs(values) >= 2**53
-    if (characters[zeros + 1] - 48 < 10).any() or not all(map(numbers.is_mark, odd)):
+    whole = np.flatnonzero((values == np.trunc(values)) & (lengths > 1))
+    starts = offsets[whole].astype(np.intp)
+    if _is_digit(characters[starts[characters[starts] == ord("0")] + 1]).any():
         return None
-    if huge.any() and numbers.are_codes(_only(array, huge).drop_null().to_pylist()):
+    if (lengths[whole] > 15).any() and numbers.are_codes(_only(array, lengths > 15).drop_null().to_pylist()):
         return None
     if odd:
         reading.infer(f"{listing(sorted(odd))} as missing", name)
     return values
+
+
+def _is_digit(characters: Array) -> Array:
+    return (characters >= ord("0")) & (characters <= ord("9"))
+
+
+def _cast(array: pa.Array, known: Array) -> Array | None:
+    try:
+        return fixed_width(_only(array, known).cast(pa.float64()), np.float64, np.nan)
+    except pa.ArrowInvalid:
+        return None
 
 
 def _only(array: pa.Array, kept: Array) -> pa.Array:

@@ -95,23 +95,24 @@ def _numeric(head: list[Row], layout: Layout, reading: Reading, scale: float) ->
 
 
 def _whole(source: _Source, layout: Layout, numeric: set[int] | None) -> Batch:
-    parts: list[list] = [[] for _ in layout.names]
+    texts: list[list[Cells]] = [[] for _ in layout.names]
+    # Numbers grow in place, which spares a second copy of the table.
+    doubles = [bytearray() for _ in layout.names]
     empty = []
     for columns, empty_rows in source.batches(layout, numeric):
         empty.append(np.ones(len(columns[0]), bool) if empty_rows is None else empty_rows)
-        for part, column in zip(parts, columns):
-            part.append(column)
-    # A column that began as numbers and went on as text needs the spelling of all its cells.
-    if numeric and (mixed := {index for index in numeric if len(set(map(type, parts[index]))) > 1}):
-        parts.clear()
+        for index, column in enumerate(columns):
+            if isinstance(column, Cells):
+                texts[index].append(column)
+            else:
+                doubles[index] += column.values.data
+    # A column that has both numbers and text needs the spelling of all its cells.
+    if numeric and (mixed := {index for index in numeric if texts[index] and doubles[index]}):
+        del texts, doubles
         return _whole(source, layout, numeric - mixed)
-    columns = []
-    for part in parts:
-        is_text = isinstance(part[0], Cells)
-        columns.append(
-            Cells.concat(part) if is_text else Column(np.concatenate([each.values for each in part]))
-        )
-        part.clear()
+    columns = [
+        Cells.concat(part) if part else Column(np.frombuffer(data)) for part, data in zip(texts, doubles)
+    ]
     return columns, np.concatenate(empty)
 
 
