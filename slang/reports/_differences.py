@@ -48,7 +48,7 @@ def tested(result: Result, entry: Entry, best: Entry, metric: Metric) -> Tested:
     """The entry's score less the best one's."""
     on = result.study.on[0]
     own, other = (result.score(each, on, metric) for each in (entry, best))
-    observed, resampling = own.value - other.value, entry.resampling(on)
+    observed, resampling = float(_less(own.value, other.value)), entry.resampling(on)
     splits = resampling.splits
     if on == "train" or resampling.resub_share:
         return Tested(Difference(observed), "scores on training rows cannot be tested")
@@ -58,17 +58,20 @@ def tested(result: Result, entry: Entry, best: Entry, metric: Metric) -> Tested:
         return _on_rows(entry, entry.folds[on][0], best.folds[on][0], metric, observed)
     trained = [len(np.unique(s.train.index)) if s.train.repeats else len(s.train) for s in splits]
     overlap = sum(len(split.test) for split in splits) / sum(trained)
-    if not (metric.pooled or resampling.pooled):
-        return _t(own.values - other.values, overlap, None, observed, "corrected resampled t-test")
+    if len(own.values) == len(splits):
+        return _t(_less(own.values, other.values), overlap, None, observed, "corrected resampled t-test")
     repeats = [_repeats(each.folds[on]) for each in (entry, best)]
-    if len(repeats[0]) == len(splits):
-        return _t(own.values - other.values, overlap, None, observed, "corrected resampled t-test")
     values = [
         _pseudo_values(metric, pooled(first), pooled(second), _fold_of_row(first))
         for first, second in zip(*repeats)
     ]
     overlap *= len(splits) / sum(map(len, values))
     return _t(np.concatenate(values), overlap, observed, observed, "corrected jackknife t-test over folds")
+
+
+def _less(first: Array | float, second: Array | float) -> Array:
+    """Two ways to the same fit differ by rounding, which a test would take for a steady difference."""
+    return np.where(np.isclose(first, second, rtol=1e-9, atol=0), 0.0, np.subtract(first, second))
 
 
 def _on_rows(entry: Entry, first: Fold, second: Fold, metric: Metric, observed: float) -> Tested:
@@ -79,7 +82,7 @@ def _on_rows(entry: Entry, first: Fold, second: Fold, metric: Metric, observed: 
     )
     if not np.array_equal(first.index, second.index):  # Forests differ in which rows are ever out of bag.
         _, mine, theirs = np.intersect1d(first.index, second.index, return_indices=True)
-        own, other = taken(own, mine), taken(other, theirs)
+        own, other = _taken(own, mine), _taken(other, theirs)
     if len(own.actual) < 2:
         return Tested(Difference(observed), "one held-out row is too few to test")
     if units is not None and len(units) == len(own.actual):
@@ -90,7 +93,7 @@ def _on_rows(entry: Entry, first: Fold, second: Fold, metric: Metric, observed: 
         found = mcnemar(own.predicted == own.actual, other.predicted == other.actual)
         return Tested(replace(found, estimate=observed), "McNemar's exact test")
     if loss := ROW_LOSSES.get(metric.name):
-        found = t_test(loss(own) - loss(other))
+        found = t_test(_less(loss(own), loss(other)))
         scale = abs(observed / found.estimate) if found.estimate else np.nan
         margin = found.margin and found.margin * scale
         return Tested(Difference(observed, margin, found.p_value), "paired t-test of the rows' losses")
@@ -122,11 +125,11 @@ def _pseudo_values(metric: Metric, first: Scored, second: Scored, units: Array) 
     if count < 2:
         return np.full(1, np.nan)
     rests = (np.flatnonzero(blocks != block) for block in range(count))
-    without = [measure(metric, taken(first, r))[0] - measure(metric, taken(second, r))[0] for r in rests]
+    without = [_less(*(measure(metric, _taken(each, r))[0] for each in (first, second))) for r in rests]
     return (1 - count) * np.array(without)
 
 
-def taken(scored: Scored, rows: Array) -> Scored:
+def _taken(scored: Scored, rows: Array) -> Scored:
     arrays = {
         field.name: value[rows]
         for field in fields(scored)

@@ -121,7 +121,7 @@ def overlaid(kind: Kind, models: Mapping[Entry, Scored]) -> list[Chart]:
         what = f"{next(iter(curves))}, each class against the rest"
         lines = [_line(kind, curve, series=name) for name, curve in first.items()]
     else:
-        what = "mean of each class against the rest"
+        what = "mean over classes"
         lines = [_mean_line(kind, by_class, label) for label, by_class in curves.items()]
     return [Chart(f"{kind.title}: {what}", *kind.axes, (*guide, *lines))]
 

@@ -50,7 +50,7 @@ def _known(problem: Problem, train: Rows, name: str) -> Column:
     targets=SUPERVISED,
     params={
         "x": Quoted("The column to vary."),
-        "points": Whole("At most how many of its values to try.", 25, low=2, high=1000),
+        "points": Whole("At most how many of its values to try.", 30, low=4, high=1000),
     },
     example='data("mtcars")\nmpg ~ . | lm; rf(ntree=100) | partial(wt)',
 )
@@ -101,7 +101,10 @@ def _dependence(
         note(f"`partial` tries the {points} most common levels of `{name}`.")
         values = np.sort(values[np.argsort(-counts, kind="stable")[:points]])
     elif len(values) > points:
-        values = np.unique(np.quantile(values, np.linspace(0, 1, points), method="nearest"))
+        # Half where the values are dense, and half at even steps, so that no gap is crossed by one line.
+        dense = np.quantile(values, np.linspace(0, 1, points // 2 + 2)[1:-1], method="nearest")
+        even = np.linspace(values[0], values[-1], points - points // 2)
+        values = np.union1d(dense, even.round() if (values == values.round()).all() else even)
     sample = problem.rng("partial").permutation(train.index)[:ROWS_AVERAGED]
     rows, means = Rows(train.table, sample).take(problem.predictors.types), []
     for value in values:

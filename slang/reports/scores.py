@@ -28,9 +28,9 @@ def scores(result: Result) -> Shown:
 def ranked_scores(result: Result) -> Shown:
     study = result.study
     result.scored(*study.on)
-    rankings = result.rankings()
+    entries, rankings = result.entries, result.rankings()
     blocks: list[Block] = []
-    for on in study.on:
+    for on in (on for on in study.on if any(on in entry.folds for entry in entries)):
         blocks.append(Text(f"Scores on {ON_WORDS[on]}", "heading"))
         blocks.append(
             _ranked(result, on, rankings)

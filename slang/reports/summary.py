@@ -53,11 +53,12 @@ def _overview(result: Result) -> Shown:
 def _pictures(result: Result) -> list[Block]:
     """Charts for the page, from predictions that the scores needed anyway."""
     entries = best_first(result)
-    blocks = boxes(result, entries)
+    blocks: list[Block] = []
     if result.study.kind == "classes":
         blocks += overlaid(ROC, held_out(result.only(leading(best_variants(entries))[0])))
     elif result.study.kind == "numbers" and entries:
         blocks += against_actual(entries[0], rows_of(result, entries[0]))
+    blocks += boxes(result, entries)
     blocks += [along(result, family, sweep, result.study.on[:1]) for family, sweep in sweeps(entries)]
     return [replace(block, page_only=True) for block in blocks if isinstance(block, Chart)]
 

@@ -82,7 +82,7 @@ def _view(name: str, entry: Entry, choices: list[Choice]) -> list[Block]:
         "Inner scores made the choice, so they flatter it."
     )
     blocks: list[Block] = [
-        Text(f"Tuning of {name}", "heading"),
+        Text(f"Variants chosen by {name}", "heading"),
         Grid(table.take(np.array(order)), (0,), most=10),
     ]
     blocks.append(Text(said, "aside"))
