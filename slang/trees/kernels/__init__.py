@@ -5,6 +5,7 @@ numba compiles a kernel anew for each constant that it is called with, so counte
 
 from typing import Any
 
+import numba  # noqa: F401  Asking for a submodule first can deadlock with another thread's import of numba.
 import numpy as np
 from numba.cpython.unsafe import numbers
 
