@@ -67,8 +67,9 @@ def candidates(cursor: Cursor, surroundings: Surroundings) -> Iterator[Suggestio
     elif cursor.quote in ("'", '"'):
         yield from _in_string(cursor, slot, known)
     else:
-        starts_argument = inner.call not in (None, "c") and not inner.tokens
-        yield from _names(slot, known, list(_parameters(call)) if call and starts_argument else [])
+        starts_argument = call and inner.call in (call.declaration.name, *call.declaration.aliases)
+        parameters = list(_parameters(call)) if call and starts_argument and not inner.tokens else []
+        yield from _names(replace(slot, calls=()) if cursor.quote else slot, known, parameters)
 
 
 def _parameters(call: OpenCall) -> Iterator[Suggestion]:

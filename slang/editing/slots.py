@@ -53,27 +53,31 @@ def _of_kind(*kinds: str) -> tuple[Declaration, ...]:
 
 
 def slot_at(cursor: Cursor) -> tuple[Slot, OpenCall | None]:
-    """The slot at the cursor, and the innermost open call that has parameters worth showing."""
+    """The slot at the cursor, and the innermost open call."""
     # A statement may start with a formula's target, so columns belong there too.
     starts = (keywords.DATA, keywords.SEED, *_of_kind("verb", "report", "function"))
     slot, call, outer = Slot(starts, CURRENT_TABLE, bindings=True, files=True), None, Bracket()
     for bracket in cursor.brackets:
         if bracket.picks:
             slot = Slot(picked=cursor.source(last_operand(outer.tokens[:-1])))
-        elif bracket.call not in (None, "c"):
+        elif bracket.call and bracket.call != "c" and named(bracket.call):
             piped = value_of(outer.tokens[:-3]) if outer.ends_with("PIPE", "NAME", "OPEN") else []
             piped = [] if slot.in_study else piped
             call = _open_call(bracket, slot, bool(piped))
-            subject = cursor.source(piped or value_of([*bracket.earlier, []][0]))
-            slot = _argument_slot(call, slot, CURRENT_TABLE if slot.in_study else subject)
+            subject = CURRENT_TABLE if slot.in_study else cursor.source(piped or _subject(bracket))
+            slot = _argument_slot(call, slot, subject)
         slot, outer = _within(bracket, slot, cursor), bracket
     return slot, call
 
 
-def _open_call(bracket: Bracket, around: Slot, piped: bool) -> OpenCall | None:
+def _subject(bracket: Bracket) -> list[Token]:
+    """The argument in whose columns a call's other arguments are sought."""
+    given = [each for name in ("data", "table", None) for each in bracket.earlier if name_of(each) == name]
+    return value_of(given[0]) if given else []
+
+
+def _open_call(bracket: Bracket, around: Slot, piped: bool) -> OpenCall:
     found = named(bracket.call or "")
-    if not found:
-        return None
     declaration = next((each for each in around.calls if each in found), found[0])
     params = dict(declaration.params)
     if declaration.kind == "report" and not around.in_study:
@@ -90,9 +94,8 @@ def _open_call(bracket: Bracket, around: Slot, piped: bool) -> OpenCall | None:
     return OpenCall(declaration, params, current, vacant)
 
 
-def _argument_slot(call: OpenCall | None, around: Slot, subject: str) -> Slot:
-    """`subject` is the call's first argument, in whose columns a verb's other arguments are sought."""
-    if call is None or call.current is None:
+def _argument_slot(call: OpenCall, around: Slot, subject: str) -> Slot:
+    if call.current is None:
         return Slot()
     param, functions = call.params[call.current], _of_kind("function")
     in_expression = call.declaration.kind == "function" or call.declaration in (
@@ -118,7 +121,7 @@ def _argument_slot(call: OpenCall | None, around: Slot, subject: str) -> Slot:
         case Value(kind="result"):
             return Slot(bindings=True)
         case Value(kind=kind):
-            table = CURRENT_TABLE if kind == "any" and "data" in call.params else None
+            table = subject if kind == "any" and "data" in call.params else None
             return Slot(_of_kind("verb", "report"), table, bindings=True, files=kind != "vector")
     return Slot(bindings=True, files=call.current == "path")
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from prompt_toolkit.completion import CompleteEvent, Completion
+from prompt_toolkit.completion import Completion
 from prompt_toolkit.document import Document
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 
@@ -16,18 +16,16 @@ from slang.editing.about import first_sentence
 from slang.editing.completion import Suggestion, complete, matching, paths
 from slang.editing.hints import Signature
 from slang.editing.surroundings import Surroundings
+from slang.help import KINDS
 from slang.render.text import shortened, visible
 from slang.repl.commands import COMMANDS
 
-WIDEST = 48
+WIDEST = 60
 _COMMAND = re.compile(r"\s*(?:(?P<topic>\?\s*|:help\s+)|(?P<file>:(?:run|save|report)!?\s+)|:)")
 
 
-def completions(document: Document, event: CompleteEvent, known: Surroundings) -> Iterator[Completion]:
+def completions(document: Document, known: Surroundings) -> Iterator[Completion]:
     typed = document.text_before_cursor
-    # Unasked, the menu opens only once there is something to go on.
-    if not event.completion_requested and not re.fullmatch(r"""[\w.$`"'/:?]""", typed[-1:]):
-        return
     if command := _COMMAND.match(typed):
         word = typed[command.end() :]
         offered = [(each, each.name, -len(word)) for each in matching(_for_command(command, word), word)]
@@ -38,7 +36,7 @@ def completions(document: Document, event: CompleteEvent, known: Surroundings) -
         name = each.name + "=" * (each.kind == "parameter")
         if each.kind in ("file", "folder"):
             name = name[name.rfind("/", 0, -1) + 1 :]
-        detail = each.kind if each.kind in ("word", "file", "folder") else each.detail
+        detail = f"{each.kind}: {each.detail}" if each.kind in KINDS else each.detail
         display, meta = (shortened(visible(part), WIDEST) for part in (name, detail))
         yield Completion(text, start, display, meta)
 
@@ -57,8 +55,11 @@ def signature_lines(signature: Signature, width: int) -> StyleAndTextTuples:
     params, current, first = signature.params, signature.current or 0, 0
     while first < current and len(signature.name + ", ".join(params[first : current + 1])) + 9 > width:
         first += 1
+    last = len(params)
+    while last > current + 1 and len(signature.name + ", ".join(params[first:last])) + 9 > width:
+        last -= 1
     line: StyleAndTextTuples = [("class:call", f" {signature.name}"), ("", "(" + "…, " * bool(first))]
-    for index in range(first, len(params)):
+    for index in range(first, last):
         style = "class:current" if index == signature.current else ""
         line += [("", ", " * (index > first)), (style, params[index])]
-    return [*line, ("", f")\n {shortened(signature.doc, width - 2)}")]
+    return [*line, ("", ", …" * (last < len(params)) + f")\n {shortened(signature.doc, width - 2)}")]

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import importlib
+import signal
 import threading
+import traceback
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from types import FrameType
 from typing import TYPE_CHECKING
 
 from prompt_toolkit import PromptSession
@@ -50,6 +53,7 @@ STYLE = Style.from_dict(
         "current": "bold underline ansidefault",
     }
 )
+RETRY_SECONDS = 0.05
 LOADED_LATER = ("slang.render.terminal", "slang.render.diagnostics", "slang.kernel")
 
 
@@ -60,6 +64,7 @@ class Terminal(Completer):
         self.loaded = threading.Event()
         self.loader = threading.Thread(target=self._load, daemon=True)
         self.previous = ""
+        self.running = False
         self.prompt: PromptSession[str] = PromptSession(
             [("class:prompt", PROMPT)],
             multiline=True,
@@ -70,6 +75,8 @@ class Terminal(Completer):
             history=PrivateHistory(),
             completer=self,
             complete_in_thread=True,
+            complete_while_typing=False,
+            enable_history_search=True,
             reserve_space_for_menu=7,
             bottom_toolbar=self._toolbar,
             key_bindings=self._keys(),
@@ -93,31 +100,39 @@ class Terminal(Completer):
         print(BANNER)
         while True:
             try:
-                text = self.prompt.prompt()
+                text = self.prompt.prompt(handle_sigint=False)
             except KeyboardInterrupt:
                 continue
             except EOFError:
                 return
-            if text.strip() and self._enter(text):
-                return
+            try:
+                if text.strip() and self._enter(text):
+                    return
+            except KeyboardInterrupt:
+                self.running = False
+                print("\rStopped. What was defined is kept.")
+
+    def interrupt(self, number: int, frame: FrameType | None) -> None:
+        """Stops a statement, once any import has ended: a library cut off halfway cannot load again."""
+        if not self.running:
+            return
+        if not any(each.f_code.co_name == "_find_and_load" for each, _ in traceback.walk_stack(frame)):
+            raise KeyboardInterrupt
+        threading.Timer(RETRY_SECONDS, signal.raise_signal, [number]).start()
 
     def _enter(self, text: str) -> bool:
         """Runs what was entered, and says whether it asked to leave."""
-        try:
-            self.loaded.wait()
-            from slang.repl.entries import entries
+        self.loaded.wait()
+        from slang.repl.entries import entries
 
-            for line, entry in entries(text.split("\n"), together=True):
+        vars(self).pop("surroundings", None)
+        self.running = True
+        for line, entry in entries(text.split("\n"), together=True):
+            if not self.shell.over:
                 self.previous = entry
                 self.shell.enter(entry, line=line)
-                if self.shell.over:
-                    return True
-        except KeyboardInterrupt:
-            with suppress(KeyboardInterrupt):
-                print("\rStopped. What was defined is kept.")
-        finally:
-            vars(self).pop("surroundings", None)
-        return False
+        self.running = False
+        return self.shell.over
 
     def _start_loading(self, app: Application[str]) -> None:
         if self.loader.ident is None:
@@ -142,7 +157,7 @@ class Terminal(Completer):
         self.loaded.wait()
         from slang.repl.assistant import completions
 
-        return completions(document, complete_event, self.surroundings)
+        return completions(document, self.surroundings)
 
     def _toolbar(self) -> AnyFormattedText:
         document = self.prompt.default_buffer.document
