@@ -29,8 +29,9 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
     if not names:
         raise SlangError(f"{reading.source} is empty.", "It needs an object for each row.")
     check_matrix(f"The table in {reading.source}", len(rows), len(names), "Give every row the same keys.")
-    reading.decimal_seen = "."
-    columns = (_cells([row.get(name) for row in rows]) for name in names)
+    # JSON has its own missing mark, but dates and often numbers come as text.
+    reading.decimal_seen, reading.na = ".", ()
+    columns = (Cells.of(["" if row.get(name) is None else str(row[name]) for row in rows]) for name in names)
     yield Raw(dict(zip(reading.column_names(names), columns)), lambda row: f"{unit} {places[row]}")
 
 
@@ -51,9 +52,3 @@ def _flat(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]
             yield from _flat(value, f"{prefix}{name}.")
         else:
             yield prefix + name, value
-
-
-def _cells(values: list[Any]) -> Cells:
-    texts = ["" if value is None else str(value) for value in values]
-    kinds = set(map(type, values)) - {type(None)}
-    return Cells.of(texts, verbatim=kinds == {str})
