@@ -98,4 +98,4 @@ def _fan(result: Result, entry: Entry, table: Table, levels: tuple[float, ...], 
     ]
     target = deparse(problem.response.expression)
     x = Axis(timeline.name, "date" if past.kind == "date" else "linear")
-    return Chart(f"{target} by {result.name(entry)}", x, Axis(target), (*bands, *lines), page_only=page_only)
+    return Chart(f"Fan chart of {result.name(entry)}", x, Axis(target), (*bands, *lines), page_only=page_only)

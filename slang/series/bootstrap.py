@@ -46,8 +46,7 @@ def spread(planner: Planner, candidate: Candidate, train: Rows) -> Ref:
     points_only = Planner(replace(problem, intervals=False), (candidate,))
     ticks = problem.timeline.ticks(train)
     cuts = _cuts(ticks, problem.timeline.clock.period)
-    parts = [(replace(train, base=train.index[:cut]), replace(train, base=train.index[cut:])) for cut in cuts]
-    forecasts = [Tolerated(points_only.predicted(candidate, *part)) for part in parts]
+    forecasts = [Tolerated(points_only.predicted(candidate, *_parted(train, cut))) for cut in cuts]
     return planner.task(_resample, forecasts, cuts, problem, train, keep=True)
 
 
@@ -68,14 +67,20 @@ def _cuts(ticks: Array, period: int) -> tuple[int, ...]:
     return tuple(range((rows - 1) // spacing * spacing, least - 1, -spacing)[:ORIGINS])
 
 
+def _parted(rows: Rows, cut: int) -> tuple[Rows, Rows]:
+    return Rows(rows.table, rows.index[:cut]), Rows(rows.table, rows.index[cut:])
+
+
 def _resample(
     forecasts: list[Prediction | Failure], cuts: tuple[int, ...], problem: Problem, train: Rows
 ) -> Spread:
-    ticks, actual = problem.timeline.ticks(train), problem.actual(train)
+    ticks = problem.timeline.ticks(train)
     worked = [(cut, each) for cut, each in zip(cuts, forecasts) if isinstance(each, Prediction)]
     if len(worked) < 2:
         return Spread(int(ticks[-1]), 0.0, np.full(2, np.nan))
-    errors = np.concatenate([actual[cut:] - each.values for cut, each in worked])
+    errors = np.concatenate(
+        [problem.truth(*_parted(train, cut)).actual - each.values for cut, each in worked]
+    )
     ahead = np.concatenate([ticks[cut:] - ticks[cut - 1] for cut, _ in worked])
     origins = np.repeat(np.arange(len(worked)), [len(each.values) for _, each in worked])
     growth = _growth(errors, ahead)
