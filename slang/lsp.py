@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import signal
 from argparse import Namespace
 from importlib.util import find_spec
 
@@ -14,4 +15,7 @@ def main(arguments: Namespace) -> int:
         raise SlangError("`slang lsp` needs the package `pygls`, which is not installed.", hint)
     from slang.editing.server import serve
 
+    # There is nothing to tidy up, and pygls would first wait for the end of its input.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_DFL)
     return serve()

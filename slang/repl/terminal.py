@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import signal
+import sys
 import threading
 import traceback
 from collections.abc import Iterable
@@ -21,6 +22,7 @@ from prompt_toolkit.filters import has_focus
 from prompt_toolkit.formatted_text import AnyFormattedText
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.lexers import PygmentsLexer
+from prompt_toolkit.output import create_output
 from prompt_toolkit.styles import Style
 
 from slang import __version__
@@ -81,6 +83,7 @@ class Terminal(Completer):
             bottom_toolbar=self._toolbar,
             key_bindings=self._keys(),
             enable_suspend=True,
+            output=None if sys.stdout.isatty() else create_output(always_prefer_tty=True),
         )
         self.prompt.app.after_render += self._start_loading
 
@@ -97,7 +100,7 @@ class Terminal(Completer):
         return Surroundings(Path(), self.shell.session.state)
 
     def converse(self) -> None:
-        print(BANNER)
+        print(BANNER, file=sys.stderr)
         while True:
             try:
                 text = self.prompt.prompt(handle_sigint=False)
@@ -110,7 +113,7 @@ class Terminal(Completer):
                     return
             except KeyboardInterrupt:
                 self.running = False
-                print("\rStopped. What was defined is kept.")
+                print("\rStopped. What was defined is kept.", file=sys.stderr)
 
     def interrupt(self, number: int, frame: FrameType | None) -> None:
         """Stops a statement, once any import has ended: a library cut off halfway cannot load again."""
@@ -122,7 +125,7 @@ class Terminal(Completer):
 
     def _enter(self, text: str) -> bool:
         """Runs what was entered, and says whether it asked to leave."""
-        self.loaded.wait()
+        self._await_loading()
         from slang.repl.entries import entries
 
         vars(self).pop("surroundings", None)
@@ -137,6 +140,10 @@ class Terminal(Completer):
     def _start_loading(self, app: Application[str]) -> None:
         if self.loader.ident is None:
             self.loader.start()
+
+    def _await_loading(self) -> None:
+        self._start_loading(self.prompt.app)  # A dumb terminal renders nothing, so it has not begun.
+        self.loaded.wait()
 
     def _load(self) -> None:
         # Whatever fails here fails again, and is reported, when a statement needs it.
@@ -154,7 +161,7 @@ class Terminal(Completer):
                 importlib.import_module(module)
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterable[Completion]:
-        self.loaded.wait()
+        self._await_loading()
         from slang.repl.assistant import completions
 
         return completions(document, self.surroundings)
@@ -182,7 +189,7 @@ class Terminal(Completer):
         if not buffer.text.strip():
             buffer.validate_and_handle()
             return
-        self.loaded.wait()
+        self._await_loading()
         from slang.repl.entries import continues, last_study, waits
 
         if continues(buffer.text) and (study := last_study(self.previous)):

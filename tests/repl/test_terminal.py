@@ -121,3 +121,12 @@ def test_sigterm_at_the_prompt_restores_the_terminal(screen):
     screen.child.expect("Stopped")
     assert PROMPT_ENDS in screen.child.before
     assert screen.status() == 1
+
+
+def test_a_dumb_terminal_works():
+    environment = os.environ | {"TERM": "dumb", "SLANG_HISTORY": os.devnull}
+    child = pexpect.spawn(sys.executable, ["-m", "slang"], env=environment, encoding="utf-8", timeout=60)
+    child.expect("slang>")
+    child.send("40 +\r2\r")
+    child.expect("42")
+    child.close(force=True)
