@@ -7,9 +7,11 @@ import importlib
 import keyword
 import pkgutil
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
+from slang.errors import SlangError
 from slang.params import Param
 
 REST = "..."
@@ -55,11 +57,21 @@ Declared = TypeVar("Declared", bound=Declaration)
 
 
 class Shelf(Generic[Declared]):
-    """The declarations of one kind. A name is first sought in the module of that name, to import little."""
+    """The declarations of one kind. A name is first sought in the module of that name, to import little.
 
-    def __init__(self, package: str, kind: type[Declared]) -> None:
+    `installed` gives, by name, a function that loads each declaration that other packages offer. It is
+    asked only when a name is not built in.
+    """
+
+    def __init__(
+        self,
+        package: str,
+        kind: type[Declared],
+        installed: Callable[[], Mapping[str, Callable[[], Declared]]] = dict,
+    ) -> None:
         self.package = package
         self.kind = kind
+        self.installed = installed
         self.added: dict[str, Declared] = {}
         self._declared_in = functools.cache(self._read)
 
@@ -77,6 +89,8 @@ class Shelf(Generic[Declared]):
         for module in sorted(self._modules, key=lambda module: module != name):
             if found := self._declared_in(module).get(name):
                 return found
+        if name not in self.added and name in self.installed():
+            self.added.setdefault(name, self.installed()[name]())
         return self.added.get(name)
 
     def __getitem__(self, name: str) -> Declared:
@@ -85,6 +99,9 @@ class Shelf(Generic[Declared]):
         raise KeyError(name)
 
     def all(self) -> list[Declared]:
+        for name in self.installed():
+            with suppress(SlangError):  # A broken package is reported to those who name it.
+                self.find(name)
         found = [each for module in self._modules for each in self._declared_in(module).values()]
         return sorted({*found, *self.added.values()}, key=lambda each: each.name)
 

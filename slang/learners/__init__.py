@@ -109,4 +109,10 @@ class Learner(Declaration):
     kind = "model"
 
 
-LEARNERS = Shelf(__name__, Learner)
+def _installed() -> Mapping[str, Callable[[], Learner]]:
+    from slang.learners._foreign import entry_points
+
+    return entry_points()
+
+
+LEARNERS = Shelf(__name__, Learner, _installed)

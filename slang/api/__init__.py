@@ -1,0 +1,1 @@
+"""slang inside Python. `slang/__init__.py` exports its public names."""

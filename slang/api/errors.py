@@ -1,0 +1,53 @@
+"""The two exceptions that leave the API, each with its diagnostics."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from slang.api.text import as_text
+from slang.errors import BrokeOff, SlangError
+from slang.output import Diagnostic, Output
+
+if TYPE_CHECKING:
+    from slang.api.result import Result
+
+_UNWRAPPED = 500
+
+
+class Diagnosed(SlangError):
+    """`result` has what a run had shown before it stopped, if it came from one."""
+
+    def __init__(self, diagnostics: Sequence[Diagnostic], source: str = "", name: str = "spec") -> None:
+        super().__init__(diagnostics[0].message, diagnostics[0].hint)
+        self.diagnostics = list(diagnostics)
+        self.source = source
+        self.name = name
+        self.result: Result | None = None
+
+    def __str__(self) -> str:
+        output = Output(self.source, self.name, errors=self.diagnostics)
+        return as_text(output, _UNWRAPPED).removeprefix("Error: ")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.diagnostics, self.source, self.name)
+
+
+class SpecError(Diagnosed, ValueError):
+    """The spec or its input is wrong."""
+
+
+class RunError(Diagnosed, RuntimeError):
+    """The spec may be right, but the run broke off, or the one model that was asked for failed."""
+
+
+@contextmanager
+def diagnosed(source: str = "") -> Iterator[None]:
+    try:
+        yield
+    except Diagnosed:
+        raise
+    except SlangError as error:
+        kind = RunError if isinstance(error, BrokeOff) else SpecError
+        raise kind([Diagnostic.of(part, source) for part in error.parts], source) from None

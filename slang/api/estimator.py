@@ -1,0 +1,219 @@
+"""A spec as a scikit-learn estimator."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import ClassifierTags, RegressorTags, Tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted
+
+from slang.api.errors import SpecError
+from slang.api.functions import parse
+from slang.api.guest import as_guest
+from slang.api.trained import TrainedModel, label_array
+from slang.api.values import is_frame, table_of
+from slang.api.workspace import Place, Workspace
+from slang.compiler.formulas import names_in
+from slang.data.table import Array
+from slang.errors import SlangError
+from slang.learners import LEARNERS
+from slang.syntax import tree
+
+
+class Model(BaseEstimator):
+    """`spec` ends in a study. If that has several models, `fit` keeps the best by the study's evaluation.
+
+    Further keywords are values that the spec uses by name, and parameters that a search can vary:
+    `Model("y ~ . | knn(k=k)", k=5)`. The options are those of `Workspace`.
+    """
+
+    def __init__(
+        self,
+        spec: str,
+        *,
+        seed: int | None = None,
+        jobs: int | None = None,
+        files: bool | Place = True,
+        time_limit: float | None = None,
+        **values: Any,
+    ) -> None:
+        self.spec = spec
+        self.seed = seed
+        self.jobs = jobs
+        self.files = files
+        self.time_limit = time_limit
+        self._values = values
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return super().get_params(deep=False) | self._values
+
+    def set_params(self, **params: Any) -> Self:
+        own = super().get_params(deep=False)
+        values = {name: value for name, value in params.items() if name not in own}
+        self._check_used([name for name in values if name not in self._values], params.get("spec", self.spec))
+        self.__dict__.update({name: params[name] for name in params if name in own})
+        self._values = self._values | values
+        return self
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """`y`, if given, becomes the column that the formula's left side names.
+
+        The columns of an array are called `x1`, `x2` and so on.
+        """
+        self._check_used(list(self._values), self.spec)
+        rows = _frame(X)
+        frame = rows if not self._left() or y is None else rows.assign(**{self._target(): _labels(y, rows)})
+        with Workspace(seed=self.seed, jobs=self.jobs, files=self.files, time_limit=self.time_limit) as space:
+            result = space.run(self._bound(), frame, self._values)
+            model = result.model()
+        model.jobs = self.jobs
+        if len(model._models.models) > 1:
+            with as_guest():
+                raise SlangError("An estimator has one target and no `by`.", "Use `slang.run` for several.")
+        self.model_ = model
+        self.notes_ = list(dict.fromkeys([*result.notes, *model.notes]))
+        self.n_features_in_ = rows.shape[1]
+        self.feature_names_in_ = np.array(rows.columns, object)
+        if not is_frame(X):
+            del self.feature_names_in_
+        self._columns = list(rows.columns)
+        self.__dict__.pop("classes_", None)
+        if model.classes:
+            self._labels = _as_given(model, [frame[n] for n in names_in(self._left()) if n in frame])
+            self.classes_ = np.sort(self._labels)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        rows = self._rows(X)
+        predicted = self.model_.predict(rows)
+        if not hasattr(self, "classes_"):
+            return predicted
+        return self._labels[pd.Index(self.model_.classes).get_indexer(predicted)]
+
+    @available_if(lambda self: self._kind() == "classifier")
+    def predict_proba(self, X: Any) -> Array:
+        """A column for each of `classes_`."""
+        rows = self._rows(X)
+        return self.model_.predict_proba(rows)[:, np.argsort(self._labels)]
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Accuracy, or R². Without `y`, the target is read from `X`."""
+        predicted = self.predict(X)
+        if y is None:
+            if not isinstance(self._left(), tree.Name) and not hasattr(self, "classes_"):
+                raise ValueError("Give `y`, on the scale of the formula's left side.")
+            y = _frame(X)[self._target()]
+        measure = accuracy_score if hasattr(self, "classes_") else r2_score
+        return float(measure(y, predicted, sample_weight=sample_weight))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a `.slm` file, for `slang.load` or `slang predict`."""
+        check_is_fitted(self)
+        self.model_.save(path)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.estimator_type = kind = self._kind()
+        tags.classifier_tags = ClassifierTags() if kind == "classifier" else None
+        tags.regressor_tags = RegressorTags() if kind == "regressor" else None
+        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        return tags
+
+    def _kind(self) -> str | None:
+        """Before `fit` only the spec can tell. In doubt it is a classifier, so that folds are stratified."""
+        try:
+            study, left = self._study(), self._left()
+        except SpecError:
+            return None
+        if left is None:
+            return None
+        if hasattr(self, "model_"):
+            return "classifier" if hasattr(self, "classes_") else "regressor"
+        if isinstance(left, tree.Call):
+            return "classifier" if left.name in ("factor", "relevel", "cut", "ifelse", "I") else "regressor"
+        calls = [node for stage in study.stages for item in stage for node in _links(item.value)]
+        learners = [LEARNERS.find(each.name) for each in calls if isinstance(each, tree.Name | tree.Call)]
+        return (
+            "regressor" if any(each and "classes" not in each.targets for each in learners) else "classifier"
+        )
+
+    def _study(self) -> tree.Study:
+        last = (parse(self.spec) or [None])[-1]
+        study = last.value if isinstance(last, tree.Binding) else last
+        with as_guest():
+            if not isinstance(study, tree.Study) or not isinstance(study.formula, tree.Formula):
+                raise SlangError("An estimator's spec must end in a study.", "Write, say, `y ~ . | rpart`.")
+        return study
+
+    def _bound(self) -> str:
+        """The spec with its study bound to a name, so that running it scores and shows nothing."""
+        last = parse(self.spec)[-1]
+        if isinstance(last, tree.Binding) or last.span is None:
+            return self.spec
+        return f"{self.spec[: last.span.start]}_ <- {self.spec[last.span.start :]}"
+
+    def _left(self) -> tree.Node | None:
+        formula: Any = self._study().formula
+        return formula.left
+
+    def _target(self) -> str:
+        names = [name for name in dict.fromkeys(names_in(self._left())) if name not in self._values]
+        if len(names) != 1:
+            raise ValueError("To take `y`, the formula's left side must name one column.")
+        return names[0]
+
+    def _check_used(self, names: list[str], spec: str) -> None:
+        used = {name for statement in (parse(spec) if names else ()) for name in names_in(statement)}
+        if idle := [name for name in names if name not in used]:
+            raise ValueError(f"The spec does not use `{idle[0]}`. To vary `k`, write, say, `knn(k=k)`.")
+
+    def _rows(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return X if is_frame(X) or isinstance(X, dict) else _frame(X, self._columns)
+
+
+def _links(node: tree.Node) -> tuple[tree.Node, ...]:
+    return node.stages if isinstance(node, tree.Pipe) else (node,)
+
+
+def _frame(X: Any, names: list[str] | None = None) -> pd.DataFrame:
+    if isinstance(X, pd.DataFrame) and not isinstance(X.columns, pd.RangeIndex):
+        return X
+    if hasattr(X, "to_pandas"):
+        return X.to_pandas()
+    if isinstance(X, dict):
+        return pd.DataFrame(X)
+    if not isinstance(X, pd.DataFrame):
+        X = X.toarray() if hasattr(X, "toarray") else X
+        if np.ndim(X) != 2:
+            raise ValueError("X must be a table or an array of two dimensions.")
+    frame = pd.DataFrame(X).infer_objects()
+    if names and len(names) != frame.shape[1]:
+        raise ValueError(f"X has {frame.shape[1]} columns, and the model was fitted to {len(names)}.")
+    return frame.set_axis(names or [f"x{index + 1}" for index in range(frame.shape[1])], axis=1)
+
+
+def _labels(y: Any, rows: pd.DataFrame) -> Any:
+    """`y` by position, whatever its index."""
+    y = y.to_pandas() if hasattr(y, "to_pandas") else y
+    if np.shape(y) not in ((len(rows),), (len(rows), 1)):
+        raise ValueError(
+            f"y must have one value for each of the {len(rows):,} rows, not shape {np.shape(y)}."
+        )
+    return y.array if isinstance(y, pd.Series) else pd.Series(np.ravel(y)).infer_objects().array
+
+
+def _as_given(model: TrainedModel, sources: list[pd.Series]) -> Array:
+    """The classes as the target's own values, in its own type, if each of them is one."""
+    if len(sources) == 1:
+        codes = table_of(sources[0].to_frame("y"))["y"].as_factor().codes_in(model._models.models[0].classes)
+        found, first = np.unique(codes, return_index=True)
+        if np.isfinite(found).sum() == len(model.classes):
+            return label_array(sources[0].iloc[first[: len(model.classes)]].to_numpy())
+    return label_array(model.classes)

@@ -1,0 +1,97 @@
+"""What the command line sets for its whole process, held here only while slang works."""
+
+from __future__ import annotations
+
+import functools
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+
+from slang.api.errors import diagnosed
+
+_inside = ContextVar("inside", default=False)
+
+
+class _WhileInside(type):
+    def __subclasscheck__(cls, category: type) -> bool:
+        return _inside.get()
+
+
+class _SlangsOwn(Warning, metaclass=_WhileInside):
+    """Stands for every warning raised by slang's work, and for none of the host's other threads.
+
+    `warnings.catch_warnings` would silence those too, and is not safe when threads overlap.
+    """
+
+
+_FILTER = ("ignore", None, _SlangsOwn, None, 0)
+
+
+@functools.cache
+def _blas() -> Any:
+    # scipy brings a BLAS of its own, which would escape the limit if it were first loaded during a run.
+    import scipy.linalg  # noqa: F401
+    from threadpoolctl import ThreadpoolController
+
+    # The limits of other builds hold only for the thread that sets them, which is none of the workers.
+    return ThreadpoolController().select(threading_layer="pthreads")
+
+
+def _give_up_control() -> None:
+    """threadpoolctl ignores every thread but the one that last set a limit, until that leaves a `with`.
+
+    The last call to leave need not be on the thread of the first.
+    """
+    with _blas().limit():
+        pass
+
+
+class _Visits:
+    """The first call to come in changes the process, and the last to leave changes it back."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._count = 0
+        self._undo = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._count:
+                self._undo.callback(_give_up_control)
+                self._undo.callback(_blas().limit(limits=1).restore_original_limits)
+                _give_up_control()
+            filters: Any = warnings.filters
+            if filters[:1] != [_FILTER]:
+                filters.insert(0, _FILTER)
+                self._undo.callback(_unfilter, filters)
+            self._count += 1
+
+    def __exit__(self, *raised: object) -> None:
+        with self._lock:
+            self._count -= 1
+            if not self._count:
+                self._undo.close()
+
+
+def _unfilter(filters: list[Any]) -> None:
+    with suppress(ValueError):
+        filters.remove(_FILTER)
+
+
+_visits = _Visits()
+
+
+@contextmanager
+def as_guest() -> Iterator[None]:
+    """Inside, BLAS has one thread, no warning is shown, and errors leave as SpecError or RunError."""
+    token = _inside.set(True)
+    try:
+        with _visits, np.errstate(all="ignore"), diagnosed():
+            yield
+    finally:
+        _inside.reset(token)

@@ -1,0 +1,124 @@
+"""A fitted model in Python's hands, from a file or from a study."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from slang.api.guest import as_guest
+from slang.api.values import table_of
+from slang.data.numbers import PLAIN
+from slang.data.table import Array, Column, Table, number_label
+from slang.errors import SlangError
+from slang.notes import collecting, merged
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from slang.results.fitted import FittedModel, FittedModels
+
+
+class TrainedModel:
+    """Predicts a pandas, Polars or Arrow table, a dict of columns or of one row, or a list of such rows.
+
+    Columns are found by name, and others are ignored. It never changes, so threads may share one.
+    `notes` has the remarks that fitting it made. `jobs` is how many threads a large table may use.
+    """
+
+    def __init__(self, models: FittedModels, notes: Sequence[str] = (), jobs: int | None = None) -> None:
+        self._models = models
+        self.notes = list(notes)
+        self.jobs = jobs
+
+    @property
+    def formula(self) -> str:
+        return self._models.models[0].formula
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """The columns that it reads, and their types."""
+        return {name: column.kind for name, column in self._models.types.columns.items()}
+
+    @property
+    def classes(self) -> list[Any]:
+        """In the order of `predict_proba`'s columns; none if it predicts numbers."""
+        return _labels(self._only().classes)
+
+    def predict(self, rows: Any) -> Array:
+        """A class or a number for each row."""
+        with as_guest():
+            model, answers = self._only(), self._answers(rows)
+            if "predicted" not in answers:
+                raise SlangError("This model gives several numbers for each row.", "Use `predict_table`.")
+            predicted = answers["predicted"].values
+        return label_array(_labels(model.classes))[predicted.astype(np.intp)] if model.classes else predicted
+
+    def predict_proba(self, rows: Any) -> Array:
+        """A row of probabilities for each row, with a column for each of `classes`."""
+        with as_guest():
+            if not (classes := self._only().classes):
+                raise SlangError("This model predicts no classes, so it has no probabilities.")
+            answers = self._answers(rows)
+        return np.column_stack([answers[f"prob_{name}"].values for name in classes])
+
+    def predict_table(
+        self, rows: Any, interval: Literal["confidence", "prediction"] | None = None, level: float = 0.95
+    ) -> pd.DataFrame:
+        """The table of a spec's `predict`. Its `attrs["notes"]` has remarks, such as levels never seen."""
+        from slang.data.frames import to_pandas
+
+        if interval not in (None, "confidence", "prediction") or not 0 < level < 1:
+            raise ValueError('`interval` must be "confidence" or "prediction", and `level` between 0 and 1.')
+        with as_guest(), collecting() as notes:
+            frame = to_pandas(self._answers(rows, interval, level))
+        frame.attrs["notes"] = [str(each) for each in merged(notes)]
+        return frame
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        from slang.store.slm import save_models
+
+        with as_guest():
+            save_models(self._models, Path(path))
+
+    def __repr__(self) -> str:
+        labels = dict.fromkeys(model.keys["model"] for model in self._models.models)
+        return f"<slang.TrainedModel {self.formula} | {'; '.join(labels)}>"
+
+    def _only(self) -> FittedModel:
+        with as_guest():
+            if len(self._models.models) > 1:
+                raise SlangError("This has a model for each of several tasks.", "Use `predict_table`.")
+        return self._models.models[0]
+
+    def _answers(self, rows: Any, interval: str | None = None, level: float = 0.95) -> Table:
+        from slang.runtime.runner import Runner
+
+        table = table_of(rows, self._models.types, self._models.models[0].identifier)
+        # One thread is quicker to start than several, and a few rows give the others nothing to do.
+        return Runner(self.jobs if len(table) > 100 else 1).call(self._models.predict, table, interval, level)
+
+
+def load(path: str | os.PathLike[str], *, jobs: int | None = None) -> TrainedModel:
+    """The model in a `.slm` file. Raises SpecError if the file is damaged or from a newer slang."""
+    from slang.store.slm import load_models
+
+    with as_guest():
+        return TrainedModel(load_models(Path(path)), jobs=jobs)
+
+
+def _labels(classes: tuple[str, ...]) -> list[Any]:
+    """Classes are kept as text. Those that came from numbers or logical values become them again."""
+    if classes == ("FALSE", "TRUE"):
+        return [False, True]
+    if all(PLAIN.fullmatch(each) and number_label(float(each)) == each for each in classes):
+        return Column(np.array(classes, float)).tolist()
+    return list(classes)
+
+
+def label_array(labels: Sequence[Any] | Array) -> Array:
+    """Text stays Python's own, and anything else gets numpy's type for it."""
+    return np.array(labels, object) if isinstance(labels[0], str) else np.array(list(labels))
