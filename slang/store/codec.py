@@ -17,8 +17,10 @@ from typing import Any, Literal, Union
 
 import numpy as np
 
+from slang.errors import Span
+
 _ALIGNMENT = 16
-_CLASS_NAME = re.compile(r"(slang(?:\.(?!__|cli\b|repl\b|lsp\b|magic\b)\w+)+):(\w+)")
+_CLASS_NAME = re.compile(r"(slang(?:\.(?!__|api\b|cli\b|repl\b|lsp\b|magic\b)\w+)+):(\w+)")
 _DTYPE = re.compile(r"[<|](f[48]|[iu][1248]|b1)")
 
 
@@ -50,8 +52,10 @@ class Encoder:
         name = f"{type(value).__module__}:{type(value).__qualname__}"
         if not (dataclasses.is_dataclass(value) and _CLASS_NAME.fullmatch(name)):
             raise NotPlain(name)
-        fields = (field.name for field in dataclasses.fields(value) if field.init and field.name != "span")
-        return {"class": name, "fields": {field: self.tree(getattr(value, field)) for field in fields}}
+        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}
+        # A place in a spec means nothing without that spec.
+        kept = {field: self.tree(each) for field, each in fields.items() if not isinstance(each, Span)}
+        return {"class": name, "fields": kept}
 
     def _array(self, array: Any) -> dict[str, Any]:
         array = array.astype(array.dtype.newbyteorder("<"), copy=False)

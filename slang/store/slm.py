@@ -7,8 +7,9 @@ import hashlib
 import json
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from slang.store.codec import Encoder, NotPlain, decode
 
 FORMAT = 1
 _MEMBERS = ("format.json", "model.json", "arrays.bin")
+Part = TypeVar("Part")
 
 
 def save_models(models: FittedModels, path: Path) -> None:
@@ -31,7 +33,7 @@ def save_models(models: FittedModels, path: Path) -> None:
         tree = json.dumps(encoder.tree(models)).encode()
     except NotPlain as error:
         hint = "A saved model holds no pickle, so only slang's own models can be saved."
-        raise SlangError(f"This model cannot be saved: it holds {error}.", hint) from None
+        raise SlangError(f"This model cannot be saved: it holds `{error}`.", hint) from None
     arrays = b"".join(encoder.chunks)
     about = {"format": FORMAT, "slang": __version__, "sha256": _checksum(tree, arrays)}
     with atomic(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
@@ -78,25 +80,32 @@ def _checksum(tree: bytes, arrays: bytes | bytearray) -> str:
 
 
 def _try_out(models: FittedModels) -> None:
-    """Checks the arrays before any kernel sees them, then predicts a row of missing values."""
+    """Checks the arrays before any kernel sees them, then that the parts fit each other."""
     if not models.models:
         raise ValueError("it holds no model")
-    for fit in _fits(models):
+    for fit in parts(models, Fit):
+        if fit.classes > max(len(model.classes) for model in models.models):
+            raise ValueError("a model has more classes than its target")
         fit.model.validate(fit.variables)
+    # A forecaster refuses such a row, with reason.
+    with suppress(SlangError):
+        predict_blank(models)
+
+
+def predict_blank(models: FittedModels) -> None:
+    """Predicts a row of missing values."""
     blank = {
         name: dataclasses.replace(each, values=np.full(1, np.nan))
         for name, each in models.types.columns.items()
     }
-    try:
-        with collecting(), np.errstate(all="ignore"):
-            models.predict(Table(blank or {"row": Column(np.ones(1))})).rows()
-    except SlangError as error:
-        raise ValueError(error.message.rstrip(".")) from None
+    with collecting(), np.errstate(all="ignore"):
+        models.predict(Table(blank or {"row": Column(np.ones(1))})).rows()
 
 
-def _fits(value: Any) -> Iterator[Fit]:
-    if isinstance(value, Fit):
+def parts(value: Any, kind: type[Part]) -> Iterator[Part]:
+    """Everything of one class within plain data."""
+    if isinstance(value, kind):
         yield value
-    parts = vars(value) if dataclasses.is_dataclass(value) else value
-    for part in parts.values() if isinstance(parts, dict) else parts if isinstance(parts, tuple) else ():
-        yield from _fits(part)
+    inner = vars(value) if dataclasses.is_dataclass(value) else value
+    for part in inner.values() if isinstance(inner, dict) else inner if isinstance(inner, tuple) else ():
+        yield from parts(part, kind)

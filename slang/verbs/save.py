@@ -2,19 +2,27 @@
 
 from __future__ import annotations
 
-from slang.errors import SlangError, listing
+from slang.errors import BrokeOff, SlangError, listing
 from slang.params import Text, Value
 from slang.results.fitted import FittedModels
 from slang.results.result import Result
 from slang.verbs import Scope, Verb
 
-_EXAMPLE = 'data("iris")\nfit <- Species ~ . | rpart; nb\nsave(fit$best, "m.slm")\npredict(load("m.slm"), head(iris))'
+_EXAMPLE = """data("iris")
+fit <- Species ~ . | rpart; nb
+save(fit$best, "m.slm")
+predict(load("m.slm"), head(iris))"""
 
 
 def _check(model: Result, path: str) -> None:
     if not model.picks_one:
         hint = f"Pick one, as in `fit$best` or `fit${model.possible[0].candidate.name}`."
         raise SlangError(f"A file keeps one model, and these are several: {listing(model.labels())}.", hint)
+    if len(model.labels()) == 1:
+        for leaf in model.possible[0].candidate.leaves():
+            if leaf.learner.identity:
+                hint = "A saved model holds no pickle, so only slang's own models can be saved."
+                raise SlangError(f"`{leaf.learner.name}` comes from Python, so it cannot be saved.", hint)
 
 
 @Verb(
@@ -25,12 +33,15 @@ def _check(model: Result, path: str) -> None:
 )
 def save(scope: Scope, model: Result, path: str) -> None:
     """Keeps a fitted model, with its formula and steps, in a `.slm` file."""
-    from slang.store.slm import save_models
+    from slang.store.slm import predict_blank, save_models
 
     _check(model, path)
     fitted = model.fitted()
-    if fitted.models:
-        save_models(fitted, scope.destination(path))
+    if len(fitted.models) < len(model.study.trials):
+        raise BrokeOff(f"Nothing was saved to `{path}`, as the model failed.")
+    if model.study.kind == "none":
+        predict_blank(fitted)  # Some only describe their rows, and say so here.
+    save_models(fitted, scope.destination(path))
 
 
 @Verb(params={"path": Text("A file that `save` wrote.")}, example=_EXAMPLE)

@@ -1,0 +1,67 @@
+"""`slang predict`: a file's rows through a saved model, a batch at a time."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from slang.cli.printing import Printer
+from slang.compiler.files import refuse_replacing
+from slang.data.bundled import bundled_path
+from slang.data.read import read_batches
+from slang.data.table import Table
+from slang.data.write import write_batches, write_csv
+from slang.notes import collecting, merged
+from slang.plan.pipeline import Preparation
+from slang.results.fitted import FittedModels, require_columns
+from slang.results.tidy import with_identifier
+from slang.runtime.runner import Runner
+from slang.store.slm import load_models, parts
+
+BATCH_ROWS = 100_000
+BATCH_CELLS = 4_000_000
+
+
+def main(arguments: Namespace) -> int:
+    model, data = Path(arguments.model), bundled_path(arguments.data) or Path(arguments.data)
+    printer = Printer("text")
+    with printer.waiting(), collecting() as notes:
+        if arguments.output:
+            refuse_replacing(Path(arguments.output), [model, data])
+        kept = list(dict.fromkeys(arguments.keep))
+        batches = _predicted(load_models(model), data, kept)
+        if arguments.output:
+            write_batches(batches, Path(arguments.output))
+        else:
+            sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
+            write_csv(batches, sys.stdout)
+    sys.stdout.flush()
+    for each in merged(notes):
+        printer.say(f"Note: {each}")
+    return 0
+
+
+def _predicted(models: FittedModels, data: Path, kept: Sequence[str]) -> Iterator[Table]:
+    runner, done = Runner(), 0
+    for rows in read_batches(data, models.types, _batch_rows(models)):
+        require_columns(rows, models.types, f"The rows of `{data.name}`")
+        copied = rows.select(kept)
+        made = runner.call(models.predict, rows)
+        # With several tasks a row's answers come together, wherever a batch happens to end.
+        made = made.take(np.argsort(made["row"].values, kind="stable"))
+        index = made["row"].values.astype(np.intp) - 1
+        for name in (each for each in reversed(kept) if each != models.models[0].identifier):
+            made = with_identifier(made, name, copied[name].take(index))
+        yield made.with_columns({"row": index + done + 1})
+        done += len(rows)
+
+
+def _batch_rows(models: FittedModels) -> int:
+    """Fewer rows where each makes many numbers on its way in or out."""
+    widest = max((each.encoder.layout.width for each in parts(models, Preparation)), default=0)
+    answers = sum(len(model.classes) + 4 for model in models.models)
+    return max(min(BATCH_ROWS, BATCH_CELLS // max(widest, answers)), 100)
