@@ -48,6 +48,7 @@ class Section:
 class Output:
     """`status` is the exit status: 0 done, 1 a model failed or the run broke off, 2 the spec is wrong.
 
+    `finished` says that a run got through every statement, though models may have failed.
     `files` has the files it read, and `checksums` their SHA-256 by the names that the spec gave them.
     """
 
@@ -59,3 +60,4 @@ class Output:
     files: list[Path] = field(default_factory=list)
     checksums: dict[str, str] = field(default_factory=dict)
     status: int = 0
+    finished: bool = False

@@ -13,6 +13,7 @@ from slang.errors import SlangError
 from slang.notes import collecting
 from slang.output import Diagnostic, Output, Section
 from slang.syntax.parser import parse
+from slang.syntax.tree import Binding
 
 if TYPE_CHECKING:
     from slang.compiler.interpreter import Interpreter
@@ -68,6 +69,9 @@ class Session:
         """Starts afresh, but for the fits that it remembers."""
         vars(self).pop("state", None)
 
+    def start_clock(self) -> None:
+        self.runner.deadline = None if self.seconds is None else time.monotonic() + self.seconds
+
     def close(self) -> None:
         if "runner" in vars(self):
             self.runner.backend.close()
@@ -76,7 +80,7 @@ class Session:
         self,
         source: str,
         name: str = "spec",
-        mode: Literal["run", "check", "explain"] = "run",
+        mode: Literal["run", "bind", "check", "explain"] = "run",
         data: Table | Path | None = None,
         show: Callable[[Section], None] | None = None,
         values: Mapping[str, Any] | None = None,
@@ -84,6 +88,7 @@ class Session:
         """`data` becomes the current table, and stands in for the spec's first `data`.
 
         `show` gets each section as soon as it is ready. `values` are bound first: tables, or sequences.
+        The mode "bind" runs the spec with its last statement bound to `_`, so a study there is not scored.
         """
         output = Output(source, name)
         try:
@@ -94,8 +99,10 @@ class Session:
             return output
         from slang.compiler.program import Program
 
+        if mode == "bind" and statements and not isinstance(last := statements[-1], Binding):
+            statements = (*statements[:-1], Binding("_", last, span=last.span))
         program = Program(statements, interpreter, output, show)
-        {"run": program.run, "check": program.check, "explain": program.explain}[mode]()
+        {"check": program.check, "explain": program.explain}.get(mode, program.run)()
         output.files = list(interpreter.files.read.values())
         output.seed = self.state.seed
         output.checksums = interpreter.files.checksums() if self.checksums else {}
@@ -112,7 +119,7 @@ class Session:
             self.state.bindings[name] = value if isinstance(value, Table) else Column.of(value)
         self.runner.forget_oldest()
         self.runner.progress = self.progress
-        self.runner.deadline = None if self.seconds is None else time.monotonic() + self.seconds
+        self.start_clock()
         files = Files(self.folder, self.files)
         if isinstance(data, Path):
             # The host names this file, so it is relative to the host's folder and always allowed.

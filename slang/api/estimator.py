@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sized
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
-from sklearn.metrics import accuracy_score, r2_score
+from sklearn.metrics import r2_score
 from sklearn.utils import ClassifierTags, RegressorTags, Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from slang.api.errors import SpecError
+from slang.api.errors import SpecError, diagnosed
 from slang.api.functions import parse
 from slang.api.guest import as_guest
 from slang.api.trained import TrainedModel, label_array
@@ -23,7 +24,11 @@ from slang.compiler.formulas import names_in
 from slang.data.table import Array
 from slang.errors import SlangError
 from slang.learners import LEARNERS
+from slang.results.fitted import require_columns
 from slang.syntax import tree
+from slang.syntax.deparse import deparse
+
+MOST_CODES = 30
 
 
 class Model(BaseEstimator):
@@ -67,25 +72,29 @@ class Model(BaseEstimator):
         The columns of an array are called `x1`, `x2` and so on.
         """
         self._check_used(list(self._values), self.spec)
-        rows = _frame(X)
-        frame = rows if not self._left() or y is None else rows.assign(**{self._target(): _labels(y, rows)})
-        with Workspace(seed=self.seed, jobs=self.jobs, files=self.files, time_limit=self.time_limit) as space:
-            result = space.run(self._bound(), frame, self._values)
-            model = result.model()
-        model.jobs = self.jobs
-        if len(model._models.models) > 1:
-            with as_guest():
+        for name in ("model_", "classes_", "feature_names_in_"):
+            self.__dict__.pop(name, None)
+        frame = rows = _frame(X)
+        left = self._left()
+        if left and y is not None:
+            target = _by_position(y, rows)
+            coded = isinstance(left, tree.Name) and self._kind() == "classifier" and _are_codes(target)
+            frame = rows.assign(**{self._target(): pd.Categorical(target) if coded else target})
+        workspace = Workspace(seed=self.seed, jobs=self.jobs, files=self.files, time_limit=self.time_limit)
+        result = workspace._result(self.spec, "bind", frame, self._values)
+        trial, *others = workspace._session.state.bindings["_"].study.trials
+        with diagnosed():
+            if others:
                 raise SlangError("An estimator has one target and no `by`.", "Use `slang.run` for several.")
-        self.model_ = model
+        self.model_ = model = result.model()
+        model.jobs = self.jobs
         self.notes_ = list(dict.fromkeys([*result.notes, *model.notes]))
-        self.n_features_in_ = rows.shape[1]
-        self.feature_names_in_ = np.array(rows.columns, object)
-        if not is_frame(X):
-            del self.feature_names_in_
-        self._columns = list(rows.columns)
-        self.__dict__.pop("classes_", None)
+        self._response, self._columns = trial.problem.response, list(rows.columns)
+        self.n_features_in_ = len(self._columns)
+        if is_frame(X):
+            self.feature_names_in_ = np.array(self._columns, object)
         if model.classes:
-            self._labels = _as_given(model, [frame[n] for n in names_in(self._left()) if n in frame])
+            self._labels = _as_given(model, [frame[name] for name in names_in(left) if name in frame])
             self.classes_ = np.sort(self._labels)
         return self
 
@@ -94,7 +103,7 @@ class Model(BaseEstimator):
         predicted = self.model_.predict(rows)
         if not hasattr(self, "classes_"):
             return predicted
-        return self._labels[pd.Index(self.model_.classes).get_indexer(predicted)]
+        return self._labels[self._positions(predicted)]
 
     @available_if(lambda self: self._kind() == "classifier")
     def predict_proba(self, X: Any) -> Array:
@@ -103,14 +112,25 @@ class Model(BaseEstimator):
         return self.model_.predict_proba(rows)[:, np.argsort(self._labels)]
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """Accuracy, or R². Without `y`, the target is read from `X`."""
-        predicted = self.predict(X)
-        if y is None:
-            if not isinstance(self._left(), tree.Name) and not hasattr(self, "classes_"):
-                raise ValueError("Give `y`, on the scale of the formula's left side.")
-            y = _frame(X)[self._target()]
-        measure = accuracy_score if hasattr(self, "classes_") else r2_score
-        return float(measure(y, predicted, sample_weight=sample_weight))
+        """Accuracy, or R² on the scale of the formula's left side. Rows without a target are left out.
+
+        Without `y`, the target is read from `X`.
+        """
+        rows = self._rows(X)
+        predicted, response = self.model_.predict(rows), self._response
+        if response is None:
+            raise ValueError("A study without a target has no score.")
+        with as_guest():
+            given = rows if y is None else pd.DataFrame({self._target(): _by_position(y, predicted)})
+            table = table_of(given, response.types)
+            require_columns(table, response.types, "The rows to score")
+            actual = response.column(table)
+        known = ~actual.missing
+        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+        if not response.classes:
+            return float(r2_score(actual.values[known], predicted[known], sample_weight=weights))
+        right = actual.codes_in(response.classes) == self._positions(predicted)
+        return float(np.average(right[known], weights=weights))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a `.slm` file, for `slang.load` or `slang predict`."""
@@ -135,28 +155,26 @@ class Model(BaseEstimator):
             return None
         if hasattr(self, "model_"):
             return "classifier" if hasattr(self, "classes_") else "regressor"
-        if isinstance(left, tree.Call):
-            return "classifier" if left.name in ("factor", "relevel", "cut", "ifelse", "I") else "regressor"
-        calls = [node for stage in study.stages for item in stage for node in _links(item.value)]
-        learners = [LEARNERS.find(each.name) for each in calls if isinstance(each, tree.Name | tree.Call)]
-        return (
-            "regressor" if any(each and "classes" not in each.targets for each in learners) else "classifier"
+        if isinstance(left, tree.Call) and left.name not in ("I", "ifelse"):
+            return "classifier" if left.name in ("factor", "as.factor", "relevel", "cut") else "regressor"
+        items = [item for stage in study.stages for item in stage]
+        calls = [
+            node for item in items for node in _links(item.value) if isinstance(node, tree.Name | tree.Call)
+        ]
+        learners = [learner for call in calls if (learner := LEARNERS.find(call.name))]
+        families = {deparse(node).strip('"()') for item in items for node in tree.walk(item)}
+        numeric = families & {"poisson", "gaussian"} or any(
+            "classes" not in each.targets for each in learners
         )
+        return "regressor" if numeric else "classifier"
 
     def _study(self) -> tree.Study:
         last = (parse(self.spec) or [None])[-1]
         study = last.value if isinstance(last, tree.Binding) else last
-        with as_guest():
+        with diagnosed():
             if not isinstance(study, tree.Study) or not isinstance(study.formula, tree.Formula):
                 raise SlangError("An estimator's spec must end in a study.", "Write, say, `y ~ . | rpart`.")
         return study
-
-    def _bound(self) -> str:
-        """The spec with its study bound to a name, so that running it scores and shows nothing."""
-        last = parse(self.spec)[-1]
-        if isinstance(last, tree.Binding) or last.span is None:
-            return self.spec
-        return f"{self.spec[: last.span.start]}_ <- {self.spec[last.span.start :]}"
 
     def _left(self) -> tree.Node | None:
         formula: Any = self._study().formula
@@ -172,6 +190,9 @@ class Model(BaseEstimator):
         used = {name for statement in (parse(spec) if names else ()) for name in names_in(statement)}
         if idle := [name for name in names if name not in used]:
             raise ValueError(f"The spec does not use `{idle[0]}`. To vary `k`, write, say, `knn(k=k)`.")
+
+    def _positions(self, predicted: Array) -> Array:
+        return pd.Index(self.model_.classes).get_indexer(predicted)
 
     def _rows(self, X: Any) -> Any:
         check_is_fitted(self)
@@ -199,14 +220,25 @@ def _frame(X: Any, names: list[str] | None = None) -> pd.DataFrame:
     return frame.set_axis(names or [f"x{index + 1}" for index in range(frame.shape[1])], axis=1)
 
 
-def _labels(y: Any, rows: pd.DataFrame) -> Any:
-    """`y` by position, whatever its index."""
+def _by_position(y: Any, rows: Sized) -> Any:
+    """`y` without its index, so that it does not align."""
     y = y.to_pandas() if hasattr(y, "to_pandas") else y
     if np.shape(y) not in ((len(rows),), (len(rows), 1)):
         raise ValueError(
             f"y must have one value for each of the {len(rows):,} rows, not shape {np.shape(y)}."
         )
     return y.array if isinstance(y, pd.Series) else pd.Series(np.ravel(y)).infer_objects().array
+
+
+def _are_codes(target: Any) -> bool:
+    """Whether it is what scikit-learn makes of class labels: the integers from 0, none left out."""
+    if target.dtype.kind not in "iu":
+        return False
+    distinct = np.unique(target.dropna())
+    return (
+        2 < len(distinct) <= min(MOST_CODES, len(target) // 2)
+        and (distinct == np.arange(len(distinct))).all()
+    )
 
 
 def _as_given(model: TrainedModel, sources: list[pd.Series]) -> Array:

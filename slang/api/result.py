@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from typing import TYPE_CHECKING, Any
 
 from slang.api.errors import RunError
@@ -76,7 +75,7 @@ class Result:
             picked = found if label == "best" and found.picks_one else found.pick(label)
             if not picked.picks_one:
                 raise SlangError(f"`{label}` stands for several models: {listing(picked.labels())}.")
-            session.runner.deadline = session.seconds and time.monotonic() + session.seconds
+            session.start_clock()
             session.runner.failures.clear()
             models = picked.fitted()
             if len(models.models) < len(found.study.trials):

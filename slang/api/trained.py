@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from slang.api.errors import diagnosed
 from slang.api.guest import as_guest
 from slang.api.values import table_of
 from slang.data.numbers import PLAIN
@@ -51,10 +52,7 @@ class TrainedModel:
     def predict(self, rows: Any) -> Array:
         """A class or a number for each row."""
         with as_guest():
-            model, answers = self._only(), self._answers(rows)
-            if "predicted" not in answers:
-                raise SlangError("This model gives several numbers for each row.", "Use `predict_table`.")
-            predicted = answers["predicted"].values
+            model, predicted = self._only(), self._answers(rows)["predicted"].values
         return label_array(_labels(model.classes))[predicted.astype(np.intp)] if model.classes else predicted
 
     def predict_proba(self, rows: Any) -> Array:
@@ -89,7 +87,7 @@ class TrainedModel:
         return f"<slang.TrainedModel {self.formula} | {'; '.join(labels)}>"
 
     def _only(self) -> FittedModel:
-        with as_guest():
+        with diagnosed():
             if len(self._models.models) > 1:
                 raise SlangError("This has a model for each of several tasks.", "Use `predict_table`.")
         return self._models.models[0]

@@ -19,12 +19,14 @@ def is_frame(value: object) -> bool:
 def table_of(rows: Any, like: Table | None = None, also: str | None = None) -> Table:
     """From a pandas, Polars or Arrow table, a dict of columns or of one row, or a list of such rows.
 
-    With `like`, only its columns and the one named `also` are looked at.
+    With `like`, only its columns and the one named `also` are looked at, and a pandas Series is one row.
     """
     import pyarrow as pa
 
     from slang.data.frames import from_frame
 
+    if like is not None and hasattr(rows, "iloc") and not is_frame(rows):
+        rows = rows.to_dict()
     if isinstance(rows, list) and rows and all(isinstance(row, Mapping) for row in rows):
         rows = {
             name: [row.get(name) for row in rows] for name in {name: None for row in rows for name in row}

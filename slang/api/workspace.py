@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import os
-import re
 import threading
 from collections.abc import Mapping
 from pathlib import Path
@@ -22,7 +21,7 @@ from slang.syntax.source import read_source
 
 Place: TypeAlias = str | os.PathLike[str]
 Values: TypeAlias = Mapping[str, Any] | None
-_FAILED_MODEL = re.compile(r"`.+?` failed\b", re.DOTALL)
+Mode: TypeAlias = Literal["run", "bind", "check"]
 
 
 class Options(TypedDict, total=False):
@@ -86,13 +85,13 @@ class Workspace:
         `values` are bound to their names first. Raises SpecError if the spec is wrong, and RunError if the
         run breaks off. A model that fails is in the result's `errors`, and the others go on.
         """
-        return self._result(spec, data, values)
+        return self._result(spec, "run", data, values)
 
     def run_file(self, path: Place, data: Any = None, values: Values = None) -> Result:
         """As `run`, with the spec's paths relative to its file."""
         with as_guest():
             spec = read_source(Path(path), str(path))
-        return self._result(spec, data, values, Path(path))
+        return self._result(spec, "run", data, values, Path(path))
 
     def check(self, spec: str, data: Any = None, values: Values = None) -> list[Diagnostic]:
         """Every error that can be found without fitting. It writes nothing and binds nothing."""
@@ -119,24 +118,17 @@ class Workspace:
             fork._session.state, fork._session.runner = state, runner
             return fork
 
-    def _result(self, spec: str, data: Any, values: Values, file: Path | None = None) -> Result:
+    def _result(self, spec: str, mode: Mode, data: Any, values: Values, file: Path | None = None) -> Result:
         with self._turn:
-            output = self._output(spec, "run", data, values, file)
+            output = self._output(spec, mode, data, values, file)
             result = Result(output, self._fork())
-        if output.status == 2 or not all(_FAILED_MODEL.match(each.message) for each in output.errors):
+        if not output.finished:
             error = (SpecError if output.status == 2 else RunError)(output.errors, spec, output.name)
             error.result = result
             raise error
         return result
 
-    def _output(
-        self,
-        spec: str,
-        mode: Literal["run", "check"],
-        data: Any,
-        values: Values,
-        file: Path | None = None,
-    ) -> Output:
+    def _output(self, spec: str, mode: Mode, data: Any, values: Values, file: Path | None = None) -> Output:
         if not isinstance(spec, str):
             raise TypeError(f"A spec is text, not {type(spec).__name__}. `run_file` runs a file.")
         session = self._session

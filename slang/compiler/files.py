@@ -43,6 +43,8 @@ class Files:
     def destination(self, name: str) -> Path:
         path = self._permitted(name)
         refuse_replacing(path, self.read.values())
+        if os.path.isdir(path):
+            raise SlangError(f"`{name}` is a folder.", "Name a file to write.")
         if not os.path.isdir(path.parent):
             raise SlangError(f"There is no folder for `{name}`.", "Make the folder first.")
         return path

@@ -76,7 +76,8 @@ class Program:
         try:
             for node in self.statements:
                 if not self._run_statement(node):
-                    break
+                    return
+            self.output.finished = True
         finally:
             bindings = self.interpreter.state.bindings
             # A later spec has another text, in which these spans would point at nothing.

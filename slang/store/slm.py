@@ -87,19 +87,21 @@ def _try_out(models: FittedModels) -> None:
         if fit.classes > max(len(model.classes) for model in models.models):
             raise ValueError("a model has more classes than its target")
         fit.model.validate(fit.variables)
-    # A forecaster refuses such a row, with reason.
+    # A forecaster refuses such rows, with reason.
     with suppress(SlangError):
         predict_blank(models)
 
 
 def predict_blank(models: FittedModels) -> None:
-    """Predicts a row of missing values."""
-    blank = {
-        name: dataclasses.replace(each, values=np.full(1, np.nan))
-        for name, each in models.types.columns.items()
-    }
-    with collecting(), np.errstate(all="ignore"):
-        models.predict(Table(blank or {"row": Column(np.ones(1))})).rows()
+    """Predicts rows of missing values, in two numbers so that no array fits them by chance."""
+    for count in (2, 3):
+        gaps = np.full(count, np.nan)
+        blank = {name: dataclasses.replace(each, values=gaps) for name, each in models.types.columns.items()}
+        with collecting(), np.errstate(all="ignore"):
+            made = models.predict(Table(blank or {"row": Column(gaps)}))
+        if {each.values.shape for each in made.columns.values()} != {(count * len(models.models),)}:
+            raise ValueError("it does not give one answer for each row")
+        made.rows()  # A class out of range shows only when it is spelt.
 
 
 def parts(value: Any, kind: type[Part]) -> Iterator[Part]:

@@ -8,7 +8,7 @@ from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -71,6 +71,25 @@ def test_labels_come_back_as_they_were_given(iris, left, labels):
     assert predicted.tolist() == y.tolist() and predicted.dtype == y.to_numpy().dtype
     assert model.classes_.tolist() == sorted(set(y))
     assert (model.classes_[model.predict_proba(x).argmax(axis=1)] == predicted).all()
+
+
+def test_scikit_learns_class_codes_are_classes(iris, cars):
+    x, y = iris.drop(columns="Species"), iris["Species"]
+    shares = cross_val_predict(slang.Model("y ~ . | rpart"), x, y, method="predict_proba")
+    assert (shares.argmax(axis=1) == np.repeat([0, 1, 2], 50)).mean() > 0.9
+    codes = cars["gear"] - 3
+    assert slang.Model("y ~ wt | rpart").fit(cars, codes).predict(cars).dtype == codes.dtype
+    for spec in ("as.numeric(y) ~ wt | rpart", "y ~ wt | lm", "y ~ wt | glm(family=poisson)"):
+        assert is_regressor(slang.Model(spec).fit(cars, codes))
+    assert is_regressor(slang.Model("y ~ wt | rpart").fit(cars, cars["gear"]))
+
+
+def test_the_score_is_on_the_left_sides_scale(cars):
+    x, y = cars[["wt"]], cars["mpg"]
+    expected = LinearRegression().fit(x, np.log(y)).score(x, np.log(y))
+    assert slang.Model("log(mpg) ~ wt | lm").fit(x, y).score(x, y) == pytest.approx(expected)
+    model = slang.Model("I(mpg > 20) ~ wt | lda").fit(cars)
+    assert model.score(cars) == (model.predict(cars) == (y > 20)).mean()
 
 
 def test_tags_come_from_the_spec_and_then_from_the_target(cars):

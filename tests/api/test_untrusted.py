@@ -56,6 +56,11 @@ def test_files_are_confined(spec, inside, monkeypatch):
     assert {path: path.stat().st_mtime_ns for path in (outside, *outside.iterdir())} == before
 
 
+def test_the_folder_itself_is_no_file(inside):
+    with pytest.raises(slang.SpecError, match="is a folder"):
+        slang.run(FIT + 'save(fit, ".")', files=inside)
+
+
 def test_a_report_asked_for_later_is_confined_too(inside):
     with pytest.raises(slang.SpecError, match="outside the folder"):
         slang.run(FIT, files=inside).table('predict("link.csv")')

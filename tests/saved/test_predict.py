@@ -67,6 +67,7 @@ def test_a_loaded_model_takes_rows_in_any_form(rows):
     assert np.vstack([model.predict_proba(each) for each in records]) == pytest.approx(expected)
     assert model.predict_proba(rows[:9].assign(idle=[[1]] * 9).iloc[:, ::-1]) == pytest.approx(expected)
     assert model.predict_proba({"a": None, "b": None, "colour": None}).shape == (1, 2)
+    assert model.predict_proba(rows.iloc[0]) == pytest.approx(expected[:1])
     assert len(model.predict(rows[:0])) == 0
     assert "mauve" in model.predict_table(rows).attrs["notes"][0]
     with pytest.raises(slang.SpecError, match="lack `a`"):
