@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from typing import Any
 
-from slang.api.errors import Diagnosed, SpecError
+from slang.api.errors import Diagnosed
 from slang.api.functions import parse
 from slang.api.result import Result
 from slang.api.trained import TrainedModel
@@ -66,8 +66,8 @@ class Cells:
             if is_frame(value) or isinstance(value, TrainedModel):
                 values[name] = value
             elif hasattr(value, "__len__") or not hasattr(value, "__iter__"):
-                # A column may share its name with any variable, so one that is no value is passed over.
-                with suppress(TypeError, ValueError, SpecError):
+                # A column or model may share its name with any variable, so what is no value is passed over.
+                with suppress(Exception):
                     values[name] = value_of(name, value)
         return values
 

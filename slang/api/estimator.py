@@ -26,7 +26,6 @@ from slang.errors import SlangError
 from slang.learners import LEARNERS
 from slang.results.fitted import require_columns
 from slang.syntax import tree
-from slang.syntax.deparse import deparse
 
 MOST_CODES = 30
 
@@ -157,16 +156,7 @@ class Model(BaseEstimator):
             return "classifier" if hasattr(self, "classes_") else "regressor"
         if isinstance(left, tree.Call) and left.name not in ("I", "ifelse"):
             return "classifier" if left.name in ("factor", "as.factor", "relevel", "cut") else "regressor"
-        items = [item for stage in study.stages for item in stage]
-        calls = [
-            node for item in items for node in _links(item.value) if isinstance(node, tree.Name | tree.Call)
-        ]
-        learners = [learner for call in calls if (learner := LEARNERS.find(call.name))]
-        families = {deparse(node).strip('"()') for item in items for node in tree.walk(item)}
-        numeric = families & {"poisson", "gaussian"} or any(
-            "classes" not in each.targets for each in learners
-        )
-        return "regressor" if numeric else "classifier"
+        return "regressor" if _wants_numbers(study) else "classifier"
 
     def _study(self) -> tree.Study:
         last = (parse(self.spec) or [None])[-1]
@@ -199,8 +189,14 @@ class Model(BaseEstimator):
         return X if is_frame(X) or isinstance(X, dict) else _frame(X, self._columns)
 
 
-def _links(node: tree.Node) -> tuple[tree.Node, ...]:
-    return node.stages if isinstance(node, tree.Pipe) else (node,)
+def _wants_numbers(study: tree.Study) -> bool:
+    """Whether it names a model, or a family, that cannot classify."""
+    nodes = [node for stage in study.stages for item in stage for node in tree.walk(item)]
+    words = {node.name for node in nodes if isinstance(node, tree.Name | tree.Call)}
+    words |= {node.value for node in nodes if isinstance(node, tree.Literal) and isinstance(node.value, str)}
+    learners = [each for each in LEARNERS.all() if each.name in words]
+    numeric = any(each.targets in (("numbers",), ("series",)) for each in learners)
+    return numeric or bool(words & {"poisson", "gaussian"})
 
 
 def _frame(X: Any, names: list[str] | None = None) -> pd.DataFrame:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
 import threading
 import warnings
@@ -84,6 +85,14 @@ def _unfilter(filters: list[Any]) -> None:
 
 
 _visits = _Visits()
+
+
+@atexit.register
+def _outwait_workers() -> None:
+    """A stopped run may leave a thread inside libsvm, which crashes if the process unloads BLAS under it."""
+    for thread in threading.enumerate():
+        if thread.name == "slang":
+            thread.join()
 
 
 @contextmanager

@@ -120,6 +120,8 @@ class Boosted(Model):
             raise ValueError("the arrays of boost differ in length")
         if len(trees.leaves) != splits + len(trees.sizes) or trees.variables.max(initial=-1) >= columns:
             raise ValueError("a tree of boost refers to what is not there")
+        if not 0 <= self.classes <= _MOST_CLASSES:
+            raise ValueError("boost has an impossible number of classes")
 
 
 def _unpacked(

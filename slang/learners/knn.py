@@ -94,7 +94,7 @@ class Neighbours(Model):
         if kept.factors.dtype != bool or any(each.shape != (columns,) for each in per_column):
             raise ValueError("the scaling of knn does not match its columns")
         codes = kept.rows[:, kept.factors]
-        if not np.isfinite(kept.rows).all() or ((codes < 0) | (codes > 2**24)).any():
+        if not np.isfinite(kept.rows).all() or ((codes < 0) | (codes > max(len(codes), 2**20))).any():
             raise ValueError("the rows of knn hold impossible values")
         if kept.classes and not (
             kept.y.dtype == np.intp and kept.y.min() >= 0 and kept.y.max() == kept.classes - 1 < len(kept.y)

@@ -83,9 +83,10 @@ def _try_out(models: FittedModels) -> None:
     """Checks the arrays before any kernel sees them, then that the parts fit each other."""
     if not models.models:
         raise ValueError("it holds no model")
+    most_classes = max(len(model.classes) for model in models.models)
     for fit in parts(models, Fit):
-        if fit.classes > max(len(model.classes) for model in models.models):
-            raise ValueError("a model has more classes than its target")
+        if fit.classes > most_classes or not all(0 <= index < fit.classes for index in fit.seen):
+            raise ValueError("a model has classes that its target lacks")
         fit.model.validate(fit.variables)
     # A forecaster refuses such rows, with reason.
     with suppress(SlangError):
@@ -98,7 +99,10 @@ def predict_blank(models: FittedModels) -> None:
         gaps = np.full(count, np.nan)
         blank = {name: dataclasses.replace(each, values=gaps) for name, each in models.types.columns.items()}
         with collecting(), np.errstate(all="ignore"):
-            made = models.predict(Table(blank or {"row": Column(gaps)}))
+            made = models.predict(rows := Table(blank or {"row": Column(gaps)}))
+            for model in (each for each in models.models if each.classes):
+                if model.predictor.predict(rows).values.shape != (count, len(model.classes)):
+                    raise ValueError("it does not give a probability for each class")
         if {each.values.shape for each in made.columns.values()} != {(count * len(models.models),)}:
             raise ValueError("it does not give one answer for each row")
         made.rows()  # A class out of range shows only when it is spelt.

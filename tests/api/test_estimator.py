@@ -95,6 +95,7 @@ def test_the_score_is_on_the_left_sides_scale(cars):
 def test_tags_come_from_the_spec_and_then_from_the_target(cars):
     assert is_regressor(slang.Model("mpg ~ wt | scale | lm |> clip(0)"))
     assert is_regressor(slang.Model("as.numeric(hp) ~ wt | rf"))
+    assert is_classifier(slang.Model("y ~ . | pca(2) |> rf"))
     assert is_classifier(slang.Model("factor(cyl) ~ wt | rf"))
     fitted = slang.Model("mpg ~ wt | rpart").fit(cars)
     assert is_regressor(fitted) and not hasattr(fitted, "predict_proba")

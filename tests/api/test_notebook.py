@@ -4,6 +4,7 @@ from nbclient import NotebookClient
 CELLS = {
     "load": "%load_ext slang\nimport pandas as pd",
     "python first": "d = pd.DataFrame({'x': range(9), 'y': range(1, 19, 2)})\ncap = 3",
+    "namesake": "class Unfitted(list):\n    def __iter__(self): raise AttributeError\nlm = Unfitted()",
     "bind": "%%slang\ndata(d)\nfit <- y ~ x | lm | cv(3)",
     "show": "%%slang found\ncoef(fit)",
     "back": "print([*map(round, found.table().estimate)])\nd['y'] *= 10\nx = iter([1])",

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 import time
 
@@ -77,3 +79,24 @@ def test_the_time_limit_stops_a_long_fit_and_its_threads():
     assert time.monotonic() - started < 5
     assert raised.value.result.names == ["head"]
     assert workspace.run("head(iris)").ok
+
+
+def test_python_waits_at_exit_for_a_fit_that_cannot_be_stopped():
+    code = """if True:
+        import time, slang
+        from sklearn.dummy import DummyClassifier
+
+        class Deaf(DummyClassifier):
+            def fit(self, x, y):
+                workspace._session.runner.deadline = 0
+                time.sleep(1)
+                print("ended")
+
+        slang.register("deaf", Deaf)
+        try:
+            (workspace := slang.Workspace()).run("data(iris); Species ~ . | deaf | resub")
+        except slang.RunError:
+            print("stopped")
+    """
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["stopped", "ended"]

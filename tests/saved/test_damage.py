@@ -41,6 +41,21 @@ def test_only_slangs_frozen_classes_are_made(name, tmp_path):
     assert "is not a part of a model" in refusal(tmp_path / "m.slm")
 
 
+@pytest.mark.parametrize(
+    ("name", "field", "change", "message"),
+    [
+        ("boost", "classes", lambda classes: 2**32, "classes"),
+        ("lvq", "starts", lambda starts: starts | {"shape": [4]}, "a probability for each class"),
+    ],
+)
+def test_counts_that_do_not_agree_are_refused(name, field, change, message, tmp_path):
+    tree, arrays = copy.deepcopy(fuzzer.originals()[name])
+    (fields,) = (box[key]["fields"] for box, key in fuzzer.places(tree) if key == "model")
+    fields[field] = change(fields[field])
+    fuzzer.write_signed(tmp_path / "m.slm", tree, arrays)
+    assert message in refusal(tmp_path / "m.slm")
+
+
 def test_a_tree_that_points_astray_is_refused(tmp_path):
     tree, arrays = copy.deepcopy(fuzzer.originals()["rf"])
     (nodes,) = (box[key] for box, key in fuzzer.places(tree) if key == "nodes")
