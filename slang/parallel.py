@@ -14,6 +14,9 @@ from typing import Any, TypeVar
 Item = TypeVar("Item")
 Made = TypeVar("Made")
 
+# Two threads that import parts of one large package at once can deadlock, or see it half made.
+importing = threading.RLock()
+
 
 class Cancelled(BaseException):
     """Unwinds a task whose run has stopped."""

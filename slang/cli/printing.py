@@ -104,7 +104,9 @@ class Printer:
         return self.finish(Output("", errors=errors, status=status))
 
     def say(self, message: str) -> None:
-        self._messages.print(message, style="dim")
+        from slang.render.text import visible
+
+        self._messages.print(visible(message), style="dim")
 
     def _announce(self, message: str) -> None:
         if message not in self._announced:

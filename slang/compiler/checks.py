@@ -76,7 +76,7 @@ def check_oob(candidates: Sequence[Candidate], alone: bool) -> None:
             each.members
         )
         if seeing:
-            message = f"`oob` would flatter `{each.label}`: `{seeing[0]}` has seen the targets of the out-of-bag rows."
+            message = f"`oob` would flatter `{each.label}`: `{seeing[0]}` has seen every row's target."
             raise SlangError(message, "Score it with `cv(10)`.")
 
 

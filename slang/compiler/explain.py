@@ -13,7 +13,7 @@ from slang.errors import counted
 from slang.notes import collecting
 from slang.plan import work
 from slang.plan.study import Candidate
-from slang.plan.task import Task
+from slang.plan.task import in_order
 from slang.reports._heading import heading
 from slang.results.result import Result
 
@@ -105,13 +105,8 @@ def _fits(result: Result) -> Table:
 
 
 def _totals(result: Result) -> str:
-    seen: dict[str, Task] = {}
-    waiting = [ref.task for on in result.study.on for entry in result.possible for ref in entry.asked(on)]
-    waiting = waiting or [entry.fitted().task for entry in result.possible]
-    while waiting:
-        task = waiting.pop()
-        if seen.setdefault(task.key, task) is task and task.needs:
-            waiting += [needed for needed in task.needs if needed.key not in seen]
-    counts = Counter(task.function for task in seen.values())
+    refs = [ref for on in result.study.on for entry in result.possible for ref in entry.asked(on)]
+    tasks = in_order(ref.task for ref in refs or [entry.fitted() for entry in result.possible])
+    counts = Counter(task.function for task in tasks)
     fits, encodings = counted(counts[work.fit], "fit"), counted(counts[work.prepare], "encoding")
-    return f"The plan has {counted(len(seen), 'task')}, among them {fits} and {encodings} of the formula."
+    return f"The plan has {counted(len(tasks), 'task')}, among them {fits} and {encodings} of the formula."

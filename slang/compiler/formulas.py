@@ -29,19 +29,18 @@ def title(node: tree.Node) -> str:
 
 
 def identifiers(table: Table, but: Collection[str]) -> list[str]:
-    """Text that never repeats, and an unnamed first column."""
+    """Text that never repeats, an unnamed first column, and the `row` of a report's table; text first."""
+    found = [name for name, column in table.columns.items() if name not in but and _identifies(name, column)]
+    return sorted(found, key=lambda name: table[name].kind != "factor")
 
-    def never_repeats(column: Column) -> bool:
-        if column.kind != "factor" or 2 * len(column.levels) <= len(column):
-            return False
-        counts = column.counts()
-        return counts.max() == 1 and counts.sum() > max(len(column) / 2, 1)
 
-    return [
-        name
-        for name, c in table.columns.items()
-        if name not in but and (name == ROW_NAMES or never_repeats(c))
-    ]
+def _identifies(name: str, column: Column) -> bool:
+    if name == ROW_NAMES or (name == "row" and bool((np.diff(column.values) > 0).all())):
+        return True
+    if column.kind != "factor" or 2 * len(column.levels) <= len(column):
+        return False
+    counts = column.counts()
+    return counts.max() == 1 and counts.sum() > max(len(column) / 2, 1)
 
 
 def names_in(root: tree.Node | None) -> list[str]:

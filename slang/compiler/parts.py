@@ -54,7 +54,7 @@ class Parts:
         if not isinstance(param, Part):
             return self.scope.argument(name, param, node)
         if param.kind == "learner":
-            return Variants(self._member(node))
+            return Variants(labelled(self._chain(node)) if name == "stack" else self._member(node))
         call = tree.as_call(node)
         declaration = (SCHEMES if param.kind == "scheme" else METRICS).find(call.name)
         if declaration is None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from slang.compiler import keywords
-from slang.compiler.catalog import find_model, named, unknown_call
+from slang.compiler.catalog import find_model, unknown_call
 from slang.compiler.parts import Parts, links
 from slang.declare import REST
 from slang.errors import Mistakes, SlangError, Span
@@ -76,7 +76,10 @@ class Evaluation:
         declaration: Any = _SETTINGS.get(call.name) or SCHEMES.find(call.name) or REPORTS.find(call.name)
         if declaration is None:
             error = unknown_call(call, "scheme", "report", also=tuple(_SETTINGS))
-            if call.name == "by" or any(each.kind == "step" for each in named(call.name)):
+            step = STEPS.find(call.name)
+            if step and step.after:
+                error.hint = f"Chain it to a model: `y ~ . | lm |> {call.name}(...)`."
+            elif step or call.name == "by":
                 error.hint = f"It goes before the models: `y ~ . | {call.name}(...) | lm`."
             raise error
         if piped or item.name:

@@ -42,6 +42,8 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
             responses = compile_responses(formula.left, table, scope) if formula.left else []
         targets = names_in(formula.left)
         predictors = compile_predictors(formula.right, table, scope, {*targets, *parts.aside})
+        if not formula.left and not predictors.expressions:
+            raise SlangError("The formula has no usable column.", span=formula.right.span)
         _check_apart(predictors, responses or [])
         if responses and _kind(responses, candidates) == "series":
             check_formula(responses[0], predictors, table)

@@ -49,14 +49,15 @@ def make_trials(
         for group, index in groups.items():
             names = ([title(response.expression)] if len(responses) > 1 else []) + [group] * bool(by)
             task = _on_rows(replace(problem, name=", ".join(names)), index[has_target[index]])
-            own = scheme
+            own, held_out = scheme, None
             if scheme and test is not None:
                 held_out = test_groups.get(group, np.empty(0, np.intp))
-                own = replace(scheme, params=scheme.params | {"test": test.take(held_out[tested[held_out]])})
-            tasks.append((task, own))
+                held_out = held_out[tested[held_out]]
+                own = replace(scheme, params=scheme.params | {"test": test.take(held_out)})
+            tasks.append((task, own, held_out))
     if scheme and whole.kind == "series":
-        return series_trials([task for task, _ in tasks], scheme)
-    return [_trial(task, own) for task, own in tasks], {}
+        return series_trials([task for task, _, _ in tasks], scheme)
+    return [replace(_trial(task, own), test_rows=held_out) for task, own, held_out in tasks], {}
 
 
 def _default_scheme(rows: int) -> Use:

@@ -7,7 +7,7 @@ import numpy as np
 from slang.data.rows import Rows
 from slang.data.table import Array, Table
 from slang.errors import SlangError, counted
-from slang.evaluation.schemes import SCHEMES, Resampling
+from slang.evaluation.schemes import Resampling
 from slang.formula.frame import Frame
 from slang.formula.layout import Variable
 from slang.learners import Learner, Prediction
@@ -15,11 +15,9 @@ from slang.params import Number, Part, Whole
 from slang.plan import work
 from slang.plan.pipeline import Fit, Predictor
 from slang.plan.planner import Planner
-from slang.plan.study import Candidate, Composite, Problem, Use
+from slang.plan.study import Candidate, Composite, Problem
 from slang.plan.task import Failure, Ref
 from slang.series.bootstrap import with_intervals
-
-STACK_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,16 +88,11 @@ def _train_stack(
     return fit if isinstance(fit, Failure) else Rule(problem.positive, stack=fit)
 
 
-def _folds(problem: Problem, train: Rows) -> Resampling:
-    cv = SCHEMES["cv"]
-    return problem.split(Use(cv, cv.defaults() | {"k": STACK_FOLDS}), train)
-
-
 def _rule(planner: Planner, candidate: Candidate, train: Rows) -> Rule | Ref:
     params, problem = candidate.params, planner.problem
     if not params["stack"]:
         return Rule(problem.positive, params["vote"], params["trim"], params["weights"])
-    folds = planner.once(_folds, problem, train)
+    folds = planner.once(problem.inner_folds, train)
     held_out = [
         planner.predicted(each, split.train, split.test)
         for each in candidate.members
@@ -138,7 +131,7 @@ def _check(candidate: Candidate, problem: Problem, train: Rows) -> int:
         raise SlangError(
             f"`{stack.label}` cannot stack predictions of {problem.kind}.", "Use `glm`.", stack.span
         )
-    return len(_folds(problem, train).splits) + 1
+    return len(problem.inner_folds(train).splits) + 1
 
 
 @Composite(

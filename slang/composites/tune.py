@@ -9,15 +9,13 @@ from slang.data.rows import Rows
 from slang.data.table import Array
 from slang.errors import SlangError
 from slang.evaluation.metrics import Metric
-from slang.evaluation.schemes import SCHEMES, Resampling
+from slang.evaluation.schemes import Resampling
 from slang.evaluation.scoring import default_metrics, score
 from slang.learners import Prediction
 from slang.params import Number, Part, Whole
 from slang.plan.planner import Planner
 from slang.plan.study import Candidate, Composite, Problem, Use
 from slang.plan.task import Failure, Ref, Tolerated, evaluate
-
-INNER_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +42,8 @@ def variants_of(candidate: Candidate, problem: Problem) -> tuple[Candidate, ...]
 
 
 def _folds(candidate: Candidate, problem: Problem, train: Rows) -> Resampling:
-    cv = SCHEMES["cv"]
-    return problem.split(candidate.params["scheme"] or Use(cv, cv.defaults() | {"k": INNER_FOLDS}), train)
+    scheme = candidate.params["scheme"]
+    return problem.split(scheme, train) if scheme else problem.inner_folds(train)
 
 
 def choice(planner: Planner, candidate: Candidate, train: Rows) -> Ref:

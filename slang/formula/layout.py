@@ -12,6 +12,7 @@ import numpy as np
 
 from slang import limits
 from slang.data.table import Array
+from slang.parallel import importing
 
 
 @dataclass(frozen=True)
@@ -143,7 +144,8 @@ class Layout:
             return values.T[list(part)]
         codes = values[:, part[0]]
         if first.ordered and contrasted and len(first.levels) > 1:
-            from formulaic.transforms.contrasts import PolyContrasts
+            with importing:
+                from formulaic.transforms.contrasts import PolyContrasts
 
             coding = PolyContrasts().get_coding_matrix(list(range(len(first.levels))))
             return np.asarray(coding).T[:, codes.astype(np.intp)]

@@ -104,7 +104,7 @@ def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     design=False,
     shares=("ntree",),
     settle=_settle,
-    summary=("importance",),
+    summary=("glance", "importance"),
     effort=30,
     example='data("iris")\nSpecies ~ . | rf(ntree=200) | oob; scores; importance',
 )

@@ -15,7 +15,7 @@ from slang.learners import Learner, Model, Prediction
 from slang.learners._calibration import coupled, platt
 from slang.learners._inputs import Scaling, logistic
 from slang.notes import announce, note
-from slang.parallel import parallel_map
+from slang.parallel import importing, parallel_map
 from slang.params import Choice, Flag, Number, Whole
 
 _KERNELS = {"radial": "rbf", "linear": "linear", "polynomial": "poly", "sigmoid": "sigmoid"}
@@ -140,7 +140,8 @@ class _Solver:
         self.gram = kernel.between(rows, rows) if pays else None
 
     def __call__(self, chosen: Array) -> Margins:
-        from sklearn.svm import SVC, SVR
+        with importing:
+            from sklearn.svm import SVC, SVR
 
         kernel = self.kernel
         settings = {"C": self.cost, "gamma": kernel.gamma, "degree": kernel.degree, "coef0": kernel.coef0}

@@ -10,7 +10,7 @@ import numpy as np
 
 from slang.data.table import Array
 from slang.errors import SlangError
-from slang.parallel import checkpoint, parallel_map
+from slang.parallel import checkpoint, importing, parallel_map
 
 # R's tolerance: a column is aliased when earlier ones leave less than this share of its length.
 ALIASED = 1e-7
@@ -87,7 +87,8 @@ def centred(design: Array, intercept: bool, weights: Array | None) -> tuple[Any,
 
     if not is_sparse:
         return piece(0, rows), centre
-    from scipy import sparse
+    with importing:
+        from scipy import sparse
 
     pieces = [sparse.csr_array(piece(start, min(start + 2048, rows))) for start in range(0, rows, 2048)]
     return sparse.hstack(pieces, format="csr"), centre

@@ -5,11 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from slang.data.table import Array
+from slang.parallel import importing
 
 
 def quantile(level: float, df: float | None) -> float:
     """How many standard errors reach each end of an interval."""
-    from scipy import special
+    with importing:
+        from scipy import special
 
     return float(special.ndtri((1 + level) / 2) if df is None else special.stdtrit(df, (1 + level) / 2))
 
@@ -21,7 +23,8 @@ def ratio(top: Array | float, bottom: Array | float) -> Array:
 
 def p_value(statistic: Array, df: Array | float, residual_df: float | None) -> Array:
     """The upper tail of F, or of chi-squared when there are no residual degrees of freedom to use."""
-    from scipy import special
+    with importing:
+        from scipy import special
 
     return special.chdtrc(df, statistic) if residual_df is None else special.fdtrc(df, residual_df, statistic)
 

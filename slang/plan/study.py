@@ -13,12 +13,14 @@ from slang.data.table import Array, Table
 from slang.declare import Declaration, keywords
 from slang.errors import Span
 from slang.evaluation.metrics import Metric, Scored
-from slang.evaluation.schemes import Resampling, Sample
+from slang.evaluation.schemes import SCHEMES, Resampling, Sample
 from slang.formula.encoder import Predictors, Response
 from slang.learners import Learner, Prediction, Target
 from slang.learners.null import baseline
 from slang.plan.keys import Keys
 from slang.series.timeline import Timeline
+
+INNER_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,6 +151,12 @@ class Problem:
             return self.timeline.split(scheme.declaration, scheme.params, sample)
         return scheme.run(sample, self.rng(scheme.declaration.name, sample.index))
 
+    def inner_folds(self, rows: Rows) -> Resampling:
+        """The folds that a composite makes of its training rows unless it is given a scheme."""
+        units, cv = self.units(rows), SCHEMES["cv"]
+        available = len(rows) if units is None else len(np.unique(units))
+        return self.split(Use(cv, cv.defaults() | {"k": max(2, min(INNER_FOLDS, available))}), rows)
+
     def truth(self, train: Rows, test: Rows) -> Truth:
         trained_on = self.actual(train)
         typical = baseline(trained_on, len(self.classes))
@@ -178,11 +186,15 @@ class Truth:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A problem with its splits. `final` has the rows that the fitted model is trained on."""
+    """A problem with its splits. `final` has the rows that the fitted model is trained on.
+
+    `test_rows` places its held-out rows in a test table that the user gave.
+    """
 
     problem: Problem
     resampling: Resampling | None
     final: Rows
+    test_rows: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from slang.errors import SlangError
 from slang.notes import Note, collecting, merged, note
+from slang.parallel import checkpoint
 from slang.plan.keys import Keyed
 
 
@@ -113,30 +114,42 @@ def perform(task: Task, outcomes: Mapping[str, Outcome]) -> Outcome:
         if outcome.failure and not isinstance(ref, Tolerated):
             return Outcome(outcome.failure, merged(inherited))
 
-    def value_of(argument: Any) -> Any:
-        if type(argument) is list:
-            return [value_of(each) for each in argument]
-        return inputs[argument].value if isinstance(argument, Ref) else argument
-
     with collecting() as notes, np.errstate(all="ignore"):
         try:
-            value = task.function(*map(value_of, task.arguments))
+            value = task.function(*(_value(argument, inputs) for argument in task.arguments))
         except Exception as error:
             value = Failure.of(error)
     return Outcome(value, merged(inherited + notes))
 
 
+def _value(argument: Any, inputs: Mapping[Ref, Outcome]) -> Any:
+    if type(argument) is list:
+        return [_value(each, inputs) for each in argument]
+    return inputs[argument].value if isinstance(argument, Ref) else argument
+
+
+def in_order(wanted: Iterable[Task], is_known: Callable[[Task], bool] = lambda task: False) -> list[Task]:
+    """The tasks that it takes to get those wanted, each after those it needs."""
+    ordered: list[Task] = []
+    seen: set[str] = set()
+    waiting = [(task, False) for task in wanted][::-1]
+    while waiting:
+        task, ready = waiting.pop()
+        if ready:
+            ordered.append(task)
+        elif task.key not in seen:
+            seen.add(task.key)
+            if not is_known(task):
+                waiting += [(task, True), *((needed, False) for needed in reversed(task.needs))]
+    return ordered
+
+
 def evaluate(ref: Ref) -> Any:
     """Performs a small plan on the spot, for a task that only knows its plan once it is running."""
     outcomes: dict[str, Outcome] = {}
-
-    def visit(task: Task) -> None:
-        if task.key not in outcomes:
-            for needed in task.needs:
-                visit(needed)
-            outcomes[task.key] = perform(task, outcomes)
-
-    visit(ref.task)
+    for task in in_order([ref.task]):
+        checkpoint()
+        outcomes[task.key] = perform(task, outcomes)
     outcome = ref.outcome(outcomes)
     for each in outcome.notes:
         note(each.message, each.names)

@@ -70,17 +70,3 @@ def make_all(reports: Sequence[tuple[Use, Result]]) -> list[Shown]:
     mistakes.raise_real()
     runner.run(asked)
     return [make(report, result) for report, result in reports]
-
-
-def per_model(
-    result: Result,
-    name: str,
-    title: str,
-    tables: dict[Entry, Table],
-    show: Callable[[Entry, Table], Iterable[Block]],
-) -> Shown:
-    """A report with a table for each model, shown one after another under "`title` of `model`"."""
-    blocks: list[Block] = []
-    for entry, table in tables.items():
-        blocks += [Text(f"{title} of {result.name(entry)}", "heading"), *show(entry, table)]
-    return Shown((result.tidy(name, tables),), tuple(blocks))

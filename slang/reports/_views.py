@@ -64,7 +64,7 @@ def titled(
 
 
 def of_task(result: Result, entry: Entry) -> str:
-    return f" for {entry.problem.name}" * (len(result.study.trials) > 1)
+    return f" for {entry.problem.name}" * bool(entry.problem.name)
 
 
 def on_rows(result: Result, entry: Entry) -> str:

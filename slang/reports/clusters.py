@@ -9,9 +9,10 @@ import numpy as np
 from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.data.table import Table
 from slang.errors import SlangError, listing
-from slang.reports import REPORTS, per_model
+from slang.reports import REPORTS
 from slang.reports._dendrogram import dendrogram
 from slang.reports._rows import Unsupervised, by_row, row_names
+from slang.reports._views import titled
 from slang.results.result import Entry, Result
 from slang.unsupervised.clustering import Picture
 
@@ -43,7 +44,7 @@ def clusters(result: Result) -> Shown:
     def show(entry: Entry, table: Table) -> list[Block]:
         return [Grid(table, most=20), _scatter(pictures[entry], page_only=True)]
 
-    return per_model(result, "clusters", "Clusters", tables, show)
+    return titled(result, "clusters", "Clusters of {}", tables, show)
 
 
 def _scatter(picture: Picture, page_only: bool) -> Chart:
@@ -59,8 +60,8 @@ def _scatter(picture: Picture, page_only: bool) -> Chart:
 def centers(result: Result) -> Shown:
     """Each cluster's size and mean, and the columns that set it apart."""
     result = _cut(result)
-    return per_model(
-        result, "centers", "Centres", result.described("centers"), lambda _, each: _described(each)
+    return titled(
+        result, "centers", "Centres of {}", result.described("centers"), lambda _, each: _described(each)
     )
 
 
@@ -85,7 +86,7 @@ def merges(result: Result) -> Shown:
             dendrogram(table, row_names(entry), labels[entry]["cluster"].values if entry in labels else None)
         ]
 
-    return per_model(result, "merges", "Merges", tables, show)
+    return titled(result, "merges", "Merges of {}", tables, show)
 
 
 @Unsupervised(method="distances", example="data(head(usarrests, 5))\n~ . | scale | hclust | distances")
@@ -99,7 +100,7 @@ def distances(result: Result) -> Shown:
         )
 
     tables = {entry: named(entry, table) for entry, table in result.described("distances").items()}
-    return per_model(result, "distances", "Distances", tables, lambda _, table: [Grid(table)])
+    return titled(result, "distances", "Distances of {}", tables, lambda _, table: [Grid(table)])
 
 
 @Unsupervised(method="clusters", example='data("iris")\n~ . - Species | kmeans(k=2:6) | clustering')

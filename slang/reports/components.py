@@ -6,8 +6,8 @@ import numpy as np
 
 from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown
 from slang.data.table import Column, Table
-from slang.reports import per_model
 from slang.reports._rows import Unsupervised, by_row, row_names
+from slang.reports._views import titled
 from slang.results.result import Entry, Result
 
 MOST_LABELS = 60
@@ -27,7 +27,7 @@ def components(result: Result) -> Shown:
         scree = Chart("Scree plot", Axis("component"), Axis("share"), layers, page_only=True)
         return [Grid(table, bars="share", most=MOST_SHOWN), *[scree] * (len(table) > 1)]
 
-    return per_model(result, "components", "Components", result.described("components"), show)
+    return titled(result, "components", "Components of {}", result.described("components"), show)
 
 
 @Unsupervised(method="loadings", example=_example("loadings"))
@@ -40,7 +40,7 @@ def loadings(result: Result) -> Shown:
             table = table.take(np.argsort(-np.abs(table["PC1"].values), kind="stable"))
         return [Grid(table, most=MOST_SHOWN), *plane]
 
-    return per_model(result, "loadings", "Loadings", result.described("loadings"), show)
+    return titled(result, "loadings", "Loadings of {}", result.described("loadings"), show)
 
 
 @Unsupervised(method="coordinates", example=_example("coordinates"))
@@ -50,7 +50,7 @@ def coordinates(result: Result) -> Shown:
     def show(entry: Entry, table: Table) -> list[Block]:
         return [Grid(table, most=10), *_plane("Rows", table, row_names(entry), entry, page_only=False)]
 
-    return per_model(result, "coordinates", "Coordinates", by_row(result, "coordinates"), show)
+    return titled(result, "coordinates", "Coordinates of {}", by_row(result, "coordinates"), show)
 
 
 def _plane(what: str, table: Table, names: Column, entry: Entry, page_only: bool) -> list[Chart]:

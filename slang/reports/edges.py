@@ -4,8 +4,8 @@ import numpy as np
 
 from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.data.table import Table
-from slang.reports import per_model
 from slang.reports._rows import Unsupervised
+from slang.reports._views import titled
 from slang.results.result import Entry, Result
 
 MOST_DRAWN = 40
@@ -14,7 +14,7 @@ MOST_DRAWN = 40
 @Unsupervised(method="edges", example='data("mtcars")\n~ . | scale | glasso(rho=0.5) | edges')
 def edges(result: Result) -> Shown:
     """The pairs of columns that are related given all the others, strongest first."""
-    return per_model(result, "edges", "Edges", result.described("edges"), _show)
+    return titled(result, "edges", "Edges of {}", result.described("edges"), _show)
 
 
 def _show(entry: Entry, table: Table) -> list[Block]:

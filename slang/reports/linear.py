@@ -9,7 +9,8 @@ import numpy as np
 
 from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.data.table import Array, Table
-from slang.reports import SUPERVISED, Report, per_model
+from slang.reports import SUPERVISED, Report
+from slang.reports._views import titled
 from slang.results.result import Entry, Result
 
 NAMED_LINES, FAINT_LINES, ROWS_SHOWN = 8, 50, 5
@@ -18,13 +19,13 @@ NAMED_LINES, FAINT_LINES, ROWS_SHOWN = 8, 50, 5
 @Report(method="anova", targets=SUPERVISED, example='data("mtcars")\nmpg ~ wt * factor(cyl) | lm | anova')
 def anova(result: Result) -> Shown:
     """Tests each term as it joins those before it; in a `gam`, given all the others."""
-    return per_model(result, "anova", "Tests of terms", result.described("anova"), lambda _, t: [Grid(t)])
+    return titled(result, "anova", "Tests of terms of {}", result.described("anova"), lambda _, t: [Grid(t)])
 
 
 @Report(method="path", targets=SUPERVISED, example='data("mtcars")\nmpg ~ . | lasso | path')
 def path(result: Result) -> Shown:
     """The models that a search passed through: coefficients along `lambda` or `steps`, or `step`'s moves."""
-    return per_model(result, "path", "Path", result.described("path"), _show_path)
+    return titled(result, "path", "Path of {}", result.described("path"), _show_path)
 
 
 def _show_path(entry: Entry, table: Table) -> Iterator[Block]:
@@ -86,7 +87,7 @@ def residuals(result: Result) -> Shown:
     tables = {
         entry: result.identified(entry, table) for entry, table in result.described("residuals").items()
     }
-    return per_model(result, "residuals", "Residuals", tables, _show_residuals)
+    return titled(result, "residuals", "Residuals of {}", tables, _show_residuals)
 
 
 def _show_residuals(entry: Entry, table: Table) -> Iterator[Block]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from slang.blocks import Block, Grid, Shown
 from slang.data.table import Table
-from slang.reports import Report, per_model
+from slang.reports import Report
+from slang.reports._views import titled
 from slang.results.result import Entry, Result
 
 MOST_SHOWN = 20
@@ -20,7 +21,7 @@ def means(result: Result) -> Shown:
         by_class = dict(zip(classes, table["mean"].values.reshape(len(classes), len(terms))))
         return [Grid(Table.of({"": terms, **by_class}), most=MOST_SHOWN)]
 
-    return per_model(result, "means", "Class means", result.described("means"), show)
+    return titled(result, "means", "Class means of {}", result.described("means"), show)
 
 
 @Report(
@@ -29,6 +30,10 @@ def means(result: Result) -> Shown:
 def discriminants(result: Result) -> Shown:
     """Each term's coefficient in each linear discriminant."""
     tables = result.described("discriminants")
-    return per_model(
-        result, "discriminants", "Discriminants", tables, lambda _, table: [Grid(table, most=MOST_SHOWN)]
+    return titled(
+        result,
+        "discriminants",
+        "Discriminants of {}",
+        tables,
+        lambda _, table: [Grid(table, most=MOST_SHOWN)],
     )

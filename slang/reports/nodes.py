@@ -4,14 +4,15 @@ from typing import Any
 
 from slang.blocks import Block, Branch, Shown, Tree
 from slang.data.table import Table
-from slang.reports import Report, per_model
+from slang.reports import Report
+from slang.reports._views import titled
 from slang.results.result import Entry, Result
 
 
 @Report(method="nodes", example='data("iris")\nSpecies ~ . | rpart | nodes')
 def nodes(result: Result) -> Shown:
     """A tree, node by node. `loss` counts the wrong rows, or sums squared errors."""
-    return per_model(result, "nodes", "Tree", result.described("nodes"), _drawn)
+    return titled(result, "nodes", "Tree of {}", result.described("nodes"), _drawn)
 
 
 def _drawn(entry: Entry, table: Table) -> list[Block]:

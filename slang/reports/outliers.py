@@ -1,8 +1,8 @@
 from __future__ import annotations
 
 from slang.blocks import Grid, Shown
-from slang.reports import per_model
 from slang.reports._rows import Unsupervised, by_row
+from slang.reports._views import titled
 from slang.results.result import Result
 
 
@@ -10,6 +10,6 @@ from slang.results.result import Result
 def outliers(result: Result) -> Shown:
     """Each row's outlier score, highest first."""
     tables = by_row(result, "outliers")
-    return per_model(
-        result, "outliers", "Outliers", tables, lambda _, table: [Grid(table, bars="score", most=10)]
+    return titled(
+        result, "outliers", "Outliers of {}", tables, lambda _, table: [Grid(table, bars="score", most=10)]
     )

@@ -5,14 +5,13 @@ from collections.abc import Callable
 from slang.blocks import Grid, Shown, Text
 from slang.data.table import Table
 from slang.params import Choice, Number, Value
-from slang.reports import SUPERVISED, Report, require
+from slang.reports import Report, require
 from slang.results.fitted import FittedModels, require_columns
 from slang.results.result import Result
 from slang.runtime.runner import Runner
 
 
 @Report(
-    targets=(*SUPERVISED, "none"),
     params={
         "table": Value("The rows to predict, read with the training columns' types.", kind="rows"),
         "interval": Choice("Add bounds, for linear models.", None, words=("confidence", "prediction")),

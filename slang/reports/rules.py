@@ -2,15 +2,15 @@ from __future__ import annotations
 
 from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.data.table import Table
-from slang.reports import per_model
 from slang.reports._rows import Unsupervised
+from slang.reports._views import titled
 from slang.results.result import Entry, Result
 
 
 @Unsupervised(method="rules", example='data("census")\n~ marital.status + sex + income | apriori | rules')
 def rules(result: Result) -> Shown:
     """Association rules, highest lift first. Lift is confidence over the outcome's share of all rows."""
-    return per_model(result, "rules", "Rules", result.described("rules"), _show)
+    return titled(result, "rules", "Rules of {}", result.described("rules"), _show)
 
 
 def _show(entry: Entry, table: Table) -> list[Block]:

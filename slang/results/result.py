@@ -24,6 +24,8 @@ from slang.results.fitted import FittedModel, FittedModels
 from slang.results.tidy import free_name, keyed, with_identifier
 from slang.runtime.runner import Runner
 
+TASKS_TOLD_APART = 8
+
 
 @dataclass(frozen=True, eq=False)
 class Fold:
@@ -228,17 +230,21 @@ class Result:
             note(each.message, each.names)
         failures = [outcome.failure for outcome in outcomes if outcome.failure]
         if failures:
+            cause, hint = failures[0].cause, failures[0].hint
             where = f" on {len(failures)} of {counted(len(outcomes), 'split')}" * (len(outcomes) > 1)
-            message = f"`{self.name(entry)}` failed{where}. {failures[0].cause}"
-            self.runner.failures.append(SlangError(message, failures[0].hint, entry.candidate.span))
+            message = f"`{self.name(entry)}` failed{where}. {cause}"
+            if len(self.study.trials) > TASKS_TOLD_APART:
+                message = f"`{entry.label}` failed for some tasks. {cause}"
+                note(f"{message} They are", [entry.problem.name])
+            self.runner.failures.append(SlangError(message, hint, entry.candidate.span))
         return not failures
 
     def name(self, entry: Entry) -> str:
-        return f"{entry.label} for {entry.problem.name}" if len(self.study.trials) > 1 else entry.label
+        return f"{entry.label} for {entry.problem.name}" if entry.problem.name else entry.label
 
     def keys(self, entry: Entry) -> dict[str, str]:
         """The columns that say whose row of a tidy table this is."""
-        return ({"task": entry.problem.name} if len(self.study.trials) > 1 else {}) | {"model": entry.label}
+        return ({"task": entry.problem.name} if entry.problem.name else {}) | {"model": entry.label}
 
     def tidy(self, name: str, tables: Mapping[Entry, Table]) -> Table:
         """Entries' tables as one, each under its `task` and `model`."""
@@ -248,8 +254,9 @@ class Result:
         """Puts the identifier beside `row`, which counts from 1 in the task's table or in `source`."""
         problem, index = entry.problem, table["row"].values.astype(np.intp) - 1
         source = problem.table if source is None else source
-        if source is problem.table and problem.source_rows is not None:
-            table = table.with_columns({"row": problem.source_rows[index] + 1})
+        positions = problem.source_rows if source is problem.table else entry.trial.test_rows
+        if positions is not None:
+            table = table.with_columns({"row": positions[index] + 1})
         if problem.identifier is None or problem.identifier not in source:
             return table
         return with_identifier(table, problem.identifier, source[problem.identifier].take(index))

@@ -138,6 +138,7 @@ def _check_workers(client: Any) -> None:
                 "no slang" if isinstance(found, BaseException) else f"slang {found[0]} (code {found[1][:7]})"
             )
             raise BrokeOff(
-                f"The worker at {worker} has {theirs}, and this is slang {__version__} (code {source_stamp()[:7]}).",
+                f"The worker at {worker} has {theirs}, "
+                f"and this is slang {__version__} (code {source_stamp()[:7]}).",
                 "Install the same version of slang on every worker.",
             )

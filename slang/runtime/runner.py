@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
 
@@ -13,7 +13,7 @@ import numpy as np
 from slang.errors import BrokeOff, Deferred, SlangError
 from slang.notes import note
 from slang.parallel import available_cores
-from slang.plan.task import Outcome, Ref, Task
+from slang.plan.task import Outcome, Ref, Task, in_order
 from slang.runtime.threads import Threads
 
 MEMORY_BYTES = 2**30
@@ -66,7 +66,8 @@ class Runner:
         if self._asked is not None:
             self._asked += refs
             raise Deferred
-        tasks, outcomes = self._to_perform(ref.task for ref in refs)
+        outcomes: dict[str, Outcome] = {}
+        tasks = in_order((ref.task for ref in refs), lambda task: self._recall(task, outcomes))
         done: list[None] = []
 
         def finished(task: Task, outcome: Outcome) -> None:
@@ -113,26 +114,13 @@ class Runner:
         if self.progress:
             self.progress(done, total)
 
-    def _to_perform(self, wanted: Iterable[Task]) -> tuple[list[Task], dict[str, Outcome]]:
-        tasks: dict[str, Task] = {}
-        known: dict[str, Outcome] = {}
-
-        def visit(task: Task) -> None:
-            if task.key in tasks or task.key in known:
-                return
-            if task.keep and (outcome := self._recalled(task.key)):
-                known[task.key] = self._memory[task.key] = outcome
-                return
-            for needed in task.needs:
-                visit(needed)
-            tasks[task.key] = task
-
-        for task in wanted:
-            visit(task)
-        return list(tasks.values()), known
-
-    def _recalled(self, key: str) -> Outcome | None:
-        return self._memory.pop(key, None) or (self.cache.get(key) if self.cache else None)
+    def _recall(self, task: Task, outcomes: dict[str, Outcome]) -> bool:
+        if not task.keep:
+            return False
+        outcome = self._memory.pop(task.key, None) or (self.cache.get(task.key) if self.cache else None)
+        if outcome:
+            outcomes[task.key] = self._memory[task.key] = outcome
+        return bool(outcome)
 
 
 def _size(value: Any, seen: set[int]) -> int:

@@ -79,7 +79,9 @@ def _weighted(values: Array, row: Array, weight: Array, levels: int) -> Array:
     """Each row's weighted mean, or its level of most weight."""
     if not levels:
         return np.bincount(row, weight * values) / np.bincount(row, weight)
-    votes = np.bincount(row * levels + values.astype(np.intp), weight, (row[-1] + 1) * levels)
+    votes = np.bincount(
+        row * levels + values.clip(0, levels - 1).astype(np.intp), weight, (row[-1] + 1) * levels
+    )
     return votes.reshape(-1, levels).argmax(axis=1)
 
 

@@ -11,7 +11,8 @@ _TIGHT = {"^", "/", ":", "%%", "%/%"}
 
 
 def quoted_name(name: str) -> str:
-    return name if re.fullmatch(r"(?!\.?[0-9])[\w.]+", name) else f"`{name}`"
+    plain = name.replace(".", "_").isidentifier() and not re.match(r"\.[0-9]|(TRUE|FALSE|NA)$", name)
+    return name if plain else f"`{name}`"
 
 
 def deparse(node: tree.Node) -> str:

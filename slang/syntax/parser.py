@@ -96,8 +96,9 @@ def _unexpected(statement: Statement, index: int) -> SlangError:
     if before and token.type in values and before[-1].type in (*values, *CLOSERS):
         hint = "Put an operator, `,` or `;` before it. A name with spaces goes in backticks: `my name`."
         return SlangError(f"Unexpected `{token}` after `{before[-1]}`.", hint, span)
+    in_study = any(each.type == "_STAGE" for each in before)
     hints = {
-        "_COMMA": "Separate the items of a stage with `;`." if statement.levels[0].study else None,
+        "_COMMA": "Separate the items of a stage with `;`." if in_study else None,
         "_EQUALS": "Compare with `==`.",
     }
     return SlangError(f"Unexpected `{token}`.", hints.get(token.type), span)

@@ -9,6 +9,7 @@ import numpy as np
 
 from slang.data.table import Array
 from slang.evaluation.metrics import Metric, Scored, Undefined
+from slang.parallel import importing
 
 _metric = partial(Metric, targets=("numbers", "series"), better="higher", pooled=True)
 
@@ -60,6 +61,7 @@ def spearman(scored: Scored) -> float:
 @_metric(example=_example("kendall"))
 def kendall(scored: Scored) -> float:
     """Kendall's tau-b: how much more often pairs of rows are put in the right order than the wrong one."""
-    from scipy.stats import kendalltau
+    with importing:
+        from scipy.stats import kendalltau
 
     return float(kendalltau(*_pair(scored)).statistic)

@@ -87,6 +87,8 @@ def cut(
     codes[(codes < 0) | (codes > len(points) - 2)] = np.nan
     spellings = ([f"{point:.{digits}g}".replace("inf", "Inf") for point in points] for digits in range(3, 18))
     ends = next(texts for texts in spellings if len(set(texts)) == len(texts))
+    if ends[0] == "-Inf" and ends[-1] == "Inf":
+        ends[-1] = " Inf"  # R pads the two to one width, and the label is part of a coefficient's name.
     names = [("({},{}]" if right else "[{},{})").format(*pair) for pair in itertools.pairwise(ends)]
     if include_lowest:
         end = 0 if right else -1

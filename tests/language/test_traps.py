@@ -1,0 +1,112 @@
+"""Inputs of kinds that have bitten the users of other tools."""
+
+import numpy as np
+import pytest
+from support import notes_of, rows_of, run_spec
+
+from slang.data.table import Table
+from slang.learners import LEARNERS
+from slang.session import Session
+
+CLASSIFIERS = [each.name for each in LEARNERS.all() if "classes" in each.targets]
+REGRESSORS = [each.name for each in LEARNERS.all() if "numbers" in each.targets]
+RNG = np.random.default_rng(3)
+X = RNG.normal(size=60)
+BASE = {"x": X, "z": RNG.normal(size=60), "y": np.where(X + RNG.normal(size=60) / 2 > 0, "yes", "no")}
+
+
+def error_of(source, data):
+    (error,) = run_spec(source, data, status=2).errors
+    return f"{error.message} {error.hint}"
+
+
+def test_an_infinite_value_is_named():
+    assert "first in row 5" in error_of(
+        "y ~ . | rpart", BASE | {"z": np.where(np.arange(60) == 4, np.inf, 1)}
+    )
+
+
+def test_a_column_that_is_all_missing():
+    data = BASE | {"empty": np.full(60, np.nan)}
+    assert "`empty`" in notes_of(run_spec("y ~ . | glm; knn | scores", data))
+    assert "missing in every row" in error_of("y ~ x + empty | glm", data)
+    assert "missing in every row" in error_of("empty ~ x | lm", data)
+
+
+def test_one_row_or_one_class():
+    assert "two rows" in error_of("z ~ x | lm", {"x": [1.5], "z": [2.5]})
+    assert "one class" in error_of("y ~ x | rpart", BASE | {"y": ["yes"] * 60})
+
+
+@pytest.mark.parametrize(
+    ("target", "copy"), [("z", BASE["z"]), ("y", BASE["y"] == "no"), ("y", np.char.upper(BASE["y"]))]
+)
+def test_a_copy_of_the_target_is_called_a_leak(target, copy):
+    assert "leaked" not in notes_of(run_spec(f"{target} ~ . | rpart | scores", BASE))
+    assert "identical to: `copy`" in notes_of(
+        run_spec(f"{target} ~ . | rpart | scores", BASE | {"copy": copy})
+    )
+
+
+def test_levels_that_differ_in_case_stop_the_study_until_merged_or_kept():
+    data = BASE | {"sex": ["Male", "male", "F"] * 20}
+    assert "mutate(sex = tolower(sex))" in error_of("z ~ sex | lm", data)
+    for way, terms in (("tolower", 2), ("factor", 3)):
+        source = f"data(mutate(d, sex = {way}(sex))); z ~ sex | lm | coef"
+        assert len(rows_of(Session().run(source, values={"d": Table.of(data)}), "coef")) == terms
+
+
+def test_test_labels_that_match_no_training_label():
+    test = Table.of(BASE | {"y": np.char.add(BASE["y"], ".")})
+    output = Session().run("y ~ . | rpart | holdout(test=test)", data=Table.of(BASE), values={"test": test})
+    assert "Test: `no.`, `yes.`. Training: `no`, `yes`." in output.errors[0].message
+
+
+def test_a_tree_does_not_depend_on_units():
+    output = run_spec(
+        "data(mtcars); mpg ~ wt + hp | rpart(minsplit=6) | resub; metrics(nmse); scores\n"
+        "I(mpg * 1e6) ~ I(wt * 1e-9) + I(hp + 1e9) | rpart(minsplit=6) | resub; metrics(nmse); scores"
+    )
+    assert [row["value"] for row in rows_of(output, "scores")] == pytest.approx([0.0617618] * 2, rel=1e-5)
+
+
+def test_any_column_name_works():
+    names = ["class", "lambda", "log", "C", "data", "rf", "Intercept", "weight [kg]", "收入"]
+    data = {name: np.abs(RNG.normal(size=30)) for name in [*names, "y"]}
+    output = run_spec("y ~ . + log(log) | lm | coef", data)
+    assert [row["term"] for row in rows_of(output, "coef")] == ["(Intercept)", *names, "log(log)"]
+
+
+@pytest.mark.parametrize("model", CLASSIFIERS)
+def test_a_class_of_one_a_level_of_one_and_a_constant_column(model):
+    data = BASE | {"y": [*BASE["y"][:-1], "rare"], "site": ["b"] + ["a"] * 59, "constant": np.ones(60)}
+    output = Session().run(f"y ~ . | {model} | cv(3); metrics(accuracy); scores", data=Table.of(data))
+    if output.errors:
+        assert model in ("gam", "qda"), output.errors
+        assert "Error" not in output.errors[0].message
+    else:
+        assert rows_of(output, "scores")[0]["value"] > (0.4 if model == "null" else 0.6)
+        assert "`rare`" in notes_of(output)
+
+
+@pytest.mark.parametrize("model", ["rpart", "rf(ntree=10)", "c45", "nb", "knn", "boost(n.trees=20)"])
+def test_a_factor_with_thousands_of_levels(model):
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=6000)
+    data = {"x": x, "shop": np.char.add("s", rng.integers(3000, size=6000).astype(str))}
+    output = run_spec(
+        f"y ~ . | {model} | scores", data | {"y": np.array(["a", "b", "c"])[np.digitize(x, [-0.5, 0.5])]}
+    )
+    assert rows_of(output, "scores", metric="accuracy")[0]["value"] > 0.6
+
+
+@pytest.mark.parametrize("model", REGRESSORS)
+def test_a_constant_target_is_predicted_or_refused_in_words(model):
+    output = Session().run(
+        f"w ~ x + z | {model} | cv(3); scores", data=Table.of(BASE | {"w": np.full(60, 7.0)})
+    )
+    if output.errors:
+        assert "Error" not in output.errors[0].message
+    else:
+        assert rows_of(output, "scores", metric="rmse")[0]["value"] < 0.2
+        assert rows_of(output, "scores", metric="r2")[0]["value"] is None

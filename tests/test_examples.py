@@ -1,0 +1,44 @@
+"""Every spec in specs/, in the docs and in a declaration runs as it stands."""
+
+import re
+from pathlib import Path
+
+import pytest
+from support import run_spec
+
+from slang.compiler.catalog import declarations
+from slang.help import reference_page
+from slang.render.markdown import render_markdown
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/reference.md"})]
+EXAMPLES = {path.name: path.read_text("utf-8") for path in sorted(ROOT.glob("specs/*.sl"))}
+EXAMPLES |= {f"{each.kind} {each.name}": each.example for each in declarations() if each.example}
+EXAMPLES |= {
+    f"{page.name} {number}": block
+    for page in PAGES
+    for number, block in enumerate(re.findall(r"^```r\n(.*?)^```", page.read_text("utf-8"), re.M | re.S), 1)
+}
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_it_runs_and_shows_or_writes_something(name, tmp_path):
+    output = run_spec(EXAMPLES[name], folder=tmp_path)
+    assert render_markdown(output).strip() or list(tmp_path.iterdir())
+
+
+def test_every_model_step_scheme_report_and_verb_has_help_and_an_example():
+    for each in declarations():
+        assert each.doc, each.name
+        assert each.example or each.kind in ("metric", "function"), each.name
+
+
+def test_the_reference_page_is_up_to_date():
+    """`slang help --markdown > docs/reference.md` renews it."""
+    assert (ROOT / "docs/reference.md").read_text("utf-8") == reference_page() + "\n"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
