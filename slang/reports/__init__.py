@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from slang.blocks import Block, Shown, Text
-from slang.data.table import Table
+from slang.blocks import Shown
 from slang.declare import Declaration, Shelf
 from slang.errors import Mistakes, SlangError, listing, located
 from slang.learners import LEARNERS, Target
 from slang.notes import collecting
 from slang.plan.study import Use
-from slang.results.result import Entry, Result
+from slang.results.result import Result
 
 SUPERVISED: tuple[Target, ...] = ("classes", "numbers")
 SCORED: tuple[Target, ...] = (*SUPERVISED, "series")
