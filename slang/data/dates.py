@@ -73,6 +73,12 @@ def is_date(text: str) -> bool:
     return not (np.isnan(date(text, True)) and np.isnan(date(text, False)))
 
 
+def are_months(values: Array) -> bool:
+    """Whether these are the first days of more than twelve months, as in a monthly or quarterly series."""
+    known = np.unique(values[~np.isnan(values)]).astype("datetime64[D]")
+    return len(known) > 12 and bool((known == known.astype("datetime64[M]")).all())
+
+
 def iso_dates(texts: Sequence[str]) -> Array | None:
     """The values, if all are like 2024-01-31, with or without a time."""
     if all(map(ISO.fullmatch, texts)):

@@ -228,12 +228,16 @@ class _Spellings:
         if np.array_equal(day_first, month_first, equal_nan=True):
             return day_first
         lead = np.isnan(month_first).sum() - np.isnan(day_first).sum()
+        if not lead:
+            lead = dates.are_months(day_first) - dates.are_months(month_first)
         if not lead and self.prevail(day_first):
             place, text = self.first(np.abs(day_first - month_first) > 0)
             # Dates written with points have the day first wherever they are in use.
             if text.count(".") < 2:
                 cause = f"`{text}` in column `{self.name}` may have the day or the month first"
                 hint = f"Read the file with {self.option('dmy')} or {self.option('mdy')}."
+                if self.reading.batch:
+                    hint = f"Write dates as 2024-01-31, or use `predict` in a spec. There, r{hint[1:]}"
                 raise self.reading.error(place, cause, hint)
         values = day_first if lead >= 0 else month_first
         if self.prevail(values):

@@ -175,3 +175,19 @@ def test_plain_files_import_little():
         "assert not {'pandas', 'pyarrow.compute', 'charset_normalizer'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("pattern", ["01/{month:02}/{year}", "{month}/1/{year}"])
+def test_a_monthly_series_shows_the_order_of_its_dates(read, pattern):
+    days = [pattern.format(month=month, year=year) for year in (2023, 2024) for month in range(1, 13)]
+    assert read("\n".join(["d", *days])).rows()[1] == {"d": "2023-02-01"}
+    assert "first" in read.notes[0]
+    with pytest.raises(SlangError, match="day or the month first"):
+        read("\n".join(["d", *days[:12]]))
+
+
+def test_doubtful_dates_to_predict_get_a_hint_that_needs_no_option(tmp_path):
+    (tmp_path / "t.csv").write_text("d\n01/02/2024\n")
+    with pytest.raises(SlangError) as caught:
+        list(read_batches(tmp_path / "t.csv", Table({"d": Column(np.empty(0), "date")})))
+    assert caught.value.hint.startswith("Write dates as 2024-01-31")

@@ -82,6 +82,10 @@ def test_files_saved_by_r(name):
     assert (table["f"].levels, table["f"].ordered) == (("lo", "hi"), True)
 
 
+def test_row_names_that_only_count_are_no_column():
+    assert read_table(Path(__file__).with_name("files") / "numbered.rds").rows() == [{"x": 5}, {"x": 6}]
+
+
 @pytest.mark.parametrize("suffix", ["dta", "sav"])
 def test_value_labels_make_factors(tmp_path, suffix):
     frame = pd.DataFrame({"f": [2, 1], "s": ["1", ""], "d": pd.to_datetime(["2024-01-31", None])})

@@ -59,7 +59,8 @@ def _table(table: RObject, reading: Reading) -> Raw:
         found = [_column(column, name) for column, name in zip(table.value, names)]
         if len(set(map(len, found))) > 1:
             raise ValueError("a column is itself a matrix")
-    if row_names := _texts(labels):
+    row_names = _texts(labels)
+    if any(label != str(row) for row, label in enumerate(row_names, 1)):
         names, found = [ROW_NAMES, *names], [Cells.of(row_names, verbatim=True), *found]
     return Raw(dict(zip(reading.column_names(names), found)))
 
