@@ -1,0 +1,106 @@
+"""The figures of width.py as Markdown."""
+
+import functools
+import os
+import platform
+import re
+from importlib.metadata import version
+from pathlib import Path
+
+from width_cases import CASES
+
+WARM, CLI = "slang", "command line"
+HEAD = (
+    "Case | Data | Rows | slang | Figure | Fastest peer | Its time | Its figure | Ratio | "
+    "Command line | MB | Other peers"
+)
+METHOD = """# Width
+
+Written by `python benchmarks/width.py` on {machine}.
+
+- **slang** is `slang.run` on pandas tables in a warm process: it parses, copies the tables, fits, predicts
+  and scores. Peers are warm too, have the same cores, and start from a data frame or a ready matrix. Each
+  time is the best of up to 7 runs; a run of over a quarter of a second is made once.
+- **Ratio** is the fastest peer's time over slang's, so above 1 slang is ahead. A library *alone* is the one
+  that slang wraps, and is no peer: `libsvm alone` makes one fit, without the inner fits that probabilities
+  need.
+- **Command line** is one whole `slang run --no-cache` on CSV files, and **MB** its peak memory.
+- **Figure** is accuracy for classes and RMSE for numbers, on 1,000 other rows or under the scheme; for
+  `kmeans` it is the sum of squares within clusters.
+- A step, scheme or report is timed with the whole of a small study. `width_cases.py` has the specs. The
+  reports `centers`, `coordinates`, `edges`, `forecast`, `merges`, `outliers` and `rules` are timed with
+  their learners.
+- **Data** has ten numeric predictors, and a target that is a `number` or has `two`, `five` or 26 `classes`.
+  `wide` has 5,000 predictors, `levels` a factor of 1,000 levels, and `gaps` 2% of cells missing.
+- A run is stopped at {cap:g} s, and not started if a smaller table shows that it would be.
+"""
+
+
+@functools.cache
+def machine():
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "scikit-learn", "pandas"))
+    return (
+        f"{len(os.sched_getaffinity(0))} cores of {model[1] if model else platform.machine()} with "
+        f"{memory:.0f} GB, Python {platform.python_version()}, {libraries}"
+    )
+
+
+def took(run):
+    if "word" in run:
+        return run["word"].replace("|", "/")
+    return f"{run['seconds']:.2f} s" if run["seconds"] >= 0.9995 else f"{1000 * run['seconds']:.3g} ms"
+
+
+def figure(run):
+    return "" if run.get("figure") is None else f"{run['figure']:.4g}"
+
+
+def cells(row):
+    peers = dict(row["times"])
+    own, command = peers.pop(WARM), peers.pop(CLI)
+    finished = [who for who, run in peers.items() if "seconds" in run and not who.endswith("alone")]
+    versus = ["" if peers else "none", "", "", ""]
+    if finished:
+        fastest = min(finished, key=lambda who: peers[who]["seconds"])
+        peer = peers.pop(fastest)
+        ratio = f"{peer['seconds'] / own['seconds']:.2f}" if "seconds" in own else ""
+        versus = [fastest, took(peer), figure(peer), ratio]
+    memory = f"{command['megabytes']:.0f}" if "megabytes" in command else ""
+    notes = "; ".join(f"{who}: {took(run)}" for who, run in peers.items())
+    return [
+        row["name"],
+        row["kind"],
+        f"{row['rows']:,}",
+        took(own),
+        figure(own),
+        *versus,
+        took(command),
+        memory,
+        notes,
+    ]
+
+
+def markdown(done, planned, absent, cap):
+    lines = [METHOD.format(machine=machine(), cap=cap)]
+    if absent:
+        lines.append(f"The peers that need {' and '.join(absent)} were skipped, as they did not start.\n")
+    for section in dict.fromkeys(case.section for case in CASES):
+        rows = [
+            row
+            for case in CASES
+            for kind in case.data.split() * (case.section == section)
+            for row in sorted(done, key=lambda row: row["rows"])
+            if (row["name"], row["kind"]) == (case.name, kind)
+        ]
+        if rows:
+            lines += [f"## {section}\n", f"| {HEAD} |", "|---" * (HEAD.count("|") + 1) + "|"]
+            lines += [*(f"| {' | '.join(cells(row))} |" for row in rows), ""]
+    reached = {(row["name"], row["kind"], row["rows"]) for row in done}
+    left = [
+        f"{c.name} ({kind}, {rows:,})" for c, kind, rows in planned if (c.name, kind, rows) not in reached
+    ]
+    if left:
+        lines.append(f"Not reached in the time allowed: {', '.join(left)}.\n")
+    return "\n".join(lines)
