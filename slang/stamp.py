@@ -11,13 +11,12 @@ import xxhash
 
 
 @functools.cache
-def source_stamp(folder: Path = Path(__file__).parent, containing: bytes = b"") -> str:
+def source_stamp(folder: Path = Path(__file__).parent) -> str:
     digest = xxhash.xxh3_128()
     for path in sorted(os.path.join(root, name) for root, _, names in os.walk(folder) for name in names):
         if path.endswith(".py"):
             with open(path, "rb") as file:
-                text = file.read()
-            digest.update(text if containing in text else b"")
+                digest.update(file.read())
     return digest.hexdigest()
 
 

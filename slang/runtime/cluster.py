@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import asyncio
 import logging
 import queue
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any
 
@@ -105,14 +107,20 @@ class Cluster:
         except ImportError:
             hint = 'In a clone of slang, run `pip install ".[cluster]"`.'
             raise SlangError("A cluster needs Dask, which is not installed.", hint) from None
-        scheduler: Any = self.address
-        if self.address == "local":
+        address = self.address
+        if address == "local":
             quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL, "memory_limit": 0}
-            local = LocalCluster(host="127.0.0.1", n_workers=self.workers, threads_per_worker=1, **quiet)
-            scheduler = self._open.enter_context(local)
+            try:
+                local = LocalCluster(host="127.0.0.1", n_workers=self.workers, threads_per_worker=1, **quiet)
+            except RuntimeError as error:
+                hint = 'A Python script must start it under `if __name__ == "__main__":`.'
+                raise BrokeOff(f"The local workers did not start. {error}", hint) from None
+            address = self._open.enter_context(local).scheduler_address
         try:
-            client = Client(scheduler, timeout=ANSWER_SECONDS, set_as_default=False)
-        except (OSError, ValueError, RuntimeError):
+            with ThreadPoolExecutor(1) as apart:  # A notebook's own thread has an event loop already.
+                apart.submit(asyncio.run, _greet(address)).result()
+            client = Client(address, timeout=ANSWER_SECONDS, set_as_default=False)
+        except Exception:
             hint = "Start one with `dask scheduler`, or use `--cluster local`."
             raise BrokeOff(f"No scheduler answers at {self.address}.", hint) from None
         self._open.callback(client.close)
@@ -123,6 +131,13 @@ class Cluster:
             raise BrokeOff(f"The scheduler at {self.address} has no workers.", hint) from None
         _check_workers(client)
         return client
+
+
+async def _greet(address: str) -> None:
+    """Dask's client would wait for ever on a port that accepts a connection and then says nothing."""
+    from distributed.comm import connect
+
+    await (await asyncio.wait_for(connect(address), ANSWER_SECONDS)).close()
 
 
 def _check_workers(client: Any) -> None:

@@ -55,7 +55,6 @@ def on_cluster(source, address, **options):
         return session.run(source)
 
 
-@pytest.mark.xdist_group("dask")
 class TestWithWorkers:
     @pytest.mark.parametrize("source", [SUPERVISED, FORECAST], ids=["supervised", "forecast"])
     def test_the_output_is_that_of_a_local_run(self, dask, source):
