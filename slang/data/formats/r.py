@@ -33,7 +33,8 @@ def _chosen(objects: dict[str, RObject], reading: Reading) -> RObject:
         name for name, each in objects.items() if "data.frame" in _classes(each) or len(_shape(each)) == 2
     ]
     if not tables:
-        raise SlangError(f"{reading.source} holds no data frame or matrix.")
+        hint = "Save a data frame: `as.data.frame(x)`, or for a series `data.frame(time=time(x), value=x)`."
+        raise SlangError(f"{reading.source} holds no data frame or matrix.", hint)
     name = reading.sheet or tables[0]
     if name not in tables:
         raise SlangError(f"{reading.source} has no table `{name}`.", f"It has {listing(tables, 12)}.")
