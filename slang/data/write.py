@@ -19,7 +19,7 @@ from slang.data.formats._text import is_gzipped, plain_suffix
 from slang.data.formats.delimited import FORMULA
 from slang.data.numbers import PLAIN
 from slang.data.table import Column, Table
-from slang.errors import SlangError, listing
+from slang.errors import BrokeOff, SlangError, listing
 from slang.parallel import checkpoint
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
@@ -37,7 +37,7 @@ def atomic(path: Path) -> Iterator[Path]:
     temporary = target.with_name(f".{os.urandom(6).hex()}-{path.name[-40:]}")
     try:
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-            raise SlangError(f"Cannot write `{path.name}`: it is read-only, or not an ordinary file.")
+            raise BrokeOff(f"Cannot write `{path.name}`: it is read-only, or not an ordinary file.")
         temporary.touch(exist_ok=False)
         if target.exists():
             shutil.copymode(target, temporary)
@@ -46,7 +46,7 @@ def atomic(path: Path) -> Iterator[Path]:
     except OSError as error:
         cause = os.strerror(error.errno).lower() if error.errno else error
         hint = "Check that its folder exists, may be written to, and has room."
-        raise SlangError(f"Cannot write `{path.name}`: {cause}.", hint) from None
+        raise BrokeOff(f"Cannot write `{path.name}`: {cause}.", hint) from None
     finally:
         with suppress(OSError):
             temporary.unlink()
@@ -135,7 +135,7 @@ def _write_sheet(table: Table, path: Path) -> None:
             f"{_SHEET_ROWS:,} rows, {_SHEET_COLUMNS:,} columns and {_SHEET_CHARACTERS:,} characters a cell"
         )
         raise SlangError(f"The table is too large for a sheet, which holds {holds}.", "Write it as `.csv`.")
-    book = xlsxwriter.Workbook(path)
+    book = xlsxwriter.Workbook(path, {"in_memory": True})  # Else a stopped run leaves its parts behind.
     sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
     sheet.freeze_panes(1, 0)
     for index, (name, column) in enumerate(table.columns.items()):
