@@ -3,12 +3,18 @@
 from slang.errors import SlangError
 
 SPEC_CHARACTERS = 1_000_000
+TOKENS = 200_000
+STATEMENTS = 10_000
+ERRORS_TOLD = 50
 NESTING = 100
 VECTOR_LENGTH = 10_000_000
 VARIANTS = 10_000
+MODELS_AND_MEMBERS = 25_000
 FITS = 200_000
 TERMS = 100_000
 MATRIX_BYTES = 4 * 2**30
+# Beyond these, the variance of squared errors would overflow or vanish, and models would go quietly wrong.
+SMALLEST_SCALE, LARGEST_VALUE = 1e-70, 1e70
 
 
 def check_matrix(what: str, rows: int, columns: int, hint: str) -> None:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from slang import limits
 from slang.compiler import keywords
 from slang.compiler.scope import Scope
 from slang.data.table import Column, Table
@@ -161,6 +162,8 @@ def _inputs(nodes: Iterable[tree.Node], table: Table, scope: Scope) -> tuple[Tab
             with mistakes.at(name.span):
                 value = table[name.name] if name is node else scope.lookup(name.name, table)
                 constants[name.name] = scope.vector(tree.Known(value, span=name.span))
+            if len(mistakes.found) >= limits.ERRORS_TOLD:
+                mistakes.raise_any()
     mistakes.raise_any()
     return Table(types), constants
 
@@ -179,6 +182,7 @@ def _checked(node: tree.Node, table: Table, constants: dict[str, Column], contex
             f"`{name}` is infinite in {counted(len(infinite), 'row')}, first in row {infinite[0] + 1:,}.",
             f"Leave them out with `filter(is.finite({deparse(node)}))`; for logarithms of 0, use `log1p`.",
         )
+    _check_scale(name, float(np.fmax.reduce(np.abs(value.values), axis=None, initial=0)))
     if isinstance(value, Column) and (variants := case_variants(value)):
         column = quoted_name(name)
         raise SlangError(
@@ -187,6 +191,19 @@ def _checked(node: tree.Node, table: Table, constants: dict[str, Column], contex
             f"or keep them apart with `mutate({column} = factor({column}))`.",
         )
     return value
+
+
+def _check_scale(name: str, largest: float) -> None:
+    if largest > limits.LARGEST_VALUE:
+        raise SlangError(
+            f"`{name}` has values too large to fit on: {largest:.3g}; the limit is {limits.LARGEST_VALUE:g}.",
+            "Divide it, or take its logarithm. If that value marks a missing one, make it `NA`.",
+        )
+    if 0 < largest < limits.SMALLEST_SCALE:
+        raise SlangError(
+            f"`{name}` has values too small to fit on: all are below {limits.SMALLEST_SCALE:g}.",
+            "Multiply it, or take its logarithm.",
+        )
 
 
 def _note_undefined(node: tree.Node, value: Column | Basis, table: Table) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from slang import limits
 from slang.compiler.interpreter import Interpreter
 from slang.errors import BrokeOff, Deferred, SlangError, Span
 from slang.notes import collecting, merged
@@ -54,7 +55,7 @@ class Program:
                     real.runner.check_time()
                     checker.statement(node)
                 sections.append(Section(self.line(node), None, tuple(map(str, merged(notes)))))
-                if self.output.status == 1:
+                if self.output.status == 1 or len(self.output.errors) >= limits.ERRORS_TOLD:
                     break
         real.files.promised.clear()
         return sections
@@ -111,7 +112,7 @@ class Program:
             yield
         except SlangError as error:
             parts = [part for part in error.parts if not isinstance(part, Deferred)]
-            for part in sorted(parts, key=lambda part: part.span or Span(0, 0)):
+            for part in sorted(parts, key=lambda part: part.span or Span(0, 0))[: limits.ERRORS_TOLD]:
                 part.span = part.span or node.span
                 self._add(part, 1 if isinstance(part, BrokeOff) else 2)
         except MemoryError:

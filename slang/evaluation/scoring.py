@@ -85,6 +85,8 @@ def score(metric: Metric, folds: Sequence[Scored | None], resampling: Resampling
 
 def measure(metric: Metric, scored: Scored) -> tuple[float, str | None]:
     """A metric's value, or NaN and the reason."""
+    if not len(scored.actual):
+        return np.nan, "there is no row to score"
     try:
         with np.errstate(all="ignore"):
             value = float(metric.run(scored))

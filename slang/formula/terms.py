@@ -69,6 +69,7 @@ class _Expander:
             case tree.Chain(operands, operators) if operators[0] in "+-":
                 return self._sum(operands, operators, added)
             case tree.Chain(operands, operators) if _ALGEBRA.issuperset(operators):
+                _check_crossing(operands, operators, node)
                 terms = self.terms(operands[0], added)
                 for operator, operand in zip(operators, operands[1:]):
                     terms = self._product(terms, operator, operand, node)
@@ -130,6 +131,13 @@ def _algebra(left: Terms, operator: str, right: Terms) -> Terms:
     (rule,) = DefaultOperatorResolver().operator_table[operator]
     made = rule.to_terms(generated(left), generated(right))
     return {frozenset(int(factor.expr[1:]) for factor in term.factors): None for term in made}
+
+
+def _check_crossing(operands: Sequence[tree.Node], operators: Sequence[str], whole: tree.Node) -> None:
+    """Each new name in `a * b * c` doubles the terms, so a long one is refused before any is made."""
+    if set(operators) == {"*"}:
+        names = {operand for operand in operands if isinstance(operand, tree.Name)}
+        _check_size(2 ** min(len(names), 30) - 1, whole)
 
 
 def _check_size(terms: int, node: tree.Node) -> None:

@@ -19,7 +19,6 @@ from slang.syntax import tree
 from slang.syntax.statements import CLOSERS, OPENERS, Statement, span_of, statements
 
 WORDS = {"TRUE": True, "FALSE": False, "NA": None}
-_MOST_SYNTAX_ERRORS = 20
 _SPELLINGS = {"**": "^", "&&": "&", "||": "|"}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'"}
 _STRAY_HINTS = {
@@ -37,10 +36,13 @@ def parse(source: str) -> tuple[tree.Node, ...]:
     if len(source) > limits.SPEC_CHARACTERS:
         raise SlangError(f"The spec is longer than the limit of {limits.SPEC_CHARACTERS:,} characters.")
     mistakes, parsed = Mistakes(), []
-    for statement in statements(tokens(source)):
+    for statement in statements(_counted(tokens(source))):
+        if len(parsed) == limits.STATEMENTS:
+            message = f"The spec has more statements than the limit of {limits.STATEMENTS:,}."
+            raise SlangError(message, span=span_of(statement.tokens[0]))
         with mistakes.at():
             parsed.append(_parse_statement(statement))
-        if len(mistakes.found) >= _MOST_SYNTAX_ERRORS:
+        if len(mistakes.found) >= limits.ERRORS_TOLD:
             break
     mistakes.raise_any()
     return tuple(parsed)
@@ -48,6 +50,13 @@ def parse(source: str) -> tuple[tree.Node, ...]:
 
 def tokens(source: str) -> Iterator[Token]:
     return _lark().lex(source)
+
+
+def _counted(stream: Iterator[Token]) -> Iterator[Token]:
+    yield from itertools.islice(stream, limits.TOKENS)
+    if (extra := next(stream, None)) is not None:
+        message = f"The spec has more names, values and symbols than the limit of {limits.TOKENS:,}."
+        raise SlangError(message, "Put long lists of values in a file.", span_of(extra))
 
 
 def _parse_statement(statement: Statement) -> tree.Node:
