@@ -16,9 +16,10 @@ from slang.plan.study import Use
 from slang.reports import REPORTS
 from slang.steps import STEPS
 from slang.syntax import tree
+from slang.verbs.plot import AS_REPORT
 
 Stage = tuple[tree.Argument, ...]
-_SETTINGS = {"metrics": keywords.METRICS_CALL, "positive": keywords.POSITIVE}
+_OTHER_ITEMS = {"metrics": keywords.METRICS_CALL, "positive": keywords.POSITIVE, "plot": AS_REPORT}
 
 
 @dataclass
@@ -46,7 +47,7 @@ def _names(stage: Stage) -> list[str]:
 
 
 def _evaluates(name: str) -> bool:
-    return name in _SETTINGS or bool(SCHEMES.find(name) or REPORTS.find(name))
+    return name in _OTHER_ITEMS or bool(SCHEMES.find(name) or REPORTS.find(name))
 
 
 def _is_evaluation(stage: Stage, earlier: list[Stage]) -> bool:
@@ -73,9 +74,9 @@ class Evaluation:
 
     def add(self, item: tree.Argument, parts: Parts) -> None:
         call, *piped = links(item.value)
-        declaration: Any = _SETTINGS.get(call.name) or SCHEMES.find(call.name) or REPORTS.find(call.name)
+        declaration: Any = _OTHER_ITEMS.get(call.name) or SCHEMES.find(call.name) or REPORTS.find(call.name)
         if declaration is None:
-            error = unknown_call(call, "scheme", "report", also=tuple(_SETTINGS))
+            error = unknown_call(call, "scheme", "report", also=tuple(_OTHER_ITEMS))
             step = STEPS.find(call.name)
             if step and step.after:
                 error.hint = f"Chain it to a model: `y ~ . | lm |> {call.name}(...)`."
@@ -85,6 +86,9 @@ class Evaluation:
         if piped or item.name:
             hint = f"Bind the study with `fit <- ...`, then write `{call.name}(fit)` on a new line."
             raise SlangError("An item of the evaluation stage cannot be piped or labelled.", hint)
+        if call.name == "plot" and call.arguments:
+            hint = "Write `| plot`, or on a new line `plot(roc(fit))` or `plot(y ~ x)`."
+            raise SlangError("In a study, `plot` takes no argument.", hint)
         used = parts.use(declaration, call)
         if call.name == "metrics":
             self.metrics = list(dict.fromkeys([*self.metrics, *(metric for _, metric in used.params[REST])]))

@@ -119,7 +119,8 @@ class _Body:
     def findings(self) -> str:
         cards = []
         for title, run in itertools.groupby(self.found, lambda found: found[1]):
-            sentences = dict.fromkeys(finding.text for finding, _ in run)
+            said = list(dict.fromkeys(finding.text for finding, _ in run))
+            sentences = [each for each in said if not any(o != each and o.startswith(each) for o in said)]
             inner = "".join(f"<p>{prose(sentence)}</p>" for sentence in sentences)
             cards.append(f'<div class="lead">{"" if title is None else self._link(title)}{inner}</div>')
         return "".join(cards)

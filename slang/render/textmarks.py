@@ -79,7 +79,7 @@ class Marks:
         several = len(legend) > 1 and series in legend
         index = 0 if self.pen.coloured else self.scene.rank(series)
         if mark == "regions":
-            return "░" if self.pen.coloured and self.pen.unicode else REGION_FILLS[index]
+            return REGION_FILLS[self.scene.rank(series)]
         if mark in ("bars", "box"):
             fills = (BAR_FILLS if mark == "bars" else BOX_FILLS) if self.pen.unicode else "#"
             return (fills + SYMBOLS.replace("#", ""))[index]

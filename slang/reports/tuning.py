@@ -9,6 +9,7 @@ from slang.composites.tune import Choice, choice, metric_of, variants_of
 from slang.data.table import Column, Table
 from slang.errors import SlangError, counted, listing
 from slang.evaluation.schemes import Split
+from slang.plan.study import Candidate
 from slang.plan.task import Ref
 from slang.reports import SCORED, Report
 from slang.reports._sweeps import swept
@@ -19,23 +20,31 @@ from slang.results.result import Entry, Result
 @Report(targets=SCORED, example='data("iris")\nSpecies ~ . | tune(knn(k=1:15)) | cv(5); tuning')
 def tuning(result: Result) -> Shown:
     """What `tune` chose in each outer fold and for the fitted model, with each variant's inner score."""
-    if not any(map(_tunes, result.possible)):
+    if not any(_tuners(entry.candidate) for entry in result.possible):
         raise SlangError(
             f"`tuning` does not apply to {listing(result.labels())}.", "It applies to `tune(...)`."
         )
-    entries = list(filter(_tunes, result.entries))
-    made = {
-        entry: [outcome.value for outcome in outcomes]
-        for entry, outcomes in zip(entries, result.gather([(entry, _asked(entry)) for entry in entries]))
-        if result.tell(entry, outcomes)
-    }
-    tables = {entry: _table(entry, choices) for entry, choices in made.items()}
-    blocks = each_model(made, lambda entry: _view(result.name(entry), entry, made[entry]))
+    tuners = {entry: found for entry in result.entries if (found := _tuners(entry.candidate))}
+    asked = [
+        (entry, [ref for each in found for ref in _asked(entry, each)]) for entry, found in tuners.items()
+    ]
+    made: dict[Entry, list[tuple[Candidate, list[Choice]]]] = {}
+    for (entry, found), outcomes in zip(tuners.items(), result.gather(asked)):
+        if result.tell(entry, outcomes):
+            choices, size = [outcome.value for outcome in outcomes], len(outcomes) // len(found)
+            made[entry] = [(each, choices[at * size : (at + 1) * size]) for at, each in enumerate(found)]
+    tables = {entry: Table.concat([_table(entry, *each) for each in own]) for entry, own in made.items()}
+    blocks = each_model(
+        made, lambda entry: [block for each in made[entry] for block in _view(result, entry, *each)]
+    )
     return Shown((result.tidy("tuning", tables),), blocks)
 
 
-def _tunes(entry: Entry) -> bool:
-    return entry.candidate.learner.name == "tune"
+def _tuners(candidate: Candidate) -> list[Candidate]:
+    """The candidate if it is a `tune`, else those among its members."""
+    if candidate.learner.name == "tune":
+        return [candidate]
+    return [each for member in candidate.members for each in _tuners(member)]
 
 
 def _outer(entry: Entry) -> Sequence[Split]:
@@ -44,23 +53,25 @@ def _outer(entry: Entry) -> Sequence[Split]:
     return [split for split in splits if split.train is not entry.trial.final]
 
 
-def _asked(entry: Entry) -> list[Ref]:
+def _asked(entry: Entry, tuner: Candidate) -> list[Ref]:
     trains = [*(split.train for split in _outer(entry)), entry.trial.final]
-    return [entry.planner.once(choice, entry.planner, entry.candidate, train) for train in trains]
+    return [entry.planner.once(choice, entry.planner, tuner, train) for train in trains]
 
 
-def _table(entry: Entry, choices: list[Choice]) -> Table:
-    labels = [variant.label for variant in variants_of(entry.candidate, entry.problem)]
+def _table(entry: Entry, tuner: Candidate, choices: list[Choice]) -> Table:
+    labels = [variant.label for variant in variants_of(tuner, entry.problem)]
     places = np.array([*((split.repeat, split.fold) for split in _outer(entry)), (np.nan, np.nan)])
     repeat, fold = np.repeat(places, len(labels), axis=0).T
     variant = np.tile(np.arange(len(labels)), len(choices))
+    member = {} if tuner is entry.candidate else {"member": [tuner.label] * len(variant)}
     return Table.of(
         {
+            **member,
             "fit": Column.coded(np.isnan(fold), ("fold", "final")),
             "repeat": repeat,
             "fold": fold,
             "variant": Column.coded(variant, labels),
-            "metric": [metric_of(entry.candidate, entry.problem).name] * len(variant),
+            "metric": [metric_of(tuner, entry.problem).name] * len(variant),
             "value": np.concatenate([each.scores for each in choices]),
             "std_error": np.concatenate([each.errors for each in choices]),
             "chosen": variant == np.repeat([each.chosen for each in choices], len(labels)),
@@ -68,9 +79,10 @@ def _table(entry: Entry, choices: list[Choice]) -> Table:
     )
 
 
-def _view(name: str, entry: Entry, choices: list[Choice]) -> list[Block]:
+def _view(result: Result, entry: Entry, tuner: Candidate, choices: list[Choice]) -> list[Block]:
+    name = result.name(entry) if tuner is entry.candidate else f"{tuner.label} in {result.name(entry)}"
     *outer, final = choices
-    variants, metric = variants_of(entry.candidate, entry.problem), metric_of(entry.candidate, entry.problem)
+    variants, metric = variants_of(tuner, entry.problem), metric_of(tuner, entry.problem)
     times = np.bincount([each.chosen for each in outer], minlength=len(variants))
     order = sorted(
         {final.chosen, *np.flatnonzero(times)}, key=lambda at: (at != final.chosen, -times[at], at)

@@ -13,7 +13,7 @@ from slang.formula.terms import expand
 from slang.notes import note
 from slang.params import Quoted, Value
 from slang.render.document import charts_alone, headed, opening
-from slang.reports import REPORTS, make_all, use
+from slang.reports import REPORTS, Report, make_all, use
 from slang.reports._heading import heading
 from slang.results.result import Result
 from slang.syntax import tree
@@ -46,7 +46,10 @@ def plot(scope: Scope, x: Any, data: Any, color: tree.Node | None) -> Shown:
         if color:
             hint = "To choose colours, plot a report's table: `plot(y ~ x, data=folds(fit), color=model)`."
             raise SlangError("`color` applies to a table or a formula.", hint, color.span)
-        return _of_result(x) if isinstance(x, Result) else _of_report(x)
+        if isinstance(x, Shown):
+            return _of_report(x)
+        shown = _of_result(x)
+        return replace(shown, blocks=(*heading(x), *shown.blocks))
     table = Table({"value": x}) if isinstance(x, Column) else _table(x)
     return _charts(scope, table, _table_pairs(table, color), color)
 
@@ -145,10 +148,13 @@ def _of_result(result: Result) -> Shown:
         if result.study.kind in REPORTS[name].targets:
             (shown,) = make_all([(use(name), result)])
             if pictures := _pictures(shown):
-                return Shown(shown.tables, (*heading(result), *pictures))
+                return Shown(shown.tables, pictures)
     if result.runner.failures:
-        return Shown((), heading(result))
+        return Shown((), ())
     raise SlangError(f"There is no picture of {listing(result.labels())}.", "Print it to see its tables.")
+
+
+AS_REPORT = Report(name="plot")(_of_result)
 
 
 def _natural_reports(result: Result) -> Iterator[str]:
