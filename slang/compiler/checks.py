@@ -66,15 +66,15 @@ def check_metric(metric: Metric, kind: Target, span: Span | None) -> None:
         )
 
 
-def check_oob(candidates: Sequence[Candidate], alone: bool) -> None:
+def check_oob(candidates: Sequence[Candidate], alone: bool, group: str | None) -> None:
+    if group:
+        raise SlangError(f"`oob` would flatter a forest: its bags do not keep the groups of `{group}` apart.")
     lacking = [each.label for each in candidates if not each.has("oob")]
     if lacking and (alone or len(lacking) == len(candidates)):
         raise SlangError(f"`oob` scores only forests, not {listing(lacking)}.", "Score them with `cv(10)`.")
     for each in (each for each in candidates if each.has("oob")):
         steps = [step.declaration for core in each.cores for step in core.before]
-        seeing = [step.name for step in steps if "none" not in step.targets] + [each.learner.name] * bool(
-            each.members
-        )
+        seeing = [step.name for step in steps if step.uses_target] + [each.learner.name] * bool(each.members)
         if seeing:
             message = f"`oob` would flatter `{each.label}`: `{seeing[0]}` has seen every row's target."
             raise SlangError(message, "Score it with `cv(10)`.")

@@ -120,6 +120,8 @@ class Interpreter(Scope):
         if call.name == "data":
             return self._data(call)
         if call.name == "seed":
+            if self.checking and not self.seed_given:
+                self.state.seed = UNKNOWN
             seed = bind(keywords.SEED, call, self.argument)["n"]
             self.state.seed = self.state.seed if self.seed_given else seed
             return None

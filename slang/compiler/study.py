@@ -63,7 +63,8 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
         response=None,
         positive=1,
         seed=known(scope.state.seed),
-        group=scheme.params.get("group") if scheme else None,
+        group=_column(evaluation, "group"),
+        time=_column(evaluation, "time"),
         identifier=labels[0] if labels else None,
         intervals=any(metric.name == "coverage" for metric in evaluation.metrics),
     )
@@ -90,6 +91,10 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
     )
 
 
+def _column(evaluation: Evaluation, parameter: str) -> str | None:
+    return evaluation.schemes["test"].params.get(parameter) if "test" in evaluation.schemes else None
+
+
 def _kind(responses: Sequence[Response], candidates: Sequence[Candidate]) -> Target:
     if not responses:
         return "none"
@@ -108,7 +113,7 @@ def _check_models(trials: Sequence[Trial], candidates: Sequence[Candidate]) -> N
 
 
 def _check_apart(predictors: Predictors, responses: Sequence[Response]) -> None:
-    for node in predictors.expressions:
+    for node in (*predictors.expressions, *predictors.offsets):
         for response in responses:
             if len(response.types.columns) == 1 and set(response.types.columns) & set(names_in(node)):
                 raise SlangError(
@@ -135,7 +140,7 @@ def _check_kinds(
                 message = f"`{scheme.declaration.name}` is not for studies of {TARGET_WORDS[kind]}."
                 raise SlangError(message, "Use `rolling`." if kind == "series" else None)
             if on == "oob":
-                checks.check_oob(candidates, alone="test" not in evaluation.schemes)
+                checks.check_oob(candidates, "test" not in evaluation.schemes, _column(evaluation, "group"))
 
 
 def _described(trials: Sequence[Trial], on: Sequence[str]) -> str:

@@ -17,6 +17,7 @@ from slang.errors import SlangError, counted, listing, located, suggest
 from slang.evaluation.schemes import SCHEMES, Resampling
 from slang.formula.encoder import Response
 from slang.notes import note
+from slang.plan.keys import Keys
 from slang.plan.study import Problem, Trial, Use
 from slang.results.fitted import require_columns
 from slang.series.trials import series_trials
@@ -137,6 +138,10 @@ def _test_rows(
     with located(scheme.span):
         test = scheme.params["test"](needed)
         require_columns(test, needed, "The test rows")
+    if Keys().of(*(test[n].values for n in needed.columns)) == Keys().of(
+        *(whole.table[n].values for n in needed.columns)
+    ):
+        note("The test table is the training table, so its scores are training scores.")
     return test.select(name for name in test.columns if name in needed or name == whole.identifier)
 
 
@@ -152,16 +157,16 @@ def _with_test_classes(response: Response, test: Table) -> Response:
         )
     if new:
         note("No training row has these test labels, so every model gets them wrong", new)
-    return replace(response, classes=response.classes + new)
+    return replace(response, classes=response.classes + new, test_only=len(new))
 
 
 def _positive(response: Response | None, positive: Use | None) -> int:
     if positive is None:
         return 1
     (name,) = Column.of([positive.params["class"]]).as_factor().tolist()
-    if response is None or len(response.classes) != 2:
+    if response is None or len(response.classes) - response.test_only != 2:
         raise SlangError("`positive` is for a target with two classes.", span=positive.span)
-    if name not in response.classes:
+    if name not in response.classes[:2]:
         raise SlangError(f"There is no class `{name}`.", suggest(str(name), response.classes), positive.span)
     return response.classes.index(name)
 

@@ -22,9 +22,10 @@ from slang.series.bootstrap import with_intervals
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """How members' predictions become one."""
+    """How members' predictions become one. `classes` counts those of the training table."""
 
     positive: int
+    classes: int
     vote: int | None = None
     trim: float | None = None
     weights: tuple[float, ...] | None = None
@@ -32,7 +33,7 @@ class Rule:
 
     def combine(self, members: list[Prediction]) -> Prediction:
         if self.stack:
-            return self.stack.predict(_features(members, self.positive))
+            return self.stack.predict(_features(members, self.positive, self.classes))
         values = np.stack([member.values for member in members])
         if dropped := min(int((self.trim or 0) * len(members)), (len(members) - 1) // 2):
             values = np.sort(values, axis=0)[dropped:-dropped]
@@ -48,7 +49,7 @@ class Rule:
         votes = np.zeros(mean.shape, np.int32)
         for member in members:
             votes[np.arange(len(votes)), member.predicted] += 1
-        if mean.shape[1] == 2:
+        if self.classes == 2:
             return np.where(votes[:, self.positive] >= needed, self.positive, 1 - self.positive)
         second, first = np.sort(votes, axis=1)[:, -2:].T
         return np.where((first > second) & (first >= needed), votes.argmax(axis=1), mean.argmax(axis=1))
@@ -63,9 +64,9 @@ class Ensemble(Predictor):
         return self.rule.combine([member.predict(table) for member in self.members])
 
 
-def _features(members: list[Prediction], positive: int) -> Frame:
+def _features(members: list[Prediction], positive: int, classes: int) -> Frame:
     """A member's number, its positive class's probability, or with more classes all its probabilities."""
-    blocks = [member.values.reshape(len(member.values), -1) for member in members]
+    blocks = [member.values.reshape(len(member.values), -1)[:, : classes or 1] for member in members]
     values = np.hstack([block[:, [positive]] if block.shape[1] == 2 else block for block in blocks])
     return Frame.of(values, [Variable(f"member{index}") for index in range(values.shape[1])])
 
@@ -83,15 +84,22 @@ def _train_stack(
         Prediction.concat(predictions[start : start + count]) for start in range(0, len(predictions), count)
     ]
     rows = replace(train, base=np.concatenate([split.test.index for split in folds.splits]), without=None)
-    data = work.with_target(problem, rows, _features(members, problem.positive), stack.params.get("weights"))
+    data = work.with_target(
+        problem,
+        rows,
+        _features(members, problem.positive, problem.trained_classes),
+        stack.params.get("weights"),
+    )
     (fit,) = work.fit_variants(data, stack.learner, (stack.params,), problem)
-    return fit if isinstance(fit, Failure) else Rule(problem.positive, stack=fit)
+    return fit if isinstance(fit, Failure) else Rule(problem.positive, problem.trained_classes, stack=fit)
 
 
 def _rule(planner: Planner, candidate: Candidate, train: Rows) -> Rule | Ref:
     params, problem = candidate.params, planner.problem
     if not params["stack"]:
-        return Rule(problem.positive, params["vote"], params["trim"], params["weights"])
+        return Rule(
+            problem.positive, problem.trained_classes, params["vote"], params["trim"], params["weights"]
+        )
     folds = planner.once(problem.inner_folds, train)
     held_out = [
         planner.predicted(each, split.train, split.test)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -58,6 +60,8 @@ class Evaluator:
         for joint, operand in zip(("", *joints), operands):
             with mistakes.at():
                 value = self.column(operand)
+                if joint == "%in%":
+                    value = self.context.learned(functools.partial(_distinct, value))
                 total = value if total is None or mistakes.found else operators.binary(joint, total, value)
         mistakes.raise_any()
         assert total is not None
@@ -73,3 +77,7 @@ class Evaluator:
     def _argument(self, name: str, param: Param, node: tree.Node) -> Any:
         column = self.column(node)
         return column if isinstance(param, Value) else plain_value(name, param, column)
+
+
+def _distinct(column: Column) -> Column:
+    return replace(column, values=np.unique(column.values))

@@ -31,13 +31,17 @@ def evaluate(node: tree.Node, table: Table, constants: dict[str, Column], contex
 
 @dataclass(frozen=True, eq=False)
 class Response:
-    """The left side. `facts` is what it learned, as `scale(y)` does."""
+    """The left side. `facts` is what it learned, as `scale(y)` does.
+
+    The last `test_only` of its classes occur only in a test table.
+    """
 
     expression: tree.Node
     types: Table
     constants: dict[str, Column]
     facts: tuple[Any, ...] = ()
     classes: tuple[str, ...] = ()
+    test_only: int = 0
 
     def learned_on(self, training: Table) -> Response:
         """Classes are defined once for a study; numbers are scaled by each fold's training rows."""
@@ -86,10 +90,30 @@ class Predictors:
             else:
                 columns[index] = column.without_unused_levels()
             variables[index] = replace(variables[index], levels=columns[index].levels)
-        layout = replace(self.layout, variables=tuple(variables)) if self.factors else self.layout
+        middles = self._middles(table, context)
+        for index, middle in middles.items():
+            variables[index] = replace(variables[index], middle=middle)
+        layout = replace(self.layout, variables=tuple(variables)) if self.factors or middles else self.layout
         typical_offset = 0.0 if offset is None else float(np.median(offset))
         encoder = Encoder(self, layout, tuple(context.facts), empty, typical_offset)
         return encoder, Frame(_stacked([column.values for column in columns], rows), layout, offset)
+
+    def _middles(self, table: Table, learned: Context) -> dict[int, float]:
+        """The medians of a basis's own columns would together stand for no value at all."""
+        if len(self.layout.variables) == len(self.expressions):
+            return {}
+
+        def middle(column: Column) -> Column:
+            known = column.values[~column.missing]
+            numeric = column.kind in ("number", "date") and len(known)
+            return replace(column, values=np.array([np.median(known) if numeric else np.nan]))
+
+        row = Table({name: middle(column) for name, column in table.columns.items()})
+        columns, _ = self.columns(row, Context(facts=list(learned.facts), replays=True, whole_table=False))
+        in_bases = (
+            index for term in self.layout.terms for part in term.parts if len(part) > 1 for index in part
+        )
+        return {at: float(columns[at].values[0]) for at in in_bases if np.isfinite(columns[at].values[0])}
 
     def columns(self, table: Table, context: Context) -> tuple[list[Column], Array | None]:
         """A column for each variable, and the sum of the offsets."""

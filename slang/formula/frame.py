@@ -58,6 +58,7 @@ class Data:
     least two classes, each with a row. With two, `positive` is the position of the positive one.
     `units` numbers the rows so that those which belong together (one group, or bootstrap copies of one
     row) share a number; `folds` keeps them on one side. `rows` has each row's position in the table.
+    `steps_saw_y` says that a step has used these rows' targets, so no score on them is honest.
     """
 
     x: Frame
@@ -67,6 +68,7 @@ class Data:
     units: Array | None = None
     positive: int = 1
     rows: Array | None = None
+    steps_saw_y: bool = False
 
     def __len__(self) -> int:
         return len(self.x)

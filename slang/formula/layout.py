@@ -20,12 +20,14 @@ class Variable:
     """One column of a frame: a factor if it has `levels`, else a number. A logical is a factor.
 
     `smooth` is the basis size `k` of an `s(x)` term (-1 when left to the learner), and 0 elsewhere.
+    For a column of a basis such as `poly(x, 3)`, `middle` is its value at the training median of `x`.
     """
 
     name: str
     levels: tuple[str, ...] = ()
     ordered: bool = False
     smooth: int = 0
+    middle: float | None = None
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from slang.data.table import Array, Table
 from slang.errors import SlangError, counted
 from slang.formula.frame import Data, Frame
 from slang.learners import Learner, Model, Prediction
+from slang.notes import note
 from slang.params import Whole
 from slang.trees.arrays import require, require_array
 from slang.trees.forest_fit import bags, grow_forest
@@ -65,6 +66,9 @@ class Forest(Model):
         held_out = self.oob(data)
         known = ~np.isnan(held_out.values.reshape(len(data), -1)[:, 0])
         misses = held_out.predicted[known] - data.y[known]
+        if data.steps_saw_y or data.units is not None:
+            note("`rf` gives no out-of-bag error after a step that saw the target, or on grouped rows.")
+            known[:] = False
         errors = misses != 0 if self.classes else misses**2
         score = {"oob_error" if self.classes else "oob_mse": errors.mean() if known.any() else None}
         return Table.from_rows([{"n": len(data), "ntree": len(self.trees), "mtry": self.mtry} | score])

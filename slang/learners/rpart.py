@@ -75,6 +75,8 @@ class RecursivePartition(Model):
         return level_rule(variable, (levels[levels & 1 == side] >> 1).tolist())
 
     def cptable(self, data: Data) -> Table:
+        if data.steps_saw_y:
+            note("`xerror` flatters a tree whose steps saw the target; trust the study's scores.")
         fitting = Fitting(data, self.control)
         path = fitting.path(self.cp)
         scale = fitting.root_loss or math.nan

@@ -29,6 +29,7 @@ class Predictor:
 class Preparation:
     encoder: Encoder
     transforms: tuple[Transform, ...] = ()
+    saw_y: bool = False
 
     def apply(self, table: Table) -> Frame:
         x = self.encoder.encode(table, len(table))

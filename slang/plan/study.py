@@ -102,8 +102,8 @@ class Problem:
     """What users call a task: one target on one group's rows.
 
     `table` has the rows with a target, and only the columns in use. `source_rows` places them in the study's
-    table. Rows with the same value in the column `group` belong together. `intervals` says that forecasts are
-    scored on their intervals too.
+    table. Rows with the same value in the column `group` belong together, and the column `time` orders
+    them. `intervals` says that forecasts are scored on their intervals too.
     """
 
     kind: Target
@@ -113,6 +113,7 @@ class Problem:
     positive: int
     seed: int
     group: str | None = None
+    time: str | None = None
     name: str = field(default="", compare=False)
     identifier: str | None = field(default=None, compare=False)
     source_rows: Array | None = field(default=None, compare=False)
@@ -121,6 +122,10 @@ class Problem:
     @property
     def classes(self) -> tuple[str, ...]:
         return self.response.classes if self.response else ()
+
+    @property
+    def trained_classes(self) -> int:
+        return len(self.classes) - self.response.test_only if self.response else 0
 
     @property
     def timeline(self) -> Timeline:
@@ -153,6 +158,10 @@ class Problem:
 
     def inner_folds(self, rows: Rows) -> Resampling:
         """The folds that a composite makes of its training rows unless it is given a scheme."""
+        if self.time or self.kind == "series":
+            return self.split(
+                Use(SCHEMES["rolling"], SCHEMES["rolling"].defaults() | {"time": self.time}), rows
+            )
         units, cv = self.units(rows), SCHEMES["cv"]
         available = len(rows) if units is None else len(np.unique(units))
         return self.split(Use(cv, cv.defaults() | {"k": max(2, min(INNER_FOLDS, available))}), rows)

@@ -16,18 +16,22 @@ from slang.plan.keys import Keyed
 
 @dataclass(frozen=True)
 class Failure:
-    """Stands in for a value that could not be made. Tasks that need the value fail with it."""
+    """Stands in for a value that could not be made. Tasks that need the value fail with it.
+
+    It is `lasting` if the input caused it, and not, say, a lack of memory.
+    """
 
     cause: str
     hint: str | None = None
+    lasting: bool = True
 
     @staticmethod
     def of(error: Exception) -> Failure:
         if isinstance(error, SlangError):
             return Failure(error.message, error.hint)
         if isinstance(error, MemoryError):
-            return Failure("It ran out of memory.", "Use fewer rows, terms or `--jobs`.")
-        return Failure(f"{type(error).__name__}: {error}")
+            return Failure("It ran out of memory.", "Use fewer rows, terms or `--jobs`.", lasting=False)
+        return Failure(f"{type(error).__name__}: {error}", lasting=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +87,7 @@ class Part(Keyed):
 
 
 class Tolerated(Keyed):
-    """An input that a task can do without: if it fails, the task gets the Failure as its value."""
+    """An input that a task can do without: a lasting Failure of it is passed in as its value."""
 
     __slots__ = ("key", "ref", "task")
 
@@ -111,7 +115,7 @@ def perform(task: Task, outcomes: Mapping[str, Outcome]) -> Outcome:
     inputs = {ref: ref.outcome(outcomes) for ref in _refs(task.arguments)}
     inherited = [each for outcome in inputs.values() for each in outcome.notes]
     for ref, outcome in inputs.items():
-        if outcome.failure and not isinstance(ref, Tolerated):
+        if outcome.failure and not (outcome.failure.lasting and isinstance(ref, Tolerated)):
             return Outcome(outcome.failure, merged(inherited))
 
     with collecting() as notes, np.errstate(all="ignore"):

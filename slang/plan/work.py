@@ -30,10 +30,11 @@ class Prepared:
     preparation: Preparation
     data: Data
 
-    def then(self, transform: Transform) -> Prepared:
-        transforms = (*self.preparation.transforms, transform)
+    def then(self, transform: Transform, saw_y: bool = False) -> Prepared:
+        transforms, saw_y = (*self.preparation.transforms, transform), saw_y or self.preparation.saw_y
         data = _with_present_classes(transform.apply_to_training(self.data))
-        return Prepared(Preparation(self.preparation.encoder, transforms), data)
+        preparation = Preparation(self.preparation.encoder, transforms, saw_y)
+        return Prepared(preparation, replace(data, steps_saw_y=True) if saw_y else data)
 
 
 def prepare(problem: Problem, train: Rows, keep_declared: bool, weights: str | None) -> Prepared:
@@ -60,7 +61,8 @@ def _with_present_classes(data: Data) -> Data:
 
 
 def add_step(prepared: Prepared, step: Use, problem: Problem) -> Prepared:
-    return prepared.then(step.run(prepared.data, problem.rng(step.declaration.name, prepared.data.rows)))
+    rng = problem.rng(step.declaration.name, prepared.data.rows)
+    return prepared.then(step.run(prepared.data, rng), step.declaration.uses_target)
 
 
 def treat_missing(prepared: Prepared, policy: str) -> Prepared:
@@ -96,7 +98,12 @@ def fit_variants(
         return [Fit(Constant(np.ones(1)), *shape)] * len(variants)
     settled = [_settled(data, learner, params) for params in variants]
     sound = [params for params in settled if not isinstance(params, Failure)]
-    models = iter(_models(data, learner, sound, problem.rng(learner.name, data.rows)) if sound else ())
+    try:
+        models = iter(_models(data, learner, sound, problem.rng(learner.name, data.rows)) if sound else ())
+    except SlangError as error:
+        if len(variants) == 1:
+            return [Failure.of(error)]
+        return [each for params in variants for each in fit_variants(data, learner, (params,), problem)]
     return [each if isinstance(each, Failure) else Fit(next(models), *shape) for each in settled]
 
 
@@ -165,5 +172,5 @@ def training_data(pipeline: Pipeline, problem: Problem, train: Rows, weights: st
     x = start.encoder.encode(train.take(problem.predictors.types), len(train))
     prepared = Prepared(start, with_target(problem, train, x, weights))
     for each in pipeline.preparation.transforms:
-        prepared = prepared.then(each)
+        prepared = prepared.then(each, pipeline.preparation.saw_y)
     return prepared.data

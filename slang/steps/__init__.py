@@ -44,5 +44,9 @@ class Step(Declaration):
     check: Callable[[Data, Mapping[str, Any]], None] | None = None
     kind = "step"
 
+    @property
+    def uses_target(self) -> bool:
+        return "none" not in self.targets
+
 
 STEPS = Shelf(__name__, Step)

@@ -31,6 +31,8 @@ def typical(x: Frame, mean: bool = False) -> Array:
             answers[index] = np.bincount(known.astype(np.intp)).argmax()
         elif len(known) and mean:
             answers[index] = known.mean()
+        elif variable.middle is not None:
+            answers[index] = variable.middle
         elif len(known):
             ordered = np.sort(known)
             answers[index] = ordered[(len(known) - 1) // 2] / 2 + ordered[len(known) // 2] / 2

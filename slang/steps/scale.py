@@ -15,7 +15,14 @@ class Standardise(Transform):
     spread: Array
 
     def apply(self, x: Frame) -> Frame:
-        return replace(x, values=np.asfortranarray((x.values - self.center) / self.spread))
+        layout = x.layout
+        if any(variable.middle is not None for variable in x.variables):
+            variables = tuple(
+                each if each.middle is None else replace(each, middle=float((each.middle - center) / spread))
+                for each, center, spread in zip(x.variables, self.center, self.spread)
+            )
+            layout = replace(layout, variables=variables)
+        return Frame(np.asfortranarray((x.values - self.center) / self.spread), layout, x.offset)
 
 
 def standardise(x: Frame) -> Standardise:

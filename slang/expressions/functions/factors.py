@@ -28,7 +28,8 @@ def _relabelled(x: Column, labels: list[str]) -> Column:
     """Levels that get the same label merge."""
     if len(labels) != len(x.levels):
         raise SlangError(
-            f"There are {len(labels)} labels for the {len(x.levels)} levels {listing(x.levels)}."
+            f"There are {len(labels)} labels for the {len(x.levels)} levels {listing(x.levels)}.",
+            "In a formula, give `levels` too, since a fold may lack one.",
         )
     merged = tuple(dict.fromkeys(labels))
     return replace(x, values=Column.coded(x.values, labels).codes_in(merged), levels=merged)
