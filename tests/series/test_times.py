@@ -78,7 +78,7 @@ def test_a_gap_is_not_scored_and_does_not_stretch_the_horizon(tmp_path):
         (range(9), "y ~ 1 | naive", "time column"),
         (range(9), "factor(y > 12) ~ t | naive", "needs numbers"),
         (range(9), "y ~ t | naive | cv(3)", "Use `rolling`"),
-        (range(9), "y ~ t | tune(snaive(period=2:3))", "Use `rolling`"),
+        (range(9), "y ~ t | tune(snaive(period=2:3), cv(3))", "Use `rolling`"),
         (range(9), "y ~ t | naive | rolling(time=y)", "Leave `time` out"),
         (range(9), "y ~ t | naive; lm", "cannot share a study"),
         (range(9), "y ~ t | ensemble(naive, drift, stack=lm)", "not for forecasts"),
