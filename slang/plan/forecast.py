@@ -12,7 +12,7 @@ from slang.plan.pipeline import Adjusted, Pipeline, Predictor
 from slang.plan.planner import Planner
 from slang.plan.study import Candidate
 from slang.plan.task import Ref
-from slang.series.bootstrap import Spread, spread
+from slang.plan.intervals import Spread, spread
 from slang.series.models import Forecaster
 from slang.series.timeline import Timeline
 
