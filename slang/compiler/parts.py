@@ -17,6 +17,7 @@ from slang.errors import Mistakes, SlangError, listing, located
 from slang.evaluation.metrics import METRICS
 from slang.evaluation.schemes import SCHEMES
 from slang.expressions.arguments import bind, plain_values
+from slang.notes import note
 from slang.params import ColumnName, Named, Param, Part, Quoted, Value
 from slang.plan.study import Candidate, Composite, Use
 from slang.steps import STEPS
@@ -42,6 +43,7 @@ class Parts:
         self.models = models
         self.aside: dict[str, None] = {}
         self._compiling: list[tree.Argument] = []
+        self._made = 0
 
     def use(self, declaration: Declaration, call: tree.Call) -> Use:
         return Use(declaration, bind(declaration, call, self.argument), call.span)
@@ -54,12 +56,14 @@ class Parts:
         if not isinstance(param, Part):
             return self.scope.argument(name, param, node)
         if param.kind == "learner":
-            return Variants(labelled(self._chain(node)) if name == "stack" else self._member(node))
+            return Variants(labelled(self._chain(node)))
         call = tree.as_call(node)
         declaration = (SCHEMES if param.kind == "scheme" else METRICS).find(call.name)
         if declaration is None:
             raise unknown_call(call, param.kind)
         used = self.use(declaration, call)
+        if param.kind == "scheme" and used.params.get("test"):
+            raise SlangError("A model may not choose by the test rows.", "Use `cv(5)`.", call.span)
         return used if param.kind == "scheme" else declaration
 
     def candidates(self, steps: Sequence[tree.Call]) -> list[Candidate]:
@@ -88,6 +92,12 @@ class Parts:
             self._compiling.pop()
 
     def _chain(self, node: tree.Node) -> list[Candidate]:
+        # Ensembles of named ensembles multiply, though none of them has variants.
+        if self._made > limits.MODELS_AND_MEMBERS:
+            message = (
+                f"The study has more models and members than the limit of {limits.MODELS_AND_MEMBERS:,}."
+            )
+            raise SlangError(message, span=self.models[0].span)
         calls = links(node)
         at = _model_position(calls)
         mistakes = Mistakes()
@@ -101,6 +111,7 @@ class Parts:
                     raise SlangError(f"`{name}` goes {side} the model.", f"Write `{form}`.", used.span)
         with mistakes.at():
             found = self._model(calls[at])
+            self._made += len(found)
         mistakes.raise_any()
         _check_count(len(found) * len(chains))
         return [_under(each, chain) for each in found for chain in chains]
@@ -109,7 +120,15 @@ class Parts:
         learner = find_model(call.name)
         if learner is None:
             raise unknown_call(call, "model", also=tuple(item.name for item in self.models if item.name))
-        values = bind(learner, call, self._variants)
+
+        def convert(name: str, param: Param, node: tree.Node) -> Any:
+            if isinstance(learner, Composite) and param is learner.params[learner.members]:
+                return self._member(node, learner.selects)
+            return self._variants(name, param, node)
+
+        values = bind(learner, call, convert)
+        if isinstance(weights := values.get("weights"), str):
+            note("`.` leaves out, for every model, the weights", [weights])
         if not isinstance(learner, Composite):
             return [Candidate(learner, params, name=call.name, span=call.span) for params in _grid(values)]
         given = values.pop(learner.members)
@@ -128,11 +147,10 @@ class Parts:
             for params in grid
         ]
 
-    def _member(self, node: tree.Node) -> list[Candidate]:
+    def _member(self, node: tree.Node, selecting: bool) -> list[Candidate]:
         """A bare name is the study's model of that label, else that learner with its defaults."""
         items = [item for item in self.models if isinstance(node, tree.Name) and _name(item) == node.name]
         found = labelled([each for item in items for each in self._item(item)] or self._chain(node))
-        selecting = any(call.name == "tune" for call in links(self._compiling[-1].value))
         if items and len(found) > 1 and not selecting:
             hint = f"Write the one you mean, as in `{found[0].label}`."
             raise SlangError(f"`{found[0].name}` has {len(found)} variants in this study.", hint, node.span)

@@ -15,9 +15,9 @@ from slang.errors import Mistakes, SlangError, located
 from slang.evaluation.scoring import default_metrics
 from slang.formula.encoder import Predictors, Response
 from slang.learners import Target
+from slang.plan.series import check_formula
 from slang.plan.study import Candidate, Problem, Study, Trial
 from slang.reports import TARGET_WORDS
-from slang.series.trials import check_formula
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
 

@@ -18,9 +18,9 @@ from slang.evaluation.schemes import SCHEMES, Resampling
 from slang.formula.encoder import Response
 from slang.notes import note
 from slang.plan.keys import Keys
+from slang.plan.series import series_trials
 from slang.plan.study import Problem, Trial, Use
 from slang.results.fitted import require_columns
-from slang.series.trials import series_trials
 
 HOLDOUT_FROM_ROWS = 5000
 DEFAULT_FOLDS = 10

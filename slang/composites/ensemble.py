@@ -13,11 +13,11 @@ from slang.formula.layout import Variable
 from slang.learners import Learner, Prediction
 from slang.params import Number, Part, Whole
 from slang.plan import work
+from slang.plan.intervals import with_intervals
 from slang.plan.pipeline import Fit, Predictor
 from slang.plan.planner import Planner
 from slang.plan.study import Candidate, Composite, Problem
 from slang.plan.task import Failure, Ref
-from slang.series.bootstrap import with_intervals
 
 
 @dataclass(frozen=True, eq=False)

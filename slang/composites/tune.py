@@ -12,6 +12,7 @@ from slang.evaluation.metrics import Metric
 from slang.evaluation.schemes import Resampling
 from slang.evaluation.scoring import default_metrics, score
 from slang.learners import Prediction
+from slang.notes import note
 from slang.params import Number, Part, Whole
 from slang.plan.planner import Planner
 from slang.plan.study import Candidate, Composite, Problem, Use
@@ -74,13 +75,14 @@ def _choose(
         own: list[Any] = predictions[index :: len(variants)]
         if failure := next((each for each in own if isinstance(each, Failure)), None):
             cause = failure
+            note(f"`tune` passed over variants that failed. {failure.cause}")
             continue
         found = score(metric, [truth.beside(each) for truth, each in zip(truths, own)], folds)
         scores[index], errors[index] = found.value, np.nan_to_num(found.standard_error)
         cause = cause or Failure(f"`{metric.name}` is undefined on the inner folds: {found.reason}.")
     if cause and np.isnan(scores).all():
         return cause
-    losses = scores if metric.better == "lower" else -scores
+    losses = metric.sign * scores
     best = int(np.nanargmin(losses))
     close = np.flatnonzero(losses <= losses[best] + se * errors[best] + 1e-12 * abs(losses[best]))
     return Choice(int(min(close, key=lambda index: _complexity(variants[index]))), scores, errors)
@@ -111,9 +113,7 @@ def _check(candidate: Candidate, problem: Problem, train: Rows) -> int:
         raise SlangError("`tune` has nothing to choose from.", "Give a vector, as in `tune(knn(k=1:15))`.")
     if metric and problem.kind not in metric.targets:
         raise SlangError(f"`{metric.name}` is not a metric for {problem.kind}.")
-    if scheme and (
-        scheme.declaration.on != "test" or scheme.params.get("test") or scheme.params.get("method") == ".632"
-    ):
+    if scheme and (scheme.declaration.on != "test" or scheme.params.get("method") == ".632"):
         raise SlangError(
             "`tune` must score on held-out parts of the training rows.", "Use `cv(5)`.", scheme.span
         )
@@ -130,7 +130,11 @@ def _check(candidate: Candidate, problem: Problem, train: Rows) -> int:
 @Composite(
     params={
         "model": Part("A model with variants.", kind="learner"),
-        "scheme": Part("How to split the training rows; `cv(5)` if absent.", None, kind="scheme"),
+        "scheme": Part(
+            "How to split the training rows; if absent, `cv(5)`, or `rolling` when the study rolls.",
+            None,
+            kind="scheme",
+        ),
         "metric": Part("What to choose by; `accuracy` or `rmse` if absent.", None, kind="metric"),
         "se": Number("Take the simplest variant within so many standard errors of the best.", 0.0, low=0),
         "sample": Whole("Try only so many variants, drawn at random.", None, low=2),

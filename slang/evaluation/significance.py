@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from slang.data.ranks import tied_ranks
 from slang.data.table import Array
 
 LEVEL = 0.05
@@ -62,7 +63,7 @@ def friedman(losses: Array) -> tuple[Array, float, Array]:
     from scipy.special import chdtrc, ndtr
 
     tasks, models = losses.shape
-    ranks = np.array([_ranks(row) for row in losses])
+    ranks = np.array([tied_ranks(row) for row in losses])
     means, middle = ranks.mean(axis=0), (models + 1) / 2
     # Ties make ranks vary less, and taking the variance from the ranks themselves allows for that.
     variance = np.square(ranks - middle).sum() / (tasks * (models - 1))
@@ -70,8 +71,3 @@ def friedman(losses: Array) -> tuple[Array, float, Array]:
         return means, 1.0, np.ones(models)
     overall = float(chdtrc(models - 1, tasks * np.square(means - middle).sum() / variance))
     return means, overall, 2 * ndtr((means.min() - means) / math.sqrt(2 * variance / tasks))
-
-
-def _ranks(values: Array) -> Array:
-    ordered = np.sort(values)
-    return (np.searchsorted(ordered, values) + np.searchsorted(ordered, values, "right") + 1) / 2

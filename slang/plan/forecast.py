@@ -8,11 +8,11 @@ from slang.data.rows import Rows
 from slang.data.table import Table
 from slang.errors import SlangError
 from slang.learners import Prediction
+from slang.plan.intervals import Spread, spread
 from slang.plan.pipeline import Adjusted, Pipeline, Predictor
 from slang.plan.planner import Planner
 from slang.plan.study import Candidate
 from slang.plan.task import Ref
-from slang.plan.intervals import Spread, spread
 from slang.series.models import Forecaster
 from slang.series.timeline import Timeline
 

@@ -11,6 +11,7 @@ import numpy as np
 from slang.data.table import Array
 from slang.evaluation.metrics import Metric, Scored
 from slang.evaluation.metrics._residuals import residuals
+from slang.evaluation.metrics.probabilities import log_losses
 from slang.evaluation.scoring import measure, pooled
 from slang.evaluation.significance import Difference, mcnemar, t_test
 from slang.results.result import Entry, Fold, Result
@@ -22,17 +23,12 @@ def _summed(errors: Array) -> Array:
     return errors.reshape(len(errors), -1).sum(axis=1)
 
 
-def _log_loss(scored: Scored) -> Array:
-    chance = scored.prediction.values[np.arange(len(scored.actual)), scored.actual]
-    return -np.log(np.maximum(chance, np.finfo(float).eps))
-
-
 # On the same rows, each of these metrics rises or falls with the mean of a loss that every row has.
 ROW_LOSSES: dict[str, Callable[[Scored], Array]] = {
     **dict.fromkeys(("mse", "rmse", "nmse", "rrse", "r2", "brier"), lambda s: _summed(residuals(s) ** 2)),
     **dict.fromkeys(("mae", "nmae", "rae"), lambda s: _summed(np.abs(residuals(s)))),
     "mape": lambda s: np.abs(residuals(s) / s.actual),
-    "logloss": _log_loss,
+    "logloss": log_losses,
 }
 
 

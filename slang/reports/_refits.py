@@ -9,13 +9,12 @@ import numpy as np
 from slang.data.rows import Rows
 from slang.data.table import Array
 from slang.errors import SlangError
-from slang.evaluation.schemes import SCHEMES, Resampling
+from slang.evaluation.schemes import Resampling
 from slang.notes import note
-from slang.plan.study import Problem, Trial, Use
+from slang.plan.study import Problem
 from slang.plan.task import Failure, Ref
 from slang.results.result import Entry
 
-OWN_FOLDS = 5
 MOST_SAMPLES = 10
 
 
@@ -24,16 +23,9 @@ def few_splits(entry: Entry, report: str) -> Resampling:
     resampling = entry.trial.resampling
     if resampling is None or resampling.pooled:
         note(f"`{report}` needs several held-out rows at a time, so it uses cross-validation of its own.")
-        return entry.planner.once(_own_folds, entry.trial)
+        return entry.planner.once(entry.problem.inner_folds, entry.trial.final)
     first = tuple(split for split in resampling.splits if split.repeat == 1)
     return replace(resampling, splits=first if len(first) > 1 else resampling.splits[:MOST_SAMPLES])
-
-
-def _own_folds(trial: Trial) -> Resampling:
-    cv, units = SCHEMES["cv"], unit_of_row(trial.problem, trial.final)
-    return trial.problem.split(
-        Use(cv, cv.defaults() | {"k": min(OWN_FOLDS, int(units.max()) + 1)}), trial.final
-    )
 
 
 def predicted(entry: Entry, train: Rows, test: Rows) -> Ref:

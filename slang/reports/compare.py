@@ -100,7 +100,7 @@ def _mean_ranks(result: Result, rankings: list[list[Entry]]) -> tuple[Table, flo
     )
     # Rounded, so that means which differ only by the order of their sums tie.
     losses = (scores / (np.abs(scores).max(axis=1, keepdims=True) + 1e-300)).round(12)
-    losses *= 1 if metric.better == "lower" else -1
+    losses *= metric.sign
     means, overall, p_values = friedman(losses)
     order = np.argsort(means, kind="stable")
     p_values[order[0] if on != "train" else slice(None)] = np.nan

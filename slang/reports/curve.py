@@ -63,7 +63,7 @@ def _view(result: Result, family: list[Entry], sweep: Sweep, ons: Sequence[str])
     if not ons:
         return []
     columns = {ON_WORDS[on]: _values(result, family, on) for on in ons}
-    losses = columns[ON_WORDS[ons[0]]] * (1 if metric.better == "lower" else -1)
+    losses = columns[ON_WORDS[ons[0]]] * metric.sign
     best = tuple(np.flatnonzero(losses == np.fmin.reduce(losses)).tolist())
     title = f"{metric.name} of {family[0].candidate.name} by {sweep.parameter}{of_task(result, family[0])}"
     grid = Grid(Table.of({"model": [entry.label for entry in family]} | columns), best)

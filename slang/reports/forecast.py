@@ -10,10 +10,10 @@ from slang.data.table import Table, number_label
 from slang.errors import SlangError
 from slang.notes import note
 from slang.params import Number, Whole
+from slang.plan.forecast import plan_forecast
 from slang.plan.task import Ref
 from slang.reports import Report
 from slang.results.result import Entry, Result
-from slang.series.future import plan_forecast
 from slang.series.models import MOST_STEPS
 from slang.series.timeline import USUAL_HORIZON
 from slang.syntax.deparse import deparse

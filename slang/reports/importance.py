@@ -99,4 +99,4 @@ def _losses(
         made = predictor.predict(copies.with_columns({name: shuffled}))
         parts = (made.take(slice(at, at + len(test))) for at in range(0, len(copies), len(test)))
         scores.append(np.mean([measure(metric, truth.beside(part))[0] - base for part in parts]))
-    return np.array(scores) * (1 if metric.better == "lower" else -1) + 0.0
+    return np.array(scores) * metric.sign + 0.0

@@ -107,7 +107,7 @@ def _view(result: Result, task: list[Entry], tables: dict[Entry, Table]) -> list
     # Each table runs through the shares, then held-out and training rows, then the metrics.
     sizes = tables[task[0]]["n"].values[:: 2 * len(metrics)]
     values = {entry: tables[entry]["value"].values[:: len(metrics)].reshape(-1, 2) for entry in task}
-    sign = 1 if metrics[0].better == "lower" else -1
+    sign = metrics[0].sign
     task = [task[at] for at in np.argsort([sign * values[entry][-1, 0] for entry in task], kind="stable")]
     rows = [
         {"model": entry.label}

@@ -109,7 +109,7 @@ def _over_tasks(result: Result, on: str, rankings: list[list[Entry]]) -> Grid:
             row.setdefault("tasks", len(known))
         if entries:
             rows.append(row | {"best in": sum(ranked[0].label == label for ranked in rankings if ranked)})
-    sign = 1 if first.better == "lower" else -1
+    sign = first.sign
     rows.sort(key=lambda row: (-row["tasks"], sign * (row[f"mean {first.name}"] or 0)))
     means = [f"mean {metric.name}" for metric in result.study.metrics]
     return Grid(Table.from_rows(rows).select(["model", *means, "tasks", "best in"]))

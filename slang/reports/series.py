@@ -2,10 +2,10 @@ from __future__ import annotations
 
 from slang.blocks import Grid, Shown, Text
 from slang.data.table import Table
+from slang.plan.series import gaps
 from slang.plan.study import Trial
 from slang.reports import Report
 from slang.results.result import Result
-from slang.series.trials import gaps
 
 
 @Report(targets=("series",), example='data("airpassengers")\npassengers ~ month | snaive | series')

@@ -135,8 +135,7 @@ class Result:
     def rankings(self) -> list[list[Entry]]:
         """For each task, its models from best to worst by the first metric, less those with no such score."""
         on, metric = self.study.on[0], self.study.metrics[0]
-        sign = 1 if metric.better == "lower" else -1
-        losses = {entry: sign * self.score(entry, on, metric).value for entry in self.scored(on)}
+        losses = {entry: metric.sign * self.score(entry, on, metric).value for entry in self.scored(on)}
         ranked = [
             [entry for entry in task if not np.isnan(losses.get(entry, np.nan))] for task in self.by_task()
         ]

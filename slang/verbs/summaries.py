@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from slang.data.cells import ROW_NAMES
+from slang.data.ranks import tied_ranks
 from slang.data.table import Array, Column, Table
 from slang.errors import SlangError
 from slang.limits import check_matrix
@@ -106,12 +107,7 @@ def _correlations(values: Array, method: str) -> Array:
     if values.shape[1] < 2:
         return np.full((len(values), len(values)), np.nan)
     if method == "spearman":
-        values = np.array([_ranks(each) for each in values])
+        values = np.array([tied_ranks(each) for each in values])
     with np.errstate(all="ignore"):
         # Taking off the first value makes a constant column exactly zero.
         return np.atleast_2d(np.corrcoef(values - values[:, :1]))
-
-
-def _ranks(values: Array) -> Array:
-    _, codes, ties = np.unique(values, return_inverse=True, return_counts=True)
-    return np.where(np.isnan(values), np.nan, (np.cumsum(ties) - (ties - 1) / 2)[codes])

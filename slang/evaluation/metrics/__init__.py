@@ -57,5 +57,10 @@ class Metric(Declaration):
     pooled: bool = False
     kind = "metric"
 
+    @property
+    def sign(self) -> int:
+        """A score times this is a loss: lower is better."""
+        return 1 if self.better == "lower" else -1
+
 
 METRICS = Shelf(__name__, Metric)

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 
+from slang.data.ranks import tied_ranks
 from slang.data.table import Array
 from slang.evaluation.metrics import Metric, Scored, Undefined
 from slang.parallel import importing
@@ -33,12 +34,6 @@ def _correlation(first: Array, second: Array) -> float:
     return float(np.clip(first @ second / math.sqrt(first @ first) / math.sqrt(second @ second), -1, 1))
 
 
-def _ranks(values: Array) -> Array:
-    """Tied values share the mean of their ranks."""
-    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - (counts - 1) / 2)[position]
-
-
 @_metric(example=_example("r2"))
 def r2(scored: Scored) -> float:
     """The share of variance explained, 1 - SSE/SST. It is negative for a model worse than the mean."""
@@ -55,7 +50,7 @@ def pearson(scored: Scored) -> float:
 @_metric(example=_example("spearman"))
 def spearman(scored: Scored) -> float:
     """The correlation between the ranks of predicted and actual values."""
-    return _correlation(*map(_ranks, _pair(scored)))
+    return _correlation(*map(tied_ranks, _pair(scored)))
 
 
 @_metric(example=_example("kendall"))

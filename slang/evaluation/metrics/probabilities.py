@@ -56,8 +56,12 @@ def pr_auc(scored: Scored) -> float:
 @_metric(better="lower", example=_example("logloss"))
 def logloss(scored: Scored) -> float:
     """The mean of minus the log of the actual class's probability, which counts as at least 2.2e-16."""
+    return float(log_losses(scored).mean())
+
+
+def log_losses(scored: Scored) -> Array:
     chance = scored.prediction.values[np.arange(len(scored.actual)), scored.actual]
-    return float(0 - np.log(np.maximum(chance, np.finfo(float).eps)).mean())
+    return 0 - np.log(np.maximum(chance, np.finfo(float).eps))
 
 
 @_metric(better="lower", example=_example("brier"))
