@@ -182,7 +182,7 @@ def _note_incomplete(learner: Learner, problem: Problem) -> None:
 
 def _note_filled(x: Frame) -> None:
     if x.has_missing:
-        names = [each.name for each, gaps in zip(x.variables, np.isnan(x.values).any(axis=0)) if gaps]
+        names = [each.name for each, gaps in zip(x.variables, np.isnan(x.values.T)) if gaps.any()]
         note("Models that cannot use missing values get the training median or mode for", names)
 
 

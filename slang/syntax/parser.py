@@ -35,7 +35,7 @@ class Unfinished(SlangError):
 def parse(source: str) -> tuple[tree.Node, ...]:
     if len(source) > limits.SPEC_CHARACTERS:
         raise SlangError(f"The spec is longer than the limit of {limits.SPEC_CHARACTERS:,} characters.")
-    mistakes, parsed = Mistakes(), []
+    mistakes, parsed = Mistakes(), list[tree.Node]()
     for statement in statements(_counted(tokens(source))):
         if len(parsed) == limits.STATEMENTS:
             message = f"The spec has more statements than the limit of {limits.STATEMENTS:,}."

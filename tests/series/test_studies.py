@@ -5,7 +5,7 @@ import pytest
 from support import notes_of, rows_of, run_spec
 
 from slang.blocks import Chart, Grid
-from slang.series import bootstrap
+from slang.plan import intervals
 
 
 def walks(count, length, seed=0):
@@ -48,7 +48,7 @@ def test_intervals_at_an_origin_know_nothing_of_what_follows():
 
 
 def test_intervals_are_resampled_only_when_asked_for(monkeypatch):
-    monkeypatch.setattr(bootstrap, "_cuts", lambda *_: pytest.fail("It planned earlier origins."))
+    monkeypatch.setattr(intervals, "_cuts", lambda *_: pytest.fail("It planned earlier origins."))
     output = run_spec("y ~ t | ensemble(naive, drift) | scores; forecast(2, level=0)", walks(1, 30))
     assert list(rows_of(output, "forecast")[0]) == ["model", "step", "time", "predicted"]
 
