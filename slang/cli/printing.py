@@ -95,7 +95,8 @@ class Printer:
         if output.errors:
             from slang.render.diagnostics import render_diagnostic
 
-            for error in output.errors:
+            for index, error in enumerate(output.errors):
+                self._messages.line(bool(index))
                 self._messages.print(render_diagnostic(error, output.source, output.name), end="")
         return output.status
 
