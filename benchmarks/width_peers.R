@@ -74,6 +74,7 @@ peers <- list(
   "hclust/R hclust" = function(d) hclust(dist(d$x)),
   "pca/R prcomp" = function(d) prcomp(d$x),
   "svd/R svd" = function(d) svd(d$x),
+  "gmm/R mclust" = function(d) mclust::mclustBIC(d$x, 8, verbose = FALSE),
   "glasso/R glasso" = function(d) glasso::glasso(cov(d$x), 0.1),
   "apriori/R arules" = function(d) arules::apriori(d$train, control = list(verbose = FALSE)),
   "naive/R forecast" = ahead(function(y) forecast::naive(y, 12)),

@@ -15,7 +15,6 @@ from sklearn import (
     inspection,
     linear_model,
     metrics,
-    mixture,
     neighbors,
     svm,
 )
@@ -100,7 +99,6 @@ SKLEARN = {
     "tune": fitted(selection.GridSearchCV(nearest(), {"kneighborsclassifier__n_neighbors": [1, 5, 15]})),
     "kmeans": lambda d: cluster.KMeans(8, n_init=5, random_state=1).fit(d.x).inertia_,
     "pca": lambda d: decomposition.PCA().fit_transform(d.x),
-    "gmm": lambda d: mixture.GaussianMixture(8, random_state=1).fit(d.x),
     "lof": lambda d: neighbors.LocalOutlierFactor(10, n_jobs=-1).fit(d.x),
     "impute": fitted(chain(impute.SimpleImputer(strategy="median"), LDA())),
     "impute-knn": fitted(chain(Scale(), impute.KNNImputer(), LDA())),

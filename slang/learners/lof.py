@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -15,10 +15,11 @@ from slang.params import Whole
 from slang.unsupervised.points import Space, checked_points, training_points
 
 if TYPE_CHECKING:
-    from slang.neighbours.index import Found, Index
+    from slang.neighbours.index import Found, Index, Use
 
 NEIGHBOURS = 20
 TIED = 1e-12
+MOST_KEPT = 2**23
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,8 +36,9 @@ class LocalOutliers(Model):
     def predict(self, x: Frame) -> Prediction:
         from slang.neighbours.index import Index
 
-        queries = self.space.points(x)
-        reach, around = _means(Index(self.points), queries, self.k, self.radii, self.densities, own=False)
+        index = Index(self.points)
+        average = _averager(index, self.radii, self.densities, own=False)
+        reach, around = index.search(self.space.points(x), self.k, average, TIED)
         return Prediction(around * reach)
 
     def validate(self, columns: int) -> None:
@@ -51,10 +53,8 @@ class LocalOutliers(Model):
         return Table.of({"row": order + 1, "score": self.scores[order]})
 
 
-def _means(
-    index: Index, queries: Array, k: int, radii: Array, densities: Array, own: bool
-) -> tuple[Array, ...]:
-    """Each query's mean reachability distance to its neighbours, and their mean density.
+def _averager(index: Index, radii: Array, densities: Array, own: bool) -> Use:
+    """Makes each query's mean reachability distance to its neighbours, and their mean density.
 
     `own` says that the queries are the training rows, which are not their own neighbours.
     """
@@ -70,11 +70,34 @@ def _means(
         total = np.add.reduceat(weights, starts)
         return tuple(np.add.reduceat(weights * each, starts) / total for each in (reach, density))
 
-    return index.search(queries, k + own, average, TIED)
+    return average
 
 
-def _radii(index: Index, queries: Array, k: int) -> Array:
-    return np.sqrt(index.search(queries, k + 1, lambda found: (found.squares[found.starts[1:] - 1],))[0])
+def _neighbourhoods(index: Index, queries: Array, k: int) -> tuple[Array, Callable[[Use], Array]]:
+    """Each query's radius, and a way to go over its neighbours again.
+
+    Those are kept, unless ties or a large `k` make them too many: then they are searched for each time.
+    """
+    from slang.neighbours.index import Found
+
+    width = k + 1 if len(queries) * k <= MOST_KEPT else 0
+
+    def keep(found: Found) -> tuple[Array, ...]:
+        entries = np.minimum(found.starts[:-1, None] + np.arange(width), found.starts[-1] - 1)
+        last = found.squares[found.starts[1:] - 1]
+        return last, np.diff(found.starts), found.points[entries], found.squares[entries]
+
+    last, sizes, points, squares = index.search(queries, k + 1, keep, TIED)
+    is_kept = sizes <= width
+    entries = (np.arange(width) < sizes[:, None]) & is_kept[:, None]
+    kept = Found(np.append(0, sizes[is_kept].cumsum()), points[entries], squares[entries])
+
+    def again(use: Use) -> Array:
+        means = np.empty((2, len(queries)))
+        means[:, is_kept], means[:, ~is_kept] = use(kept), index.search(queries[~is_kept], k + 1, use, TIED)
+        return means
+
+    return np.sqrt(last), again
 
 
 def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -105,10 +128,10 @@ def lof(data: Data, rng: np.random.Generator, k: int) -> LocalOutliers:
 
     space, points = training_points(data.x)
     index = Index(points)
-    radii = _radii(index, points, k)
+    radii, again = _neighbourhoods(index, points, k)
     if (stacked := radii == 0).any():
         note("Some rows have `k` or more copies. Their neighbourhoods reach to the nearest different row.")
-        radii[stacked] = _radii(Index(np.unique(points, axis=0)), points[stacked], 1)
-    densities = 1 / _means(index, points, k, radii, radii, own=True)[0]
-    around = _means(index, points, k, radii, densities, own=True)[1]
+        radii[stacked] = _neighbourhoods(Index(np.unique(points, axis=0)), points[stacked], 1)[0]
+    densities = 1 / again(_averager(index, radii, radii, own=True))[0]
+    around = again(_averager(index, radii, densities, own=True))[1]
     return LocalOutliers(space, k, points, radii, densities, around / densities)

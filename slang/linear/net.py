@@ -9,7 +9,7 @@ import numpy as np
 
 from slang.data.table import Array
 from slang.formula.frame import Data
-from slang.linear.descent import descent
+from slang.linear.descent import ByProducts, descent
 from slang.linear.families import GAUSSIAN, Multinomial, Response
 from slang.linear.shrunk import Standardised, Validation
 from slang.notes import note
@@ -115,9 +115,13 @@ class Net:
         return (largest or 1.0) / max(self.problem.alpha, 1e-3) * (1 + 1e-9)
 
     def at(self, lambdas: Sequence[float]) -> dict[float, Array]:
-        """Exact fits. Each starts from a rung of one fixed ladder, so none depends on the others."""
+        """Exact fits. Each starts from a rung of one fixed ladder, so none depends on the others.
+
+        With many rows for each coefficient, Newton's steps need no ladder.
+        """
         found = {}
-        top = rung = self.largest_lambda() * max(self.problem.alpha, 1e-3)
+        is_tall = isinstance(self.descent, ByProducts) and self.problem.response.rows > 10 * self.null[0].size
+        top = rung = 0.0 if is_tall else self.largest_lambda() * max(self.problem.alpha, 1e-3)
         start = self.null
         for lambda_ in sorted(set(lambdas), reverse=True):
             self.descent.restart(start)

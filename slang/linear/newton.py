@@ -12,7 +12,7 @@ from slang import limits
 from slang.data.table import Array
 from slang.linear.basis import Basis, cross_products, triangle, whiten
 from slang.linear.families import GAUSSIAN, Response
-from slang.parallel import checkpoint
+from slang.parallel import checkpoint, parallel_map
 
 TOLERANCE = 1e-8
 ITERATIONS = 25
@@ -93,6 +93,8 @@ def information(z: Any, response: Response, mean: Array) -> Array:
     variances = response.weights * response.family.variance(mean)
     if len(mean) == 1:
         return cross_products(z, variances[0])
+    if isinstance(z, np.ndarray) and len(z) <= min(8 * len(mean), 64):
+        return _narrow_information(z, response.weights, mean, variances)
     blocks = np.empty((len(mean), z.shape[0]) * 2)
     for one, other in itertools.combinations_with_replacement(range(len(mean)), 2):
         if one == other:
@@ -101,6 +103,31 @@ def information(z: Any, response: Response, mean: Array) -> Array:
             shared = -cross_products(z, response.weights * mean[one] * mean[other])
             blocks[one, :, other] = blocks[other, :, one] = shared
     return blocks.reshape((len(mean) * z.shape[0],) * 2)
+
+
+def _narrow_information(z: Array, weights: Array, mean: Array, variances: Array) -> Array:
+    """Few columns make poor matrix products, so one product takes every pair of them and of classes."""
+    (one, other), (left, right) = np.triu_indices(len(mean)), np.triu_indices(len(z))
+    piece = max(2**16 // (len(one) + len(left)), 128)
+
+    def summed(first: int) -> Array:
+        total = np.zeros((len(one), len(left)))
+        for start in range(first, min(first + 32 * piece, len(weights)), piece):
+            checkpoint()
+            rows = slice(start, start + piece)
+            shared = (mean[:, rows] * -weights[rows])[one]
+            shared *= mean[other, rows]
+            shared[one == other] = variances[:, rows]
+            products = z[left, rows]
+            products *= z[right, rows]
+            total += shared @ products.T
+        return total
+
+    total = sum(parallel_map(summed, range(0, len(weights), 32 * piece)))
+    blocks = np.empty((len(mean), len(z)) * 2)
+    for rows, columns in ((one[:, None], other[:, None]), (other[:, None], one[:, None])):
+        blocks[rows, left, columns, right] = blocks[rows, right, columns, left] = total
+    return blocks.reshape((len(mean) * len(z),) * 2)
 
 
 def inverse_root(information: Array) -> Array:

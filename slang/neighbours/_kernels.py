@@ -12,6 +12,8 @@ from slang.kernel import kernel
 
 LEAF = 32
 _SAMPLED_PAIRS = 24
+# Keeping a list sorted takes time in k squared. Above this k it is pruned now and then, and sorted once.
+_MOST_KEPT_SORTED = 40
 
 
 @kernel(_nrt=False)
@@ -103,6 +105,74 @@ def _admit(
 
 
 @kernel(_nrt=False)
+def _prune(first: int, end: int, k: int, stretch: float, found: Array, squares: Array) -> tuple[int, float]:
+    """Drops from an unsorted list what is beyond its k-th point. Gives the new `end` and reach."""
+    low, high, kth = first, end - 1, first + k - 1
+    while low < high:
+        pivot, left, right = squares[kth], low, high
+        while left <= right:
+            while squares[left] < pivot:
+                left += 1
+            while squares[right] > pivot:
+                right -= 1
+            if left <= right:
+                found[left], found[right] = found[right], found[left]
+                squares[left], squares[right] = squares[right], squares[left]
+                left, right = left + 1, right - 1
+        low, high = left if right < kth else low, right if kth < left else high
+    reach, kept = squares[kth] * stretch, kth + 1
+    for entry in range(kth + 1, end):
+        found[kept], squares[kept] = found[entry], squares[entry]
+        kept += squares[entry] <= reach
+    return kept, reach
+
+
+@kernel(_nrt=False, forceinline=True)
+def _offer(
+    point: int, square: float, first: int, kth: int, end: int, spare: int, reach: float, full: int,
+    k: int, counts: Array, stretch: float, found: Array, squares: Array,
+) -> tuple[int, int, int, float, int]:  # fmt: skip
+    """Adds a point within reach to a query's list. An unsorted list is pruned when its end is at `full`."""
+    if k <= _MOST_KEPT_SORTED:
+        kth, end, spare, reach = _admit(
+            point, square, first, kth, end, spare, counts, stretch, found, squares
+        )
+        return kth, end, spare, reach, full
+    found[end], squares[end] = point, square
+    end += 1
+    if end == full:
+        end, reach = _prune(first, end, k, stretch, found, squares)
+        full = end + (end - first) // 2
+    return kth, end, spare, reach, full
+
+
+@kernel(_nrt=False)
+def _finish(first: int, end: int, k: int, counts: Array, stretch: float, found: Array, squares: Array) -> int:
+    """Turns an unsorted list into what `_admit` would have made of it, by Shell's sort. Gives its end."""
+    if k <= _MOST_KEPT_SORTED:
+        return end
+    if end - first > k:
+        end, _ = _prune(first, end, k, stretch, found, squares)
+    gap = end - first
+    while gap > 1:
+        gap = gap * 3 // 8 | 1
+        for entry in range(first + gap, end):
+            point, square, at = found[entry], squares[entry], entry
+            while at - gap >= first and (squares[at - gap], found[at - gap]) > (square, point):
+                found[at], squares[at] = found[at - gap], squares[at - gap]
+                at -= gap
+            found[at], squares[at] = point, square
+    rows, reach = 0, np.inf
+    for entry in range(first, end):
+        if squares[entry] > reach:
+            return entry
+        if rows < k <= rows + counts[found[entry]]:
+            reach = squares[entry] * stretch
+        rows += counts[found[entry]]
+    return end
+
+
+@kernel(_nrt=False)
 def walk(
     columns: Array, nodes: Array, boxes: Array, caps: Array, counts: Array, queries: Array,
     k: int, stretch: float, stack: Array, stack_floors: Array, sums: Array,
@@ -114,7 +184,7 @@ def walk(
         first = starts[query]
         if first + len(counts) > len(found):
             return query, opened
-        kth, end, spare, reach = first - 1, first, -k, np.inf
+        kth, end, spare, reach, full = first - 1, first, -k, np.inf, first + k
         stack[0], stack_floors[0], depth = 0, 0.0, 1
         while depth:
             depth -= 1
@@ -147,11 +217,11 @@ def walk(
                     sums[lane] += gap * gap if gap * gap < cap else cap
             for lane in range(nodes[node, 1] - nodes[node, 0]):
                 if sums[lane] <= reach:
-                    point = nodes[node, 0] + lane
-                    kth, end, spare, reach = _admit(
-                        point, sums[lane], first, kth, end, spare, counts, stretch, found, squares
-                    )
-        starts[query + 1] = end
+                    kth, end, spare, reach, full = _offer(
+                        nodes[node, 0] + lane, sums[lane], first, kth, end, spare, reach, full,
+                        k, counts, stretch, found, squares,
+                    )  # fmt: skip
+        starts[query + 1] = _finish(first, end, k, counts, stretch, found, squares)
     return len(queries), opened
 
 
@@ -165,7 +235,7 @@ def sift(
         first = starts[query]
         if first + len(counts) > len(found):
             return query
-        kth, end, spare, reach = first - 1, first, -k, np.inf
+        kth, end, spare, reach, full = first - 1, first, -k, np.inf, first + k
         for point in range(len(points)):
             if floors[query, point] > reach:
                 continue
@@ -174,10 +244,10 @@ def sift(
                 gap = queries[query, column] - points[point, column]
                 square += gap * gap if gap * gap < caps[column] else caps[column]
             if square <= reach:
-                kth, end, spare, reach = _admit(
-                    point, square, first, kth, end, spare, counts, stretch, found, squares
+                kth, end, spare, reach, full = _offer(
+                    point, square, first, kth, end, spare, reach, full, k, counts, stretch, found, squares
                 )
-        starts[query + 1] = end
+        starts[query + 1] = _finish(first, end, k, counts, stretch, found, squares)
     return len(queries)
 
 

@@ -20,7 +20,7 @@ _MOST_TREE_COLUMNS = 64
 _PROBES = 24
 _QUERIES_A_PIECE = 512
 _PRODUCTS_A_PIECE = 2**22
-_MOVES_A_PIECE = 2**28
+_NEIGHBOURS_A_PIECE = 2**18
 _MOST_INDICATORS = 16
 
 
@@ -30,6 +30,9 @@ class Found(NamedTuple):
     starts: Array
     points: Array
     squares: Array
+
+
+Use = Callable[[Found], tuple[Array, ...]]
 
 
 class Index:
@@ -46,9 +49,7 @@ class Index:
         if 0 < rows.shape[1] <= _MOST_TREE_COLUMNS:
             self._plant_tree()
 
-    def search(
-        self, queries: Array, k: int, use: Callable[[Found], tuple[Array, ...]], slack: float = 0.0
-    ) -> tuple[Array, ...]:
+    def search(self, queries: Array, k: int, use: Use, slack: float = 0.0) -> tuple[Array, ...]:
         """Finds the points that hold each query's `k` nearest rows, and all as near as the k-th.
 
         A squared distance up to `1 + slack` times the k-th counts as tied with it. Ties can be many, so
@@ -60,7 +61,7 @@ class Index:
         distinct, query_of_row = _distinct(self._ranked(queries))
         by_tree = self._tree_is_quicker(distinct, k, slack)
         size = _QUERIES_A_PIECE if by_tree else max(_PRODUCTS_A_PIECE // len(self._points), 32)
-        size = min(size, _QUERIES_A_PIECE, _MOVES_A_PIECE // k**2 + 1)
+        size = min(size, _QUERIES_A_PIECE, _NEIGHBOURS_A_PIECE // k + 1)
 
         def answer(start: int) -> list[tuple[Array, ...]]:
             return [use(found) for found in self._find(distinct[start : start + size], k, slack, by_tree)]

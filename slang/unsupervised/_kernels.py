@@ -161,6 +161,7 @@ def agglomerate(
     `alive` lists the clusters in order. For each, `nearest` holds the nearest later one, or -1 if that is
     yet to be found, and `least` its distance.
     """
+    to_firsts, to_seconds = np.empty(len(alive)), np.empty(len(alive))
     for step in range(len(heights)):
         count = len(alive) - step
         first = alive[0]
@@ -172,6 +173,11 @@ def agglomerate(
                 first = each
         second, height = nearest[first], least[first]
         pairs[step, 0], pairs[step, 1], heights[step] = first, second, height
+        # These reads miss the cache. In a loop with no branches, they wait for memory together.
+        for place in range(count):
+            each = alive[place]
+            to_firsts[place] = distances[offsets[min(each, first)] + max(each, first)]
+            to_seconds[place] = distances[offsets[min(each, second)] + max(each, second)]
         kept = 0
         for place in range(count):
             each = alive[place]
@@ -181,8 +187,7 @@ def agglomerate(
             kept += 1
             if each == first:
                 continue
-            at = offsets[min(each, first)] + max(each, first)
-            to_first, to_second = distances[at], distances[offsets[min(each, second)] + max(each, second)]
+            to_first, to_second = to_firsts[place], to_seconds[place]
             if method == SINGLE:
                 joined = min(to_first, to_second)
             elif method == COMPLETE:
@@ -194,7 +199,7 @@ def agglomerate(
             else:
                 joined = (sizes[first] + sizes[each]) * to_first + (sizes[second] + sizes[each]) * to_second
                 joined = (joined - sizes[each] * height) / (sizes[first] + sizes[second] + sizes[each])
-            distances[at] = joined
+            distances[offsets[min(each, first)] + max(each, first)] = joined
             lost = nearest[each] == first or nearest[each] == second
             still_first = lost and first == nearest[each] and joined == least[each]
             if each < first and (joined < least[each] or still_first):

@@ -36,7 +36,11 @@ class Axes(Model):
         return [f"PC{index + 1}" for index in range(len(self.sizes))]
 
     def project(self, x: Frame) -> Array:
-        return ((self.rotation.T / self.spread) @ (self.space.points(x) - self.center).T).T
+        points, turn = self.space.points(x), self.rotation.T / self.spread
+        projected = np.empty((len(turn), len(points)))
+        for rows in _pieces(points):
+            projected[:, rows] = turn @ (points[rows] - self.center).T
+        return projected.T
 
     def predict(self, x: Frame) -> Prediction:
         projected = self.project(x).T
@@ -55,6 +59,12 @@ class Axes(Model):
 
     def coordinates(self, data: Data) -> Table:
         return Table.of({"row": np.arange(1, len(data) + 1)} | self.predict(data.x).extra)
+
+
+def _pieces(points: Array) -> list[slice]:
+    """Centring a few rows at a time needs no second copy of the table, and stays in the processor's cache."""
+    size = max(2**16 // max(points.shape[1], 1), 2048)
+    return [slice(start, start + size) for start in range(0, len(points), size)]
 
 
 def check_components(k: int | None, rows: int, columns: int) -> None:
@@ -82,11 +92,10 @@ def fit_axes(
         # A constant's mean can be off by rounding, which scaling would blow up into a component.
         varies = points.min(axis=0) < points.max(axis=0)
         center = np.where(varies, points.mean(axis=0), points[0])
-        points = points - center
         if scaled:
-            spread[varies] = np.sqrt(np.einsum("ij,ij->j", points, points)[varies] / (rows - 1))
-            points /= spread
-    singular, rotation = _decompose(points)
+            squares = np.sum([np.square(points[some] - center).sum(axis=0) for some in _pieces(points)], 0)
+            spread[varies] = np.sqrt(squares[varies] / (rows - 1))
+    singular, rotation = _decompose(points, center, spread)
     largest = np.abs(rotation).round(9).argmax(axis=0)
     rotation = rotation * np.sign(rotation[largest, np.arange(len(singular))])
     sizes = singular / np.sqrt(max(rows - 1, 1)) if centered else singular
@@ -94,13 +103,20 @@ def fit_axes(
     return [Axes(space, center, spread, rotation[:, :k].copy(), sizes[:k], shares[:k], rows) for k in ks]
 
 
-def _decompose(points: Array) -> tuple[Array, Array]:
-    """Singular values and right singular vectors."""
-    if len(points) > points.shape[1]:
+def _decompose(points: Array, center: Array, spread: Array) -> tuple[Array, Array]:
+    """Singular values and right singular vectors of the centred and scaled points."""
+    rows, columns = points.shape
+    if rows > columns:
         # The cross-product is many times faster, but squares the condition number.
-        squares, vectors = np.linalg.eigh(points.T @ points)
+        products = np.zeros((columns, columns))
+        for some in _pieces(points):
+            piece = points[some] - center
+            products += piece.T @ piece
+        squares, vectors = np.linalg.eigh(products / spread / spread[:, None])
         if squares[0] > 1e-7 * squares[-1]:
             return np.sqrt(squares[::-1]), vectors[:, ::-1]
+    points = (points - center) / spread
+    if rows > columns:
         points = np.asarray(np.linalg.qr(points, mode="r"))
     vectors, singular, _ = np.linalg.svd(points.T, full_matrices=False)
     return singular, vectors
