@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -57,7 +57,7 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
     places = [line for line, _ in rows]
     names = reading.column_names(attribute.name for attribute in attributes)
     columns = (
-        _column(attribute, Cells.of(tokens), places, reading)
+        _column(attribute, tokens, places, reading)
         for attribute, tokens in zip(attributes, zip(*cells) if cells else [()] * len(names))
     )
     yield Raw(dict(zip(names, columns)), lambda row: f"line {places[row]}")
@@ -114,10 +114,13 @@ def _dense(tokens: list[str], zeros: list[str], line: int, reading: Reading) -> 
     return row
 
 
-def _column(attribute: _Attribute, cells: Cells, places: list[int], reading: Reading) -> Cells | Column:
+def _column(
+    attribute: _Attribute, tokens: Sequence[str], places: list[int], reading: Reading
+) -> Cells | Column:
     kind, details = attribute.kind, attribute.details
-    if kind not in ("{", "string", "date") and (plain := numbers.plain_numbers(cells.texts)) is not None:
-        return Column(plain[cells.codes])
+    if kind not in ("{", "string", "date") and (plain := numbers.plain_numbers(tokens)) is not None:
+        return Column(plain)
+    cells = Cells.of(tokens)
     texts = ["" if token == "?" else _unquoted(token) for token in cells.texts]
     if kind == "string":
         return Cells(texts, cells.codes, verbatim=True)

@@ -27,6 +27,8 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
 
 
 def _column(name: str, cells: list[Any], labels: dict[Any, str] | None, reading: Reading) -> Cells | Column:
+    if not labels and set(map(type, cells)) <= {float, int, type(None)}:
+        return Column(np.array(cells, float))
     cells = [cell if cell == cell and cell != "" else None for cell in cells]
     known = set(cells) - {None}
     if labels and known <= labels.keys():
