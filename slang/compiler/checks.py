@@ -92,14 +92,18 @@ class Probe:
     def __init__(self, problem: Problem, train: Rows) -> None:
         self.problem = problem
         self.train = train
-        self._data: dict[tuple[str, str | None], Data] = {}
+        self._data: dict[tuple[str, str | None], work.Prepared] = {}
 
     def data(self, policy: str = "keep", weights: str | None = None) -> Data:
         if (policy, weights) not in self._data:
-            prepared = work.prepare(self.problem, self.train, False, weights)
-            treated = policy != "keep" and prepared.data.x.has_missing
-            self._data[policy, weights] = (work.treat_missing(prepared, policy) if treated else prepared).data
-        return self._data[policy, weights]
+            if policy == "keep":
+                prepared = work.prepare(self.problem, self.train, False, weights)
+            elif self.data("keep", weights).x.has_missing:
+                prepared = work.treat_missing(self._data["keep", weights], policy)
+            else:
+                prepared = self._data["keep", weights]
+            self._data[policy, weights] = prepared
+        return self._data[policy, weights].data
 
     def fits(self, candidate: Candidate) -> int:
         """Checks a candidate, and says how many fits one training set costs it."""

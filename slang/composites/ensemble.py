@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -83,7 +83,9 @@ def _train_stack(
     members = [
         Prediction.concat(predictions[start : start + count]) for start in range(0, len(predictions), count)
     ]
-    rows = replace(train, base=np.concatenate([split.test.index for split in folds.splits]), without=None)
+    rows = Rows(
+        train.table, np.concatenate([each.test.index for each in folds.splits]), repeats=train.repeats
+    )
     data = work.with_target(
         problem,
         rows,

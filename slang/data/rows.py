@@ -20,10 +20,11 @@ class Rows:
     base: Array
     without: Array | None = None
     repeats: bool = False
+    is_whole: bool = False
 
     @staticmethod
     def all(table: Table) -> Rows:
-        return Rows(table, np.arange(len(table)))
+        return Rows(table, np.arange(len(table)), is_whole=True)
 
     def __len__(self) -> int:
         return len(self.base) - (0 if self.without is None else len(self.without))
@@ -35,4 +36,4 @@ class Rows:
     def take(self, names: Table | None = None) -> Table:
         """These rows as a table, with the columns that `names` has, or all."""
         table = self.table if names is None else self.table.select(names.columns)
-        return table.take(self.index)
+        return table if self.is_whole else table.take(self.index)

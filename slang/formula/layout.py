@@ -60,6 +60,8 @@ class Layout:
         A factor has contrasts when the rest of its term is within an earlier term (Chambers and Hastie,
         Statistical Models in S, 2.4.1). Without an intercept the first factor keeps all its levels.
         """
+        if not any(variable.levels for variable in self.variables):
+            return [(True,) * len(term.parts) for term in self.terms]
         earlier: dict[tuple[int, ...], list[set[tuple[int, ...]]]] = {}
         spanned = self.intercept
         codings = []

@@ -9,7 +9,12 @@ from typing import Any
 import numpy as np
 import xxhash
 
+from slang.data.table import Array, Column
 from slang.declare import Declaration
+from slang.formula.layout import Layout
+from slang.syntax import tree
+
+_SPELT_OUT = {type(None), bool, int, float, str, tree.Name}
 
 
 class Keyed:
@@ -34,26 +39,37 @@ class Keys:
         return xxhash.xxh3_128_hexdigest(self._text(values).encode("utf-8", "surrogatepass"))
 
     def _text(self, value: Any) -> str:
-        if value is None or isinstance(value, str | int | float):
+        kind = type(value)
+        if kind in _SPELT_OUT:
             return repr(value)
+        if kind is tuple or kind is list:
+            return (
+                repr(tuple(value))
+                if _SPELT_OUT.issuperset(map(type, value))
+                else f"({','.join(map(self._text, value))})"
+            )
+        if kind is dict:
+            return self._text([*value, *value.values()])
         if isinstance(value, Keyed):
             return value.key
-        if isinstance(value, tuple | list):
-            return repr(value) if set(map(type, value)) == {str} else f"({','.join(map(self._text, value))})"
-        if isinstance(value, dict):
-            return self._text(list(value.items()))
         if id(value) not in self._known:
             self._known[id(value)] = value, self._object(value)
         return self._known[id(value)][1]
 
     def _object(self, value: Any) -> str:
+        if isinstance(value, Column):
+            return f"{value.kind}{value.levels}{value.declared}{value.ordered}{_digest(value.values)}"
         if isinstance(value, np.ndarray):
-            return self.of(
-                value.dtype.str, value.shape, xxhash.xxh3_128_hexdigest(np.ascontiguousarray(value).data)
-            )
+            return f"{value.dtype.str}{value.shape}{_digest(value)}"
+        if isinstance(value, Layout | tree.Node | str | int | float):
+            return self.of(repr(value))
         if isinstance(value, Declaration):
             return self.of(value.kind, value.name, value.identity)
         if dataclasses.is_dataclass(value) and not isinstance(value, type):
             kind: Any = type(value)
             return self.of(kind.__name__, *(getattr(value, name) for name in _compared_fields(kind)))
         return f"{value.__module__}.{value.__qualname__}"
+
+
+def _digest(array: Array) -> str:
+    return xxhash.xxh3_128_hexdigest(np.ascontiguousarray(array).data)

@@ -32,6 +32,7 @@ class Unfinished(SlangError):
     """The text stops where more could follow."""
 
 
+@functools.lru_cache(16)
 def parse(source: str) -> tuple[tree.Node, ...]:
     if len(source) > limits.SPEC_CHARACTERS:
         raise SlangError(f"The spec is longer than the limit of {limits.SPEC_CHARACTERS:,} characters.")

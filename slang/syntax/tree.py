@@ -106,7 +106,8 @@ def walk(node: Node) -> Iterator[Node]:
     waiting = [node]
     while waiting:
         yield (node := waiting.pop())
-        waiting += reversed(list(children(node)))
+        if type(node) is not Name:
+            waiting += reversed(list(children(node)))
 
 
 def as_call(node: Node) -> Call:
