@@ -19,6 +19,8 @@ from slang.trees.tables import importance_table
 
 _ROWS_A_PIECE = 2**15
 _MOST_CLASSES = 1_000
+# LightGBM takes what is below 1e-35 for 0.
+_SMALLEST_SCALE = 1e-30
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,6 +171,10 @@ def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     if len(data.classes) > _MOST_CLASSES:
         message = f"`boost` grows trees for each class, and takes at most {_MOST_CLASSES:,} classes"
         raise SlangError(f"{message}; there are {len(data.classes):,}.", "Use `rf`, `lda` or `knn`.")
+    sizes = np.maximum(data.x.values.max(axis=0), -data.x.values.min(axis=0))
+    if (tiny := (sizes > 0) & (sizes < _SMALLEST_SCALE)).any():
+        name = data.x.variables[tiny.argmax()].name
+        raise SlangError(f"`boost` cannot tell values as small as those of `{name}` from 0.", "Multiply it.")
     bag = int(len(data) * params["bag.fraction"])
     if not bag:
         raise SlangError("`bag.fraction` leaves `boost` no rows to grow a tree on.", "Raise it.")

@@ -1,11 +1,14 @@
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from slang.data.table import Table
+from slang.errors import SlangError
 from slang.formula.frame import Data
 from slang.learners import Learner
 from slang.learners.glm import FAMILY, settle_family
@@ -74,6 +77,12 @@ def fit_net(
     ]
 
 
+def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
+    if not data.x.layout.width and not data.x.layout.intercept:
+        raise SlangError("The formula has no term and no intercept, so there is nothing to fit.")
+    return settle_family(data, params)
+
+
 PARAMS = {
     "lambda": Number(
         'The penalty, on the scale of R\'s glmnet. "min" takes the best in an inner cross-validation, and '
@@ -91,7 +100,7 @@ Penalised = partial(
     model=ElasticNet,
     accepts=("offset",),
     shares=("lambda",),
-    settle=settle_family,
+    settle=_settle,
     summary=("coef", "glance"),
     effort=20,
 )
