@@ -46,6 +46,10 @@ def unknown_call(call: tree.Call, *kinds: str, also: tuple[str, ...] = ()) -> Sl
     if others := named(call.name):
         kind = others[0].kind
         message = f"`{call.name}` is a {kind}, and a {wanted} belongs here."
+        if "verb" in kinds and kind in ("model", "step", "scheme", "metric"):
+            message = (
+                f"`{call.name}` is a {kind}, so it stands only in a study, and cannot be bound to a name."
+            )
         return SlangError(message, _PLACES[kind].format(call.name), tree.name_span(call))
     valid = [name for each in declarations() if each.kind in kinds for name in (each.name, *each.aliases)]
     close = nearest(call.name, [*valid, *also, *(("data", "seed") if "verb" in kinds else ())])

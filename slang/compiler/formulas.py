@@ -148,6 +148,9 @@ def _inputs(nodes: Iterable[tree.Node], table: Table, scope: Scope) -> tuple[Tab
     """The types of the columns that expressions read, and the values of the bindings."""
     mistakes, types, constants = Mistakes(), {}, {}
     for node in nodes:
+        if pick := next((each for each in tree.walk(node) if isinstance(each, tree.Pick)), None):
+            hint = "Set the table with `data(...)`, and name its columns alone: `y ~ x`."
+            raise SlangError("A formula cannot pick from a table.", hint, pick.span)
         skipped = {
             id(stage) for each in tree.walk(node) if isinstance(each, tree.Pipe) for stage in each.stages[1:]
         }

@@ -85,7 +85,7 @@ class Interpreter(Scope):
     def _pick(self, source: tree.Node, key: tree.Node) -> Any:
         value = self.value(source)
         with located(key.span):
-            name = plain_value("This", TextParam('Pick by name, as in `x[["name"]]`.'), self.vector(key))
+            name = plain_value("name", TextParam('Pick by name, as in `x[["name"]]`.'), self.vector(key))
             if isinstance(value, Result):
                 return value.pick(name)
             if isinstance(value, Shown) and value.tables:

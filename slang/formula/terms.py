@@ -101,7 +101,11 @@ class _Expander:
         if operator == "%in%":
             operator, right = ":", {frozenset().union(*right): None}
         _check_size(len(left) * len(right), whole)
-        return _algebra(left, operator, right)
+        made = _algebra(left, operator, right)
+        if max(map(len, made)) > limits.VARIABLES_A_TERM:
+            message = f"This crosses more variables in one term than the limit of {limits.VARIABLES_A_TERM}."
+            raise SlangError(message, "Join predictors with `+`.", whole.span)
+        return made
 
 
 def _power(base: Terms, exponent: tree.Node, whole: tree.Node) -> Terms:

@@ -70,10 +70,11 @@ def _ranked(result: Result, on: str, rankings: list[list[Entry]]) -> Grid:
     best, metrics = [], result.study.metrics
     for entries, ranked in zip(result.by_task(), rankings):
         ranks = {entry: rank for rank, entry in enumerate(ranked)}
+        first = set(_tied_first(result, ranked) if on == result.study.on[0] and len(entries) > 1 else ())
         for entry in sorted(
             (each for each in entries if on in each.folds), key=lambda e: ranks.get(e, len(ranks))
         ):
-            if on == result.study.on[0] and len(entries) > 1 and entry in _tied_first(result, ranked):
+            if entry in first:
                 best.append(len(rows))
             found = {metric.name: result.score(entry, on, metric) for metric in metrics}
             spreads = {f"{name} sd": each.sd for name, each in found.items()}

@@ -1,13 +1,20 @@
 """Random specs on random tables. Each must end in a result or a located diagnostic.
 
-The tests run a few hundred. To run for longer: python tests/fuzz/specs.py SECONDS [FIRST_SEED] [check]
+Each seed has a focus, one declaration that its specs must use. It drafts specs until one passes the checker,
+and runs that one. The tests try a hundred or so. To go on for longer, without fitting if `check` is given:
+
+    python tests/fuzz/specs.py SECONDS [FIRST_SEED] [check]
 """
 
 import io
 import random
 import re
 import sys
+import tempfile
 import time
+from collections import Counter
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,13 +24,25 @@ from slang.compiler.program import INTERNAL
 from slang.data.table import Column, Table
 from slang.render.console import make_console
 from slang.render.diagnostics import render_diagnostic
+from slang.render.html import render_page
 from slang.render.json import render_json
+from slang.render.markdown import render_markdown
 from slang.render.terminal import render_section
 from slang.session import Session
 
 DECLARED = {}
 for declared in declarations():
     DECLARED.setdefault(declared.kind, []).append(declared)
+FOCUSES = [each for each in declarations() if each.kind != "keyword"]
+# The models without which a focus would hardly ever get past the checker.
+NEEDED = {
+    "oob": "rf(ntree=2)",
+    "tuning": "tune(rpart(cp=c(0, 0.1)))",
+    "curve": "knn(k=1:3)",
+    "tune": "tune(knn(k=1:2), se=1)",
+}
+DRAFTS = 30
+SECONDS = 60
 COLUMNS = ["x", "z", "k", "f", "g", "b", "t", "`a b`", "id"]
 TOKENS = [
     *"()|;~+-*/:^,.$=!&\"'`#\n",
@@ -47,7 +66,7 @@ CRASH = re.compile(r"\b\w+(Error|Exception): ")
 
 
 def random_table(rng):
-    rows = int(rng.choice([1, 2, 3, 6, 12, 30, 30, 60, 60]))
+    rows = int(rng.choice([1, 2, 3, 6, 12, 12, 30, 30, 30, 60, 60, 60, 60, 60]))
 
     def gaps(values):
         column = Column.of(values)
@@ -56,7 +75,7 @@ def random_table(rng):
 
     return Table.of(
         {
-            "x": gaps(rng.normal(size=rows) * rng.choice([1, 1, 1, 0, 1e12, 1e-12])),
+            "x": gaps(rng.normal(size=rows) * rng.choice([1, 1, 1, 1, 0, 1e12, 1e-12, 1e90, 1e-200, 1e300])),
             "z": rng.uniform(1, 9, rows).round(1),
             "k": gaps(rng.integers(0, 4, rows)),
             "f": gaps(rng.choice(["p", "q", "r", "[red]"], rows, p=[0.45, 0.3, 0.2, 0.05])),
@@ -73,6 +92,8 @@ class Writer:
     def __init__(self, seed):
         self.chance = random.Random(seed)
         self.pick = self.chance.choice
+        self.focus = FOCUSES[seed % len(FOCUSES)]
+        self.target = None
 
     def maybe(self, share):
         return self.chance.random() < share
@@ -88,9 +109,17 @@ class Writer:
         operator = self.pick(["+", "-", "*", "/", "^", ">", "==", "&", "%in%", "%%", ":"])
         return f"({self.expression(depth - 1)} {operator} {self.expression(depth - 1)})"
 
-    def argument(self, param, depth):
+    def argument(self, name, param, depth):
         if self.maybe(0.03):
             return self.expression(1)
+        if name == "path":
+            return self.pick(['"d.csv"', '"m.slm"', '"a.json"', '"a.csv"'])
+        if name in ("x", "y") and self.focus.name == "boundary":
+            return {"x": "z", "y": "`a b`"}[name]
+        if name == "ref":
+            return self.pick(['"q"', '"yes"'])
+        if name == "time":
+            return "t"
         if isinstance(param, params.Choice):
             return f'"{self.pick(param.words)}"'
         if isinstance(param, params.Flag):
@@ -101,30 +130,40 @@ class Writer:
             ]
             return self.pick(fitting)
         if isinstance(param, params.Part):
-            return (
-                self.call("model" if param.kind == "learner" else param.kind, depth - 1)
-                if depth > 0
-                else "knn"
-            )
+            return self.call(param.kind.replace("learner", "model"), depth - 1) if depth > 0 else "knn"
         if isinstance(param, params.Value) and param.kind != "vector":
             return (
                 "fit" if param.kind == "result" else self.pick(["d", "d", "head(d, 2)", "head(d, 0)", "fit"])
             )
         return self.pick(COLUMNS) if isinstance(param, params.ColumnName) else self.expression(max(depth, 0))
 
-    def call(self, kind, depth=2, skip=0, target=None):
-        fitting = [each for each in DECLARED[kind] if target in getattr(each, "targets", (target,))]
-        declared = self.pick(fitting if target and fitting and self.maybe(0.97) else DECLARED[kind])
+    def call(self, kind, depth=2, skip=0, focused=False):
+        declared = self.focus if focused and self.focus.kind == kind else self.pick(self.fitting(kind))
         arguments = []
         for name, param in list(declared.params.items())[skip:]:
             if name == "...":
                 named = self.pick(["", "v = "]) if kind == "verb" else ""
-                arguments.append(self.several(lambda p=param, n=named: n + self.argument(p, depth), ", "))
+                arguments += [named + self.argument(name, param, depth) for _ in range(self.pick([1, 2, 2]))]
             elif (
                 param.default is params.REQUIRED or self.maybe(0.25) or name in ("ntree", "n.trees", "times")
             ):
-                arguments.append(f"{name}={self.argument(param, depth)}")
+                arguments.append(f"{name}={self.argument(name, param, depth)}")
         return f"{declared.name}({', '.join(arguments)})"
+
+    def fitting(self, kind):
+        """Mostly, the declarations that suit the target, and the models that have the report in focus."""
+        found = [each for each in DECLARED[kind] if self.target in getattr(each, "targets", (self.target,))]
+        if kind == "model" and (method := getattr(self.focus, "method", None)):
+            found = [each for each in found if hasattr(getattr(each, "model", None), method)]
+        return found if found and self.maybe(0.97) else DECLARED[kind]
+
+    def model(self):
+        call = self.call("model", focused=True)
+        call = NEEDED.get(self.focus.name, call) if self.maybe(0.6) else call
+        chained = f"{self.call('step')} |> {call}", f"{call} |> {self.call('step')}"
+        tuned = f"tune({self.pick(['knn(k=1:2)', 'rpart(cp=c(0, 0.1))', call])})"
+        nested = f"ensemble({call}, {self.pick([tuned, self.call('model', 1)])})"
+        return self.pick([call] * 8 + [*chained, tuned, nested])
 
     def term(self):
         if self.maybe(0.8):
@@ -134,34 +173,41 @@ class Writer:
         )
 
     def study(self):
-        target = self.pick(["classes"] * 4 + ["numbers"] * 4 + ["none"] * 2 + ["series"])
+        target, kind = self.target, self.focus.kind
         lefts = {"classes": ["f", "g", "g", "b", "c(f, g)", "factor(k)"], "none": [""]}
-        left = self.pick(lefts.get(target, ["x", "z", "k", "log(z)", "scale(z)", "c(x, z)"]))
-        right = (
-            self.several(self.term, self.pick([" + "] * 6 + [" * ", ":", "/"])) if self.maybe(0.6) else "."
-        )
+        left = self.pick(lefts.get(target, ["x", "z", "z", "k", "log(z)", "scale(z)", "c(x, z)"]))
+        right = self.several(self.term, self.pick([" + "] * 6 + [" * ", ":", "/"]))
+        right = self.pick([right, right, ".", "z + `a b`", "f + g + b"])
+        if kind == "function":
+            right += f" + {self.call('function', 0, focused=True)}"
         stages = [f"{left} ~ {'t' if target == 'series' else right}"]
-        if self.maybe(0.3):
-            stages.append(self.call("step", target=target) if self.maybe(0.8) else "by(g)")
-        stages.append(self.several(lambda: self.call("model", target=target), "; ", 2))
-        items = [self.call("scheme", target=target)] * (target != "none" and self.maybe(0.6))
-        items += [f"metrics({self.call('metric', target=target)})"] * (target != "none" and self.maybe(0.3))
-        items += [self.call("report", target=target)] * self.maybe(0.5)
-        return " | ".join(stages + ["; ".join(items)] * bool(items)), target
+        if kind == "step" or self.maybe(0.2):
+            stages.append(self.call("step", focused=True))
+        stages += ["by(g)"] * self.maybe(0.1)
+        stages.append(self.several(self.model, "; ", 2))
+        scored = target != "none"
+        items = [self.call("scheme", focused=True)] * (scored and (kind == "scheme" or self.maybe(0.8)))
+        metric = self.call("metric", focused=True)
+        items += [f"metrics({metric})"] * (scored and (kind == "metric" or self.maybe(0.2)))
+        items += [self.call("report", focused=True)] * (kind == "report" or self.maybe(0.3))
+        return " | ".join(stages + ["; ".join(items)] * bool(items))
 
     def spec(self):
-        if self.maybe(0.2):
-            return "d |> " + self.several(lambda: self.call("verb", skip=1), " |> ", 2)
-        study, target = self.study()
-        after = [
-            "",
-            "",
-            "predict(fit, d)",
-            "predict(fit$best, head(d, 1))",
-            "plot(fit)",
-            f"fit |> {self.call('report', target=target)}",
-        ]
-        return f"fit <- {study}\nfit\n{self.pick(after)}"
+        kinds = ["classes"] * 3 + ["numbers"] * 3 + ["none"] * 2 + ["series"]
+        self.target = self.pick([each for each in kinds if each in getattr(self.focus, "targets", kinds)])
+        if self.focus.name in ("save", "load"):
+            return f'fit <- {self.study()}\nsave(fit$best, "m.slm")\npredict(load("m.slm"), d)'
+        if self.focus.name == "read":
+            return f'write(d, "d.csv")\n{self.call("verb", focused=True)}'
+        if self.focus.kind == "verb":
+            before = self.pick(["", "", f" |> {self.call('verb', skip=1)}"])
+            return f"d{before} |> {self.call('verb', skip=1, focused=True)}"
+        if self.focus.kind == "function" and self.maybe(0.7):
+            verb = self.pick(["mutate(d, v = {})", "summarise(d, v = {}, by=f)", "arrange(d, {})"])
+            return verb.format(self.call("function", 1, focused=True))
+        report = f"fit |> {self.call('report')}"
+        after = ["predict(fit, d)", "predict(fit$best, head(d, 1))", "plot(fit)", report, f"plot({report})"]
+        return f"fit <- {self.study()}\nfit\n{self.pick(['', '', '', *after])}"
 
     def damaged(self, text):
         for _ in range(self.chance.randint(1, 3)):
@@ -178,37 +224,71 @@ def json_number(text):
     return float(text) if "." in text else int(text)
 
 
-def faults(seed, mode="run"):
-    """The spec of this seed, and what is wrong with how it ended."""
-    writer, table = Writer(seed), random_table(np.random.default_rng(seed))
-    source = writer.damaged(writer.spec()) if writer.maybe(0.2 if mode == "run" else 0.7) else writer.spec()
-    output = Session(files=False, seconds=20, jobs=1).run(source, mode=mode, data=table, values={"d": table})
+class Ending(NamedTuple):
+    source: str
+    mode: str
+    status: int
+    faults: list[str]
+
+
+def ending(source, table, mode):
+    with tempfile.TemporaryDirectory() as folder:
+        session = Session(Path(folder), files=Path(folder), seconds=SECONDS, jobs=1)
+        try:
+            output = session.run(source, mode=mode, data=table, values={"d": table})
+            render_everywhere(output)
+        except Exception as error:
+            return Ending(source, mode, 1, [f"raised {error!r}"])
+    faults = [
+        each.message
+        for each in output.errors
+        if each.line is None or INTERNAL in each.message or CRASH.search(each.message)
+    ]
+    faults += ["the status and the errors disagree"] * (bool(output.errors) != bool(output.status))
+    faults += [each.message for each in output.errors if "time limit" in each.message]
+    return Ending(source, mode, output.status, faults)
+
+
+def render_everywhere(output):
     console = make_console(io.StringIO())
     render_json(output)
+    render_markdown(output)
+    if output.sections:
+        render_page(output)
     for section in output.sections:
         console.print(render_section(section, 80))
     for error in output.errors:
-        console.print(render_diagnostic(error, source, "spec"))
-    found = [
-        e.message for e in output.errors if e.line is None or INTERNAL in e.message or CRASH.search(e.message)
-    ]
-    return (
-        source,
-        output.status,
-        found + ["the status and the errors disagree"] * (bool(output.errors) != bool(output.status)),
-    )
+        console.print(render_diagnostic(error, output.source, "spec"))
+
+
+def endings(seed, mode="run"):
+    """How each of this seed's specs ended: a damaged one, the drafts, and the one that passed."""
+    writer, table = Writer(seed), random_table(np.random.default_rng(seed))
+    found = [ending(writer.damaged(writer.spec()), table, "check")]
+    for _ in range(DRAFTS):
+        source = writer.spec()
+        found.append(ending(source, table, "check"))
+        if not found[-1].status:
+            return [*found, ending(source, table, "run" if mode == "run" else "explain")]
+        if mode == "check":
+            found.append(ending(writer.damaged(source), table, "check"))
+    return found
+
+
+def main(seconds, seed=0, mode="run"):
+    end, seed, counts, reached = time.monotonic() + float(seconds), int(seed), Counter(), set()
+    while time.monotonic() < end:
+        for each in endings(seed, mode):
+            counts[each.mode, "fault" if each.faults else f"status {each.status}"] += 1
+            if each.faults:
+                print(seed, repr(each.source), each.faults[0], sep="\n    ", flush=True)
+            elif each.mode != "check" and not each.status:
+                reached |= set(re.findall(r"([\w.]+)\(", each.source))
+        seed += 1
+    print(f"Stopped before seed {seed}:", dict(sorted(counts.items())))
+    print("In no spec that worked:", sorted({each.name for each in FOCUSES} - reached))
+    return any(kind == "fault" for _, kind in counts)
 
 
 if __name__ == "__main__":
-    end, seed = time.monotonic() + float(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 0
-    statuses = [0, 0, 0]
-    while time.monotonic() < end:
-        try:
-            source, status, found = faults(seed, *sys.argv[3:])
-            statuses[status] += 1
-        except Exception as error:
-            source, found = "", [f"raised {error!r}"]
-        if found:
-            print(seed, repr(source), found[0], sep="\n    ", flush=True)
-        seed += 1
-    print(f"Stopped before seed {seed}. Exit statuses 0, 1 and 2: {statuses}")
+    sys.exit(main(*sys.argv[1:]))

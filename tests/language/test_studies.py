@@ -140,3 +140,22 @@ def test_rows_without_a_target_are_left_out_with_a_note():
 
 def test_a_transformed_target_names_its_scale():
     assert "scale of `log(mpg)`" in notes_of(run_spec("data(mtcars); log(mpg) ~ wt | lm | scores"))
+
+
+def test_tuning_shows_the_tunes_inside_an_ensemble():
+    source = "data(iris); Species ~ . | alone = tune(knn(k=1:3)); ensemble(alone, nb) | cv(3); tuning"
+    output = run_spec(source)
+    inside = rows_of(output, "tuning", model="ensemble", member="alone")
+    assert len(inside) == 12
+    assert [row["value"] for row in inside] == [
+        row["value"] for row in rows_of(output, "tuning", model="alone")
+    ]
+
+
+def test_plot_may_end_a_study():
+    first, second = run_spec("data(iris); Species ~ . | rpart | cv(3); plot\nplot(_)").sections
+    assert list(map(type, first.shown.blocks)) == list(map(type, second.shown.blocks))
+    assert "Tree" in [type(block).__name__ for block in first.shown.blocks]
+    assert (
+        "plot(roc(fit))" in run_spec("data(iris); Species ~ . | rpart | plot(roc)", status=2).errors[0].hint
+    )

@@ -10,6 +10,17 @@ from slang.session import Session
 
 CLASSIFIERS = [each.name for each in LEARNERS.all() if "classes" in each.targets]
 REGRESSORS = [each.name for each in LEARNERS.all() if "numbers" in each.targets]
+FORECASTERS = [each.name for each in LEARNERS.all() if "series" in each.targets]
+UNSUPERVISED = {
+    "kmeans(2)": "centers",
+    "hclust": "merges",
+    "pca": "components",
+    "svd": "components",
+    "gmm(2)": "centers",
+    "lof": "outliers",
+    "glasso(0.1)": "edges",
+    "apriori(support=0.1, confidence=0.5)": "rules",
+}
 RNG = np.random.default_rng(3)
 X = RNG.normal(size=60)
 BASE = {"x": X, "z": RNG.normal(size=60), "y": np.where(X + RNG.normal(size=60) / 2 > 0, "yes", "no")}
@@ -110,3 +121,63 @@ def test_a_constant_target_is_predicted_or_refused_in_words(model):
     else:
         assert rows_of(output, "scores", metric="rmse")[0]["value"] < 0.2
         assert rows_of(output, "scores", metric="r2")[0]["value"] is None
+
+
+@pytest.mark.parametrize(("size", "said"), [(1e200, "too large"), (1e-200, "too small")])
+@pytest.mark.parametrize("study", ["y ~ . | knn", "x ~ z | lasso", "~ x + z | kmeans(2)"])
+def test_values_that_would_overflow_or_vanish_are_refused(study, size, said):
+    assert f"`x` has values {said}" in error_of(study, BASE | {"x": X * size})
+
+
+@pytest.mark.parametrize("model", CLASSIFIERS)
+def test_within_the_limits_units_do_not_matter(model):
+    source = f"y ~ x + z | {model} | cv(2); metrics(accuracy); scores"
+    usual, large, small = (
+        Session().run(source, data=Table.of(BASE | {"x": X * size})) for size in (1, 1e69, 1e-69)
+    )
+    if model == "boost":
+        assert "as small as those of `x`" in small.errors[0].message
+    for other in [large] + [small] * (model != "boost"):
+        assert rows_of(other, "scores")[0]["value"] == pytest.approx(
+            rows_of(usual, "scores")[0]["value"], abs=0.04
+        )
+
+
+@pytest.mark.parametrize("model", ["lm", "lasso", "ridge", "lar", "rpart", "knn", "boost"])
+def test_within_the_limits_the_units_of_a_target_do_not_matter(model):
+    source = f"w ~ x + z | {model} | cv(2); metrics(r2); scores"
+    usual, *others = (
+        rows_of(run_spec(source, BASE | {"w": (X + BASE["z"] ** 2) * size}), "scores")[0]["value"]
+        for size in (1, 1e68, 1e-68)
+    )
+    assert others == pytest.approx([usual] * 2, abs=0.02)
+
+
+@pytest.mark.parametrize(("model", "report"), UNSUPERVISED.items())
+def test_without_a_target_neither_column_order_nor_an_empty_column_matters(model, report):
+    def found(data):
+        rows = rows_of(run_spec(f"~ . | {model} | {report}", data), report)
+        return np.sort([cell for row in rows for cell in row.values() if isinstance(cell, int | float)])
+
+    x = X + 8 * (np.arange(60) % 2)
+    z = x / 2 + BASE["z"]
+    usual = found({"x": x, "z": z})
+    assert len(usual)
+    np.testing.assert_allclose(found({"z": z, "empty": np.full(60, np.nan), "x": x}), usual, rtol=1e-4)
+    assert "two rows" in error_of(f"~ . | {model}", {"x": [1.5], "z": [2.5]})
+    assert "infinite" in error_of(f"~ . | {model}", {"x": x, "z": np.append(z[1:], np.inf)})
+
+
+@pytest.mark.parametrize("model", FORECASTERS)
+def test_a_forecast_depends_on_neither_row_order_nor_the_future(model):
+    def rows(report, y, order=slice(None)):
+        source = f"y ~ t | {model}(period=4) | rolling(initial=16, horizon=4, step=4); {report}"
+        return [row["predicted"] for row in rows_of(run_spec(source, {"t": t[order], "y": y[order]}), report)]
+
+    t = np.arange(20)
+    y = 50 + t + 5 * (t % 4) + X[:20]
+    assert rows("forecast", y, np.argsort(X[:20])) == rows("forecast", y) != []
+    assert rows("predictions", np.where(t < 16, y, 1e6)) == rows("predictions", y) != []
+    assert rows("forecast", np.full(20, 7.0)) == pytest.approx([7] * 10)
+    assert "too short" in error_of(f"y ~ t | {model}", {"t": [1], "y": [2.5]})
+    assert "infinite" in error_of(f"y ~ t | {model}", {"t": t, "y": np.append(y[1:], np.inf)})
