@@ -10,6 +10,7 @@ import numpy as np
 from slang import limits
 from slang.compiler import keywords
 from slang.compiler.scope import Scope
+from slang.data.cells import ROW_NAMES
 from slang.data.table import Column, Table
 from slang.data.types import case_variants
 from slang.errors import Mistakes, SlangError, counted, listing
@@ -21,8 +22,6 @@ from slang.formula.terms import expand
 from slang.notes import note
 from slang.syntax import tree
 from slang.syntax.deparse import deparse, quoted_name
-
-ROW_NAMES = "row.names"
 
 
 def title(node: tree.Node) -> str:

@@ -40,6 +40,8 @@ class Interpreter(Scope):
     def statement(self, node: tree.Node) -> Shown | None:
         if not isinstance(node, tree.Binding):
             value = self.value(node)
+            if isinstance(node, tree.Name) and isinstance(value, Table):
+                value = value.named("table")
             with located(node.span):
                 return shown(value)
         try:

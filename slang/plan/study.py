@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,7 +18,6 @@ from slang.evaluation.schemes import SCHEMES, Resampling, Sample
 from slang.formula.encoder import Predictors, Response
 from slang.learners import Learner, Prediction, Target
 from slang.learners.null import baseline
-from slang.plan.keys import Keys
 from slang.series.timeline import Timeline
 
 INNER_FOLDS = 5
@@ -132,9 +132,11 @@ class Problem:
         assert isinstance(self.predictors, Timeline)
         return self.predictors
 
-    def rng(self, *identity: Any) -> np.random.Generator:
-        """Randomness that depends on the spec's seed and on who asks, not on order or on the data."""
-        return np.random.default_rng(int(Keys().of(self.seed, *identity), 16))
+    def rng(self, asker: str, rows: Array | int | None = None) -> np.random.Generator:
+        """Randomness from the spec's seed, who asks and for which rows; not from order or from the data."""
+        digest = hashlib.sha256(f"{self.seed} {asker} ".encode())
+        digest.update(np.array(() if rows is None else rows, "<i8").tobytes())
+        return np.random.default_rng(int(digest.hexdigest(), 16))
 
     def units(self, rows: Rows) -> Array | None:
         if self.group:
