@@ -1,0 +1,27 @@
+"""Whole studies on the page and in the terminal."""
+
+import io
+import re
+
+from support import run_spec
+
+from slang.render.console import make_console
+from slang.render.html import render_page
+from slang.render.terminal import render_section
+
+
+def test_the_page_leads_with_a_finding_once():
+    page = render_page(
+        run_spec("data(mtcars); fit <- mpg ~ wt | lm; null | cv(4)\nscores(fit); compare(fit)")
+    )
+    (lead,) = re.findall(r'<div class="lead">.*?</div>', page)
+    assert lead.count("<p>") == 1
+
+
+def test_regions_differ_by_more_than_colour(monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    (section,) = run_spec("data(iris); Species ~ . | lda | boundary(Petal.Length, Petal.Width)").sections
+    screen = io.StringIO()
+    make_console(screen).print(render_section(section, 80))
+    assert "\x1b[" in screen.getvalue()
+    assert all(fill * 3 in screen.getvalue() for fill in ".:'")
