@@ -20,7 +20,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from width_cases import CASES, SHAPE_ROWS, rounds
-from width_table import CLI, WARM, markdown
+from width_table import CLI, OVER, WARM, markdown
 
 HERE = Path(__file__).resolve().parent
 CORES = len(os.sched_getaffinity(0))
@@ -30,9 +30,9 @@ PEERS = [
     ([sys.executable, HERE / "width_peers.py"], "csv"),
     (["java", "-cp", WEKA, HERE / "WidthPeers.java"], "arff"),
 ]
-OVER = "over the cap"
+EXPECTED = f"expected {OVER}"
 WARMING_ROWS, WARMING_SECONDS = 200, 90
-REPEATS, REPEAT_SECONDS = 7, 0.25
+REPEATS, REPEAT_SECONDS = 7, 0.15
 
 
 def _write_data(*arguments):
@@ -132,11 +132,11 @@ def foreseen(done, row, who, cap):
         if (earlier["name"], earlier["kind"]) == (row["name"], row["kind"]) and earlier["rows"] < row["rows"]:
             seen = earlier["times"].get(who, {})
             if seen.get("word") in (OVER, "not installed"):
-                return {"word": seen["word"]}
+                return {"word": EXPECTED if seen["word"] == OVER else seen["word"]}
             # Only a time well above the fixed costs says how a larger one will grow.
-            seconds = seen.get("seconds", 0) - (1 if who == CLI else 0.1)
+            seconds = seen.get("seconds", 0) - 0.1
             if seconds * row["rows"] / earlier["rows"] > 1.5 * cap:
-                return {"word": "expected over the cap"}
+                return {"word": EXPECTED}
     return None
 
 
@@ -160,7 +160,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("names", nargs="*", help="cases, or sections such as Readers; all if absent")
     parser.add_argument("--rows", type=int, nargs="+", help="only these of the usual sizes")
-    parser.add_argument("--cap", type=float, default=8, help="seconds for one run")
+    parser.add_argument("--cap", type=float, default=6, help="seconds for one run")
     parser.add_argument("--minutes", type=float, default=13, help="start no row after this")
     parser.add_argument("--resume", action="store_true", help="keep the rows of the last run")
     parser.add_argument("--out", type=Path, default=HERE / "width.md")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 MILLION = 1_000_000
 SHAPE_ROWS = {
     **dict.fromkeys(("wide-number", "wide-two", "wide-points"), 200),
-    **dict.fromkeys(("classes", "levels-number", "levels-two"), 10_000),
+    **dict.fromkeys(("classes", "levels-number", "levels-two"), 5000),
 }
 
 
@@ -61,7 +61,7 @@ def reader(suffix, data="two", most=MILLION):
 
 
 CASES = [
-    learner("null", "two"),
+    learner("null", "two wide-two"),
     learner("lm", "number levels-number"),
     learner("glm", "two levels-two"),
     learner("multinomial", "five classes", 100_000, "glm"),
@@ -130,8 +130,8 @@ CASES = [
     report("distances", "hclust", "points", 1000),
     *(report(call, "snaive(period=12)", "series") for call in ("series", "horizons")),
     reader("csv", "two wide-two levels-two"),
-    *map(reader, ["parquet", "arff"]),
-    *(reader(suffix, most=20_000) for suffix in ("csv.gz", "jsonl", "xlsx", "dta", "sav", "rds")),
+    reader("parquet"),
+    *(reader(suffix, most=20_000) for suffix in ("arff", "csv.gz", "jsonl", "xlsx", "dta", "sav", "rds")),
 ]
 
 
@@ -163,7 +163,7 @@ def rounds():
             *sized(20_000, lambda case: not is_learner(case)),
             *shapes,
             *sized(200),
+            *sized(MILLION, lambda case: case.most == MILLION),
             *sized(20_000),
-            *sized(MILLION),
         ]
     )

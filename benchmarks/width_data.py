@@ -1,4 +1,4 @@
-"""The seeded tables of width.py. Each kind has a training file and a test file of 1,000 rows."""
+"""The seeded tables of width.py. Each kind has a training file and a small test file."""
 
 from pathlib import Path
 
@@ -7,7 +7,6 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-TEST_ROWS = 1000
 CLASSES = {"two": 2, "five": 5, "classes": 26, "wide-two": 2, "levels-two": 2, "gaps": 2}
 
 
@@ -81,7 +80,7 @@ WRITERS = {
 
 
 def write(stem, kind, rows, suffix):
-    frame = generate(kind, rows + TEST_ROWS)
+    frame = generate(kind, rows + (200 if kind.startswith("wide") else 1000))
     if suffix in ("arff", "rds"):
         frame = frame.astype(dict.fromkeys(frame.select_dtypes(exclude="number"), "category"))
     WRITERS[suffix](frame[:rows], Path(f"{stem}.{suffix}"))

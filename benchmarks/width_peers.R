@@ -93,8 +93,8 @@ peers <- list(
     rows <- unlist(lapply(split(seq_along(d$y), d$y), sample, min(table(d$y))))
     predict(MASS::lda(d$x[rows, ], d$y[rows]), d$new)$class
   },
-  "loo/R lm" = function(d) sqrt(mean(sapply(seq_along(d$y), function(row) held_out(d, seq_along(d$y)[-row]))^2)),
-  "bootstrap/R lm" = function(d) mean(replicate(20, held_out(d, sample(length(d$y), replace = TRUE)))),
+  "loo/R .lm.fit" = function(d) sqrt(mean(sapply(seq_along(d$y), function(row) held_out(d, seq_along(d$y)[-row]))^2)),
+  "bootstrap/R .lm.fit" = function(d) mean(replicate(20, held_out(d, sample(length(d$y), replace = TRUE)))),
   "resub/R lm" = function(d) rmse(d$y, fitted(linear(d))),
   "coef/R lm" = function(d) summary(linear(d)),
   "glance/R lm" = function(d) summary(linear(d)),

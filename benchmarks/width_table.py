@@ -9,7 +9,7 @@ from pathlib import Path
 
 from width_cases import CASES
 
-WARM, CLI = "slang", "command line"
+WARM, CLI, OVER = "slang", "command line", "over the cap"
 HEAD = (
     "Case | Data | Rows | slang | Figure | Fastest peer | Its time | Its figure | Ratio | "
     "Command line | MB | Other peers"
@@ -20,13 +20,14 @@ Written by `python benchmarks/width.py` on {machine}.
 
 - **slang** is `slang.run` on pandas tables in a warm process: it parses, copies the tables, fits, predicts
   and scores. Peers are warm too, have the same cores, and start from a data frame or a ready matrix. Each
-  time is the best of up to 7 runs; a run of over a quarter of a second is made once.
+  time is the best of up to 7 runs; a run of over 0.15 s is made once. The `null` rows show what a study
+  costs with no learner.
 - **Ratio** is the fastest peer's time over slang's, so above 1 slang is ahead. A library *alone* is the one
   that slang wraps, and is no peer: `libsvm alone` makes one fit, without the inner fits that probabilities
   need.
 - **Command line** is one whole `slang run --no-cache` on CSV files, and **MB** its peak memory.
-- **Figure** is accuracy for classes and RMSE for numbers, on 1,000 other rows or under the scheme; for
-  `kmeans` it is the sum of squares within clusters.
+- **Figure** is accuracy for classes and RMSE for numbers, on 1,000 other rows (200 if wide) or under the
+  scheme; for `kmeans` it is the sum of squares within clusters.
 - A step, scheme or report is timed with the whole of a small study. `width_cases.py` has the specs. The
   reports `centers`, `coordinates`, `edges`, `forecast`, `merges`, `outliers` and `rules` are timed with
   their learners.
@@ -57,11 +58,14 @@ def figure(run):
     return "" if run.get("figure") is None else f"{run['figure']:.4g}"
 
 
-def cells(row):
+def cells(row, cap):
     peers = dict(row["times"])
     own, command = peers.pop(WARM), peers.pop(CLI)
     finished = [who for who, run in peers.items() if "seconds" in run and not who.endswith("alone")]
     versus = ["" if peers else "none", "", "", ""]
+    rivals = [run.get("word") for who, run in peers.items() if not who.endswith("alone")]
+    if not finished and OVER in rivals and "seconds" in own:
+        versus[3] = f"> {cap / own['seconds']:.2f}"
     if finished:
         fastest = min(finished, key=lambda who: peers[who]["seconds"])
         peer = peers.pop(fastest)
@@ -96,7 +100,7 @@ def markdown(done, planned, absent, cap):
         ]
         if rows:
             lines += [f"## {section}\n", f"| {HEAD} |", "|---" * (HEAD.count("|") + 1) + "|"]
-            lines += [*(f"| {' | '.join(cells(row))} |" for row in rows), ""]
+            lines += [*(f"| {' | '.join(cells(row, cap))} |" for row in rows), ""]
     reached = {(row["name"], row["kind"], row["rows"]) for row in done}
     left = [
         f"{c.name} ({kind}, {rows:,})" for c, kind, rows in planned if (c.name, kind, rows) not in reached

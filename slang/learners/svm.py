@@ -3,6 +3,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -141,18 +142,23 @@ class _Solver:
 
     def __call__(self, chosen: Array) -> Margins:
         with importing:
+            from sklearn import config_context
             from sklearn.svm import SVC, SVR
 
         kernel = self.kernel
         settings = {"C": self.cost, "gamma": kernel.gamma, "degree": kernel.degree, "coef0": kernel.coef0}
-        machine = SVC() if self.epsilon is None else SVR(epsilon=self.epsilon)
+        settings["max_iter"] = max(10**7, 100 * len(chosen))
+        name = _KERNELS[kernel.name] if self.gram is None else "precomputed"
+        machine = (SVC if self.epsilon is None else partial(SVR, epsilon=self.epsilon))(
+            kernel=name, **settings
+        )
         machine.random_state = 0  # Else both draw from numpy's global state; SVR has no such parameter.
         machine._warn_from_fit_status = lambda: None
-        machine.set_params(max_iter=max(10**7, 100 * len(chosen)), **settings)
-        if self.gram is None:
-            machine.set_params(kernel=_KERNELS[kernel.name]).fit(self.rows[chosen], self.y[chosen])
-        else:
-            machine.set_params(kernel="precomputed").fit(self.gram[chosen].take(chosen, 1), self.y[chosen])
+        given = self.rows if self.gram is None else self.gram
+        if len(chosen) < len(given):
+            given = given[chosen] if self.gram is None else given[chosen].take(chosen, 1, mode="clip")
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            machine.fit(given, self.y[chosen])
         if machine.fit_status_:
             note("`svm` stopped before it converged; a lower `cost` helps.")
         # scikit-learn turns the sign round for two classes.
@@ -183,7 +189,7 @@ def _calibrated(solve: _Solver, folds: Array, classes: int) -> tuple[Margins, Ar
 
 
 def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
-    work = len(data) ** 2 * (_coding(data.x.layout).width + 50)
+    work = len(data) ** 2 * (data.x.layout.width + 50)
     others = "`boost`, `rf` and `nn` grow only in step with the rows."
     if len(data.classes) > _MOST_CLASSES:
         message = f"`svm` fits every pair of classes, and takes at most {_MOST_CLASSES} classes"

@@ -25,6 +25,13 @@ def passes(work: int) -> int:
     return min(10**9 // (work + 1) + 1, 1000)
 
 
+def combined(beta: Array, z: Array) -> Array:
+    """`beta @ z`, which reads only the columns in use when those are few."""
+    if len(z) > 200 and 3 * len(used := np.flatnonzero(beta.any(axis=0))) < len(z):
+        return beta[:, used] @ z[used]
+    return beta @ z
+
+
 class Descent:
     """Each row of `weights` sums to 1. `beta` is the latest solution, and the start of the next."""
 
@@ -37,7 +44,7 @@ class Descent:
         self.beta = beta.copy()
 
     def eta(self, beta: Array) -> Array:
-        eta = beta.transpose(1, 0, 2).reshape(-1, len(self.z)) @ self.z
+        eta = combined(beta.transpose(1, 0, 2).reshape(-1, len(self.z)), self.z)
         eta += self.response.offset
         return eta.reshape(len(self.y), len(beta), -1)
 
@@ -152,7 +159,7 @@ class ByRows(Descent):
             moved = max(moved, descend(self.z[None], weights, pulls, working, beta, l1, l2, tolerance, most))
             self.beta[:, equation] = beta
             if equation + 1 < len(eta):
-                eta[equation] = beta @ self.z
+                eta[equation] = combined(beta, self.z)
         return moved
 
 

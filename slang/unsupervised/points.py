@@ -28,6 +28,8 @@ class Space:
 
     @staticmethod
     def of(layout: Layout) -> Space:
+        if layout.terms and not any(each.levels for each in layout.variables):
+            return Space(layout, False)
         variables = tuple(
             Variable(each.name) if each.levels == ("FALSE", "TRUE") else each for each in layout.variables
         )

@@ -60,3 +60,12 @@ def test_a_row_is_not_its_own_neighbour_however_many_copies_it_has():
 def test_asking_for_more_neighbours_than_rows_is_refused():
     with pytest.raises(ValueError, match="among 3 rows"):
         nearest(np.eye(3), 3)
+
+
+@pytest.mark.parametrize("by_tree", [True, False])
+@pytest.mark.parametrize("k", [41, 300, 1499])
+def test_many_neighbours_come_nearest_first(monkeypatch, by_tree, k):
+    monkeypatch.setattr(Index, "_tree_is_quicker", lambda *_: by_tree)
+    rows, factors = mixed(np.random.default_rng(k), 1550, 2, 1)
+    _, distances = nearest(rows[50:], k, rows[:50], factors)
+    assert np.allclose(distances**2, np.sort(squares_between(rows[:50], rows[50:], factors))[:, :k])

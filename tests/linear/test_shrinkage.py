@@ -34,7 +34,7 @@ def test_inner_cross_validation_is_that_of_cv_glmnet(monkeypatch):
 
 
 @pytest.mark.parametrize("classes", [0, 2, 3])
-@pytest.mark.parametrize("shape", [(80, 6), (30, 250)])
+@pytest.mark.parametrize("shape", [(80, 6), (3000, 6), (30, 250)])
 @pytest.mark.parametrize("alpha", [0.0, 0.4, 1.0])
 def test_fits_meet_the_conditions_for_a_minimum(classes, shape, alpha):
     data, penalty = correlated(*shape, classes), 0.03

@@ -131,3 +131,17 @@ def test_damaged_training_rows_never_reach_the_neighbour_search(name):
     model.validate(4)
     with pytest.raises(ValueError, match="training rows"):
         replace(model, points=model.points[:0]).validate(4)
+
+
+def test_lof_gives_the_same_scores_when_it_cannot_keep_the_neighbours(monkeypatch):
+    data = data_of(np.random.default_rng(3).normal(size=(300, 2)).round(1))
+    kept = fit("lof", data, k=6).scores
+    monkeypatch.setattr("slang.learners.lof.MOST_KEPT", 0)
+    assert np.array_equal(fit("lof", data, k=6).scores, kept)
+
+
+def test_pca_of_a_long_table_agrees_with_a_plain_svd():
+    points = np.random.default_rng(4).normal(size=(40_000, 4)).cumsum(axis=1) + 100
+    model = fit("pca", data_of(points), scale=True)
+    left, singular, _ = np.linalg.svd((points - points.mean(0)) / points.std(0, ddof=1), full_matrices=False)
+    assert np.allclose(np.abs(model.project(data_of(points).x)), np.abs(left * singular))
