@@ -79,6 +79,10 @@ def decimals(values: Array) -> int:
         return 0
     typical = max(SIGNIFICANT - 1 - _exponent(fixed), 1)
     wanted = min(max(typical, SIGNIFICANT - 2 - _exponent(fixed, 0.05)), typical + 2)
+    steps = np.diff(fixed)
+    if len(steps) > 1 and 0 < steps[0] < 1 and np.allclose(steps, steps[0], rtol=1e-3, atol=0):
+        # Times such as 1998.083 and 1998.167 differ only in their last digits.
+        wanted = max(wanted, min(1 - _exponent(steps), typical + 4))
     for places in range(max(wanted, 2) + 1):
         if np.allclose(fixed, fixed.round(places), rtol=1e-14, atol=0):
             return places

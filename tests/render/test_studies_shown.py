@@ -25,3 +25,10 @@ def test_regions_differ_by_more_than_colour(monkeypatch):
     make_console(screen).print(render_section(section, 80))
     assert "\x1b[" in screen.getvalue()
     assert all(fill * 3 in screen.getvalue() for fill in ".:'")
+
+
+def test_fractional_times_are_told_apart():
+    (section,) = run_spec("seq(1998, 1998.25, length.out=4)").sections
+    screen = io.StringIO()
+    make_console(screen).print(render_section(section, 80))
+    assert screen.getvalue().split()[-4:] == ["1998.000", "1998.083", "1998.167", "1998.250"]
