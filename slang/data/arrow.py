@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from slang.data.cells import Cells, Raw, Reading, declared_factor
+from slang.data.numbers import are_exact
 from slang.data.table import MILLISECONDS_A_DAY, Array, Column
 from slang.errors import SlangError
 
@@ -62,7 +63,7 @@ def column_of(array: pa.Array | pa.ChunkedArray, name: str, verbatim: bool) -> C
         return Column(_doubles(array), "logical")
     if types.is_floating(kind) or types.is_decimal(kind) or types.is_null(kind) or types.is_integer(kind):
         values = _doubles(array)
-        if not types.is_integer(kind) or not (np.abs(values) >= 2**53).any():
+        if not types.is_integer(kind) or are_exact(values):
             return Column(values)
     try:
         return dictionary_cells(array.cast(pa.large_string()).dictionary_encode(), verbatim)

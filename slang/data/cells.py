@@ -87,6 +87,12 @@ class Reading:
     decimal_seen: str | None = None
     inferred: dict[str, dict[str, None]] = field(default_factory=dict)
 
+    def takes_numbers(self, name: str, plain: bool = True) -> bool:
+        """Whether a column can do without its spelling. `plain` says that its cells look like numbers."""
+        trained = self.like.get(name)
+        kind = self.types.get(name, None if trained is None else trained.kind)
+        return kind == "number" or (plain and kind is None and not self.batch)
+
     def infer(self, what: str, *columns: str) -> None:
         self.inferred.setdefault(what, {}).update(dict.fromkeys(columns))
 

@@ -7,12 +7,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading, declared_factor
-from slang.data.table import Column, Table
+from slang.data.numbers import are_exact
+from slang.data.table import Array, Column, Table
 from slang.data.types import typed
 from slang.errors import SlangError
 
 if TYPE_CHECKING:
     import pandas as pd
+
+# In a frame this wide and no larger than this, making a Series of each column costs more than a second copy.
+_WIDE = 20
+_CELLS_AT_ONCE = 10_000_000
 
 
 def from_frame(frame: Any, like: Table | None = None) -> Table:
@@ -55,9 +60,15 @@ def to_pandas(table: Table) -> pd.DataFrame:
 
 
 def _from_pandas(frame: pd.DataFrame, reading: Reading) -> Raw:
-    labels = [".".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in frame.columns]
+    given = frame.columns.tolist()
+    labels = [".".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in given]
     names = reading.column_names(ROW_NAMES if label == "Unnamed: 0" else label for label in labels)
-    columns = {name: _from_series(series, name) for name, (_, series) in zip(names, frame.items())}
+    if len(names) >= _WIDE and frame.size <= _CELLS_AT_ONCE:
+        plain = _plain_columns(frame)
+        found = [plain.get(at) or _from_series(frame.iloc[:, at], name) for at, name in enumerate(names)]
+    else:
+        found = [_from_series(series, name) for name, (_, series) in zip(names, frame.items())]
+    columns = dict(zip(names, found))
     # An index of text or dates says something about the rows; one of numbers only counts them.
     for level in reversed(range(frame.index.nlevels)):
         index = frame.index.get_level_values(level)
@@ -67,7 +78,31 @@ def _from_pandas(frame: pd.DataFrame, reading: Reading) -> Raw:
     return Raw(columns)
 
 
+def _plain_columns(frame: pd.DataFrame) -> dict[int, Column | None]:
+    """By position, the columns that numpy holds, taken a type at a time."""
+    places: dict[Any, list[int]] = {}
+    for at, dtype in enumerate(frame.dtypes.tolist()):
+        if _is_plain(dtype):
+            places.setdefault(dtype, []).append(at)
+    return {
+        at: _from_array(values)
+        for some in places.values()
+        for at, values in zip(some, frame.take(some, axis=1).to_numpy().T)
+    }
+
+
+def _is_plain(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and dtype.kind in "fiub"
+
+
+def _from_array(values: Array) -> Column | None:
+    column = Column.of(values.copy())
+    return column if values.dtype.kind == "f" or are_exact(column.values) else None
+
+
 def _from_series(series: pd.Series, name: str) -> Cells | Column:
+    if _is_plain(series.dtype) and (column := _from_array(series.to_numpy())) is not None:
+        return column
     import pandas as pd
     import pyarrow as pa
 
@@ -82,11 +117,7 @@ def _from_series(series: pd.Series, name: str) -> Cells | Column:
     if isinstance(series.dtype, pd.PeriodDtype):
         series = series.dt.to_timestamp()
     if isinstance(series.dtype, pd.SparseDtype):
-        series = series.sparse.to_dense()
-    if isinstance(series.dtype, np.dtype) and series.dtype.kind in "fiub":
-        column = Column.of(series.to_numpy(copy=True))
-        if series.dtype.kind == "f" or not (np.abs(column.values) >= 2**53).any():
-            return column
+        return _from_series(series.sparse.to_dense(), name)
     try:
         return column_of(pa.array(series.array, from_pandas=True), name, verbatim=False)
     except (pa.ArrowException, OverflowError):

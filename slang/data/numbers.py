@@ -16,7 +16,6 @@ MARKS = frozenset(
 PLAIN = re.compile(r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?", re.ASCII)
 DECIMAL_COMMAS = 'decimal commas (`dec=","`)'
 
-_NOT_PLAIN = re.compile(r"[^0-9eE.+-]")
 _CODE = re.compile(r"^(?:0\d++|[+-]?\d{16,}+)$", re.ASCII | re.MULTILINE)
 _DRESSED = re.compile(r"([+-]?)(?:[$€£¥₹] ?)?([+-]?)([\d.,][\d.,' ]*?(?:[eE][+-]?\d+)?) ?[$€£¥₹%]?(-?)", re.A)
 _BODY = {
@@ -38,9 +37,14 @@ def are_codes(texts: Sequence[str]) -> bool:
     return any(code[0] == "0" or abs(float(code)) >= 2**53 for code in codes)
 
 
+def are_exact(values: Array) -> bool:
+    """Whether all are below the size at which doubles begin to skip whole numbers."""
+    return not (np.abs(values) >= 2**53).any()
+
+
 def plain_numbers(texts: Sequence[str]) -> Array | None:
     """The values, if all are written as a program would write them."""
-    if _NOT_PLAIN.search("".join(texts)):
+    if "".join(texts).encode("ascii", "replace").translate(None, b"0123456789eE.+-"):
         return None
     try:
         return np.fromiter(map(float, texts), float, len(texts))

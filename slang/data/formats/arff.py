@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,12 +18,14 @@ from slang.data.formats._text import TextFile
 from slang.data.table import Column
 from slang.errors import SlangError, counted, listing
 from slang.limits import check_matrix
+from slang.parallel import checkpoint
 
 OPTIONS = ("encoding",)
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%]+")
-_NOT_SIMPLE = re.compile(r"""[\s'"{%]""")
+_NO_ROW = re.compile(r"[\s,]*+%|$|,++\s[\s,]*+$")
+_CELLS_A_BATCH = 50_000
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _JAVA_TIME = {
     "yyyy": "%Y",
@@ -48,23 +52,50 @@ class _Attribute:
 
 def read(path: Path, reading: Reading) -> Iterator[Raw]:
     with TextFile.at(path, reading).open() as file:
-        lines = ((line, tokens) for line, text in enumerate(file, 1) if (tokens := _tokens(text.strip())))
-        attributes = _attributes(lines, reading)
-        rows = list(lines)
-    check_matrix(f"The table in {reading.source}", len(rows), len(attributes), "Keep fewer attributes.")
-    zeros = [repr(each.details[0]) if each.kind == "{" and each.details else "0" for each in attributes]
-    cells = [_dense(tokens, zeros, line, reading) for line, tokens in rows]
-    places = [line for line, _ in rows]
+        lines = enumerate(map(str.strip, file), 1)
+        attributes = _attributes(
+            ((line, tokens) for line, text in lines if (tokens := _tokens(text))), reading
+        )
+        rows = {line: text for line, text in lines if not _NO_ROW.match(text)}
+    width, places, texts = len(attributes), list(rows), list(rows.values())
+    check_matrix(f"The table in {reading.source}", len(rows), width, "Keep fewer attributes.")
     names = reading.column_names(attribute.name for attribute in attributes)
-    columns = (
-        _column(attribute, tokens, places, reading)
-        for attribute, tokens in zip(attributes, zip(*cells) if cells else [()] * len(names))
-    )
-    yield Raw(dict(zip(names, columns)), lambda row: f"line {places[row]}")
+    zeros = [repr(each.details[0]) if each.kind == "{" and each.details else "0" for each in attributes]
+    parts: list[list[Any]] = [[] for _ in attributes]
+    step = max(_CELLS_A_BATCH // width, 200)
+    for start in range(0, max(len(rows), 1), step):
+        checkpoint()
+        within = places[start : start + step]
+        cells = _cells(texts[start : start + step], zeros, within, reading)
+        for index, attribute in enumerate(attributes):
+            parts[index].append(_column(attribute, cells[index::width], within, reading))
+    yield Raw(dict(zip(names, map(_joined, parts))), lambda row: f"line {places[row]}")
+
+
+def _cells(texts: list[str], zeros: list[str], places: list[int], reading: Reading) -> list[str]:
+    """The values of all these rows, one row after another."""
+    whole = ",".join(texts)
+    even = {text.count(",") for text in texts} == {len(zeros) - 1}
+    if even and _is_simple(whole) and not any(text[-1] == "," for text in texts):
+        return whole.split(",")
+    return [
+        *chain.from_iterable(_dense(_tokens(text), zeros, at, reading) for text, at in zip(texts, places))
+    ]
+
+
+def _joined(parts: list[Any]) -> Cells | Column:
+    if isinstance(parts[0], Cells):
+        return replace(Cells.concat(parts), verbatim=True)
+    return replace(parts[0], values=np.concatenate([part.values for part in parts]))
+
+
+def _is_simple(text: str) -> bool:
+    """Whether commas alone divide it."""
+    return not any(map(text.__contains__, "'\"{%")) and text.split(None, 1) == [text]
 
 
 def _tokens(line: str) -> list[str]:
-    if line and not _NOT_SIMPLE.search(line):
+    if _is_simple(line):
         return line.rstrip(",").split(",")
     return [token for token in _TOKEN.findall(line) if token[0] != "%"]
 
@@ -118,8 +149,13 @@ def _column(
     attribute: _Attribute, tokens: Sequence[str], places: list[int], reading: Reading
 ) -> Cells | Column:
     kind, details = attribute.kind, attribute.details
-    if kind not in ("{", "string", "date") and (plain := numbers.plain_numbers(tokens)) is not None:
-        return Column(plain)
+    if kind not in ("{", "string", "date"):
+        if (plain := numbers.plain_numbers(tokens)) is not None:
+            return Column(plain)
+        if (plain := numbers.plain_numbers([token for token in tokens if token != "?"])) is not None:
+            spread = np.full(len(tokens), np.nan)
+            spread[[token != "?" for token in tokens]] = plain
+            return Column(spread)
     cells = Cells.of(tokens)
     texts = ["" if token == "?" else _unquoted(token) for token in cells.texts]
     if kind == "string":

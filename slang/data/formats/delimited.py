@@ -85,10 +85,8 @@ def _numeric(head: list[Row], layout: Layout, reading: Reading, scale: float) ->
     numeric, spellings = set(), 0
     for index, (name, cells) in enumerate(zip(layout.names, zip(*rows))):
         texts = [text for text in set(map(str.strip, cells)) if text and not numbers.is_mark(text)]
-        trained = reading.like.get(name)
-        kind = reading.types.get(name, None if trained is None else trained.kind)
-        plain = texts and all(numbers.PLAIN.fullmatch(text.replace(",", ".")) for text in texts)
-        if kind == "number" or (plain and kind is None and not reading.batch):
+        plain = bool(texts) and all(numbers.PLAIN.fullmatch(text.replace(",", ".")) for text in texts)
+        if reading.takes_numbers(name, plain):
             numeric.add(index)
             spellings += len(texts) if 2 * len(texts) > len(rows) else 1
     return numeric if spellings * scale > _ARROW_NUMBERS else set()

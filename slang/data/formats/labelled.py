@@ -21,13 +21,12 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
     with read_as("Stata data" if stata else "SPSS data", reading):
         columns, about = reader(str(path), output_format="dict", encoding=reading.encoding)
     labels = about.variable_value_labels
-    yield Raw(
-        {name: _column(name, list(cells), labels.get(name), reading) for name, cells in columns.items()}
-    )
+    yield Raw({name: _column(name, cells, labels.get(name), reading) for name, cells in columns.items()})
 
 
 def _column(name: str, cells: list[Any], labels: dict[Any, str] | None, reading: Reading) -> Cells | Column:
-    if not labels and set(map(type, cells)) <= {float, int, type(None)}:
+    first = next((cell for cell in cells if cell is not None and cell == cell), 0)
+    if not labels and isinstance(first, int | float):
         return Column(np.array(cells, float))
     cells = [cell if cell == cell and cell != "" else None for cell in cells]
     known = set(cells) - {None}
@@ -42,9 +41,8 @@ def _column(name: str, cells: list[Any], labels: dict[Any, str] | None, reading:
         )
     if labels:
         reading.infer("codes, as only some have labels,", name)
-    first = next(iter(known), 0)
     if isinstance(first, date):
         return Column.of(np.array(cells, "datetime64[ms]"))
-    if isinstance(first, int | float):
+    if not known or isinstance(first, int | float):
         return Column(np.array(cells, float))
     return Cells.of(["" if cell is None else str(cell) for cell in cells], verbatim=True)

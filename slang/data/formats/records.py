@@ -9,16 +9,64 @@ import numpy as np
 
 from slang.data.cells import Cells, Raw, Reading
 from slang.data.formats._text import TextFile
+from slang.data.numbers import are_exact
 from slang.data.table import Column
 from slang.errors import SlangError
 from slang.limits import check_matrix
 
 OPTIONS = ("encoding",)
 
+# Below this size, importing Arrow takes longer than it saves.
+_ARROW_BYTES = 2_000_000
+_HEAD_BYTES = 30_000
+
 
 def read(path: Path, reading: Reading) -> Iterator[Raw]:
     with TextFile.at(path, reading).open() as file:
         text = file.read()
+    # JSON has its own missing mark, but dates and often numbers come as text.
+    reading.decimal_seen, reading.na = ".", ()
+    yield (len(text) > _ARROW_BYTES and _by_arrow(text.rstrip(), reading)) or _by_python(text, reading)
+
+
+def _by_arrow(text: str, reading: Reading) -> Raw | None:
+    """The quick way, for flat lines whose keys and types all show in the first ones. None for other files."""
+    lines = text.count("\n") + 1
+    if not text.startswith("{") or text.count("\n{") != lines - 1:
+        return None
+    import pyarrow as pa
+    from pyarrow import json as arrow_json
+
+    from slang.data.arrow import column_of
+
+    types = {str: pa.string(), bool: pa.bool_(), int: pa.float64(), float: pa.float64()}
+    schema: dict[str, Any] = {}
+    try:
+        for line in text[: text.find("\n", _HEAD_BYTES) + 1].split("\n")[:-1]:
+            for name, value in json.loads(line).items():
+                schema[name] = schema.get(name) or types.get(type(value))
+        _check_size(lines, len(schema), reading)
+        fields = pa.schema({name: kind or pa.string() for name, kind in schema.items()})
+        options = arrow_json.ParseOptions(explicit_schema=fields, unexpected_field_behavior="error")
+        table = arrow_json.read_json(pa.BufferReader(text.encode()), parse_options=options)
+    except (ValueError, RecursionError, pa.ArrowException):
+        return None
+    if len(table) != lines:
+        return None
+    columns = {}
+    for name, array in zip(reading.column_names(schema), table.columns):
+        column = column_of(array, name, verbatim=False)
+        if isinstance(column, Column) and column.kind == "logical":
+            column = Cells(["False", "True", ""], Cells.spelling(column).codes)
+        elif isinstance(column, Column):
+            gaps = column.missing.sum() == array.null_count
+            if not (gaps and are_exact(column.values) and reading.takes_numbers(name)):
+                return None
+        columns[name] = column
+    return Raw(columns, lambda row: f"line {row + 1}") if columns else None
+
+
+def _by_python(text: str, reading: Reading) -> Raw:
     if text.lstrip().startswith("["):
         unit, records = "record", dict(enumerate(_parsed(text, 1, reading), 1))
     else:
@@ -32,11 +80,13 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
     names = list(dict.fromkeys(name for row in rows for name in row))
     if not names:
         raise SlangError(f"{reading.source} is empty.", "It needs an object for each row.")
-    check_matrix(f"The table in {reading.source}", len(rows), len(names), "Give every row the same keys.")
-    # JSON has its own missing mark, but dates and often numbers come as text.
-    reading.decimal_seen, reading.na = ".", ()
+    _check_size(len(rows), len(names), reading)
     columns = (_column([row.get(name) for row in rows]) for name in names)
-    yield Raw(dict(zip(reading.column_names(names), columns)), lambda row: f"{unit} {places[row]}")
+    return Raw(dict(zip(reading.column_names(names), columns)), lambda row: f"{unit} {places[row]}")
+
+
+def _check_size(rows: int, columns: int, reading: Reading) -> None:
+    check_matrix(f"The table in {reading.source}", rows, columns, "Give every row the same keys.")
 
 
 def _column(cells: list[Any]) -> Cells | Column:
