@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
-from itertools import chain, pairwise
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pyarrow as pa
@@ -36,32 +34,24 @@ def arrow_batches(
     try:
         with (
             pa.input_stream(text.path, "gzip" if is_gzipped(text.path) else None) as file,
-            ThreadPoolExecutor(1) as converter,
+            ThreadPoolExecutor(1) as ahead,
         ):
             reader = csv.open_csv(
                 file,
                 csv.ReadOptions(
                     column_names=names, skip_rows=layout.above, block_size=block, encoding=text.encoding
                 ),
-                csv.ParseOptions(delimiter=sep, newlines_in_values=text.quoted),
+                csv.ParseOptions(delimiter=sep, newlines_in_values=True),
                 csv.ConvertOptions(
                     column_types={name: pa.string() if int(name) in numeric else spellings for name in names},
                     check_utf8=reading.encoding is not None,
                 ),
             )
-
-            def converted(batch: pa.RecordBatch) -> tuple[Batch, Reading]:
-                own = replace(reading, inferred={})
-                return _converted(batch, layout, own), own
-
-            # Converting is half of the work, so it has a thread of its own, and runs a batch ahead.
-            jobs = (converter.submit(converted, batch) for batch in reader)
-            for job, _ in pairwise(chain(jobs, [Future()])):
+            coming = ahead.submit(next, reader, None)
+            while (batch := coming.result()) is not None:
+                coming = ahead.submit(next, reader, None)
                 checkpoint()
-                batch, own = job.result()
-                for what, where in own.inferred.items():
-                    reading.infer(what, *where)
-                yield batch
+                yield _converted(batch, layout, reading)
     except pa.ArrowInvalid:
         raise GaveUp from None
 

@@ -27,24 +27,22 @@ def plain_suffix(path: Path) -> str:
 
 @dataclass(frozen=True)
 class TextFile:
-    """`size` counts the bytes after unzipping. Unless it is `quoted`, no cell spans lines."""
+    """`size` counts the bytes after unzipping."""
 
     path: Path
     encoding: str
     size: int
-    quoted: bool = True
 
     @staticmethod
     def at(path: Path, reading: Reading) -> TextFile:
-        size, foreign, quoted = 0, b"", False
+        size, foreign = 0, b""
         with _opened(path) as file:
             while block := file.read(_BLOCK) + file.readline():
                 size += len(block)
-                quoted = quoted or b'"' in block
                 foreign = foreign or _not_utf8(block)
         if reading.encoding:
             return TextFile(path, _checked(reading.encoding), size)
-        return TextFile(path, _detected(foreign, reading) if foreign else "utf-8", size, quoted)
+        return TextFile(path, _detected(foreign, reading) if foreign else "utf-8", size)
 
     def open(self) -> IO[str]:
         """Without a byte-order mark, and with every kind of line end as a line feed."""
@@ -70,8 +68,7 @@ def _not_utf8(block: bytes) -> bytes:
     if block.count(0, 0, 64) > 2:
         return block[: len(block) // 2 * 2]
     try:
-        if not block.isascii():
-            block.decode()
+        block.decode()
     except UnicodeDecodeError:
         wide = block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         lines = (line for line in block.splitlines() if not line.isascii())
