@@ -1,0 +1,64 @@
+"""The quick ways through large sources give what the careful ones do."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import xlsxwriter
+
+from slang.data.formats import arff, records
+from slang.data.frames import from_frame
+from slang.data.read import read_table
+from slang.errors import SlangError
+
+
+@pytest.mark.parametrize(
+    ("last", "quick"),
+    [
+        ('{"x": 2, "s": null, "b": false}', True),
+        ('{"s": "2024-01-31"}', True),
+        ('{"x": 9007199254740993}', False),
+        ('{"x": "?"}', False),
+        ('{"s": 1}', False),
+        ('{"new": {"y": 1}}', False),
+    ],
+)
+def test_json_lines(tmp_path, monkeypatch, last, quick):
+    path = tmp_path / "t.jsonl"
+    path.write_text('{"x": 1.5, "s": "a", "b": true}\n' * 2000 + last)
+    careful = read_table(path).rows()
+    monkeypatch.setattr(records, "_ARROW_BYTES", 0)
+    if quick:
+        monkeypatch.delattr(records, "_by_python")
+    assert read_table(path).rows() == careful
+
+
+def test_arff_in_several_batches(tmp_path, monkeypatch):
+    monkeypatch.setattr(arff, "_CELLS_A_BATCH", 0)
+    path = tmp_path / "t.arff"
+    text = "@attribute x real\n@attribute s string\n@data\n" + "1,7\n" * 450 + "% note\n?, '8'\n"
+    path.write_text(text)
+    assert read_table(path).rows() == [{"x": 1, "s": "7"}] * 450 + [{"x": None, "s": "8"}]
+    path.write_text(text + "one,7\n")
+    with pytest.raises(SlangError, match="line 456: `one`"):
+        read_table(path)
+
+
+def test_numbers_in_a_sheet_with_gaps(tmp_path):
+    path = tmp_path / "t.xlsx"
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        for at, row in enumerate([["x", "y"], [1.5, None], [], [None, -99]], 2):
+            sheet.write_row(at, 0, row)
+    assert read_table(path).rows() == [{"x": 1.5, "y": None}, {"x": None, "y": -99}]
+    assert read_table(path, na=["-99"])["y"].missing.all()
+
+
+def test_a_wide_frame_is_copied_with_its_types():
+    kinds = {"f": [1.5, np.nan], "i": [1, 2], "code": [1, 2**60], "b": [True, False], "s": ["a", None]}
+    frame = pd.DataFrame({f"{name}{copy}": cells for copy in range(5) for name, cells in kinds.items()})
+    table = from_frame(frame)
+    frame.iloc[0, 0] = 9
+    assert [list(row.values()) for row in table.rows()] == [
+        [1.5, 1, "1", True, "a"] * 5,
+        [None, 2, str(2**60), False, None] * 5,
+    ]
