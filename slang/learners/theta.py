@@ -1,18 +1,20 @@
 import numpy as np
 
+from slang.data.table import Array
 from slang.formula.frame import Data
 from slang.series.history import History, forecaster
 from slang.series.library import library
 from slang.series.models import Smoothed
-from slang.series.smoothing import unchanging
+from slang.series.smoothing import at_any_scale
 
 
 @forecaster("theta", Smoothed, shortest=lambda period: 4, effort=2, automatic=True)
 def theta(data: Data, rng: np.random.Generator, period: int) -> Smoothed:
     """Simple exponential smoothing plus half the linear trend, and a season if a test finds one."""
-    y = History.of(data, period).values
-    if constant := unchanging(y):
-        return constant
+    return at_any_scale(_theta, History.of(data, period).values, period)
+
+
+def _theta(y: Array, period: int) -> Smoothed:
     with library() as models:
         fitted = models.AutoTheta(period, model="STM").fit(y)
         fit, ahead = fitted.model_, fitted.predict(2)["mean"]

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from dataclasses import replace
+
 import numpy as np
 
 from slang.data.table import Array
 from slang.series.library import library
 from slang.series.models import Smoothed
+
+# statsforecast has absolute tolerances, and stops short on a series with a smaller range.
+SMALL_RANGE = 0.1
 
 
 def unchanging(values: Array) -> Smoothed | None:
@@ -16,9 +22,28 @@ def unchanging(values: Array) -> Smoothed | None:
     )
 
 
-def smooth(values: Array, period: int) -> Smoothed:
+def at_any_scale(fit: Callable[[Array, int], Smoothed], values: Array, period: int) -> Smoothed:
+    """Fits a series of small numbers in smaller units, and gives the model in the series' own."""
     if constant := unchanging(values):
         return constant
+    if np.ptp(values) >= SMALL_RANGE:
+        return fit(values, period)
+    unit = 10.0 ** (np.floor(np.log10(np.ptp(values))) - 1)
+    model = fit(values / unit, period)
+    return replace(
+        model,
+        level=model.level * unit,
+        slope=model.slope * unit,
+        season=model.season if model.multiplicative else model.season * unit,
+        sigma=model.sigma if model.relative else model.sigma * unit,
+    )
+
+
+def smooth(values: Array, period: int) -> Smoothed:
+    return at_any_scale(_smooth, values, period)
+
+
+def _smooth(values: Array, period: int) -> Smoothed:
     with library() as models:
         fit = models.AutoETS(period).fit(values).model_
     error, trend, season, damped = fit["components"]

@@ -181,3 +181,14 @@ def test_a_forecast_depends_on_neither_row_order_nor_the_future(model):
     assert rows("forecast", np.full(20, 7.0)) == pytest.approx([7] * 10)
     assert "too short" in error_of(f"y ~ t | {model}", {"t": [1], "y": [2.5]})
     assert "infinite" in error_of(f"y ~ t | {model}", {"t": t, "y": np.append(y[1:], np.inf)})
+
+
+@pytest.mark.parametrize("model", FORECASTERS)
+def test_a_forecast_does_not_depend_on_units(model):
+    def bounds(unit):
+        data = {"t": t, "y": (50 + t + 5 * (t % 4) + X[:24]) * unit}
+        rows = rows_of(run_spec(f"y ~ t | {model}(period=4) | forecast(2)", data), "forecast")
+        return [row[name] / unit for row in rows for name in ("predicted", "high_95")]
+
+    t = np.arange(24)
+    assert bounds(1e-15) == pytest.approx(bounds(1), rel=0.005)
