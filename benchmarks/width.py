@@ -1,6 +1,6 @@
 """Times every learner, step, scheme, report and reader beside its peers, and writes width.md.
 
-    python benchmarks/width.py                          everything, for at most 13 minutes
+    python benchmarks/width.py                          what 13 minutes allow, most telling first
     python benchmarks/width.py --resume --minutes 30    what an earlier run did not reach
     python benchmarks/width.py knn svm --rows 1000 --out /tmp/some.md
 
@@ -32,7 +32,7 @@ PEERS = [
 ]
 EXPECTED = f"expected {OVER}"
 WARMING_ROWS, WARMING_SECONDS = 200, 90
-REPEATS, REPEAT_SECONDS = 7, 0.15
+REPEATS, REPEAT_SECONDS, TWICE_SECONDS = 7, 0.15, 1
 
 
 def _write_data(*arguments):
@@ -101,6 +101,8 @@ class Worker:
             self.warmed.add((key, case.name))
         run("load", kind, rows, WARMING_SECONDS)
         runs = [run(key, kind, rows, cap, case.figure)]
+        if runs[0].get("seconds", cap) < TWICE_SECONDS:  # A first run pays for fresh pages of memory.
+            runs.append(run(key, kind, rows, cap))
         while len(runs) < REPEATS and sum(each.get("seconds", cap) for each in runs) < REPEAT_SECONDS:
             runs.append(run(key, kind, rows, cap))
         return runs[0] | {"seconds": min(each.get("seconds", cap) for each in runs)} if runs[1:] else runs[0]
@@ -198,6 +200,7 @@ def main():
         finally:
             for worker in workers:
                 worker.stop()
+            files.maker.shutdown()
 
 
 if __name__ == "__main__":

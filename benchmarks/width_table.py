@@ -20,7 +20,7 @@ Written by `python benchmarks/width.py` on {machine}.
 
 - **slang** is `slang.run` on pandas tables in a warm process: it parses, copies the tables, fits, predicts
   and scores. Peers are warm too, have the same cores, and start from a data frame or a ready matrix. Each
-  time is the best of up to 7 runs; a run of over 0.15 s is made once. The `null` rows show what a study
+  time is the best of 2 to 7 runs, but a run of over 1 s is made once. The `null` rows show what a study
   costs with no learner.
 - **Ratio** is the fastest peer's time over slang's, so above 1 slang is ahead. A library *alone* is the one
   that slang wraps, and is no peer: `libsvm alone` makes one fit, without the inner fits that probabilities

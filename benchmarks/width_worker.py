@@ -34,7 +34,7 @@ def serve(keys, load, run, judge):
         except ImportError:
             reply = "!not installed"
         except Exception as error:
-            reply = f"!failed: {' '.join(str(error).split())[:150]}"
+            reply = "!failed: " + str(error).strip().partition("\n")[0][:150]
         print(reply, flush=True)
 
 
