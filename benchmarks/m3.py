@@ -74,6 +74,8 @@ def main():
     parser.add_argument("--cores", default="2")
     parser.add_argument("--intervals", action="store_true", help="score slang's intervals, and skip R")
     parser.add_argument("--cluster", help="passed on to slang, as in `--cluster local`")
+    searches = ("default", "approximation")
+    parser.add_argument("--against", nargs="*", choices=searches, default=searches, help="R's runs")
     options = parser.parse_args()
     chosen = [M3[int(number)] for number in np.linspace(MONTHLY[0], MONTHLY[-1], options.series)]
     spec = SPEC.format(level="c(80, 95)" if options.intervals else "0")
@@ -84,7 +86,7 @@ def main():
         folder = Path(temporary)
         write_series(chosen, folder / "series.csv")
         ours = measure("slang", slang, folder, chosen)
-        for search in () if options.intervals else ("default", "approximation"):
+        for search in () if options.intervals else options.against:
             command = ["Rscript", Path(__file__).resolve().with_suffix(".R"), options.cores, search]
             print(f"  slang takes {ours / measure(f'R, {search}', command, folder, chosen):.2f} of this time")
 

@@ -22,8 +22,9 @@ from slang.data.read import read_table
 CENSUS_SPEC = Path(__file__).resolve().parents[1] / "specs/census.sl"
 SLANG = [sys.executable, "-m", "slang"]
 RANGER = """
+library(ranger)
 d <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE)
-fit <- function() ranger::ranger(income ~ ., d, num.trees = 201, mtry = 3, respect.unordered.factors = "order")
+fit <- function() ranger(income ~ ., d, num.trees = 201, mtry = 3, respect.unordered.factors = "order")
 cat(fit()$prediction.error, median(replicate(5, system.time(fit())[["elapsed"]])))
 """
 
