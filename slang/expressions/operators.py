@@ -54,8 +54,12 @@ def common_length(*columns: Column) -> int:
 
 
 def dates(column: Column) -> Column:
+    """A number of days that falls outside the years 1 to 9999 gives a missing date."""
     if column.kind != "factor":
-        return Column(column.values, "date")
+        first, end = np.array(["0001-01-01", "10000-01-01"], "datetime64[D]").astype(float)
+        return Column(
+            np.where((column.values >= first) & (column.values < end), column.values, np.nan), "date"
+        )
     try:
         days = Column.of(np.array(column.levels, "datetime64[ms]")).values
     except ValueError:
@@ -103,7 +107,7 @@ def binary(operator: str, left: Column, right: Column) -> Column:
         return Column(np.where((a == deciding) | (b == deciding), deciding, (a + b) / 2), "logical")
     values = _ARITHMETIC[operator](numbers(left, operator), numbers(right, operator))
     shifted_date = operator in "+-" and (left.kind == "date") != (right.kind == "date")
-    return Column(values, "date" if shifted_date else "number")
+    return dates(Column(values)) if shifted_date else Column(values)
 
 
 def _comparable(left: Column, right: Column, ordering: bool) -> tuple[Array, Array]:

@@ -33,3 +33,8 @@ def test_a_forest_with_no_row_out_of_bag_has_no_score():
 def test_a_penalised_model_of_no_terms(model):
     for formula in ("am ~ 0", "mpg ~ 0"):
         assert "nothing to fit" in run_spec(f"data(mtcars); {formula} | {model}", status=2).errors[0].message
+
+
+@pytest.mark.parametrize("date", ['as.Date("2020-01-01") + c(1, 1e90)', "as.Date(c(18263, -1e12))"])
+def test_a_date_beyond_the_calendar_is_missing(date):
+    assert [row["value"] for row in rows_of(run_spec(f"factor({date})"), "table")] == ["2020-01-02", None]
