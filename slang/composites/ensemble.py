@@ -37,7 +37,7 @@ class Rule:
         values = np.stack([member.values for member in members])
         if dropped := min(int((self.trim or 0) * len(members)), (len(members) - 1) // 2):
             values = np.sort(values, axis=0)[dropped:-dropped]
-        mean = np.average(values, axis=0, weights=self.weights)
+        mean = np.average(values, axis=0, weights=self.weights or np.ones(len(values)))
         if mean.ndim == 1:
             return Prediction(mean)
         # Trimming each class apart can leave shares that do not add up to 1, or none at all.
@@ -66,7 +66,7 @@ class Ensemble(Predictor):
 
 def _features(members: list[Prediction], positive: int, classes: int) -> Frame:
     """A member's number, its positive class's probability, or with more classes all its probabilities."""
-    blocks = [member.values.reshape(len(member.values), -1)[:, : classes or 1] for member in members]
+    blocks = [np.column_stack([member.values])[:, : classes or 1] for member in members]
     values = np.hstack([block[:, [positive]] if block.shape[1] == 2 else block for block in blocks])
     return Frame.of(values, [Variable(f"member{index}") for index in range(values.shape[1])])
 

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 from fuzz.specs import FOCUSES, endings
-from support import notes_of, rows_of, run_spec
+from support import notes_of, rows_of, run_spec, tables_of
 
 
 @pytest.mark.parametrize(("mode", "last", "stride"), [("run", "run", 8), ("check", "explain", 2)])
@@ -38,3 +38,9 @@ def test_a_penalised_model_of_no_terms(model):
 @pytest.mark.parametrize("date", ['as.Date("2020-01-01") + c(1, 1e90)', "as.Date(c(18263, -1e12))"])
 def test_a_date_beyond_the_calendar_is_missing(date):
     assert [row["value"] for row in rows_of(run_spec(f"factor({date})"), "table")] == ["2020-01-02", None]
+
+
+@pytest.mark.parametrize("rule", ["", ", vote=2", ", trim=0.2", ", weights=c(1, 2)", ", stack=glm"])
+def test_an_ensemble_predicts_no_rows(rule):
+    output = run_spec(f"data(iris); Species ~ . | ensemble(lda, nb{rule}) | predict(head(iris, 0))")
+    assert [len(table) for table in tables_of(output, "predict")] == [0]

@@ -139,3 +139,9 @@ def test_a_class_that_is_absent_from_a_fold_keeps_its_column(model):
     right = {row["actual"]: row["count"] for row in counts if row["actual"] == row["predicted"]}
     assert right["low"] == 0
     assert min(right["mid"], right["top"]) > 25
+
+
+@every_case
+def test_no_rows_get_no_answers(model, kind):
+    train = make_table(kind)
+    assert len(predict(model, train, train.take(slice(0)))[0]) == 0
