@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -26,6 +27,7 @@ class Printer:
         self._bar: Progress | None = None
         self._quiet_since = time.monotonic()
         self._announced: set[str] = set()
+        self._told: set[str] = set()
 
     @cached_property
     def _results(self) -> Console:
@@ -43,6 +45,7 @@ class Printer:
     def waiting(self) -> Iterator[None]:
         """While a spec runs, shows what takes the time."""
         token = notes.listener.set(self._announce)
+        self._told.clear()
         self._quiet_since = time.monotonic()
         try:
             yield
@@ -79,6 +82,8 @@ class Printer:
             from slang.render.terminal import render_section
 
             self._clear()
+            section = replace(section, notes=tuple(text for text in section.notes if text not in self._told))
+            self._told.update(section.notes)
             self._results.print(render_section(section, self._results.width), end="")
 
     def finish(self, output: Output) -> int:

@@ -55,7 +55,7 @@ def fit_net(
     if rules := [each for each in asked if isinstance(each, str)]:
         held = inner_folds(data, weights, rng, "lambda")
         lambdas, _ = net.path()
-        validation = cross_validate(problem, lambdas, held)
+        validation = cross_validate(problem, lambdas, held, _learnable(data, held))
         by_rule = {rule: float(lambdas[validation.choice(rule)]) for rule in rules}
     penalties = [by_rule[each] if isinstance(each, str) else each for each in asked]
     fits = net.at(penalties)
@@ -75,6 +75,15 @@ def fit_net(
         )
         for each, penalty in zip(asked, penalties)
     ]
+
+
+def _learnable(data: Data, held: list[Array]) -> Array:
+    """A row whose class its fold never trained on is wrong at every lambda, and would only widen the
+    standard error until the null model is within it."""
+    learnable = np.ones(len(data), bool)
+    for fold in held if data.classes else ():
+        learnable[fold] = np.isin(data.y[fold], data.y[~fold])
+    return learnable if learnable.any() else ~learnable
 
 
 def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:

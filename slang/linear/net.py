@@ -158,8 +158,8 @@ class Net:
         return lambdas[: len(fits)], np.array(fits)
 
 
-def cross_validate(problem: Problem, lambdas: Array, held: list[Array]) -> Validation:
-    """Mean deviance on held-out rows; as in glmnet, no row costs more than a probability of 1e-5."""
+def cross_validate(problem: Problem, lambdas: Array, held: list[Array], scored: Array) -> Validation:
+    """Mean deviance on the `scored` held-out rows. As in glmnet, a probability counts as at least 1e-5."""
     z, response = problem.scaled.z, problem.response
     worst = np.inf if response.family.name in ("gaussian", "poisson") else -2 * np.log(1e-5)
 
@@ -168,7 +168,7 @@ def cross_validate(problem: Problem, lambdas: Array, held: list[Array]) -> Valid
         path = np.array(list(net.along(lambdas)))
         found = np.zeros((len(folds), len(lambdas)))
         for at, fold in enumerate(folds):
-            rows = np.flatnonzero(fold)
+            rows = np.flatnonzero(fold & scored)
             for some in np.array_split(rows, len(rows) * len(response.y) // 2000 + 1):
                 part = response.take(some)
                 eta = path[:, at].transpose(1, 0, 2) @ z[:, some] + part.offset
@@ -177,5 +177,7 @@ def cross_validate(problem: Problem, lambdas: Array, held: list[Array]) -> Valid
 
     together = 10 if z.size * len(response.y) < 50_000 else 5 if response.y.size < 500_000 else 1
     batches = [held[start : start + together] for start in range(0, len(held), together)]
-    sizes = np.array([response.weights[fold].sum() for fold in held])
-    return Validation.of(np.concatenate(parallel_map(losses, batches)) / sizes[:, None], sizes)
+    sizes = np.array([response.weights[fold & scored].sum() for fold in held])
+    return Validation.of(
+        np.concatenate(parallel_map(losses, batches)) / np.where(sizes, sizes, 1)[:, None], sizes
+    )

@@ -12,7 +12,9 @@ from slang.reports._views import ON_WORDS, each_model
 from slang.results.result import Entry, Result
 from slang.results.tidy import free_name, keyed
 
-CLASSES_IN_FULL = 30
+CLASSES_IN_FULL = 12
+# Past so many characters of names, the columns are numbered.
+WIDEST = 70
 
 
 @Report(targets=("classes",), example='data("iris")\nSpecies ~ . | rpart | cv(5); confusion')
@@ -29,7 +31,8 @@ def confusion(result: Result) -> Shown:
 
     def show(entry: Entry) -> Iterator[Block]:
         for on, counts in counted[entry].items():
-            yield Text(f"Confusion matrix of {result.name(entry)} on {ON_WORDS[on]}", "heading")
+            what = "Confusion matrix" if len(counts) <= CLASSES_IN_FULL else "Commonest confusions"
+            yield Text(f"{what} of {result.name(entry)} on {ON_WORDS[on]}", "heading")
             yield _matrix(counts, entry.problem.classes)
 
     tables = {
@@ -51,5 +54,9 @@ def _matrix(counts: Array, classes: tuple[str, ...]) -> Grid:
         mistakes = _long(counts * (1 - np.eye(len(classes))), classes)
         order = np.argsort(-mistakes["count"].values, kind="stable")
         return Grid(mistakes.take(order[: np.count_nonzero(mistakes["count"].values)]), most=15)
-    corner = {free_name("actual \\ predicted", classes): Column.coded(np.arange(len(classes)), classes)}
-    return Grid(Table.of(corner | dict(zip(classes, counts.T))), shaded=True)
+    rows, columns, corner = list(classes), list(classes), "actual \\ predicted"
+    if sum(len(name) + 4 for name in classes) + max(map(len, classes)) > WIDEST and len(classes) > 2:
+        columns = [str(number) for number in range(1, len(classes) + 1)]
+        rows = [f"{number:>2} {name}" for number, name in zip(columns, classes)]
+    first = {free_name(corner, columns): Column.coded(np.arange(len(classes)), rows)}
+    return Grid(Table.of(first | dict(zip(columns, counts.T))), shaded=True)

@@ -2,8 +2,10 @@ from __future__ import annotations
 
 from typing import Any
 
+import numpy as np
+
 from slang.blocks import Block, Branch, Shown, Tree
-from slang.data.table import Table
+from slang.data.table import Column, Table
 from slang.reports import Report
 from slang.reports._views import titled
 from slang.results.result import Entry, Result
@@ -17,7 +19,19 @@ def nodes(result: Result) -> Shown:
 
 def _drawn(entry: Entry, table: Table) -> list[Block]:
     rows = table.select(["depth", "rule", "predicted", "n", "loss", "leaf"]).rows()
+    if not any(core.before for core in entry.candidate.cores):
+        rows = [row | {"rule": _with_dates(row["rule"], entry.problem.predictors.types)} for row in rows]
     return [Tree(tuple(_branch(row, bool(entry.problem.classes)) for row in rows))]
+
+
+def _with_dates(rule: str, types: Table) -> str:
+    """A tree sees a date as a count of days."""
+    match rule.rsplit(" ", 2):
+        case [name, "<" | ">=" | "<=" | ">" as comparison, days] if (
+            name in types and types[name].kind == "date"
+        ):
+            return f"{name} {comparison} {Column(np.array([float(days)]), 'date').tolist()[0]}"
+    return rule
 
 
 def _branch(row: dict[str, Any], classes: bool) -> Branch:

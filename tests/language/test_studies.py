@@ -159,3 +159,14 @@ def test_plot_may_end_a_study():
     assert (
         "plot(roc(fit))" in run_spec("data(iris); Species ~ . | rpart | plot(roc)", status=2).errors[0].hint
     )
+
+
+def test_a_tree_shows_dates_as_dates():
+    output = run_spec("data(airpassengers); passengers ~ month | rpart(maxdepth=1) | nodes")
+    assert output.sections[-1].shown.blocks[-1].branches[1].rule.startswith("month < 1955-")
+
+
+def test_a_wide_confusion_matrix_numbers_its_columns():
+    grid = run_spec("data(segment); class ~ . | nb | resub; confusion").sections[-1].shown.blocks[-1].table
+    assert list(grid.columns)[1:] == list("1234567")
+    assert grid.rows()[0]["actual \\ predicted"] == " 1 brickface"

@@ -96,9 +96,7 @@ def test_a_class_of_one_a_level_of_one_and_a_constant_column(model):
         assert model in ("gam", "qda"), output.errors
         assert "Error" not in output.errors[0].message
     else:
-        # On 40 rows, the one-standard-error rule may shrink a penalised model to the null one.
-        cautious = model in ("null", "glmnet", "lasso", "ridge")
-        assert rows_of(output, "scores")[0]["value"] > (0.4 if cautious else 0.6)
+        assert rows_of(output, "scores")[0]["value"] > (0.4 if model == "null" else 0.6)
         assert "`rare`" in notes_of(output)
 
 
