@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from slang.data.table import Table
+from slang.data.table import Array, Table
 from slang.errors import SlangError
 from slang.formula.frame import Data
 from slang.learners import Learner

@@ -52,7 +52,7 @@ def test_a_formula_of_5000_terms_fits_and_prints():
 def test_a_tree_deeper_than_pythons_stack_fits_and_prints():
     rows = np.arange(36_000)
     data = {"x": rows, "y": np.array(["a", "b"])[rows // 30 % 2]}
-    output = run_spec("y ~ x | c45 | resub; scores; nodes", data)
+    output = run_spec("y ~ x | c45(unpruned=TRUE) | resub; scores; nodes", data)
     assert rows_of(output, "scores", metric="accuracy")[0]["value"] == 1
     (tree,) = (block for block in output.sections[0].shown.blocks if isinstance(block, Tree))
     assert max(branch.depth for branch in tree.branches) > 1100
