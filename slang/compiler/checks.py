@@ -9,7 +9,7 @@ import numpy as np
 from slang import limits
 from slang.compiler.formulas import title
 from slang.data.rows import Rows
-from slang.data.table import Column
+from slang.data.table import Array, Column
 from slang.errors import Mistakes, SlangError, Span, counted, listing, located
 from slang.evaluation.metrics import METRICS, Metric
 from slang.formula.encoder import Response
@@ -211,25 +211,20 @@ def note_suspects(whole: Problem, response: Response) -> None:
     """Says which predictors are the target under another name."""
     target = response.column(whole.table)
     known = np.flatnonzero(~target.missing)
-    copies = []
-    for name in whole.predictors.types.columns:
-        column = whole.table[name]
-        if name not in response.types and all(
-            _same(column.take(rows), target.take(rows)) for rows in (known[:50], known)
-        ):
-            copies.append(name)
+    copies = [name for name in whole.predictors.types.columns if name not in response.types]
+    # The first few rows clear nearly every column.
+    for rows in (known[:50], known):
+        part = target.take(rows)
+        copies = [name for name in copies if _same(whole.table[name].values[rows], part)]
     if copies:
         message = f"The scores are probably leaked: the target `{title(response.expression)}` is identical to"
         note(message, copies)
 
 
-def _same(column: Column, target: Column) -> bool:
+def _same(values: Array, target: Column) -> bool:
     """Equal numbers, or values that pair off one to one with the classes."""
     if target.kind != "factor":
-        return bool(np.array_equal(column.values, target.values))
-    example = np.full(len(target.levels), np.nan)
-    example[target.values.astype(np.intp)] = column.values
-    distinct = example[~np.isnan(example)]
-    return bool((target.per_level(example) == column.values).all()) and len(np.unique(distinct)) == len(
-        distinct
-    )
+        return bool((values == target.values).all())
+    codes, example = target.values.astype(np.intp), np.empty(len(target.levels))
+    example[codes] = values
+    return bool((example[codes] == values).all()) and len(np.unique(values)) == len(np.unique(codes))

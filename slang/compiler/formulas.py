@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from slang import limits
 from slang.compiler import keywords
 from slang.compiler.scope import Scope
 from slang.data.cells import ROW_NAMES
-from slang.data.table import Column, Table
+from slang.data.table import Column, Kind, Table
 from slang.data.types import case_variants
 from slang.errors import Mistakes, SlangError, counted, listing
 from slang.expressions.arguments import bind
@@ -147,19 +148,10 @@ def _inputs(nodes: Iterable[tree.Node], table: Table, scope: Scope) -> tuple[Tab
     """The types of the columns that expressions read, and the values of the bindings."""
     mistakes, types, constants = Mistakes(), {}, {}
     for node in nodes:
-        if pick := next((each for each in tree.walk(node) if isinstance(each, tree.Pick)), None):
-            hint = "Set the table with `data(...)`, and name its columns alone: `y ~ x`."
-            raise SlangError("A formula cannot pick from a table.", hint, pick.span)
-        skipped = {
-            id(stage) for each in tree.walk(node) if isinstance(each, tree.Pipe) for stage in each.stages[1:]
-        }
-        for name in (
-            each for each in tree.walk(node) if isinstance(each, tree.Name) and id(each) not in skipped
-        ):
+        for name in _names_read(node):
             if name.name in table:
                 column = table[name.name]
-                levels = column.levels if column.ordered else ()
-                types[name.name] = Column(np.empty(0), column.kind, levels, column.ordered, column.ordered)
+                types[name.name] = _type(column.kind, column.levels if column.ordered else None)
                 continue
             with mistakes.at(name.span):
                 value = table[name.name] if name is node else scope.lookup(name.name, table)
@@ -168,6 +160,24 @@ def _inputs(nodes: Iterable[tree.Node], table: Table, scope: Scope) -> tuple[Tab
                 mistakes.raise_any()
     mistakes.raise_any()
     return Table(types), constants
+
+
+def _names_read(root: tree.Node) -> list[tree.Name]:
+    """Not those that follow a pipe, which are functions."""
+    if isinstance(root, tree.Name):
+        return [root]
+    nodes = list(tree.walk(root))
+    if pick := next((each for each in nodes if isinstance(each, tree.Pick)), None):
+        hint = "Set the table with `data(...)`, and name its columns alone: `y ~ x`."
+        raise SlangError("A formula cannot pick from a table.", hint, pick.span)
+    piped = {id(stage) for each in nodes if isinstance(each, tree.Pipe) for stage in each.stages[1:]}
+    return [each for each in nodes if isinstance(each, tree.Name) and id(each) not in piped]
+
+
+@functools.lru_cache(64)
+def _type(kind: Kind, ranked: tuple[str, ...] | None) -> Column:
+    """One object for all the columns of a kind, so that a wide table's key is quick to make."""
+    return Column(np.empty(0), kind, ranked or (), ranked is not None, ranked is not None)
 
 
 def _checked(node: tree.Node, table: Table, constants: dict[str, Column], context: Context) -> Column | Basis:
@@ -179,12 +189,14 @@ def _checked(node: tree.Node, table: Table, constants: dict[str, Column], contex
             hint = "Add a vector to the table with `mutate`, so that it follows its rows into the folds."
             raise SlangError(f"`{name}` does not give each row a value from that row's columns.", hint)
         _note_undefined(node, value, table)
-    if len(infinite := np.flatnonzero(np.isinf(value.values).reshape(len(table), -1).any(axis=1))):
+    largest = float(np.fmax.reduce(np.abs(value.values), axis=None, initial=0))
+    if largest == np.inf:
+        infinite = np.flatnonzero(np.isinf(value.values).reshape(len(table), -1).any(axis=1))
         raise SlangError(
             f"`{name}` is infinite in {counted(len(infinite), 'row')}, first in row {infinite[0] + 1:,}.",
             f"Leave them out with `filter(is.finite({deparse(node)}))`; for logarithms of 0, use `log1p`.",
         )
-    _check_scale(name, float(np.fmax.reduce(np.abs(value.values), axis=None, initial=0)))
+    _check_scale(name, largest)
     if isinstance(value, Column) and (variants := case_variants(value)):
         column = quoted_name(name)
         raise SlangError(

@@ -54,6 +54,9 @@ def arrow_batches(
                 yield _converted(batch, layout, reading)
     except pa.ArrowInvalid:
         raise GaveUp from None
+    finally:
+        # Arrow would keep its buffers for reuse, and add them to the peak of the fits that follow.
+        pa.default_memory_pool().release_unused()
 
 
 def _converted(batch: pa.RecordBatch, layout: Layout, reading: Reading) -> Batch:
