@@ -2,7 +2,7 @@
 
     python benchmarks/width.py                          what 13 minutes allow, most telling first
     python benchmarks/width.py --resume --minutes 30    what an earlier run did not reach
-    python benchmarks/width.py knn svm --rows 1000 --out /tmp/some.md
+    python benchmarks/width.py knn svm --rows 1000 --out some.md
 
 The table is written again after every row, and the raw figures are appended to a `.jsonl` file beside it.
 """

@@ -4,10 +4,11 @@ import re
 from pathlib import Path
 
 import pytest
-from support import run_spec
+from support import rows_of, run_spec
 
 from slang.compiler.catalog import declarations
 from slang.help import reference_page
+from slang.learners import LEARNERS
 from slang.render.markdown import render_markdown
 
 ROOT = Path(__file__).parents[1]
@@ -42,3 +43,24 @@ def test_the_reference_page_is_up_to_date():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def python_blocks(page):
+    return re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.M | re.S)
+
+
+def test_the_readmes_python_runs():
+    (block,) = python_blocks("README.md")
+    *setup, last = block.strip().split("\n")
+    names = {}
+    exec("\n".join(setup), names)
+    assert set(eval(last, names)["model"]) == {"rpart", "knn"}
+
+
+def test_the_guides_new_learner_works(monkeypatch):
+    (block,) = python_blocks("docs/architecture.md")
+    names = {}
+    exec(block, names)
+    monkeypatch.setitem(LEARNERS.added, "middle", names["middle"])
+    models = {row["model"] for row in rows_of(run_spec(names["middle"].example), "scores")}
+    assert models == {"middle(share=0.4)", "middle(share=0.5)"}

@@ -105,14 +105,13 @@ class Interpreter(Scope):
             raise SlangError(
                 f"A study starts with a formula, not {kind_of(formula)}.", span=node.formula.span
             )
-        self.state.bindings["_"], last = UNKNOWN, self.state.bindings.get("_")
         try:
             result = self.remembered(
                 node.span, lambda: Result(compile_study(formula, node, self), self.runner)
             )
         except SlangError:
-            if not self.checking:
-                self.state.bindings["_"] = last
+            if self.checking:
+                self.state.bindings["_"] = UNKNOWN
             raise
         self.state.bindings["_"] = result
         self.studies.append((node, result))

@@ -170,3 +170,8 @@ def test_a_wide_confusion_matrix_numbers_its_columns():
     grid = run_spec("data(segment); class ~ . | nb | resub; confusion").sections[-1].shown.blocks[-1].table
     assert list(grid.columns)[1:] == list("1234567")
     assert grid.rows()[0]["actual \\ predicted"] == " 1 brickface"
+
+
+def test_a_study_can_use_the_one_before_it():
+    source = "data(mtcars); f <- mpg ~ wt | lm\nmpg ~ wt | knn(k=c(1, glance(_)$n / 8)) | resub; scores"
+    assert {row["model"] for row in rows_of(run_spec(source), "scores")} == {"knn(k=1)", "knn(k=4)"}
