@@ -109,9 +109,9 @@ class Clock:
             return Column.of(np.busday_offset(_EPOCH, counts.astype(np.int64)))
         if self.unit == "day":
             return Column(np.round(counts * MILLISECONDS_A_DAY) / MILLISECONDS_A_DAY, "date")
-        months = counts.astype(np.int64).astype("datetime64[M]")
-        first, following = months.astype("datetime64[D]"), (months + 1).astype("datetime64[D]")
-        return Column.of(np.minimum(first + (self.day - 1), following - 1))
+        months = counts.astype(np.int64) + np.array([[0], [1]])
+        first, following = months.astype("datetime64[M]").astype("datetime64[D]").astype(float)
+        return Column(np.minimum(first + self.day, following) - 1, "date")
 
     def written(self, ticks: Array) -> Column:
         """The times as the table spells them."""
