@@ -35,6 +35,12 @@ def note(message: str, names: Iterable[str] = ()) -> None:
         notes.append(Note(message, tuple(names)))
 
 
+def pass_on(notes: Iterable[Note]) -> None:
+    """Makes again the notes that were collected elsewhere, or earlier."""
+    for each in notes:
+        note(each.message, each.names)
+
+
 @contextmanager
 def collecting() -> Iterator[list[Note]]:
     notes: list[Note] = []

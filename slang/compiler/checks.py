@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from slang import limits
-from slang.compiler.formulas import title
 from slang.data.rows import Rows
-from slang.data.table import Array, Column
+from slang.data.table import Column
 from slang.errors import Mistakes, SlangError, Span, counted, listing, located
 from slang.evaluation.metrics import METRICS, Metric
 from slang.formula.encoder import Response
-from slang.formula.frame import Data, Frame
+from slang.formula.frame import Data
 from slang.learners import LEARNERS, Learner, Target
 from slang.notes import note
 from slang.plan import work
 from slang.plan.study import Candidate, Problem, Trial, Use
 from slang.reports import TARGET_WORDS
+from slang.syntax.deparse import title
 
 
 def check_kind(candidate: Candidate, kind: Target, response: Response | None) -> None:
@@ -64,20 +65,6 @@ def check_metric(metric: Metric, kind: Target, span: Span | None) -> None:
         raise SlangError(
             f"`{metric.name}` is not a metric for {TARGET_WORDS[kind]}.", f"Choose from {fitting}.", span
         )
-
-
-def check_oob(candidates: Sequence[Candidate], alone: bool, group: str | None) -> None:
-    if group:
-        raise SlangError(f"`oob` would flatter a forest: its bags do not keep the groups of `{group}` apart.")
-    lacking = [each.label for each in candidates if not each.has("oob")]
-    if lacking and (alone or len(lacking) == len(candidates)):
-        raise SlangError(f"`oob` scores only forests, not {listing(lacking)}.", "Score them with `cv(10)`.")
-    for each in (each for each in candidates if each.has("oob")):
-        steps = [step.declaration for core in each.cores for step in core.before]
-        seeing = [step.name for step in steps if step.uses_target] + [each.learner.name] * bool(each.members)
-        if seeing:
-            message = f"`oob` would flatter `{each.label}`: `{seeing[0]}` has seen every row's target."
-            raise SlangError(message, "Score it with `cv(10)`.")
 
 
 def smallest_training(trial: Trial) -> Rows:
@@ -126,10 +113,8 @@ class Probe:
             self._check_step(step)
             if step.declaration.reshapes:
                 return leaf.params
-        if learner.missing == "complete" and not leaf.before:
-            _note_incomplete(learner, self.problem)
-        if learner.missing == "fill" and not leaf.before:
-            _note_filled(self.data().x)
+        if not leaf.before:
+            self._note_missing(learner)
         if not learner.settle and not _builds_design(learner):
             return leaf.params
         data = self.data("fill" if leaf.before else learner.missing if learner.settle else "keep", weights)
@@ -137,6 +122,33 @@ class Probe:
             data.x.layout.check_size(len(self.problem.table))
         one_class = len(data.classes) == 1
         return dict(learner.settle(data, leaf.params)) if learner.settle and not one_class else leaf.params
+
+    def _note_missing(self, learner: Learner) -> None:
+        if learner.missing == "fill" and self._with_gaps:
+            note("Models that cannot use missing values get the training median or mode for", self._with_gaps)
+        if learner.missing == "complete" and self._incomplete:
+            where = f" of `{self.problem.name}`" * bool(self.problem.name)
+            rows = f"{counted(self._incomplete, 'row')} of {len(self.problem.table):,}{where}"
+            message = f"Training leaves out the {rows} with a missing value (`impute` keeps them), for"
+            note(message, [learner.name])
+
+    @cached_property
+    def _with_gaps(self) -> list[str]:
+        x = self.data().x
+        return (
+            [each.name for each, values in zip(x.variables, x.values.T) if np.isnan(values).any()]
+            if x.has_missing
+            else []
+        )
+
+    @cached_property
+    def _incomplete(self) -> int:
+        """How many of all the task's rows lack a value."""
+        table = self.problem.table
+        if not any(table[name].missing.any() for name in self.problem.predictors.types.columns):
+            return 0
+        x = work.prepare(self.problem, Rows.all(table), False, None).data.x
+        return int(np.isnan(x.values).any(axis=1).sum())
 
     def _check_step(self, step: Use) -> None:
         if step.declaration.check:
@@ -171,25 +183,6 @@ def _check_weights(name: str, column: Column) -> None:
         raise SlangError(f"The weights `{name}` must be numbers from 0 up in every row, and not all 0.")
 
 
-def _note_incomplete(learner: Learner, problem: Problem) -> None:
-    columns = problem.table.select(problem.predictors.types.columns).columns.values()
-    if any(column.missing.any() for column in columns):
-        x = work.prepare(problem, Rows.all(problem.table), False, None).data.x
-        if incomplete := int(np.isnan(x.values).any(axis=1).sum()):
-            where = f" of `{problem.name}`" * bool(problem.name)
-            rows = f"{counted(incomplete, 'row')} of {len(x):,}{where}"
-            note(
-                f"Training leaves out the {rows} with a missing value (`impute` keeps them), for",
-                [learner.name],
-            )
-
-
-def _note_filled(x: Frame) -> None:
-    if x.has_missing:
-        names = [each.name for each, gaps in zip(x.variables, np.isnan(x.values.T)) if gaps.any()]
-        note("Models that cannot use missing values get the training median or mode for", names)
-
-
 def check_models(trials: Sequence[Trial], candidates: Sequence[Candidate]) -> None:
     fits = 0
     for trial in trials:
@@ -205,26 +198,3 @@ def check_models(trials: Sequence[Trial], candidates: Sequence[Candidate]) -> No
             error.message = f"For `{trial.problem.name}`: {error.message}"
         mistakes.raise_any()
     limits.check_fits(fits)
-
-
-def note_suspects(whole: Problem, response: Response) -> None:
-    """Says which predictors are the target under another name."""
-    target = response.column(whole.table)
-    known = np.flatnonzero(~target.missing)
-    copies = [name for name in whole.predictors.types.columns if name not in response.types]
-    # The first few rows clear nearly every column.
-    for rows in (known[:50], known):
-        part = target.take(rows)
-        copies = [name for name in copies if _same(whole.table[name].values[rows], part)]
-    if copies:
-        message = f"The scores are probably leaked: the target `{title(response.expression)}` is identical to"
-        note(message, copies)
-
-
-def _same(values: Array, target: Column) -> bool:
-    """Equal numbers, or values that pair off one to one with the classes."""
-    if target.kind != "factor":
-        return bool((values == target.values).all())
-    codes, example = target.values.astype(np.intp), np.empty(len(target.levels))
-    example[codes] = values
-    return bool((example[codes] == values).all()) and len(np.unique(values)) == len(np.unique(codes))

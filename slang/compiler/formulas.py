@@ -22,11 +22,7 @@ from slang.formula.layout import Layout, Term, Variable
 from slang.formula.terms import expand
 from slang.notes import note
 from slang.syntax import tree
-from slang.syntax.deparse import deparse, quoted_name
-
-
-def title(node: tree.Node) -> str:
-    return node.name if isinstance(node, tree.Name) else deparse(node)
+from slang.syntax.deparse import deparse, quoted_name, title
 
 
 def identifiers(table: Table, but: Collection[str]) -> list[str]:

@@ -18,7 +18,7 @@ from slang.errors import Deferred, SlangError, located, nearest, suggest
 from slang.expressions.arguments import plain_value
 from slang.expressions.evaluator import CONSTANTS, Evaluator
 from slang.expressions.functions import Context
-from slang.notes import collecting, note
+from slang.notes import collecting, pass_on
 from slang.params import Choice, ColumnName, Named, Number, Param, Quoted, Value
 from slang.plan.keys import Keys
 from slang.results.result import Result
@@ -69,8 +69,7 @@ class Scope:
                 value = work_out()
             self.memo[key] = value, notes
         value, notes = self.memo[key]
-        for each in notes:
-            note(each.message, each.names)
+        pass_on(notes)
         return value
 
     def lookup(self, name: str, columns: Table | None = None) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from slang import limits
-from slang.compiler import checks
+from slang.compiler import checks, leaks
 from slang.compiler.formulas import compile_predictors, compile_responses, identifiers, names_in
 from slang.compiler.parts import Parts
 from slang.compiler.scope import Scope, known
@@ -13,7 +13,7 @@ from slang.compiler.stages import Evaluation, compile_evaluation, compile_steps,
 from slang.compiler.trials import AUTOMATIC, make_trials
 from slang.errors import Mistakes, SlangError, located
 from slang.evaluation.scoring import default_metrics
-from slang.formula.encoder import Predictors, Response
+from slang.formula.encoder import Response
 from slang.learners import Target
 from slang.plan.series import check_formula
 from slang.plan.study import Candidate, Problem, Study, Trial
@@ -44,7 +44,7 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
         predictors = compile_predictors(formula.right, table, scope, {*targets, *parts.aside})
         if not formula.left and not predictors.expressions:
             raise SlangError("The formula has no usable column.", span=formula.right.span)
-        _check_apart(predictors, responses or [])
+        leaks.check_apart(predictors, responses or [])
         if responses and _kind(responses, candidates) == "series":
             check_formula(responses[0], predictors, table)
     if responses is not None:
@@ -72,7 +72,7 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
         trials, left_out = make_trials(whole, responses, by, scheme, evaluation.positive)
     _check_models(trials, candidates)
     for response in responses:
-        checks.note_suspects(whole, response)
+        leaks.note_suspects(whole, response)
     on = tuple(each for each in ON if each in evaluation.schemes or (each == "test" and scheme))
     metrics = tuple(evaluation.metrics) or default_metrics(kind)
     described = _described(trials, on)
@@ -112,15 +112,6 @@ def _check_models(trials: Sequence[Trial], candidates: Sequence[Candidate]) -> N
     checks.check_models(trials, candidates)
 
 
-def _check_apart(predictors: Predictors, responses: Sequence[Response]) -> None:
-    for node in (*predictors.expressions, *predictors.offsets):
-        for response in responses:
-            if len(response.types.columns) == 1 and set(response.types.columns) & set(names_in(node)):
-                raise SlangError(
-                    "A predictor is made from the target itself, so scores would leak.", span=node.span
-                )
-
-
 def _check_kinds(
     kind: Target,
     responses: Sequence[Response],
@@ -140,7 +131,7 @@ def _check_kinds(
                 message = f"`{scheme.declaration.name}` is not for studies of {TARGET_WORDS[kind]}."
                 raise SlangError(message, "Use `rolling`." if kind == "series" else None)
             if on == "oob":
-                checks.check_oob(candidates, "test" not in evaluation.schemes, _column(evaluation, "group"))
+                leaks.check_oob(candidates, "test" not in evaluation.schemes, _column(evaluation, "group"))
 
 
 def _described(trials: Sequence[Trial], on: Sequence[str]) -> str:

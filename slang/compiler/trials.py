@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from slang import limits
-from slang.compiler.formulas import title
 from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table
 from slang.errors import SlangError, counted, listing, located, suggest
@@ -21,6 +20,7 @@ from slang.plan.keys import Keys
 from slang.plan.series import series_trials
 from slang.plan.study import Problem, Trial, Use
 from slang.results.fitted import require_columns
+from slang.syntax.deparse import title
 
 HOLDOUT_FROM_ROWS = 5000
 DEFAULT_FOLDS = 10

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from slang.errors import SlangError
-from slang.notes import Note, collecting, merged, note
+from slang.notes import Note, collecting, merged, pass_on
 from slang.parallel import checkpoint
 from slang.plan.keys import Keyed
 
@@ -155,6 +155,5 @@ def evaluate(ref: Ref) -> Any:
         checkpoint()
         outcomes[task.key] = perform(task, outcomes)
     outcome = ref.outcome(outcomes)
-    for each in outcome.notes:
-        note(each.message, each.names)
+    pass_on(outcome.notes)
     return outcome.value

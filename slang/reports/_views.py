@@ -15,7 +15,7 @@ from slang.evaluation.scoring import pooled
 from slang.plan.study import Trial
 from slang.results.result import Entry, Result
 from slang.syntax import tree
-from slang.syntax.deparse import deparse
+from slang.syntax.deparse import deparse, title
 
 ON_WORDS = {"test": "held-out rows", "train": "training rows", "oob": "out-of-bag rows"}
 TASKS_IN_FULL = 8
@@ -78,8 +78,7 @@ def score_axis(result: Result) -> Axis:
 
 def target_name(entry: Entry) -> str:
     assert entry.problem.response
-    expression = entry.problem.response.expression
-    return expression.name if isinstance(expression, tree.Name) else deparse(expression)
+    return title(entry.problem.response.expression)
 
 
 def written_name(node: tree.Node) -> str:

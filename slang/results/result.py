@@ -14,7 +14,7 @@ from slang.errors import SlangError, counted, suggest
 from slang.evaluation.metrics import Metric, Scored
 from slang.evaluation.schemes import Resampling, Split
 from slang.evaluation.scoring import Score, score
-from slang.notes import note
+from slang.notes import note, pass_on
 from slang.plan import work
 from slang.plan.pipeline import Predictor
 from slang.plan.planner import Planner
@@ -225,8 +225,7 @@ class Result:
 
     def tell(self, entry: Entry, outcomes: Sequence[Outcome]) -> bool:
         """Passes on the notes and failures of an entry's tasks, and says whether they all worked."""
-        for each in dict.fromkeys(each for outcome in outcomes for each in outcome.notes):
-            note(each.message, each.names)
+        pass_on(dict.fromkeys(each for outcome in outcomes for each in outcome.notes))
         failures = [outcome.failure for outcome in outcomes if outcome.failure]
         if failures:
             cause, hint = failures[0].cause, failures[0].hint

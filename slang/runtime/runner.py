@@ -11,7 +11,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from slang.errors import BrokeOff, Deferred, SlangError
-from slang.notes import note
+from slang.notes import pass_on
 from slang.parallel import available_cores
 from slang.plan.task import Outcome, Ref, Task, in_order
 from slang.runtime.threads import Threads
@@ -90,8 +90,7 @@ class Runner:
         made: list[Outcome] = []
         task = Task("", function, arguments, keep=True)
         self.threads.execute([task], {}, lambda _, outcome: made.append(outcome), self.check_time)
-        for each in made[0].notes:
-            note(each.message, each.names)
+        pass_on(made[0].notes)
         if failure := made[0].failure:
             raise SlangError(failure.cause, failure.hint)
         return made[0].value

@@ -15,6 +15,11 @@ def quoted_name(name: str) -> str:
     return name if plain else f"`{name}`"
 
 
+def title(node: tree.Node) -> str:
+    """What a variable is called in a report: a column's own name, with no backticks."""
+    return node.name if isinstance(node, tree.Name) else deparse(node)
+
+
 def deparse(node: tree.Node) -> str:
     match node:
         case tree.Literal(float() as number):

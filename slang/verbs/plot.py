@@ -17,7 +17,7 @@ from slang.reports import REPORTS, Report, make_all, use
 from slang.reports._heading import heading
 from slang.results.result import Result
 from slang.syntax import tree
-from slang.syntax.deparse import deparse
+from slang.syntax.deparse import title
 from slang.verbs import Scope, Verb
 from slang.verbs._pictures import MOST_CATEGORIES, Named, chart_of
 
@@ -69,7 +69,7 @@ def _charts(scope: Scope, table: Table, pairs: list[Pair], color: tree.Node | No
         match node:
             case tree.Literal(str() as name) if name in table:
                 node = tree.Name(name)
-        name = node.name if isinstance(node, tree.Name) else deparse(node)
+        name = title(node)
         if name not in columns:
             with located(node.span):
                 column = scope.evaluate(node, table)
