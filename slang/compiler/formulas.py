@@ -12,8 +12,8 @@ from slang import limits
 from slang.compiler import keywords
 from slang.compiler.scope import Scope
 from slang.data.cells import ROW_NAMES
+from slang.data.doubts import refuse_doubtful_levels
 from slang.data.table import Column, Kind, Table
-from slang.data.types import case_variants
 from slang.errors import Mistakes, SlangError, counted, listing
 from slang.expressions.arguments import bind
 from slang.expressions.functions import Basis, Context
@@ -22,7 +22,7 @@ from slang.formula.layout import Layout, Term, Variable
 from slang.formula.terms import expand
 from slang.notes import note
 from slang.syntax import tree
-from slang.syntax.deparse import deparse, quoted_name, title
+from slang.syntax.deparse import deparse, title
 
 
 def identifiers(table: Table, but: Collection[str]) -> list[str]:
@@ -193,13 +193,8 @@ def _checked(node: tree.Node, table: Table, constants: dict[str, Column], contex
             f"Leave them out with `filter(is.finite({deparse(node)}))`; for logarithms of 0, use `log1p`.",
         )
     _check_scale(name, largest)
-    if isinstance(value, Column) and (variants := case_variants(value)):
-        column = quoted_name(name)
-        raise SlangError(
-            f"Levels of `{name}` differ only in letter case: {listing(variants[0])}.",
-            f"Merge them with `mutate({column} = tolower({column}))`, "
-            f"or keep them apart with `mutate({column} = factor({column}))`.",
-        )
+    if isinstance(value, Column):
+        refuse_doubtful_levels(value, name, computed=not isinstance(node, tree.Name))
     return value
 
 
