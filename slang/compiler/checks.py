@@ -108,7 +108,7 @@ class Probe:
         learner, weights = leaf.learner, leaf.params.get("weights")
         _check_formula(learner, self.problem)
         if weights:
-            _check_weights(weights, self.problem.table[weights])
+            check_weights(weights, self.problem.table[weights])
         for step in leaf.before:
             self._check_step(step)
             if step.declaration.reshapes:
@@ -174,7 +174,7 @@ def _check_formula(learner: Learner, problem: Problem) -> None:
         note("These models see the formula's variables, and not its interactions", [learner.name])
 
 
-def _check_weights(name: str, column: Column) -> None:
+def check_weights(name: str, column: Column) -> None:
     if (
         column.kind == "factor"
         or not (np.isfinite(column.values) & (column.values >= 0)).all()

@@ -56,6 +56,7 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
     labels = identifiers(table, targets)[:1]
     in_use = {*predictors.types.columns, *targets, *parts.aside, *labels}
     scheme = evaluation.schemes.get("test") or (None if evaluation.schemes or kind == "none" else AUTOMATIC)
+    metrics = tuple(evaluation.metrics) or default_metrics(kind)
     whole = Problem(
         kind,
         table.select(name for name in table.columns if name in in_use),
@@ -65,6 +66,8 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
         seed=known(scope.state.seed),
         group=_column(evaluation, "group"),
         time=_column(evaluation, "time"),
+        weights=_shared_weights(candidates),
+        metrics=metrics,
         identifier=labels[0] if labels else None,
         intervals=any(metric.name == "coverage" for metric in evaluation.metrics),
     )
@@ -74,7 +77,6 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
     for response in responses:
         leaks.note_suspects(whole, response)
     on = tuple(each for each in ON if each in evaluation.schemes or (each == "test" and scheme))
-    metrics = tuple(evaluation.metrics) or default_metrics(kind)
     described = _described(trials, on)
     reports = tuple(evaluation.reports)
     return Study(
@@ -93,6 +95,12 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
 
 def _column(evaluation: Evaluation, parameter: str) -> str | None:
     return evaluation.schemes["test"].params.get(parameter) if "test" in evaluation.schemes else None
+
+
+def _shared_weights(candidates: Sequence[Candidate]) -> str | None:
+    """The column of weights, if every model names the same one."""
+    named = {leaf.params.get("weights") for each in candidates for leaf in each.leaves()}
+    return named.pop() if len(named) == 1 else None
 
 
 def _kind(responses: Sequence[Response], candidates: Sequence[Candidate]) -> Target:

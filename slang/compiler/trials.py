@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from slang import limits
+from slang.compiler.checks import check_weights
 from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table
 from slang.errors import SlangError, counted, listing, located, suggest
@@ -138,11 +139,15 @@ def _test_rows(
     with located(scheme.span):
         test = scheme.params["test"](needed)
         require_columns(test, needed, "The test rows")
+        if whole.weights and whole.weights in test:
+            check_weights(whole.weights, test[whole.weights])
     if Keys().of(*(test[n].values for n in needed.columns)) == Keys().of(
         *(whole.table[n].values for n in needed.columns)
     ):
         note("The test table is the training table, so its scores are training scores.")
-    return test.select(name for name in test.columns if name in needed or name == whole.identifier)
+    return test.select(
+        name for name in test.columns if name in needed or name in (whole.identifier, whole.weights)
+    )
 
 
 def _with_test_classes(response: Response, test: Table) -> Response:

@@ -29,7 +29,11 @@ class Choice:
 
 
 def metric_of(candidate: Candidate, problem: Problem) -> Metric:
-    return candidate.params["metric"] or default_metrics(problem.kind)[0]
+    """The metric that was given, else the study's first; for `se`, the first with a score for each fold."""
+    offered = (*problem.metrics, *default_metrics(problem.kind))
+    return candidate.params["metric"] or next(
+        metric for metric in offered if not (candidate.params["se"] and metric.pooled)
+    )
 
 
 def variants_of(candidate: Candidate, problem: Problem) -> tuple[Candidate, ...]:
@@ -135,7 +139,7 @@ def _check(candidate: Candidate, problem: Problem, train: Rows) -> int:
             None,
             kind="scheme",
         ),
-        "metric": Part("What to choose by; `accuracy` or `rmse` if absent.", None, kind="metric"),
+        "metric": Part("What to choose by; the study's first metric if absent.", None, kind="metric"),
         "se": Number("Take the simplest variant within so many standard errors of the best.", 0.0, low=0),
         "sample": Whole("Try only so many variants, drawn at random.", None, low=2),
     },

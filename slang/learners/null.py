@@ -15,9 +15,13 @@ class Constant(Model):
         return Prediction(np.repeat(self.answer[None], len(x), axis=0))
 
 
-def baseline(y: Array, classes: int) -> Array:
+def baseline(y: Array, classes: int, weights: Array | None = None) -> Array:
     """The share of each class, or the mean of numbers."""
-    return np.bincount(y, minlength=classes) / len(y) if classes else np.asarray(y.mean())
+    if weights is None or not weights.any():
+        weights = np.ones(len(y))
+    if classes:
+        return np.bincount(y, weights, minlength=classes) / weights.sum()
+    return np.asarray(np.average(y, weights=weights))
 
 
 @Learner(

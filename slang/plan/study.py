@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -103,7 +104,9 @@ class Problem:
 
     `table` has the rows with a target, and only the columns in use. `source_rows` places them in the study's
     table. Rows with the same value in the column `group` belong together, and the column `time` orders
-    them. `intervals` says that forecasts are scored on their intervals too.
+    them. The column `weights` says how much each row counts in scores. `intervals` says that forecasts are
+    scored on their intervals too. `metrics` are the study's; they are no part of a key, so a task that
+    depends on one takes it as an argument.
     """
 
     kind: Target
@@ -114,6 +117,8 @@ class Problem:
     seed: int
     group: str | None = None
     time: str | None = None
+    weights: str | None = None
+    metrics: tuple[Metric, ...] = field(default=(), compare=False)
     name: str = field(default="", compare=False)
     identifier: str | None = field(default=None, compare=False)
     source_rows: Array | None = field(default=None, compare=False)
@@ -126,6 +131,14 @@ class Problem:
     @property
     def trained_classes(self) -> int:
         return len(self.classes) - self.response.test_only if self.response else 0
+
+    @cached_property
+    def empty_classes(self) -> int:
+        """The number of classes that the target declares and no row has."""
+        if not self.response or not self.classes:
+            return 0
+        target = self.response.column(self.table.take(slice(1)))
+        return len(set(target.levels) - set(self.classes)) if target.declared else 0
 
     @property
     def timeline(self) -> Timeline:
@@ -151,6 +164,12 @@ class Problem:
             response = response.learned_on(own if train is None else train.take(response.types))
         return response.values(own)
 
+    def row_weights(self, rows: Rows) -> Array:
+        """How much each row counts in scores. The rows of a test table that has no weights count alike."""
+        if self.weights and self.weights in rows.table:
+            return rows.table[self.weights].values[rows.index].astype(float)
+        return np.ones(len(rows))
+
     def split(self, scheme: Use, rows: Rows) -> Resampling:
         classes = self.actual(rows) if self.classes else None
         sample = Sample(rows.table, rows.index, classes, self.units(rows), rows.repeats)
@@ -169,10 +188,12 @@ class Problem:
         return self.split(Use(cv, cv.defaults() | {"k": max(2, min(INNER_FOLDS, available))}), rows)
 
     def truth(self, train: Rows, test: Rows) -> Truth:
-        trained_on = self.actual(train)
-        typical = baseline(trained_on, len(self.classes))
+        trained_on, weights = self.actual(train), self.row_weights(train)
+        typical = baseline(trained_on, len(self.classes), weights)
         naive_error = self.timeline.naive_error(train, trained_on) if self.kind == "series" else None
-        return Truth(self, self.actual(test, train), typical, len(trained_on), naive_error)
+        return Truth(
+            self, self.actual(test, train), self.row_weights(test), typical, weights.sum(), naive_error
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -181,8 +202,9 @@ class Truth:
 
     problem: Problem
     actual: Array
+    weights: Array
     baseline: Array
-    trained_on: int
+    trained_on: float
     naive_error: float | None = None
 
     def beside(self, prediction: Prediction) -> Scored:
@@ -191,7 +213,15 @@ class Truth:
         sizes = np.broadcast_to(self.trained_on, rows)
         naive_errors = None if self.naive_error is None else np.full(rows, self.naive_error)
         return Scored(
-            self.actual, prediction, baselines, sizes, problem.classes, problem.positive, naive_errors
+            self.actual,
+            prediction,
+            self.weights,
+            baselines,
+            sizes,
+            problem.classes,
+            problem.positive,
+            naive_errors,
+            problem.empty_classes,
         )
 
 

@@ -53,7 +53,7 @@ def _by_step(entry: Entry, metrics: tuple[Metric, ...]) -> Table:
 
 
 def _part(scored: Scored, rows: Array) -> Scored:
-    names = ("actual", "baseline", "trained_on", "naive_error")
+    names = ("actual", "weights", "baseline", "trained_on", "naive_error")
     return replace(
         scored, prediction=scored.prediction.take(rows), **{n: getattr(scored, n)[rows] for n in names}
     )

@@ -22,12 +22,20 @@ def classified(actual, chances, counts=None):
     counts = np.ones(size) if counts is None else np.array(counts)
     shares = np.tile(counts / counts.sum(), (rows, 1))
     classes = tuple("abcde"[:size])
-    return Scored(np.array(actual), Prediction(chances), shares, np.full(rows, counts.sum()), classes)
+    return Scored(
+        np.array(actual), Prediction(chances), np.ones(rows), shares, np.full(rows, counts.sum()), classes
+    )
 
 
 def regressed(actual, predicted, mean=0.0, **extra):
     prediction = Prediction(np.array(predicted, float), extra={k: np.array(v) for k, v in extra.items()})
-    return Scored(np.array(actual, float), prediction, np.full(len(actual), mean), np.full(len(actual), 9))
+    return Scored(
+        np.array(actual, float),
+        prediction,
+        np.ones(len(actual)),
+        np.full(len(actual), mean),
+        np.full(len(actual), 9),
+    )
 
 
 def random_classes(size, seed):

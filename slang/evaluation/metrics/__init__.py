@@ -28,11 +28,13 @@ class Scored:
 
     actual: Array
     prediction: Prediction
+    weights: Array
     baseline: Array
     trained_on: Array
     classes: tuple[str, ...] = ()
     positive: int = 1
     naive_error: Array | None = None
+    empty_classes: int = 0
 
     @cached_property
     def predicted(self) -> Array:

@@ -42,4 +42,4 @@ def against_rest(scored: Scored, index: int) -> Scored:
     name = scored.classes[index]
     actual = (scored.actual == index).astype(np.intp)
     baseline = np.column_stack([1 - share, share])
-    return Scored(actual, prediction, baseline, scored.trained_on, (f"not {name}", name))
+    return Scored(actual, prediction, scored.weights, baseline, scored.trained_on, (f"not {name}", name))
