@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,6 +15,9 @@ from slang.data.table import MILLISECONDS_A_DAY, Array, Column
 from slang.errors import SlangError
 
 _A_DAY = {"s": 86_400, "ms": MILLISECONDS_A_DAY, "us": 86_400e6, "ns": 86_400e9}
+_YEAR_10000 = 2_932_897
+# What pandas called its periods before version 2.2.
+_OLD_PERIODS = {"A": "Y", "H": "h", "T": "min", "S": "s", "L": "ms", "U": "us", "N": "ns"}
 
 
 def fixed_width(array: pa.Array, dtype: Any, missing: float) -> Array:
@@ -42,8 +46,28 @@ def dictionary_cells(array: pa.DictionaryArray, verbatim: bool = False) -> Cells
 
 def raw_columns(table: pa.Table, reading: Reading, verbatim: bool, done: int = 0) -> Raw:
     names = reading.column_names(table.column_names)
-    columns = {name: column_of(array, name, verbatim) for name, array in zip(names, table.columns)}
+    arrays = map(_without_extension, table.schema, table.columns)
+    columns = {name: column_of(array, name, verbatim) for name, array in zip(names, arrays)}
     return Raw(columns, lambda row: f"row {done + row + 1:,}")
+
+
+def _without_extension(field: pa.Field, array: Any) -> Any:
+    """Turn pandas' periods into the times at which they start, and UUIDs into text."""
+    # Arrow leaves an extension type in the field's metadata until its library has been imported.
+    about = field.metadata or {}
+    extension = getattr(field.type, "extension_name", about.get(b"ARROW:extension:name", b"").decode())
+    if extension == "arrow.uuid":
+        return text_array([str(cell or "") for cell in array.to_pylist()])
+    if extension != "pandas.period":
+        return array
+    import pandas as pd
+
+    freq = getattr(field.type, "freq", None) or json.loads(about[b"ARROW:extension:metadata"])["freq"]
+    unit, dash, anchor = freq.partition("-")
+    array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
+    ordinals = fixed_width(getattr(array, "storage", array), np.int64, pd.NaT.value)
+    periods = pd.PeriodIndex.from_ordinals(ordinals, freq=_OLD_PERIODS.get(unit, unit) + dash + anchor)
+    return pa.array(periods.to_timestamp())
 
 
 def column_of(array: pa.Array | pa.ChunkedArray, name: str, verbatim: bool) -> Cells | Column:
@@ -56,12 +80,16 @@ def column_of(array: pa.Array | pa.ChunkedArray, name: str, verbatim: bool) -> C
         return declared_factor(codes, [labels.texts[code] for code in labels.codes], kind.ordered)
     if types.is_timestamp(kind) or types.is_duration(kind):
         days = _doubles(array.view(pa.int64())) / _A_DAY[kind.unit]
+        # The last microsecond of 9999, which databases use for "never", must not round up to the next year.
+        days[np.abs(days - _YEAR_10000) < 1 / MILLISECONDS_A_DAY] = _YEAR_10000 - 1 / MILLISECONDS_A_DAY
         return Column(days, "date" if types.is_timestamp(kind) else "number")
     if types.is_date(kind):
         return column_of(array.cast(pa.timestamp("ms")), name, verbatim)
     if types.is_boolean(kind):
         return Column(_doubles(array), "logical")
-    if types.is_floating(kind) or types.is_decimal(kind) or types.is_null(kind) or types.is_integer(kind):
+    if types.is_decimal(kind):
+        return _decimals(array)
+    if types.is_floating(kind) or types.is_null(kind) or types.is_integer(kind):
         values = _doubles(array)
         if not types.is_integer(kind) or are_exact(values):
             return Column(values)
@@ -70,6 +98,17 @@ def column_of(array: pa.Array | pa.ChunkedArray, name: str, verbatim: bool) -> C
     except pa.ArrowException:
         hint = "A cell can hold a number, text, a logical value or a date."
         raise SlangError(f"Column `{name}` of type {kind} cannot be read.", hint) from None
+
+
+def _decimals(array: pa.Array) -> Cells | Column:
+    """Read decimals by their spelling, as Arrow's own cast makes 19.990000000000002 of 19.99."""
+    values = _doubles(array.cast(pa.large_string()))
+    if not are_exact(values):
+        cells = array.to_pylist()
+        # Whole numbers that are too long for a double are codes.
+        if all(cell is None or cell == int(cell) for cell in cells):
+            return Cells.of(["" if cell is None else str(int(cell)) for cell in cells], verbatim=True)
+    return Column(values)
 
 
 def _doubles(array: pa.Array) -> Array:

@@ -26,11 +26,7 @@ def from_frame(frame: Any, like: Table | None = None) -> Table:
     if hasattr(frame, "iloc") and hasattr(frame, "columns"):
         raw = _from_pandas(frame, reading)
     elif hasattr(frame, "__arrow_c_stream__") and hasattr(frame, "columns"):
-        import pyarrow as pa
-
-        from slang.data.arrow import raw_columns
-
-        raw = raw_columns(pa.table(frame), reading, verbatim=False)
+        raw = _from_arrow(frame, reading)
     else:
         raise SlangError(f"A table must be a pandas, Polars or Arrow table, not {type(frame).__name__}.")
     table = typed(raw, reading)
@@ -57,6 +53,26 @@ def to_pandas(table: Table) -> pd.DataFrame:
         return column.values.astype(np.int64 if counts else float)
 
     return pd.DataFrame({name: values(column) for name, column in table.columns.items()})
+
+
+def _from_arrow(frame: Any, reading: Reading) -> Raw:
+    import pyarrow as pa
+
+    from slang.data.arrow import raw_columns
+
+    if type(frame).__module__.startswith("polars"):
+        # Arrow has no such types, so they go as text.
+        frame = frame.with_columns(
+            type(series)(series.name, [None if cell is None else str(cell) for cell in series], dtype=str)
+            for series in frame
+            if str(series.dtype) in ("Int128", "UInt128", "Object")
+        )
+    try:
+        table = pa.table(frame)
+    except pa.ArrowException as error:
+        hint = "A cell can hold a number, text, a logical value or a date."
+        raise SlangError(f"The data frame has a column that cannot be read: {error}", hint) from None
+    return raw_columns(table, reading, verbatim=False)
 
 
 def _from_pandas(frame: pd.DataFrame, reading: Reading) -> Raw:
@@ -120,6 +136,8 @@ def _from_series(series: pd.Series, name: str) -> Cells | Column:
         return _from_series(series.sparse.to_dense(), name)
     try:
         return column_of(pa.array(series.array, from_pandas=True), name, verbatim=False)
+    except UnicodeEncodeError:
+        raise SlangError(f"Column `{name}` holds half of a character.", "Mend or remove that text.") from None
     except (pa.ArrowException, OverflowError):
         # Cells of several types, such as numbers and `?`.
         return Cells.of(["" if gap else str(cell) for cell, gap in zip(series, series.isna())])

@@ -1,6 +1,7 @@
 """JSON Lines, or one JSON array, of objects."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -19,14 +20,24 @@ OPTIONS = ("encoding",)
 # Below this size, importing Arrow takes longer than it saves.
 _ARROW_BYTES = 2_000_000
 _HEAD_BYTES = 30_000
+# An escaped backslash or a whole pair of surrogates, or else, in the group, a surrogate that stands alone.
+_ESCAPE = re.compile(r"\\(?:\\|ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(ud[89a-f][\da-f]{2}))", re.IGNORECASE)
 
 
 def read(path: Path, reading: Reading) -> Iterator[Raw]:
     with TextFile.at(path, reading).open() as file:
-        text = file.read()
+        text = _whole_characters(file.read(), reading)
     # JSON has its own missing mark, but dates and often numbers come as text.
     reading.decimal_seen, reading.na = ".", ()
     yield (len(text) > _ARROW_BYTES and _by_arrow(text.rstrip(), reading)) or _by_python(text, reading)
+
+
+def _whole_characters(text: str, reading: Reading) -> str:
+    """Replace the half of an emoji that is left where a program has cut a text short."""
+    mended = _ESCAPE.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text)
+    if len(mended) < len(text):
+        reading.infer("`\ufffd` for each half of a character")
+    return mended
 
 
 def _by_arrow(text: str, reading: Reading) -> Raw | None:
