@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from slang.errors import listing
 
 
 @dataclass(frozen=True)
 class Note:
+    """A remark. One that `warns` casts doubt on a prediction, so Python callers get a warning of it."""
+
     message: str
     names: tuple[str, ...] = ()
+    warns: bool = False
 
     def __str__(self) -> str:
         return f"{self.message}: {listing(self.names)}." if self.names else self.message
@@ -21,6 +24,7 @@ class Note:
 
 _collected: ContextVar[list[Note] | None] = ContextVar("notes", default=None)
 listener: ContextVar[Callable[[str], None] | None] = ContextVar("listener", default=None)
+doubts: ContextVar[list[Note] | None] = ContextVar("doubts", default=None)
 
 
 def announce(message: str) -> None:
@@ -29,16 +33,16 @@ def announce(message: str) -> None:
         tell(message)
 
 
-def note(message: str, names: Iterable[str] = ()) -> None:
+def note(message: str, names: Iterable[str] = (), *, warns: bool = False) -> None:
     """Makes a remark. Notes with one message merge, so what varies between folds belongs in `names`."""
     if (notes := _collected.get()) is not None:
-        notes.append(Note(message, tuple(names)))
+        notes.append(Note(message, tuple(names), warns))
 
 
 def pass_on(notes: Iterable[Note]) -> None:
     """Makes again the notes that were collected elsewhere, or earlier."""
     for each in notes:
-        note(each.message, each.names)
+        note(each.message, each.names, warns=each.warns)
 
 
 @contextmanager
@@ -51,8 +55,18 @@ def collecting() -> Iterator[list[Note]]:
         _collected.reset(token)
 
 
+@contextmanager
+def predicting() -> Iterator[None]:
+    """Surrounds a prediction that the user asked for. Its notes that warn go to `doubts` as well."""
+    with collecting() as notes:
+        yield
+    pass_on(notes)
+    if (found := doubts.get()) is not None:
+        found.extend(each for each in notes if each.warns)
+
+
 def merged(notes: Iterable[Note]) -> tuple[Note, ...]:
-    names: dict[str, dict[str, None]] = {}
+    names: dict[Note, dict[str, None]] = {}
     for each in notes:
-        names.setdefault(each.message, {}).update(dict.fromkeys(each.names))
-    return tuple(Note(message, tuple(found)) for message, found in names.items())
+        names.setdefault(replace(each, names=()), {}).update(dict.fromkeys(each.names))
+    return tuple(replace(each, names=tuple(found)) for each, found in names.items())

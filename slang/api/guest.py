@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import functools
+import inspect
 import threading
 import warnings
 from collections.abc import Iterator
@@ -14,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from slang.api.errors import diagnosed
+from slang.notes import Note, doubts, merged
 
 _inside = ContextVar("inside", default=False)
 
@@ -97,10 +99,24 @@ def _outwait_workers() -> None:
 
 @contextmanager
 def as_guest() -> Iterator[None]:
-    """Inside, BLAS has one thread, no warning is shown, and errors leave as SpecError or RunError."""
-    token = _inside.set(True)
-    try:
+    """Inside, BLAS has one thread, no warning is shown, and errors leave as SpecError or RunError.
+
+    Doubts about predictions, such as unseen levels, become warnings once the outermost call is over.
+    """
+    found: list[Note] = []
+    with ExitStack() as undo:
+        if not _inside.get():
+            undo.callback(_inside.reset, _inside.set(True))
+            undo.callback(doubts.reset, doubts.set(found))
         with _visits, np.errstate(all="ignore"), diagnosed():
             yield
-    finally:
-        _inside.reset(token)
+    for each in merged(found):
+        warn(str(each))
+
+
+def warn(message: str) -> None:
+    """Raises a UserWarning at the line that called slang."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("slang", "contextlib"):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)

@@ -15,7 +15,7 @@ from slang.api.values import table_of
 from slang.data.numbers import PLAIN
 from slang.data.table import Array, Column, Table, number_label
 from slang.errors import SlangError
-from slang.notes import collecting, merged
+from slang.notes import collecting, merged, predicting
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,7 +97,9 @@ class TrainedModel:
 
         table = table_of(rows, self._models.types, self._models.models[0].identifier)
         # One thread is quicker to start than several, and a few rows give the others nothing to do.
-        return Runner(self.jobs if len(table) > 100 else 1).call(self._models.predict, table, interval, level)
+        runner = Runner(self.jobs if len(table) > 100 else 1)
+        with predicting():
+            return runner.call(self._models.predict, table, interval, level)
 
 
 def load(path: str | os.PathLike[str], *, jobs: int | None = None) -> TrainedModel:

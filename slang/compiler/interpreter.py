@@ -180,15 +180,15 @@ class Interpreter(Scope):
             rows = params.pop("table")(result.types)
             require_columns(rows, result.types, "The rows to predict")
             return predicted(result, self.runner, rows, **params)
-        return _opened(result, [make(Use(report, params, call.span), result)])
+        used = Use(report, params, call.span)
+        return _opened(result, {used: make(used, result)})
 
 
 def shown(value: Any) -> Shown | None:
     """What a bare value prints."""
     if isinstance(value, Result):
-        return _opened(
-            value, make_all([(report, value) for report in value.study.reports or [use("summary")]])
-        )
+        reports = value.study.reports or [use("summary")]
+        return _opened(value, dict(zip(reports, make_all([(report, value) for report in reports]))))
     if isinstance(value, FittedModels):
         value = Table.from_rows([model.keys | {"formula": model.formula} for model in value.models])
     if isinstance(value, Column):
@@ -200,6 +200,7 @@ def shown(value: Any) -> Shown | None:
     return value
 
 
-def _opened(result: Result, reports: list[Shown]) -> Shown:
-    tables = tuple(table for report in reports for table in report.tables)
-    return Shown(tables, (*heading(result), *(block for report in reports for block in report.blocks)))
+def _opened(result: Result, reports: dict[Use, Shown]) -> Shown:
+    tables = tuple(table for report in reports.values() for table in report.tables)
+    blocks = (block for report in reports.values() for block in report.blocks)
+    return Shown(tables, (*heading(result, list(reports)), *blocks))

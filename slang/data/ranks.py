@@ -5,7 +5,8 @@ import numpy as np
 from slang.data.table import Array
 
 
-def tied_ranks(values: Array) -> Array:
-    """Tied values share the mean of their ranks, and a missing value has none."""
-    _, position, counts = np.unique(values, return_inverse=True, return_counts=True)
+def tied_ranks(values: Array, weights: Array | None = None) -> Array:
+    """Tied values share the mean of their ranks, and a missing value has none. A weight counts copies."""
+    position = np.unique(values, return_inverse=True)[1]
+    counts = np.bincount(position, weights)
     return np.where(np.isnan(values), np.nan, (np.cumsum(counts) - (counts - 1) / 2)[position])

@@ -87,9 +87,11 @@ def measure(metric: Metric, scored: Scored) -> tuple[float, str | None]:
     """A metric's value, or NaN and the reason."""
     if not len(scored.actual):
         return np.nan, "there is no row to score"
+    if not scored.weights.any():
+        return np.nan, "every row has a weight of 0"
     try:
         with np.errstate(all="ignore"):
-            value = float(metric.run(scored))
+            value = float(metric.run(scored.without_weightless()))
     except Undefined as undefined:
         return np.nan, str(undefined)
     return (value, None) if np.isfinite(value) else (np.nan, "it is not finite")

@@ -154,7 +154,7 @@ class Encoder:
             codes = np.where(np.isin(codes, self.empty[variable.name]), np.nan, codes)
         if codes is not column.values and (unseen := np.isnan(codes) & ~column.missing).any():
             names = column.take(unseen).without_unused_levels().levels
-            note(f"Levels of `{variable.name}` unseen in training count as missing", names)
+            note(f"Levels of `{variable.name}` unseen in training count as missing", names, warns=True)
         return codes
 
 

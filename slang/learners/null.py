@@ -5,6 +5,7 @@ import numpy as np
 from slang.data.table import Array
 from slang.formula.frame import Data, Frame
 from slang.learners import Learner, Model, Prediction
+from slang.params import ColumnName
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +27,12 @@ def baseline(y: Array, classes: int, weights: Array | None = None) -> Array:
 
 @Learner(
     model=Constant,
+    params={"weights": ColumnName("A column of weights for the class shares or the mean.", None)},
     missing="keep",
     accepts=("offset", "s"),
     effort=0,
     example='data("iris")\nSpecies ~ . | null; rpart',
 )
-def null(data: Data, rng: np.random.Generator) -> Constant:
+def null(data: Data, rng: np.random.Generator, weights: str | None) -> Constant:
     """The baseline to beat: the majority class, or the mean."""
-    return Constant(baseline(data.y, len(data.classes)))
+    return Constant(baseline(data.y, len(data.classes), data.weights))

@@ -26,10 +26,12 @@ class Report(Declaration):
     result for work. So it raises SlangError for bad arguments first, using `result.possible` and `.study`.
 
     method  the method that a model must have for this report to apply to it
+    fitted  whether it is about the fitted model and not the splits, as every report with a `method` is
     """
 
     targets: tuple[Target, ...] = (*SCORED, "none")
     method: str | None = None
+    fitted: bool = False
     kind = "report"
 
 

@@ -3,33 +3,18 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from slang.data.table import Array
 from slang.evaluation.metrics import Metric, Scored
-from slang.evaluation.metrics._residuals import residuals
-from slang.evaluation.metrics.probabilities import log_losses
 from slang.evaluation.scoring import measure, pooled
 from slang.evaluation.significance import Difference, mcnemar, t_test
 from slang.results.result import Entry, Fold, Result
 
 JACKKNIFE_BLOCKS = 30
-
-
-def _summed(errors: Array) -> Array:
-    return errors.reshape(len(errors), -1).sum(axis=1)
-
-
-# On the same rows, each of these metrics rises or falls with the mean of a loss that every row has.
-ROW_LOSSES: dict[str, Callable[[Scored], Array]] = {
-    **dict.fromkeys(("mse", "rmse", "nmse", "rrse", "r2", "brier"), lambda s: _summed(residuals(s) ** 2)),
-    **dict.fromkeys(("mae", "nmae", "rae"), lambda s: _summed(np.abs(residuals(s)))),
-    "mape": lambda s: np.abs(residuals(s) / s.actual),
-    "logloss": log_losses,
-}
 
 
 @dataclass(frozen=True)
@@ -78,23 +63,31 @@ def _on_rows(entry: Entry, first: Fold, second: Fold, metric: Metric, observed: 
     )
     if not np.array_equal(first.index, second.index):  # Forests differ in which rows are ever out of bag.
         _, mine, theirs = np.intersect1d(first.index, second.index, return_indices=True)
-        own, other = _taken(own, mine), _taken(other, theirs)
-    if len(own.actual) < 2:
+        own, other = own.take(mine), other.take(theirs)
+    if np.count_nonzero(own.weights) < 2:
         return Tested(Difference(observed), "one held-out row is too few to test")
     if units is not None and len(units) == len(own.actual):
         return _t(
             _pseudo_values(metric, own, other, units), 0, observed, observed, "jackknife t-test over groups"
         )
-    if metric.name in ("accuracy", "error"):
-        found = mcnemar(own.predicted == own.actual, other.predicted == other.actual)
-        return Tested(replace(found, estimate=observed), "McNemar's exact test")
-    if loss := ROW_LOSSES.get(metric.name):
-        found = t_test(_less(loss(own), loss(other)))
-        scale = abs(observed / found.estimate) if found.estimate else np.nan
-        margin = found.margin and found.margin * scale
-        return Tested(Difference(observed, margin, found.p_value), "paired t-test of the rows' losses")
+    own, other = own.without_weightless(), other.without_weightless()
+    if metric.loss:
+        return _by_losses(metric.loss(own), metric.loss(other), own.weights, observed)
     values = _pseudo_values(metric, own, other, np.arange(len(own.actual)))
     return _t(values, 0, observed, observed, "jackknife t-test over rows")
+
+
+def _by_losses(own: Array, other: Array, weights: Array, observed: float) -> Tested:
+    """A row is one observation whatever its weight, so the scale of the weights changes no p-value."""
+    if own.dtype == bool and not np.ptp(weights):
+        return Tested(replace(mcnemar(own, other), estimate=observed), "McNemar's exact test")
+    differences = _less(own.astype(float), other.astype(float))
+    mean = float(np.average(differences, weights=weights))
+    # These vary as the weighted mean does, by the delta method for a ratio.
+    found = t_test((differences - mean) * weights / weights.mean(), estimate=mean)
+    scale = abs(observed / mean) if mean else np.nan
+    margin = found.margin and found.margin * scale
+    return Tested(Difference(observed, margin, found.p_value), "paired t-test of the rows' losses")
 
 
 def _t(differences: Array, overlap: float, estimate: float | None, observed: float, how: str) -> Tested:
@@ -121,14 +114,5 @@ def _pseudo_values(metric: Metric, first: Scored, second: Scored, units: Array) 
     if count < 2:
         return np.full(1, np.nan)
     rests = (np.flatnonzero(blocks != block) for block in range(count))
-    without = [_less(*(measure(metric, _taken(each, r))[0] for each in (first, second))) for r in rests]
+    without = [_less(*(measure(metric, each.take(r))[0] for each in (first, second))) for r in rests]
     return (1 - count) * np.array(without)
-
-
-def _taken(scored: Scored, rows: Array) -> Scored:
-    arrays = {
-        field.name: value[rows]
-        for field in fields(scored)
-        if isinstance(value := getattr(scored, field.name), np.ndarray)
-    }
-    return replace(scored, prediction=scored.prediction.take(rows), **arrays)  # type: ignore[arg-type]

@@ -103,10 +103,10 @@ def best_first(result: Result) -> list[Entry]:
 
 
 def held_out(result: Result) -> dict[Entry, Scored]:
-    """Each model's predictions on the study's most telling rows, pooled over folds."""
+    """Each model's predictions on the study's most telling rows that have weight, pooled over folds."""
     on = result.study.on[0]
     return {
-        entry: pooled([fold.scored for fold in entry.folds[on] if fold.scored])
+        entry: pooled([fold.scored for fold in entry.folds[on] if fold.scored]).without_weightless()
         for entry in best_first(result)
     }
 

@@ -42,9 +42,8 @@ def bias_variance(result: Result, times: int) -> Shown:
 
     asked = [(entry, [plan(entry, split.train, split.test) for split in splits[entry]]) for entry in entries]
     parts = {
-        entry: np.average(
-            [each.value for each in outcomes], axis=0, weights=[len(s.test) for s in splits[entry]]
-        )
+        entry: np.sum([each.value for each in outcomes], axis=0)
+        / sum(entry.problem.row_weights(split.test).sum() for split in splits[entry])
         for entry, outcomes in zip(entries, result.gather(asked))
         if result.tell(entry, outcomes)
     }
@@ -63,19 +62,16 @@ def _samples(problem: Problem, train: Rows, times: int) -> tuple[Rows, ...]:
 def _decomposed(
     predictions: list[Prediction], samples: tuple[Rows, ...], test: Rows, problem: Problem
 ) -> Array:
-    """Error, squared bias and variance. For classes, those of Kohavi and Wolpert (1996)."""
+    """Error, squared bias and variance, summed over the rows. For classes, Kohavi and Wolpert's (1996)."""
     made = np.array([each.predicted for each in predictions])
     actual = np.array([problem.actual(test, sample) for sample in samples])
     if problem.classes:
-        error = np.mean(made != actual)
-        disagree = np.mean([np.mean(made != each) for each in made])
+        error = np.mean(made != actual, axis=0)
+        disagree = np.mean([np.mean(made != each, axis=0) for each in made], axis=0)
         variance = disagree / 2 * len(samples) / (len(samples) - 1)
     else:
-        error, variance = (
-            np.square(made - actual).mean(),
-            (made - actual).var(axis=0, ddof=1).mean(),
-        )
-    return np.array([error, error - variance, variance])
+        error, variance = np.square(made - actual).mean(axis=0), (made - actual).var(axis=0, ddof=1)
+    return np.array([error, error - variance, variance]) @ problem.row_weights(test)
 
 
 def _view(result: Result, parts: dict[Entry, Array]) -> list[Block]:

@@ -3,7 +3,7 @@ from __future__ import annotations
 import numpy as np
 
 from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
-from slang.data.table import Array, Table
+from slang.data.table import Table
 from slang.evaluation.metrics import METRICS, Scored
 from slang.params import Whole
 from slang.reports import Report
@@ -22,10 +22,10 @@ def calibration(result: Result, bins: int) -> Shown:
 
     `mean gap` is the distance between the two, averaged over rows. With many classes the chart pools them.
     """
-    found = held_out(result)
+    found = {entry: scored for entry, scored in held_out(result).items() if len(scored.actual)}
 
     def show(task: list[Entry]) -> list[Block]:
-        pooled = {entry: _binned(*_cases(found[entry], _judged(found[entry])), bins) for entry in task}
+        pooled = {entry: _binned(found[entry], _judged(found[entry]), bins) for entry in task}
         rows = [
             {"model": entry.label, "mean gap": _gap(table), "brier": METRICS["brier"].run(found[entry])}
             for entry, table in pooled.items()
@@ -45,10 +45,7 @@ def calibration(result: Result, bins: int) -> Shown:
 
     tables = {
         entry: Table.concat(
-            [
-                keyed({"class": scored.classes[at]}, _binned(*_cases(scored, [at]), bins))
-                for at in _judged(scored)
-            ]
+            [keyed({"class": scored.classes[at]}, _binned(scored, [at], bins)) for at in _judged(scored)]
         )
         for entry, scored in found.items()
     }
@@ -59,15 +56,16 @@ def _judged(scored: Scored) -> list[int]:
     return [scored.positive] if len(scored.classes) == 2 else list(range(len(scored.classes)))
 
 
-def _cases(scored: Scored, classes: list[int]) -> tuple[Array, Array]:
-    return scored.prediction.values[:, classes].ravel(), (scored.actual[:, None] == classes).ravel()
-
-
-def _binned(chance: Array, happened: Array, bins: int) -> Table:
+def _binned(scored: Scored, classes: list[int], bins: int) -> Table:
+    chance = scored.prediction.values[:, classes].ravel()
+    happened = (scored.actual[:, None] == classes).ravel()
+    weights = np.repeat(scored.weights, len(classes))
     place = np.clip((chance * bins).astype(np.intp), 0, bins - 1)
-    sizes = np.bincount(place)
+    sizes = np.bincount(place, weights)
     used = np.flatnonzero(sizes)
-    predicted, observed = (np.bincount(place, each)[used] / sizes[used] for each in (chance, happened))
+    predicted, observed = (
+        np.bincount(place, weights * each)[used] / sizes[used] for each in (chance, happened)
+    )
     return Table.of({"bin": used + 1, "predicted": predicted, "observed": observed, "n": sizes[used]})
 
 

@@ -44,7 +44,7 @@ def classes(result: Result) -> Shown:
 
 
 def _by_class(scored: Scored) -> Table:
-    sizes = np.bincount(scored.actual, minlength=len(scored.classes))
+    sizes = scored.confusion.sum(axis=1)
     values = np.empty((len(sizes) + 1, len(MEASURED)))
     for index in range(len(sizes)):
         one = against_rest(scored, index)
@@ -55,7 +55,9 @@ def _by_class(scored: Scored) -> Table:
                     "Scores by class are NA where no row, or every row, is of the class or is given it",
                     one.classes[1:],
                 )
-    values[-1] = np.average(values[:-1][sizes > 0], axis=0, weights=sizes[sizes > 0])
+    values[-1] = (
+        np.average(values[:-1][sizes > 0], axis=0, weights=sizes[sizes > 0]) if sizes.any() else np.nan
+    )
     names = (*scored.classes, free_name("(weighted)", scored.classes))
     columns = dict(zip(MEASURED, values.T))
     rates = {"tp_rate": columns["recall"], "fp_rate": 1 - columns.pop("specificity")}

@@ -31,7 +31,7 @@ class Kind:
     metric: str
     columns: tuple[str, str, str]
     axes: tuple[Axis, Axis]
-    points: Callable[[Array, Array], tuple[Array, Array, Array]]
+    points: Callable[[Scored, int], tuple[Array, Array, Array]]
     stepped: bool
 
 
@@ -92,7 +92,7 @@ def _curves(kind: Kind, scored: Scored) -> dict[str, Table]:
         if is_class.all() or not is_class.any():
             note(f"`{kind.name}` has no curve for a class that all or none of the rows have", [name])
             continue
-        x, y, threshold = kind.points(is_class, scored.prediction.values[:, index])
+        x, y, threshold = kind.points(scored, index)
         curves[name] = Table.of(dict(zip(kind.columns, (x, y, threshold)))).take(_thinned(x, y))
     return curves
 
@@ -114,7 +114,10 @@ def overlaid(kind: Kind, models: Mapping[Entry, Scored]) -> list[Chart]:
     first, scored = next(iter(curves.values())), next(iter(models.values()))
     guide = [DIAGONAL] * (kind is ROC)
     if len(scored.classes) == 2:
-        what, share = f"class {scored.classes[scored.positive]}", np.mean(scored.actual == scored.positive)
+        what, share = (
+            f"class {scored.classes[scored.positive]}",
+            scored.mean(scored.actual == scored.positive),
+        )
         guide = guide or [Layer("guide", np.array([0, 1]), np.array([share, share]))]
         lines = [_line(kind, *by_class.values(), series=label) for label, by_class in curves.items()]
     elif len(curves) == 1 and len(first) <= MODELS_OVERLAID:

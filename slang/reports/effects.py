@@ -48,6 +48,7 @@ def _known(problem: Problem, train: Rows, name: str) -> Column:
 
 @Report(
     targets=SUPERVISED,
+    fitted=True,
     params={
         "x": Quoted("The column to vary."),
         "points": Whole("At most how many of its values to try.", 30, low=4, high=1000),
@@ -105,12 +106,13 @@ def _dependence(
         dense = np.quantile(values, np.linspace(0, 1, points // 2 + 2)[1:-1], method="nearest")
         even = np.linspace(values[0], values[-1], points - points // 2)
         values = np.union1d(dense, even.round() if (values == values.round()).all() else even)
-    sample = problem.rng("partial").permutation(train.index)[:ROWS_AVERAGED]
-    rows, means = Rows(train.table, sample).take(problem.predictors.types), []
+    counted = train.index[problem.row_weights(train) > 0]
+    sample = Rows(train.table, problem.rng("partial").permutation(counted)[:ROWS_AVERAGED])
+    rows, weights, means = sample.take(problem.predictors.types), problem.row_weights(sample), []
     for value in values:
         checkpoint()
         given = rows.with_columns({name: replace(column, values=np.full(len(sample), value))})
-        means.append(np.atleast_1d(predictor.predict(given).values.mean(axis=0)))
+        means.append(np.atleast_1d(np.average(predictor.predict(given).values, axis=0, weights=weights)))
     kept = [problem.positive] if len(problem.classes) == 2 else slice(None)
     return replace(column, values=values), np.array(means)[:, kept]
 
@@ -129,6 +131,7 @@ def _lines(title: str, name: str, grid: Column, what: str, lines: dict[str, Arra
 
 @Report(
     targets=("classes",),
+    fitted=True,
     params={
         "x": Quoted("The column of numbers that runs across."),
         "y": Quoted("The column of numbers that runs up."),

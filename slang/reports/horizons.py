@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from slang.blocks import Axis, Chart, Grid, Layer, Shown, Text
 from slang.data.table import Array, Table
 from slang.errors import counted
-from slang.evaluation.metrics import Metric, Scored
+from slang.evaluation.metrics import Metric
 from slang.evaluation.scoring import measure, pooled
 from slang.reports import Report
 from slang.results.result import Entry, Result
@@ -44,19 +43,12 @@ def _by_step(entry: Entry, metrics: tuple[Metric, ...]) -> Table:
     scored = pooled([fold.scored for fold in folds if fold.scored])
     rows: list[dict[str, Any]] = []
     for step in np.unique(ahead):
-        part = _part(scored, ahead == step)
+        part = scored.take(ahead == step)
         rows += (
             {"step": step, "metric": each.name, "value": measure(each, part)[0], "n": len(part.actual)}
             for each in metrics
         )
     return Table.from_rows(rows)
-
-
-def _part(scored: Scored, rows: Array) -> Scored:
-    names = ("actual", "weights", "baseline", "trained_on", "naive_error")
-    return replace(
-        scored, prediction=scored.prediction.take(rows), **{n: getattr(scored, n)[rows] for n in names}
-    )
 
 
 def _means(tables: dict[Entry, Table], metric: str) -> tuple[Array, dict[str, Array]]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from slang.blocks import Grid, Shown, Text
 from slang.data.table import Table
+from slang.notes import predicting
 from slang.params import Choice, Number, Value
 from slang.reports import Report, require
 from slang.results.fitted import FittedModels, require_columns
@@ -12,6 +13,7 @@ from slang.runtime.runner import Runner
 
 
 @Report(
+    fitted=True,
     params={
         "table": Value("The rows to predict, read with the training columns' types.", kind="rows"),
         "interval": Choice("Add bounds, for linear models.", None, words=("confidence", "prediction")),
@@ -29,5 +31,6 @@ def predict(result: Result, table: Callable[[Table], Table], interval: str | Non
 
 
 def predicted(models: FittedModels, runner: Runner, rows: Table, interval: str | None, level: float) -> Shown:
-    made = runner.call(models.predict, rows, interval, level) if models.models else Table({}, "predict")
+    with predicting():
+        made = runner.call(models.predict, rows, interval, level) if models.models else Table({}, "predict")
     return Shown((made,), (Text("Predictions", "heading"), Grid(made, most=20)))

@@ -277,5 +277,4 @@ def _fold(entry: Entry, split: Split, outcome: Outcome) -> Fold:
     answered = ~np.isnan(prediction.values.reshape(len(split.test), -1)[:, 0])
     if answered.all():
         return Fold(split, split.test.index, truth.beside(prediction))
-    truth = replace(truth, actual=truth.actual[answered])
-    return Fold(split, split.test.index[answered], truth.beside(prediction.take(answered)))
+    return Fold(split, split.test.index[answered], truth.beside(prediction).take(answered))

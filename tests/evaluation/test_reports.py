@@ -25,10 +25,10 @@ def fussy(monkeypatch):
     """A learner that fails unless the first row is among its training rows."""
     null = LEARNERS["null"]
 
-    def fit(data, rng):
+    def fit(data, rng, weights):
         if 0 not in data.rows:
             raise SlangError("It misses the first row.")
-        return null.run(data, rng)
+        return null.run(data, rng, weights)
 
     monkeypatch.setitem(LEARNERS.added, "fussy", dataclasses.replace(null, name="fussy", run=fit))
 

@@ -117,9 +117,9 @@ def test_one_class_against_the_rest():
 def test_curves_agree_with_scikit_learn():
     scored = random_classes(2, 5)
     pair = scored.actual == 1, scored.prediction.values[:, 1]
-    np.testing.assert_allclose(roc_points(*pair), sk.roc_curve(*pair, drop_intermediate=False))
+    np.testing.assert_allclose(roc_points(scored, 1), sk.roc_curve(*pair, drop_intermediate=False))
     precision, recall, threshold = sk.precision_recall_curve(*pair)
-    np.testing.assert_allclose(pr_points(*pair), [recall[-2::-1], precision[-2::-1], threshold[::-1]])
+    np.testing.assert_allclose(pr_points(scored, 1), [recall[-2::-1], precision[-2::-1], threshold[::-1]])
 
 
 def test_metrics_of_numbers_agree_with_scikit_learn_and_scipy():

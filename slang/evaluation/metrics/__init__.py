@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -21,9 +22,10 @@ class Undefined(Exception):
 class Scored:
     """Predictions beside the truth, for one fold or several pooled.
 
-    `actual` holds numbers, or integer positions in `classes`. For each row, `baseline` holds the training
-    mean or class shares of its fold, and `trained_on` the number of training rows. For forecasts,
-    `naive_error` holds the training rows' mean absolute seasonal-naive error.
+    `actual` holds numbers, or integer positions in `classes`. A row with a weight of 3 counts as three rows.
+    For each row, `baseline` holds the training mean or class shares of its fold, and `trained_on` the weight
+    of its training rows. For forecasts, `naive_error` holds the training rows' mean absolute seasonal-naive
+    error. `empty_classes` counts the classes that the target declares beyond `classes`.
     """
 
     actual: Array
@@ -42,21 +44,42 @@ class Scored:
 
     @cached_property
     def confusion(self) -> Array:
-        """Counts, with a row for each actual class and a column for each predicted one."""
+        """Weighted counts, with a row for each actual class and a column for each predicted one."""
         size = len(self.classes)
-        return np.bincount(self.actual * size + self.predicted, minlength=size * size).reshape(size, size)
+        cells = self.actual * size + self.predicted
+        return np.bincount(cells, self.weights, minlength=size * size).reshape(size, size)
+
+    def mean(self, values: Array) -> float:
+        """The weighted mean of a value for each row."""
+        return float((self.weights * values).sum() / self.weights.sum())
+
+    def take(self, rows: Array) -> Scored:
+        arrays: dict[str, Any] = {
+            field.name: value[rows]
+            for field in fields(self)
+            if isinstance(value := getattr(self, field.name), np.ndarray)
+        }
+        return replace(self, prediction=self.prediction.take(rows), **arrays)
+
+    def without_weightless(self) -> Scored:
+        return self if self.weights.all() else self.take(self.weights > 0)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Metric(Declaration):
     """Decorates `score(scored) -> float`, which raises Undefined where it has no value.
 
+    It gets at least one row, and weights above 0, which `scored.mean` and `scored.confusion` allow for.
+
     pooled  whether the folds of a repeat are scored together, not one by one
+    loss    gives a loss for each row, if on the same rows the score rises or falls with their mean. `compare`
+            then pairs the rows' losses: by McNemar's test if they are booleans, else by the t-test
     """
 
     targets: tuple[Target, ...]
     better: Literal["higher", "lower"]
     pooled: bool = False
+    loss: Callable[[Scored], Array] | None = None
     kind = "metric"
 
     @property

@@ -5,23 +5,26 @@ from __future__ import annotations
 import numpy as np
 
 from slang.data.table import Array
+from slang.evaluation.metrics import Scored
 
 
-def _counts(is_positive: Array, score: Array) -> tuple[Array, Array, Array]:
-    """True and false positives at each distinct score, from the highest down."""
+def _counts(scored: Scored, index: int) -> tuple[Array, Array, Array]:
+    """True and false positives at each distinct probability of a class, from the highest down."""
+    score = scored.prediction.values[:, index]
     order = np.argsort(score)[::-1]
-    ordered = score[order]
+    ordered, weights, is_positive = score[order], scored.weights[order], scored.actual[order] == index
     last_of_tie = np.append(np.flatnonzero(ordered[1:] != ordered[:-1]), len(score) - 1)
-    hits = np.cumsum(is_positive[order])[last_of_tie]
-    return hits, last_of_tie + 1 - hits, ordered[last_of_tie]
+    hits = np.cumsum(np.where(is_positive, weights, 0))
+    false_alarms = np.cumsum(np.where(is_positive, 0, weights))
+    return hits[last_of_tie], false_alarms[last_of_tie], ordered[last_of_tie]
 
 
-def roc_points(is_positive: Array, score: Array) -> tuple[Array, Array, Array]:
+def roc_points(scored: Scored, index: int) -> tuple[Array, Array, Array]:
     """False positive rate, true positive rate and threshold, from (0, 0) at an infinite threshold.
 
-    Both kinds of row must occur.
+    Rows of the class, and rows of others, must occur.
     """
-    hits, false_alarms, threshold = _counts(is_positive, score)
+    hits, false_alarms, threshold = _counts(scored, index)
     return (
         np.concatenate([[0], false_alarms / false_alarms[-1]]),
         np.concatenate([[0], hits / hits[-1]]),
@@ -29,7 +32,7 @@ def roc_points(is_positive: Array, score: Array) -> tuple[Array, Array, Array]:
     )
 
 
-def pr_points(is_positive: Array, score: Array) -> tuple[Array, Array, Array]:
-    """Recall, precision and threshold, by rising recall. A positive row must occur."""
-    hits, false_alarms, threshold = _counts(is_positive, score)
+def pr_points(scored: Scored, index: int) -> tuple[Array, Array, Array]:
+    """Recall, precision and threshold, by rising recall. A row of the class must occur."""
+    hits, false_alarms, threshold = _counts(scored, index)
     return hits / hits[-1], hits / (hits + false_alarms), threshold

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from functools import partial
 
 import numpy as np
@@ -10,6 +9,7 @@ import numpy as np
 from slang.data.ranks import tied_ranks
 from slang.data.table import Array
 from slang.evaluation.metrics import Metric, Scored, Undefined
+from slang.evaluation.metrics._residuals import squared_errors
 from slang.parallel import importing
 
 _metric = partial(Metric, targets=("numbers", "series"), better="higher", pooled=True)
@@ -29,34 +29,40 @@ def _pair(scored: Scored) -> tuple[Array, Array]:
     return _varying(scored.actual, "actual values"), _varying(scored.predicted, "predictions")
 
 
-def _correlation(first: Array, second: Array) -> float:
-    first, second = first - first.mean(), second - second.mean()
-    return float(np.clip(first @ second / math.sqrt(first @ first) / math.sqrt(second @ second), -1, 1))
+def _correlation(scored: Scored, first: Array, second: Array) -> float:
+    first, second = first - scored.mean(first), second - scored.mean(second)
+    spread = np.sqrt(scored.mean(first**2)) * np.sqrt(scored.mean(second**2))
+    return float(np.clip(scored.mean(first * second) / spread, -1, 1))
 
 
-@_metric(example=_example("r2"))
+@_metric(example=_example("r2"), loss=squared_errors)
 def r2(scored: Scored) -> float:
     """The share of variance explained, 1 - SSE/SST. It is negative for a model worse than the mean."""
     actual = _varying(scored.actual, "actual values")
-    return float(1 - np.square(actual - scored.predicted).mean() / actual.var())
+    variance = scored.mean(np.square(actual - scored.mean(actual)))
+    return float(1 - np.divide(scored.mean(squared_errors(scored)), variance))
 
 
 @_metric(example=_example("pearson"))
 def pearson(scored: Scored) -> float:
     """The correlation between predicted and actual values."""
-    return _correlation(*_pair(scored))
+    return _correlation(scored, *_pair(scored))
 
 
 @_metric(example=_example("spearman"))
 def spearman(scored: Scored) -> float:
     """The correlation between the ranks of predicted and actual values."""
-    return _correlation(*map(tied_ranks, _pair(scored)))
+    return _correlation(scored, *(tied_ranks(each, scored.weights) for each in _pair(scored)))
 
 
 @_metric(example=_example("kendall"))
 def kendall(scored: Scored) -> float:
     """Kendall's tau-b: how much more often pairs of rows are put in the right order than the wrong one."""
     with importing:
-        from scipy.stats import kendalltau
+        from scipy.stats import kendalltau, weightedtau
 
-    return float(kendalltau(*_pair(scored)).statistic)
+    if not np.ptp(scored.weights):
+        return float(kendalltau(*_pair(scored)).statistic)
+    # Without `rank`, the weigher gets a row's position. A pair weighs the product of its rows' weights.
+    found = weightedtau(*_pair(scored), rank=False, weigher=scored.weights.item, additive=False)
+    return float(found.statistic)

@@ -10,7 +10,14 @@ import numpy as np
 
 from slang.data.table import Array
 from slang.evaluation.metrics import Metric, Scored, Undefined
-from slang.evaluation.metrics._residuals import baseline_residuals, residuals
+from slang.evaluation.metrics._residuals import (
+    absolute_errors,
+    baseline_residuals,
+    by_row,
+    errors_in_a_row,
+    residuals,
+    squared_errors,
+)
 
 _of_numbers = partial(Metric, targets=("numbers", "series"), better="lower")
 _of_either = partial(Metric, targets=("numbers", "series", "classes"), better="lower")
@@ -20,30 +27,34 @@ def _example(name: str) -> str:
     return f'data("mtcars")\nmpg ~ wt + hp | lm | metrics({name})'
 
 
-@_of_numbers(example=_example("mse"))
+@_of_numbers(example=_example("mse"), loss=squared_errors)
 def mse(scored: Scored) -> float:
     """The mean squared error."""
-    return float(np.square(residuals(scored)).mean())
+    return scored.mean(squared_errors(scored)) / errors_in_a_row(scored)
 
 
-@_of_either(example=_example("rmse"))
+@_of_either(example=_example("rmse"), loss=squared_errors)
 def rmse(scored: Scored) -> float:
     """The root of the mean squared error. For classes, that of the probabilities, as in Weka."""
     return math.sqrt(mse.run(scored))
 
 
-@_of_either(example=_example("mae"))
+@_of_either(example=_example("mae"), loss=absolute_errors)
 def mae(scored: Scored) -> float:
     """The mean absolute error. For classes, that of the probabilities, as in Weka."""
-    return float(np.abs(residuals(scored)).mean())
+    return scored.mean(absolute_errors(scored)) / errors_in_a_row(scored)
 
 
-@_of_numbers(example=_example("mape"))
+def _relative_errors(scored: Scored) -> Array:
+    return np.abs(residuals(scored) / scored.actual)
+
+
+@_of_numbers(example=_example("mape"), loss=_relative_errors)
 def mape(scored: Scored) -> float:
     """The mean absolute error as a fraction of the actual value."""
     if not scored.actual.all():
         raise Undefined("an actual value is 0")
-    return float(np.abs(residuals(scored) / scored.actual).mean())
+    return scored.mean(_relative_errors(scored))
 
 
 def _relative(loss: Callable[[Array], Array], scored: Scored) -> float:
@@ -51,28 +62,28 @@ def _relative(loss: Callable[[Array], Array], scored: Scored) -> float:
     errors = baseline_residuals(scored)
     if not scored.classes and (np.abs(errors) <= 1e-14 * np.abs(scored.actual)).all():
         raise Undefined("every actual value equals the training mean")
-    return float(loss(residuals(scored)).sum() / loss(errors).sum())
+    return float(np.divide(scored.mean(by_row(loss(residuals(scored)))), scored.mean(by_row(loss(errors)))))
 
 
-@_of_numbers(example=_example("nmse"))
+@_of_numbers(example=_example("nmse"), loss=squared_errors)
 def nmse(scored: Scored) -> float:
     """The squared error as a fraction of that of the training mean."""
     return _relative(np.square, scored)
 
 
-@_of_numbers(example=_example("nmae"))
+@_of_numbers(example=_example("nmae"), loss=absolute_errors)
 def nmae(scored: Scored) -> float:
     """The absolute error as a fraction of that of the training mean."""
     return _relative(np.abs, scored)
 
 
-@_of_either(example=_example("rae"))
+@_of_either(example=_example("rae"), loss=absolute_errors)
 def rae(scored: Scored) -> float:
     """Weka's relative absolute error: `mae` as a fraction of that of the training class shares or mean."""
     return _relative(np.abs, scored)
 
 
-@_of_either(example=_example("rrse"))
+@_of_either(example=_example("rrse"), loss=squared_errors)
 def rrse(scored: Scored) -> float:
     """Weka's root relative squared error: `rmse` as a fraction of that of the training shares or mean."""
     return math.sqrt(_relative(np.square, scored))

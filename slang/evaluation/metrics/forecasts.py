@@ -20,7 +20,7 @@ def _example(name: str) -> str:
 def smape(scored: Scored) -> float:
     """The mean absolute error as a fraction of the mean size of actual value and forecast, from 0 to 2."""
     size = (np.abs(scored.actual) + np.abs(scored.predicted)) / 2
-    return float((np.abs(residuals(scored)) / np.where(size == 0, 1, size)).mean())
+    return scored.mean(np.abs(residuals(scored)) / np.where(size == 0, 1, size))
 
 
 @_metric(better="lower", example=_example("mase"))
@@ -30,7 +30,7 @@ def mase(scored: Scored) -> float:
         raise Undefined("the training rows span no more than one season")
     if not scored.naive_error.all():
         raise Undefined("the naive forecast makes no error on the training rows")
-    return float(np.abs(residuals(scored) / scored.naive_error).mean())
+    return scored.mean(np.abs(residuals(scored) / scored.naive_error))
 
 
 @_metric(better="higher", example=_example("coverage"))
@@ -44,4 +44,4 @@ def coverage(scored: Scored) -> float:
     low, high = bounds[f"low_{widest}"], bounds[f"high_{widest}"]
     if np.isnan(low).any() or np.isnan(high).any():
         raise Undefined("an interval is missing")
-    return float(((low <= scored.actual) & (scored.actual <= high)).mean())
+    return scored.mean((low <= scored.actual) & (scored.actual <= high))

@@ -1,10 +1,12 @@
-"""Metrics of the predicted classes, all read from the confusion matrix."""
+"""Metrics of the predicted classes."""
 
 from __future__ import annotations
 
-import math
 from functools import partial
 
+import numpy as np
+
+from slang.data.table import Array
 from slang.evaluation.metrics import Metric, Scored, Undefined
 from slang.evaluation.metrics._by_class import every_row_is, mean_over_present, no_row_is, over_classes
 
@@ -15,45 +17,58 @@ def _example(name: str) -> str:
     return f'data("iris")\nSpecies ~ . | rpart | metrics({name})'
 
 
-@_gain(example=_example("accuracy"))
+def _wrong(scored: Scored) -> Array:
+    return scored.predicted != scored.actual
+
+
+@_gain(example=_example("accuracy"), loss=_wrong)
 def accuracy(scored: Scored) -> float:
     """The share of rows given the right class."""
-    return float(scored.confusion.trace() / len(scored.actual))
+    return scored.mean(~_wrong(scored))
 
 
-@Metric(targets=("classes",), better="lower", example=_example("error"))
+@Metric(targets=("classes",), better="lower", example=_example("error"), loss=_wrong)
 def error(scored: Scored) -> float:
     """The share of rows given the wrong class."""
-    return float((len(scored.actual) - scored.confusion.trace()) / len(scored.actual))
+    return scored.mean(_wrong(scored))
+
+
+def _margins(scored: Scored) -> tuple[Array, Array, float]:
+    """How many rows are of each class, how many are given each, and how many there are."""
+    predicted = scored.confusion.sum(axis=0)
+    return scored.confusion.sum(axis=1), predicted, predicted.sum()
+
+
+def _require_two_classes(scored: Scored) -> None:
+    if not np.ptp(scored.actual):
+        raise every_row_is(scored, scored.actual[0])
 
 
 @_gain(example=_example("kappa"))
 def kappa(scored: Scored) -> float:
     """Cohen's kappa: agreement with the actual classes beyond chance, from 0 for guessing up to 1."""
-    counts, rows = scored.confusion, len(scored.actual)
-    by_chance = int(counts.sum(axis=0) @ counts.sum(axis=1))
-    if by_chance == rows**2:
-        raise every_row_is(scored, scored.actual[0])
-    return (rows * int(counts.trace()) - by_chance) / (rows**2 - by_chance)
+    if not _wrong(scored).any():
+        _require_two_classes(scored)
+    actual, predicted, rows = _margins(scored)
+    by_chance = actual @ predicted
+    return float((rows * scored.confusion.trace() - by_chance) / (rows**2 - by_chance))
 
 
 @_gain(example=_example("mcc"))
 def mcc(scored: Scored) -> float:
     """Matthews' correlation between predicted and actual classes, from -1 to 1."""
-    counts, rows = scored.confusion, len(scored.actual)
-    actual, predicted = counts.sum(axis=1), counts.sum(axis=0)
-    if actual.max() == rows:
-        raise every_row_is(scored, scored.actual[0])
-    if predicted.max() == rows:
+    _require_two_classes(scored)
+    if not np.ptp(scored.predicted):
         raise Undefined("every row is given the same class")
-    spread = (rows**2 - int(actual @ actual)) * (rows**2 - int(predicted @ predicted))
-    return (rows * int(counts.trace()) - int(actual @ predicted)) / math.sqrt(spread)
+    actual, predicted, rows = _margins(scored)
+    spread = (rows**2 - actual @ actual) * (rows**2 - predicted @ predicted)
+    return float((rows * scored.confusion.trace() - actual @ predicted) / np.sqrt(spread))
 
 
-def _outcomes(scored: Scored, index: int) -> tuple[int, int, int]:
+def _outcomes(scored: Scored, index: int) -> tuple[float, float, float]:
     """How many rows are rightly given a class, how many are of it, and how many are given it."""
     counts = scored.confusion
-    return int(counts[index, index]), int(counts[index].sum()), int(counts[:, index].sum())
+    return float(counts[index, index]), float(counts[index].sum()), float(counts[:, index].sum())
 
 
 def _precision(scored: Scored, index: int) -> float:
@@ -71,10 +86,10 @@ def _recall(scored: Scored, index: int) -> float:
 
 
 def _specificity(scored: Scored, index: int) -> float:
-    hits, actual, given = _outcomes(scored, index)
-    if not (others := len(scored.actual) - actual):
+    others = np.delete(scored.confusion, index, axis=0).sum(axis=0)
+    if not others.any():
         raise every_row_is(scored, index)
-    return (others - given + hits) / others
+    return float(np.delete(others, index).sum() / others.sum())
 
 
 def _f1(scored: Scored, index: int) -> float:
@@ -111,6 +126,5 @@ def f1(scored: Scored) -> float:
 @_gain(example=_example("balanced_accuracy"))
 def balanced_accuracy(scored: Scored) -> float:
     """The mean of the classes' recalls, so that a rare class counts as much as a common one."""
-    if scored.confusion.sum(axis=1).max() == len(scored.actual):
-        raise every_row_is(scored, scored.actual[0])
+    _require_two_classes(scored)
     return mean_over_present(_recall, scored)

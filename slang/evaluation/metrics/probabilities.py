@@ -10,7 +10,7 @@ from slang.data.table import Array
 from slang.evaluation.metrics import Metric, Scored
 from slang.evaluation.metrics._by_class import every_row_is, no_row_is, over_classes
 from slang.evaluation.metrics._curves import pr_points, roc_points
-from slang.evaluation.metrics._residuals import residuals
+from slang.evaluation.metrics._residuals import squared_errors
 
 _metric = partial(Metric, targets=("classes",))
 
@@ -19,22 +19,23 @@ def _example(name: str) -> str:
     return f'data("iris")\nSpecies ~ . | nb | metrics({name})'
 
 
-def _ranking(scored: Scored, index: int) -> tuple[Array, Array]:
+def _require_both(scored: Scored, index: int) -> None:
     is_positive = scored.actual == index
     if not is_positive.any():
         raise no_row_is(scored, index)
     if is_positive.all():
         raise every_row_is(scored, index)
-    return is_positive, scored.prediction.values[:, index]
 
 
 def _auc(scored: Scored, index: int) -> float:
-    across, up, _ = roc_points(*_ranking(scored, index))
+    _require_both(scored, index)
+    across, up, _ = roc_points(scored, index)
     return float((across[1:] - across[:-1]) @ (up[1:] + up[:-1]) / 2)
 
 
 def _pr_auc(scored: Scored, index: int) -> float:
-    recall, precision, _ = pr_points(*_ranking(scored, index))
+    _require_both(scored, index)
+    recall, precision, _ = pr_points(scored, index)
     return float(np.diff(recall, prepend=0) @ precision)
 
 
@@ -53,19 +54,19 @@ def pr_auc(scored: Scored) -> float:
     return over_classes(_pr_auc, scored)
 
 
-@_metric(better="lower", example=_example("logloss"))
-def logloss(scored: Scored) -> float:
-    """The mean of minus the log of the actual class's probability, which counts as at least 2.2e-16."""
-    return float(log_losses(scored).mean())
-
-
-def log_losses(scored: Scored) -> Array:
+def _log_losses(scored: Scored) -> Array:
     chance = scored.prediction.values[np.arange(len(scored.actual)), scored.actual]
     return 0 - np.log(np.maximum(chance, np.finfo(float).eps))
 
 
-@_metric(better="lower", example=_example("brier"))
+@_metric(better="lower", example=_example("logloss"), loss=_log_losses)
+def logloss(scored: Scored) -> float:
+    """The mean of minus the log of the actual class's probability, which counts as at least 2.2e-16."""
+    return scored.mean(_log_losses(scored))
+
+
+@_metric(better="lower", example=_example("brier"), loss=squared_errors)
 def brier(scored: Scored) -> float:
     """The mean squared error of the positive class's probability. With more classes, summed over them."""
-    summed = float(np.square(residuals(scored)).sum() / len(scored.actual))
+    summed = scored.mean(squared_errors(scored))
     return summed / 2 if len(scored.classes) == 2 else summed
