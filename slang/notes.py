@@ -8,8 +8,10 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 
 from slang.errors import listing
+from slang.tags import stored
 
 
+@stored("note")
 @dataclass(frozen=True)
 class Note:
     """A remark. One that `warns` casts doubt on a prediction, so Python callers get a warning of it."""

@@ -18,8 +18,10 @@ from slang.plan.pipeline import Fit, Predictor
 from slang.plan.planner import Planner
 from slang.plan.study import Candidate, Composite, Problem
 from slang.plan.task import Failure, Ref
+from slang.tags import stored
 
 
+@stored("ensemble.rule")
 @dataclass(frozen=True, eq=False)
 class Rule:
     """How members' predictions become one. `classes` counts those of the training table."""
@@ -55,6 +57,7 @@ class Rule:
         return np.where((first > second) & (first >= needed), votes.argmax(axis=1), mean.argmax(axis=1))
 
 
+@stored("ensemble")
 @dataclass(frozen=True, eq=False)
 class Ensemble(Predictor):
     members: tuple[Predictor, ...]

@@ -17,8 +17,10 @@ from slang.params import Number, Part, Whole
 from slang.plan.planner import Planner
 from slang.plan.study import Candidate, Composite, Problem, Use
 from slang.plan.task import Failure, Ref, Tolerated, evaluate
+from slang.tags import stored
 
 
+@stored("tune.choice")
 @dataclass(frozen=True, eq=False)
 class Choice:
     """Each variant's inner score and its standard error, NaN if it failed; and which one was chosen."""

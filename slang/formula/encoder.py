@@ -16,6 +16,7 @@ from slang.formula.frame import Frame
 from slang.formula.layout import Layout
 from slang.notes import note
 from slang.syntax import tree
+from slang.tags import stored
 
 
 def evaluate(node: tree.Node, table: Table, constants: dict[str, Column], context: Context) -> Column | Basis:
@@ -63,6 +64,7 @@ class Response:
         return column.codes_in(self.classes).astype(np.intp) if self.classes else column.values
 
 
+@stored("formula.predictors")
 @dataclass(frozen=True, eq=False)
 class Predictors:
     """The right side. It holds nothing that was learned from rows, so its layout has no levels yet.
@@ -122,6 +124,7 @@ class Predictors:
         return columns, np.sum([offset.values for offset in offsets], axis=0) if offsets else None
 
 
+@stored("formula.encoder")
 @dataclass(frozen=True, eq=False)
 class Encoder:
     """`empty` has, by variable, the positions of declared levels that no training row had."""

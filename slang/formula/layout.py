@@ -13,8 +13,10 @@ import numpy as np
 from slang import limits
 from slang.data.table import Array
 from slang.parallel import importing
+from slang.tags import stored
 
 
+@stored("formula.variable")
 @dataclass(frozen=True)
 class Variable:
     """One column of a frame: a factor if it has `levels`, else a number. A logical is a factor.
@@ -30,6 +32,7 @@ class Variable:
     middle: float | None = None
 
 
+@stored("formula.term")
 @dataclass(frozen=True)
 class Term:
     """A product of parts. A part lists its variables' positions: one, or several for `poly` or `bs`."""
@@ -38,6 +41,7 @@ class Term:
     parts: tuple[tuple[int, ...], ...]
 
 
+@stored("formula.layout")
 @dataclass(frozen=True)
 class Layout:
     variables: tuple[Variable, ...]

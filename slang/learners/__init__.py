@@ -14,10 +14,12 @@ import numpy as np
 from slang.data.table import Array
 from slang.declare import Declaration, Shelf
 from slang.formula.frame import Data, Frame
+from slang.tags import stored
 
 Target = Literal["classes", "numbers", "none", "series"]
 
 
+@stored("prediction")
 @dataclass(frozen=True, eq=False)
 class Prediction:
     """`values` holds a number for each row, or a row of probabilities with a column for each class.

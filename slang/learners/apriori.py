@@ -13,11 +13,13 @@ from slang.learners import Learner, Model, Prediction
 from slang.notes import collecting
 from slang.parallel import checkpoint
 from slang.params import Number, Whole
+from slang.tags import stored
 from slang.unsupervised.itemsets import Itemset, fewest_rows, frequent_items, frequent_sets
 
 MOST_SETS = 300_000
 
 
+@stored("apriori")
 @dataclass(frozen=True, eq=False)
 class Rules(Model):
     """For each rule, `conditions` holds positions in `items`, padded with -1, and `outcomes` one position.

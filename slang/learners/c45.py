@@ -9,12 +9,14 @@ from slang.formula.frame import Data, Frame
 from slang.formula.layout import Variable
 from slang.learners import Learner, Model, Prediction
 from slang.params import Flag, Number, Whole
+from slang.tags import stored
 from slang.trees.arrays import require
 from slang.trees.quinlan import BRANCHES, ManyWayTree
 from slang.trees.quinlan_fit import Builder
 from slang.trees.tables import Listed, cut_rule, level_rule, nodes_table
 
 
+@stored("c45")
 @dataclass(frozen=True, eq=False)
 class C45(Model):
     tree: ManyWayTree

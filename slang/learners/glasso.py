@@ -14,11 +14,13 @@ from slang.learners import Learner, Model, Prediction
 from slang.notes import note
 from slang.parallel import checkpoint
 from slang.params import Number
+from slang.tags import stored
 from slang.unsupervised.points import check_numeric, checked_points, training_points
 
 MOST_SWEEPS = 500
 
 
+@stored("glasso")
 @dataclass(frozen=True, eq=False)
 class Graph(Model):
     names: tuple[str, ...]

@@ -16,10 +16,12 @@ from slang.learners.lm import WEIGHTS
 from slang.linear.model import column_names
 from slang.linear.shrunk import Shrunk, inner_folds
 from slang.params import Flag, Number
+from slang.tags import stored
 
 Lambdas = tuple[float | str, ...]
 
 
+@stored("glmnet")
 @dataclass(frozen=True, eq=False)
 class ElasticNet(Shrunk):
     penalty: float

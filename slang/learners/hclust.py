@@ -13,6 +13,7 @@ from slang.formula.frame import Data
 from slang.learners import Learner
 from slang.parallel import checkpoint, parallel_map
 from slang.params import Choice, Whole
+from slang.tags import stored
 from slang.unsupervised.clustering import Clustering, by_size, means_of
 from slang.unsupervised.points import check_distinct, checked_points, training_points
 
@@ -21,6 +22,7 @@ MOST_ROWS = 25_000
 ROWS_AT_ONCE = 128
 
 
+@stored("hclust")
 @dataclass(frozen=True, eq=False)
 class Hierarchy(Clustering):
     """Each of `pairs` names two clusters by their first rows. `labels` is None for a tree that is not cut."""

@@ -10,10 +10,12 @@ from slang.data.table import Array
 from slang.formula.frame import Data
 from slang.learners import Learner
 from slang.params import Whole
+from slang.tags import stored
 from slang.unsupervised.clustering import Clustering, by_size, means_of
 from slang.unsupervised.points import check_distinct, checked_points, training_points
 
 
+@stored("kmeans")
 @dataclass(frozen=True, eq=False)
 class KMeans(Clustering):
     def assign(self, points: Array) -> Array:

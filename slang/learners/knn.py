@@ -13,6 +13,7 @@ from slang.learners import Learner, Model, Prediction
 from slang.learners._inputs import Scaling, classes_by_size
 from slang.notes import note
 from slang.params import Flag, Whole
+from slang.tags import stored
 
 if TYPE_CHECKING:
     from slang.neighbours.index import Found, Index
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 _TIE_SLACK = 1e-4
 
 
+@stored("knn.examples")
 @dataclass(frozen=True, eq=False)
 class Examples:
     """The scaled training rows and their answers. The search structure is built when first needed."""
@@ -69,6 +71,7 @@ class Examples:
         return [Prediction(means[:, variant].copy(), chosen[:, variant].copy()) for variant in range(len(ks))]
 
 
+@stored("knn")
 @dataclass(frozen=True, eq=False)
 class Neighbours(Model):
     examples: Examples

@@ -12,8 +12,10 @@ from slang.linear.model import column_names, linear_predictor
 from slang.linear.shrunk import Shrunk, Standardised, Validation, inner_folds
 from slang.parallel import checkpoint, parallel_map
 from slang.params import Whole
+from slang.tags import stored
 
 
+@stored("lar")
 @dataclass(frozen=True, eq=False)
 class LeastAngle(Shrunk):
     steps: int

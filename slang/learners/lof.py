@@ -12,6 +12,7 @@ from slang.formula.frame import Data, Frame
 from slang.learners import Learner, Model, Prediction
 from slang.notes import note
 from slang.params import Whole
+from slang.tags import stored
 from slang.unsupervised.points import Space, checked_points, training_points
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ TIED = 1e-12
 MOST_KEPT = 2**23
 
 
+@stored("lof")
 @dataclass(frozen=True, eq=False)
 class LocalOutliers(Model):
     """For each training row: the distance to its k-th neighbour, its density and its score."""

@@ -14,6 +14,7 @@ from slang.learners._calibration import sharpness
 from slang.learners._inputs import Scaling, softmax
 from slang.parallel import checkpoint, parallel_map
 from slang.params import Flag, Whole
+from slang.tags import stored
 
 # The defaults of class::lvqinit, olvq1 and lvq1.
 _VOTERS = 5
@@ -25,6 +26,7 @@ _CALIBRATION_ROWS = 5_000
 _MOST_WORK = 1e13
 
 
+@stored("lvq")
 @dataclass(frozen=True, eq=False)
 class Codebook(Model):
     """`prototypes` come class by class, each class from its entry in `starts`."""

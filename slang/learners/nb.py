@@ -9,12 +9,14 @@ from slang.formula.frame import Data, Frame
 from slang.learners import Learner, Model, Prediction
 from slang.learners._inputs import softmax
 from slang.params import Number
+from slang.tags import stored
 
 # As in e1071, this stands in for a probability, a density or a standard deviation of zero.
 _THRESHOLD = 0.001
 _LOG_OF_ZERO = -1075 * np.log(2)
 
 
+@stored("nb.normal")
 @dataclass(frozen=True, eq=False)
 class Bell:
     """A number's mean and standard deviation in each class."""
@@ -33,6 +35,7 @@ class Bell:
         return logs
 
 
+@stored("nb.shares")
 @dataclass(frozen=True, eq=False)
 class Shares:
     """Each class's log probability of each level of a factor, then a column of 0 for a missing value."""
@@ -43,6 +46,7 @@ class Shares:
         return self.logs.take(np.fmin(codes, self.logs.shape[1] - 1).astype(np.intp), axis=1)
 
 
+@stored("nb")
 @dataclass(frozen=True, eq=False)
 class Bayes(Model):
     """A variable that says nothing about the class has None among `variables`."""

@@ -14,12 +14,14 @@ from slang.learners._descent import descend
 from slang.learners._inputs import Scaling, classes_by_size, columns_by_content, logistic, softmax
 from slang.parallel import parallel_map
 from slang.params import Number, Whole
+from slang.tags import stored
 
 _SINGLE_PRECISION_ROWS = 5_000
 _ROWS_A_BLOCK = 8_192
 _PERFECT_FIT = 1e-4
 
 
+@stored("nn")
 @dataclass(frozen=True, eq=False)
 class Network(Model):
     """Each layer has a row for each of its units, with the bias last. `target` scales a numeric target."""

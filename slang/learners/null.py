@@ -6,8 +6,10 @@ from slang.data.table import Array
 from slang.formula.frame import Data, Frame
 from slang.learners import Learner, Model, Prediction
 from slang.params import ColumnName
+from slang.tags import stored
 
 
+@stored("null")
 @dataclass(frozen=True, eq=False)
 class Constant(Model):
     answer: Array

@@ -12,8 +12,10 @@ from slang.learners._inputs import Scaling, classes_by_size, columns_by_content,
 from slang.notes import note
 from slang.parallel import checkpoint
 from slang.params import Whole
+from slang.tags import stored
 
 
+@stored("perceptron")
 @dataclass(frozen=True, eq=False)
 class Planes(Model):
     """`weights` has a row for each class, with the bias last."""

@@ -13,6 +13,7 @@ from slang.formula.frame import Data, Frame
 from slang.learners import Learner, Model, Prediction
 from slang.notes import note
 from slang.params import Whole
+from slang.tags import stored
 from slang.trees.arrays import require, require_array
 from slang.trees.forest_fit import bags, grow_forest
 from slang.trees.packed import PackedTrees
@@ -21,6 +22,7 @@ from slang.trees.tables import importance_table
 MOST_TREES = 100_000
 
 
+@stored("rf")
 @dataclass(frozen=True, eq=False)
 class Forest(Model):
     """A tree's seed gives back the rows that it was grown on, so the forest need not keep them."""

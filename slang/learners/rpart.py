@@ -14,12 +14,14 @@ from slang.formula.layout import Variable
 from slang.learners import Learner, Model, Prediction
 from slang.notes import note
 from slang.params import Choice, Number, Whole
+from slang.tags import stored
 from slang.trees.arrays import require
 from slang.trees.cart import BELOW, FIRST, LAST, LEFT, VARIABLE, Tree
 from slang.trees.cart_fit import Control, Fitting, Path, exhaustive_levels
 from slang.trees.tables import Listed, cut_rule, importance_table, level_rule, nodes_table
 
 
+@stored("rpart")
 @dataclass(frozen=True, eq=False)
 class RecursivePartition(Model):
     """`seed` deals the folds of the inner cross-validation, which is run only when it is needed."""

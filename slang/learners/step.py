@@ -20,8 +20,10 @@ from slang.linear.model import Regression, column_terms, regress
 from slang.linear.newton import Solution, condensed, solve
 from slang.parallel import checkpoint, parallel_map
 from slang.params import Choice, Number
+from slang.tags import stored
 
 
+@stored("step")
 @dataclass(frozen=True, eq=False)
 class Stepwise(Regression):
     """`changes` and `criteria` tell the search: what each step did, and the AIC after it."""

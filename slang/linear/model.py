@@ -18,6 +18,7 @@ from slang.linear.families import FAMILIES, Response, answers
 from slang.linear.inference import p_value, quantile, ratio, wald_columns
 from slang.linear.newton import Solution, solve
 from slang.notes import note
+from slang.tags import stored
 
 INTERCEPT = "(Intercept)"
 
@@ -43,6 +44,7 @@ def linear_predictor(coefficients: Array, intercept: bool, design: Array, offset
     return eta + (coefficients[:, :1] if intercept else 0) + (0 if offset is None else offset)
 
 
+@stored("glm")
 @dataclass(frozen=True, eq=False)
 class Regression(Model):
     """An unpenalised fit.

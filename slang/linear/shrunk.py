@@ -13,6 +13,7 @@ from slang.learners import Model, Prediction
 from slang.linear.basis import ROUNDING, TOO_LARGE
 from slang.linear.families import answers
 from slang.linear.model import linear_predictor, term_columns
+from slang.tags import stored
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,7 @@ class Standardised:
         return raw
 
 
+@stored("glmnet.validation")
 @dataclass(frozen=True, eq=False)
 class Validation:
     """Cross-validated error along a path from the simplest model, and its standard error."""

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from slang.data.table import Array
+from slang.tags import stored
 
 KNOTS = 200
 
 
+@stored("gam.spline")
 @dataclass(frozen=True, eq=False)
 class Spline:
     """Natural cubic splines, one in each column, given by their `values` and second derivatives (`bends`)

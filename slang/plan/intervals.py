@@ -13,6 +13,7 @@ from slang.plan.planner import Planner
 from slang.plan.study import Candidate, Problem
 from slang.plan.task import Failure, Ref, Tolerated
 from slang.series.models import SCORED_LEVEL, bounds
+from slang.tags import stored
 
 ORIGINS = 5
 SPACING = 5
@@ -21,6 +22,7 @@ DRAWS = 4000
 SHRINKAGE = 0.25
 
 
+@stored("series.spread")
 @dataclass(frozen=True, eq=False)
 class Spread:
     """An error `h` ticks after `last` is as large as one of `sizes`, times `h ** growth`.

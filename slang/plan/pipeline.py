@@ -11,6 +11,7 @@ from slang.formula.encoder import Encoder
 from slang.formula.frame import Frame
 from slang.learners import Model, Prediction
 from slang.steps import Adjustment, Transform
+from slang.tags import stored
 
 
 class Predictor:
@@ -25,6 +26,7 @@ class Predictor:
         return None
 
 
+@stored("pipeline.preparation")
 @dataclass(frozen=True, eq=False)
 class Preparation:
     encoder: Encoder
@@ -38,6 +40,7 @@ class Preparation:
         return x
 
 
+@stored("pipeline.fit")
 @dataclass(frozen=True, eq=False)
 class Fit:
     """A model of so many `variables`, and where the classes that it saw stand among the study's `classes`."""
@@ -62,6 +65,7 @@ class Fit:
         return self.widened(self.model.predict(x))
 
 
+@stored("pipeline")
 @dataclass(frozen=True, eq=False)
 class Pipeline(Predictor):
     preparation: Preparation
@@ -75,6 +79,7 @@ class Pipeline(Predictor):
         return self
 
 
+@stored("pipeline.adjusted")
 @dataclass(frozen=True, eq=False)
 class Adjusted(Predictor):
     inner: Predictor

@@ -12,8 +12,10 @@ from slang.errors import SlangError
 from slang.notes import Note, collecting, merged, pass_on
 from slang.parallel import checkpoint
 from slang.plan.keys import Keyed
+from slang.tags import stored
 
 
+@stored("failure")
 @dataclass(frozen=True)
 class Failure:
     """Stands in for a value that could not be made. Tasks that need the value fail with it.
@@ -34,6 +36,7 @@ class Failure:
         return Failure(f"{type(error).__name__}: {error}", lasting=False)
 
 
+@stored("outcome")
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """`notes` includes those of the tasks it depended on, so it is complete when it comes from a cache."""

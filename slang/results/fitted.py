@@ -11,8 +11,10 @@ from slang.errors import SlangError, listing, nearest
 from slang.learners import Prediction
 from slang.plan.pipeline import Adjusted, Predictor
 from slang.results.tidy import keyed, prediction_columns, with_identifier
+from slang.tags import stored
 
 
+@stored("model")
 @dataclass(frozen=True, eq=False)
 class FittedModel:
     """`keys` has its `model` label, and its `task` if the study had several.
@@ -48,6 +50,7 @@ class FittedModel:
         return bounds
 
 
+@stored("models")
 @dataclass(frozen=True, eq=False)
 class FittedModels:
     """A model for each task and label. This is what a saved model's file holds."""

@@ -11,6 +11,7 @@ import numpy as np
 from slang.data.dates import date
 from slang.data.table import MILLISECONDS_A_DAY, Array, Column
 from slang.errors import SlangError
+from slang.tags import stored
 
 Unit = Literal["number", "month", "weekday", "day"]
 _EPOCH = np.datetime64(0, "D")
@@ -46,6 +47,7 @@ def _first_day(text: str) -> float:
     return day
 
 
+@stored("series.clock")
 @dataclass(frozen=True)
 class Clock:
     """Tick 0 is at `start`, and ticks are `step` apart; both count `unit`s since 1970, or plain numbers.

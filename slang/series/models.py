@@ -11,6 +11,7 @@ from slang.data.table import Array, Table, number_label
 from slang.errors import SlangError
 from slang.formula.frame import Frame
 from slang.learners import Model, Prediction
+from slang.tags import stored
 
 MOST_STEPS = 10_000
 SCORED_LEVEL = 95.0
@@ -52,6 +53,7 @@ class Forecaster(Model):
         return Table.from_rows([{"n": self.length, "method": self.method, "sigma": self.sigma}])
 
 
+@stored("ets")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Smoothed(Forecaster):
     """A level, a damped slope and a season, which starts at the first step ahead.
@@ -87,6 +89,7 @@ class Smoothed(Forecaster):
         return (mean * season, variance * season**2) if self.multiplicative else (mean, variance)
 
 
+@stored("arima")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class StateSpace(Forecaster):
     """A line, `level` at the last tick, plus `loading @ state`. Covariances are for a `sigma` of 1."""

@@ -15,12 +15,14 @@ from slang.expressions.functions import Context
 from slang.formula.encoder import Predictors
 from slang.formula.layout import Layout, Variable
 from slang.series.clock import Clock
+from slang.tags import stored
 
 USUAL_HORIZON = 10
 # The fewest times that `ets` and `arima` can choose a model from.
 SHORTEST = 7
 
 
+@stored("series.ticks")
 @dataclass(frozen=True)
 class Ticks(Variable):
     """The one variable that a forecaster sees. `period` is the season that the times suggest."""
@@ -28,6 +30,7 @@ class Ticks(Variable):
     period: int = 1
 
 
+@stored("series.timeline")
 @dataclass(frozen=True, eq=False)
 class Timeline(Predictors):
     clock: Clock

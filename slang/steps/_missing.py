@@ -10,8 +10,10 @@ from slang.data.table import Array, Column
 from slang.errors import SlangError
 from slang.formula.frame import Data, Frame
 from slang.steps import Transform
+from slang.tags import stored
 
 
+@stored("impute.fill")
 @dataclass(frozen=True, eq=False)
 class Fill(Transform):
     answers: Array
@@ -39,6 +41,7 @@ def typical(x: Frame, mean: bool = False) -> Array:
     return answers
 
 
+@stored("impute.complete_rows")
 @dataclass(frozen=True, eq=False)
 class CompleteRows(Transform):
     """Trains on complete rows and the levels that they have; fills in at prediction."""

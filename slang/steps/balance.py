@@ -8,8 +8,10 @@ from slang import limits
 from slang.formula.frame import Data
 from slang.params import Choice
 from slang.steps import Step, Transform
+from slang.tags import stored
 
 
+@stored("balance")
 @dataclass(frozen=True, eq=False)
 class Resample(Transform):
     """Gives each class `size` rows. A class repeats its rows evenly, in a random order."""

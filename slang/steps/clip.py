@@ -10,8 +10,10 @@ from slang.formula.frame import Data
 from slang.learners import Prediction
 from slang.params import Number, spelled
 from slang.steps import Adjustment, Step
+from slang.tags import stored
 
 
+@stored("clip")
 @dataclass(frozen=True)
 class Clip(Adjustment):
     low: float

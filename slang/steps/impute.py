@@ -14,11 +14,13 @@ from slang.params import Choice, Whole
 from slang.steps import Step, Transform
 from slang.steps._missing import Fill, typical
 from slang.steps.scale import Standardise, standardise
+from slang.tags import stored
 
 DISTANCES_AT_ONCE = 500_000
 NEIGHBOURS = 10
 
 
+@stored("impute.knn")
 @dataclass(frozen=True, eq=False)
 class NeighbourFill(Transform):
     """Fills from the nearest complete training rows, the `donors`, each weighted by exp(-distance)."""

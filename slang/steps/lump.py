@@ -9,10 +9,12 @@ from slang.formula.frame import Data, Frame
 from slang.formula.layout import Variable
 from slang.params import Number
 from slang.steps import Step, Transform
+from slang.tags import stored
 
 OTHER = "Other"
 
 
+@stored("lump.recoding")
 @dataclass(frozen=True, eq=False)
 class Recoding:
     """`codes` holds the position in the new `variable` of each old level."""
@@ -22,6 +24,7 @@ class Recoding:
     codes: Array
 
 
+@stored("lump")
 @dataclass(frozen=True, eq=False)
 class Lump(Transform):
     recodings: tuple[Recoding, ...]

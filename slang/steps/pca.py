@@ -11,10 +11,12 @@ from slang.formula.layout import Layout, Term, Variable
 from slang.steps import Step, Transform
 from slang.steps._missing import Fill, typical
 from slang.steps._terms import with_only
+from slang.tags import stored
 from slang.unsupervised.axes import COMPONENTS, SCALE, Axes, check_components, fit_axes
 from slang.unsupervised.points import Space
 
 
+@stored("pca.step")
 @dataclass(frozen=True, eq=False)
 class Project(Transform):
     fill: Fill

@@ -7,8 +7,10 @@ import numpy as np
 from slang.data.table import Array
 from slang.formula.frame import Data, Frame
 from slang.steps import Step, Transform
+from slang.tags import stored
 
 
+@stored("scale")
 @dataclass(frozen=True, eq=False)
 class Standardise(Transform):
     center: Array

@@ -11,8 +11,10 @@ from slang.formula.frame import Data
 from slang.learners import Prediction
 from slang.params import Number
 from slang.steps import Adjustment, Step
+from slang.tags import stored
 
 
+@stored("threshold")
 @dataclass(frozen=True)
 class Threshold(Adjustment):
     p: float

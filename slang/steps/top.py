@@ -13,8 +13,10 @@ from slang.params import Choice, Whole
 from slang.steps import Step, Transform
 from slang.steps._relevance import correlations, information_gains
 from slang.steps._terms import with_only
+from slang.tags import stored
 
 
+@stored("top")
 @dataclass(frozen=True, eq=False)
 class Keep(Transform):
     terms: tuple[Term, ...]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from slang.data.table import Array
+from slang.tags import stored
 from slang.trees.arrays import by_variable, frozen, require, require_array, require_spans, require_variables
 
 FIRST, LAST = 0, 1
@@ -15,6 +16,7 @@ VARIABLE, BELOW = 2, 3
 NOWHERE = 2
 
 
+@stored("rpart.tree")
 @dataclass(frozen=True, eq=False)
 class Tree:
     """A side is 0 for left, 1 for right, or NOWHERE.

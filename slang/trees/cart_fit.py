@@ -11,6 +11,7 @@ from slang.data.table import Array
 from slang.formula.frame import Data
 from slang.notes import note
 from slang.parallel import parallel_map
+from slang.tags import stored
 from slang.trees.arrays import by_variable, doubled
 from slang.trees.cart import FALLBACK, FIRST, LAST, LEFT, NOWHERE, VARIABLE, Tree, reach
 
@@ -31,6 +32,7 @@ def exhaustive_levels(classes: int) -> int:
     return max(21 - (classes - 1).bit_length(), 2)
 
 
+@stored("rpart.control")
 @dataclass(frozen=True)
 class Control:
     minsplit: int

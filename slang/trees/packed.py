@@ -9,6 +9,7 @@ import numpy as np
 
 from slang.data.table import Array
 from slang.parallel import available_cores, checkpoint, parallel_map
+from slang.tags import stored
 from slang.trees.arrays import by_variable, frozen, require, require_array, require_spans, require_variables
 
 # A node is two 64-bit words. The LINK is `child << 32 | variable << 2 | kind`; what the TEST is depends on
@@ -24,6 +25,7 @@ MASK_LEVELS = 63
 VISITS = 2**20
 
 
+@stored("rf.trees")
 @dataclass(frozen=True, eq=False)
 class PackedTrees:
     """`starts` tells where each tree's nodes and levels begin, and where the last one's end.

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from slang.data.table import Array
+from slang.tags import stored
 from slang.trees.arrays import by_variable, frozen, require, require_array, require_variables
 
 VARIABLE, CHILD, BRANCHES = range(3)
@@ -15,6 +16,7 @@ VARIABLE, CHILD, BRANCHES = range(3)
 SMALL = 1e-6
 
 
+@stored("c45.tree")
 @dataclass(frozen=True, eq=False)
 class ManyWayTree:
     """Nodes are in breadth-first order.

@@ -13,12 +13,14 @@ from slang.errors import SlangError, counted
 from slang.formula.frame import Data, Frame
 from slang.learners import Model, Prediction
 from slang.params import Flag, Whole
+from slang.tags import stored
 from slang.unsupervised.points import Space, checked_points
 
 COMPONENTS = Whole("How many components to keep; all if absent.", None, low=1)
 SCALE = Flag("Whether each column first gets standard deviation 1.", False)
 
 
+@stored("pca")
 @dataclass(frozen=True, eq=False)
 class Axes(Model):
     """`rotation` has a row for each column of the space and a column for each component."""

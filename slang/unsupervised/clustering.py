@@ -12,6 +12,7 @@ from slang.formula.frame import Data, Frame
 from slang.learners import Model, Prediction
 from slang.notes import note
 from slang.parallel import parallel_map
+from slang.tags import stored
 from slang.unsupervised.axes import fit_axes
 from slang.unsupervised.points import Space
 
@@ -20,6 +21,7 @@ TRAITS = 3
 NOTABLE_DEVIATIONS = 0.4
 
 
+@stored("kmeans.picture")
 @dataclass(frozen=True, eq=False)
 class Picture:
     """Some of the training rows in two dimensions, with their clusters."""

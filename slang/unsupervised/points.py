@@ -12,10 +12,12 @@ from slang.errors import SlangError, counted
 from slang.formula.frame import Frame
 from slang.formula.layout import Layout, Variable
 from slang.notes import note
+from slang.tags import stored
 
 LARGEST_VALUE = 1e100
 
 
+@stored("space")
 @dataclass(frozen=True)
 class Space:
     """The terms made of numbers and logicals. Only where there is none, a 0/1 column for each factor level.
