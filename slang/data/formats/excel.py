@@ -1,16 +1,26 @@
 """Excel and OpenDocument sheets."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import timedelta
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from python_calamine import CalamineWorkbook
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    CellErrorType,
+    SheetVisibleEnum,
+)
 
 from slang.data.cells import Cells, Raw, Reading
 from slang.data.formats._damage import read_as
-from slang.data.formats._layout import HEAD_ROWS, Row, cleared, find_layout
+from slang.data.formats._formulas import formulas_without_values
+from slang.data.formats._layout import HEAD_ROWS, Layout, Row, cleared, find_layout
 from slang.data.numbers import are_exact, is_number
 from slang.data.table import Column
 from slang.errors import SlangError, listing
@@ -19,36 +29,95 @@ from slang.params import spelled
 
 OPTIONS = ("sheet", "dec", "header", "names", "skip", "na")
 
+_NO_VALUE = CellError(CellErrorType.Other, "")
+
 
 def read(path: Path, reading: Reading) -> Iterator[Raw]:
-    with read_as("a spreadsheet", reading):
-        book = CalamineWorkbook.from_path(path)
-        sheet = _chosen(book, reading)
-        last_row, last_column = sheet.end or (0, 0)
-        check_matrix(f"The sheet in {reading.source}", last_row, last_column, "Delete its stray cells.")
-        values = sheet.to_python()
+    with read_as("a spreadsheet", reading), CalamineWorkbook.from_path(path) as book:
+        # calamine cannot tell the merged cells of an OpenDocument sheet.
+        merges = path.suffix.lower() != ".ods"
+        sheet = _chosen(book, merges, reading)
+        values = _values(sheet, formulas_without_values(path, sheet.name), reading)
     dec = reading.decimal_seen = reading.dec or "."
-    top = (sheet.start or (0, 0))[0]
+    top, left = sheet.start or (0, 0)
+    layout = _layout(values, top, dec, reading)
+    rows = values[layout.above - top :]
+    for (first, column), (last, _) in sheet.merged_cell_ranges if merges else ():
+        _fill_down(rows, first - layout.above, last - layout.above, column - left, layout.names, reading)
+    cells, width = list(chain.from_iterable(rows)), len(values[0])
+    columns, empty_rows = {}, np.ones(len(rows), bool)
+    for at, name in enumerate(layout.names):
+        own = cells[at::width]
+        if CellError in set(map(type, own)):
+            empty_rows &= [not isinstance(cell, CellError) for cell in own]
+            own = _without_errors(name, own, reading)
+        columns[name] = found = _column(name, own, dec, reading)
+        if isinstance(found, Column):
+            empty_rows &= found.missing
+    yield cleared(Raw(columns, lambda row: f"row {layout.above + row + 1}"), layout, reading, empty_rows)
+
+
+def headers(path: Path) -> dict[str, list[str]]:
+    """Return the column names of each sheet that holds a table."""
+    found = {}
+    with suppress(CalamineError, OSError), CalamineWorkbook.from_path(path) as book:
+        for name in _visible_first(book):
+            with suppress(SlangError):
+                values = book.get_sheet_by_name(name, load_merged_cells=False).to_python(nrows=HEAD_ROWS)
+                found[name] = _layout(values, 0, ".", Reading(name)).names
+    return found
+
+
+def _layout(values: list[list[Any]], top: int, dec: str, reading: Reading) -> Layout:
     skipped = max((reading.skip or 0) - top, 0)
     head = [
         Row(line, line, [_text(value, dec) for value in cells])
         for line, cells in enumerate(values[skipped : skipped + HEAD_ROWS], top + skipped + 1)
     ]
-    layout = find_layout(head, reading)
-    rows = values[layout.above - top :]
-    cells, width = list(chain.from_iterable(rows)), len(values[0])
-    columns = {name: _column(name, cells[at::width], dec, reading) for at, name in enumerate(layout.names)}
-    empty_rows = np.ones(len(rows), bool)
-    for column in columns.values():
-        if isinstance(column, Column):
-            empty_rows &= column.missing
-    yield cleared(Raw(columns, lambda row: f"row {layout.above + row + 1}"), layout, reading, empty_rows)
+    return find_layout(head, reading)
+
+
+def _values(sheet: CalamineSheet, unworked: list[tuple[int, int]], reading: Reading) -> list[list[Any]]:
+    """Return the sheet's rows. A formula with no value is an error, and may lie below the last value."""
+    (top, left), (bottom, right) = sheet.start or (0, 0), sheet.end or (0, 0)
+    bottom = max([bottom, *(row for row, _ in unworked)])
+    check_matrix(f"The sheet in {reading.source}", bottom, right, "Delete its stray cells.")
+    values: list[list[Any]] = sheet.to_python(preserve_errors=True)
+    if values:
+        values += [[""] * sheet.width for _ in range(bottom + 1 - top - len(values))]
+        for row, column in unworked:
+            if row >= top and left <= column <= right:
+                values[row - top][column - left] = _NO_VALUE
+    return values
+
+
+def _fill_down(
+    rows: list[list[Any]], first: int, last: int, at: int, names: list[str], reading: Reading
+) -> None:
+    """Give a merged cell's value to each row of data that it spans. The file has it in the first alone."""
+    if 0 <= first < min(last, len(rows)) and 0 <= at < len(names):
+        for row in rows[first + 1 : last + 1]:
+            row[at] = rows[first][at]
+        reading.infer("merged cells repeated for each of their rows", names[at])
+
+
+def _without_errors(name: str, cells: list[Any], reading: Reading) -> list[Any]:
+    errors = {cell.value for cell in cells if isinstance(cell, CellError)}
+    if shown := sorted(errors - {_NO_VALUE.value}):
+        reading.infer(f"{listing(shown)} as missing", name)
+    if _NO_VALUE.value in errors:
+        reading.infer("formulas that have no value yet (save it from a spreadsheet) as missing", name)
+    return ["" if isinstance(cell, CellError) else cell for cell in cells]
 
 
 def _column(name: str, cells: list[Any], dec: str, reading: Reading) -> Cells | Column:
     kinds = set(map(type, cells))
     if kinds == {str}:
         return Cells.of(cells)
+    if timedelta in kinds:
+        reading.infer("durations as days", name)
+        cells = [cell / timedelta(days=1) if isinstance(cell, timedelta) else cell for cell in cells]
+        kinds = set(map(type, cells))
     if str in kinds:
         cells_or_gaps = [np.nan if cell == "" else cell for cell in cells]
         kinds = set(map(type, cells_or_gaps))
@@ -66,22 +135,29 @@ def _column(name: str, cells: list[Any], dec: str, reading: Reading) -> Cells | 
     return Cells.of([_text(cell, dec) for cell in cells])
 
 
-def _chosen(book: CalamineWorkbook, reading: Reading) -> Any:
+def _chosen(book: CalamineWorkbook, merges: bool, reading: Reading) -> CalamineSheet:
     names, wanted = book.sheet_names, reading.sheet
     if wanted is None:
-        sheets = map(book.get_sheet_by_name, names)
-        sheet = next((sheet for sheet in sheets if sheet.height), None) or book.get_sheet_by_index(0)
+        for name in _visible_first(book):
+            if (sheet := book.get_sheet_by_name(name, load_merged_cells=merges)).height:
+                break
         if len(names) > 1:
             reading.infer(f"`sheet={spelled(sheet.name)}`, of {len(names)} sheets")
         return sheet
-    if str(wanted) in names and isinstance(wanted, str):
-        return book.get_sheet_by_name(wanted)
-    if isinstance(wanted, int) and 1 <= wanted <= len(names):
-        return book.get_sheet_by_index(wanted - 1)
-    raise SlangError(f"{reading.source} has no sheet `{wanted}`.", f"It has {listing(names, 12)}.")
+    name = names[wanted - 1] if isinstance(wanted, int) and 1 <= wanted <= len(names) else wanted
+    if not isinstance(name, str) or name not in names:
+        raise SlangError(f"{reading.source} has no sheet `{wanted}`.", f"It has {listing(names, 12)}.")
+    return book.get_sheet_by_name(name, load_merged_cells=merges)
+
+
+def _visible_first(book: CalamineWorkbook) -> list[str]:
+    sheets = sorted(book.sheets_metadata, key=lambda sheet: sheet.visible != SheetVisibleEnum.Visible)
+    return [sheet.name for sheet in sheets]
 
 
 def _text(value: Any, dec: str) -> str:
+    if isinstance(value, CellError):
+        return value.value
     if isinstance(value, float):
         return repr(value).removesuffix(".0").replace(".", dec)
     return str(value).upper() if isinstance(value, bool) else str(value)

@@ -1,16 +1,18 @@
 """R's rds and RData. Only data frames and matrices are looked at; other objects are passed over."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rdata.conversion import convert_char
-from rdata.parser import RObject, parse_data
 
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading, declared_factor
+from slang.data.formats._codes import decoded
 from slang.data.formats._damage import read_as
-from slang.data.table import Column
+from slang.data.formats._r_objects import DOUBLE, INTEGER, LIST, LOGICAL, PAIRS, TEXT, RObject, saved_object
+from slang.data.numbers import are_exact
+from slang.data.table import Array, Column
 from slang.errors import SlangError, listing
 from slang.params import spelled
 
@@ -19,19 +21,14 @@ OPTIONS = ("sheet",)
 
 def read(path: Path, reading: Reading) -> Iterator[Raw]:
     with read_as("R data", reading):
-        content = path.read_bytes()
-        if not content.startswith((b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"RD", b"X\n", b"A\n", b"B\n", b"A\r")):
-            raise ValueError("R did not save it")
-        saved = parse_data(content, extension=".rds" if path.suffix.lower() == ".rds" else ".rda").object
-        objects = _pairs(saved) if saved.info.type.name == "LIST" else {path.stem: saved}
+        saved = saved_object(path.read_bytes())
+        objects = saved.tags if saved.kind == PAIRS else {path.stem: saved}
         raw = _table(_chosen(objects, reading), reading)
     yield raw
 
 
 def _chosen(objects: dict[str, RObject], reading: Reading) -> RObject:
-    tables = [
-        name for name, each in objects.items() if "data.frame" in _classes(each) or len(_shape(each)) == 2
-    ]
+    tables = [name for name, each in objects.items() if _is_frame(each) or len(_attribute(each, "dim")) == 2]
     if not tables:
         hint = "Save a data frame: `as.data.frame(x)`, or for a series `data.frame(time=time(x), value=x)`."
         raise SlangError(f"{reading.source} holds no data frame or matrix.", hint)
@@ -44,63 +41,87 @@ def _chosen(objects: dict[str, RObject], reading: Reading) -> RObject:
 
 
 def _table(table: RObject, reading: Reading) -> Raw:
-    attributes = _pairs(table.attributes)
-    if shape := _shape(table):
-        rows, columns = shape
-        labels, header = attributes["dimnames"].value if "dimnames" in attributes else (None, None)
-        names = _texts(header) or [f"V{index + 1}" for index in range(columns)]
-        whole = _column(table, names[0])
-        parts = [slice(index * rows, (index + 1) * rows) for index in range(columns)]
-        found = [
-            whole.take(at) if isinstance(whole, Column) else Cells(whole.texts, whole.codes[at])
-            for at in parts
-        ]
-    else:
-        labels, names = attributes.get("row.names"), _texts(attributes.get("names"))
-        found = [_column(column, name) for column, name in zip(table.value, names)]
-        if len(set(map(len, found))) > 1:
-            raise ValueError("a column is itself a matrix")
+    columns = list(_columns(table, "", reading))
+    if len({len(column) for _, column in columns}) > 1:
+        raise ValueError("its columns differ in length")
+    labels = table.attributes.get("row.names") or next(iter(_attribute(table, "dimnames")), None)
     row_names = _texts(labels)
     if any(label != str(row) for row, label in enumerate(row_names, 1)):
-        names, found = [ROW_NAMES, *names], [Cells.of(row_names, verbatim=True), *found]
-    return Raw(dict(zip(reading.column_names(names), found)))
+        columns.insert(0, (ROW_NAMES, Cells.of(row_names, verbatim=True)))
+    return Raw(
+        dict(zip(reading.column_names(name for name, _ in columns), (column for _, column in columns)))
+    )
 
 
-def _column(vector: RObject, name: str) -> Cells | Column:
-    kind, classes = vector.info.type.name, _classes(vector)
-    if kind == "STR":
-        return Cells.of(_texts(vector), verbatim=True)
-    if kind not in ("REAL", "INT", "LGL") or "integer64" in classes:
-        raise ValueError(f"column `{name}` holds neither numbers, text, logical values nor dates")
-    values = np.ma.filled(vector.value.astype(float), np.nan)
-    # R's NA is a signalling NaN, on which numpy would warn.
-    values[np.isnan(values)] = np.nan
+def _columns(each: RObject, name: str, reading: Reading) -> Iterator[tuple[str, Cells | Column]]:
+    """Yield the named columns of a vector or a table. Those of a table within a table are named `a.b`."""
+    prefix = f"{name}." if name else ""
+    if _is_frame(each):
+        for inner, column in zip(_attribute(each, "names"), each.values):
+            yield from _columns(column, prefix + inner, reading)
+        return
+    whole, shape = _column(each, name or "V1", reading), _attribute(each, "dim")
+    # `scale(x)` gives a matrix of one column.
+    if len(shape) != 2 or (name and shape[1] == 1):
+        yield name, whole
+        return
+    rows, width = map(int, shape)
+    _, header = _attribute(each, "dimnames") or (None, None)
+    for index, inner in enumerate(_texts(header) or [f"V{index + 1}" for index in range(width)]):
+        at = slice(index * rows, (index + 1) * rows)
+        yield (
+            prefix + inner,
+            whole.take(at) if isinstance(whole, Column) else replace(whole, codes=whole.codes[at]),
+        )
+
+
+def _column(vector: RObject, name: str, reading: Reading) -> Cells | Column:
+    classes = _attribute(vector, "class")
+    if vector.kind not in (LOGICAL, INTEGER, DOUBLE, TEXT):
+        hint = (
+            "A cell can hold a number, text, a logical value or a date. Save the table without that column."
+        )
+        raise SlangError(f"Column `{name}` of {reading.source} is a list or of another such type.", hint)
+    if "integer64" in classes:
+        return _long_integers(vector.values.astype(float).view(np.int64))
+    values = _values(vector)
     if "factor" in classes:
-        return declared_factor(values - 1, _texts(_pairs(vector.attributes)["levels"]), "ordered" in classes)
+        return declared_factor(values - 1, _attribute(vector, "levels"), "ordered" in classes)
     if "Date" in classes or "POSIXct" in classes:
         return Column(values if "Date" in classes else values / 86_400, "date")
-    return Column(values, "logical" if kind == "LGL" else "number")
+    if vector.kind == LOGICAL:
+        return Column(values, "logical")
+    codes = vector.attributes.get("labels") if any("labelled" in each for each in classes) else None
+    labels = dict(zip(_values(codes), _attribute(codes, "names"))) if codes else {}
+    missing = [(code, code) for code in _attribute(vector, "na_values")]
+    if len(span := _attribute(vector, "na_range")):
+        missing.append(tuple(span))
+    # haven makes dates of Stata's days, but leaves its months and quarters as numbers.
+    return decoded(name, values, labels, missing, "".join(_attribute(vector, "format.stata")), reading)
 
 
-def _pairs(node: Any) -> dict[str, RObject]:
-    pairs = {}
-    while node is not None and node.info.type.name == "LIST":
-        pairs[_text((node.tag.referenced_object or node.tag).value)], node = node.value
-    return pairs
+def _values(vector: RObject) -> Any:
+    values = vector.values
+    # R's NA is a signalling NaN, on which numpy would warn.
+    return values if vector.kind == TEXT else np.where(np.isnan(values), np.nan, values)
 
 
-def _text(characters: RObject) -> str:
-    return str(convert_char(characters, default_encoding="utf-8") or "")
+def _long_integers(integers: Array) -> Cells | Column:
+    """Read bit64's integers, whose lowest value is NA. Those too long for a double are codes."""
+    missing = integers == np.iinfo(np.int64).min
+    values = np.where(missing, np.nan, integers)
+    if are_exact(values):
+        return Column(values)
+    return Cells.of(np.where(missing, "", integers.astype(str)).tolist(), verbatim=True)
+
+
+def _attribute(each: RObject, name: str) -> Any:
+    return each.attributes[name].values if name in each.attributes else []
+
+
+def _is_frame(each: RObject) -> bool:
+    return each.kind == LIST and "data.frame" in _attribute(each, "class")
 
 
 def _texts(vector: RObject | None) -> list[str]:
-    return list(map(_text, vector.value)) if vector is not None and vector.info.type.name == "STR" else []
-
-
-def _classes(each: RObject) -> list[str]:
-    return _texts(_pairs(each.attributes).get("class"))
-
-
-def _shape(each: RObject) -> list[int]:
-    shape = _pairs(each.attributes).get("dim")
-    return [] if shape is None else list(map(int, shape.value))
+    return vector.values if vector is not None and vector.kind == TEXT else []

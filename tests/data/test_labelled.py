@@ -1,0 +1,76 @@
+"""SPSS and Stata files."""
+
+import numpy as np
+import pandas as pd
+import pyreadstat
+import pytest
+
+from slang.data.read import read_table
+from slang.data.table import Table
+
+
+def column(path, cells, labels=None, display=None, missing=None, **options):
+    about = {"variable_value_labels": labels, "variable_format": display, "missing_ranges": missing}
+    write = getattr(pyreadstat, f"write_{path.suffix[1:]}")
+    write(
+        pd.DataFrame({"x": cells}), str(path), **{key: {"x": value} for key, value in about.items() if value}
+    )
+    return read_table(path, **options)["x"]
+
+
+@pytest.fixture(params=["dta", "sav"])
+def path(request, tmp_path):
+    return tmp_path / f"t.{request.param}"
+
+
+def test_codes_with_a_shared_or_blank_label_stay_apart(path):
+    labels = {1: "No", 2: ".", 3: ".", 4: " ", 5: " ", 6: "Yes"}
+    levels = ["No", ". (2)", ". (3)", "4", "5", "Yes"]
+    found = column(path, [6, 5, 4, 3, 2, 1], labels)
+    assert (found.tolist(), list(found.levels)) == (levels[::-1], levels)
+
+
+def test_a_type_chooses_between_codes_and_labels(path):
+    labels = {1: "10", 5: "high"}
+    assert column(path, [5, 1], labels, types={"x": "number"}).tolist() == [5, 1]
+    assert column(path, [5, 3], labels).tolist() == [5, 3]
+    assert column(path, [5, 3], labels, types={"x": "factor"}).tolist() == ["high", "3"]
+
+
+@pytest.mark.parametrize(
+    ("trained", "wanted"), [([3, 4], [1, 2]), (["low", "high"], ["low", "2"]), (["1", "2"], ["1", "2"])]
+)
+def test_rows_to_predict_are_read_as_in_training(path, trained, wanted):
+    assert column(path, [1, 2], {1: "low", 5: "high"}, like=Table.of({"x": trained})).tolist() == wanted
+
+
+def test_missing_codes_are_no_levels(tmp_path):
+    path, labels = tmp_path / "t.sav", {1: "yes", 2: "no", 8: "Unsure", -1: "Refused"}
+    found = column(path, [1, 9, -1, 8], labels, missing=[{"lo": 8, "hi": 9}, -1])
+    assert (found.tolist(), found.levels) == (["yes", None, None, None], ("yes", "no"))
+    assert column(path, ["a", "x", ""], {"a": "A", "x": "None"}, missing=["x"]).tolist() == ["A", None, None]
+
+
+@pytest.mark.parametrize(
+    ("display", "stored", "wanted"),
+    [
+        ("%tdDD/NN/CCYY", 23_406, "2024-01-31"),
+        ("%-td", -1, "1959-12-31"),
+        ("%dM_d,_CY", 0, "1960-01-01"),
+        ("%tcCCYY-NN-DD_HH:MM", 90_000_000, "1960-01-02 01:00:00"),
+        ("%tw", 64 * 52 + 51, "2024-12-23"),
+        ("%tm", 769, "2024-02-01"),
+        ("%tmMon_CCYY", -1, "1959-12-01"),
+        ("%tq", 257, "2024-04-01"),
+        ("%th", 129, "2024-07-01"),
+        ("%ty", 2024, 2024),
+        ("%9.0g", 769, 769),
+        *((name, 13_923_446_400, "2024-01-01") for name in ("EDATE10", "MOYR8", "QYR8", "DATETIME20")),
+        ("TIME8", 26 * 3600, 26 * 3600),
+        ("DTIME11", 50 * 3600, 50 * 3600),
+        ("DOLLAR8", 5, 5),
+    ],
+)
+def test_formats_of_time(tmp_path, display, stored, wanted):
+    path = tmp_path / ("t.dta" if display.startswith("%") else "t.sav")
+    assert column(path, [stored, np.nan], display=display).tolist() == [wanted, None]
