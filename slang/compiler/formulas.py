@@ -194,7 +194,7 @@ def _checked(node: tree.Node, table: Table, constants: dict[str, Column], contex
         )
     _check_scale(name, largest)
     if isinstance(value, Column):
-        refuse_doubtful_levels(value, name, computed=not isinstance(node, tree.Name))
+        refuse_doubtful_levels(value, name, deparse(node), computed=not isinstance(node, tree.Name))
     return value
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from slang import limits
 from slang.compiler.checks import check_weights
+from slang.data.levels import with_levels
 from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table
 from slang.errors import SlangError, counted, listing, located, suggest
@@ -137,7 +138,7 @@ def _test_rows(
         types | {name: column for each in responses for name, column in each.types.columns.items()}
     )
     with located(scheme.span):
-        test = scheme.params["test"](needed)
+        test = scheme.params["test"](with_levels(needed, whole.table))
         require_columns(test, needed, "The test rows")
         if whole.weights and whole.weights in test:
             check_weights(whole.weights, test[whole.weights])

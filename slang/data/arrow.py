@@ -82,7 +82,7 @@ def column_of(array: pa.Array | pa.ChunkedArray, name: str, verbatim: bool) -> C
         days = _doubles(array.view(pa.int64())) / _A_DAY[kind.unit]
         # The last microsecond of 9999, which databases use for "never", must not round up to the next year.
         days[np.abs(days - _YEAR_10000) < 1 / MILLISECONDS_A_DAY] = _YEAR_10000 - 1 / MILLISECONDS_A_DAY
-        return Column(days, "date" if types.is_timestamp(kind) else "number")
+        return Column(days, "date").in_zone(kind.tz) if types.is_timestamp(kind) else Column(days)
     if types.is_date(kind):
         return column_of(array.cast(pa.timestamp("ms")), name, verbatim)
     if types.is_boolean(kind):

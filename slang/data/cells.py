@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from slang.data import numbers
 from slang.data.table import Array, Column
 from slang.errors import SlangError, listing
 from slang.notes import note
@@ -92,6 +93,12 @@ class Reading:
         trained = self.like.get(name)
         kind = self.types.get(name, None if trained is None else trained.kind)
         return kind == "number" or (plain and kind is None and not self.batch)
+
+    def missing_numbers(self) -> list[float]:
+        """The values of the marks in `na` that are numbers. `-200` also stands for `-200.0`."""
+        marks = [mark for mark in self.na if not numbers.are_codes([mark])]
+        values = (numbers.number(mark, self.dec or self.decimal_seen or ".") for mark in marks)
+        return [value for value in values if value == value]
 
     def infer(self, what: str, *columns: str) -> None:
         self.inferred.setdefault(what, {}).update(dict.fromkeys(columns))

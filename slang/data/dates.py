@@ -28,9 +28,14 @@ _DAYS = (
     r"(?P<year>(?:1[6-9]|2[01])\d\d)[-/ ](?P<month>0[1-9]|1[0-2]|[a-z]{3,9})",
     r"(?P<month>[a-z]{3,9})[- ](?P<year>\d{4})",
 )
+_ZONE = r" ?(?:Z|UTC|GMT|(?:UTC|GMT)?(?P<sign>[+-])(?P<hours>[01]\d):?(?P<minutes>[0-5]\d)?)"
+_ZONED = re.compile(
+    rf":\d\d(?:\.\d+)?(?: ?[ap]m)?(?P<zone>{_ZONE})$", re.ASCII | re.IGNORECASE | re.MULTILINE
+)
+_FISCAL = re.compile(r"\d\d(\d\d)[-/](\d\d)", re.ASCII)
 _TIME = (
     r"(?:(?:T|,? )(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
-    r" ?(?:Z|UTC|GMT|(?P<sign>[+-])(?P<zone_hours>\d\d):?(?P<zone_minutes>\d\d)?)?)?"
+    rf"(?:{_ZONE})?)?"
 )
 _COULD_BE = re.compile(r"\d{4}|\d[-/.]\d+[-/.]\d|\d[- ]?[A-Za-z]{3}")
 
@@ -41,7 +46,7 @@ def _patterns() -> list[re.Pattern[str]]:
 
 
 def date(text: str, day_first: bool) -> float:
-    """NaN for what is no date. A time with a zone is moved to UTC."""
+    """The day and time that a text shows, whatever its zone; NaN for what is no date."""
     if not 6 <= len(text) < 60 or not _COULD_BE.search(text):
         return np.nan
     match = next(filter(None, (pattern.fullmatch(text) for pattern in _patterns())), None)
@@ -60,9 +65,19 @@ def date(text: str, day_first: bool) -> float:
         moment = datetime(year, month, int(part.get("day", 1)), hour, int(part.get("minute", 0)))
     except ValueError:
         return np.nan
-    ahead = 3600 * int(part.get("zone_hours", 0)) + 60 * int(part.get("zone_minutes", 0))
-    seconds = float(part.get("seconds", 0)) + (ahead if part.get("sign") == "-" else -ahead)
-    return days(moment, seconds)
+    return days(moment, float(part.get("seconds", 0)))
+
+
+def offsets(texts: Sequence[str]) -> Array:
+    """The seconds by which each time's zone is ahead of UTC; NaN for a text that gives no zone."""
+    if not _ZONED.search("\n".join(texts)):
+        return np.full(len(texts), np.nan)
+    return np.array([_offset(zone) if (zone := _ZONED.search(text)) else np.nan for text in texts])
+
+
+def _offset(zone: re.Match[str]) -> float:
+    seconds = 3600.0 * int(zone["hours"] or 0) + 60 * int(zone["minutes"] or 0)
+    return -seconds if zone["sign"] == "-" else seconds
 
 
 def days(moment: datetime, seconds: float = 0) -> float:
@@ -79,8 +94,16 @@ def are_months(values: Array) -> bool:
     return len(known) > 12 and bool((known == known.astype("datetime64[M]")).all())
 
 
+def are_fiscal_years(texts: Sequence[str]) -> bool:
+    """Whether all are a year and the next, as `2008-09` is, which would else be read as a month."""
+    found = map(_FISCAL.fullmatch, texts)
+    return all(years and (int(years[1]) + 1) % 100 == int(years[2]) for years in found)
+
+
 def iso_dates(texts: Sequence[str]) -> Array | None:
-    """The values, if all are like 2024-01-31, with or without a time."""
+    """The days and times shown, if all are like 2024-01-31, with or without a time and a zone."""
+    if texts and _ZONED.search(texts[0]):
+        texts = [text[: zone.start("zone")] if (zone := _ZONED.search(text)) else text for text in texts]
     if all(map(ISO.fullmatch, texts)):
         with contextlib.suppress(ValueError):
             return Column.of(np.array(texts, "datetime64[ms]")).values

@@ -45,7 +45,7 @@ def to_pandas(table: Table) -> pd.DataFrame:
                 return pd.Categorical.from_codes(codes, list(column.levels), ordered=column.ordered)
             return np.array([*column.levels, None], object)[codes]
         if column.kind == "date":
-            return column.as_datetimes()
+            return _zoned_times(column) if column.zone else column.as_datetimes()
         if column.kind == "logical":
             true, missing = column.values == 1, column.missing
             return pd.arrays.BooleanArray(true, missing) if missing.any() else true
@@ -53,6 +53,15 @@ def to_pandas(table: Table) -> pd.DataFrame:
         return column.values.astype(np.int64 if counts else float)
 
     return pd.DataFrame({name: values(column) for name, column in table.columns.items()})
+
+
+def _zoned_times(column: Column) -> Any:
+    """Times in their zone or, as pandas holds those of several zones, a Timestamp for each row."""
+    import pandas as pd
+
+    if name := column.zone_name:
+        return pd.DatetimeIndex(Column(column.values, "date").as_datetimes(), tz="UTC").tz_convert(name)
+    return pd.Series([pd.Timestamp(text) for text in column.tolist()], dtype=object)
 
 
 def _from_arrow(frame: Any, reading: Reading) -> Raw:
@@ -134,6 +143,9 @@ def _from_series(series: pd.Series, name: str) -> Cells | Column:
         series = series.dt.to_timestamp()
     if isinstance(series.dtype, pd.SparseDtype):
         return _from_series(series.sparse.to_dense(), name)
+    if series.dtype == object and pd.api.types.infer_dtype(series) == "datetime":
+        # Arrow would move every time to the zone of the first.
+        series = series.map(lambda time: time.isoformat(), na_action="ignore")
     try:
         return column_of(pa.array(series.array, from_pandas=True), name, verbatim=False)
     except UnicodeEncodeError:

@@ -10,9 +10,9 @@ import numpy as np
 
 from slang.data.table import Array
 
-MARKS = frozenset(
-    ("?", "-", "--", "–", "—", ".", "..", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "<na>", "\\n")
-) | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+_MARKS = frozenset(("na", "n/a", "n.a.", "n.a", "nan", "-nan", "null", "none", "<na>", "\\n"))
+_MARKS |= {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+_MARK_SYMBOLS = "?-–—.…:*"
 PLAIN = re.compile(r"[+-]?(?:\d++\.?\d*+|\.\d++)(?:[eE][+-]?\d++)?", re.ASCII)
 DECIMAL_COMMAS = 'decimal commas (`dec=","`)'
 
@@ -23,12 +23,13 @@ _BODY = {
     for dec, group in ((".", ","), (",", "."))
 }
 _BARE = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+_WITHIN = re.compile(r"\D*?([+−-]?[$€£¥₹]?(?:(?<!\w)\.)?\d(?:[\d.,' ]*\d)?(?:[eE][+-]?\d+)?)\D*")
 _LONGEST = 400
 
 
 def is_mark(text: str) -> bool:
     """Whether this stands for a missing value when it is among numbers or dates."""
-    return text.lower() in MARKS
+    return text.lower() in _MARKS or (bool(text) and not text.strip(_MARK_SYMBOLS))
 
 
 def are_codes(texts: Sequence[str]) -> bool:
@@ -70,6 +71,15 @@ def number(text: str, dec: str) -> float:
 
 def is_number(text: str) -> bool:
     return not (np.isnan(number(text, ".")) and np.isnan(number(text, ",")))
+
+
+def number_within(text: str) -> float:
+    """The one number in a text such as `<1`, `7.1 p` or `12,5 kg`; NaN if there is none, or more than one."""
+    found = _WITHIN.fullmatch(text) if len(text) < _LONGEST else None
+    if not found:
+        return np.nan
+    value = number(found[1], ".")
+    return number(found[1], ",") if np.isnan(value) else value
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:

@@ -8,16 +8,13 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from slang.data.collation import sorted_levels
+from slang.data.zones import SECONDS_A_DAY, Zone, offset_label
 from slang.errors import SlangError, suggest
 
 Array: TypeAlias = np.ndarray[Any, Any]
 Kind = Literal["number", "factor", "logical", "date"]
 MILLISECONDS_A_DAY = 86_400_000
-
-
-def sorted_levels(levels: Iterable[str]) -> tuple[str, ...]:
-    """Sorts without regard to case; like R, lower case first where that ties."""
-    return tuple(sorted(sorted(levels, reverse=True), key=str.casefold))
 
 
 def number_label(value: float) -> str:
@@ -30,6 +27,8 @@ class Column:
 
     A factor (all text is one) holds positions in `levels`, a logical 0 and 1, a date days since 1970.
     `declared` marks a level order that the source or the user chose; `ordered` is R's ordered factor.
+    Times with a `zone` are held as instants in UTC, which give order and differences; `wall_clock` gives
+    the day and hour that they show.
     """
 
     values: Array
@@ -37,6 +36,7 @@ class Column:
     levels: tuple[str, ...] = ()
     declared: bool = False
     ordered: bool = False
+    zone: Zone | None = None
 
     @staticmethod
     def of(values: Any) -> Column:
@@ -62,6 +62,14 @@ class Column:
         return Column(np.asarray(codes, float), "factor", tuple(levels), declared=True)
 
     @staticmethod
+    def times(wall_clock: Array, offsets: Array) -> Column:
+        """Dates from what clocks showed, and the seconds that each was ahead of UTC (NaN if not given)."""
+        if np.isnan(offsets).all():
+            return Column(wall_clock, "date")
+        instants = _shifted(wall_clock, -offsets)
+        return Column(instants, "date", zone=Zone(instants, offsets))
+
+    @staticmethod
     def concat(columns: Sequence[Column]) -> Column:
         known = [column for column in columns if not column.missing.all()] or columns[:1]
         if any(column.kind == "factor" for column in known):
@@ -73,6 +81,12 @@ class Column:
             return Column(codes, "factor", levels, declared, all(column.ordered for column in known))
         kinds = {column.kind for column in known}
         values = np.concatenate([column.values for column in columns])
+        zones = [column.zone for column in known if column.zone]
+        if zones and kinds == {"date"}:
+            names = {zone.name for zone in zones}
+            offsets = np.concatenate([column.offsets for column in columns])
+            name = names.pop() if len(names) == 1 and len(zones) == len(known) else None
+            return Column(values, "date", zone=Zone(values, offsets, name))
         return Column(values, kinds.pop() if len(kinds) == 1 else "number")
 
     def __len__(self) -> int:
@@ -82,8 +96,31 @@ class Column:
     def missing(self) -> Array:
         return np.isnan(self.values)
 
+    @property
+    def offsets(self) -> Array:
+        """The seconds by which each time's clock is ahead of UTC; NaN for a time with no zone."""
+        return self.zone.offsets_at(self.values) if self.zone else np.full(len(self), np.nan)
+
+    @property
+    def zone_name(self) -> str | None:
+        """The one zone that all these times are in, such as `Europe/Oslo` or `+05:30`, if there is one."""
+        if self.zone and self.zone.name:
+            return self.zone.name
+        offsets = np.unique(self.offsets[~self.missing])
+        return (offset_label(offsets[0]) or None) if len(offsets) == 1 else None
+
+    def in_zone(self, name: str | None) -> Column:
+        """These instants as the clocks of a zone such as `Europe/Oslo` show them."""
+        return replace(self, zone=Zone.named(name, self.values)) if name else self
+
+    def wall_clock(self) -> Column:
+        """The days and hours that these times show, with no zone."""
+        return Column(_shifted(self.values, self.offsets), "date") if self.zone else self
+
     def take(self, rows: Array | slice) -> Column:
-        return Column(self.values[rows], self.kind, self.levels, self.declared, self.ordered)
+        values = self.values[rows]
+        zone = self.zone and Zone(values, self.offsets[rows], self.zone.name)
+        return Column(values, self.kind, self.levels, self.declared, self.ordered, zone)
 
     def as_factor(self) -> Column:
         if self.kind == "factor":
@@ -92,7 +129,7 @@ class Column:
             return Column(self.values, "factor", ("FALSE", "TRUE"), declared=True)
         distinct = np.unique(self.values[~self.missing])
         codes = np.where(self.missing, np.nan, np.searchsorted(distinct, self.values))
-        cells = Column(distinct, self.kind).tolist()
+        cells = replace(self, values=distinct).tolist()
         labels = [cell if isinstance(cell, str) else number_label(cell) for cell in cells]
         return Column.coded(codes, labels)
 
@@ -120,7 +157,8 @@ class Column:
         return replace(self, values=self.per_level(np.cumsum(counts > 0) - 1.0), levels=levels)
 
     def as_datetimes(self) -> Array:
-        return np.round(self.values * MILLISECONDS_A_DAY).astype("datetime64[ms]")
+        """What the wall clock shows, as numpy's times."""
+        return np.round(self.wall_clock().values * MILLISECONDS_A_DAY).astype("datetime64[ms]")
 
     def tolist(self) -> list[Any]:
         """Python values: None where missing, ISO text for dates, and int for whole numbers."""
@@ -130,15 +168,26 @@ class Column:
         if self.kind == "logical":
             return [bool(cell) if cell == cell else None for cell in cells]
         if self.kind == "date":
-            times = self.as_datetimes()
-            stamps = times[~self.missing].astype(np.int64)
-            unit: Any = "ms" if (stamps % 1000).any() else "s" if (stamps % MILLISECONDS_A_DAY).any() else "D"
-            texts = np.datetime_as_string(times, unit).tolist()
-            return [None if text == "NaT" else text.replace("T", " ") for text in texts]
+            return self._date_texts()
         return [
             None if cell != cell else int(cell) if cell.is_integer() and abs(cell) < 2**53 else cell
             for cell in cells
         ]
+
+    def _date_texts(self) -> list[str | None]:
+        times = self.as_datetimes()
+        stamps = times[~self.missing].astype(np.int64)
+        timed = self.zone or (stamps % MILLISECONDS_A_DAY).any()
+        unit: Any = "ms" if (stamps % 1000).any() else "s" if timed else "D"
+        texts = np.datetime_as_string(times, unit).tolist()
+        if self.zone:
+            texts = [text + offset_label(offset) for text, offset in zip(texts, self.offsets.tolist())]
+        return [None if text.startswith("NaT") else text.replace("T", " ") for text in texts]
+
+
+def _shifted(days: Array, seconds: Array) -> Array:
+    """Add whole milliseconds, so that midnight stays exactly midnight and equal instants stay equal."""
+    return np.round((days + np.nan_to_num(seconds) / SECONDS_A_DAY) * MILLISECONDS_A_DAY) / MILLISECONDS_A_DAY
 
 
 @dataclass(frozen=True, eq=False)

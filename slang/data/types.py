@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import unicodedata
-from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from slang.data import dates, numbers
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading
-from slang.data.table import Array, Column, Kind, Table, sorted_levels
+from slang.data.collation import sorted_levels
+from slang.data.levels import as_trained, one_spelling_of_answers, tidy
+from slang.data.table import Array, Column, Kind, Table
 from slang.errors import Mistakes, SlangError, counted, listing, suggest
 from slang.params import spelled
 
@@ -20,7 +20,6 @@ TYPES = {
     **dict.fromkeys(("factor", "text", "character"), "factor"),
     **{name: name for name in ("logical", "date", "dmy", "mdy")},
 }
-_ANSWERS = ("yes", "no", "true", "false")
 _TRUTH = dict.fromkeys(("true", "t", "yes", "1"), 1.0) | dict.fromkeys(("false", "f", "no", "0"), 0.0)
 _WANTED = {"number": "a number", "logical": "TRUE or FALSE", "date": "a date"}
 # A column whose first so many spellings hold no number or date is text.
@@ -45,24 +44,20 @@ def conform(table: Table, like: Table) -> Table:
     return typed(Raw(table.columns), Reading("the new data", like=like.columns)).named(table.name)
 
 
-def case_variants(column: Column) -> list[tuple[str, ...]]:
-    """The sets of levels in use that differ only in letter case, unless the levels were declared."""
-    if column.declared or len({level.casefold() for level in column.levels}) == len(column.levels):
-        return []
-    spellings: dict[str, list[str]] = {}
-    for level in column.without_unused_levels().levels:
-        spellings.setdefault(level.casefold(), []).append(level)
-    return [tuple(found) for found in spellings.values() if len(found) > 1]
-
-
-def tidy(text: str) -> str:
-    """Trimmed, with plain spaces and composed accents, so that what looks the same is the same."""
-    return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
-
-
 def _column(name: str, given: Cells | Column, raw: Raw, reading: Reading) -> Column:
+    if isinstance(given, Column) and given.kind == "number" and (marks := reading.missing_numbers()):
+        given = Column(np.where(np.isin(given.values, marks), np.nan, given.values))
     trained = reading.like.get(name)
     wanted = reading.types.get(name, None if trained is None else trained.kind)
+    column = _of_kind(wanted, name, given, raw, reading)
+    if column.kind == "factor" and trained is not None:
+        column, respelt = as_trained(column, trained.levels)
+        if respelt:
+            reading.infer("levels spelled as in training", name)
+    return column
+
+
+def _of_kind(wanted: str | None, name: str, given: Cells | Column, raw: Raw, reading: Reading) -> Column:
     if isinstance(given, Cells):
         return _Spellings.of(name, given, raw, reading).column(wanted)
     if wanted in (None, given.kind) or (given.kind == "date" and wanted in ("dmy", "mdy")):
@@ -70,16 +65,20 @@ def _column(name: str, given: Cells | Column, raw: Raw, reading: Reading) -> Col
     if wanted == "number" and given.kind == "logical":
         return Column(given.values)
     if wanted == "factor" and given.kind == "number":
-        return _as_trained_levels(given.as_factor(), () if trained is None else trained.levels)
+        return given.as_factor()
     return _Spellings.of(name, Cells.spelling(given), raw, reading).column(wanted)
 
 
-def _as_trained_levels(factor: Column, levels: tuple[str, ...]) -> Column:
-    """Numbers have lost their spelling, so 1234 stands for the level `01234` if there is no `1234`."""
-    spelling = {float(level): level for level in levels if numbers.PLAIN.fullmatch(level)}
-    known = set(levels)
-    found = (level if level in known else spelling.get(float(level), level) for level in factor.levels)
-    return replace(factor, levels=tuple(found))
+def _has_decimal_points(raw: Raw, reading: Reading) -> bool:
+    """Whether the table writes fractions with points, or holds them as numbers."""
+    if reading.decimal_seen:
+        return reading.decimal_seen == "."
+    return any(
+        numbers.decimal_mark(column.texts[:_GLANCE]) == "."
+        if isinstance(column, Cells)
+        else column.kind == "number" and (column.values != np.trunc(column.values))[~column.missing].any()
+        for column in raw.columns.values()
+    )
 
 
 @dataclass(frozen=True)
@@ -100,6 +99,9 @@ class _Spellings:
         known = np.bincount(cells.codes, minlength=len(texts)) > 0
         if not missing.isdisjoint(texts):
             known &= [text not in missing for text in texts]
+        if not cells.verbatim and (marks := reading.missing_numbers()):
+            dec = reading.dec or reading.decimal_seen or "."
+            known &= [numbers.number(text, dec) not in marks for text in texts]
         if known.all():
             return _Spellings(name, texts, cells.codes, cells.verbatim, raw, reading)
         codes = np.where(known, np.cumsum(known) - 1, known.sum())[cells.codes]
@@ -145,13 +147,24 @@ class _Spellings:
             return self.column("logical")
         glance = [text for text in self.texts[:_GLANCE] if any(map(str.isdigit, text[:12]))]
         if any(map(numbers.is_number, glance)):
-            if numbers.are_codes(self.texts):
+            if numbers.are_codes(self.texts) or self.commas_are_text():
                 return None
             if self.prevail(values := self.numbers()):
                 return self.filled(values, "number")
-        if any(map(dates.is_date, glance)) and self.prevail(values := self.dates("date")):
-            return self.filled(values, "date")
+        if any(map(dates.is_date, glance)):
+            if dates.are_fiscal_years([text for text in self.texts if not numbers.is_mark(text)]):
+                return None
+            if self.prevail(values := self.dates("date")):
+                return self.filled(values, "date")
         return None
+
+    def commas_are_text(self) -> bool:
+        """Whether cells such as `1,3` are lists, since the table's decimal mark is a point."""
+        commas = "," in "".join(self.texts) and not self.reading.dec and self.reading.decimal_seen != ","
+        if commas and numbers.decimal_mark(self.texts) == "," and _has_decimal_points(self.raw, self.reading):
+            self.reading.infer("commas that are not decimal marks, so text", self.name)
+            return True
+        return False
 
     def prevail(self, values: Array) -> bool:
         """Whether so few cells have no value that they are slips, and not levels such as 0, 1, 2, 3+."""
@@ -170,6 +183,9 @@ class _Spellings:
                 raise self.stray_error(strays, kind)
             marks = sorted({self.texts[index] for index in np.flatnonzero(unread)})
             self.reading.infer(f"{listing(marks)} as missing", self.name)
+        if kind == "date":
+            offsets = np.append(dates.offsets(self.texts), np.nan)[self.codes]
+            return Column.times(np.append(values, np.nan)[self.codes], offsets)
         return Column(np.append(values, np.nan)[self.codes], kind)
 
     def stray_error(self, strays: Array, kind: str) -> SlangError:
@@ -177,7 +193,10 @@ class _Spellings:
         others = self.counts[strays].sum() - 1
         cause = f"`{text}` in column `{self.name}` is not {_WANTED[kind]}"
         cause += f" (nor {'is' if others == 1 else 'are'} {counted(others, 'more cell')})" if others else ""
-        hint = f'Mend the cell, or read the file with `na=c("NA", {spelled(text)})` to make it missing'
+        marks = [*self.reading.na, *(self.texts[index] for index in np.flatnonzero(strays))]
+        hint = "Mend the cell, or read the file with "
+        hint += f"`na={spelled(marks)}`" if len(spelled(marks)) < 200 else "such cells listed in `na`"
+        hint += " to make it missing"
         if self.name in self.reading.like:
             return self.reading.error(place, f"{cause}, as that column was in training", hint + ".")
         return self.reading.error(place, cause, f"{hint}, or with {self.option('factor')} to keep text.")
@@ -188,7 +207,7 @@ class _Spellings:
         return self.raw.place(row), text if len(text) <= 60 else text[:59] + "…"
 
     def option(self, kind: str) -> str:
-        name = self.name if self.name.replace(".", "_").isidentifier() else spelled(self.name)
+        name = self.name if self.name.isidentifier() else spelled(self.name)
         return f'`types=c({name}="{kind}")`'
 
     def numbers(self) -> Array:
@@ -247,23 +266,13 @@ class _Spellings:
         return values
 
     def factor(self) -> Column:
-        texts = self.one_spelling_of_answers()
+        texts = self.texts
+        # New rows are matched with the training levels, whatever else is in their batch.
+        if self.name not in self.reading.like:
+            texts = one_spelling_of_answers(self.texts, self.counts)
+            if texts != self.texts:
+                self.reading.infer("yes, no, true and false in any letter case", self.name)
         levels = sorted_levels(set(texts))
         position = dict(zip(levels, range(len(levels))))
         values = np.array([*map(position.get, texts), None], float)[self.codes]
         return Column(values, "factor", levels, declared=self.name in self.reading.types)
-
-    def one_spelling_of_answers(self) -> list[str]:
-        """`Yes`, `yes` and `YES` are one level, spelled as in training or else as most rows have it."""
-        found: Counter[str] = Counter()
-        for index, text in enumerate(self.texts):
-            if len(text) <= 5 and text.lower() in _ANSWERS:
-                found[text] += self.counts[index]
-        if not found:
-            return self.texts
-        trained = self.reading.like.get(self.name)
-        liked = [*(() if trained is None else trained.levels), *(text for text, _ in found.most_common())]
-        spelling = {text.lower(): text for text in reversed(liked) if text.lower() in _ANSWERS}
-        if any(spelling[text.lower()] != text for text in found):
-            self.reading.infer("yes, no, true and false in any letter case", self.name)
-        return [spelling.get(text.lower(), text) for text in self.texts]

@@ -102,6 +102,8 @@ def _text_cell(text: str) -> str:
 
 
 def _cells(column: Column) -> list[str]:
+    if column.zone:
+        return [text or "NA" for text in column.tolist()]
     distinct, codes = np.unique(column.values, return_inverse=True)
     values = Column(distinct, column.kind, column.levels).tolist()
     spell: Any = {"factor": _text_cell, "logical": lambda value: str(value).upper()}.get(column.kind, str)
@@ -123,7 +125,9 @@ def _write_records(tables: Iterable[Table], file: IO[str], as_array: bool) -> No
 def _write_parquet(table: Table, path: Path) -> None:
     from slang.data.frames import to_pandas
 
-    to_pandas(table).to_parquet(path, engine="pyarrow", index=False)
+    # A Parquet column has one zone, so times in several are written as text, which loses nothing.
+    mixed = {name: each.tolist() for name, each in table.columns.items() if each.zone and not each.zone_name}
+    to_pandas(table.with_columns(mixed)).to_parquet(path, engine="pyarrow", index=False)
 
 
 def _write_sheet(table: Table, path: Path) -> None:
@@ -141,6 +145,7 @@ def _write_sheet(table: Table, path: Path) -> None:
     for index, (name, column) in enumerate(table.columns.items()):
         checkpoint()
         sheet.write_string(0, index, name, bold)
+        column = column.wall_clock()  # A sheet has no time zones.
         cells, style = column.tolist(), None
         # A sheet's dates start in 1900; earlier ones are written as text.
         if column.kind == "date" and not (column.values < -25_508).any():

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from slang import limits
-from slang.data.table import Array, Column, sorted_levels
+from slang.data.collation import sorted_levels
+from slang.data.dates import iso_dates, offsets
+from slang.data.table import Array, Column
+from slang.data.zones import Zone
 from slang.errors import SlangError, listing
 
 _ARITHMETIC: dict[str, Callable[[Array, Array], Array]] = {
@@ -55,11 +59,15 @@ def common_length(*columns: Column) -> int:
 
 def dates(column: Column) -> Column:
     """A number of days that falls outside the years 1 to 9999 gives a missing date."""
+    if column.zone:
+        return column
     if column.kind != "factor":
         first, end = np.array(["0001-01-01", "10000-01-01"], "datetime64[D]").astype(float)
         return Column(
             np.where((column.values >= first) & (column.values < end), column.values, np.nan), "date"
         )
+    if (shown := iso_dates(column.levels)) is not None:
+        return Column.times(column.per_level(shown), column.per_level(offsets(column.levels)))
     try:
         days = Column.of(np.array(column.levels, "datetime64[ms]")).values
     except ValueError:
@@ -105,17 +113,32 @@ def binary(operator: str, left: Column, right: Column) -> Column:
         a, b = truths(left, operator), truths(right, operator)
         deciding = float(operator == "|")
         return Column(np.where((a == deciding) | (b == deciding), deciding, (a + b) / 2), "logical")
+    left, right = _on_one_clock(left, right)
     values = _ARITHMETIC[operator](numbers(left, operator), numbers(right, operator))
     shifted_date = operator in "+-" and (left.kind == "date") != (right.kind == "date")
-    return dates(Column(values)) if shifted_date else Column(values)
+    if not shifted_date:
+        return Column(values)
+    moved, start = dates(Column(values)), left if left.kind == "date" else right
+    if not start.zone:
+        return moved
+    kept = np.broadcast_to(start.offsets, values.shape).copy()
+    return replace(moved, zone=Zone(moved.values, kept)).in_zone(start.zone.name)
+
+
+def _on_one_clock(left: Column, right: Column) -> tuple[Column, Column]:
+    """Two zoned times meet as instants. Beside a date with no zone, a zoned time is what its clock shows."""
+    if left.kind == right.kind == "date" and not (left.zone and right.zone):
+        return left.wall_clock(), right.wall_clock()
+    return left, right
 
 
 def _comparable(left: Column, right: Column, ordering: bool) -> tuple[Array, Array]:
     kinds = {left.kind, right.kind}
-    if "factor" not in kinds:
+    if kinds == {"factor", "date"}:
+        left, right = dates(left), dates(right)
+    if "factor" not in (left.kind, right.kind):
+        left, right = _on_one_clock(left, right)
         return left.values, right.values
-    if "date" in kinds:
-        return dates(left).values, dates(right).values
     if kinds != {"factor"} and ordering and not (left.ordered or right.ordered):
         raise SlangError("Text cannot be ranked against a number.", "Convert it with `as.numeric`.")
     if kinds == {"factor", "logical"} and not (left if left.kind == "logical" else right).missing.all():

@@ -58,7 +58,8 @@ class Keys:
 
     def _object(self, value: Any) -> str:
         if isinstance(value, Column):
-            return f"{value.kind}{value.levels}{value.declared}{value.ordered}{_digest(value.values)}"
+            zone = f"{value.zone.name}{_digest(value.offsets)}" if value.zone else ""
+            return f"{value.kind}{value.levels}{value.declared}{value.ordered}{_digest(value.values)}{zone}"
         if isinstance(value, np.ndarray):
             return f"{value.dtype.str}{value.shape}{_digest(value)}"
         if isinstance(value, Layout | tree.Node | str | int | float):

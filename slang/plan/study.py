@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from slang.data.levels import with_levels
 from slang.data.rows import Rows
 from slang.data.table import Array, Table
 from slang.declare import Declaration, keywords
@@ -123,6 +124,11 @@ class Problem:
     identifier: str | None = field(default=None, compare=False)
     source_rows: Array | None = field(default=None, compare=False)
     intervals: bool = field(default=False, compare=False)
+
+    @cached_property
+    def types(self) -> Table:
+        """No rows, and the kind and levels of each column that rows to predict must have."""
+        return with_levels(self.predictors.types, self.table)
 
     @property
     def classes(self) -> tuple[str, ...]:

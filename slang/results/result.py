@@ -211,14 +211,12 @@ class Result:
     @property
     def types(self) -> Table:
         """No rows, and a column for each one that the fitted models read."""
-        return Table(
-            {n: c for each in self.study.trials for n, c in each.problem.predictors.types.columns.items()}
-        )
+        return Table({n: c for each in self.study.trials for n, c in each.problem.types.columns.items()})
 
     def fitted(self) -> FittedModels:
         def model(entry: Entry, predictor: Predictor) -> FittedModel:
             problem = entry.problem
-            about = self.study.formula, problem.classes, problem.predictors.types, problem.identifier
+            about = self.study.formula, problem.classes, problem.types, problem.identifier
             return FittedModel(self.keys(entry), *about, predictor)
 
         return FittedModels(tuple(model(*each) for each in self.values(Entry.fitted).items()))

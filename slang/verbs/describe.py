@@ -95,7 +95,8 @@ def _glance(part: Column, whole: Column, figures: dict[str, Any]) -> dict[str, A
     counts = np.histogram(part.values, _edges(whole, 8))[0]
     bars = "".join(_BARS[int(7.999 * count / counts.max())] if count else "·" for count in counts)
     if part.kind == "date":
-        first, last = Column(np.floor([figures["min"], figures["max"]]), "date").tolist()
+        shown = part.wall_clock().values
+        first, last = Column(np.floor([np.nanmin(shown), np.nanmax(shown)]), "date").tolist()
         return glance | {"values": f"{bars} {first} to {last}"}
     low, high, mean = (_short(figures[name]) for name in ("min", "max", "mean"))
     return glance | {"values": f"{bars} {low} to {high}, mean {mean}"}

@@ -83,7 +83,7 @@ def _keys(scope: Scope, by: Node | None, table: Table, other: Table) -> dict[str
 
 def _padded(column: Column, rows: Array) -> Column:
     """The column at `rows`, where the row just past its end is missing."""
-    return replace(column, values=np.append(column.values, np.nan)[rows])
+    return Column.concat([column, replace(column, values=np.array([np.nan]))]).take(rows)
 
 
 @Verb(

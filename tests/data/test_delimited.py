@@ -9,7 +9,7 @@ from slang.data.bundled import BUNDLED, bundled_path
 from slang.data.formats import delimited
 from slang.data.read import read_batches, read_table
 from slang.data.table import Column, Table
-from slang.data.types import case_variants, conform
+from slang.data.types import conform
 from slang.errors import SlangError
 from slang.notes import collecting
 
@@ -100,7 +100,7 @@ def test_headers(read):
         (
             "2024-01-31T10:00:00+02:00|2024/1/31 1:30 PM",
             "date",
-            ["2024-01-31 08:00:00", "2024-01-31 13:30:00"],
+            ["2024-01-31 10:00:00+02:00", "2024-01-31 13:30:00"],
         ),
     ],
 )
@@ -155,11 +155,6 @@ def test_what_comes_late_in_a_large_file_counts(tmp_path):
     batches = list(read_batches(path, table.take(slice(0)), 50_000))
     assert max(map(len, batches)) == 50_000
     assert Table.concat(batches)["zip"].tolist() == table["zip"].tolist()
-
-
-def test_case_variants():
-    assert case_variants(Column.of(["Male", "male", "x"])) == [("male", "Male")]
-    assert case_variants(Column.coded([0, 1], ["AA", "Aa"])) == []
 
 
 @pytest.mark.parametrize("name", BUNDLED)

@@ -68,9 +68,9 @@ def test_levels_that_differ_in_case_stop_the_study_until_merged_or_kept():
 
 
 def test_test_labels_that_match_no_training_label():
-    test = Table.of(BASE | {"y": np.char.add(BASE["y"], ".")})
+    test = Table.of(BASE | {"y": np.char.add(BASE["y"], "2")})
     output = Session().run("y ~ . | rpart | holdout(test=test)", data=Table.of(BASE), values={"test": test})
-    assert "Test: `no.`, `yes.`. Training: `no`, `yes`." in output.errors[0].message
+    assert "Test: `no2`, `yes2`. Training: `no`, `yes`." in output.errors[0].message
 
 
 def test_a_tree_does_not_depend_on_units():

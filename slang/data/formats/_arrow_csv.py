@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,13 +11,15 @@ import pyarrow as pa
 from pyarrow import csv
 
 from slang.data import numbers
-from slang.data.arrow import dictionary_cells, fixed_width, text_array
+from slang.data.arrow import dictionary_cells, fixed_width
 from slang.data.cells import Cells, Reading
 from slang.data.formats._layout import Batch, Layout
 from slang.data.formats._text import TextFile, is_gzipped
 from slang.data.table import Array, Column
 from slang.errors import listing
 from slang.parallel import checkpoint
+
+_UNLIKE = re.compile('\0 +"|\r')
 
 
 class GaveUp(Exception):
@@ -71,6 +74,9 @@ def _converted(batch: pa.RecordBatch, layout: Layout, reading: Reading) -> Batch
             columns.append(Column(values))
             if empty_rows.any():
                 empty_rows &= np.diff(_offsets(array)) == 0
+    # Arrow takes a quote after a space for text, and keeps the carriage returns within a cell.
+    if any(_UNLIKE.search("\0" + "\0".join(each.texts)) for each in columns if isinstance(each, Cells)):
+        raise GaveUp
     return columns, empty_rows
 
 
@@ -95,8 +101,6 @@ def _numbers(array: pa.Array, name: str, reading: Reading) -> Array | None:
     characters = np.frombuffer(array.buffers()[2], np.uint8, offsets[-1])
     lengths = np.diff(offsets)
     known, odd = lengths > 0, set()
-    if any(map(numbers.PLAIN.fullmatch, reading.na)):
-        known &= fixed_width(pc.index_in(array, text_array(reading.na)), np.int32, -1) < 0
     values = _cast(array, known)
     if values is None or np.count_nonzero(np.isfinite(values)) < np.count_nonzero(known):
         # A number ends in a digit. The few cells that do not are looked at one by one.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,13 +13,15 @@ import numpy as np
 from slang.data import numbers
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading
 from slang.data.dates import is_date
+from slang.data.levels import tidy
 from slang.data.table import Array, Column
-from slang.data.types import tidy
 from slang.errors import SlangError, counted
 
 HEAD_ROWS = 100
 # Some rows of each column, and which of those rows are empty in all the columns already typed.
 Batch = tuple[list[Cells | Column], Array | None]
+# What survey tools and instruments write under the name of a column: a question, a kind of answer or a unit.
+_DESCRIPTION = re.compile(r".*\w.*[?？].*|(?:Open-Ended )?Response|\[.+\]|\(.+\)", re.DOTALL)
 
 
 class Row(NamedTuple):
@@ -44,10 +47,10 @@ def find_layout(head: Sequence[Row], reading: Reading) -> Layout:
     if not rows:
         left = f" after its first {counted(reading.skip, 'line')}" if reading.skip else ""
         raise SlangError(f"{reading.source} is empty{left}.", "A table needs a header or a row of values.")
-    if reading.skip is None and reading.header is not False and (start := _title_rows(rows, reading)):
+    if reading.skip is None and (start := _title_rows(rows, reading)):
         rows = rows[start:]
         skip = rows[0].line - 1
-        reading.infer(f"{counted(skip, 'line')} above the header left out (`skip={skip}`)")
+        reading.infer(f"{counted(skip, 'line')} above the table left out (`skip={skip}`)")
     first, below = rows[0], [row.cells for row in rows[1:]]
     reading.decimal_seen = reading.decimal_seen or numbers.decimal_mark(
         cell for cells in below[: 1 + 200 // len(first.cells)] for cell in cells
@@ -61,7 +64,11 @@ def find_layout(head: Sequence[Row], reading: Reading) -> Layout:
     if reading.names:
         given, unnamed = _renamed(given, [first.cells, *below], reading), []
     names = reading.column_names(given, f"line {first.line}")
-    above = first.end if header else first.line - 1
+    above = first.line - 1
+    if header:
+        if more := _description_rows(first.cells, below):
+            reading.infer(f"{counted(more, 'row')} of questions, codes or units under the header left out")
+        above = rows[more].end
     return Layout(names, frozenset(names[index] for index in unnamed), above, header)
 
 
@@ -120,7 +127,39 @@ def _names_values(cells: list[str], below: list[list[str]]) -> bool:
     return False
 
 
+def _description_rows(header: list[str], below: list[list[str]]) -> int:
+    """How many rows under the header describe the columns, as those of a survey export do."""
+    found = 0
+    for count, cells in enumerate(below[:3], 1):
+        if any(map(_is_value, cells)) or len(cells) != len(header):
+            break
+        describes = [
+            cell if _DESCRIPTION.fullmatch(cell) or _letters(cell) == _letters(name) else ""
+            for name, cell in zip(header, cells)
+        ]
+        if all(cell.startswith('{"ImportId":') for cell in cells) or _names_values(describes, below[count:]):
+            found = count
+    return found
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text).lower()
+
+
 def _title_rows(rows: list[Row], reading: Reading) -> int:
+    """How many rows stand above the table, whether or not it has a header."""
+    if reading.header is not False and (start := _rows_above_header(rows)):
+        return start
+    start = next((at for at, row in enumerate(rows) if len(row.cells) > 1 or _is_value(row.cells[0])), 0)
+    table = [row.cells for row in rows[start:]]
+    if len(table) <= start or len(set(map(len, table))) > 1 or len(table[0]) == 1:
+        return 0
+    # A lone name over two columns is the header of a table with row names.
+    named = start == 1 and reading.header is not False and _lacks_row_names(rows[0].cells, table)
+    return 0 if named else start
+
+
+def _rows_above_header(rows: list[Row]) -> int:
     """How many rows stand above the header, which is the first row to fill the columns in use."""
     filled = [[index for index, cell in enumerate(row.cells) if cell] for row in rows]
     if len(filled[0]) >= max(map(len, filled)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
+from datetime import datetime
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -86,7 +86,7 @@ def _cells(texts: list[str], zeros: list[str], places: list[int], reading: Readi
 def _joined(parts: list[Any]) -> Cells | Column:
     if isinstance(parts[0], Cells):
         return replace(Cells.concat(parts), verbatim=True)
-    return replace(parts[0], values=np.concatenate([part.values for part in parts]))
+    return Column.concat(parts)
 
 
 def _is_simple(text: str) -> bool:
@@ -164,7 +164,8 @@ def _column(
         position = {level: index for index, level in enumerate(details)}
         values, wanted = [position.get(text, np.nan) for text in texts], f"one of {listing(details)}"
     elif kind == "date":
-        values, wanted = [_date(text, *details[:1]) for text in texts], "a date in the declared format"
+        texts_as_iso = [_as_iso(text, details[0]) for text in texts] if details else texts
+        values, wanted = [dates.date(text, True) for text in texts_as_iso], "a date in the declared format"
     else:
         values, wanted = [numbers.number(text, ".") for text in texts], "a number"
     for index, (text, value) in enumerate(zip(texts, values)):
@@ -172,21 +173,17 @@ def _column(
             line = places[int((cells.codes == index).argmax())]
             raise reading.error(f"line {line}", f"`{text}` in column `{attribute.name}` is not {wanted}")
     found = np.array(values, float)[cells.codes]
-    return (
-        declared_factor(found, details)
-        if kind == "{"
-        else Column(found, "date" if kind == "date" else "number")
-    )
+    if kind == "date":
+        return Column.times(found, dates.offsets(texts_as_iso)[cells.codes])
+    return declared_factor(found, details) if kind == "{" else Column(found)
 
 
-def _date(text: str, java_format: str | None = None) -> float:
-    if java_format is None:
-        return dates.date(text, day_first=True)
+def _as_iso(text: str, java_format: str) -> str:
+    """A time in the declared format as ISO 8601 writes it; empty if it is in another."""
     pattern = re.sub(
         r"'([^']*)'|([A-Za-z])\2*", lambda part: part[1] or _JAVA_TIME.get(part[0], part[0]), java_format
     )
     try:
-        moment = datetime.strptime(text, pattern)
+        return datetime.strptime(text, pattern).isoformat()
     except (ValueError, re.error):
-        return np.nan
-    return dates.days(moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment)
+        return ""

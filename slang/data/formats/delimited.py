@@ -26,6 +26,7 @@ FORMULA = re.compile(r"'*\s*(?:[=@]|[+-].)", re.DOTALL)
 
 _SEPARATORS = ["\t", ";", ",", "|"]
 _QUOTED = re.compile(r'"[^"]*"')
+_FRACTION = re.compile(r" *-?\d+\.(?:\d\d?|\d{4,})")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _CELLS_A_BATCH = 200_000
 # Below these sizes, importing Arrow's reader and its number parser takes longer than they save.
@@ -45,6 +46,9 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
     if not reading.sep and source.sep != ("\t" if plain_suffix(path) == ".tsv" else ","):
         reading.infer("`sep=" + spelled(source.sep).replace("\t", "\\t") + "`")
     head = list(itertools.islice(source.rows(), HEAD_ROWS))
+    # Among commas, one column with decimal points outweighs any number with quoted commas.
+    if source.sep == "," and any(_FRACTION.fullmatch(cell) for row in head[1:] for cell in row.cells[:200]):
+        reading.decimal_seen = "."
     layout = find_layout(head, reading)
     layout = replace(layout, names=_unguarded(layout.names))
     source = replace(source, above=layout.above)
@@ -70,6 +74,8 @@ def _separator(sample: str, path: Path) -> str:
         spaced = plain_suffix(path) not in (".csv", ".tsv") or (even and any(map(numbers.is_number, words)))
         if spaced and len(words) > 1:
             return " "
+    if plain_suffix(path) != ".tsv" and _tabs_are_spacing(lines):
+        return " "
     sniffer = csv.Sniffer()
     sniffer.preferred = _SEPARATORS
     try:
@@ -77,6 +83,18 @@ def _separator(sample: str, path: Path) -> str:
     except csv.Error:
         # Rows of several lengths; reading them names the line that is at fault.
         return max(",;\t|", key=lambda sep: sum(sep in line for line in split))
+
+
+def _tabs_are_spacing(lines: list[str]) -> bool:
+    """Whether tabs and spaces together make even columns, where tabs alone would leave numbers unsplit."""
+    lines = list(itertools.dropwhile(lambda line: "\t" not in line, lines))
+    if len({len(line.split()) for line in lines}) != 1 or any(map(re.compile("[,;|]").search, lines[:1])):
+        return False
+    rows = [line.strip().split("\t") for line in lines]
+    unsplit = (cell.split() for cell in rows[-1] if not numbers.is_number(cell.strip()))
+    return len(set(map(len, rows))) > 1 or any(
+        len(words) > 1 and all(map(numbers.PLAIN.fullmatch, words[:2])) for words in unsplit
+    )
 
 
 def _numeric(head: list[Row], layout: Layout, reading: Reading, scale: float) -> set[int]:
@@ -169,7 +187,7 @@ class _Source:
                 unchecked = True
                 for batch in arrow_batches(self.text, self.sep, layout, numeric, self.reading):
                     texts = (column.texts for column in batch[0] if isinstance(column, Cells))
-                    if unchecked and any(re.search("[\r\n]", "".join(each)) for each in texts):
+                    if unchecked and any("\n" in "".join(each) for each in texts):
                         unchecked = not sum(1 for _ in self.rows())
                     yield batch
                     done += len(batch[0][0])

@@ -10,6 +10,8 @@ from typing import Any
 import numpy as np
 
 from slang import limits
+from slang.data.levels import cleaned
+from slang.data.numbers import number_within
 from slang.data.table import Array, Column
 from slang.errors import SlangError, listing, suggest
 from slang.expressions.functions import Context, Function, X
@@ -126,6 +128,14 @@ def as_numeric(context: Context, x: Column) -> Column:
     return Column(x.codes_in(ranked) + 1 if ranked else x.per_level(values))
 
 
+@Function(params={"x": X})
+def parse_number(context: Context, x: Column) -> Column:
+    """The number in a text such as "<1", "7.1 p" or "12,5 kg"; NA unless there is exactly one."""
+    if x.kind != "factor":
+        return Column(x.values)
+    return Column(x.per_level(np.array([number_within(level) for level in x.levels])))
+
+
 @Function(name="as.character", params={"x": X})
 def as_character(context: Context, x: Column) -> Column:
     """Values as text."""
@@ -148,6 +158,12 @@ def tolower(context: Context, x: Column) -> Column:
 def toupper(context: Context, x: Column) -> Column:
     """Text in upper case."""
     return _respelt(x, str.upper)
+
+
+@Function(params={"x": X})
+def clean_text(context: Context, x: Column) -> Column:
+    """Text in plain lower case, with single spaces and no final stop, which merges `Oslo.` and `OSLO`."""
+    return _respelt(x, cleaned)
 
 
 @Function(params={"...": X, "sep": Text("What goes between the parts.", " ")})

@@ -62,5 +62,6 @@ def ifelse(context: Context, test: Column, yes: Column, no: Column) -> Column:
     """Chooses row by row; NA where the condition is NA."""
     common_length(test, yes, no)
     holds, both = truths(test, "ifelse"), Column.concat([yes, no])
-    chosen = np.where(holds == 1, both.values[: len(yes)], both.values[len(yes) :])
-    return replace(both, values=np.where(np.isnan(holds), np.nan, chosen))
+    rows = np.where(holds == 1, np.arange(len(yes)), len(yes) + np.arange(len(no)))
+    chosen = both.take(rows)
+    return replace(chosen, values=np.where(np.isnan(holds), np.nan, chosen.values))

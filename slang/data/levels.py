@@ -1,0 +1,86 @@
+"""Which spellings of a level are one level, within a table and between new rows and training."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import replace
+
+from slang.data import dates, numbers
+from slang.data.table import Array, Column, Table
+
+_ANSWERS = ("yes", "no", "true", "false")
+_INVISIBLE = re.compile("[\xad\u200b-\u200f\u2060\ufeff]")
+
+
+def tidy(text: str) -> str:
+    """Trimmed, with plain spaces and composed accents, so that what looks the same is the same."""
+    return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
+
+
+def cleaned(text: str) -> str:
+    """A text without what typing adds: capitals, wide or invisible characters, spaces and a final stop."""
+    if not text.isascii():
+        text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).replace("’", "'")
+    return " ".join(text.casefold().split()).rstrip(".,;。 ") or text
+
+
+def near_duplicates(levels: Iterable[str]) -> list[list[str]]:
+    """The sets of levels that differ only in how they are typed."""
+    return [alike for alike in _grouped(levels, cleaned).values() if len(alike) > 1]
+
+
+def one_spelling_of_answers(texts: list[str], counts: Array) -> list[str]:
+    """Spell `Yes`, `yes` and `YES` as most rows do, and so for no, true and false."""
+    found: Counter[str] = Counter()
+    for index, text in enumerate(texts):
+        if len(text) <= 5 and text.lower() in _ANSWERS:
+            found[text] += counts[index]
+    spelling = {text.lower(): text for text, _ in reversed(found.most_common())}
+    return [spelling.get(text.lower(), text) for text in texts] if found else texts
+
+
+def with_levels(types: Table, training: Table) -> Table:
+    """Give each factor among some columns' types its training levels, for new rows to be matched with."""
+    factors = (name for name, each in types.columns.items() if each.kind == "factor" and name in training)
+    return types.with_columns({name: replace(types[name], levels=training[name].levels) for name in factors})
+
+
+def as_trained(factor: Column, trained: Sequence[str]) -> tuple[Column, bool]:
+    """Spell each new level as the one training level that means the same, and say whether any changed.
+
+    A level is matched on its own, so the other rows of its batch have no say.
+    """
+    known = set(trained)
+    if not known or known.issuperset(factor.levels):
+        return factor, False
+    meanings = _grouped(trained, _meaning)
+
+    def spelling(level: str) -> str:
+        alike = () if level in known else meanings.get(_meaning(level), ())
+        return alike[0] if len(alike) == 1 else level
+
+    labels = tuple(map(spelling, factor.levels))
+    levels = tuple(dict.fromkeys(labels))
+    values = replace(factor, levels=labels).codes_in(levels)
+    return replace(factor, values=values, levels=levels), labels != factor.levels
+
+
+def _meaning(level: str) -> Hashable:
+    """Numbers and dates go by value, since a table that read `01234` as a number has lost its spelling."""
+    if any(map(str.isdigit, level[:12])):
+        # Long codes would run together as doubles.
+        if abs(value := numbers.number(level, ".")) < 1e15 or abs(value := numbers.number(level, ",")) < 1e15:
+            return value
+        if (day := dates.date(level, day_first=True)) == dates.date(level, day_first=False):
+            return day, str(dates.offsets([level]))
+    return cleaned(level)
+
+
+def _grouped(levels: Iterable[str], key: Callable[[str], Hashable]) -> dict[Hashable, list[str]]:
+    groups: dict[Hashable, list[str]] = {}
+    for level in levels:
+        groups.setdefault(key(level), []).append(level)
+    return groups
