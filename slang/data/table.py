@@ -11,6 +11,7 @@ import numpy as np
 from slang.data.collation import sorted_levels
 from slang.data.zones import SECONDS_A_DAY, Zone, offset_label
 from slang.errors import SlangError, suggest
+from slang.tags import stored
 
 Array: TypeAlias = np.ndarray[Any, Any]
 Kind = Literal["number", "factor", "logical", "date"]
@@ -21,6 +22,7 @@ def number_label(value: float) -> str:
     return f"{value + 0.0:.15g}"
 
 
+@stored("column")
 @dataclass(frozen=True, eq=False)
 class Column:
     """Every kind is held as doubles, with NaN for a missing value.
@@ -190,6 +192,7 @@ def _shifted(days: Array, seconds: Array) -> Array:
     return np.round((days + np.nan_to_num(seconds) / SECONDS_A_DAY) * MILLISECONDS_A_DAY) / MILLISECONDS_A_DAY
 
 
+@stored("table")
 @dataclass(frozen=True, eq=False)
 class Table:
     """Named columns of one length. `name` is the report or verb that made the table last."""
