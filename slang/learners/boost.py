@@ -15,6 +15,7 @@ from slang.learners._inputs import Scaling, classes_by_size, columns_by_content,
 from slang.notes import note
 from slang.parallel import checkpoint, parallel_map
 from slang.params import Number, Whole
+from slang.tags import stored
 from slang.trees.tables import importance_table
 
 _ROWS_A_PIECE = 2**15
@@ -23,6 +24,7 @@ _MOST_CLASSES = 1_000
 _SMALLEST_SCALE = 1e-30
 
 
+@stored("boost.trees")
 @dataclass(frozen=True, eq=False)
 class Trees:
     """Small trees, end to end. Tree t has `sizes[t]` splits and one leaf more, and adds to `scores[t]`.
@@ -77,6 +79,7 @@ class Trees:
         return kept
 
 
+@stored("boost")
 @dataclass(frozen=True, eq=False)
 class Boosted(Model):
     """There is a score for each class, or one for a number, which `target` scales."""
