@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sized
+from collections.abc import Collection, Sized
 from typing import Any, Self
 
 import numpy as np
@@ -16,18 +16,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from slang.api.errors import SpecError, diagnosed
 from slang.api.functions import parse
-from slang.api.guest import as_guest
+from slang.api.guest import as_guest, warn
 from slang.api.trained import TrainedModel, label_array
 from slang.api.values import is_frame, table_of
 from slang.api.workspace import Place, Workspace
 from slang.compiler.formulas import names_in
-from slang.data.table import Array
-from slang.errors import SlangError
+from slang.data.table import Array, Column
+from slang.errors import SlangError, listing
 from slang.learners import LEARNERS
 from slang.results.fitted import require_columns
 from slang.syntax import tree
 
-MOST_CODES = 30
+OF_CLASSES = ("factor", "as.factor", "relevel", "cut")
+OF_NUMBERS = ("as.numeric", "log", "log1p", "log2", "log10", "exp", "sqrt", "scale")
 
 
 class Model(BaseEstimator):
@@ -77,7 +78,8 @@ class Model(BaseEstimator):
         left = self._left()
         if left and y is not None:
             target = _by_position(y, rows)
-            coded = isinstance(left, tree.Name) and self._kind() == "classifier" and _are_codes(target)
+            # scikit-learn's tools recode labels as integers, which a model of classes alone would refuse.
+            coded = isinstance(left, tree.Name) and self._kind() == "classifier" and target.dtype.kind in "iu"
             frame = rows.assign(**{self._target(): pd.Categorical(target) if coded else target})
         workspace = Workspace(seed=self.seed, jobs=self.jobs, files=self.files, time_limit=self.time_limit)
         result = workspace._result(self.spec, "bind", frame, self._values)
@@ -104,7 +106,7 @@ class Model(BaseEstimator):
             return predicted
         return self._labels[self._positions(predicted)]
 
-    @available_if(lambda self: self._kind() == "classifier")
+    @available_if(lambda self: self._kind() != "regressor" and self._left() is not None)
     def predict_proba(self, X: Any) -> Array:
         """A column for each of `classes_`."""
         rows = self._rows(X)
@@ -128,7 +130,9 @@ class Model(BaseEstimator):
         weights = None if sample_weight is None else np.asarray(sample_weight)[known]
         if not response.classes:
             return float(r2_score(actual.values[known], predicted[known], sample_weight=weights))
-        right = actual.codes_in(response.classes) == self._positions(predicted)
+        codes = actual.codes_in(response.classes)
+        _check_seen(actual, codes)
+        right = codes == self._positions(predicted)
         return float(np.average(right[known], weights=weights))
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -145,7 +149,7 @@ class Model(BaseEstimator):
         return tags
 
     def _kind(self) -> str | None:
-        """Before `fit` only the spec can tell. In doubt it is a classifier, so that folds are stratified."""
+        """Before `fit` only the spec can tell. Where the target will decide, it claims to be neither."""
         try:
             study, left = self._study(), self._left()
         except SpecError:
@@ -154,9 +158,9 @@ class Model(BaseEstimator):
             return None
         if hasattr(self, "model_"):
             return "classifier" if hasattr(self, "classes_") else "regressor"
-        if isinstance(left, tree.Call) and left.name not in ("I", "ifelse"):
-            return "classifier" if left.name in ("factor", "as.factor", "relevel", "cut") else "regressor"
-        return "regressor" if _wants_numbers(study) else "classifier"
+        if isinstance(left, tree.Call) and left.name in (*OF_CLASSES, *OF_NUMBERS):
+            return "classifier" if left.name in OF_CLASSES else "regressor"
+        return _kind_of_models(study, self._values)
 
     def _study(self) -> tree.Study:
         last = (parse(self.spec) or [None])[-1]
@@ -189,14 +193,24 @@ class Model(BaseEstimator):
         return X if is_frame(X) or isinstance(X, dict) else _frame(X, self._columns)
 
 
-def _wants_numbers(study: tree.Study) -> bool:
-    """Whether it names a model, or a family, that cannot classify."""
+def _kind_of_models(study: tree.Study, values: Collection[str]) -> str | None:
+    """The kind of estimator that it must be, if it names a model or a family for one kind of target."""
     nodes = [node for stage in study.stages for item in stage for node in tree.walk(item)]
-    words = {node.name for node in nodes if isinstance(node, tree.Name | tree.Call)}
+    words = {node.name for node in nodes if isinstance(node, tree.Name | tree.Call)} - set(values)
     words |= {node.value for node in nodes if isinstance(node, tree.Literal) and isinstance(node.value, str)}
-    learners = [each for each in LEARNERS.all() if each.name in words]
-    numeric = any(each.targets in (("numbers",), ("series",)) for each in learners)
-    return numeric or bool(words & {"poisson", "gaussian"})
+    targets = {each.targets for each in LEARNERS.all() if each.name in words}
+    if targets & {("numbers",), ("series",)} or words & {"poisson", "gaussian"}:
+        return "regressor"
+    return "classifier" if ("classes",) in targets else None
+
+
+def _check_seen(actual: Column, codes: Array) -> None:
+    """As with a spec's test table, some new labels are worth a remark, and only new ones are a mistake."""
+    if unseen := actual.take(np.isnan(codes)).without_unused_levels().levels:
+        hint = "To have scikit-learn give each fold every class, write `factor(y) ~` in the spec."
+        if np.isnan(codes).all():
+            raise ValueError(f"No label to score was seen in training: {listing(unseen)}. {hint}")
+        warn(f"Labels unseen in training count as wrong: {listing(unseen)}. {hint}")
 
 
 def _frame(X: Any, names: list[str] | None = None) -> pd.DataFrame:
@@ -224,17 +238,6 @@ def _by_position(y: Any, rows: Sized) -> Any:
             f"y must have one value for each of the {len(rows):,} rows, not shape {np.shape(y)}."
         )
     return y.array if isinstance(y, pd.Series) else pd.Series(np.ravel(y)).infer_objects().array
-
-
-def _are_codes(target: Any) -> bool:
-    """Whether it is what scikit-learn makes of class labels: the integers from 0, none left out."""
-    if target.dtype.kind not in "iu":
-        return False
-    distinct = np.unique(target.dropna())
-    return (
-        2 < len(distinct) <= min(MOST_CODES, len(target) // 2)
-        and (distinct == np.arange(len(distinct))).all()
-    )
 
 
 def _as_given(model: TrainedModel, sources: list[pd.Series]) -> Array:

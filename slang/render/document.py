@@ -44,6 +44,8 @@ def passages(output: Output) -> Iterator[tuple[tuple[Block, ...], list[str]]]:
         blocks = section.shown.blocks if section.shown else ()
         if current and opening(blocks) == current:
             blocks = blocks[len(current) :]
+        elif current and opening(blocks)[:1] == current[:1]:
+            current, blocks = opening(blocks), blocks[1:]
         elif blocks:
             current, told = opening(blocks), set()
         yield blocks, [note for note in section.notes if note not in told]

@@ -71,6 +71,12 @@ def on_rows(result: Result, entry: Entry) -> str:
     return f"on {ON_WORDS[result.study.on[0]]}{of_task(result, entry)}"
 
 
+def scored_on(result: Result, on: str) -> str:
+    """The rows that a score comes from, in words."""
+    blended = result.possible[0].resampling(on).resub_share
+    return "held-out and training rows (.632)" if blended else ON_WORDS[on]
+
+
 def score_axis(result: Result) -> Axis:
     metric = result.study.metrics[0]
     return Axis(f"{metric.name} ({metric.better} is better)")

@@ -10,7 +10,7 @@ from slang.errors import SlangError
 from slang.params import Quoted
 from slang.reports import SCORED, Report
 from slang.reports._sweeps import Sweep, sweeps
-from slang.reports._views import MODELS_OVERLAID, ON_WORDS, each_task, of_task, score_axis, written_name
+from slang.reports._views import MODELS_OVERLAID, each_task, of_task, score_axis, scored_on, written_name
 from slang.results.result import Entry, Result
 from slang.syntax import tree
 
@@ -62,8 +62,8 @@ def _view(result: Result, family: list[Entry], sweep: Sweep, ons: Sequence[str])
     metric, ons = result.study.metrics[0], [on for on in ons if on in family[0].folds]
     if not ons:
         return []
-    columns = {ON_WORDS[on]: _values(result, family, on) for on in ons}
-    losses = columns[ON_WORDS[ons[0]]] * metric.sign
+    columns = {scored_on(result, on): _values(result, family, on) for on in ons}
+    losses = columns[scored_on(result, ons[0])] * metric.sign
     best = tuple(np.flatnonzero(losses == np.fmin.reduce(losses)).tolist())
     title = f"{metric.name} of {family[0].candidate.name} by {sweep.parameter}{of_task(result, family[0])}"
     grid = Grid(Table.of({"model": [entry.label for entry in family]} | columns), best)
@@ -76,7 +76,7 @@ def along(result: Result, family: list[Entry], sweep: Sweep, ons: Sequence[str])
     for on in ons if lone else [on for on in ons if on in (ons[0], "train")]:
         values, dashed = _values(result, family, on), on == "train" and len(ons) > 1
         for label, at in list(sweep.lines.items())[:MODELS_OVERLAID]:
-            series = ON_WORDS[on] if lone else label
+            series = scored_on(result, on) if lone else label
             layers.append(Layer("line", sweep.values[at], values[at], series, dashed=dashed))
             layers += [Layer("points", sweep.values[at], values[at], series)] * (not dashed)
     title = f"{family[0].candidate.name} by {sweep.parameter}"

@@ -1,30 +1,39 @@
-"""Reports that show a table of the fitted model as it is."""
+"""Reports that show a table of the fitted model."""
 
 from __future__ import annotations
+
+from collections.abc import Iterator
 
 from slang.blocks import Block, Grid, Shown, Text
 from slang.data.table import Table
 from slang.errors import counted
 from slang.reports import Report
+from slang.reports._bootstrap import bootstrap_samples, bootstrapped
 from slang.reports._views import titled
 from slang.results.result import Entry, Result
 
 
 @Report(method="coef", example='data("mtcars")\nmpg ~ wt + hp | lm | coef')
 def coef(result: Result) -> Shown:
-    """The fitted model's coefficients, with standard errors and p-values where they are defined."""
+    """The fitted model's coefficients, with standard errors and p-values where they are defined.
 
-    def show(entry: Entry, table: Table) -> list[Block]:
-        filled = [name for name, column in table.columns.items() if not column.missing.all()]
-        grid, zero = Grid(table.select(filled).without("low", "high")), table["estimate"].values == 0
+    Under `bootstrap`, the standard errors and the bounds come from the samples.
+    """
+
+    def show(entry: Entry, table: Table) -> Iterator[Block]:
+        samples = len(bootstrap_samples(entry))
+        shown = table.select(name for name, column in table.columns.items() if not column.missing.all())
+        grid, zero = Grid(shown if samples else shown.without("low", "high")), table["estimate"].values == 0
         if len(table) <= grid.most or not zero.any():
-            return [grid]
-        return [
-            Grid(grid.table.take(~zero)),
-            Text(f"Not shown: {counted(int(zero.sum()), 'coefficient')} of 0.", "aside"),
-        ]
+            yield grid
+        else:
+            yield Grid(grid.table.take(~zero))
+            yield Text(f"Not shown: {counted(int(zero.sum()), 'coefficient')} of 0.", "aside")
+        if samples:
+            source = counted(samples, "bootstrap sample")
+            yield Text(f"Standard errors and 95% percentile bounds are from {source}.", "aside")
 
-    return titled(result, "coef", "Coefficients of {}", result.described("coef"), show)
+    return titled(result, "coef", "Coefficients of {}", bootstrapped(result, result.described("coef")), show)
 
 
 @Report(method="glance", example='data("mtcars")\nmpg ~ wt + hp | lm | glance')

@@ -27,10 +27,16 @@ def folds(result: Result) -> Shown:
     ]
 
     def show(task: list[Entry]) -> list[Block]:
-        title = Text(f"{metrics[0].name} by fold{of_task(result, task[0])}", "heading")
+        title = Text(f"{metrics[0].name} by {_unit(result, task[0])}{of_task(result, task[0])}", "heading")
         return [title, _quartiles(result, task), *boxes(result, task)]
 
     return Shown((Table.from_rows(rows).named("folds"),), each_task(best_first(result), show))
+
+
+def _unit(result: Result, entry: Entry) -> str:
+    """What the first metric has a value for each of."""
+    _, fold = result.score(entry, result.study.on[0], result.study.metrics[0]).places[0]
+    return "repeat" if fold is None else "fold"
 
 
 def _valid(result: Result, entry: Entry) -> np.ndarray:
@@ -53,4 +59,4 @@ def boxes(result: Result, task: list[Entry]) -> list[Block]:
         return []
     layers = tuple(Layer("box", np.array([at]), _valid(result, e), e.label) for at, e in enumerate(drawn))
     axes = Axis(ticks=tuple(entry.label for entry in drawn)), score_axis(result)
-    return [Chart("Scores of the folds", *axes, layers, flipped=True), *aside]
+    return [Chart(f"Scores of the {_unit(result, drawn[0])}s", *axes, layers, flipped=True), *aside]

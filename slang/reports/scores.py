@@ -11,7 +11,7 @@ from slang.evaluation.metrics import Metric
 from slang.evaluation.scoring import Score
 from slang.notes import note
 from slang.reports import SCORED, Report
-from slang.reports._views import ON_WORDS, TASKS_IN_FULL
+from slang.reports._views import TASKS_IN_FULL, scored_on
 from slang.results.result import Entry, Result
 
 MEMORISING = " Training scores favour models that memorise; add `cv(10)` to compare fairly."
@@ -31,7 +31,7 @@ def ranked_scores(result: Result) -> Shown:
     entries, rankings = result.entries, result.rankings()
     blocks: list[Block] = []
     for on in (on for on in study.on if any(on in entry.folds for entry in entries)):
-        blocks.append(Text(f"Scores on {ON_WORDS[on]}", "heading"))
+        blocks.append(Text(f"Scores on {scored_on(result, on)}", "heading"))
         blocks.append(
             _ranked(result, on, rankings)
             if len(rankings) <= TASKS_IN_FULL
@@ -98,7 +98,7 @@ def _tied_first(result: Result, ranked: list[Entry]) -> list[Entry]:
 
 
 def _over_tasks(result: Result, on: str, rankings: list[list[Entry]]) -> Grid:
-    """With many tasks, each model's mean over them, and how often it is the best."""
+    """With many tasks, each model's mean over them, and on the rows that rank, how often it is the best."""
     rows, first = [], result.study.metrics[0]
     for label in result.labels():
         entries = [entry for entry in result.entries if entry.label == label and on in entry.folds]
@@ -113,7 +113,8 @@ def _over_tasks(result: Result, on: str, rankings: list[list[Entry]]) -> Grid:
     sign = first.sign
     rows.sort(key=lambda row: (-row["tasks"], sign * (row[f"mean {first.name}"] or 0)))
     means = [f"mean {metric.name}" for metric in result.study.metrics]
-    return Grid(Table.from_rows(rows).select(["model", *means, "tasks", "best in"]))
+    table = Table.from_rows(rows).select(["model", *means, "tasks", "best in"])
+    return Grid(table if on == result.study.on[0] else table.without("best in"))
 
 
 def _finding(result: Result) -> list[Block]:
@@ -126,4 +127,4 @@ def _finding(result: Result) -> list[Block]:
 def best_said(result: Result, best: Entry) -> str:
     on, metric = result.study.on[0], result.study.metrics[0]
     value = result.score(best, on, metric).value
-    return f"Best by {metric.name} on {ON_WORDS[on]}: `{best.label}`, {value:.4g}."
+    return f"Best by {metric.name} on {scored_on(result, on)}: `{best.label}`, {value:.4g}."

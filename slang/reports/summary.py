@@ -11,7 +11,7 @@ from slang.notes import collecting, note
 from slang.plan.study import Use
 from slang.reports import REPORTS, SCORED, Report, make, make_all, use
 from slang.reports._sweeps import sweeps
-from slang.reports._views import ON_WORDS, best_first, best_variants, held_out, leading
+from slang.reports._views import best_first, best_variants, held_out, leading, scored_on
 from slang.reports.compare import finding
 from slang.reports.curve import along
 from slang.reports.curves import ROC, overlaid
@@ -92,7 +92,8 @@ def _own_scores(family: Result) -> Shown:
     declared = (METRICS[name] for core in entry.candidate.cores for name in core.learner.metrics)
     extra = tuple(m for m in dict.fromkeys(declared) if study.kind in m.targets and m not in study.metrics)
     rows = [
-        {"on": ON_WORDS[on]} | {m.name: family.score(entry, on, m).value for m in (*study.metrics, *extra)}
+        {"on": scored_on(family, on)}
+        | {m.name: family.score(entry, on, m).value for m in (*study.metrics, *extra)}
         for on in study.on
         if on in entry.folds
     ]

@@ -58,6 +58,11 @@ class Entry:
     def problem(self) -> Problem:
         return self.trial.problem
 
+    @property
+    def weights(self) -> str | None:
+        """The column of weights that its fitted model, which is no ensemble, was trained with."""
+        return self.candidate.cores[0].params.get("weights")
+
     def fitted(self) -> Ref:
         return self.planner.fitted(self.candidate, self.trial.final)
 
@@ -202,8 +207,7 @@ class Result:
         """What a method of the fitted models gives, for the entries whose models have it."""
 
         def plan(entry: Entry) -> Ref:
-            weights = entry.candidate.cores[0].params.get("weights")
-            arguments = entry.fitted(), method, entry.problem, entry.trial.final, weights
+            arguments = entry.fitted(), method, entry.problem, entry.trial.final, entry.weights
             return entry.planner.task(work.describe, *arguments, keep=True)
 
         return self.values(plan, [entry for entry in self.entries if entry.candidate.has(method)])

@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -6,9 +7,10 @@ import polars as pl
 import pytest
 from sklearn.base import clone, is_classifier, is_regressor
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.ensemble import VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression
-from sklearn.model_selection import GridSearchCV, cross_val_predict, cross_val_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -33,7 +35,7 @@ def test_the_target_may_stay_in_the_frame(cars):
 
 
 def test_a_search_reaches_the_spec(iris):
-    search = GridSearchCV(slang.Model("Species ~ . | knn(k=k)"), {"k": [100, 5]}, cv=3)
+    search = GridSearchCV(slang.Model("factor(Species) ~ . | knn(k=k)"), {"k": [100, 5]}, cv=3)
     search.fit(iris, iris["Species"])
     assert search.best_params_ == {"k": 5} and search.cv_results_["mean_test_score"][0] < 0.4
     with pytest.raises(ValueError, match="does not use `k`"):
@@ -73,15 +75,64 @@ def test_labels_come_back_as_they_were_given(iris, left, labels):
     assert (model.classes_[model.predict_proba(x).argmax(axis=1)] == predicted).all()
 
 
-def test_scikit_learns_class_codes_are_classes(iris, cars):
+@pytest.mark.parametrize("labels", [(0, 1), (-1, 1), (1, 2), (0, 1, 2), (3, 4, 5), (0.0, 1.0), ("a", "b")])
+@pytest.mark.parametrize("spec", ["y ~ wt | rpart", "factor(y) ~ wt | rpart", "y ~ wt | knn(k=3)"])
+def test_a_target_is_read_as_a_spec_reads_it_and_the_tags_agree(cars, spec, labels):
+    x, y = cars[["wt"]], np.resize(labels, 32)
+    frame = x.assign(y=y)
+    expected = slang.run(f"{spec} | resub", frame).model()
+    for given in ((x, y), (frame,)):
+        model = slang.Model(spec)
+        claimed = is_classifier(model), is_regressor(model)
+        assert model.fit(*given).predict(x).tolist() == expected.predict(x).tolist()
+        assert is_classifier(model) == hasattr(model, "predict_proba") == bool(expected.classes)
+        assert claimed in ((False, False), (is_classifier(model), is_regressor(model)))
+
+
+@pytest.mark.parametrize("spec", ["factor(y) ~ . | rpart", "y ~ . | lda"])
+def test_a_classifier_takes_the_codes_that_scikit_learns_tools_pass(iris, spec):
     x, y = iris.drop(columns="Species"), iris["Species"]
-    shares = cross_val_predict(slang.Model("y ~ . | rpart"), x, y, method="predict_proba")
+    shares = cross_val_predict(slang.Model(spec), x, y, method="predict_proba", cv=3)
     assert (shares.argmax(axis=1) == np.repeat([0, 1, 2], 50)).mean() > 0.9
-    codes = cars["gear"] - 3
-    assert slang.Model("y ~ wt | rpart").fit(cars, codes).predict(cars).dtype == codes.dtype
-    for spec in ("as.numeric(y) ~ wt | rpart", "y ~ wt | lm", "y ~ wt | glm(family=poisson)"):
-        assert is_regressor(slang.Model(spec).fit(cars, codes))
-    assert is_regressor(slang.Model("y ~ wt | rpart").fit(cars, cars["gear"]))
+    assert VotingClassifier([("ours", slang.Model(spec))], voting="soft").fit(x, y).score(x, y) > 0.9
+
+
+def test_tools_work_where_only_the_target_tells_the_kind(cars):
+    model, x = slang.Model("y ~ wt | knn(k=3)"), cars[["wt"]]
+    folds = KFold(3, shuffle=True, random_state=0)
+    assert cross_val_score(model, x, cars["am"], scoring="roc_auc", cv=folds).mean() > 0.8
+    assert cross_val_predict(model, x, cars["am"], method="predict_proba").shape == (32, 2)
+    assert np.isfinite(cross_val_score(model, x, cars["hp"])).all()
+
+
+def test_scoring_a_class_that_training_lacked_warns(iris):
+    model = slang.Model("Species ~ . | rpart").fit(iris[:100])
+    with pytest.warns(UserWarning, match="unseen in training.*virginica"):
+        assert model.score(iris[50:]) == 0.5
+    with pytest.raises(ValueError, match="No label to score was seen"):
+        model.score(iris[100:])
+
+
+def test_every_way_to_predict_warns_once_of_an_unseen_level(tmp_path):
+    train = pd.DataFrame({"g": ["a", "b"] * 5 + ["rare"], "y": np.arange(11.0)})
+    new = pd.DataFrame({"g": ["a", "new"], "y": [1.0, 2.0]})
+    model = slang.Model("y ~ g | lm").fit(train)
+    model.save(tmp_path / "m.slm")
+    classifier = slang.Model("I(y > 4) ~ g | nb").fit(train)
+    for predict in (
+        model.predict,
+        model.score,
+        classifier.predict_proba,
+        slang.load(tmp_path / "m.slm").predict_table,
+        lambda rows: slang.run("fit <- y ~ g | lm\np <- predict(fit, rows)", train, {"rows": rows}),
+        lambda rows: slang.run("predict(m, rows)", values={"m": model.model_, "rows": rows}),
+    ):
+        with pytest.warns(UserWarning, match="unseen in training.*new") as raised:
+            predict(new)
+        assert [each.filename for each in raised] == [__file__]
+    with warnings.catch_warnings(action="error"):
+        model.predict(train)
+        assert "unseen in training" in str(slang.run("y ~ g | lm | cv(3); scores", train).notes)
 
 
 def test_the_score_is_on_the_left_sides_scale(cars):
@@ -95,7 +146,7 @@ def test_the_score_is_on_the_left_sides_scale(cars):
 def test_tags_come_from_the_spec_and_then_from_the_target(cars):
     assert is_regressor(slang.Model("mpg ~ wt | scale | lm |> clip(0)"))
     assert is_regressor(slang.Model("as.numeric(hp) ~ wt | rf"))
-    assert is_classifier(slang.Model("y ~ . | pca(2) |> rf"))
+    assert is_classifier(slang.Model("y ~ . | pca(2) |> lda"))
     assert is_classifier(slang.Model("factor(cyl) ~ wt | rf"))
     fitted = slang.Model("mpg ~ wt | rpart").fit(cars)
     assert is_regressor(fitted) and not hasattr(fitted, "predict_proba")

@@ -10,6 +10,7 @@ from slang.evaluation.metrics import METRICS, Scored, Undefined
 from slang.evaluation.metrics._by_class import against_rest
 from slang.evaluation.metrics._curves import pr_points, roc_points
 from slang.learners import Prediction
+from tests.support import rows_of, run_spec
 
 
 def score(name, scored):
@@ -176,3 +177,15 @@ def test_an_undefined_score_gives_its_reason(names, scored, reason):
     for name in names.split():
         with pytest.raises(Undefined, match=reason):
             score(name, scored)
+
+
+def test_wekas_errors_count_a_declared_class_that_has_no_rows(tmp_path):
+    rows = "".join(f"{x},{y}\n" for x, y in enumerate("aaababbbbb", 1))
+    (tmp_path / "t.arff").write_text(
+        f"@relation r\n@attribute x numeric\n@attribute y {{a,none,b}}\n@data\n{rows}"
+    )
+    output = run_spec(
+        'data("t.arff")\ny ~ x | c45 | resub; metrics(mae, rmse, rae, rrse); scores', folder=tmp_path
+    )
+    as_j48_prints = [0.1067, 0.2309, 0.305882, 0.571463]
+    assert [row["value"] for row in rows_of(output, "scores")] == pytest.approx(as_j48_prints, abs=5e-5)
