@@ -155,6 +155,7 @@ def settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
         ),
         "weights": WEIGHTS,
     },
+    missing="complete",
     accepts=("s", "offset"),
     settle=settle,
     summary=("coef", "glance"),

@@ -205,6 +205,7 @@ def settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
         "weights": WEIGHTS,
     },
     targets=("numbers",),
+    missing="complete",
     settle=settle,
     summary=("glance",),
     effort=10,
