@@ -41,6 +41,12 @@ class Scaling:
         return self.centre + np.divide(scaled, self.factor, out=np.zeros_like(scaled), where=self.factor > 0)
 
 
+def within_reach(rows: Array, matrices: Array) -> Array:
+    """`rows`, with outlandish values pulled in so that their product with each matrix can be squared."""
+    bounds = 1e100 / np.abs(matrices).max(axis=(0, 2), initial=1e-200)
+    return rows.clip(-bounds, bounds)
+
+
 def columns_by_content(values: Array) -> Array:
     """An order of the columns that depends neither on their names nor on the order they came in."""
     keys = np.einsum("ij,i->j", values, np.sqrt(np.arange(len(values)) + np.pi))

@@ -11,6 +11,7 @@ from slang.data.table import Array, Table
 from slang.errors import SlangError, counted, listing
 from slang.formula.frame import Data, Frame
 from slang.learners import Learner, Prediction
+from slang.learners._inputs import within_reach
 from slang.parallel import parallel_map
 from slang.params import Whole
 from slang.unsupervised.clustering import Clustering, by_size
@@ -29,7 +30,8 @@ class Mixture(Clustering):
         return self.fitted.components.memberships(points)[0].argmax(axis=0)
 
     def predict(self, x: Frame) -> Prediction:
-        members = self.fitted.components.memberships(self.space.points(x))[0]
+        components = self.fitted.components
+        members = components.memberships(within_reach(self.space.points(x), components.whitening))[0]
         chances = {f"prob_{number}": each for number, each in enumerate(members, 1)}
         return Prediction(members.argmax(axis=0) + 1.0, extra=chances)
 

@@ -13,12 +13,13 @@ from slang import limits
 from slang.data.table import Array, Column, Table
 from slang.formula.frame import Data, Frame
 from slang.learners import Learner, Model, Prediction
-from slang.learners._inputs import softmax
+from slang.learners._inputs import softmax, within_reach
 from slang.notes import note
 from slang.parallel import checkpoint
 
 # As in MASS, a direction with a smaller standard deviation than this, on a unit scale, counts as empty.
 _TOLERANCE = 1e-4
+_SMALLEST_RANGE = 1e-290
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,8 @@ class Linear(Classes):
     def predict(self, x: Frame) -> Prediction:
         middle = self.sizes @ self.centres / self.sizes.sum()
         centres = (self.centres - middle) @ self.directions
-        scores = centres @ ((x.design - middle) @ self.directions).T
+        rows = within_reach(x.design, self.directions[None])
+        scores = centres @ ((rows - middle) @ self.directions).T
         scores += (np.log(self.sizes) - 0.5 * np.square(centres).sum(axis=1))[:, None]
         return Prediction(softmax(scores.T))
 
@@ -71,10 +73,10 @@ class Quadratic(Classes):
     log_volumes: Array
 
     def predict(self, x: Frame) -> Prediction:
-        scores = np.empty((len(self.names), len(x)))
+        scores, rows = np.empty((len(self.names), len(x))), within_reach(x.design, self.spheres)
         for position, (centre, sphere) in enumerate(zip(self.centres, self.spheres, strict=True)):
             checkpoint()
-            sphered = (x.design - centre) @ sphere
+            sphered = (rows - centre) @ sphere
             scores[position] = -0.5 * np.einsum("ij,ij->i", sphered, sphered)
         return Prediction(softmax(scores.T + np.log(self.sizes) - self.log_volumes))
 
@@ -91,9 +93,12 @@ def _pool(data: Data, learner: str) -> tuple[Classes, Array, Array]:
         centres[:, column] = np.bincount(data.y, values) / sizes
         np.subtract(values, centres[:, column].take(data.y), out=within[:, column])
     freedom = max(len(data) - len(sizes), 1)
-    spread = np.sqrt(np.einsum("ij,ij->j", within, within) / freedom)
-    varies = design.max(axis=0) > design.min(axis=0)
-    floor = _TOLERANCE * centres.std(axis=0)
+    ranges = np.ptp(design, axis=0)
+    varies = ranges > _SMALLEST_RANGE
+    # In units of its range, no column is too large or too small to square.
+    units = np.where(varies, ranges, np.inf)
+    spread = ranges * np.linalg.norm(within / units, axis=0) / np.sqrt(freedom)
+    floor = ranges * _TOLERANCE * (centres / units).std(axis=0)
     ordinary, decisive = varies & (spread > floor), varies & (spread <= floor)
     if decisive.any():
         note(f"`{learner}` found terms that vary between classes but not within", compress(terms, decisive))

@@ -13,7 +13,7 @@ from slang.learners import Learner, Model, Prediction
 from slang.notes import note
 from slang.params import Whole
 from slang.tags import stored
-from slang.unsupervised.points import Space, checked_points, training_points
+from slang.unsupervised.points import LARGEST_VALUE, Space, checked_points, training_points
 
 if TYPE_CHECKING:
     from slang.neighbours.index import Found, Index, Use
@@ -40,7 +40,8 @@ class LocalOutliers(Model):
 
         index = Index(self.points)
         average = _averager(index, self.radii, self.densities, own=False)
-        reach, around = index.search(self.space.points(x), self.k, average, TIED)
+        points = self.space.points(x).clip(-LARGEST_VALUE, LARGEST_VALUE)
+        reach, around = index.search(points, self.k, average, TIED)
         return Prediction(around * reach)
 
     def validate(self, columns: int) -> None:

@@ -18,6 +18,8 @@ from slang.linear.newton import information
 from slang.parallel import checkpoint
 
 STEPS = 1000
+# A fit gives up after so many steps with no move smaller than its smallest yet.
+PATIENCE = 30
 
 
 def passes(work: int) -> int:
@@ -62,6 +64,8 @@ class Descent:
                 self._balance(l1, l2)
             if moves[-1] < tolerance:
                 return True
+            if len(moves) - np.argmin(moves) > PATIENCE:
+                break
             if self.family is not GAUSSIAN and np.abs(self.beta - before).max() > 0.25:
                 self._back_off(before, l1, l2)
         return False

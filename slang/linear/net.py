@@ -9,6 +9,7 @@ import numpy as np
 
 from slang.data.table import Array
 from slang.formula.frame import Data
+from slang.linear.basis import ROUNDING
 from slang.linear.descent import ByProducts, descent
 from slang.linear.families import GAUSSIAN, Multinomial, Response
 from slang.linear.shrunk import Standardised, Validation
@@ -80,11 +81,14 @@ class Net:
         if intercept:
             beta[:, :, 0] = (response.family.link(response.y @ weights.T) - weights @ response.offset).T
         self.descent = descent(z, response, weights, beta)
+        # Rounding alone makes moves of this size, so no fit can be asked to settle further.
+        self.rounding = max((ROUNDING * float(np.abs(response.y).max())) ** 2, 1e-200)
         if intercept and response.offset.any():
-            self.descent.solve(BARRED * self.l1, 0 * self.l1, EXACT * self.descent.deviances(beta).max())
+            tolerance = max(EXACT * self.descent.deviances(beta).max(), self.rounding)
+            self.descent.solve(BARRED * self.l1, 0 * self.l1, tolerance)
         self.null = self.descent.beta.copy()
         self.null_deviances = self.descent.deviances(self.null).clip(0)
-        self.unit = max(self.null_deviances.max(), 1e-28 * float(np.abs(response.y).max()) ** 2, 1e-300)
+        self.unit = max(self.null_deviances.max(), self.rounding)
         if response.family is GAUSSIAN:  # glmnet standardises the target too, which shows in the ridge part.
             self.l2 /= np.sqrt(np.maximum(self.null_deviances, 1e-20 * self.unit))[:, None]
         if problem.adaptive:
@@ -94,16 +98,19 @@ class Net:
         """Divides each penalty by the size of a first estimate (Zou, 2006), keeping their mean."""
         response = self.problem.response
         is_determined = response.family is GAUSSIAN and response.rows > 2 * self.l1.shape[1]
-        self.descent.solve(self.barred, self.l1**2 * (1e-8 if is_determined else 0.01), EXACT * self.unit)
+        self._settles(self.barred, self.l1**2 * (1e-8 if is_determined else 0.01), EXACT)
         sizes = np.linalg.norm(self.descent.beta, axis=1) * self.l1
         factors = 1 / np.maximum(sizes, 1e-6 * sizes.max(axis=1, keepdims=True) + 1e-100) * ~is_fixed
         means = factors.sum(axis=1, keepdims=True) / np.maximum((~is_fixed).sum(axis=1, keepdims=True), 1)
         self.l1 = self.l1 * np.divide(factors, means, out=np.ones_like(factors), where=~is_fixed)
         self.descent.beta = self.null.copy()
 
+    def _settles(self, l1: Array, l2: Array, tolerance: float) -> bool:
+        return self.descent.solve(l1, l2, max(tolerance * self.unit, self.rounding))
+
     def _solve(self, lambda_: float, tolerance: float) -> Array:
         l1 = lambda_ * self.problem.alpha * self.l1 + self.barred
-        if not self.descent.solve(l1, lambda_ * self.l2, tolerance * self.unit) and tolerance == EXACT:
+        if not self._settles(l1, lambda_ * self.l2, tolerance) and tolerance == EXACT:
             note("A penalised fit did not converge, so its coefficients may be off. Try a larger `lambda`.")
         return self.descent.beta.copy()
 
@@ -112,7 +119,9 @@ class Net:
         fits = self.descent
         slopes = np.abs((fits.weights * (fits.y - fits.family.mean(fits.eta(self.null)))) @ fits.z.T)
         largest = float((slopes / np.where(self.l1 > 0, self.l1, np.inf)).max(initial=0))
-        return (largest or 1.0) / max(self.problem.alpha, 1e-3) * (1 + 1e-9)
+        if largest**2 <= self.rounding:  # Nothing explains the target, so any lambda will do.
+            largest = max(1.0, 1e3 * self.rounding**0.5)
+        return largest / max(self.problem.alpha, 1e-3) * (1 + 1e-9)
 
     def at(self, lambdas: Sequence[float]) -> dict[float, Array]:
         """Exact fits. Each starts from a rung of one fixed ladder, so none depends on the others.

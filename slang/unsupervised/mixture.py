@@ -31,11 +31,14 @@ class Components:
     axes: Array
     variances: Array
 
+    @property
+    def whitening(self) -> Array:
+        return self.axes / np.sqrt(self.variances)[:, None]
+
     def memberships(self, points: Array) -> tuple[Array, float]:
         """A row for each component with each point's probability of belonging, and the log-likelihood."""
-        whitening = self.axes / np.sqrt(self.variances)[:, None]
         logs = np.empty((len(self.weights), len(points)))
-        for index, (mean, matrix) in enumerate(zip(self.means, whitening)):
+        for index, (mean, matrix) in enumerate(zip(self.means, self.whitening)):
             white = matrix.T @ (points.T - mean[:, None])
             logs[index] = np.einsum("ij,ij->j", white, white) / -2
         logs += (np.log(self.weights) - np.log(2 * np.pi * self.variances).sum(axis=1) / 2)[:, None]
