@@ -67,14 +67,24 @@ class Booster:
 
 
 @contextmanager
-def booster(values: Array, y: Array, settings: Mapping[str, Any]) -> Iterator[Booster]:
-    values, y = np.asfortranarray(values, float), np.ascontiguousarray(y, np.float32)
+def _dataset(values: Array, settings: bytes, binned_as: c_void_p | None = None) -> Iterator[c_void_p]:
+    values, handle = np.asfortranarray(values, float), c_void_p()
+    matrix = (c_void_p(values.ctypes.data), _FLOAT64, *values.shape, False)
+    _call("DatasetCreateFromMat", *matrix, settings, binned_as, byref(handle))
+    try:
+        yield handle
+    finally:
+        _call("DatasetFree", handle)
+
+
+@contextmanager
+def booster(values: Array, y: Array, settings: Mapping[str, Any], sample: Array | None) -> Iterator[Booster]:
+    """The bins come from the rows of `sample`, if it is given."""
+    y, handle = np.ascontiguousarray(y, np.float32), c_void_p()
     text = " ".join(f"{name}={value}" for name, value in settings.items()).encode()
-    rows, handle = c_void_p(), c_void_p()
     with ExitStack() as cleanup:
-        matrix = (c_void_p(values.ctypes.data), _FLOAT64, *values.shape, False)
-        _call("DatasetCreateFromMat", *matrix, text, None, byref(rows))
-        cleanup.callback(_call, "DatasetFree", rows)
+        bins = None if sample is None else cleanup.enter_context(_dataset(sample, text))
+        rows = cleanup.enter_context(_dataset(values, text, bins))
         _call("DatasetSetField", rows, b"label", c_void_p(y.ctypes.data), len(y), _FLOAT32)
         _call("BoosterCreate", rows, text, byref(handle))
         cleanup.callback(_call, "BoosterFree", handle)

@@ -9,19 +9,35 @@ import numpy as np
 from slang.data.table import Array, Table
 from slang.errors import SlangError
 from slang.formula.frame import Data, Frame
-from slang.formula.layout import Variable
 from slang.learners import Learner, Model, Prediction
 from slang.learners._inputs import Scaling, classes_by_size, columns_by_content, softmax
 from slang.notes import note
 from slang.parallel import checkpoint, parallel_map
 from slang.params import Number, Whole
 from slang.tags import stored
+from slang.trees.levels import doubtful_levels, levels_differ, pooled_codes
 from slang.trees.tables import importance_table
 
 _ROWS_A_PIECE = 2**15
 _MOST_CLASSES = 1_000
 # LightGBM takes what is below 1e-35 for 0.
 _SMALLEST_SCALE = 1e-30
+_BINNED_ROWS = 200_000
+_FIXED = {
+    "bagging_freq": 1,
+    # LightGBM's defaults for levels suit millions of rows. It ignores a level with fewer than `cat_smooth`.
+    "min_data_per_group": 1,
+    "cat_smooth": 1,
+    "cat_l2": 0,
+    "max_cat_to_onehot": 1,
+    "min_data_in_bin": 1,
+    "feature_pre_filter": False,
+    "use_missing": False,
+    "deterministic": True,
+    "force_col_wise": True,
+    "num_threads": 1,
+    "verbosity": -1,
+}
 
 
 @stored("boost.trees")
@@ -130,7 +146,7 @@ class Boosted(Model):
 
 
 def _unpacked(
-    fields: list[dict[str, str]], columns: Array, variables: Sequence[Variable], scores: Array
+    fields: list[dict[str, str]], columns: Array, codes: Mapping[int, Array], scores: Array
 ) -> Trees:
     """From LightGBM's text, where a split leaves its left side the number of the leaf that it split."""
 
@@ -148,11 +164,11 @@ def _unpacked(
             split = len(sources)
             sources.append(~node)
             marks.append(marks[0])
-            if _is_unordered(variable := variables[split_variables[split]]):
+            if (own := codes.get(split_variables[split])) is not None:
                 start, end = map(int, tree["cat_boundaries"].split()[int(cuts[split]) :][:2])
                 words = np.array(tree["cat_threshold"].split()[start:end], "<u4")
-                stays = np.unpackbits(words.view(np.uint8), count=len(variable.levels), bitorder="little")
-                marks[-1], cuts[split] = stays == 0, np.nan
+                stays = np.unpackbits(words.view(np.uint8), count=len(own), bitorder="little")
+                marks[-1], cuts[split] = stays[own] == 0, np.nan
     return Trees(
         sizes=joined("num_leaves", np.intp) - 1,
         scores=np.resize(scores, len(fields)),
@@ -166,8 +182,82 @@ def _unpacked(
     )
 
 
-def _is_unordered(variable: Variable) -> bool:
-    return len(variable.levels) > 2 and not variable.ordered
+def _binning_sample(values: Array, factors: list[int]) -> Array:
+    """Rows from which LightGBM gives every level a bin.
+
+    It leaves out a factor's rarest level unless some value is missing, so the last row has -1 for each.
+    """
+    spaced = np.arange(0, len(values), len(values) // _BINNED_ROWS + 1)
+    if len(spaced) < len(values):
+        firsts = [np.unique(values[:, place], return_index=True)[1] for place in factors]
+        spaced = np.union1d(spaced, np.concatenate(firsts))
+    sample = values[np.append(spaced, 0)]
+    sample[-1, factors] = -1
+    return sample
+
+
+def _grown(
+    data: Data, codes: Mapping[int, Array], settings: Mapping[str, Any], rounds: Sequence[int]
+) -> list[Boosted]:
+    """A model for each number of `rounds`. `codes` has, for each unordered factor, the code of each level."""
+    from slang.learners._lightgbm import booster
+
+    classes = len(data.classes)
+    if classes:
+        by_size = classes_by_size(data.y)
+        target, y, scores = None, np.argsort(by_size)[data.y], by_size[classes == 2 :]
+    else:
+        target = Scaling.of(data.y)
+        y, scores = target(data.y), np.zeros(1, np.intp)
+    columns = columns_by_content(data.x.values)
+    values, bins = data.x.values[:, columns], np.full(len(columns), 255)
+    factors = [place for place, column in enumerate(columns) if column in codes]
+    for place in factors:
+        own = codes[columns[place]]
+        values[:, place], bins[place] = own[values[:, place].astype(np.intp)], len(own) + 1
+    sample = _binning_sample(values, factors) if factors else None
+    settings = {
+        **_FIXED,
+        **settings,
+        "objective": "regression" if target else "binary" if classes == 2 else "multiclass",
+        "num_class": len(scores),
+        "max_delta_step": 10 if classes else 0,
+        "categorical_feature": ",".join(map(str, factors)),
+        "max_bin_by_feature": ",".join(map(str, bins)),
+        "max_cat_threshold": bins.max(),
+        "bin_construct_sample_cnt": _BINNED_ROWS if sample is None else len(sample),
+    }
+    counts = [0]
+    with booster(values, y, settings, sample) as grown:
+        for _ in range(max(rounds)):
+            checkpoint()
+            grown.grow()
+            counts.append(grown.tree_count())
+        trees = _unpacked(grown.trees(), columns, codes, scores)
+    names = tuple(variable.name for variable in data.x.variables)
+    return [Boosted(trees.first(counts[n]), names, classes, target, len(data), n) for n in rounds]
+
+
+def _level_codes(data: Data, settings: Mapping[str, Any]) -> dict[int, Array]:
+    """Pools a factor's doubtful levels, unless they explain what a quick fit without them leaves."""
+    factors, pooled = {}, {}
+    for column, variable in enumerate(data.x.variables):
+        if len(variable.levels) > 2 and not variable.ordered:
+            factors[column] = data.x.values[:, column].astype(np.intp)
+            pooled[column] = doubtful_levels(factors[column], len(variable.levels))
+    codes = {column: pooled_codes(marks) for column, marks in pooled.items()}
+    if doubtful := [column for column, marks in pooled.items() if marks.any()]:
+        (quick,) = _grown(data, codes, {**settings, "learning_rate": 0.25}, [50])
+        fitted = quick.predict(data.x).values
+        if quick.target:
+            residuals = (quick.target(data.y) - quick.target(fitted))[None]
+        else:
+            residuals = (data.y == np.arange(quick.classes)[:, None]) - fitted.T
+        for column in doubtful:
+            rows = pooled[column][factors[column]]
+            if levels_differ(factors[column][rows], residuals[:, rows]):
+                codes[column] = np.arange(len(codes[column]))
+    return codes
 
 
 def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -214,48 +304,11 @@ def boost(
     bag_fraction: float,
 ) -> list[Boosted]:
     """Gradient boosting: a sum of small trees, each fitted to the errors of those before it."""
-    from slang.learners._lightgbm import booster
-
-    classes, variables = len(data.classes), data.x.variables
-    if classes:
-        by_size = classes_by_size(data.y)
-        target, y, scores = None, np.argsort(by_size)[data.y], by_size[classes == 2 :]
-    else:
-        target = Scaling.of(data.y)
-        y, scores = target(data.y), np.zeros(1, np.intp)
-    columns = columns_by_content(data.x.values)
-    factors = [str(place) for place, column in enumerate(columns) if _is_unordered(variables[column])]
     settings = {
-        "objective": "regression" if target else "binary" if classes == 2 else "multiclass",
-        "num_class": len(scores),
         "learning_rate": shrinkage,
         "num_leaves": interaction_depth + 1,
         "min_data_in_leaf": n_minobsinnode,
         "bagging_fraction": bag_fraction,
-        "bagging_freq": 1,
         "seed": rng.integers(2**31 - 1),
-        "categorical_feature": ",".join(factors),
-        # LightGBM's defaults for levels suit millions of rows, and would ignore the factors of a small table.
-        "min_data_per_group": n_minobsinnode,
-        "cat_smooth": min(n_minobsinnode, len(data) / 200),
-        "cat_l2": 0,
-        "max_cat_to_onehot": 1,
-        "max_cat_threshold": 256,
-        "min_data_in_bin": 1,
-        "max_delta_step": 10 if classes else 0,
-        "feature_pre_filter": False,
-        "use_missing": False,
-        "deterministic": True,
-        "force_col_wise": True,
-        "num_threads": 1,
-        "verbosity": -1,
     }
-    counts = [0]
-    with booster(data.x.values[:, columns], y, settings) as grown:
-        for _ in range(max(n_trees)):
-            checkpoint()
-            grown.grow()
-            counts.append(grown.tree_count())
-        trees = _unpacked(grown.trees(), columns, variables, scores)
-    names = tuple(variable.name for variable in variables)
-    return [Boosted(trees.first(counts[n]), names, classes, target, len(data), n) for n in n_trees]
+    return _grown(data, _level_codes(data, settings), settings, n_trees)

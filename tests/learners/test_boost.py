@@ -48,3 +48,38 @@ def test_damaged_trees_are_caught(cars):
     for damage in [{"variables": model.trees.variables + 3}, {"sizes": model.trees.sizes + 1}]:
         with pytest.raises(ValueError, match="boost"):
             replace(model, trees=replace(model.trees, **damage)).validate(3)
+
+
+def held_out_r2(columns, **params):
+    data = make_data(columns, "y")
+    train, test = data.take(np.arange(len(data) // 5, len(data))), data.take(np.arange(len(data) // 5))
+    return 1 - np.mean((fit("boost", train, **params).predict(test.x).values - test.y) ** 2) / test.y.var()
+
+
+@pytest.mark.parametrize("binned_rows", [200_000, 50])
+def test_the_rarest_level_is_learnt(binned_rows, monkeypatch):
+    monkeypatch.setattr("slang.learners.boost._BINNED_ROWS", binned_rows)
+    levels = np.where(np.arange(8000) % 125 == 7, 2, np.arange(8000) % 2)
+    assert held_out_r2({"g": ["abc"[each] for each in levels], "y": np.array([0.0, 1, 50])[levels]}) > 0.999
+
+
+def test_small_levels_are_learnt_beside_a_stronger_number():
+    rng = np.random.default_rng(0)
+    levels, x = rng.integers(300, size=3000), rng.normal(size=3000)
+    y = 3 * x + rng.normal(size=300)[levels]
+    assert held_out_r2({"x": x, "g": [f"l{each}" for each in levels], "y": y}, interaction_depth=3) > 0.97
+
+
+def test_small_levels_tell_classes_apart():
+    levels = np.random.default_rng(0).integers(300, size=3000)
+    data = make_data({"g": [f"l{each}" for each in levels], "y": ["abc"[each % 3] for each in levels]}, "y")
+    assert (fit("boost", data).predict(data.x).predicted == data.y).mean() > 0.98
+
+
+@pytest.mark.parametrize("levels", [200, 1000])
+def test_small_levels_of_noise_do_no_harm(levels):
+    rng = np.random.default_rng(levels)
+    x = rng.normal(size=2000)
+    columns = {"x": x, "y": x + rng.normal(size=2000)}
+    noise = {"g": [f"l{each}" for each in rng.integers(levels, size=2000)]}
+    assert held_out_r2(columns | noise) > held_out_r2(columns) - 0.01

@@ -1,0 +1,45 @@
+"""Which levels of a factor boosting may tell apart.
+
+Trees can fit any noise through a factor with many small levels, and then neglect the other variables. So
+such levels count as one, unless their rows differ by more than chance.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from slang.data.table import Array
+
+SMALL = 20
+MANY = 10
+# Fewer rows than this share can do little harm.
+HARMLESS = 0.05
+# In standard deviations of the statistic under chance.
+BEYOND_CHANCE = 2.5
+
+
+def doubtful_levels(codes: Array, levels: int) -> Array:
+    """Marks the small levels, if they are enough to do harm."""
+    sizes = np.bincount(codes, minlength=levels)
+    small = sizes < SMALL
+    return small & (np.count_nonzero(sizes[small]) > MANY and sizes[small].sum() > HARMLESS * len(codes))
+
+
+def pooled_codes(pooled: Array) -> Array:
+    """A code for each level. Those marked as `pooled` share the first of theirs."""
+    return np.where(pooled, pooled.argmax(), np.arange(len(pooled)))
+
+
+def levels_differ(codes: Array, residuals: Array) -> bool:
+    """A one-way analysis of variance of `residuals`, which has a row for each score."""
+    _, codes, sizes = np.unique(codes, return_inverse=True, return_counts=True)
+    between_df, within_df = len(sizes) - 1, len(codes) - len(sizes)
+    if not within_df:
+        return False
+    centred = residuals - residuals.mean(axis=1, keepdims=True)
+    between = sum((np.bincount(codes, each) ** 2 / sizes).sum() for each in centred)
+    total = np.square(centred).sum()
+    # Under chance, the levels' share of the variance has a beta distribution.
+    expected = between_df / (len(codes) - 1)
+    spread = np.sqrt(2 * expected * (1 - expected) / (len(codes) + 1))
+    return bool(between > (expected + BEYOND_CHANCE * spread) * total)
