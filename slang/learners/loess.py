@@ -120,7 +120,7 @@ def split_cells(points: Array, most: int) -> tuple[Array, Array, Array]:
     axes, halves = [], []
     for cell, box in enumerate(boxes):
         own = members.pop(cell)
-        axis = int(np.ptp(own, axis=1).argmax())
+        axis = int(np.ptp(own, axis=1).argmax()) if own.size else 0
         cut = _median_cut(own[axis]) if own.shape[1] > most else None
         axes.append(axis)
         if cut is None or not box[0, axis] < cut < box[1, axis]:
@@ -134,12 +134,12 @@ def split_cells(points: Array, most: int) -> tuple[Array, Array, Array]:
     return np.array(boxes), np.array(axes), np.array(halves)
 
 
-def _median_cut(values: Array) -> float | None:
-    """The value just below the gap between distinct values that is nearest the middle."""
+def _median_cut(values: Array) -> float:
+    """The value just below the gap between distinct values that is nearest the middle, or the only value."""
     ordered = np.sort(values)
     gaps = np.flatnonzero(np.diff(ordered) > 0)
     if not len(gaps):
-        return None
+        return float(ordered[0])
     gap = gaps[np.abs(gaps - (len(values) - 1) // 2 - 0.25).argmin()]
     return float(ordered[gap])
 
@@ -160,7 +160,8 @@ def local_fit(points: Array, y: Array, weights: Array, at: Array, span: float, d
     z = np.array([np.ones(len(near)), *offsets[: len(at) * degree], *(one * other for one, other in pairs)])
     weighted = z * (weights[near] * closeness * closeness * closeness)
     products = weighted @ z.T
-    lengths = np.sqrt(products.diagonal()) + 1e-100
+    lengths = np.sqrt(products.diagonal())
+    lengths[lengths < 1e-12 * lengths[0]] = np.inf  # The neighbours do not vary in that direction.
     scaled = products / lengths / lengths[:, None]
     found, _, rank, _ = np.linalg.lstsq(scaled, weighted @ y[near] / lengths, rcond=1e-13)
     if rank < len(z):
@@ -214,14 +215,14 @@ def settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 def loess(data: Data, rng: np.random.Generator, span: float, degree: int, weights: str | None) -> Surface:
     """Local polynomial regression on one to four numbers, as R's `loess`."""
     design, row_weights = data.x.design, Response.of(data, "gaussian").weights
-    if not (np.abs(design) < 1e150).all():
-        raise SlangError(*TOO_LARGE)
     trim = -(-len(data) // 10) if len(data) > 3 else 0
     middle = np.sort(design, axis=0)[trim : len(data) - trim]
     centre, spread = middle.mean(axis=0), middle.std(axis=0, ddof=1)
     scale = np.where(np.ptp(middle, axis=0) > 0, spread, np.ptp(design, axis=0))
     scale[scale == 0] = np.inf
     points = np.ascontiguousarray(((design - centre) / scale).T)
+    if not np.abs(points).max() < 1e150:
+        raise SlangError(*TOO_LARGE)
     boxes, axes, halves = split_cells(points, int(len(data) * span * CELL))
     sides = np.array(list(itertools.product((0, 1), repeat=len(points))))
     vertices, corners = np.unique(

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import fit, make_data
+from support import fit, make_data, rows_of, run_spec
 
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
@@ -75,3 +75,24 @@ def test_loess_says_what_it_will_cost_before_it_starts():
 def test_loess_refuses_what_r_does(columns, message):
     with pytest.raises(SlangError, match=message):
         fit("loess", make_data(CARS.select(["mpg", *columns]), "mpg"))
+
+
+@pytest.mark.parametrize(
+    "study", ["Ozone ~ s(Solar.R) + s(Wind) | gam", "Ozone ~ Solar.R + Wind | loess"], ids=["gam", "loess"]
+)
+def test_smoothers_leave_out_incomplete_rows(study):
+    assert rows_of(run_spec(f'data("airquality")\n{study} | resub; glance'), "glance")[0]["n"] == 111
+
+
+def test_loess_fits_tied_values_as_r_does():
+    x = np.arange(1, 7).repeat(5)
+    data = make_data({"x": x, "y": np.sin(x) + np.arange(1, 31) % 7 / 7}, "y")
+    expected = [1.4211039745, 1.0114159947, 0.5611154829, -0.1006830655, -0.1858358218, -0.1869577603]
+    assert fit("loess", data, degree=1).predict(data.x).values[::5] == pytest.approx(expected, abs=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_loess_stays_within_the_targets_on_two_valued_predictors(seed):
+    rng = np.random.default_rng(seed)
+    data = make_data({"u": rng.integers(2, size=40), "v": rng.integers(2, size=40), "y": rng.random(40)}, "y")
+    assert np.abs(fit("loess", data).predict(data.x).values - 0.5).max() < 0.5
