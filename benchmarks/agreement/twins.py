@@ -1,0 +1,119 @@
+"""Each model beside its twin in R or Weka. To add one, add a line to `TWINS`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Twin:
+    """A slang model, and the R code that should give the same numbers.
+
+    target     the column to learn: "number", "count", "class", "binary", or "" for none
+    r          sees the formula `f` and the tables `train` and `test`; a matrix is read by columns
+    report     a table about `fit`, which may use `train` and `test`; `columns` is a pattern for its columns that are compared
+    gaps       whether training rows keep their missing values ("train"), or test rows too ("all")
+    term       how a number with over 10 distinct values enters the formula
+    most       how many predictors to use
+    tolerance  the largest difference that agrees, as a share of the spread of R's numbers
+    signed     whether the sign of the numbers means anything
+    better     1 if a higher number than R's agrees too, as a better optimum; -1 if a lower one does
+    """
+
+    model: str
+    target: str
+    r: str
+    report: str = "predict(fit, test)"
+    columns: str = ""
+    gaps: str = ""
+    factors: bool = True
+    term: str = "{}"
+    most: int = 8
+    tolerance: float = 1e-6
+    signed: bool = True
+    better: int = 0
+
+    @property
+    def name(self) -> str:
+        return ", ".join(filter(None, [self.model, self.target, self.columns]))
+
+
+def net(model: str, target: str, alpha: float, family: str = "family_of(train$y)") -> Twin:
+    fit = (
+        f"glmnet(X(train), train$y, {family}, alpha={alpha}, lambda=0.02 * 2^(8:0), thresh=1e-14, maxit=1e7)"
+    )
+    answer = f'drop(predict({fit}, X(test), s=0.02, type="response"))'
+    return Twin(model, target, answer if target in ("number", "count") else f"both({answer})", tolerance=1e-3)
+
+
+def points(model: str, r: str, report: str, columns: str, **more) -> Twin:
+    return Twin(model, "", r, f"{report}(fit)", columns, factors=False, **more)
+
+
+RESPONSE = 'test, type="response"'
+TWINS = [
+    Twin("lm", "number", "predict(lm(f, train), test)", gaps="train"),
+    Twin("lm", "number", "coef(summary(lm(f, train)))[, 4]", "drop_na(coef(fit))", "p_value", gaps="train"),
+    Twin(
+        "glm", "binary", f"both(predict(glm(f, binomial, train), {RESPONSE}))", gaps="train", tolerance=1e-4
+    ),
+    Twin('glm(family="poisson")', "count", f"predict(glm(f, poisson, train), {RESPONSE})", gaps="train"),
+    Twin(
+        "glm",
+        "class",
+        'both(predict(multinom(f, train, maxit=5000, reltol=1e-14, trace=FALSE), test, "probs"))',
+        tolerance=1e-3,
+    ),
+    Twin("step", "number", "predict(step(lm(f, train), trace=0), test)"),
+    Twin(
+        "step", "binary", f"both(predict(step(glm(f, binomial, train), trace=0), {RESPONSE}))", tolerance=1e-4
+    ),
+    net("ridge(lambda=0.02)", "number", 0),
+    net("lasso(lambda=0.02)", "number", 1),
+    net("lasso(lambda=0.02)", "binary", 1),
+    net('lasso(lambda=0.02, family="poisson")', "count", 1, '"poisson"'),
+    net("glmnet(alpha=0.5, lambda=0.02)", "class", 0.5),
+    Twin(
+        "gam",
+        "number",
+        "predict(gam(f, data=train), test)",
+        gaps="train",
+        term="s({})",
+        most=3,
+        tolerance=0.02,
+    ),
+    Twin(
+        "gam",
+        "binary",
+        f"both(predict(gam(f, binomial, train), {RESPONSE}))",
+        gaps="train",
+        term="s({})",
+        most=2,
+        tolerance=0.02,
+    ),
+    Twin("loess", "number", "predict(loess(f, train), test)", gaps="train", factors=False, most=2),
+    Twin("loess(degree=1)", "number", "predict(loess(f, train, degree=1), test)", factors=False, most=1),
+    Twin("rpart", "number", "predict(rpart(f, train, xval=0), test)", gaps="all"),
+    Twin("rpart", "class", "predict(rpart(f, train, xval=0), test)", gaps="all"),
+    Twin("c45", "class", "j48(f, train, test)", gaps="all", tolerance=2e-3),
+    Twin("lda", "class", "predict(lda(f, train), test)$posterior"),
+    Twin("qda", "class", "predict(qda(f, train), test)$posterior"),
+    Twin("nb", "class", 'predict(naiveBayes(f, train), test, "raw")', gaps="all"),
+    Twin("knn(scale=FALSE)", "class", "votes(X(train), X(test), train$y, 5)", columns="top", factors=False),
+    Twin("svm", "number", "predict(svm(f, train), test)", tolerance=0.01),
+    Twin("svm", "class", "as.integer(predict(svm(f, train), test))", columns="predicted"),
+    Twin(
+        "boost(bag.fraction=1, n.minobsinnode=5)",
+        "number",
+        'predict(gbm(f, "gaussian", train, bag.fraction=1, n.minobsinnode=5), train, 100)',
+        "predict(fit, train)",
+        tolerance=0.02,
+    ),
+    points("pca(scale=TRUE)", "prcomp(X(train), scale.=TRUE)$x[, 1]", "coordinates", "PC1", signed=False),
+    points("svd", "with(svd(X(train)), u[, 1] * d[1])", "coordinates", r"\D+1", signed=False),
+    points('hclust(method="complete")', "hclust(dist(X(train)))$height", "merges", "height"),
+    points('hclust(method="average")', 'hclust(dist(X(train)), "average")$height', "merges", "height"),
+    points('hclust(method="ward.D2")', 'hclust(dist(X(train)), "ward.D2")$height', "merges", "height"),
+    points("kmeans(3)", "kmeans(X(train), 3, 100, 25)$tot.withinss", "glance", "withinss", better=-1),
+    points(
+        "gmm(2)", "Mclust(X(train), 2, verbose=FALSE)$bic", "glance", "bic", most=3, tolerance=0.01, better=1
+    ),
+]
