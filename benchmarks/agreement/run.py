@@ -83,7 +83,7 @@ def compare(job: Job, words: list[str]) -> tuple[str, str]:
     ours, theirs = ours[known], theirs[known]
     if not job.twin.signed and ours @ theirs < 0:
         ours = -ours
-    is_share = job.twin.target in ("class", "binary")
+    is_share = job.twin.target in ("class", "binary") and not job.twin.columns
     gaps = np.abs(ours - theirs) / (1 if is_share else np.ptp(theirs) or np.abs(theirs).max() or 1)
     gaps[job.twin.better * (ours - theirs) > 0] = 0
     off = ~(gaps <= job.twin.tolerance)

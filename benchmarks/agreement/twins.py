@@ -9,7 +9,8 @@ class Twin:
 
     target     the column to learn: "number", "count", "class", "binary", or "" for none
     r          sees the formula `f` and the tables `train` and `test`; a matrix is read by columns
-    report     a table about `fit`, which may use `train` and `test`; `columns` is a pattern for its columns that are compared
+    report     a table about `fit`, which may use `train` and `test`
+    columns    a pattern for the report's columns to compare; the predictions if absent
     gaps       whether training rows keep their missing values ("train"), or test rows too ("all")
     term       how a number with over 10 distinct values enters the formula
     most       how many predictors to use
@@ -62,6 +63,14 @@ TWINS = [
         'both(predict(multinom(f, train, maxit=5000, reltol=1e-14, trace=FALSE), test, "probs"))',
         tolerance=1e-3,
     ),
+    Twin(
+        "lm",
+        "number",
+        'predict(lm(f, train), test, interval="prediction")[, 2]',
+        'predict(fit, test, interval="prediction")',
+        "low",
+    ),
+    Twin("glm", "binary", "AIC(glm(f, binomial, train))", "glance(fit)", "aic", tolerance=1e-4),
     Twin("step", "number", "predict(step(lm(f, train), trace=0), test)"),
     Twin(
         "step", "binary", f"both(predict(step(glm(f, binomial, train), trace=0), {RESPONSE}))", tolerance=1e-4
@@ -70,6 +79,7 @@ TWINS = [
     net("lasso(lambda=0.02)", "number", 1),
     net("lasso(lambda=0.02)", "binary", 1),
     net('lasso(lambda=0.02, family="poisson")', "count", 1, '"poisson"'),
+    Twin("lasso", "number", "glmnet(X(train), train$y)$lambda[1]", "head(path(fit), 1)", "lambda"),
     net("glmnet(alpha=0.5, lambda=0.02)", "class", 0.5),
     Twin(
         "gam",
@@ -93,11 +103,21 @@ TWINS = [
     Twin("loess(degree=1)", "number", "predict(loess(f, train, degree=1), test)", factors=False, most=1),
     Twin("rpart", "number", "predict(rpart(f, train, xval=0), test)", gaps="all"),
     Twin("rpart", "class", "predict(rpart(f, train, xval=0), test)", gaps="all"),
+    Twin("rpart", "class", "rpart(f, train, xval=0)$cptable[, 1]", "cptable(fit)", "cp", gaps="train"),
+    Twin(
+        "rpart",
+        "number",
+        "sum(rpart(f, train, xval=0)$variable.importance)",
+        "summarise(importance(fit), importance=sum(importance))",
+        "importance",
+        gaps="train",
+    ),
     Twin("c45", "class", "j48(f, train, test)", gaps="all", tolerance=2e-3),
     Twin("lda", "class", "predict(lda(f, train), test)$posterior"),
     Twin("qda", "class", "predict(qda(f, train), test)$posterior"),
     Twin("nb", "class", 'predict(naiveBayes(f, train), test, "raw")', gaps="all"),
     Twin("knn(scale=FALSE)", "class", "votes(X(train), X(test), train$y, 5)", columns="top", factors=False),
+    Twin("nb(laplace=1)", "class", 'predict(naiveBayes(f, train, laplace=1), test, "raw")', gaps="all"),
     Twin("svm", "number", "predict(svm(f, train), test)", tolerance=0.01),
     Twin("svm", "class", "as.integer(predict(svm(f, train), test))", columns="predicted"),
     Twin(

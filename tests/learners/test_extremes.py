@@ -83,6 +83,7 @@ def test_discriminants_do_not_depend_on_units(name, unit, columns):
 
 @pytest.mark.parametrize("name", ["glm", "qda", "svm", "perceptron", "lvq"])
 def test_an_interaction_that_overflows_gets_finite_answers(name, columns):
-    study = f"fit <- y ~ u * v | {name} | resub\npredict(fit, mutate(head(predictions(fit), 1), u=1e160, v=1e160))"
+    far = "mutate(head(predictions(fit), 1), u=1e160, v=1e160)"
+    study = f"fit <- y ~ u * v | {name} | resub\npredict(fit, {far})"
     (row,) = run_spec(study, columns).sections[-1].shown.tables[0].rows()
     assert row["prob_a"] + row["prob_b"] + row["prob_c"] == pytest.approx(1)
