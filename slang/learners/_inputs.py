@@ -7,8 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from slang.data.table import Array
+from slang.tags import stored
 
 
+@stored("scaling")
 @dataclass(frozen=True, eq=False)
 class Scaling:
     """Subtracts `centre`, then multiplies by `factor`, which is 0 for a column constant in training."""

@@ -23,10 +23,12 @@ from slang.linear.smoothness import choose_penalties
 from slang.linear.splines import Spline
 from slang.notes import note
 from slang.params import Choice
+from slang.tags import stored
 
 BASIS_SIZE = 10
 
 
+@stored("gam.smooth")
 @dataclass(frozen=True, eq=False)
 class Smooth:
     term: int
@@ -34,6 +36,7 @@ class Smooth:
     spline: Spline
 
 
+@stored("gam")
 @dataclass(frozen=True, eq=False)
 class Additive(Regression):
     """Its columns are the formula's own, which hold the straight part of each smooth, then the smooths'

@@ -14,6 +14,7 @@ from slang.learners import Learner, Prediction
 from slang.learners._inputs import within_reach
 from slang.parallel import parallel_map
 from slang.params import Whole
+from slang.tags import stored
 from slang.unsupervised.clustering import Clustering, by_size
 from slang.unsupervised.mixture import Fitted, fit_mixture, structures_for
 from slang.unsupervised.points import Space, check_distinct, check_numeric, checked_points, training_points
@@ -22,6 +23,7 @@ MOST_TRIED = 9
 STARTS = 10
 
 
+@stored("gmm")
 @dataclass(frozen=True, eq=False)
 class Mixture(Clustering):
     fitted: Fitted

@@ -16,6 +16,7 @@ from slang.learners import Learner, Model, Prediction
 from slang.learners._inputs import softmax, within_reach
 from slang.notes import note
 from slang.parallel import checkpoint
+from slang.tags import stored
 
 # As in MASS, a direction with a smaller standard deviation than this, on a unit scale, counts as empty.
 _TOLERANCE = 1e-4
@@ -41,6 +42,7 @@ class Classes(Model):
         )
 
 
+@stored("lda")
 @dataclass(frozen=True, eq=False)
 class Linear(Classes):
     """`directions` has MASS's linear discriminants as columns; `shares` are theirs of the separation."""
@@ -65,6 +67,7 @@ class Linear(Classes):
         return Table.from_rows([{"n": int(self.sizes.sum()), "discriminants": len(self.shares), **shares}])
 
 
+@stored("lda.quadratic")
 @dataclass(frozen=True, eq=False)
 class Quadratic(Classes):
     """Each class's matrix in `spheres` turns its rows into uncorrelated ones of variance 1."""

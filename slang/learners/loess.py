@@ -20,6 +20,7 @@ from slang.linear.inference import ratio
 from slang.notes import announce, note
 from slang.parallel import parallel_map
 from slang.params import Number, Whole
+from slang.tags import stored
 
 MOST_PREDICTORS = 4
 # A cell holds at most this share of a neighbourhood's rows.
@@ -28,6 +29,7 @@ CELL = 0.2
 SLOW, HOPELESS = 5e8, 1e11
 
 
+@stored("loess")
 @dataclass(frozen=True, eq=False)
 class Surface(Model):
     """Cells are numbered from the root, each before its two halves.

@@ -12,6 +12,7 @@ import numpy as np
 
 from slang.data.table import Array
 from slang.parallel import checkpoint
+from slang.tags import stored
 
 STRUCTURES = (
     *("EII", "VII", "EEI", "VEI", "EVI", "VVI"),
@@ -22,6 +23,7 @@ MOST_ITERATIONS = 500
 COLLAPSED = 1e-10
 
 
+@stored("gmm.components")
 @dataclass(frozen=True, eq=False)
 class Components:
     """For each component: its weight, mean, axes (as columns) and variance along each axis."""
@@ -51,6 +53,7 @@ class Components:
         return Components(self.weights[order], self.means[order], self.axes[order], self.variances[order])
 
 
+@stored("gmm.fit")
 @dataclass(frozen=True, eq=False)
 class Fitted:
     """`bic` has mclust's sign: higher is better."""
