@@ -8,7 +8,7 @@ from slang.data.table import Array
 from slang.kernel import kernel
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def poll(
     starts: Array, found: Array, squares: Array, counts: Array,
     ballot_starts: Array, ballot_columns: Array, ballot_amounts: Array,

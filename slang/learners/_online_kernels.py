@@ -8,7 +8,7 @@ from slang.data.table import Array
 from slang.kernel import kernel
 
 
-@kernel(_nrt=False, fastmath={"reassoc"})
+@kernel(allocates=False, fastmath={"reassoc"})
 def correct_mistakes(rows: Array, y: Array, order: Array, seen: int, weights: Array, lags: Array) -> int:
     """One pass of the perceptron, after `seen` rows. Counts its mistakes.
 
@@ -37,7 +37,7 @@ def correct_mistakes(rows: Array, y: Array, order: Array, seen: int, weights: Ar
     return mistakes
 
 
-@kernel(_nrt=False, fastmath={"reassoc"})
+@kernel(allocates=False, fastmath={"reassoc"})
 def move_prototypes(
     rows: Array, y: Array, drawn: Array, prototypes: Array, labels: Array,
     rates: Array, ceiling: float, fading: Array,

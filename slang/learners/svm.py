@@ -153,7 +153,6 @@ class _Solver:
             kernel=name, **settings
         )
         machine.random_state = 0  # Else both draw from numpy's global state; SVR has no such parameter.
-        machine._warn_from_fit_status = lambda: None
         given = self.rows if self.gram is None else self.gram
         if len(chosen) < len(given):
             given = given[chosen] if self.gram is None else given[chosen].take(chosen, 1, mode="clip")

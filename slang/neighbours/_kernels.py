@@ -16,7 +16,7 @@ _SAMPLED_PAIRS = 24
 _MOST_KEPT_SORTED = 40
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def grow(points: Array, caps: Array, order: Array, nodes: Array, scratch: Array) -> int:
     """Sorts `points` and `order` into a k-d tree, cutting the widest column at its mean. Counts the nodes."""
     width = points.shape[1]
@@ -59,7 +59,7 @@ def grow(points: Array, caps: Array, order: Array, nodes: Array, scratch: Array)
     return count
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def enclose(points: Array, nodes: Array, boxes: Array) -> None:
     """Gives each node the lowest and highest value of each column."""
     for node in range(len(nodes) - 1, -1, -1):
@@ -75,7 +75,7 @@ def enclose(points: Array, nodes: Array, boxes: Array) -> None:
             boxes[node, 0, column], boxes[node, 1, column] = low, high
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(allocates=False, forceinline=True)
 def _admit(
     point: int, square: float, first: int, kth: int, end: int, spare: int,
     counts: Array, stretch: float, found: Array, squares: Array,
@@ -104,7 +104,7 @@ def _admit(
     return kth, end, spare, reach
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def _prune(first: int, end: int, k: int, stretch: float, found: Array, squares: Array) -> tuple[int, float]:
     """Drops from an unsorted list what is beyond its k-th point. Gives the new `end` and reach."""
     low, high, kth = first, end - 1, first + k - 1
@@ -127,7 +127,7 @@ def _prune(first: int, end: int, k: int, stretch: float, found: Array, squares: 
     return kept, reach
 
 
-@kernel(_nrt=False, forceinline=True)
+@kernel(allocates=False, forceinline=True)
 def _offer(
     point: int, square: float, first: int, kth: int, end: int, spare: int, reach: float, full: int,
     k: int, counts: Array, stretch: float, found: Array, squares: Array,
@@ -146,7 +146,7 @@ def _offer(
     return kth, end, spare, reach, full
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def _finish(first: int, end: int, k: int, counts: Array, stretch: float, found: Array, squares: Array) -> int:
     """Turns an unsorted list into what `_admit` would have made of it, by Shell's sort. Gives its end."""
     if k <= _MOST_KEPT_SORTED:
@@ -172,7 +172,7 @@ def _finish(first: int, end: int, k: int, counts: Array, stretch: float, found: 
     return end
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def walk(
     columns: Array, nodes: Array, boxes: Array, caps: Array, counts: Array, queries: Array,
     k: int, stretch: float, stack: Array, stack_floors: Array, sums: Array,
@@ -225,7 +225,7 @@ def walk(
     return len(queries), opened
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def sift(
     points: Array, floors: Array, caps: Array, counts: Array, queries: Array, k: int, stretch: float,
     starts: Array, found: Array, squares: Array,
@@ -251,7 +251,7 @@ def sift(
     return len(queries)
 
 
-@kernel(_nrt=False)
+@kernel(allocates=False)
 def first_rows(
     starts: Array, found: Array, squares: Array, member_starts: Array, members: Array,
     rows: Array, row_squares: Array,

@@ -3,8 +3,9 @@
 import numpy as np
 
 from slang.data.table import Array
+from slang.kernel import leading_zeros
 from slang.trees.forest_fit import Room, Sample, Search
-from slang.trees.kernels import as_int, entry, inner, leading_zeros, routine
+from slang.trees.kernels import as_int, entry, inner, routine
 from slang.trees.kernels.forest_search import best_split, fix_amounts, slot_classes
 from slang.trees.kernels.splits import Groups, midpoint, purity, sort_present
 from slang.trees.packed import ABOVE, IN_LIST, IN_MASK, LEAF, LINK, LOW_HALF, MASK_LEVELS, TEST

@@ -8,8 +8,9 @@ its weight times its target in fixed point. One addition then tallies both. A no
 import numpy as np
 
 from slang.data.table import Array
+from slang.kernel import leading_zeros, trailing_zeros
 from slang.trees.forest_fit import BINS, Search
-from slang.trees.kernels import as_int, inner, leading_zeros, trailing_zeros
+from slang.trees.kernels import as_int, inner
 from slang.trees.kernels.splits import Groups, best_subset, purity, split_purity
 from slang.trees.packed import LOW_HALF
 
