@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-import difflib
+import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
+
+INTERNAL = "slang itself failed here"
 
 
 class Span(NamedTuple):
@@ -85,18 +88,63 @@ def located(span: Span | None) -> Iterator[None]:
         raise
 
 
+def unexpected(error: BaseException) -> BrokeOff:
+    """The error to show for an exception that slang did not foresee. SLANG_DEBUG lets it through."""
+    if isinstance(error, MemoryError):
+        return BrokeOff("This ran out of memory.", "Use fewer rows or columns.")
+    if os.environ.get("SLANG_DEBUG"):
+        raise error
+    hint = "Please report it. SLANG_DEBUG=1 shows where."
+    return BrokeOff(f"{INTERNAL}: {type(error).__name__}: {error}", hint)
+
+
+def require_extra(user: str, extra: str, package: str) -> None:
+    """Refuses to go on if the package that one of slang's optional extras brings is not installed."""
+    from importlib.util import find_spec
+
+    if find_spec(package) is None:
+        hint = f'In a clone of slang, run `pip install ".[{extra}]"`.'
+        raise SlangError(f"{user} needs the `{extra}` extra, which is not installed.", hint)
+
+
 def nearest(name: str, choices: Iterable[str]) -> str | None:
-    folded = {choice.casefold(): choice for choice in choices}
-    close = difflib.get_close_matches(name.casefold()[:100], folded, n=1, cutoff=0.6)
-    return folded[close[0]] if close else None
+    """The choice that `name` is a near typo of, if there is one. Case and separators do not count."""
+    typed = _letters(name)
+    if not 0 < len(typed) <= 100:
+        return None
+    spellings = [(_letters(choice), choice) for choice in choices]
+    for edits in range(3 if len(typed) >= 8 else 2):
+        for letters, choice in spellings:
+            # In a short name, another letter makes another word: `lag` is no slip for `log`.
+            short = max(len(typed), len(letters)) < 4 or len(typed) == len(letters) == 4
+            if _within(typed, letters, edits) and (not short or set(typed) == set(letters)):
+                return choice
+    return None
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[._\s]", "", name.casefold())
+
+
+def _within(a: str, b: str, edits: int) -> bool:
+    """Whether so many letters added, dropped, changed or swapped with the next can turn `a` into `b`."""
+    if a == b or not edits or abs(len(a) - len(b)) > edits:
+        return a == b
+    same = next((at for at, (x, y) in enumerate(zip(a, b)) if x != y), min(len(a), len(b)))
+    a, b = a[same:], b[same:]
+    tries = (a[1:], b), (a, b[1:]), (a[1:], b[1:]), (a[1:2] + a[:1] + a[2:], b)
+    return any(_within(first, second, edits - 1) for first, second in tries)
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str | None:
+    close = nearest(name, choices)
+    return close and f"Did you mean `{close}`?"
 
 
 def suggest(name: str, choices: Iterable[str]) -> str | None:
-    """A hint for an unknown name: the nearest valid one, else what there is to choose from."""
+    """A hint for an unknown name: the valid one that it misspells, else what there is to choose from."""
     choices = list(choices)
-    if close := nearest(name, choices):
-        return f"Did you mean `{close}`?"
-    return f"Choose from {listing(choices, 12)}." if choices else None
+    return did_you_mean(name, choices) or (f"Choose from {listing(choices, 12)}." if choices else None)
 
 
 def listing(names: Iterable[object], most: int = 6) -> str:

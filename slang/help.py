@@ -8,7 +8,8 @@ import textwrap
 from slang.compiler.catalog import declarations, named
 from slang.data.bundled import BUNDLED
 from slang.declare import REST, Declaration
-from slang.errors import SlangError, nearest
+from slang.errors import SlangError
+from slang.hints import call_hint
 from slang.params import REQUIRED, Param, spelled
 from slang.reports import TARGET_WORDS
 
@@ -49,10 +50,8 @@ def help_text(name: str | None = None, width: int = 80) -> str:
         return textwrap.fill(f'data("{name}"): {BUNDLED[name]}', width)
     if found := named(name):
         return "\n\n".join(_entry(each, width) for each in found)
-    close = nearest(name, [*(n for each in declarations() for n in (each.name, *each.aliases)), *BUNDLED])
-    raise SlangError(
-        f"There is no help on `{name}`.", f"Did you mean `{close}`?" if close else "Try `slang help`."
-    )
+    valid = [*(n for each in declarations() for n in (each.name, *each.aliases)), *BUNDLED]
+    raise SlangError(f"There is no help on `{name}`.", call_hint(name, valid) or "Try `slang help`.")
 
 
 def _overview(width: int) -> str:

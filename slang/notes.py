@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,6 +10,10 @@ from dataclasses import dataclass, replace
 
 from slang.errors import listing
 from slang.tags import stored
+
+# What a note is about: the model that it starts with, as in "lm: ...", or else its first quoted name.
+_SUBJECT = re.compile(r"^[\w.]+(?=: )|(?<=`)[^`]+(?=`)")
+_ROWS = re.compile(r"\b[\d,]+ rows?\b")
 
 
 @stored("note")
@@ -72,3 +77,31 @@ def merged(notes: Iterable[Note]) -> tuple[Note, ...]:
     for each in notes:
         names.setdefault(replace(each, names=()), {}).update(dict.fromkeys(each.names))
     return tuple(replace(each, names=tuple(found)) for each, found in names.items())
+
+
+def worded(notes: Iterable[Note]) -> tuple[str, ...]:
+    """Notes as users read them. Those that differ only in their subject and its count of rows become one."""
+    alike: dict[object, list[Note]] = {}
+    for each in merged(notes):
+        alike.setdefault((_pattern(each.message), frozenset(each.names)), []).append(each)
+    return tuple(
+        f"{first} The same holds for {_subjects(others)}." if others else str(first)
+        for first, *others in alike.values()
+    )
+
+
+def _pattern(message: str) -> str:
+    """The message without its subject and its count of rows."""
+    if not (subject := _SUBJECT.search(message)):
+        return message
+    quoted = re.sub(rf"(?<=[`(]){re.escape(subject[0])}(?=[`)])", "", message[subject.end() :])
+    return _ROWS.sub("", message[: subject.start()] + quoted, count=1)
+
+
+def _subjects(notes: list[Note], most: int = 6) -> str:
+    named = []
+    for each in notes[:most]:
+        subject, rows = _SUBJECT.findall(each.message)[0], _ROWS.search(each.message)
+        named.append(f"`{subject}` ({rows[0]})" if rows else f"`{subject}`")
+    more = f" and {len(notes) - most:,} more" if len(notes) > most else ""
+    return ", ".join(named) + more

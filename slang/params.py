@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+import os
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Literal
 
-from slang.errors import SlangError, suggest
+from slang.errors import SlangError, listing
+from slang.hints import word_hint
 
 REQUIRED: Any = type("Required", (), {"__repr__": lambda _: "required"})()
 
@@ -88,6 +90,9 @@ class Number(Param):
         value = super().checked(name, value)
         return value if isinstance(value, str) or isinstance(self, Whole) else float(value)
 
+    def hint(self, value: Any) -> str | None:
+        return word_hint(value, self.words) if self.words and isinstance(value, str) else self.doc
+
 
 @dataclass(frozen=True)
 class Whole(Number):
@@ -115,6 +120,34 @@ class Text(Param):
 
 
 @dataclass(frozen=True)
+class OutputName(Text):
+    """The name of a file to write. Its ending must fit the format, so that it replaces no file of another.
+
+    `holds` says what the file is for, as in "a model".
+    """
+
+    _: KW_ONLY
+    holds: str
+    endings: tuple[str, ...]
+
+    def checked(self, name: str, value: Any) -> Any:
+        self.require(super().checked(name, value))
+        return value
+
+    def require(self, file: str) -> None:
+        if not os.path.splitext(file)[1] or not file.lower().endswith(self.endings):
+            choice = listing(self.endings, 20)
+            wanted = choice if len(self.endings) == 1 else f"one of {choice}"
+            message = f"`{file}` names no format that {self.holds} can be written in."
+            raise SlangError(message, f"End the name in {wanted}.")
+
+
+MODEL_FILE = OutputName("The file to write, whose name ends in `.slm`.", holds="a model", endings=(".slm",))
+PAGE_FILE = OutputName("The page to write.", holds="a page", endings=(".html", ".htm"))
+SPEC_FILE = OutputName("The spec to write.", holds="a spec", endings=(".sl",))
+
+
+@dataclass(frozen=True)
 class Choice(Param):
     """One of a few words, with or without quotes."""
 
@@ -128,7 +161,7 @@ class Choice(Param):
         return value in self.words
 
     def hint(self, value: Any) -> str | None:
-        return suggest(str(value), self.words)
+        return word_hint(str(value), self.words)
 
 
 @dataclass(frozen=True)

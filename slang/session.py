@@ -32,6 +32,7 @@ class Session:
     seconds  the time limit of each run
     cache    a folder that keeps results between processes
     cluster  a Dask scheduler's address, or "local"; `close` lets go of it
+    page     the file that the host will write a page to, which no spec may write as well
     """
 
     folder: Path = field(default_factory=Path)
@@ -41,6 +42,7 @@ class Session:
     seconds: float | None = None
     cache: Path | None = None
     cluster: str | None = None
+    page: Path | None = None
     checksums: bool = False
     progress: Callable[[int, int], None] | None = None
 
@@ -120,7 +122,7 @@ class Session:
         self.runner.forget_oldest()
         self.runner.progress = self.progress
         self.start_clock()
-        files = Files(self.folder, self.files)
+        files = Files(self.folder, self.files, spec=Path(output.name), page=self.page)
         if isinstance(data, Path):
             # The host names this file, so it is relative to the host's folder and always allowed.
             with collecting() as notes:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from slang.compiler.program import INTERNAL
 from slang.data.table import Table
 from slang.declare import keywords
+from slang.errors import INTERNAL
 from slang.formula.frame import Data, Frame
 from slang.formula.layout import Variable
 from slang.learners import LEARNERS

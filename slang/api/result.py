@@ -10,7 +10,7 @@ from slang.api.text import WIDTH, as_text
 from slang.api.trained import TrainedModel
 from slang.data.table import Column, Table
 from slang.errors import SlangError, listing, suggest
-from slang.notes import collecting, merged
+from slang.notes import collecting, worded
 from slang.output import Diagnostic, Output
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ class Result:
                 raise RunError(
                     list(dict.fromkeys(causes)) or [Diagnostic("No model has a score to rank by.")]
                 )
-        return TrainedModel(models, [str(each) for each in merged(notes)])
+        return TrainedModel(models, worded(notes))
 
     def to_text(self, width: int = WIDTH) -> str:
         with as_guest():

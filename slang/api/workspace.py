@@ -14,7 +14,7 @@ from slang.api.guest import as_guest
 from slang.api.result import Result
 from slang.api.trained import TrainedModel
 from slang.api.values import table_of, value_of
-from slang.notes import collecting, merged
+from slang.notes import collecting, worded
 from slang.output import Diagnostic, Output, Section
 from slang.session import Session
 from slang.syntax.source import read_source
@@ -147,7 +147,7 @@ class Workspace:
             confined = session.files if isinstance(session.files, Path) else Path()
             session.folder = file.parent if file else confined
             output = session.run(spec, str(file or "spec"), mode, table)
-        output.sections[:0] = [Section(1, None, tuple(map(str, merged(notes))))] if notes else []
+        output.sections[:0] = [Section(1, None, worded(notes))] if notes else []
         return output
 
 

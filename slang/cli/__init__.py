@@ -5,14 +5,14 @@ from __future__ import annotations
 import argparse
 import importlib
 import os
-import signal
 import sys
 import warnings
 from contextlib import suppress
 from typing import NoReturn
 
 from slang import __version__
-from slang.errors import BrokeOff, SlangError
+from slang.cli.signals import Stopper
+from slang.errors import SlangError
 
 
 class _Parser(argparse.ArgumentParser):
@@ -92,18 +92,22 @@ def main() -> NoReturn:
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[name] = "1"
     warnings.simplefilter("ignore")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    status = _dispatch(sys.argv[1:])
-    # Tearing down numba and a large table costs more than some runs, and a stopped kernel may still be busy.
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # The shell closed it, as with `>&-`.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+    status = 1
+    # What is suppressed came while an error was being printed, so there is no way left to say more.
+    with suppress(KeyboardInterrupt, OSError, SystemExit):
+        Stopper(KeyboardInterrupt).install()
+        status = _dispatch(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError):
+        with suppress(KeyboardInterrupt, OSError):
             stream.flush()
+    # Tearing down numba and a large table costs more than some runs, and a stopped kernel may still be busy.
     os._exit(status)
 
 
 def _dispatch(words: list[str]) -> int:
-    from slang.cli.printing import Printer
-
     as_json = "--format=json" in words or ["--format", "json"] in (
         words[at : at + 2] for at in range(len(words))
     )
@@ -111,12 +115,13 @@ def _dispatch(words: list[str]) -> int:
         arguments = _parser().parse_args(words)
         status: int = importlib.import_module(arguments.module).main(arguments)
         sys.stdout.flush()
-    except SlangError as error:
-        return Printer("json" if as_json else "text").stop(error, 1 if isinstance(error, BrokeOff) else 2)
-    except KeyboardInterrupt:
-        return Printer("json" if as_json else "text").stop(SlangError("Stopped."), 1)
+    except SystemExit as leaving:  # After `--help`, or when rich meets a closed pipe.
+        return 1 if leaving.code else 0
     except BrokenPipeError:
         return 1
-    except OSError as error:
-        return Printer("text").stop(SlangError(f"{error.strerror or error}."), 1)
+    except (Exception, KeyboardInterrupt) as error:
+        from slang.cli.printing import Printer
+
+        # An OSError is most often standard output's own, where JSON would go.
+        return Printer("json" if as_json and not isinstance(error, OSError) else "text").fail(error)
     return status

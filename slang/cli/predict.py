@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from slang.cli.printing import Printer
-from slang.compiler.files import refuse_replacing
+from slang.compiler.files import Files
 from slang.data.bundled import bundled_path
 from slang.data.read import read_batches
 from slang.data.table import Table
-from slang.data.write import write_batches, write_csv
-from slang.notes import collecting, merged
+from slang.data.write import TABLE_FILE, write_batches, write_csv
+from slang.notes import collecting, worded
 from slang.plan.pipeline import Preparation
 from slang.results.fitted import FittedModels, require_columns
 from slang.results.tidy import with_identifier
@@ -29,18 +29,20 @@ BATCH_CELLS = 4_000_000
 def main(arguments: Namespace) -> int:
     model, data = Path(arguments.model), bundled_path(arguments.data) or Path(arguments.data)
     printer = Printer("text")
+    output = None
+    if arguments.output is not None:
+        output = Files(Path(), read={"model": model, "data": data}).destination(str(arguments.output))
+        TABLE_FILE.require(output.name)
     with printer.waiting(), collecting() as notes:
-        if arguments.output:
-            refuse_replacing(Path(arguments.output), [model, data])
         kept = list(dict.fromkeys(arguments.keep))
         batches = _predicted(load_models(model), data, kept)
-        if arguments.output:
-            write_batches(batches, Path(arguments.output))
+        if output:
+            write_batches(batches, output)
         else:
             sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
             write_csv(batches, sys.stdout)
     sys.stdout.flush()
-    for each in merged(notes):
+    for each in worded(notes):
         printer.say(f"Note: {each}")
     return 0
 

@@ -11,7 +11,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from slang import notes
-from slang.errors import SlangError
+from slang.errors import BrokeOff, SlangError, unexpected
 from slang.output import Diagnostic, Output, Section
 
 if TYPE_CHECKING:
@@ -105,9 +105,11 @@ class Printer:
                 self._messages.print(render_diagnostic(error, output.source, output.name), end="")
         return output.status
 
-    def stop(self, error: SlangError, status: int) -> int:
+    def fail(self, raised: BaseException) -> int:
+        """Prints whatever stopped a command as an error, and gives the exit status."""
+        error = _worded(raised)
         errors = [Diagnostic(part.message, part.hint) for part in error.parts]
-        return self.finish(Output("", errors=errors, status=status))
+        return self.finish(Output("", errors=errors, status=1 if isinstance(error, BrokeOff) else 2))
 
     def say(self, message: str) -> None:
         from slang.render.text import visible
@@ -123,3 +125,13 @@ class Printer:
         if self._bar:
             self._bar.stop()
         self._bar, self._quiet_since = None, time.monotonic()
+
+
+def _worded(error: BaseException) -> SlangError:
+    if isinstance(error, SlangError):
+        return error
+    if isinstance(error, KeyboardInterrupt):
+        return BrokeOff("Stopped.")
+    if isinstance(error, OSError):
+        return BrokeOff(f"{error.strerror or error}.")
+    return unexpected(error)

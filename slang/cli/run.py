@@ -26,7 +26,8 @@ def main(arguments: Namespace) -> int:
     if arguments.watch and not from_file:
         raise SlangError("`--watch` needs a spec in a file.")
     session = Session(folder, seed=arguments.seed, jobs=arguments.jobs, cluster=arguments.cluster)
-    session.checksums = bool(arguments.html)
+    if arguments.html is not None:
+        session.page, session.checksums = _page(arguments), True
     if arguments.cache:
         session.cache = cache_folder()
     with closing(session):
@@ -41,9 +42,8 @@ def _run_once(arguments: Namespace, session: Session) -> Output:
     values = dict(map(_binding, arguments.set))
     with printer.waiting():
         output = session.run(source, name, arguments.command, data, printer.section, values)
-    output.files += [Path(arguments.spec)] if arguments.spec else []
-    if arguments.html and output.status != 2:
-        _write_page(output, Path(arguments.html))
+    if session.page and output.status != 2:
+        _write_page(output, session.page)
     if arguments.command == "check" and arguments.format == "text" and not output.errors:
         print(f"{name}: no errors")
     printer.finish(output)
@@ -59,7 +59,7 @@ def _watch(arguments: Namespace, session: Session) -> int:
             try:
                 watched = list({*watched, *_run_once(arguments, session).files})
             except SlangError as error:
-                Printer(arguments.format).stop(error, 2)
+                Printer(arguments.format).fail(error)
             sys.stdout.flush()
             seen = _saved_at(watched) | before
             Printer("text").say(f"Watching {arguments.spec} and its data. Ctrl-C stops.")
@@ -92,6 +92,16 @@ def _spec(arguments: Namespace) -> tuple[str, str]:
     if arguments.spec == "-":
         return read_source(sys.stdin.buffer, "standard input"), "stdin"
     return read_source(Path(arguments.spec), arguments.spec), arguments.spec
+
+
+def _page(arguments: Namespace) -> Path:
+    """Where the page goes. Its name is checked before the run, so that no work is lost to a slip."""
+    from slang.compiler.files import Files
+    from slang.params import PAGE_FILE
+
+    PAGE_FILE.require(arguments.html)
+    inputs = {name: Path(name) for name in (arguments.spec, arguments.data) if name}
+    return Files(Path(), read=inputs).destination(arguments.html)
 
 
 def _write_page(output: Output, path: Path) -> None:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from slang.compiler.keywords import KEYWORDS
 from slang.composites import COMPOSITES
 from slang.declare import Declaration, Shelf
-from slang.errors import SlangError, nearest
+from slang.errors import SlangError
 from slang.evaluation.metrics import METRICS
 from slang.evaluation.schemes import SCHEMES
 from slang.expressions.functions import FUNCTIONS
+from slang.hints import call_hint
 from slang.learners import LEARNERS
 from slang.reports import REPORTS
 from slang.steps import STEPS
@@ -52,6 +53,6 @@ def unknown_call(call: tree.Call, *kinds: str, also: tuple[str, ...] = ()) -> Sl
             )
         return SlangError(message, _PLACES[kind].format(call.name), tree.name_span(call))
     valid = [name for each in declarations() if each.kind in kinds for name in (each.name, *each.aliases)]
-    close = nearest(call.name, [*valid, *also, *(("data", "seed") if "verb" in kinds else ())])
-    hint = f"Did you mean `{close}`?" if close else f"`slang help` lists every {wanted}."
+    valid += [*also, *(("data", "seed") if "verb" in kinds else ())]
+    hint = call_hint(call.name, valid) or f"`slang help` lists every {wanted}."
     return SlangError(f"There is no {wanted} `{call.name}`.", hint, tree.name_span(call))

@@ -13,15 +13,24 @@ from slang.errors import Deferred, SlangError, nearest
 
 
 def refuse_replacing(path: Path, inputs: Iterable[Path]) -> None:
-    if os.path.exists(path) and any(map(path.samefile, filter(os.path.exists, inputs))):
+    if _is_among(path, inputs):
         raise SlangError(f"This run reads `{path.name}`, so it may not replace it.", "Write to another name.")
+
+
+def _is_among(path: Path, others: Iterable[Path]) -> bool:
+    return os.path.exists(path) and any(map(path.samefile, filter(os.path.exists, others)))
 
 
 @dataclass
 class Files:
     """Paths are relative to `folder`. `allowed` is True for any file, False for none, or a folder.
 
-    `promised` has the files that statements checked so far will write.
+    read      the files that this run has read, by the names that the spec gave them
+    promised  the files that the statements checked so far will write
+    written   the files that this run has written
+    earlier   the files that earlier runs of the session wrote, which do not count as inputs
+    spec      the spec's own file
+    page      the page that is written when the run ends
     """
 
     folder: Path
@@ -29,6 +38,9 @@ class Files:
     read: dict[str, Path] = field(default_factory=dict)
     promised: set[Path] = field(default_factory=set)
     written: set[Path] = field(default_factory=set)
+    earlier: set[Path] = field(default_factory=set)
+    spec: Path | None = None
+    page: Path | None = None
 
     def source(self, name: str) -> Path:
         path = bundled_path(name) or self._permitted(name)
@@ -36,17 +48,26 @@ class Files:
             raise Deferred
         if not os.path.exists(path):
             raise SlangError(f"There is no file `{name}`.", self._hint(name, path))
-        if path not in self.written:
+        if path not in self.written and path not in self.earlier:
             self.read[name] = path
         return path
 
     def destination(self, name: str) -> Path:
+        """Where to write. It refuses what would lose a file, or is sure to fail."""
         path = self._permitted(name)
-        refuse_replacing(path, self.read.values())
+        refuse_replacing(path, filter(None, [*self.read.values(), self.spec]))
+        if path in self.promised or path == self.page or _is_among(path, self.written):
+            raise SlangError(f"This run writes `{name}` twice.", "Give each output a name of its own.")
         if os.path.isdir(path):
             raise SlangError(f"`{name}` is a folder.", "Name a file to write.")
         if not os.path.isdir(path.parent):
             raise SlangError(f"There is no folder for `{name}`.", "Make the folder first.")
+        if path.suffix.lower() != Path(name).suffix.lower():
+            raise SlangError(f"`{name}` is a link to `{path.name}`, a file of another format.")
+        if not os.access(path.parent, os.W_OK):
+            raise SlangError(f"Cannot write `{name}`: its folder is read-only.")
+        if os.path.exists(path) and not (os.path.isfile(path) and os.access(path, os.W_OK)):
+            raise SlangError(f"Cannot write `{name}`: it is read-only, or not an ordinary file.")
         return path
 
     def checksums(self) -> dict[str, str]:
@@ -73,6 +94,7 @@ class Files:
         beside = (
             os.listdir(path.parent) if os.path.isdir(path.parent) and os.access(path.parent, os.R_OK) else []
         )
-        if close := nearest(path.name, [*beside, *BUNDLED]):
+        same_stem = (each for each in sorted(beside) if Path(each).stem == path.stem)
+        if close := nearest(path.name, beside) or next(same_stem, None) or nearest(path.stem, BUNDLED):
             return f"Did you mean `{close if close in BUNDLED else Path(name).with_name(close)}`?"
         return f"Paths are relative to the spec. The bundled data sets are {', '.join(BUNDLED)}."

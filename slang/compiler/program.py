@@ -3,19 +3,16 @@
 from __future__ import annotations
 
 import dataclasses
-import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from slang import limits
 from slang.compiler.interpreter import Interpreter
-from slang.errors import BrokeOff, Deferred, SlangError, Span
-from slang.notes import collecting, merged
+from slang.errors import BrokeOff, Deferred, SlangError, Span, unexpected
+from slang.notes import collecting, worded
 from slang.output import Diagnostic, Output, Section, position
 from slang.syntax import tree
-
-INTERNAL = "slang itself failed here"
 
 
 class Program:
@@ -54,7 +51,7 @@ class Program:
                 with collecting() as notes, self._reported(node):
                     real.runner.check_time()
                     checker.statement(node)
-                sections.append(Section(self.line(node), None, tuple(map(str, merged(notes)))))
+                sections.append(Section(self.line(node), None, worded(notes)))
                 if self.output.status == 1 or len(self.output.errors) >= limits.ERRORS_TOLD:
                     break
         real.files.promised.clear()
@@ -100,7 +97,7 @@ class Program:
             )
             self._add(SlangError(failure.message, failure.hint, failure.span if ours else node.span), 1)
         if done:
-            self._emit(Section(self.line(node), shown, tuple(map(str, merged(notes)))))
+            self._emit(Section(self.line(node), shown, worded(notes)))
         return done
 
     def line(self, node: tree.Node) -> int:
@@ -115,13 +112,10 @@ class Program:
             for part in sorted(parts, key=lambda part: part.span or Span(0, 0))[: limits.ERRORS_TOLD]:
                 part.span = part.span or node.span
                 self._add(part, 1 if isinstance(part, BrokeOff) else 2)
-        except MemoryError:
-            self._add(SlangError("This ran out of memory.", "Use fewer rows or columns.", node.span), 1)
         except Exception as error:
-            if os.environ.get("SLANG_DEBUG"):
-                raise
-            hint = "Please report it. SLANG_DEBUG=1 shows where."
-            self._add(SlangError(f"{INTERNAL}: {type(error).__name__}: {error}", hint, node.span), 1)
+            failure = unexpected(error)
+            failure.span = node.span
+            self._add(failure, 1)
 
     def _add(self, error: SlangError, status: int) -> None:
         diagnostic = Diagnostic.of(error, self.output.source)

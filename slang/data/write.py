@@ -19,11 +19,14 @@ from slang.data.formats._text import is_gzipped, plain_suffix
 from slang.data.formats.delimited import FORMULA
 from slang.data.numbers import PLAIN
 from slang.data.table import Column, Table
-from slang.errors import BrokeOff, SlangError, listing
+from slang.errors import BrokeOff, SlangError
 from slang.parallel import checkpoint
+from slang.params import OutputName
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
-SUFFIXES = (*SEPARATORS, ".json", ".jsonl", ".xlsx", ".parquet")
+_TEXT = (*SEPARATORS, ".json", ".jsonl")
+_ENDINGS = (*_TEXT, ".xlsx", ".parquet", *(f"{each}.gz" for each in _TEXT))
+TABLE_FILE = OutputName("The file to write.", holds="a table", endings=_ENDINGS)
 
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')
 _CELLS_AT_ONCE = 200_000
@@ -52,20 +55,13 @@ def atomic(path: Path) -> Iterator[Path]:
             temporary.unlink()
 
 
-def check_suffix(path: Path) -> None:
-    suffix = plain_suffix(path)
-    if suffix not in SUFFIXES or (is_gzipped(path) and suffix in (".xlsx", ".parquet")):
-        hint = f"End the name in one of {listing(SUFFIXES, 9)}."
-        raise SlangError(f"`{path.name}` names no format that a table can be written in.", hint)
-
-
 def write_table(table: Table, path: Path) -> None:
     write_batches([table], path)
 
 
 def write_batches(tables: Iterable[Table], path: Path) -> None:
     """Writes tables with the same columns one below another. Text formats hold only one at a time."""
-    check_suffix(path)
+    TABLE_FILE.require(path.name)
     suffix = plain_suffix(path)
     with atomic(path) as temporary:
         if suffix in (".xlsx", ".parquet"):

@@ -9,6 +9,7 @@ from slang import limits
 from slang.data.table import Column
 from slang.declare import REST, Declaration
 from slang.errors import Mistakes, SlangError, suggest
+from slang.hints import parameter_hint
 from slang.params import REQUIRED, Param
 from slang.syntax import tree
 
@@ -46,12 +47,15 @@ def _parameter(declaration: Declaration, call: tree.Call, argument: tree.Argumen
         return REST if vacant[0] == REST else vacant.pop(0)
     if argument.name and argument.name in params:
         return argument.name
-    if REST in params:
+    # dplyr starts its own parameters with a dot, and `.by` must not be taken for a new column.
+    dotted = argument.name and argument.name.startswith(".")
+    if REST in params and not (dotted and parameter_hint(declaration.name, str(argument.name), params)):
         return REST
-    if argument.name is None or not params:
+    if argument.name is None:
         takes = f"It takes {', '.join(f'`{name}`' for name in params)}." if params else "It takes none."
         raise SlangError(f"`{call.name}` has no parameter for this argument.", takes)
-    raise SlangError(f"`{call.name}` has no parameter `{argument.name}`.", suggest(argument.name, params))
+    hint = parameter_hint(declaration.name, argument.name, params) or suggest(argument.name, params)
+    raise SlangError(f"`{call.name}` has no parameter `{argument.name}`.", hint or "It takes none.")
 
 
 def plain_values(name: str, param: Param, column: Column) -> list[Any]:

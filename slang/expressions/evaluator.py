@@ -11,10 +11,11 @@ import numpy as np
 
 from slang.data.table import Column
 from slang.declare import keywords
-from slang.errors import Mistakes, SlangError, located, suggest
+from slang.errors import Mistakes, SlangError, located
 from slang.expressions import operators
 from slang.expressions.arguments import bind, plain_value
 from slang.expressions.functions import FUNCTIONS, Basis, Context
+from slang.hints import call_hint
 from slang.params import Param, Value
 from slang.syntax import tree
 
@@ -70,8 +71,9 @@ class Evaluator:
     def _call(self, call: tree.Call) -> Column | Basis:
         function = FUNCTIONS.find(call.name)
         if function is None:
-            hint = suggest(call.name, FUNCTIONS.names())
-            raise SlangError(f"There is no function `{call.name}`.", hint, tree.name_span(call))
+            hint = call_hint(call.name, FUNCTIONS.names(), ["function"])
+            message = f"There is no function `{call.name}`."
+            raise SlangError(message, hint or "`slang help` lists every function.", tree.name_span(call))
         return function.run(self.context, **keywords(bind(function, call, self._argument)))
 
     def _argument(self, name: str, param: Param, node: tree.Node) -> Any:

@@ -6,18 +6,20 @@ import signal
 import sys
 from argparse import Namespace
 
+from slang.cli.signals import Stopper
+
 
 def main(arguments: Namespace) -> int:
-    if sys.stdin is None or not sys.stdin.isatty():
+    if not sys.stdin.isatty():
         from slang.repl.shell import Shell
 
-        return Shell().run_stream(sys.stdin.buffer) if sys.stdin else 0
+        return Shell().run_stream(sys.stdin.buffer)
     from slang.repl.terminal import Terminal
 
     terminal = Terminal()
+    # Ctrl-C only stops a statement, so the other signals need an exception of their own.
+    Stopper(SystemExit).install()
     signal.signal(signal.SIGINT, terminal.interrupt)
-    # Ctrl-C only stops a statement, so SIGTERM needs an exception of its own.
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit())
     try:
         terminal.converse()
     except SystemExit:

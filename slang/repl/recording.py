@@ -28,7 +28,7 @@ class RecordingSession(Session):
 
     def _interpreter(self, *arguments: Any) -> Interpreter:
         made = super()._interpreter(*arguments)
-        made.files.written = self.written
+        made.files.earlier = self.written
         return _Recorder(**vars(made), session=self, text=arguments[-1].source)
 
 
@@ -63,6 +63,7 @@ class _Recorder(Interpreter):
             raise
         self.session.worked.append(Worked(self.text, node, self.files.folder, self.paths))
         self.session.inputs.update(self.files.read.values())
+        self.session.written.update(self.files.written)
         if told:
             self.session.say(told)
         return shown

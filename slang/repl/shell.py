@@ -17,10 +17,10 @@ from slang import limits
 from slang.blocks import Shown, Text
 from slang.cli.printing import Printer
 from slang.compiler.files import Files, refuse_replacing
-from slang.compiler.program import INTERNAL
 from slang.editing.about import about_value
 from slang.errors import SlangError, counted, listing
 from slang.output import Diagnostic, Output, Section
+from slang.params import PAGE_FILE, SPEC_FILE, OutputName
 from slang.render.text import visible
 from slang.repl.commands import COMMANDS, Order, commands_help, is_command, order_of
 from slang.repl.entries import entries
@@ -60,23 +60,14 @@ class Shell:
                 getattr(self, f"_{order.name}")(order)
             else:
                 self._statements(entry, name, line, Path())
-        except SlangError as error:
-            self._failed(error, 2)
         except BrokenPipeError:
             raise
-        except OSError as error:
-            self._failed(SlangError(f"{error.strerror or error}."), 1)
         except Exception as error:
-            if os.environ.get("SLANG_DEBUG"):
-                raise
-            self._failed(SlangError(f"{INTERNAL}: {type(error).__name__}: {error}"), 1)
+            self.status = max(self.status, self.printer.fail(error))
         sys.stdout.flush()
 
     def say(self, message: str) -> None:
         self.printer.say(visible(message))
-
-    def _failed(self, error: SlangError, status: int) -> None:
-        self.status = max(self.status, self.printer.stop(error, status))
 
     def _statements(self, source: str, name: str, line: int, folder: Path) -> None:
         self.session.folder = folder
@@ -120,7 +111,7 @@ class Shell:
         self._statements(read_source(path, order.argument), order.argument, 1, path.parent)
 
     def _save(self, order: Order) -> None:
-        path = self._destination(order)
+        path = self._destination(order, SPEC_FILE)
         if not self.session.worked:
             raise SlangError("No statement has worked yet, so there is nothing to save.")
         folder = Path(os.path.expanduser(order.argument)).parent
@@ -132,7 +123,7 @@ class Shell:
 
         if not any(section.shown for section in self.shown):
             raise SlangError("Nothing has been shown yet.", "A bound study shows when you type its name.")
-        path = self._destination(order) if order.argument else None
+        path = self._destination(order, PAGE_FILE) if order.argument else None
         source, seed = spec_of(self.session.worked, Path()), self.session.state.seed
         page = render_page(Output(source, "session", seed, self.shown, checksums=self.checksums))
         path = path or Path(tempfile.mkdtemp(prefix="slang-"), "report.html")
@@ -140,9 +131,10 @@ class Shell:
         opened = not order.argument and webbrowser.open(path.as_uri())
         self.say(f"{'Opened' if opened else 'Wrote'} {order.argument or path}")
 
-    def _destination(self, order: Order) -> Path:
+    def _destination(self, order: Order, name: OutputName) -> Path:
         path = Files(Path()).destination(_file_name(order))
         refuse_replacing(path, self.session.inputs)
+        name.require(order.argument)
         if os.path.lexists(path) and not order.force:
             hint = f"Choose another name, or replace it with `:{order.name}! {order.argument}`."
             raise SlangError(f"`{order.argument}` already exists.", hint)

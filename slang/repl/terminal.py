@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import importlib
-import signal
 import sys
 import threading
-import traceback
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
@@ -26,6 +24,7 @@ from prompt_toolkit.output import create_output
 from prompt_toolkit.styles import Style
 
 from slang import __version__
+from slang.cli.signals import put_off
 from slang.repl.history import PrivateHistory
 from slang.syntax.lexer import SlangLexer
 
@@ -55,7 +54,6 @@ STYLE = Style.from_dict(
         "current": "bold underline ansidefault",
     }
 )
-RETRY_SECONDS = 0.05
 LOADED_LATER = ("slang.render.terminal", "slang.render.diagnostics", "slang.kernel")
 
 
@@ -116,12 +114,9 @@ class Terminal(Completer):
                 print("\rStopped. What was defined is kept.", file=sys.stderr)
 
     def interrupt(self, number: int, frame: FrameType | None) -> None:
-        """Stops a statement, once any import has ended: a library cut off halfway cannot load again."""
-        if not self.running:
-            return
-        if not any(each.f_code.co_name == "_find_and_load" for each, _ in traceback.walk_stack(frame)):
+        """Stops a statement. A second Ctrl-C does not break into the tidying after the first."""
+        if self.running and not isinstance(sys.exception(), KeyboardInterrupt) and not put_off(number, frame):
             raise KeyboardInterrupt
-        threading.Timer(RETRY_SECONDS, signal.raise_signal, [number]).start()
 
     def _enter(self, text: str) -> bool:
         """Runs what was entered, and says whether it asked to leave."""

@@ -5,13 +5,14 @@ from __future__ import annotations
 import asyncio
 import logging
 import queue
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from typing import Any
 
 from slang import __version__
-from slang.errors import BrokeOff, SlangError
+from slang.errors import BrokeOff, require_extra
 from slang.plan.task import Outcome, Task
 from slang.runtime.parcels import batches, pack, perform_parcel
 from slang.runtime.threads import TICK_SECONDS
@@ -72,13 +73,19 @@ class Cluster:
                 future.add_done_callback(arrived.put)
             while waiting:
                 tick()
+                if client.status != "running":
+                    raise ConnectionError
                 try:
                     future = arrived.get(timeout=TICK_SECONDS)
                 except queue.Empty:
                     continue
                 self._collect(future, waiting.pop(future.key), finished)
-        except OSError as error:
-            raise BrokeOff(f"The scheduler at {self.address} went away: {error}.") from None
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, OSError):
+                raise
+            self.close()  # So that the next run connects afresh.
+            hint = "Check that it is running and can be reached, then run again."
+            raise BrokeOff(f"The connection to the scheduler at {self.address} was lost.", hint) from None
         finally:
             if waiting and client.status == "running":
                 client.cancel(list(makers.values()))
@@ -102,11 +109,13 @@ class Cluster:
         return self._client
 
     def _connect(self) -> Any:
-        try:
-            from distributed import Client, LocalCluster
-        except ImportError:
-            hint = 'In a clone of slang, run `pip install ".[cluster]"`.'
-            raise SlangError("A cluster needs Dask, which is not installed.", hint) from None
+        require_extra("A cluster", "cluster", "distributed")
+        from distributed import Client, LocalCluster
+
+        # The client logs a lost scheduler with a traceback, and `execute` says it plainly.
+        log = logging.getLogger("distributed.client")
+        log.addFilter(silent := lambda record: False)
+        self._open.callback(log.removeFilter, silent)
         address = self.address
         if address == "local":
             quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL, "memory_limit": 0}
@@ -118,8 +127,11 @@ class Cluster:
             address = self._open.enter_context(local).scheduler_address
         try:
             with ThreadPoolExecutor(1) as apart:  # A notebook's own thread has an event loop already.
-                apart.submit(asyncio.run, _greet(address)).result()
+                versions = apart.submit(asyncio.run, _scheduler_versions(address)).result()
+            _check_dask(f"The scheduler at {self.address}", versions)
             client = Client(address, timeout=ANSWER_SECONDS, set_as_default=False)
+        except BrokeOff:
+            raise
         except Exception:
             hint = "Start one with `dask scheduler`, or use `--cluster local`."
             raise BrokeOff(f"No scheduler answers at {self.address}.", hint) from None
@@ -133,14 +145,31 @@ class Cluster:
         return client
 
 
-async def _greet(address: str) -> None:
-    """Dask's client would wait for ever on a port that accepts a connection and then says nothing."""
-    from distributed.comm import connect
+async def _scheduler_versions(address: str) -> dict[str, Any]:
+    """Asks without Dask's client, which may fail on another version, and waits for ever on a mute port."""
+    from distributed import rpc
 
-    await (await asyncio.wait_for(connect(address), ANSWER_SECONDS)).close()
+    async with rpc(address) as scheduler:
+        return await asyncio.wait_for(scheduler.versions(), ANSWER_SECONDS)
+
+
+def _check_dask(who: str, versions: dict[str, Any]) -> None:
+    """Work travels as pickles, which hold only for one version of Dask and one of Python."""
+    import distributed
+
+    def described(dask: str, python: Sequence[object]) -> str:
+        return f"Dask {dask} on Python {python[0]}.{python[1]}"
+
+    theirs = described(versions["packages"]["distributed"], versions["host"]["python"].split("."))
+    if theirs != (ours := described(distributed.__version__, sys.version_info)):
+        hint = "Install the same version of Dask, and of Python, on every machine."
+        raise BrokeOff(f"{who} has {theirs}, and this is {ours}.", hint)
 
 
 def _check_workers(client: Any) -> None:
+    for worker, versions in client.get_versions()["workers"].items():
+        _check_dask(f"The worker at {worker}", versions)
+
     def version() -> tuple[str, str]:
         # Defined here so that it travels by value, to workers that may lack slang.
         import slang.stamp

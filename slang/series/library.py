@@ -3,25 +3,20 @@
 from __future__ import annotations
 
 import importlib
-import importlib.util
 import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from types import ModuleType
 
-from slang.errors import SlangError
+from slang.errors import require_extra
 from slang.parallel import checkpoint
 
 _turn = threading.Lock()
 
 
 def require_library(learner: str) -> None:
-    if importlib.util.find_spec("statsforecast") is None:
-        raise SlangError(
-            f"`{learner}` needs the `forecast` extra, which is not installed.",
-            'In a clone of slang, run `pip install ".[forecast]"`.',
-        )
+    require_extra(f"`{learner}`", "forecast", "statsforecast")
 
 
 @contextmanager

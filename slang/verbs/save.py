@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from slang.errors import BrokeOff, SlangError, listing
-from slang.params import Text, Value
+from slang.params import MODEL_FILE, Text, Value
 from slang.results.fitted import FittedModels
 from slang.results.result import Result
 from slang.verbs import Scope, Verb
@@ -26,7 +26,7 @@ def _check(model: Result, path: str) -> None:
 
 
 @Verb(
-    params={"model": Value("One model of a study.", kind="result"), "path": Text("The file to write.")},
+    params={"model": Value("One model of a study.", kind="result"), "path": MODEL_FILE},
     writes=True,
     check=_check,
     example=_EXAMPLE,

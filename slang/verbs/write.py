@@ -7,16 +7,15 @@ from typing import Any
 
 from slang.blocks import Shown
 from slang.data.table import Table
+from slang.data.write import TABLE_FILE, write_table
 from slang.errors import SlangError
-from slang.params import Text, Value
+from slang.params import OutputName, Value
 from slang.verbs import Scope, Verb
 
 _PICTURES = (".png", ".svg", ".pdf")
 
 
 def _check(table: Any, path: str) -> None:
-    from slang.data.write import check_suffix
-
     if Path(path).suffix.lower() in _PICTURES:
         if not isinstance(table, Shown):
             raise SlangError(
@@ -26,14 +25,15 @@ def _check(table: Any, path: str) -> None:
     if not (isinstance(table, Table) or (isinstance(table, Shown) and table.tables)):
         hint = "Write a report of a result, as in `scores(fit)`; `save` keeps a model."
         raise SlangError("Only a table or a report can be written to this file.", hint)
-    check_suffix(Path(path))
 
 
 @Verb(
     params={
         "table": Value("A table, a report or a plot."),
-        "path": Text(
-            "The file: .csv, .tsv, .xlsx, .parquet, .json or .jsonl; a picture as .png, .svg or .pdf."
+        "path": OutputName(
+            "The file: .csv, .tsv, .xlsx, .parquet, .json or .jsonl; a picture as .png, .svg or .pdf.",
+            holds="a table or a picture",
+            endings=TABLE_FILE.endings + _PICTURES,
         ),
     },
     writes=True,
@@ -48,6 +48,4 @@ def write(scope: Scope, table: Any, path: str) -> None:
 
         write_image(table, scope.destination(path))
     else:
-        from slang.data.write import write_table
-
         write_table(table.tables[0] if isinstance(table, Shown) else table, scope.destination(path))

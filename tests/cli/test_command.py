@@ -109,18 +109,19 @@ def test_the_cache_can_be_skipped_and_cleared():
     assert not list(folder.rglob("*.result"))
 
 
-def test_the_page_never_replaces_an_input(tmp_path):
-    spec = tmp_path / "spec.sl"
-    spec.write_text(SMALL)
-    assert "may not replace" in slang("run", spec, "--html", spec, status=1).stderr
-    assert spec.read_text() == SMALL
-
-
-def test_a_closed_pipe_ends_quietly():
-    process = subprocess.Popen([*SLANG, "run", "-e", SMALL], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+@pytest.mark.parametrize(
+    "words", [["run", "-e", SMALL], ["run", "absent.sl", "--format", "json"], ["help"], ["--help"]]
+)
+def test_a_closed_pipe_ends_quietly(words):
+    process = subprocess.Popen([*SLANG, *words], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     process.stdout.close()
     assert process.stderr.read() == b""
-    assert process.wait() == 1
+    assert process.wait() == (0 if words == ["--help"] else 1)
+
+
+def test_a_closed_standard_output_is_no_failure(tmp_path):
+    slang("run", "-e", 'iris; write(iris, "a.csv")', cwd=tmp_path, preexec_fn=lambda: os.close(1))
+    assert (tmp_path / "a.csv").exists()
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="there is no /dev/full")
@@ -133,17 +134,46 @@ def test_a_full_disk_is_said_plainly(format):
     assert (done.returncode, done.stderr.strip()) == (1, b"Error: No space left on device.")
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_ends_a_fit_cleanly(stop):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_signals_end_a_fit_cleanly_however_many_come(stop):
     process = subprocess.Popen(
-        [*SLANG, "run", "-e", ENDLESS], stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+        [*SLANG, "run", "-e", ENDLESS],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),
     )
     process.stdout.readline()
     time.sleep(0.5)
-    process.send_signal(stop)
+    while process.poll() is None:
+        process.send_signal(stop)
+        time.sleep(0.001)
     errors = process.communicate(timeout=20)[1]
     assert process.returncode == 1
     assert errors.strip().endswith("Error: Stopped.")
+    assert "Traceback" not in errors
+
+
+def test_a_second_signal_ends_tidying_that_hangs():
+    program = """if True:
+        import time
+        from slang.cli import signals
+        signals.TIDY_SECONDS = 0.1
+        signals.Stopper(KeyboardInterrupt).install()
+        for _ in range(2):
+            try:
+                print(flush=True)
+                time.sleep(60)
+            except KeyboardInterrupt:
+                pass
+    """
+    process = subprocess.Popen(
+        [sys.executable, "-c", program], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    )
+    for _ in range(2):
+        process.stdout.readline()
+        process.terminate()
+    assert (process.communicate(timeout=20)[1], process.returncode) == (b"Error: Stopped.\n", 1)
 
 
 def test_watch_runs_again_when_the_spec_is_saved(tmp_path):

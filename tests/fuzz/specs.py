@@ -20,8 +20,8 @@ import numpy as np
 
 from slang import params
 from slang.compiler.catalog import declarations
-from slang.compiler.program import INTERNAL
 from slang.data.table import Column, Table
+from slang.errors import INTERNAL
 from slang.render.console import make_console
 from slang.render.diagnostics import render_diagnostic
 from slang.render.html import render_page

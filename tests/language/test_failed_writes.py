@@ -39,10 +39,10 @@ def test_a_full_disk(name, tmp_path):
     assert (tmp_path / name).read_text() == "older"
 
 
-@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal(sent, tmp_path):
     words = [*RUN, 'write(left_join(select(census, age), head(census, 5000), by=age), "out.json")']
-    process = start(words, tmp_path, lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
+    process = start(words, tmp_path, lambda: signal.signal(sent, signal.SIG_DFL))
     while process.poll() is None and not os.listdir(tmp_path):
         time.sleep(0.01)
     process.send_signal(sent)

@@ -4,6 +4,7 @@ import json
 import socket
 import subprocess
 import sys
+import time
 from contextlib import closing
 
 import numpy as np
@@ -43,7 +44,7 @@ def dask(tmp_path_factory):
     try:
         with distributed.Client(scheduler_file=str(found), timeout=60, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=60)
-        yield json.loads(found.read_text())["address"], processes[1:]
+        yield json.loads(found.read_text())["address"], processes
     finally:
         for process in processes:
             process.kill()
@@ -66,8 +67,15 @@ class TestWithWorkers:
         assert output.status == 1
         assert "this is slang 0.0.1" in output.errors[0].message
 
+    def test_another_version_of_dask_is_named(self, dask, monkeypatch):
+        theirs = distributed.__version__
+        monkeypatch.setattr(distributed, "__version__", "2001.1.0")
+        (error,) = on_cluster(SUPERVISED, dask[0]).errors
+        assert f"The scheduler at {dask[0]} has Dask {theirs}" in error.message
+        assert "this is Dask 2001.1.0" in error.message
+
     def test_a_worker_may_die_midway(self, dask):
-        address, (victim, _) = dask
+        address, (_, victim, _) = dask
         source = "data(segment); class ~ . | rf(ntree=60); rpart | cv(10, repeats=3); scores\n" + FORECAST
 
         def progress(done, total):
@@ -77,6 +85,19 @@ class TestWithWorkers:
         output = on_cluster(source, address, progress=progress)
         assert victim.wait(5) != 0
         assert render_json(output) == render_json(run_spec(source))
+
+    def test_a_lost_scheduler_ends_the_run_with_one_error(self, dask):
+        """It comes last, as it leaves no cluster."""
+        address, (scheduler, *_) = dask
+        source = "data(iris); Species ~ . | nb | scores\ndata(census); income ~ . | nn(maxit=2000) | cv(10)"
+        command = [sys.executable, "-m", "slang", "run", "--cluster", address, "-e", source]
+        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        process.stdout.readline()
+        time.sleep(0.5)
+        scheduler.kill()
+        errors = process.communicate(timeout=30)[1]
+        assert process.returncode == 1
+        assert errors.startswith("Error: The connection to the scheduler") and "Traceback" not in errors
 
 
 def test_a_scheduler_that_does_not_answer(monkeypatch):
