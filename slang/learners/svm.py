@@ -18,6 +18,7 @@ from slang.learners._inputs import Scaling, logistic
 from slang.notes import announce, note
 from slang.parallel import importing, parallel_map
 from slang.params import Choice, Flag, Number, Whole
+from slang.tags import stored
 
 _KERNELS = {"radial": "rbf", "linear": "linear", "polynomial": "poly", "sigmoid": "sigmoid"}
 _CELLS_A_PIECE = 2**19
@@ -28,6 +29,7 @@ _MOST_CLASSES = 200
 _SLOW_WORK, _MOST_WORK = 2e10, 1e13
 
 
+@stored("svm.kernel")
 @dataclass(frozen=True)
 class Kernel:
     name: str
@@ -51,6 +53,7 @@ class Kernel:
         return np.tanh(products) if self.name == "sigmoid" else products**self.degree
 
 
+@stored("svm.margins")
 @dataclass(frozen=True, eq=False)
 class Margins:
     """What libsvm found: a decision function for each pair of classes, or one for numbers.
@@ -80,6 +83,7 @@ class Margins:
         return sums[:, first, second - 1] + sums[:, second, first]
 
 
+@stored("svm")
 @dataclass(frozen=True, eq=False)
 class Machine(Model):
     """Classes are numbered by `ranks` inside, and `sigmoids` has Platt's line for each pair of them."""
