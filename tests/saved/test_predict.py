@@ -58,6 +58,7 @@ def test_inputs_are_never_replaced_and_a_failure_writes_nothing(rows, tmp_path):
     assert data.read_bytes() == before and len(list(tmp_path.iterdir())) == 2
 
 
+@pytest.mark.filterwarnings("ignore:.*unseen in training")
 def test_a_loaded_model_takes_rows_in_any_form(rows):
     model = slang.load(zoo.VERSION_1 / "threshold.slm")
     expected = model.predict_proba(rows[:9])
@@ -74,6 +75,7 @@ def test_a_loaded_model_takes_rows_in_any_form(rows):
         model.predict(rows.drop(columns="a"))
 
 
+@pytest.mark.filterwarnings("ignore:.*unseen in training")
 def test_a_loaded_model_is_a_value_of_a_spec(rows):
     model = slang.load(zoo.VERSION_1 / "lm.slm")
     shown = slang.run('predict(m, d, interval="prediction")', values={"m": model, "d": rows}).table()
