@@ -6,12 +6,10 @@ import numpy as np
 import pytest
 
 from slang.data.bundled import BUNDLED, bundled_path
-from slang.data.formats import delimited
 from slang.data.read import read_batches, read_table
 from slang.data.table import Column, Table
 from slang.data.types import conform
 from slang.errors import SlangError
-from slang.notes import collecting
 
 CLEAN = "city,price,n\nKöln,1234.5,1\nZürich,2.25,2\nKöln,,3\n"
 ROWS = [
@@ -19,23 +17,6 @@ ROWS = [
     {"city": "Zürich", "price": 2.25, "n": 2},
     {"city": "Köln", "price": None, "n": 3},
 ]
-
-
-@pytest.fixture(params=["python", "arrow"])
-def read(request, tmp_path, monkeypatch):
-    """Reads some text as a small file is read, and as a large one is."""
-    if request.param == "arrow":
-        monkeypatch.setattr(delimited, "_ARROW_BYTES", 0)
-        monkeypatch.setattr(delimited, "_ARROW_NUMBERS", 0)
-
-    def read(content, name="t.csv", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        with collecting() as notes:
-            table = read_table(tmp_path / name, **options)
-        read.notes = [str(each) for each in notes]
-        return table
-
-    return read
 
 
 @pytest.mark.parametrize(

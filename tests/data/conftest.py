@@ -1,0 +1,22 @@
+import pytest
+
+from slang.data.formats import delimited
+from slang.data.read import read_table
+from slang.notes import collecting
+
+
+@pytest.fixture(params=["python", "arrow"])
+def read(request, tmp_path, monkeypatch):
+    """Reads some text as a small file is read, and as a large one is."""
+    if request.param == "arrow":
+        monkeypatch.setattr(delimited, "_ARROW_BYTES", 0)
+        monkeypatch.setattr(delimited, "_ARROW_NUMBERS", 0)
+
+    def read(content, name="t.csv", **options):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        with collecting() as notes:
+            table = read_table(tmp_path / name, **options)
+        read.notes = [str(each) for each in notes]
+        return table
+
+    return read
