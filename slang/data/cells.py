@@ -97,7 +97,8 @@ class Reading:
     def missing_numbers(self) -> list[float]:
         """The values of the marks in `na` that are numbers. `-200` also stands for `-200.0`."""
         marks = [mark for mark in self.na if not numbers.are_codes([mark])]
-        values = (numbers.number(mark, self.dec or self.decimal_seen or ".") for mark in marks)
+        dec = self.dec or self.decimal_seen or "."
+        values = (numbers.number(mark, "." if numbers.PLAIN.fullmatch(mark) else dec) for mark in marks)
         return [value for value in values if value == value]
 
     def infer(self, what: str, *columns: str) -> None:

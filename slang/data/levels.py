@@ -24,7 +24,7 @@ def cleaned(text: str) -> str:
     """A text without what typing adds: capitals, wide or invisible characters, spaces and a final stop."""
     if not text.isascii():
         text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).replace("’", "'")
-    return " ".join(text.casefold().split()).rstrip(".,;。 ") or text
+    return " ".join(text.casefold().split()).rstrip(".,;。 \0") or text
 
 
 def near_duplicates(levels: Iterable[str]) -> list[list[str]]:

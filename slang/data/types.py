@@ -100,7 +100,7 @@ class _Spellings:
         if not missing.isdisjoint(texts):
             known &= [text not in missing for text in texts]
         if not cells.verbatim and (marks := reading.missing_numbers()):
-            dec = reading.dec or reading.decimal_seen or "."
+            dec = reading.dec or numbers.decimal_mark(texts) or reading.decimal_seen or "."
             known &= [numbers.number(text, dec) not in marks for text in texts]
         if known.all():
             return _Spellings(name, texts, cells.codes, cells.verbatim, raw, reading)

@@ -62,6 +62,7 @@ def test_fiscal_years_are_not_months(read, cells, kind):
         'When,"How old\nare you?",Anything else?\n',
         ",Response,Open-Ended Response\n",
         ",[years],\n",
+        ",%,\n",
     ],
 )
 def test_rows_that_describe_the_columns_are_left_out(read, described):
@@ -74,6 +75,11 @@ def test_an_odd_first_row_of_data_is_not_left_out(read):
     assert len(read("q,n\nWhy?,\nHow?,1\nWho?,2\n")) == 3
     with pytest.raises(SlangError, match="line 2: `Prefer not to say`"):
         read("who,age\nAda,Prefer not to say\nBo,1\nCy,2\nDi,3\n")
+
+
+def test_a_last_row_is_left_out_only_if_it_sums_the_others(read):
+    assert read("who,n\na,1.5\nb,2\nTotal,3.5\n,\n")["n"].tolist() == [1.5, 2]
+    assert read("who,n\nShell,1.5\nBP,2\nTotal,3\n")["n"].tolist() == [1.5, 2, 3]
 
 
 @pytest.mark.parametrize(

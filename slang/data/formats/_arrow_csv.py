@@ -72,12 +72,19 @@ def _converted(batch: pa.RecordBatch, layout: Layout, reading: Reading) -> Batch
             columns.append(dictionary_cells(array.dictionary_encode()))
         else:
             columns.append(Column(values))
+            empty_rows &= np.isnan(values)
             if empty_rows.any():
-                empty_rows &= np.diff(_offsets(array)) == 0
+                empty_rows &= _blank(array)
     # Arrow takes a quote after a space for text, and keeps the carriage returns within a cell.
     if any(_UNLIKE.search("\0" + "\0".join(each.texts)) for each in columns if isinstance(each, Cells)):
         raise GaveUp
     return columns, empty_rows
+
+
+def _blank(array: pa.Array) -> Array:
+    import pyarrow.compute as pc
+
+    return np.diff(_offsets(pc.ascii_trim_whitespace(array))) == 0
 
 
 def _offsets(array: pa.Array) -> Array:

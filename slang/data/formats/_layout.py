@@ -20,8 +20,9 @@ from slang.errors import SlangError, counted
 HEAD_ROWS = 100
 # Some rows of each column, and which of those rows are empty in all the columns already typed.
 Batch = tuple[list[Cells | Column], Array | None]
+_TOTALS = ("total", "totals", "grand total", "sum", "合计", "总计")
 # What survey tools and instruments write under the name of a column: a question, a kind of answer or a unit.
-_DESCRIPTION = re.compile(r".*\w.*[?？].*|(?:Open-Ended )?Response|\[.+\]|\(.+\)", re.DOTALL)
+_DESCRIPTION = re.compile(r".*\w.*[?？].*|(?:Open-Ended )?Response|\[.+\]|\(.+\)|[$€£¥₹%]|°[CF]", re.DOTALL)
 
 
 class Row(NamedTuple):
@@ -84,10 +85,6 @@ def cleared(raw: Raw, layout: Layout, reading: Reading, empty_rows: Array | None
     first = next(iter(columns.values()))
     if ROW_NAMES in layout.unnamed and ROW_NAMES in columns:
         reading.infer(f"its unnamed first column as `{ROW_NAMES}`")
-    if isinstance(first, Cells) and len(first) > 2:
-        last = first.texts[first.codes[-1]].strip()
-        if last.lower() in ("total", "totals", "grand total", "sum", "合计", "总计"):
-            reading.infer(f"its last row, `{last}`, as data (`head(-1)` leaves it out)")
     # At prediction an empty row still gets its answer, so that answers line up with the file.
     if reading.like or len(columns) == 1:
         return Raw(columns, raw.place)
@@ -95,15 +92,32 @@ def cleared(raw: Raw, layout: Layout, reading: Reading, empty_rows: Array | None
     for cells in columns.values():
         if isinstance(cells, Cells) and empty.any():
             empty = empty & cells.blank
-    if not empty.any():
-        return Raw(columns, raw.place)
-    reading.infer(f"{counted(int(empty.sum()), 'empty row')} left out")
+    if empty.any():
+        reading.infer(f"{counted(int(empty.sum()), 'empty row')} left out")
     kept = np.flatnonzero(~empty)
+    last = first.texts[first.codes[kept[-1]]].strip() if isinstance(first, Cells) and len(kept) > 2 else ""
+    if last.lower().rstrip(":") in _TOTALS:
+        if any(_ends_in_sum(cells, kept, reading) for cells in columns.values()):
+            reading.infer(f"its last row, `{last}`, left out as the sum of the others")
+            kept = kept[:-1]
+        else:
+            reading.infer(f"its last row, `{last}`, as data (`head(-1)` leaves it out)")
+    if len(kept) == len(first):
+        return Raw(columns, raw.place)
     columns = {
         name: cells.take(kept) if isinstance(cells, Column) else Cells(cells.texts, cells.codes[kept])
         for name, cells in columns.items()
     }
     return Raw(columns, lambda row: raw.place(int(kept[row])))
+
+
+def _ends_in_sum(cells: Cells | Column, rows: Array, reading: Reading) -> bool:
+    """Whether the last of these rows holds the sum of two or more numbers above it."""
+    if isinstance(cells, Cells):
+        dec = reading.dec or reading.decimal_seen or "."
+        cells = Column(np.array([numbers.number(text.strip(), dec) for text in cells.texts])[cells.codes])
+    above, last = np.nan_to_num(cells.values[rows[:-1]]), cells.values[rows[-1]]
+    return np.count_nonzero(above) > 1 and bool(np.isclose(above.sum(), last, rtol=1e-3))
 
 
 def _is_value(cell: str) -> bool:
