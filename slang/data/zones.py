@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from slang.errors import SlangError
+from slang.tags import stored
 
 Array: TypeAlias = np.ndarray[Any, Any]
 SECONDS_A_DAY = 86_400
@@ -17,6 +18,7 @@ _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _FIRST_DAY, _LAST_DAY = -719_160, 2_932_894
 
 
+@stored("zone")
 @dataclass(frozen=True, eq=False)
 class Zone:
     """For each of `instants`, in days since 1970, the seconds by which its clock was ahead of UTC.

@@ -87,8 +87,12 @@ def _column(vector: RObject, name: str, reading: Reading) -> Cells | Column:
     values = _values(vector)
     if "factor" in classes:
         return declared_factor(values - 1, _attribute(vector, "levels"), "ordered" in classes)
-    if "Date" in classes or "POSIXct" in classes:
-        return Column(values if "Date" in classes else values / 86_400, "date")
+    if "Date" in classes:
+        return Column(values, "date")
+    if "POSIXct" in classes:
+        # R has no time without a zone, so UTC is what stands for none.
+        zone = next(iter(_attribute(vector, "tzone")), None)
+        return Column(values / 86_400, "date").in_zone(None if zone in ("UTC", "GMT") else zone)
     if vector.kind == LOGICAL:
         return Column(values, "logical")
     codes = vector.attributes.get("labels") if any("labelled" in each for each in classes) else None
