@@ -116,12 +116,15 @@ def binary(operator: str, left: Column, right: Column) -> Column:
     left, right = _on_one_clock(left, right)
     values = _ARITHMETIC[operator](numbers(left, operator), numbers(right, operator))
     shifted_date = operator in "+-" and (left.kind == "date") != (right.kind == "date")
-    if not shifted_date:
-        return Column(values)
-    moved, start = dates(Column(values)), left if left.kind == "date" else right
+    return _moved(left if left.kind == "date" else right, values) if shifted_date else Column(values)
+
+
+def _moved(start: Column, days: Array) -> Column:
+    """Dates at `days`, each in the zone of the one that it was moved from."""
+    moved = dates(Column(days))
     if not start.zone:
         return moved
-    kept = np.broadcast_to(start.offsets, values.shape).copy()
+    kept = np.broadcast_to(start.offsets, days.shape).copy()
     return replace(moved, zone=Zone(moved.values, kept)).in_zone(start.zone.name)
 
 

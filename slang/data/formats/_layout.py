@@ -117,7 +117,7 @@ def _ends_in_sum(cells: Cells | Column, rows: Array, reading: Reading) -> bool:
         dec = reading.dec or reading.decimal_seen or "."
         cells = Column(np.array([numbers.number(text.strip(), dec) for text in cells.texts])[cells.codes])
     above, last = np.nan_to_num(cells.values[rows[:-1]]), cells.values[rows[-1]]
-    return np.count_nonzero(above) > 1 and bool(np.isclose(above.sum(), last, rtol=1e-3))
+    return bool(np.count_nonzero(above) > 1 and np.isclose(above.sum(), last, rtol=1e-3))
 
 
 def _is_value(cell: str) -> bool:
