@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import signal
 import sys
 from argparse import Namespace
@@ -17,6 +18,8 @@ def main(arguments: Namespace) -> int:
     from slang.repl.terminal import Terminal
 
     terminal = Terminal()
+    # When the terminal hangs up, the prompt cannot restore it, and asyncio would log that with a traceback.
+    logging.getLogger("asyncio").disabled = True
     # Ctrl-C only stops a statement, so the other signals need an exception of their own.
     Stopper(SystemExit).install()
     signal.signal(signal.SIGINT, terminal.interrupt)

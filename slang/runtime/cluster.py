@@ -5,10 +5,11 @@ from __future__ import annotations
 import asyncio
 import logging
 import queue
+import signal
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from slang import __version__
@@ -19,6 +20,7 @@ from slang.runtime.threads import TICK_SECONDS
 from slang.stamp import source_stamp
 
 ANSWER_SECONDS = 5
+CLOSE_SECONDS = 1
 BATCHES_A_THREAD = 4
 
 
@@ -110,7 +112,7 @@ class Cluster:
 
     def _connect(self) -> Any:
         require_extra("A cluster", "cluster", "distributed")
-        from distributed import Client, LocalCluster
+        from distributed import Client
 
         # The client logs a lost scheduler with a traceback, and `execute` says it plainly.
         log = logging.getLogger("distributed.client")
@@ -118,13 +120,7 @@ class Cluster:
         self._open.callback(log.removeFilter, silent)
         address = self.address
         if address == "local":
-            quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL, "memory_limit": 0}
-            try:
-                local = LocalCluster(host="127.0.0.1", n_workers=self.workers, threads_per_worker=1, **quiet)
-            except RuntimeError as error:
-                hint = 'A Python script must start it under `if __name__ == "__main__":`.'
-                raise BrokeOff(f"The local workers did not start. {error}", hint) from None
-            address = self._open.enter_context(local).scheduler_address
+            address = self._open.enter_context(_local_cluster(self.workers))
         try:
             with ThreadPoolExecutor(1) as apart:  # A notebook's own thread has an event loop already.
                 versions = apart.submit(asyncio.run, _scheduler_versions(address)).result()
@@ -143,6 +139,35 @@ class Cluster:
             raise BrokeOff(f"The scheduler at {self.address} has no workers.", hint) from None
         _check_workers(client)
         return client
+
+
+@contextmanager
+def _local_cluster(workers: int) -> Iterator[str]:
+    """Starts worker processes on loopback, and gives their scheduler's address."""
+    from distributed import LocalCluster
+
+    quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL, "memory_limit": 0}
+    with ExitStack() as starting:
+        if hasattr(signal, "SIGHUP"):
+            # The new processes inherit this, so a hang-up leaves it to this one to close them in order.
+            before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
+            starting.callback(signal.pthread_sigmask, signal.SIG_SETMASK, before)
+        try:
+            local = LocalCluster(host="127.0.0.1", n_workers=workers, threads_per_worker=1, **quiet)
+        except RuntimeError as error:
+            hint = 'A Python script must start it under `if __name__ == "__main__":`.'
+            raise BrokeOff(f"The local workers did not start. {error}", hint) from None
+
+    async def close_workers() -> None:
+        """Left to Dask, each would get five seconds to finish a fit that nobody wants any more."""
+        closing = (each.close(timeout=CLOSE_SECONDS) for each in local.workers.values())
+        await asyncio.gather(*closing, return_exceptions=True)
+
+    with local:
+        try:
+            yield local.scheduler_address
+        finally:
+            local.sync(close_workers)
 
 
 async def _scheduler_versions(address: str) -> dict[str, Any]:

@@ -116,8 +116,9 @@ def test_ctrl_c_stops_a_fit_and_sigterm_ends_the_repl(screen):
     assert screen.status() == 1
 
 
-def test_sigterm_at_the_prompt_restores_the_terminal(screen):
-    screen.child.kill(signal.SIGTERM)
+@pytest.mark.parametrize("sent", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_at_the_prompt_restores_the_terminal(screen, sent):
+    screen.child.kill(sent)
     screen.child.expect("Stopped")
     assert PROMPT_ENDS in screen.child.before
     assert screen.status() == 1

@@ -1,6 +1,8 @@
 """A real scheduler and two workers, each its own process, on loopback."""
 
 import json
+import os
+import signal
 import socket
 import subprocess
 import sys
@@ -56,6 +58,22 @@ def on_cluster(source, address, **options):
         return session.run(source)
 
 
+def start_long_run(*words, **options):
+    """Gives the `slang` process once the cluster has begun the second, long study."""
+    source = "data(iris); Species ~ . | nb | scores\ndata(census); income ~ . | nn(maxit=2000) | cv(10)"
+    process = subprocess.Popen(
+        [sys.executable, "-m", "slang", "run", "-e", source, "--cluster", *words],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+        **options,
+    )
+    process.stdout.readline()
+    time.sleep(0.5)
+    return process
+
+
 class TestWithWorkers:
     @pytest.mark.parametrize("source", [SUPERVISED, FORECAST], ids=["supervised", "forecast"])
     def test_the_output_is_that_of_a_local_run(self, dask, source):
@@ -89,11 +107,7 @@ class TestWithWorkers:
     def test_a_lost_scheduler_ends_the_run_with_one_error(self, dask):
         """It comes last, as it leaves no cluster."""
         address, (scheduler, *_) = dask
-        source = "data(iris); Species ~ . | nb | scores\ndata(census); income ~ . | nn(maxit=2000) | cv(10)"
-        command = [sys.executable, "-m", "slang", "run", "--cluster", address, "-e", source]
-        process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-        process.stdout.readline()
-        time.sleep(0.5)
+        process = start_long_run(address)
         scheduler.kill()
         errors = process.communicate(timeout=30)[1]
         assert process.returncode == 1
@@ -106,6 +120,12 @@ def test_a_scheduler_that_does_not_answer(monkeypatch):
         output = on_cluster(SUPERVISED, f"tcp://127.0.0.1:{mute.getsockname()[1]}")
     assert output.status == 1
     assert "No scheduler answers" in output.errors[0].message
+
+
+def test_a_hang_up_closes_local_workers_quietly():
+    process = start_long_run("local", "--jobs", "1", start_new_session=True)
+    os.killpg(process.pid, signal.SIGHUP)
+    assert (process.communicate(timeout=30)[1], process.returncode) == ("Error: Stopped.\n", 1)
 
 
 def test_a_large_table_travels_apart_from_the_tasks_and_once():
