@@ -40,8 +40,8 @@ def kernel(
     """
     if function is None:
         return lambda function: kernel(function, allocates=allocates, from_python=from_python, **options)
-    internal = {"_nrt": allocates, "no_cpython_wrapper": not from_python, "no_cfunc_wrapper": True}
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", **internal, **options)(function)
+    options |= {"_nrt": allocates, "no_cpython_wrapper": not from_python, "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     try:
         compiled._cache = _KernelCache(compiled)
     except RuntimeError:  # There is no folder to write to, so each process compiles.
