@@ -26,7 +26,6 @@ _BINNED_ROWS = 200_000
 _FIXED = {
     "bagging_freq": 1,
     # LightGBM's defaults for levels suit millions of rows. It ignores a level with fewer than `cat_smooth`.
-    "min_data_per_group": 1,
     "cat_smooth": 1,
     "cat_l2": 0,
     "max_cat_to_onehot": 1,
@@ -308,6 +307,7 @@ def boost(
         "learning_rate": shrinkage,
         "num_leaves": interaction_depth + 1,
         "min_data_in_leaf": n_minobsinnode,
+        "min_data_per_group": n_minobsinnode,
         "bagging_fraction": bag_fraction,
         "seed": rng.integers(2**31 - 1),
     }

@@ -83,3 +83,8 @@ def test_small_levels_of_noise_do_no_harm(levels):
     columns = {"x": x, "y": x + rng.normal(size=2000)}
     noise = {"g": [f"l{each}" for each in rng.integers(levels, size=2000)]}
     assert held_out_r2(columns | noise) > held_out_r2(columns) - 0.01
+
+
+def test_many_levels_too_rare_for_a_leaf_are_learnt_together():
+    levels = np.random.default_rng(0).permutation(np.append(np.arange(5000) % 2, 2 + np.arange(240) % 30))
+    assert held_out_r2({"g": [f"l{each}" for each in levels], "y": levels.clip(0, 2) ** 4.0}) > 0.99
