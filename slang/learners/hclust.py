@@ -89,6 +89,7 @@ def _distances(points: Array) -> tuple[Array, Array]:
 
 
 def _grow(points: Array, method: str) -> tuple[Array, Array]:
+    """Returns the merges and their heights. SciPy breaks ties unlike R, and so finds other clusters."""
     from slang.unsupervised._kernels import agglomerate
 
     count = len(points)

@@ -18,8 +18,10 @@ from slang.plan.pipeline import Predictor
 from slang.plan.study import Problem
 from slang.plan.task import Ref
 from slang.results.result import Entry, Result
+from slang.tags import stored
 
 
+@stored("coef.estimates")
 @dataclass(frozen=True, eq=False)
 class Estimates:
     """One fit's coefficients, and the levels that its rows had of each factor, the target among them.

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ import numpy as np
 from slang.errors import BrokeOff, Deferred, SlangError
 from slang.notes import pass_on
 from slang.parallel import available_cores
+from slang.plain import walk
 from slang.plan.task import Outcome, Ref, Task, in_order
 from slang.runtime.threads import Threads
 
@@ -123,11 +123,4 @@ class Runner:
 
 
 def _size(value: Any, seen: set[int]) -> int:
-    if id(value) in seen or isinstance(value, str | int | float):
-        return 0
-    seen.add(id(value))
-    if isinstance(value, np.ndarray):
-        return value.nbytes
-    parts = vars(value) if dataclasses.is_dataclass(value) else value
-    parts = parts.values() if isinstance(parts, dict) else parts if isinstance(parts, tuple) else ()
-    return 100 + sum(_size(part, seen) for part in parts)
+    return sum(part.nbytes if isinstance(part, np.ndarray) else 100 for part in walk(value, seen))

@@ -1,13 +1,12 @@
 """Plain data as a JSON tree and a run of array bytes, and back.
 
-Decoding makes only slang's own frozen dataclasses, and checks each field against its declared type.
+Decoding makes only the classes that have a tag, and checks each field against its declared type.
 """
 
 from __future__ import annotations
 
 import dataclasses
 import functools
-import importlib
 import math
 import re
 import types
@@ -17,15 +16,20 @@ from typing import Any, Literal, Union
 
 import numpy as np
 
-from slang.errors import Span
+from slang.store.expressions import from_text, to_text
+from slang.syntax.tree import Name, Node
+from slang.tags import CLASSES, TAG, TAGS
 
 _ALIGNMENT = 16
-_CLASS_NAME = re.compile(r"(slang(?:\.(?!__|api\b|cli\b|repl\b|lsp\b|magic\b)\w+)+):(\w+)")
 _DTYPE = re.compile(r"[<|](f[48]|[iu][1248]|b1)")
 
 
 class NotPlain(TypeError):
     """A value holds something that is not plain data, such as another library's estimator."""
+
+
+class NotInstalled(Exception):
+    """A tree holds a tag, or a field of one, that the installed code does not define."""
 
 
 class Encoder:
@@ -49,13 +53,15 @@ class Encoder:
             return [self.tree(each) for each in value]
         if isinstance(value, dict):
             return {"entries": [[self.tree(key), self.tree(each)] for key, each in value.items()]}
-        name = f"{type(value).__module__}:{type(value).__qualname__}"
-        if not (dataclasses.is_dataclass(value) and _CLASS_NAME.fullmatch(name)):
-            raise NotPlain(name)
-        fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value) if field.init}
-        # A place in a spec means nothing without that spec.
-        kept = {field: self.tree(each) for field, each in fields.items() if not isinstance(each, Span)}
-        return {"class": name, "fields": kept}
+        # `.` stands for columns of any name, even one that backticks cannot hold.
+        if isinstance(value, Name):
+            return {"name": value.name}
+        if isinstance(value, Node):
+            return {"expression": _text(value)}
+        if (kind := type(value)) not in TAGS:
+            raise NotPlain(f"{kind.__module__}.{kind.__qualname__}")
+        fields = {name: self.tree(getattr(value, name)) for name in field_types(kind)}
+        return {"tag": TAGS[kind], "fields": fields}
 
     def _array(self, array: Any) -> dict[str, Any]:
         array = array.astype(array.dtype.newbyteorder("<"), copy=False)
@@ -67,6 +73,13 @@ class Encoder:
         self.chunks += [np.ascontiguousarray(array.ravel(order)).view(np.uint8).data, bytes(padding)]
         self.size += array.nbytes + padding
         return described
+
+
+def _text(expression: Node) -> str:
+    try:
+        return to_text(expression)
+    except ValueError:
+        raise NotPlain("an expression that has no spec text") from None
 
 
 def decode(tree: Any, arrays: bytearray, expected: Any = Any) -> Any:
@@ -81,9 +94,12 @@ def decode(tree: Any, arrays: bytearray, expected: Any = Any) -> Any:
         value = _array(tree, arrays)
     elif "entries" in tree:
         value = {decode(key, arrays): decode(each, arrays) for key, each in tree["entries"]}
+    elif "name" in tree:
+        value = Name(decode(tree["name"], arrays, str))
+    elif "expression" in tree:
+        value = from_text(decode(tree["expression"], arrays, str))
     else:
-        kind, hints = _dataclass(tree["class"])
-        value = kind(**{name: decode(each, arrays, hints[name]) for name, each in tree["fields"].items()})
+        value = _instance(tree["tag"], tree["fields"], arrays)
     if not _is(value, expected):
         raise ValueError(f"a {type(value).__name__} stands where it does not belong")
     return value
@@ -96,14 +112,40 @@ def _array(tree: dict[str, Any], arrays: bytearray) -> Any:
     return flat.reshape(tree["shape"], order=tree["order"])
 
 
+def _instance(tag: str, fields: dict[str, Any], arrays: bytearray) -> Any:
+    if not TAG.fullmatch(tag):
+        raise ValueError("a tag is misspelt")
+    if tag not in CLASSES:
+        _load_declarations(tag)
+    if tag not in CLASSES:
+        raise NotInstalled(f"`{tag}`")
+    expected = field_types(CLASSES[tag])
+    if unknown := sorted(fields.keys() - expected.keys()):
+        raise NotInstalled(f"a version of `{tag}` with the field `{unknown[0]}`")
+    return CLASSES[tag](**{name: decode(each, arrays, expected[name]) for name, each in fields.items()})
+
+
+def _load_declarations(tag: str) -> None:
+    """Loads the declaration that a tag's first part names or, if the tag is still unknown, all of them."""
+    from slang.composites import COMPOSITES
+    from slang.learners import LEARNERS
+    from slang.steps import STEPS
+
+    # Seeking a name that a shelf lacks loads all of that shelf, so the largest comes last.
+    shelves = (COMPOSITES, STEPS, LEARNERS)
+    for shelf in shelves:
+        shelf.find(tag.partition(".")[0])
+        if tag in CLASSES:
+            return
+    for shelf in shelves:
+        shelf.all()
+
+
 @functools.cache
-def _dataclass(name: str) -> tuple[type, dict[str, Any]]:
-    found = _CLASS_NAME.fullmatch(name)
-    kind: Any = found and getattr(importlib.import_module(found[1]), found[2])
-    frozen = isinstance(kind, type) and getattr(getattr(kind, "__dataclass_params__", None), "frozen", False)
-    if not frozen or f"{kind.__module__}:{kind.__qualname__}" != name:
-        raise ValueError(f"`{name}` is not a part of a model")
-    return kind, typing.get_type_hints(kind)
+def field_types(kind: type) -> dict[str, Any]:
+    """Returns the declared type of each field that is stored, by name."""
+    hints = typing.get_type_hints(kind)
+    return {field.name: hints[field.name] for field in dataclasses.fields(kind) if field.init}
 
 
 def _is(value: Any, expected: Any) -> bool:

@@ -18,11 +18,13 @@ from slang.data.table import Column, Table
 from slang.data.write import atomic
 from slang.errors import SlangError
 from slang.notes import collecting
+from slang.plain import walk
 from slang.plan.pipeline import Fit
 from slang.results.fitted import FittedModels
-from slang.store.codec import Encoder, NotPlain, decode
+from slang.store.codec import Encoder, NotInstalled, NotPlain, decode
+from slang.store.format1 import migrated
 
-FORMAT = 1
+FORMAT = 2
 _MEMBERS = ("format.json", "model.json", "arrays.bin")
 Part = TypeVar("Part")
 
@@ -32,7 +34,7 @@ def save_models(models: FittedModels, path: Path) -> None:
     try:
         tree = json.dumps(encoder.tree(models)).encode()
     except NotPlain as error:
-        hint = "A saved model holds no pickle, so only slang's own models can be saved."
+        hint = "A saved model holds no pickle, only plain data in classes that have a tag."
         raise SlangError(f"This model cannot be saved: it holds `{error}`.", hint) from None
     arrays = b"".join(encoder.chunks)
     about = {"format": FORMAT, "slang": __version__, "sha256": _checksum(tree, arrays)}
@@ -51,14 +53,18 @@ def load_models(path: Path) -> FittedModels:
                     f"It comes from a newer slang ({about.get('slang')}). Upgrade to load it.",
                 )
             tree, arrays = _member(archive, "model.json"), bytearray(_member(archive, "arrays.bin"))
-        if about["format"] != FORMAT or about["sha256"] != _checksum(tree, arrays):
+        if about["format"] not in (1, FORMAT) or about["sha256"] != _checksum(tree, arrays):
             raise ValueError("it was changed after it was saved")
-        models: FittedModels = decode(json.loads(tree), arrays, FittedModels)
+        root = migrated(json.loads(tree)) if about["format"] == 1 else json.loads(tree)
+        models: FittedModels = decode(root, arrays, FittedModels)
         _try_out(models)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise SlangError(f"Cannot read `{path.name}`: {(error.strerror or 'failed').lower()}.") from None
     except zipfile.BadZipFile:
         raise SlangError(f"`{path.name}` is not a saved model, or it is cut short or damaged.") from None
+    except NotInstalled as error:
+        hint = f"Install or upgrade the package that made it. It was saved with slang {about.get('slang')}."
+        raise SlangError(f"`{path.name}` needs {error}, which is not installed.", hint) from None
     except SlangError:
         raise
     except Exception as error:
@@ -109,9 +115,5 @@ def predict_blank(models: FittedModels) -> None:
 
 
 def parts(value: Any, kind: type[Part]) -> Iterator[Part]:
-    """Everything of one class within plain data."""
-    if isinstance(value, kind):
-        yield value
-    inner = vars(value) if dataclasses.is_dataclass(value) else value
-    for part in inner.values() if isinstance(inner, dict) else inner if isinstance(inner, tuple) else ():
-        yield from parts(part, kind)
+    """Yields everything of one class within plain data."""
+    return (part for part in walk(value) if isinstance(part, kind))

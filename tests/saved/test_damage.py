@@ -1,5 +1,6 @@
 import collections
 import copy
+import sys
 import zipfile
 
 import models as fuzzer
@@ -31,14 +32,31 @@ def test_a_file_cut_short_or_changed(tmp_path):
 
 
 def test_a_newer_file(tmp_path):
-    fuzzer.write_signed(tmp_path / "m.slm", *fuzzer.unpacked(FOREST), version=2)
-    assert "has format 2" in refusal(tmp_path / "m.slm")
+    fuzzer.write_signed(tmp_path / "m.slm", *fuzzer.unpacked(FOREST), version=3)
+    assert "has format 3" in refusal(tmp_path / "m.slm")
 
 
-@pytest.mark.parametrize("name", ["builtins:dict", "slang.session:Session", "slang.store.slm:Path"])
-def test_only_slangs_frozen_classes_are_made(name, tmp_path):
+@pytest.mark.parametrize("name", ["builtins:dict", "slang.session:Session", "table"])
+def test_format_1_makes_only_the_classes_of_models(name, tmp_path):
     fuzzer.write_signed(tmp_path / "m.slm", {"class": name, "fields": {}}, b"")
     assert "is not a part of a model" in refusal(tmp_path / "m.slm")
+
+
+@pytest.mark.parametrize(
+    ("root", "message"),
+    [
+        ({"tag": "this", "fields": {}}, "needs `this`, which is not installed"),
+        ({"tag": "models", "fields": {"newer": 1}}, "needs a version of `models` with the field `newer`"),
+        ({"tag": "builtins:dict", "fields": {}}, "a tag is misspelt"),
+        ({"tag": "table", "fields": {"columns": {"entries": []}}}, "stands where it does not belong"),
+        ({"expression": "a +"}, "damaged: the text of an expression does not parse"),
+        ({"expression": "a); (b"}, "damaged: the text of an expression does not parse"),
+    ],
+)
+def test_only_installed_tags_and_whole_expressions_are_made(root, message, tmp_path):
+    fuzzer.write_signed(tmp_path / "m.slm", root, b"", version=2)
+    assert message in refusal(tmp_path / "m.slm")
+    assert "this" not in sys.modules
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,9 @@ from slang.steps import STEPS, Adjustment, Transform
 from slang.store.slm import load_models
 from slang.syntax import tree
 from slang.syntax.parser import parse
+from slang.tags import TAGS
 
+RELEASED = sorted(Path(__file__).parent.glob("version*/*.slm"))
 CANNOT_PREDICT = {"apriori", "glasso"}
 KEEP_ROWS = {"knn", "knn-number", "svm", "svm-classes", "svm-linear", "hclust", "lof", "gam", "impute-knn"}
 LOAD_AND_PREDICT = """
@@ -26,19 +28,26 @@ print(json.dumps({path.stem: load_models(path).predict(zoo.new_rows()).rows() fo
 """
 
 
-def test_every_model_predicts_identically_in_a_new_process(tmp_path):
-    before = {name: zoo.save(name, tmp_path) for name in zoo.STUDIES}
-    command = [sys.executable, "-c", LOAD_AND_PREDICT, tmp_path]
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    """A folder with the zoo in today's format, and each model's predictions from before it was saved."""
+    folder = tmp_path_factory.mktemp("zoo")
+    return folder, {name: zoo.save(name, folder) for name in zoo.STUDIES}
+
+
+def test_every_model_predicts_identically_in_a_new_process(saved):
+    folder, before = saved
+    command = [sys.executable, "-c", LOAD_AND_PREDICT, folder]
     after = json.loads(
         subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, check=True).stdout
     )
     assert [name for name in before if before[name] != after[name]] == []
 
 
-@pytest.mark.parametrize("name", zoo.STUDIES)
-def test_version_1_files_still_predict(name):
-    expected = json.loads((zoo.VERSION_1 / "predictions.json").read_text())[name]
-    found = load_models(zoo.VERSION_1 / f"{name}.slm").predict(zoo.new_rows()).rows()
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: f"{path.parent.name}-{path.stem}")
+def test_released_files_still_predict(path):
+    expected = json.loads(path.with_name("predictions.json").read_text())[path.stem]
+    found = load_models(path).predict(zoo.new_rows()).rows()
     pd.testing.assert_frame_equal(pd.DataFrame(found), pd.DataFrame(expected), rtol=1e-7, atol=1e-9)
 
 
@@ -49,33 +58,29 @@ def test_the_zoo_has_every_learner_and_step():
     assert declared - used == CANNOT_PREDICT
 
 
-def test_version_1_files_hold_every_fitted_class():
+def test_the_zoo_holds_every_fitted_class(saved):
     def descendants(kind):
         return {each for child in kind.__subclasses__() for each in (child, *descendants(child))}
 
     STEPS.all(), COMPOSITES.all()
     kinds = {kind for base in (Predictor, Transform, Adjustment) for kind in descendants(base)}
     kinds |= {each.model for each in LEARNERS.all() if each.name not in CANNOT_PREDICT}
-    held = {
-        box[key]
-        for made, _ in fuzzer.originals().values()
-        for box, key in fuzzer.places(made)
-        if key == "class"
-    }
+    trees = [fuzzer.unpacked(path)[0] for path in saved[0].iterdir()]
+    held = {box[key] for made in trees for box, key in fuzzer.places(made) if key == "tag"}
 
     def is_held(kind):
-        return f"{kind.__module__}:{kind.__name__}" in held or any(map(is_held, kind.__subclasses__()))
+        return TAGS.get(kind) in held or any(map(is_held, kind.__subclasses__()))
 
     assert [kind for kind in kinds if not is_held(kind)] == []
 
 
-@pytest.mark.parametrize("name", zoo.STUDIES)
-def test_training_rows_are_kept_only_where_documented(name):
-    made, arrays = fuzzer.unpacked(zoo.VERSION_1 / f"{name}.slm")
-    sizes = {size for box, key in fuzzer.places(made) if key == "shape" for size in box[key]}
+def test_training_rows_are_kept_only_where_documented(saved):
     training = zoo.rows()
-    copied = sum(value.tobytes() in arrays for column in ("a", "y") for value in training[column].values)
-    assert "row 1" not in json.dumps(made)
-    if name not in KEEP_ROWS:
-        # 53 rows are complete. A median, a knot or a leaf's mean may be one row's value.
-        assert not sizes & {53, 60} and copied < 30
+    for path in saved[0].iterdir():
+        made, arrays = fuzzer.unpacked(path)
+        sizes = {size for box, key in fuzzer.places(made) if key == "shape" for size in box[key]}
+        copied = sum(value.tobytes() in arrays for column in ("a", "y") for value in training[column].values)
+        assert "row 1" not in json.dumps(made), path.stem
+        if path.stem not in KEEP_ROWS:
+            # 53 rows are complete. A median, a knot or a leaf's mean may be one row's value.
+            assert not sizes & {53, 60} and copied < 30, path.stem

@@ -1,8 +1,8 @@
 """One small study for every class that a saved model can hold.
 
-`python tests/saved/zoo.py` writes them, with their predictions, to `version1/`. Once a format is released,
-those files stay as they are, so that the tests prove that old files still load. The script therefore makes
-only the ones that are missing.
+`python tests/saved/zoo.py` writes them, with their predictions, to the folder of today's format, such as
+`version2/`. Once a format is released, its files stay as they are, so that the tests prove that old files
+still load. The script therefore makes only the ones that are missing.
 """
 
 import json
@@ -13,6 +13,7 @@ import numpy as np
 
 from slang.data.table import Column, Table
 from slang.session import Session
+from slang.store.slm import FORMAT
 
 VERSION_1 = Path(__file__).with_name("version1")
 CLASSES, TWO, NUMBER = "kind ~ a + b + colour", "flag ~ a + b + colour", "y ~ a + b + colour"
@@ -93,7 +94,7 @@ def save(name, folder, count=60):
 
 
 if __name__ == "__main__":
-    folder = Path(sys.argv[1]) if sys.argv[1:] else VERSION_1
+    folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).with_name(f"version{FORMAT}")
     folder.mkdir(exist_ok=True)
     answers = folder / "predictions.json"
     predictions = json.loads(answers.read_text()) if answers.exists() else {}

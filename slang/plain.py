@@ -1,0 +1,19 @@
+"""The walk over plain data: dataclasses, tuples and dicts that hold arrays, numbers and text."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any
+
+
+def walk(value: Any, seen: set[int] | None = None) -> Iterator[Any]:
+    """Yields the value and all within it but numbers and text, once each. `seen` has the ids to pass over."""
+    seen = set() if seen is None else seen
+    if id(value) in seen or isinstance(value, str | int | float):
+        return
+    seen.add(id(value))
+    yield value
+    inner = vars(value) if dataclasses.is_dataclass(value) else value
+    for part in inner.values() if isinstance(inner, dict) else inner if isinstance(inner, tuple) else ():
+        yield from walk(part, seen)
