@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from ctypes import byref, c_int, c_int64, c_void_p
@@ -25,8 +26,11 @@ _FLOAT32, _FLOAT64 = 0, 1
 @functools.cache
 def _library() -> ctypes.CDLL:
     package = find_spec("lightgbm")
-    folder = Path(package.origin).parent if package and package.origin else None
-    if not folder or not (path := next(folder.glob("*/lib_lightgbm.*"), None)):
+    folders = [*Path(package.origin).parent.glob("*/")] if package and package.origin else []
+    # pip keeps the library in the package, and conda among those of the environment.
+    folders += [Path(sys.base_prefix, folder) for folder in ("lib", "Library/bin")]
+    paths = [folder / f"lib_lightgbm.{ending}" for folder in folders for ending in ("so", "dylib", "dll")]
+    if not (path := next(filter(Path.is_file, paths), None)):
         raise SlangError("`boost` needs LightGBM's library.", "Install it with `pip install lightgbm`.")
     try:
         library = ctypes.CDLL(str(path))
