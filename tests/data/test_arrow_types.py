@@ -103,6 +103,12 @@ def test_half_of_a_character_in_json(tmp_path):
     assert read_table(tmp_path / "t.jsonl").rows() == [{"a\ufffd": "cut \ufffd", "b": "😀 \\ud83d"}]
 
 
+def test_faulty_json_is_shown(tmp_path):
+    (tmp_path / "t.json").write_text('[\n{"a": 1,}\n]')
+    with pytest.raises(SlangError, match=r'line 2.*near `{"a": 1,}`'):
+        read_table(tmp_path / "t.json")
+
+
 def test_half_of_a_character_in_a_frame():
     with pytest.raises(SlangError, match="`x` holds half"):
         from_frame(pd.DataFrame({"x": pd.Series(["\ud83d"], dtype=object)}))

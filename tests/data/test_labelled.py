@@ -44,6 +44,11 @@ def test_rows_to_predict_are_read_as_in_training(path, trained, wanted):
     assert column(path, [1, 2], {1: "low", 5: "high"}, like=Table.of({"x": trained})).tolist() == wanted
 
 
+def test_long_text_in_a_file_of_stata_mp(tmp_path):
+    pd.DataFrame({"x": ["é" * 300, "b"]}).to_stata(tmp_path / "t.dta", version=119, convert_strl=["x"])
+    assert read_table(tmp_path / "t.dta")["x"].tolist() == ["é" * 300, "b"]
+
+
 def test_missing_codes_are_no_levels(tmp_path):
     path, labels = tmp_path / "t.sav", {1: "yes", 2: "no", 8: "Unsure", -1: "Refused"}
     found = column(path, [1, 9, -1, 8], labels, missing=[{"lo": 8, "hi": 9}, -1])

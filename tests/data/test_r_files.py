@@ -24,7 +24,7 @@ def test_compact_vectors():
         "down": [4, 3, 2, 1],
         "sorted": [1, 2.5, 4, 9],
         "doubles": ["1e+05", None, "0.3", "123456"],
-        "integers": ["7", None, "-1", "20"],
+        "integers": ["7", None, "-1", "100000"],
         "latin": ["é", "a?", "b\\", None],
     }
 

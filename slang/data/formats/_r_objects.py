@@ -56,13 +56,14 @@ class RObject:
         if self.compact_form.startswith("wrap_"):
             return self.stored.values[0].values
         if self.compact_form == "deferred_string":
-            numbers, penalty = (each.values for each in self.stored.values)
-            return [_as_character(number, penalty[0]) for number in numbers.tolist()]
+            numbers, option = self.stored.values
+            penalty = np.inf if numbers.kind == INTEGER else option.values[0]
+            return [_as_character(number, penalty) for number in numbers.values.tolist()]
         raise ValueError(f"only R can read its vectors of the class {self.compact_form}")
 
 
 def _as_character(number: float, penalty: float) -> str:
-    """Spell a number as R does: to 15 digits, and with an exponent if that is shorter."""
+    """Spell a number as R does: to 15 digits, and with an exponent if that saves more than `penalty`."""
     if not np.isfinite(number):
         return {np.inf: "Inf", -np.inf: "-Inf"}.get(number, "")
     number = float(f"{number + 0.0:.15g}")

@@ -144,10 +144,11 @@ def _chosen(book: CalamineWorkbook, merges: bool, reading: Reading) -> CalamineS
         if len(names) > 1:
             reading.infer(f"`sheet={spelled(sheet.name)}`, of {len(names)} sheets")
         return sheet
-    name = names[wanted - 1] if isinstance(wanted, int) and 1 <= wanted <= len(names) else wanted
-    if not isinstance(name, str) or name not in names:
+    if isinstance(wanted, int) and 1 <= wanted <= len(names):
+        wanted = names[wanted - 1]
+    if not isinstance(wanted, str) or wanted not in names:
         raise SlangError(f"{reading.source} has no sheet `{wanted}`.", f"It has {listing(names, 12)}.")
-    return book.get_sheet_by_name(name, load_merged_cells=merges)
+    return book.get_sheet_by_name(wanted, load_merged_cells=merges)
 
 
 def _visible_first(book: CalamineWorkbook) -> list[str]:

@@ -78,9 +78,7 @@ def _columns(each: RObject, name: str, reading: Reading) -> Iterator[tuple[str, 
 def _column(vector: RObject, name: str, reading: Reading) -> Cells | Column:
     classes = _attribute(vector, "class")
     if vector.kind not in (LOGICAL, INTEGER, DOUBLE, TEXT):
-        hint = (
-            "A cell can hold a number, text, a logical value or a date. Save the table without that column."
-        )
+        hint = "Save the table without that column."
         raise SlangError(f"Column `{name}` of {reading.source} is a list or of another such type.", hint)
     if "integer64" in classes:
         return _long_integers(vector.values.astype(float).view(np.int64))

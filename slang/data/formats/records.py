@@ -113,6 +113,10 @@ def _parsed(text: str, line: int, reading: Reading) -> Any:
     except (ValueError, RecursionError) as error:
         line += getattr(error, "lineno", 1) - 1
         cause = f"this is not valid JSON ({getattr(error, 'msg', 'it is too long or too deep').lower()})"
+        if isinstance(error, json.JSONDecodeError):
+            start = max(text.rfind("\n", 0, error.pos) + 1, error.pos - 15)
+            near = text[start : error.pos + 15].partition("\n")[0].strip()
+            cause += f" near `{near}`" if near else ""
         raise reading.error(
             f"line {line}", cause, "Write one object a line, or one array of objects."
         ) from None

@@ -5,7 +5,7 @@ saveRDS(data.frame(
   down = 4:1,
   sorted = sort(c(2.5, 1, 9, 4)),
   doubles = as.character(c(1e5, NA, 0.1 + 0.2, 123456)),
-  integers = as.character(c(7L, NA, -1L, 20L)),
+  integers = as.character(c(7L, NA, -1L, 100000L)),
   latin = iconv(c("\u00e9", "a?", "b\\", NA), "UTF-8", "latin1")
 ), "compact.rds")
 
