@@ -16,6 +16,7 @@ from slang.errors import Deferred, Mistakes, SlangError, located
 from slang.expressions.arguments import bind, plain_value
 from slang.expressions.evaluator import Evaluator
 from slang.expressions.functions import FUNCTIONS
+from slang.expressions.traced import Traced
 from slang.params import Text as TextParam
 from slang.plan.study import Use
 from slang.reports import REPORTS, Report, make, make_all, use
@@ -144,7 +145,9 @@ class Interpreter(Scope):
 
     def _verb(self, verb: Verb, call: tree.Call) -> Any:
         def run() -> Any:
-            made = verb.run(self, **python_keywords(bind(verb, call, self.argument)))
+            params = bind(verb, call, self.argument)
+            traced = {name: Traced.start(each) for name, each in params.items() if isinstance(each, Table)}
+            made = verb.run(self, **python_keywords(params | traced))
             return made.named(verb.name) if isinstance(made, Table) and verb.name != "read" else made
 
         if not verb.writes:

@@ -18,6 +18,7 @@ from slang.errors import Deferred, SlangError, located, nearest, suggest
 from slang.expressions.arguments import plain_value
 from slang.expressions.evaluator import CONSTANTS, Evaluator
 from slang.expressions.functions import Context
+from slang.expressions.traced import Traced
 from slang.notes import collecting, pass_on
 from slang.params import Choice, ColumnName, Named, Number, Param, Quoted, Value
 from slang.plan.keys import Keys
@@ -36,7 +37,8 @@ def known(value: Any) -> Any:
 
 def kind_of(value: Any) -> str:
     kinds = {Column: "a vector", Table: "a table", Shown: "a report", Result: "a study's result"}
-    return (kinds | {tree.Formula: "a formula", type(None): "nothing"}).get(type(value), "a saved model")
+    kinds |= {tree.Formula: "a formula", type(None): "nothing"}
+    return next((said for kind, said in kinds.items() if isinstance(value, kind)), "a saved model")
 
 
 @dataclass
@@ -115,17 +117,14 @@ class Scope:
             raise SlangError(f"A number or text belongs here, not {kind_of(value)}.", span=node.span)
         return value
 
-    def evaluate(self, node: tree.Node, table: Table, groups: Array | None = None) -> Column:
-        def resolve(leaf: tree.Node) -> Column:
-            if not isinstance(leaf, tree.Name):
-                return self.vector(leaf)
-            found = table[leaf.name] if leaf.name in table else self.lookup(leaf.name, table)
-            return self.vector(tree.Known(found, span=leaf.span))
+    def resolve(self, leaf: tree.Node, table: Table) -> Column:
+        if not isinstance(leaf, tree.Name):
+            return self.vector(leaf)
+        found = table[leaf.name] if leaf.name in table else self.lookup(leaf.name, table)
+        return self.vector(tree.Known(found, span=leaf.span))
 
-        column = Evaluator(resolve, Context(len(table), groups)).column(node)
-        if len(column) not in (1, len(table)):
-            raise SlangError(f"This has {len(column):,} values, for {len(table):,} rows.", span=node.span)
-        return column
+    def evaluate(self, node: tree.Node, table: Table, groups: Array | None = None) -> Column:
+        return Evaluator(lambda leaf: self.resolve(leaf, table), Context(len(table), groups)).for_rows(node)
 
     def names(self, node: tree.Node, table: Table) -> list[str]:
         with located(node.span):
@@ -203,4 +202,5 @@ class Scope:
         with located(node.span):
             if isinstance(value, Column):
                 return self.read(value.tolist()[0], like)
-            return value if like is None else conform(value, like)
+            # A model's recipe types traced rows, once it knows how far they have come.
+            return value if like is None or isinstance(value, Traced) else conform(value, like)

@@ -56,6 +56,13 @@ class Evaluator:
             raise SlangError("This makes several columns, so it must be a formula's term.", span=node.span)
         return value
 
+    def for_rows(self, node: tree.Node) -> Column:
+        """Return a column that has one value, or one for each row of the context."""
+        column, rows = self.column(node), self.context.rows
+        if len(column) not in (1, rows):
+            raise SlangError(f"This has {len(column):,} values, for {rows:,} rows.", span=node.span)
+        return column
+
     def _chain(self, operands: tuple[tree.Node, ...], joints: tuple[str, ...]) -> Column:
         mistakes, total = Mistakes(), None
         for joint, operand in zip(("", *joints), operands):

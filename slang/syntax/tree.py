@@ -110,6 +110,11 @@ def walk(node: Node) -> Iterator[Node]:
             waiting += reversed(list(children(node)))
 
 
+def names_in(root: Node | None) -> list[str]:
+    """Return every name within a node, in the order written."""
+    return [node.name for node in walk(root) if isinstance(node, Name)] if root else []
+
+
 def as_call(node: Node) -> Call:
     """Empty brackets may be left out: `nb` is `nb()`."""
     if isinstance(node, Name):

@@ -22,6 +22,9 @@ class Scope(Protocol):
         and the like work within groups, and give each row its group's answer.
         """
 
+    def resolve(self, leaf: Node, table: Table) -> Column:
+        """The value of a name, which is a column first, then a binding; or the value of `x$name`."""
+
     def names(self, node: Node, table: Table) -> list[str]:
         """The columns that a bare name, a string, `a:b`, `c(...)` or a binding to text stands for."""
 

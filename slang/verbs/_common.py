@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
-import numpy as np
-
-from slang.data.table import Array, Column, Table
+from slang.data.groups import grouped
+from slang.data.table import Array, Table
 from slang.errors import SlangError
+from slang.expressions.traced import Traced
 from slang.params import Quoted, Value
 from slang.syntax.deparse import deparse
 from slang.syntax.tree import Literal, Name, Node
@@ -30,29 +30,21 @@ def column_name(name: str | None, node: Node) -> str:
     return name or (node.name if isinstance(node, Name) else deparse(node))
 
 
-def for_each_row(scope: Scope, node: Node, table: Table, groups: Array | None = None) -> Column:
-    column = scope.evaluate(node, table, groups)
-    return column if len(column) == len(table) else column.take(np.zeros(len(table), np.intp))
+def mutated(scope: Scope, table: Table, rest: Rest, by: Sequence[str] = ()) -> Traced:
+    made = [(column_name(name, node), node) for name, node in rest]
+    return Traced.start(table).mutated(made, by, scope.resolve)
 
 
 def computed(scope: Scope, rest: Rest, table: Table) -> Table:
     """A column for each expression. Text in quotes names a column here."""
-    columns = {}
+    names: list[str] = []
     for name, node in rest:
-        if name or not isinstance(node, Literal):
-            columns[column_name(name, node)] = for_each_row(scope, node, table)
+        if not name and (isinstance(node, Literal) or (isinstance(node, Name) and node.name in table)):
+            names += scope.names(node, table)
         else:
-            columns |= table.select(scope.names(node, table)).columns
-    return Table(columns)
-
-
-def grouped(columns: Iterable[Column], rows: int) -> tuple[Array, Array]:
-    """Each row's group and each group's first row. Groups are sorted, with missing values as the last."""
-    groups, firsts = np.zeros(rows, np.intp), np.zeros(min(rows, 1), np.intp)
-    for column in columns:
-        distinct, codes = np.unique(column.values, return_inverse=True)
-        _, firsts, groups = np.unique(groups * len(distinct) + codes, return_index=True, return_inverse=True)
-    return groups, firsts
+            table = mutated(scope, table, [(name, node)])
+            names.append(column_name(name, node))
+    return table.select(names)
 
 
 def groups_by(scope: Scope, by: Node | None, table: Table) -> Array | None:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from slang.data.table import Table
 from slang.errors import SlangError
+from slang.expressions.traced import Traced
 from slang.params import Quoted
 from slang.syntax.tree import Call, Chain, Literal, Node, Unary
 from slang.verbs import Scope, Verb
-from slang.verbs._common import BY, TABLE, Rest, column_name, for_each_row, groups_by
+from slang.verbs._common import BY, TABLE, Rest, mutated
 
 
 @Verb(
@@ -15,11 +16,8 @@ from slang.verbs._common import BY, TABLE, Rest, column_name, for_each_row, grou
     example="mtcars |> mutate(ratio = hp / wt, heavy = wt > mean(wt)) |> head",
 )
 def mutate(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
-    """Adds columns, or replaces those of the same names."""
-    groups = groups_by(scope, by, table)
-    for name, node in rest:
-        table = table.with_columns({column_name(name, node): for_each_row(scope, node, table, groups)})
-    return table.named("mutate")
+    """Adds columns, or replaces those of the same names. A model that uses one makes it again for new rows."""
+    return mutated(scope, table, rest, scope.names(by, table) if by else ()).named("mutate")
 
 
 @Verb(
@@ -43,7 +41,7 @@ def select(scope: Scope, table: Table, rest: Rest) -> Table:
         raise SlangError("No column is left.", "Name the columns to keep.")
     if len(set(chosen.values())) < len(chosen):
         raise SlangError("Two columns would have the same name.")
-    return Table({new_name: table[name] for name, new_name in chosen.items()}, "select")
+    return Traced.start(table).renamed(chosen).named("select")
 
 
 def _selection(scope: Scope, node: Node, table: Table) -> tuple[bool, list[str]]:

@@ -6,14 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from slang.data.groups import grouped
 from slang.data.table import Array, Column, Table
 from slang.errors import SlangError, counted, listing
+from slang.expressions.traced import Traced
 from slang.limits import check_matrix
 from slang.notes import note
 from slang.params import Quoted, Value
 from slang.syntax.tree import Call, Node
 from slang.verbs import Scope, Verb
-from slang.verbs._common import TABLE, grouped
+from slang.verbs._common import TABLE
 
 
 @Verb(
@@ -51,14 +53,12 @@ def left_join(scope: Scope, table: Table, other: Table, by: Node | None) -> Tabl
             clashes = name in taken
         return name
 
-    columns = {
-        apart(name, name in added and name not in keys, ".x"): column.take(rows)
-        for name, column in table.columns.items()
-    }
-    columns |= {
-        apart(name, name in table, ".y"): _padded(each, found) for name, each in added.columns.items()
-    }
-    return Table(columns, "left_join")
+    joined = Traced.start(table).take(rows)
+    matched_by, own = joined.sources(keys, with_keys=True), joined.own_sources(Traced.start(other), found)
+    joined = joined.renamed({name: apart(name, name in added and name not in keys, ".x") for name in table.columns})
+    for name, column in added.columns.items():
+        joined = joined.with_given(apart(name, name in table, ".y"), _padded(column, found), own.get(name, ()), matched_by)
+    return joined.named("left_join")
 
 
 def _keys(scope: Scope, by: Node | None, table: Table, other: Table) -> dict[str, str]:
@@ -118,7 +118,7 @@ def pivot_wider(scope: Scope, table: Table, names: Node, values: Node, fill: Col
         raise SlangError(f"`fill` must be one value of the type of `{used[1]}`, which is a {cells.kind}.")
     cells = Column.concat([cells, fill])
     wide = {name: cells.take(source) for name, source in zip(new_names, sources)}
-    return Table(keys.take(first_rows).columns | wide, "pivot_wider")
+    return keys.take(first_rows).with_columns(wide).named("pivot_wider")
 
 
 def _as_they_appear(columns: list[Column], rows: int) -> tuple[Array, Array]:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from slang.data.groups import grouped
 from slang.data.table import Array, Table
 from slang.errors import SlangError
 from slang.params import Number, Quoted, Whole
 from slang.syntax.tree import Call, Node, Unary
 from slang.verbs import Scope, Verb
-from slang.verbs._common import BY, TABLE, Rest, computed, grouped, groups_by, unnamed
+from slang.verbs._common import BY, TABLE, Rest, computed, groups_by, unnamed
 
 
 @Verb(

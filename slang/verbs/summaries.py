@@ -5,15 +5,17 @@ from __future__ import annotations
 import numpy as np
 
 from slang.data.cells import ROW_NAMES
+from slang.data.groups import grouped
 from slang.data.ranks import tied_ranks
 from slang.data.table import Array, Column, Table
 from slang.errors import SlangError
+from slang.expressions.traced import Traced
 from slang.limits import check_matrix
 from slang.notes import note
 from slang.params import Choice, Flag, Quoted
-from slang.syntax.tree import Node
+from slang.syntax.tree import Node, names_in
 from slang.verbs import Scope, Verb
-from slang.verbs._common import BY, TABLE, Rest, column_name, computed, grouped
+from slang.verbs._common import BY, TABLE, Rest, column_name, computed
 
 
 @Verb(
@@ -30,7 +32,8 @@ def count(scope: Scope, table: Table, rest: Rest, sort: bool) -> Table:
     groups, firsts = grouped(keys.columns.values(), len(table))
     sizes = np.bincount(groups, minlength=0 if rest else 1)
     counts = {_free("n", keys): sizes, _free("share", keys): sizes / (len(table) or np.nan)}
-    table = keys.take(firsts).with_columns(counts).named("count")
+    summaries = Table(keys.take(firsts).columns, "count").with_columns(counts)
+    table = Traced.start(keys).summing_up(summaries, groups, dict.fromkeys(summaries.columns, keys.columns))
     return table.take(np.argsort(-sizes, kind="stable")) if sort else table
 
 
@@ -47,7 +50,8 @@ def summarise(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
     """One row for the table, or for each group."""
     keys = table.select(scope.names(by, table) if by else ())
     groups, firsts = grouped(keys.columns.values(), len(table))
-    summary = keys.take(firsts).columns
+    summary, whole = keys.take(firsts).columns, Traced.start(table)
+    read = {name: [name] for name in keys.columns}
     for given, node in rest:
         column, name = scope.evaluate(node, table, groups if by else None), column_name(given, node)
         if len(column) == 1:
@@ -57,10 +61,11 @@ def summarise(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
         else:
             hint = "Sum it up with `mean`, `sum`, `sd`, `median`, `min` or `max`."
             raise SlangError(f"`{name}` has several values for one group.", hint, node.span)
+        read[name] = [*keys.columns, *(each for used in names_in(node) for each in read.get(used, [used]))]
         # Unlike dplyr's, a summary does not hide its column: `x = mean(x), s = sd(x)` means what it says.
         if name not in table and len(table):
             table = table.with_columns({name: summary[name].take(groups)})
-    return Table(summary, "summarise")
+    return whole.summing_up(Table(summary, "summarise"), groups, read)
 
 
 @Verb(

@@ -31,13 +31,18 @@ def scale(context: Context, x: Column, center: bool, scale: bool) -> Column:
     """Standardises to mean 0 and standard deviation 1."""
     values = numbers(x, "scale")
 
-    def constants() -> tuple[float, float]:
-        known = _known(values, "scale", 1)
+    def constants(part: Array) -> tuple[float, float]:
+        known = part[np.isfinite(part)]
+        if not len(known):
+            return np.nan, np.nan
         middle = float(known.mean()) if center else 0.0
         spread = float(np.sqrt(((known - middle) ** 2).sum() / max(len(known) - 1, 1))) if scale else 1.0
         return middle, spread or 1.0
 
-    middle, spread = context.learned(constants)
+    if context.groups is not None:
+        middles = context.summary(values, lambda part: constants(part)[0])
+        return Column((values - middles) / context.summary(values, lambda part: constants(part)[1]))
+    middle, spread = context.learned(lambda: constants(_known(values, "scale", 1)))
     return Column((values - middle) / spread)
 
 

@@ -47,7 +47,7 @@ def factor(
     """Treats values as levels. As a target, asks for classification."""
     x = x.as_factor()
     if levels is not None or labels is not None:
-        wanted = context.learned(lambda: x.levels) if levels is None else tuple(dict.fromkeys(_texts(levels)))
+        wanted = context.defined(lambda: x.levels) if levels is None else tuple(dict.fromkeys(_texts(levels)))
         x = replace(x, values=x.codes_in(wanted), levels=wanted)
     x = x if labels is None else _relabelled(x, _texts(labels))
     return replace(x, declared=True, ordered=x.ordered if ordered is None else ordered)
@@ -83,6 +83,8 @@ def cut(
 ) -> Column:
     """Cuts numbers into intervals."""
     values = numbers(x, "cut")
+    if context.groups is not None and len(breaks) == 1:
+        raise SlangError("With `by`, `cut` needs the cut points, as all groups share its levels.")
     points = context.learned(lambda: _cut_points(values, numbers(breaks, "breaks")))
     codes = np.searchsorted(points, values, side="left" if right else "right") - 1.0
     if include_lowest:
@@ -124,7 +126,7 @@ def as_numeric(context: Context, x: Column) -> Column:
             return np.nan
 
     values = np.array([spelt(level) for level in x.levels])
-    ranked = context.learned(lambda: x.levels if np.isnan(values).all() else ())
+    ranked = context.defined(lambda: x.levels if np.isnan(values).all() else ())
     return Column(x.codes_in(ranked) + 1 if ranked else x.per_level(values))
 
 

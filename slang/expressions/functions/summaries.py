@@ -14,14 +14,6 @@ from slang.expressions.operators import numbers
 from slang.params import Flag, Number
 
 
-def _summed_up(context: Context, values: Array, reduce: Callable[[Array], Any]) -> Array:
-    groups = context.groups
-    if groups is None or len(values) != len(groups):
-        return context.learned(lambda: np.array([reduce(values)], float))
-    parts = np.split(values[np.argsort(groups, kind="stable")], np.cumsum(np.bincount(groups))[:-1])
-    return np.array([reduce(part) for part in parts], float)[groups]
-
-
 def _summary(
     name: str, doc: str, reduce: Callable[..., Any], fewest: int = 1, of_dates: bool = False, **more: Number
 ) -> Function:
@@ -30,7 +22,7 @@ def _summary(
             values = values[~np.isnan(values)] if na_rm else values
             return reduce(values, *options.values()) if len(values) >= fewest else np.nan
 
-        values = _summed_up(context, numbers(x, name), answer)
+        values = context.summary(numbers(x, name), answer)
         return Column(values, "date" if of_dates and x.kind == "date" else "number")
 
     params = {"x": X, **more, "na.rm": Flag("Leave out missing values; else they make the answer NA.", False)}
@@ -54,10 +46,10 @@ def n(context: Context) -> Column:
     """The number of rows, in the table or in each group."""
     if context.rows is None:
         raise SlangError("`n()` counts a table's rows, so it belongs in a verb such as `summarise`.")
-    return Column(_summed_up(context, np.empty(context.rows), len))
+    return Column(context.summary(np.empty(context.rows), len))
 
 
 @Function(params={"x": X})
 def n_distinct(context: Context, x: Column) -> Column:
     """The number of different values."""
-    return Column(_summed_up(context, x.values, lambda values: len(np.unique(values))))
+    return Column(context.summary(x.values, lambda values: len(np.unique(values))))

@@ -1,0 +1,37 @@
+"""Groups of rows that have equal values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from slang.data.table import Array, Column, Table
+
+
+def grouped(columns: Iterable[Column], rows: int) -> tuple[Array, Array]:
+    """Return each row's group and each group's first row. Groups are sorted, with missing values last."""
+    groups, firsts = np.zeros(rows, np.intp), np.zeros(min(rows, 1), np.intp)
+    for column in columns:
+        distinct, codes = np.unique(column.values, return_inverse=True)
+        _, firsts, groups = np.unique(groups * len(distinct) + codes, return_index=True, return_inverse=True)
+    return groups, firsts
+
+
+def matching_rows(rows: Table, keys: Table) -> Array:
+    """Return for each row the position of an equal row of `keys`, or `len(keys)` if there is none."""
+    both = (Column.concat([column, rows[name]]) for name, column in keys.columns.items())
+    groups, firsts = grouped(both, len(keys) + len(rows))
+    return np.minimum(firsts[groups[len(keys) :]], len(keys))
+
+
+def row_hashes(columns: Iterable[Column], rows: int) -> Array:
+    """Return a 64-bit hash of each row, which finds equal rows of a wide table without sorting it often."""
+    hashes = np.zeros(rows, np.uint64)
+    for column in columns:
+        # Adding 0 gives -0.0 the bits of 0.0, and missing values have many bit patterns.
+        hashes ^= np.where(column.missing, np.nan, column.values + 0.0).view(np.uint64)
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(29)
+    return hashes
