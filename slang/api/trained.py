@@ -42,7 +42,7 @@ class TrainedModel:
     @property
     def columns(self) -> dict[str, str]:
         """The columns that it reads, and their types."""
-        return {name: column.kind for name, column in self._models.types.columns.items()}
+        return {name: column.kind for name, column in self._models.file_types.columns.items()}
 
     @property
     def classes(self) -> list[Any]:

@@ -17,7 +17,7 @@ from slang.data.table import Table
 from slang.data.write import TABLE_FILE, write_batches, write_csv
 from slang.notes import collecting, worded
 from slang.plan.pipeline import Preparation
-from slang.results.fitted import FittedModels, require_columns
+from slang.results.fitted import FittedModels
 from slang.results.tidy import with_identifier
 from slang.runtime.runner import Runner
 from slang.store.slm import load_models, parts
@@ -50,7 +50,7 @@ def main(arguments: Namespace) -> int:
 def _predicted(models: FittedModels, data: Path, kept: Sequence[str]) -> Iterator[Table]:
     runner, done = Runner(), 0
     for rows in read_batches(data, models.types, _batch_rows(models)):
-        require_columns(rows, models.types, f"The rows of `{data.name}`")
+        models.check(rows, f"The rows of `{data.name}`")
         copied = rows.select(kept)
         made = runner.call(models.predict, rows)
         # With several tasks a row's answers come together, wherever a batch happens to end.

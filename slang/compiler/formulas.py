@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +11,6 @@ import numpy as np
 from slang import limits
 from slang.compiler import keywords
 from slang.compiler.scope import Scope
-from slang.data.cells import ROW_NAMES
 from slang.data.doubts import refuse_doubtful_levels
 from slang.data.table import Column, Kind, Table
 from slang.errors import Mistakes, SlangError, counted, listing
@@ -23,25 +22,7 @@ from slang.formula.terms import expand
 from slang.notes import note
 from slang.syntax import tree
 from slang.syntax.deparse import deparse, title
-
-
-def identifiers(table: Table, but: Collection[str]) -> list[str]:
-    """Text that never repeats, an unnamed first column, and the `row` of a report's table; text first."""
-    found = [name for name, column in table.columns.items() if name not in but and _identifies(name, column)]
-    return sorted(found, key=lambda name: table[name].kind != "factor")
-
-
-def _identifies(name: str, column: Column) -> bool:
-    if name == ROW_NAMES or (name == "row" and bool((np.diff(column.values) > 0).all())):
-        return True
-    if column.kind != "factor" or 2 * len(column.levels) <= len(column):
-        return False
-    counts = column.counts()
-    return counts.max() == 1 and counts.sum() > max(len(column) / 2, 1)
-
-
-def names_in(root: tree.Node | None) -> list[str]:
-    return [node.name for node in tree.walk(root) if isinstance(node, tree.Name)] if root else []
+from slang.syntax.tree import names_in
 
 
 def compile_responses(left: tree.Node, table: Table, scope: Scope) -> list[Response]:
@@ -84,16 +65,16 @@ def _response(node: tree.Node, table: Table, scope: Scope) -> Response:
     return replace(response, classes=classes)
 
 
-def compile_predictors(right: tree.Node, table: Table, scope: Scope, left_out: Collection[str]) -> Predictors:
-    """`left_out` has the columns that `.` does not stand for."""
-    dotted = any(node == tree.Name(".") for node in tree.walk(right))
-    expansion = expand(right, _dot(table, left_out) if dotted else ())
+def compile_predictors(right: tree.Node, table: Table, scope: Scope, dot: Sequence[str]) -> Predictors:
+    """`dot` has the columns that `.` stands for."""
+    expansion = expand(right, dot)
     used = sorted({index for term in expansion.terms for index in term})
     mistakes, smooths = Mistakes(), {}
     expressions = dict(enumerate(expansion.mentioned))
     for index, node in expressions.items():
         if isinstance(node, tree.Call) and node.name == "s":
             with mistakes.at(node.span):
+                _check_smooth(node)
                 params = bind(keywords.SMOOTH, node, scope.argument)
                 expressions[index], smooths[index] = params["x"], params["k"] or -1
     with mistakes.at():
@@ -111,6 +92,8 @@ def compile_predictors(right: tree.Node, table: Table, scope: Scope, left_out: C
             parts[index] = tuple(range(start, len(variables)))
             if isinstance(value, Column) and value.kind in ("factor", "logical"):
                 factors.append(start)
+                if np.fmin.reduce(value.values) == np.fmax.reduce(value.values):
+                    note("These terms have only one level, so they add nothing", [variables[start].name])
                 declared += [start] * (value.declared and isinstance(node, tree.Name))
     for node in expansion.offsets:
         with mistakes.at(node.span):
@@ -129,15 +112,13 @@ def compile_predictors(right: tree.Node, table: Table, scope: Scope, left_out: C
     )
 
 
-def _dot(table: Table, left_out: Collection[str]) -> list[str]:
-    labels = identifiers(table, left_out)
-    empty = [name for name, column in table.columns.items() if name not in left_out and column.missing.all()]
-    if labels:
-        note("`.` leaves out what only identifies the rows", labels)
-    if empty:
-        note("`.` leaves out what is missing in every row", empty)
-    dropped = {*left_out, *labels, *empty}
-    return [name for name in table.columns if name not in dropped]
+def _check_smooth(call: tree.Call) -> None:
+    if len(unnamed := [each for each in call.arguments if each.name is None]) > 1:
+        raise SlangError(
+            "`s` takes one column. R's packages disagree on what an unnamed second argument means.",
+            "Name the size of the basis, as in `s(x, k=5)`. The data decide the degrees of freedom.",
+            unnamed[1].span,
+        )
 
 
 def _inputs(nodes: Iterable[tree.Node], table: Table, scope: Scope) -> tuple[Table, dict[str, Column]]:

@@ -22,7 +22,7 @@ from slang.plan.study import Use
 from slang.reports import REPORTS, Report, make, make_all, use
 from slang.reports._heading import heading
 from slang.reports.predict import predict, predicted
-from slang.results.fitted import FittedModels, require_columns
+from slang.results.fitted import FittedModels
 from slang.results.result import Result
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
@@ -181,7 +181,7 @@ class Interpreter(Scope):
         mistakes.raise_any()
         if isinstance(result, FittedModels):
             rows = params.pop("table")(result.types)
-            require_columns(rows, result.types, "The rows to predict")
+            result.check(rows, "The rows to predict")
             return predicted(result, self.runner, rows, **params)
         used = Use(report, params, call.span)
         return _opened(result, {used: make(used, result)})

@@ -2,40 +2,93 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from slang.compiler.formulas import names_in
-from slang.data.table import Array, Column
-from slang.errors import SlangError, listing
+from slang.data.copies import copies_beyond_chance, rows_also_in
+from slang.data.identifiers import identifiers
+from slang.data.table import Array, Column, Table
+from slang.errors import SlangError, counted, listing
+from slang.expressions.origins import ancestry
+from slang.expressions.traced import Traced
 from slang.formula.encoder import Predictors, Response
 from slang.notes import note
 from slang.plan.study import Candidate, Problem
+from slang.results.tidy import free_name
 from slang.syntax.deparse import title
+from slang.syntax.tree import names_in
 
 
-def check_apart(predictors: Predictors, responses: Sequence[Response]) -> None:
+def related_to(table: Traced, targets: Collection[str]) -> list[str]:
+    """Return the columns that the targets were made from, and those made from the same columns."""
+    sources = table.sources(name for name in targets if name in table)
+    others = (name for name in table.columns if name not in targets)
+    return [name for name in others if not sources.isdisjoint(table.sources([name], with_keys=True))]
+
+
+def check_apart(table: Traced, predictors: Predictors, response: Response) -> None:
+    """Refuse a predictor that was computed from the target, in the formula or by a verb."""
+    own, target = set(response.types.columns), title(response.expression)
+    sources = table.sources(own)
+    earlier = set(ancestry(table.origins, (table.current[name] for name in own if name in table.current)))
     for node in (*predictors.expressions, *predictors.offsets):
-        for response in responses:
-            if len(response.types.columns) == 1 and set(response.types.columns) & set(names_in(node)):
-                raise SlangError(
-                    "A predictor is made from the target itself, so scores would leak.", span=node.span
-                )
+        read = [name for name in names_in(node) if name in table]
+        made = [name for name in read if name in table.current and table.current[name] not in earlier]
+        if (own and own <= set(read)) or (
+            made and sources and sources <= table.sources(made, with_keys=True)
+        ):
+            raise SlangError(
+                f"`{title(node)}` is made from the target itself, `{target}`, so scores would leak.",
+                "Leave it out. The step `encode` learns the target's mean in each group inside the folds.",
+                node.span,
+            )
+    if sources and sources <= table.sources(predictors.types.columns):
+        note(
+            f"The scores are probably leaked: the target `{target}` is computed from the predictors",
+            sorted(sources),
+        )
 
 
-def check_oob(candidates: Sequence[Candidate], alone: bool, group: str | None) -> None:
-    if group:
-        raise SlangError(f"`oob` would flatter a forest: its bags do not keep the groups of `{group}` apart.")
+def check_oob(candidates: Sequence[Candidate], alone: bool, together: str | None) -> None:
+    """`together` names the column by which the study's splits keep rows together, if there is one."""
+    if together:
+        raise SlangError(
+            f"`oob` would flatter a forest: its bags do not keep the groups of `{together}` apart."
+        )
     lacking = [each.label for each in candidates if not each.has("oob")]
     if lacking and (alone or len(lacking) == len(candidates)):
         raise SlangError(f"`oob` scores only forests, not {listing(lacking)}.", "Score them with `cv(10)`.")
     for each in (each for each in candidates if each.has("oob")):
         steps = [step.declaration for core in each.cores for step in core.before]
-        seeing = [step.name for step in steps if step.uses_target] + [each.learner.name] * bool(each.members)
-        if seeing:
-            message = f"`oob` would flatter `{each.label}`: `{seeing[0]}` has seen every row's target."
+        seeing = [step.name for step in steps if step.uses_target]
+        if seeing or each.members:
+            culprit = seeing[0] if seeing else each.learner.name
+            message = f"`oob` would flatter `{each.label}`: `{culprit}` has seen every row's target."
             raise SlangError(message, "Score it with `cv(10)`.")
+
+
+def copy_numbers(table: Table, labels: Collection[str], folds: str | None) -> dict[str, Array]:
+    """Return a column that gives copies of a row one number, if there are more than chance explains."""
+    firsts = copies_beyond_chance(Table(table.columns).without(*labels, *([folds] if folds else [])))
+    if firsts is None:
+        return {}
+    copies = counted(int(np.count_nonzero(firsts != np.arange(len(table)))), "row")
+    if folds is None:
+        note(f"{copies} repeat others, more than chance explains, so copies stay on one side of each split.")
+    elif (table[folds].values != table[folds].values[firsts]).any():
+        note(f"{copies} repeat others, and `{folds}` parts these copies, which flatters the scores.")
+    return {free_name("copy of row", table.columns): firsts + 1}
+
+
+def note_shared_rows(test: Table, training: Table, needed: Table) -> None:
+    """Say how many rows of a given test table are training rows too."""
+    shared = rows_also_in(Table(test.columns).without(*identifiers(training, needed.columns)), training)
+    if shared == len(test) == len(training):
+        note("The test table is the training table, so its scores are training scores.")
+    elif shared:
+        verb = "is" if shared == 1 else "are"
+        note(f"{shared:,} of the {counted(len(test), 'test row')} {verb} also in the training table.")
 
 
 def note_suspects(whole: Problem, response: Response) -> None:

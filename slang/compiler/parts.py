@@ -17,7 +17,6 @@ from slang.errors import Mistakes, SlangError, listing, located
 from slang.evaluation.metrics import METRICS
 from slang.evaluation.schemes import SCHEMES
 from slang.expressions.arguments import bind, plain_values
-from slang.notes import note
 from slang.params import ColumnName, Named, Param, Part, Quoted, Value
 from slang.plan.study import Candidate, Composite, Use
 from slang.steps import STEPS
@@ -127,8 +126,6 @@ class Parts:
             return self._variants(name, param, node)
 
         values = bind(learner, call, convert)
-        if isinstance(weights := values.get("weights"), str):
-            note("`.` leaves out, for every model, the weights", [weights])
         if not isinstance(learner, Composite):
             return [Candidate(learner, params, name=call.name, span=call.span) for params in _grid(values)]
         given = values.pop(learner.members)

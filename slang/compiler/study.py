@@ -2,24 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from slang import limits
 from slang.compiler import checks, leaks
-from slang.compiler.formulas import compile_predictors, compile_responses, identifiers, names_in
+from slang.compiler.formulas import compile_predictors, compile_responses
 from slang.compiler.parts import Parts
 from slang.compiler.scope import Scope, known
 from slang.compiler.stages import Evaluation, compile_evaluation, compile_steps, separate
 from slang.compiler.trials import AUTOMATIC, make_trials
+from slang.data.identifiers import identifiers
 from slang.errors import Mistakes, SlangError, located
 from slang.evaluation.scoring import default_metrics
+from slang.expressions.traced import Traced
 from slang.formula.encoder import Response
 from slang.learners import Target
+from slang.notes import note
 from slang.plan.series import check_formula
 from slang.plan.study import Candidate, Problem, Study, Trial
 from slang.reports import TARGET_WORDS
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
+from slang.syntax.tree import names_in
 
 ON = ("test", "oob", "train")
 
@@ -35,16 +39,19 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
 
     responses: list[Response] | None = None
     with mistakes.at(node.formula.span):
-        table = scope.current_table()
+        table = Traced.start(scope.current_table())
         if not len(table):
             raise SlangError("The table has no rows.")
         with mistakes.at(node.formula.span):
             responses = compile_responses(formula.left, table, scope) if formula.left else []
         targets = names_in(formula.left)
-        predictors = compile_predictors(formula.right, table, scope, {*targets, *parts.aside})
+        labels = identifiers(table, {*targets, *parts.aside})
+        dot = _dot(table, targets, parts.aside, labels, candidates) if "." in names_in(formula.right) else []
+        predictors = compile_predictors(formula.right, table, scope, dot)
         if not formula.left and not predictors.expressions:
             raise SlangError("The formula has no usable column.", span=formula.right.span)
-        leaks.check_apart(predictors, responses or [])
+        for response in responses or ():
+            leaks.check_apart(table, predictors, response)
         if responses and _kind(responses, candidates) == "series":
             check_formula(responses[0], predictors, table)
     if responses is not None:
@@ -53,26 +60,31 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
     mistakes.raise_any()
     assert responses is not None
 
-    labels = identifiers(table, targets)[:1]
-    in_use = {*predictors.types.columns, *targets, *parts.aside, *labels}
+    label = (labels or identifiers(table.select(parts.aside)))[:1]
+    in_use = {*predictors.types.columns, *targets, *parts.aside, *label}
+    folds, is_split = _column(evaluation, "folds"), kind in ("classes", "numbers")
+    copies = leaks.copy_numbers(table, set(labels) - set(predictors.types.columns), folds) if is_split else {}
+    used = table.select(name for name in table.columns if name in in_use)
     scheme = evaluation.schemes.get("test") or (None if evaluation.schemes or kind == "none" else AUTOMATIC)
     metrics = tuple(evaluation.metrics) or default_metrics(kind)
     whole = Problem(
         kind,
-        table.select(name for name in table.columns if name in in_use),
+        used.for_folds(predictors.types.columns if is_split else ()).with_columns(copies),
         predictors,
         response=None,
         positive=1,
         seed=known(scope.state.seed),
         group=_column(evaluation, "group"),
         time=_column(evaluation, "time"),
+        folds=folds,
+        copies=next(iter(copies), None),
         weights=_shared_weights(candidates),
         metrics=metrics,
-        identifier=labels[0] if labels else None,
+        identifier=label[0] if label else None,
         intervals=any(metric.name == "coverage" for metric in evaluation.metrics),
     )
     with located(node.formula.span):
-        trials, left_out = make_trials(whole, responses, by, scheme, evaluation.positive)
+        trials, left_out = make_trials(whole, table, responses, by, scheme, evaluation.positive)
     _check_models(trials, candidates)
     for response in responses:
         leaks.note_suspects(whole, response)
@@ -91,6 +103,34 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
         tuple(by),
         left_out,
     )
+
+
+def _dot(
+    table: Traced,
+    targets: Collection[str],
+    aside: Collection[str],
+    labels: Sequence[str],
+    models: Sequence[Candidate],
+) -> list[str]:
+    """Return the columns that `.` stands for, with a note of those that one might miss."""
+    dropped = {*targets, *aside}
+    weights = (leaf.params.get("weights") for each in models for leaf in each.leaves())
+    if named := list(dict.fromkeys(filter(None, weights))):
+        note("`.` leaves out, for every model, the weights", named)
+    reasons = {
+        "what only identifies the rows": labels,
+        "what is missing in every row": [
+            name for name, column in table.columns.items() if column.missing.all()
+        ],
+        "what the target was made from, or was made from the target": leaks.related_to(table, targets)
+        if table.origins
+        else (),
+    }
+    for reason, names in reasons.items():
+        if new := [name for name in names if name not in dropped]:
+            note(f"`.` leaves out {reason}", new)
+            dropped.update(new)
+    return [name for name in table.columns if name not in dropped]
 
 
 def _column(evaluation: Evaluation, parameter: str) -> str | None:
@@ -139,7 +179,10 @@ def _check_kinds(
                 message = f"`{scheme.declaration.name}` is not for studies of {TARGET_WORDS[kind]}."
                 raise SlangError(message, "Use `rolling`." if kind == "series" else None)
             if on == "oob":
-                leaks.check_oob(candidates, "test" not in evaluation.schemes, _column(evaluation, "group"))
+                together = next(
+                    filter(None, (_column(evaluation, each) for each in ("group", "time", "folds"))), None
+                )
+                leaks.check_oob(candidates, "test" not in evaluation.schemes, together)
 
 
 def _described(trials: Sequence[Trial], on: Sequence[str]) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,17 +12,16 @@ import numpy as np
 
 from slang import limits
 from slang.compiler.checks import check_weights
-from slang.data.levels import with_levels
+from slang.compiler.leaks import note_shared_rows
 from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table
 from slang.errors import SlangError, counted, listing, located, suggest
 from slang.evaluation.schemes import SCHEMES, Resampling
+from slang.expressions.recipe import Recipe
 from slang.formula.encoder import Response
 from slang.notes import note
-from slang.plan.keys import Keys
 from slang.plan.series import series_trials
 from slang.plan.study import Problem, Trial, Use
-from slang.results.fitted import require_columns
 from slang.syntax.deparse import title
 
 HOLDOUT_FROM_ROWS = 5000
@@ -30,14 +30,19 @@ AUTOMATIC = Use(None, {})
 
 
 def make_trials(
-    whole: Problem, responses: Sequence[Any], by: Sequence[str], scheme: Use | None, positive: Use | None
+    whole: Problem,
+    table: Table,
+    responses: Sequence[Any],
+    by: Sequence[str],
+    scheme: Use | None,
+    positive: Use | None,
 ) -> tuple[list[Trial], dict[str, str]]:
-    """`whole` is the problem of all the table's rows, with no target yet.
+    """`whole` is the problem of all the rows of `table`, with no target yet.
 
     The scheme AUTOMATIC leaves the choice to each task's size. A series that cannot be forecast gets a
     cause in place of a trial.
     """
-    test = _test_rows(whole, responses, by, scheme)
+    test = _test_rows(whole, table, responses, by, scheme)
     groups = _groups(whole.table, by, "The table")
     test_groups = {} if test is None else _groups(test, by, "The test table")
     limits.check_fits(len(groups) * len(responses))
@@ -52,6 +57,12 @@ def make_trials(
         for group, index in groups.items():
             names = ([title(response.expression)] if len(responses) > 1 else []) + [group] * bool(by)
             task = _on_rows(replace(problem, name=", ".join(names)), index[has_target[index]])
+            if (
+                len(unlabelled := index[~has_target[index]])
+                and whole.kind != "series"
+                and whole.predictors.computes
+            ):
+                task = replace(task, unlabelled=whole.table.take(unlabelled))
             own, held_out = scheme, None
             if scheme and test is not None:
                 held_out = test_groups.get(group, np.empty(0, np.intp))
@@ -129,7 +140,7 @@ def _has_target(response: Response | None, table: Table, which: str) -> Array:
 
 
 def _test_rows(
-    whole: Problem, responses: Sequence[Response], by: Sequence[str], scheme: Use | None
+    whole: Problem, table: Table, responses: Sequence[Response], by: Sequence[str], scheme: Use | None
 ) -> Table | None:
     if scheme is None or scheme.params.get("test") is None:
         return None
@@ -137,18 +148,25 @@ def _test_rows(
     needed = Table(
         types | {name: column for each in responses for name, column in each.types.columns.items()}
     )
+    recipe = Recipe.of(table, needed.columns)
     with located(scheme.span):
-        test = scheme.params["test"](with_levels(needed, whole.table))
-        require_columns(test, needed, "The test rows")
+        given = scheme.params["test"](recipe.readable_types(needed))
+        test = recipe.apply(given, needed, "The test rows")
+        if whole.weights:
+            with suppress(SlangError):  # The rows of a test table that has no weights count alike.
+                test = test.with_columns({whole.weights: _made(table, whole.weights, given)})
         if whole.weights and whole.weights in test:
             check_weights(whole.weights, test[whole.weights])
-    if Keys().of(*(test[n].values for n in needed.columns)) == Keys().of(
-        *(whole.table[n].values for n in needed.columns)
-    ):
-        note("The test table is the training table, so its scores are training scores.")
+    note_shared_rows(test, table, needed)
     return test.select(
         name for name in test.columns if name in needed or name in (whole.identifier, whole.weights)
     )
+
+
+def _made(table: Table, name: str, rows: Table) -> Column:
+    return Recipe.of(table, [name]).apply(rows, Table({name: table[name].take(slice(0))}), "The test rows")[
+        name
+    ]
 
 
 def _with_test_classes(response: Response, test: Table) -> Response:

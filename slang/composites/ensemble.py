@@ -13,6 +13,7 @@ from slang.formula.layout import Variable
 from slang.learners import Learner, Prediction
 from slang.params import Number, Part, Whole
 from slang.plan import work
+from slang.plan.inner import inner_folds
 from slang.plan.intervals import with_intervals
 from slang.plan.pipeline import Fit, Predictor
 from slang.plan.planner import Planner
@@ -105,7 +106,7 @@ def _rule(planner: Planner, candidate: Candidate, train: Rows) -> Rule | Ref:
         return Rule(
             problem.positive, problem.trained_classes, params["vote"], params["trim"], params["weights"]
         )
-    folds = planner.once(problem.inner_folds, train)
+    folds = planner.once(inner_folds, problem, train)
     held_out = [
         planner.predicted(each, split.train, split.test)
         for each in candidate.members
@@ -144,7 +145,7 @@ def _check(candidate: Candidate, problem: Problem, train: Rows) -> int:
         raise SlangError(
             f"`{stack.label}` cannot stack predictions of {problem.kind}.", "Use `glm`.", stack.span
         )
-    return len(problem.inner_folds(train).splits) + 1
+    return len(inner_folds(problem, train).splits) + 1
 
 
 @Composite(

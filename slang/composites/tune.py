@@ -14,6 +14,7 @@ from slang.evaluation.scoring import default_metrics, score
 from slang.learners import Prediction
 from slang.notes import note
 from slang.params import Number, Part, Whole
+from slang.plan.inner import inner_folds
 from slang.plan.planner import Planner
 from slang.plan.study import Candidate, Composite, Problem, Use
 from slang.plan.task import Failure, Ref, Tolerated, evaluate
@@ -48,14 +49,9 @@ def variants_of(candidate: Candidate, problem: Problem) -> tuple[Candidate, ...]
     )
 
 
-def _folds(candidate: Candidate, problem: Problem, train: Rows) -> Resampling:
-    scheme = candidate.params["scheme"]
-    return problem.split(scheme, train) if scheme else problem.inner_folds(train)
-
-
 def choice(planner: Planner, candidate: Candidate, train: Rows) -> Ref:
     problem = planner.problem
-    folds, variants = _folds(candidate, problem, train), variants_of(candidate, problem)
+    folds, variants = inner_folds(problem, train, candidate.params["scheme"]), variants_of(candidate, problem)
     # A planner of its own, so that variants left out of a sample are not fitted as part of a family.
     inner = planner.once(Planner, problem, variants)
     held_out = [
@@ -123,7 +119,7 @@ def _check(candidate: Candidate, problem: Problem, train: Rows) -> int:
         raise SlangError(
             "`tune` must score on held-out parts of the training rows.", "Use `cv(5)`.", scheme.span
         )
-    folds = _folds(candidate, problem, train)
+    folds = inner_folds(problem, train, scheme)
     if candidate.params["se"] and (
         folds.pooled or len(folds.splits) < 2 or metric_of(candidate, problem).pooled
     ):
@@ -137,7 +133,7 @@ def _check(candidate: Candidate, problem: Problem, train: Rows) -> int:
     params={
         "model": Part("A model with variants.", kind="learner"),
         "scheme": Part(
-            "How to split the training rows; if absent, `cv(5)`, or `rolling` when the study rolls.",
+            "How to split the training rows; `cv(5)` if absent. It keeps the study's groups and time order.",
             None,
             kind="scheme",
         ),

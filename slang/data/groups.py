@@ -35,3 +35,13 @@ def row_hashes(columns: Iterable[Column], rows: int) -> Array:
         hashes *= np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> np.uint64(29)
     return hashes
+
+
+def connected(first: Array, second: Array) -> Array:
+    """Return groups of rows such that rows which share a value of either array are in one group."""
+    from scipy.sparse import coo_array, csgraph
+
+    left, right = (np.unique(each, return_inverse=True)[1] for each in (first, second))
+    size = 2 * len(left)
+    links = coo_array((np.ones(len(left)), (left, right + len(left))), shape=(size, size))
+    return csgraph.connected_components(links, directed=False)[1][left]

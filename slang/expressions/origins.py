@@ -51,7 +51,11 @@ class Origin:
         if self.groups is not None:
             context.groups = matching_rows(self._by(known), self.groups)
             if (context.groups == len(self.groups)).any():
-                note("Groups unseen in training get the mean of the groups' summaries in", [self.name])
+                note(
+                    "Groups unseen in training get the mean of the groups' summaries in",
+                    [self.name],
+                    warns=True,
+                )
         return self._evaluate(known, context)
 
     def learned_on(self, known: Mapping[int, Column], rows: int) -> Origin:
@@ -78,10 +82,12 @@ class Origin:
 
 
 def type_of(column: Column) -> Column:
-    """Return what an Origin keeps of a column. Levels are kept only where they rank."""
-    ends = np.array([np.fmin.reduce(column.values, initial=np.inf), np.fmax.reduce(column.values, initial=-np.inf)])
+    """Return what an Origin keeps of a column."""
+    ends = np.array(
+        [np.fmin.reduce(column.values, initial=np.inf), np.fmax.reduce(column.values, initial=-np.inf)]
+    )
     if column.kind == "factor":
-        return replace(column, values=np.empty(0), levels=column.levels if column.ordered else ())
+        return replace(column, values=np.empty(0), declared=column.ordered)
     return Column(ends, column.kind)
 
 

@@ -35,7 +35,10 @@ class Recipe:
         if all(origins[number].expression is None for number in needed):
             return Recipe()
         # The others only tell how far new rows have come, so what they learned stays out of a saved model.
-        bare = {at: replace(each, constants={}, facts=(), groups=None) for at, each in origins.items()}
+        bare = {
+            at: replace(each, type=replace(each.type, levels=()), constants={}, facts=(), groups=None)
+            for at, each in origins.items()
+        }
         return Recipe(bare | {number: origins[number] for number in needed}, outputs)
 
     @cached_property
@@ -67,7 +70,9 @@ class Recipe:
         absent = [name for name in types.columns if name not in rows and name not in self.outputs]
         if absent := [*absent, *self._lacking(known)]:
             close = nearest(absent[0], (name for name in rows.columns if name not in types))
-            hint = f"Is `{close}` meant to be `{absent[0]}`?" if close else f"They have {listing(rows.columns)}."
+            hint = (
+                f"Is `{close}` meant to be `{absent[0]}`?" if close else f"They have {listing(rows.columns)}."
+            )
             raise SlangError(f"{what} lack {listing(absent)}.", hint)
         if isinstance(rows, Traced):
             rows = conform(Table(rows.columns, rows.name), types.without(*self.outputs))
@@ -78,17 +83,29 @@ class Recipe:
         for number in reversed(self._needed):
             if number in unknown:
                 unknown |= set(self.origins[number].inputs.values()) - set(known)
-        return list(dict.fromkeys(self.origins[at].name for at in sorted(unknown) if self.origins[at].expression is None))
+        return list(
+            dict.fromkeys(
+                self.origins[at].name for at in sorted(unknown) if self.origins[at].expression is None
+            )
+        )
 
     def _held_by(self, rows: Table) -> tuple[dict[int, Column], dict[int, Column]]:
         """Return the origins that the rows' columns stand for, and those they may stand for if need be."""
         theirs = _signatures(rows.origins) if isinstance(rows, Traced) else {}
         done = {at: theirs[key] for key, at in _signatures(self.origins).items() if key in theirs}
-        changed = {each.name for each in rows.origins.values() if each.expression} if isinstance(rows, Traced) else set()
+        changed = (
+            {each.name for each in rows.origins.values() if each.expression}
+            if isinstance(rows, Traced)
+            else set()
+        )
         if isinstance(rows, Traced):
             rows = rows.remade(rows.origins | self._with_our_facts(rows, done))
         # The file had no such column, so rows that bring one have been through the call that made it.
-        brought = (each for each in self.origins.values() if each.is_new and each.name in rows and each.name not in changed)
+        brought = (
+            each
+            for each in self.origins.values()
+            if each.is_new and each.name in rows and each.name not in changed
+        )
         reached = max((each.call for each in brought), default=-1)
         versions = defaultdict(list)
         for number, origin in self.origins.items():
@@ -112,14 +129,18 @@ class Recipe:
     def _with_our_facts(self, rows: Traced, done: Mapping[int, int]) -> dict[int, Origin]:
         """Rows that went through the same `mutate` learned from each other, and must use training's facts."""
         return {
-            theirs: replace(rows.origins[theirs], facts=self.origins[ours].facts, groups=self.origins[ours].groups)
+            theirs: replace(
+                rows.origins[theirs], facts=self.origins[ours].facts, groups=self.origins[ours].groups
+            )
             for ours, theirs in done.items()
             if theirs in rows.seen and len(self.origins[ours].facts) == len(rows.origins[theirs].facts)
         }
 
     def _typed(self, rows: Table, number: int) -> Column:
         origin = self.origins[number]
-        return conform(Table({origin.name: rows[origin.name]}), Table({origin.name: origin.type}))[origin.name]
+        return conform(Table({origin.name: rows[origin.name]}), Table({origin.name: origin.type}))[
+            origin.name
+        ]
 
 
 def _signatures(origins: Mapping[int, Origin]) -> dict[tuple[object, ...], int]:
@@ -142,4 +163,8 @@ def _note_if_made(column: Column, read: Origin, made: Origin) -> None:
         return (values >= origin.type.values[0]) & (values <= origin.type.values[1])
 
     if len(values) and inside(made).all() and not inside(read).any():
-        note("The model applies `mutate` itself, yet these columns look as if they had been through it", [read.name])
+        note(
+            "The model applies `mutate` itself, yet these columns look as if they had been through it",
+            [read.name],
+            warns=True,
+        )

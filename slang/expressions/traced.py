@@ -154,7 +154,9 @@ class Traced(Table):
         before = table = self._with_origins_for(changed)
         for old, new in changed.items():
             origin = before.origins[before.current[old]]
-            same = Origin(new, origin.type, origin.sources, origin.keys, tree.Name(old), {old: before.current[old]})
+            same = Origin(
+                new, origin.type, origin.sources, origin.keys, tree.Name(old), {old: before.current[old]}
+            )
             table = table._with(replace(same, is_new=self._is_new(new), call=len(before.origins)), self[old])
         return table.select(new_names.values())
 
@@ -199,13 +201,17 @@ class Traced(Table):
         for number, table in self.seen.items():
             kept = table.take(np.isin(table.row_numbers, rows, invert=leave_out))
             count, origin = len(kept.row_numbers), origins[number]
-            origins[number] = origin.learned_on(make_all(origins, origin.inputs.values(), kept.given, count), count)
+            origins[number] = origin.learned_on(
+                make_all(origins, origin.inputs.values(), kept.given, count), count
+            )
         return origins
 
     def remade(self, origins: Mapping[int, Origin]) -> Table:
         """Return the table with its columns made again, by origins that have learned other facts."""
         changed = {number for number, origin in origins.items() if origin is not self.origins[number]}
-        stale = {name: at for name, at in self.current.items() if changed.intersection(ancestry(origins, [at]))}
+        stale = {
+            name: at for name, at in self.current.items() if changed.intersection(ancestry(origins, [at]))
+        }
         known = make_all(origins, stale.values(), self.given, len(self))
         return Table(self.columns | {name: known[number] for name, number in stale.items()}, self.name)
 
@@ -215,12 +221,18 @@ class Traced(Table):
         places[self.row_numbers] = groups
         sources = {name: self._summed_sources(names) for name, names in read.items()}
         if self.summed:
-            return replace(Traced.start(summaries), summed=Summed(self.summed.file, places[self.summed.places], sources))
+            return replace(
+                Traced.start(summaries), summed=Summed(self.summed.file, places[self.summed.places], sources)
+            )
         return replace(Traced.start(summaries), summed=Summed(self.file, places[:-1], sources))
 
     def _summed_sources(self, names: Iterable[str]) -> set[str]:
         sources = self.sources(names, with_keys=True)
-        return {each for name in sources for each in self.summed.sources.get(name, ())} if self.summed else sources
+        return (
+            {each for name in sources for each in self.summed.sources.get(name, ())}
+            if self.summed
+            else sources
+        )
 
     def own_sources(self, other: Traced, matches: Array) -> dict[str, set[str]]:
         """Return, for each column of `other`, the columns of this file that a join would bring back.

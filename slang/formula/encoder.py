@@ -81,9 +81,23 @@ class Predictors:
     types: Table
     constants: dict[str, Column]
 
-    def learn(self, table: Table, rows: int, keep_declared: bool = False) -> tuple[Encoder, Frame]:
+    @property
+    def computes(self) -> bool:
+        """Whether any term is more than a column."""
+        return not all(isinstance(node, tree.Name) for node in (*self.expressions, *self.offsets))
+
+    def learn(
+        self, table: Table, rows: int, keep_declared: bool = False, unlabelled: Table | None = None
+    ) -> tuple[Encoder, Frame]:
+        """Learn from training rows. As in R, bases and breaks also see the rows that lack only a target."""
         context = Context(whole_table=False)
-        columns, offset = self.columns(table, context)
+        if unlabelled is None:
+            columns, offset = self.columns(table, context)
+        else:
+            self.columns(Table.concat([table, unlabelled]), context)
+            columns, offset = self.columns(
+                table, Context(facts=list(context.facts), replays=True, whole_table=False)
+            )
         variables, empty = list(self.layout.variables), {}
         for index in self.factors:
             columns[index] = column = columns[index].as_factor()
@@ -157,7 +171,11 @@ class Encoder:
             codes = np.where(np.isin(codes, self.empty[variable.name]), np.nan, codes)
         if codes is not column.values and (unseen := np.isnan(codes) & ~column.missing).any():
             names = column.take(unseen).without_unused_levels().levels
-            note(f"Levels of `{variable.name}` unseen in training count as missing", names, warns=True)
+            note(
+                "Levels unseen in training count as missing",
+                (f"{variable.name}: {each}" for each in names),
+                warns=True,
+            )
         return codes
 
 

@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
 from slang.data.table import Array
 from slang.formula.layout import Layout, Variable
+
+Unit = Literal["group", "time", "copy"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +59,9 @@ class Data:
 
     `y` holds numbers, or integer positions in `classes`, or is None when unsupervised. A learner sees at
     least two classes, each with a row. With two, `positive` is the position of the positive one.
-    `units` numbers the rows so that those which belong together (one group, or bootstrap copies of one
-    row) share a number; `folds` keeps them on one side. `rows` has each row's position in the table.
+    `units` numbers the rows so that those which belong together share a number, and `unit` says whether they
+    are a group, one time, or copies of one row. `folds` keeps them on one side.
+    `rows` has each row's position in the table.
     `steps_saw_y` says that a step has used these rows' targets, so no score on them is honest.
     """
 
@@ -69,6 +73,7 @@ class Data:
     positive: int = 1
     rows: Array | None = None
     steps_saw_y: bool = False
+    unit: Unit = "group"
 
     def __len__(self) -> int:
         return len(self.x)
@@ -81,7 +86,13 @@ class Data:
         return replace(self, x=x, y=y, weights=weights, units=part(self.units), rows=part(self.rows))
 
     def folds(self, count: int, rng: np.random.Generator) -> Array:
-        """Each row's fold for a learner's own cross-validation; there may be fewer folds than asked."""
+        """Each row's fold for a learner's own cross-validation; there may be fewer folds than asked.
+
+        Under time, each fold is one stretch of it, so that a row is not predicted from the moments around it.
+        """
+        if self.unit == "time" and self.units is not None:
+            times, ticks = np.unique(self.units, return_inverse=True)
+            return ticks * min(count, len(times)) // len(times)
         return deal_folds(len(self), count, rng, self.y if self.classes else None, self.units)
 
 

@@ -58,8 +58,17 @@ class _Expander:
                 )
             case tree.Literal():
                 raise SlangError("This is not a term.", "Put arithmetic inside `I(...)`.", node.span)
-            case tree.Call("offset", (tree.Argument(None, value),)):
-                self.offsets += [value] * added
+            case tree.Chain(_, ("|", *_)):
+                raise SlangError(
+                    f"`({deparse(node)})` is a random effect, and no model here fits one.",
+                    'For a fixed effect, write the group as `factor(...)`. For "or", write `I(a | b)`.',
+                    node.span,
+                )
+            case tree.Call("offset", (tree.Argument(None | "x", value),)):
+                if not added:
+                    raise SlangError("An offset cannot be taken away.", "Write `+ offset(-x)`.", node.span)
+                if value not in self.offsets:
+                    self.offsets.append(value)
                 return {}
             case tree.Unary("(" | "+", operand):
                 return self.terms(operand, added)
@@ -97,6 +106,9 @@ class _Expander:
             return _power(left, operand, whole)
         right = self.terms(operand)
         if not left or not right:
+            if self.dot or "." not in tree.names_in(whole):
+                message = f"`{deparse(whole)}` crosses a term with an offset, a constant or nothing."
+                raise SlangError(message, "Join it with `+`, or put arithmetic inside `I(...)`.", whole.span)
             return left | right if operator in "*/" else {}
         if operator == "%in%":
             operator, right = ":", {frozenset().union(*right): None}

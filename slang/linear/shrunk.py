@@ -76,7 +76,7 @@ def inner_folds(data: Data, weights: Array, rng: np.random.Generator, parameter:
     """For each of up to ten folds, which rows it holds out."""
     folds = data.folds(10, rng)
     held = [folds == fold for fold in np.unique(folds[weights > 0])]
-    if len(held) < 3:
+    if len(held) < (3 if data.units is None else 2):
         message = f"There are too few rows or groups to choose `{parameter}` by cross-validation."
         raise SlangError(message, f"Give `{parameter}` a number.")
     return held

@@ -58,7 +58,9 @@ class Planner:
         elif candidate.learner.predicted:
             predicted = self.once(candidate.learner.predicted, self, candidate, train, test)
         else:
-            return self.task(work.predict_rows, self.fitted(candidate, train), test, keep=True)
+            return self.task(
+                work.predict_rows, self.fitted(candidate, train), self.problem, train, test, keep=True
+            )
         return self._adjusted(adjust, predicted, candidate, keep=True)
 
     def sharing(self, candidate: Candidate) -> list[Candidate]:
@@ -91,7 +93,7 @@ class Planner:
 
     def _predict(self, family: str, train: Rows, test: Rows) -> Task:
         start, *steps = self.once(self.prepared, self._first(family), train)
-        x = self.task(work.encode, start, test)
+        x = self.task(work.encode, start, self.problem, train, test)
         for step in steps:
             x = self.task(work.transform, step, x)
         return self.task(work.predict, self.once(self._fit, family, train), x, keep=True)

@@ -16,13 +16,14 @@ from slang.data.table import Array, Table
 from slang.declare import Declaration, keywords
 from slang.errors import Span
 from slang.evaluation.metrics import Metric, Scored
-from slang.evaluation.schemes import SCHEMES, Resampling, Sample
+from slang.evaluation.schemes import Resampling, Sample
+from slang.expressions.origins import Origin
+from slang.expressions.traced import Traced
 from slang.formula.encoder import Predictors, Response
+from slang.formula.frame import Unit
 from slang.learners import Learner, Prediction, Target
 from slang.learners.null import baseline
 from slang.series.timeline import Timeline
-
-INNER_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,8 +105,11 @@ class Problem:
     """What users call a task: one target on one group's rows.
 
     `table` has the rows with a target, and only the columns in use. `source_rows` places them in the study's
-    table. Rows with the same value in the column `group` belong together, and the column `time` orders
-    them. The column `weights` says how much each row counts in scores. `intervals` says that forecasts are
+    table. `unlabelled` has the rows that lack a target, from which a basis such as `poly` learns too.
+
+    Rows with the same value in the column `group` belong together, and so do those of one of the `folds`
+    that the user gave, or with one number in the column `copies`. The column `time` orders them.
+    The column `weights` says how much each row counts in scores. `intervals` says that forecasts are
     scored on their intervals too. `metrics` are the study's; they are no part of a key, so a task that
     depends on one takes it as an argument.
     """
@@ -118,6 +122,9 @@ class Problem:
     seed: int
     group: str | None = None
     time: str | None = None
+    folds: str | None = None
+    copies: str | None = None
+    unlabelled: Table | None = None
     weights: str | None = None
     metrics: tuple[Metric, ...] = field(default=(), compare=False)
     name: str = field(default="", compare=False)
@@ -157,10 +164,45 @@ class Problem:
         digest.update(np.array(() if rows is None else rows, "<i8").tobytes())
         return np.random.default_rng(int(digest.hexdigest(), 16))
 
+    def unit(self, rows: Rows) -> tuple[Unit, str | None]:
+        """Return what these rows are kept together by, and the column that says so."""
+        if self.group or self.time:
+            return ("group", self.group) if self.group else ("time", self.time)
+        # One given fold cannot be split further without cutting it.
+        if self.folds and np.ptp(rows.table[self.folds].values[rows.index]):
+            return "group", self.folds
+        return "copy", self.copies
+
     def units(self, rows: Rows) -> Array | None:
-        if self.group:
-            return rows.table[self.group].values[rows.index]
+        """Return a number for each row, which is the same for rows that must stay on one side of a split."""
+        if (name := self.unit(rows)[1]) and name in rows.table:
+            return rows.table[name].values[rows.index]
         return rows.index if rows.repeats else None
+
+    def origins(self, train: Rows) -> dict[int, Origin]:
+        """Return the origins of the predictors that learn from rows, as a model trained on `train` has them.
+
+        They learn from the rows that `mutate` saw, less the task's other rows. Under `time`, rows outside
+        the task may lie in the future, so only the training rows count.
+        """
+        if not isinstance(self.table, Traced):
+            return {}
+        trained = self.table.row_numbers[train.index]
+        held_out = np.setdiff1d(self.table.row_numbers, trained)
+        if not len(held_out):
+            return self.table.origins
+        return self.table.relearned(trained if self.time else held_out, leave_out=not self.time)
+
+    def inputs(self, rows: Rows, train: Rows) -> Table:
+        """Return the columns that the formula reads, as they are for a model trained on `train`."""
+        table = rows.take(self.predictors.types) if self.predictors.types.columns else rows.take()
+        return table.remade(self.origins(train)) if isinstance(table, Traced) else table
+
+    def unlabelled_inputs(self, train: Rows) -> Table | None:
+        """Return the rows with no target that a basis may learn from, beside `train`."""
+        if self.unlabelled is None or (self.time and len(train) < len(self.table)):
+            return None
+        return self.inputs(Rows.all(self.unlabelled), train)
 
     def actual(self, rows: Rows, train: Rows | None = None) -> Array:
         """The target of some rows, on the scale that it has for a model trained on `train`."""
@@ -176,22 +218,15 @@ class Problem:
             return rows.table[self.weights].values[rows.index].astype(float)
         return np.ones(len(rows))
 
-    def split(self, scheme: Use, rows: Rows) -> Resampling:
+    def sample(self, rows: Rows) -> Sample:
         classes = self.actual(rows) if self.classes else None
-        sample = Sample(rows.table, rows.index, classes, self.units(rows), rows.repeats)
+        return Sample(rows.table, rows.index, classes, self.units(rows), rows.repeats)
+
+    def split(self, scheme: Use, rows: Rows, sample: Sample | None = None) -> Resampling:
+        sample = sample or self.sample(rows)
         if self.kind == "series":
             return self.timeline.split(scheme.declaration, scheme.params, sample)
         return scheme.run(sample, self.rng(scheme.declaration.name, sample.index))
-
-    def inner_folds(self, rows: Rows) -> Resampling:
-        """The folds that a composite makes of its training rows unless it is given a scheme."""
-        if self.time or self.kind == "series":
-            return self.split(
-                Use(SCHEMES["rolling"], SCHEMES["rolling"].defaults() | {"time": self.time}), rows
-            )
-        units, cv = self.units(rows), SCHEMES["cv"]
-        available = len(rows) if units is None else len(np.unique(units))
-        return self.split(Use(cv, cv.defaults() | {"k": max(2, min(INNER_FOLDS, available))}), rows)
 
     def truth(self, train: Rows, test: Rows) -> Truth:
         trained_on, weights = self.actual(train), self.row_weights(train)

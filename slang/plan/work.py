@@ -38,7 +38,8 @@ class Prepared:
 
 
 def prepare(problem: Problem, train: Rows, keep_declared: bool, weights: str | None) -> Prepared:
-    encoder, x = problem.predictors.learn(train.take(problem.predictors.types), len(train), keep_declared)
+    table, unlabelled = problem.inputs(train, train), problem.unlabelled_inputs(train)
+    encoder, x = problem.predictors.learn(table, len(train), keep_declared, unlabelled)
     return Prepared(Preparation(encoder), with_target(problem, train, x, weights))
 
 
@@ -47,7 +48,16 @@ def with_target(problem: Problem, train: Rows, x: Frame, weights: str | None) ->
     y: Any = problem.actual(train) if problem.response else None
     given = train.table[weights].values[index] if weights else None
     return _with_present_classes(
-        Data(x, y, problem.classes, given, problem.units(train), problem.positive, index)
+        Data(
+            x,
+            y,
+            problem.classes,
+            given,
+            problem.units(train),
+            problem.positive,
+            index,
+            unit=problem.unit(train)[0],
+        )
     )
 
 
@@ -71,9 +81,8 @@ def treat_missing(prepared: Prepared, policy: str) -> Prepared:
     )
 
 
-def encode(prepared: Prepared, test: Rows) -> Frame:
-    encoder = prepared.preparation.encoder
-    return encoder.encode(test.take(encoder.predictors.types), len(test))
+def encode(prepared: Prepared, problem: Problem, train: Rows, test: Rows) -> Frame:
+    return prepared.preparation.encoder.encode(problem.inputs(test, train), len(test))
 
 
 def transform(prepared: Prepared, x: Frame) -> Frame:
@@ -138,8 +147,8 @@ def _finite(prediction: Prediction) -> Prediction | Failure:
     return prediction if np.isfinite(prediction.values).all() else Failure("Its predictions are not finite.")
 
 
-def predict_rows(predictor: Predictor, rows: Rows) -> Prediction | Failure:
-    return _finite(predictor.predict(rows.take()))
+def predict_rows(predictor: Predictor, problem: Problem, train: Rows, test: Rows) -> Prediction | Failure:
+    return _finite(predictor.predict(problem.inputs(test, train)))
 
 
 def out_of_bag(predictor: Predictor, problem: Problem, train: Rows) -> Prediction:
@@ -169,7 +178,7 @@ def describe(predictor: Predictor, method: str, problem: Problem, train: Rows, w
 def training_data(pipeline: Pipeline, problem: Problem, train: Rows, weights: str | None) -> Data:
     """The rows that a fitted model saw, made again so that it need not keep them."""
     start = Preparation(pipeline.preparation.encoder)
-    x = start.encoder.encode(train.take(problem.predictors.types), len(train))
+    x = start.encoder.encode(problem.inputs(train, train), len(train))
     prepared = Prepared(start, with_target(problem, train, x, weights))
     for each in pipeline.preparation.transforms:
         prepared = prepared.then(each, pipeline.preparation.saw_y)

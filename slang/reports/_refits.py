@@ -11,6 +11,7 @@ from slang.data.table import Array
 from slang.errors import SlangError
 from slang.evaluation.schemes import Resampling
 from slang.notes import note
+from slang.plan.inner import inner_folds
 from slang.plan.study import Problem
 from slang.plan.task import Failure, Ref
 from slang.results.result import Entry
@@ -23,7 +24,7 @@ def few_splits(entry: Entry, report: str) -> Resampling:
     resampling = entry.trial.resampling
     if resampling is None or resampling.pooled:
         note(f"`{report}` needs several held-out rows at a time, so it uses cross-validation of its own.")
-        return entry.planner.once(entry.problem.inner_folds, entry.trial.final)
+        return entry.planner.once(inner_folds, entry.problem, entry.trial.final)
     first = tuple(split for split in resampling.splits if split.repeat == 1)
     return replace(resampling, splits=first if len(first) > 1 else resampling.splits[:MOST_SAMPLES])
 

@@ -39,7 +39,7 @@ def _axis(name: str, column: Column) -> Axis:
 
 
 def _known(problem: Problem, train: Rows, name: str) -> Column:
-    column = problem.table[name].take(train.index)
+    column = problem.inputs(train, train)[name]
     column = column.take(np.isfinite(column.values))
     if not len(column):
         raise SlangError(f"`{name}` is missing in every training row.")
@@ -108,7 +108,7 @@ def _dependence(
         values = np.union1d(dense, even.round() if (values == values.round()).all() else even)
     counted = train.index[problem.row_weights(train) > 0]
     sample = Rows(train.table, problem.rng("partial").permutation(counted)[:ROWS_AVERAGED])
-    rows, weights, means = sample.take(problem.predictors.types), problem.row_weights(sample), []
+    rows, weights, means = problem.inputs(sample, train), problem.row_weights(sample), []
     for value in values:
         checkpoint()
         given = rows.with_columns({name: replace(column, values=np.full(len(sample), value))})
@@ -161,7 +161,7 @@ def boundary(result: Result, x: tree.Node, y: tree.Node, points: int) -> Shown:
 
     def show(entry: Entry) -> list[Block]:
         (plane, prediction), problem, train = found[entry], entry.problem, entry.trial.final
-        rows, actual = train.take(plane), problem.actual(train)
+        rows, actual = problem.inputs(train, train), problem.actual(train)
         layers = (
             *_by_class("regions", plane.select(names), prediction.predicted, problem.classes),
             *_by_class("points", rows.select(names), actual, problem.classes),
@@ -193,7 +193,7 @@ def _plane(
     plane = Table(
         {name: replace(column, values=grid.ravel()) for name, column, grid in zip(names, columns, grids)}
     )
-    rest = train.take(problem.predictors.types).without(*names).columns
+    rest = problem.inputs(train, train).without(*names).columns
     typical = {
         name: replace(column, values=np.full(len(plane), _typical(column))) for name, column in rest.items()
     }

@@ -84,8 +84,8 @@ def _losses(
 ) -> Array | None:
     """How much worse the score gets for each column shuffled; None if these rows have no score."""
     test = Rows(test.table, problem.rng("importance", test.index).permutation(test.index)[:ROWS_SHUFFLED])
-    rows, truth = test.take(problem.predictors.types), problem.truth(train, test)
-    base, reason = measure(metric, truth.beside(predictor.predict(test.take())))
+    rows, truth = problem.inputs(test, train), problem.truth(train, test)
+    base, reason = measure(metric, truth.beside(predictor.predict(rows)))
     if reason or len(test) < 2:
         note(f"`importance` leaves out the splits where {reason or 'one row is held out'}.")
         return None

@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from slang.blocks import Grid, Shown, Text
 from slang.data.table import Table
-from slang.notes import predicting
+from slang.expressions.recipe import Recipe
+from slang.notes import collecting, predicting
 from slang.params import Choice, Number, Value
 from slang.reports import Report, require
-from slang.results.fitted import FittedModels, require_columns
+from slang.results.fitted import FittedModels
 from slang.results.result import Result
 from slang.runtime.runner import Runner
 
@@ -25,8 +26,10 @@ def predict(result: Result, table: Callable[[Table], Table], interval: str | Non
     """The fitted model's answer for every row of a table, in order."""
     if interval:
         require(result, "interval", "intervals")
-    rows = table(result.types)
-    require_columns(rows, result.types, "The rows to predict")
+    recipe = Recipe.of(result.study.table, result.types.columns)
+    rows = table(recipe.readable_types(result.types))
+    with collecting():  # The fitted models make these notes, with what they learned themselves.
+        recipe.apply(rows.take(slice(0)), result.types, "The rows to predict")
     return predicted(result.fitted(), result.runner, rows, interval, level)
 
 

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from slang.data.table import Array, Table
-from slang.errors import SlangError, listing, nearest
+from slang.errors import SlangError
+from slang.expressions.recipe import Recipe
 from slang.learners import Prediction
+from slang.notes import collecting
 from slang.plan.pipeline import Adjusted, Predictor
 from slang.results.tidy import keyed, prediction_columns, with_identifier
 from slang.tags import stored
@@ -19,7 +22,8 @@ from slang.tags import stored
 class FittedModel:
     """`keys` has its `model` label, and its `task` if the study had several.
 
-    `types` has no rows, and a column for each one that it reads.
+    `types` has no rows, and a column for each one that `predictor` reads. `recipe` makes those that
+    came from `mutate`.
     """
 
     keys: dict[str, str]
@@ -28,9 +32,11 @@ class FittedModel:
     types: Table
     identifier: str | None
     predictor: Predictor
+    recipe: Recipe = field(default_factory=Recipe)
 
     def predict(self, table: Table, interval: str | None = None, level: float = 0.95) -> Table:
         """A row for each row of a table that has the training columns' types."""
+        table = self.recipe.apply(table, self.types, "The rows to predict")
         prediction = self.predictor.predict(table)
         bounds = self._bounds(table, interval, level) if interval else {}
         made = Table.of(
@@ -59,18 +65,25 @@ class FittedModels:
 
     @property
     def types(self) -> Table:
-        return Table({name: each for model in self.models for name, each in model.types.columns.items()})
+        """No rows, and a column for each one that the rows to predict may need."""
+        return _joined(model.recipe.readable_types(model.types) for model in self.models)
+
+    @property
+    def file_types(self) -> Table:
+        """No rows, and a column for each one of the training file that it needs."""
+        return _joined(model.recipe.file_types(model.types) for model in self.models)
+
+    def check(self, table: Table, what: str) -> None:
+        """Raise an error, which calls the rows `what`, if they lack a column."""
+        with collecting():
+            self.models[0].recipe.apply(table.take(slice(0)), self.models[0].types, what)
 
     def predict(self, table: Table, interval: str | None = None, level: float = 0.95) -> Table:
-        require_columns(table, self.types, "The rows to predict")
         made = Table.concat([model.predict(table, interval, level) for model in self.models])
         if interval and "low" not in made:
             raise SlangError("This model gives no intervals.")
         return made.named("predict")
 
 
-def require_columns(table: Table, types: Table, what: str) -> None:
-    if absent := [name for name in types.columns if name not in table]:
-        close = nearest(absent[0], (name for name in table.columns if name not in types))
-        hint = f"Is `{close}` meant to be `{absent[0]}`?" if close else f"They have {listing(table.columns)}."
-        raise SlangError(f"{what} lack {listing(absent)}.", hint)
+def _joined(tables: Iterable[Table]) -> Table:
+    return Table({name: column for table in tables for name, column in table.columns.items()})

@@ -14,6 +14,7 @@ from slang.errors import SlangError, counted, suggest
 from slang.evaluation.metrics import Metric, Scored
 from slang.evaluation.schemes import Resampling, Split
 from slang.evaluation.scoring import Score, score
+from slang.expressions.recipe import Recipe
 from slang.notes import note, pass_on
 from slang.plan import work
 from slang.plan.pipeline import Predictor
@@ -220,8 +221,11 @@ class Result:
     def fitted(self) -> FittedModels:
         def model(entry: Entry, predictor: Predictor) -> FittedModel:
             problem = entry.problem
-            about = self.study.formula, problem.classes, problem.types, problem.identifier
-            return FittedModel(self.keys(entry), *about, predictor)
+            about = self.study.formula, problem.classes, problem.predictors.types, problem.identifier
+            recipe = Recipe.of(
+                self.study.table, problem.predictors.types.columns, problem.origins(entry.trial.final)
+            )
+            return FittedModel(self.keys(entry), *about, predictor, recipe)
 
         return FittedModels(tuple(model(*each) for each in self.values(Entry.fitted).items()))
 

@@ -24,7 +24,7 @@ class Resample(Transform):
         shuffled = data.y[order]
         rows = np.concatenate([np.resize(order[shuffled == each], self.size) for each in np.unique(data.y)])
         if data.units is None and len(rows) > len(data):
-            data = replace(data, units=np.arange(len(data)))
+            data = replace(data, units=np.arange(len(data)), unit="copy")
         return data.take(np.sort(rows))
 
 

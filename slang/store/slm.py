@@ -103,11 +103,15 @@ def predict_blank(models: FittedModels) -> None:
     """Predicts rows of missing values, in two numbers so that no array fits them by chance."""
     for count in (2, 3):
         gaps = np.full(count, np.nan)
-        blank = {name: dataclasses.replace(each, values=gaps) for name, each in models.types.columns.items()}
+        blank = {
+            name: dataclasses.replace(each, values=gaps) for name, each in models.file_types.columns.items()
+        }
         with collecting(), np.errstate(all="ignore"):
             made = models.predict(rows := Table(blank or {"row": Column(gaps)}))
             for model in (each for each in models.models if each.classes):
-                if model.predictor.predict(rows).values.shape != (count, len(model.classes)):
+                if model.predictor.predict(
+                    model.recipe.apply(rows, model.types, "The rows")
+                ).values.shape != (count, len(model.classes)):
                     raise ValueError("it does not give a probability for each class")
         if {each.values.shape for each in made.columns.values()} != {(count * len(models.models),)}:
             raise ValueError("it does not give one answer for each row")

@@ -16,7 +16,7 @@ from slang.verbs._common import BY, TABLE, Rest, mutated
     example="mtcars |> mutate(ratio = hp / wt, heavy = wt > mean(wt)) |> head",
 )
 def mutate(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
-    """Adds columns, or replaces those of the same names. A model that uses one makes it again for new rows."""
+    """Adds columns, or replaces those of the same names. A model makes them again for new rows."""
     return mutated(scope, table, rest, scope.names(by, table) if by else ()).named("mutate")
 
 

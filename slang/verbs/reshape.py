@@ -55,9 +55,13 @@ def left_join(scope: Scope, table: Table, other: Table, by: Node | None) -> Tabl
 
     joined = Traced.start(table).take(rows)
     matched_by, own = joined.sources(keys, with_keys=True), joined.own_sources(Traced.start(other), found)
-    joined = joined.renamed({name: apart(name, name in added and name not in keys, ".x") for name in table.columns})
+    joined = joined.renamed(
+        {name: apart(name, name in added and name not in keys, ".x") for name in table.columns}
+    )
     for name, column in added.columns.items():
-        joined = joined.with_given(apart(name, name in table, ".y"), _padded(column, found), own.get(name, ()), matched_by)
+        joined = joined.with_given(
+            apart(name, name in table, ".y"), _padded(column, found), own.get(name, ()), matched_by
+        )
     return joined.named("left_join")
 
 

@@ -4,7 +4,6 @@ from slang import limits
 from slang.errors import SlangError, counted
 from slang.evaluation.schemes import GROUP, Resampling, Sample, Scheme
 from slang.formula.frame import deal_folds
-from slang.notes import note
 from slang.params import ColumnName, Whole
 
 
@@ -49,6 +48,4 @@ def _given(sample: Sample, name: str) -> Resampling:
     column = sample.column(name).as_factor().without_unused_levels()
     if len(column.levels) < 2:
         raise SlangError(f"`{name}` has one value, so it makes no folds.")
-    if sample.units is not None and len(set(zip(sample.units, column.values))) > len(set(sample.units)):
-        note(f"The folds in `{name}` cut across the study's groups.")
     return Resampling(tuple(sample.by_fold(column.values)), f"{len(column.levels)} folds given by {name}")

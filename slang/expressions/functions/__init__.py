@@ -62,7 +62,9 @@ class Context:
         def learn() -> Array:
             if self.groups is None or len(values) != len(self.groups):
                 return np.array([reduce(values)], float)
-            parts = np.split(values[np.argsort(self.groups, kind="stable")], np.cumsum(np.bincount(self.groups))[:-1])
+            parts = np.split(
+                values[np.argsort(self.groups, kind="stable")], np.cumsum(np.bincount(self.groups))[:-1]
+            )
             answers = np.array([reduce(part) for part in parts], float)
             known = answers[np.isfinite(answers)]
             # The last is for groups that training lacked.

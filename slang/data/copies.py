@@ -1,0 +1,65 @@
+"""Copies of whole rows, told from rows that merely happen to be equal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from slang.data.groups import row_hashes
+from slang.data.table import Array, Column, Table
+
+# Fewer copies than this cannot move a score by more than its own noise.
+FEWEST_SHARE, FEWEST_ROWS = 0.01, 3
+# Related columns make rows coincide several times as often as an estimate of chance says.
+TIMES_CHANCE = 10
+# In a coarse column, such as a survey's answer, two rows agree at least this often.
+COARSE = 0.1
+_FIRST_COLUMNS = 8
+
+
+def copies_beyond_chance(table: Table) -> Array | None:
+    """Return the first row that each row is a copy of, or None if chance explains the equal rows."""
+    rows, columns = len(table), list(table.columns.values())
+    # The first few columns clear most tables.
+    for some in (columns[:_FIRST_COLUMNS], columns) if len(columns) > _FIRST_COLUMNS else (columns,):
+        hashes = row_hashes(some, rows)
+        if np.count_nonzero(np.diff(np.sort(hashes)) == 0) < max(FEWEST_SHARE * rows, FEWEST_ROWS):
+            return None
+    _, firsts, sets, sizes = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
+    return None if _coincide([column.take(firsts) for column in columns], sizes) else firsts[sets]
+
+
+def _coincide(columns: Sequence[Column], sizes: Array) -> bool:
+    """Tell whether chance explains that these distinct rows occur `sizes` times.
+
+    Where rows coincide, many others just fail to: they differ in one column, and the share that would have
+    agreed there too is known. Copies have no such neighbours.
+    """
+    rows, repeated = len(sizes), sizes > 1
+    own = [row_hashes([column], rows) * np.uint64(2 * at + 1) for at, column in enumerate(columns)]
+    agree = np.array([(_equals(each) + 1).mean() / rows for each in own])
+    if agree.min() >= COARSE and sizes.mean() > 1 / COARSE:
+        return True
+    whole, near_pairs, has_neighbour = sum(own, np.zeros(rows, np.uint64)), 0.0, np.zeros(rows, bool)
+    for hashes, chance in zip(own, agree):
+        neighbours = _equals(whole - hashes)
+        near_pairs += neighbours.sum() / 2
+        has_neighbour |= (neighbours > 0) & (chance >= COARSE)
+    from_neighbours = near_pairs / max(((1 - agree) / agree).sum(), 1)
+    if_independent = rows * (rows - 1) / 2 * agree.prod()
+    few = repeated.sum() <= TIMES_CHANCE * max(from_neighbours, if_independent) + 2
+    return bool(few or has_neighbour[repeated].mean() > 0.5)
+
+
+def _equals(hashes: Array) -> Array:
+    """Count for each row the other rows that have its hash."""
+    _, sets, sizes = np.unique(hashes, return_inverse=True, return_counts=True)
+    return sizes[sets] - 1
+
+
+def rows_also_in(rows: Table, other: Table) -> int:
+    """Count the rows that are equal, in every column that both tables have, to a row of `other`."""
+    both = (Column.concat([column, other[name]]) for name, column in rows.columns.items() if name in other)
+    hashes = row_hashes(both, len(rows) + len(other))
+    return int(np.isin(hashes[: len(rows)], hashes[len(rows) :]).sum())
