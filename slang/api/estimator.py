@@ -20,12 +20,12 @@ from slang.api.guest import as_guest, warn
 from slang.api.trained import TrainedModel, label_array
 from slang.api.values import is_frame, table_of
 from slang.api.workspace import Place, Workspace
-from slang.compiler.formulas import names_in
 from slang.data.table import Array, Column
 from slang.errors import SlangError, listing
+from slang.expressions.recipe import Recipe
 from slang.learners import LEARNERS
-from slang.results.fitted import require_columns
 from slang.syntax import tree
+from slang.syntax.tree import names_in
 
 OF_CLASSES = ("factor", "as.factor", "relevel", "cut")
 OF_NUMBERS = ("as.numeric", "log", "log1p", "log2", "log10", "exp", "sqrt", "scale")
@@ -83,7 +83,8 @@ class Model(BaseEstimator):
             frame = rows.assign(**{self._target(): pd.Categorical(target) if coded else target})
         workspace = Workspace(seed=self.seed, jobs=self.jobs, files=self.files, time_limit=self.time_limit)
         result = workspace._result(self.spec, "bind", frame, self._values)
-        trial, *others = workspace._session.state.bindings["_"].study.trials
+        study = workspace._session.state.bindings["_"].study
+        trial, *others = study.trials
         with diagnosed():
             if others:
                 raise SlangError("An estimator has one target and no `by`.", "Use `slang.run` for several.")
@@ -91,6 +92,7 @@ class Model(BaseEstimator):
         model.jobs = self.jobs
         self.notes_ = list(dict.fromkeys([*result.notes, *model.notes]))
         self._response, self._columns = trial.problem.response, list(rows.columns)
+        self._recipe = Recipe.of(study.table, names_in(left))
         self.n_features_in_ = len(self._columns)
         if is_frame(X):
             self.feature_names_in_ = np.array(self._columns, object)
@@ -123,9 +125,8 @@ class Model(BaseEstimator):
             raise ValueError("A study without a target has no score.")
         with as_guest():
             given = rows if y is None else pd.DataFrame({self._target(): _by_position(y, predicted)})
-            table = table_of(given, response.types)
-            require_columns(table, response.types, "The rows to score")
-            actual = response.column(table)
+            table = table_of(given, self._recipe.readable_types(response.types))
+            actual = response.column(self._recipe.apply(table, response.types, "The rows to score"))
         known = ~actual.missing
         weights = None if sample_weight is None else np.asarray(sample_weight)[known]
         if not response.classes:

@@ -15,8 +15,10 @@ from slang.expressions.functions import Context
 from slang.notes import note
 from slang.syntax import tree
 from slang.syntax.deparse import title
+from slang.tags import stored
 
 
+@stored("origin")
 @dataclass(frozen=True, eq=False)
 class Origin:
     """How one column was made. A table numbers its origins in the order in which they came about.

@@ -15,8 +15,10 @@ from slang.errors import SlangError, listing, nearest
 from slang.expressions.origins import Origin, ancestry
 from slang.expressions.traced import Traced
 from slang.notes import note
+from slang.tags import stored
 
 
+@stored("recipe")
 @dataclass(frozen=True, eq=False)
 class Recipe:
     """`outputs` gives the number of the origin of each column that the model reads and a verb made."""

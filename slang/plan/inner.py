@@ -51,6 +51,9 @@ def _within_units(scheme: Use, sample: Sample) -> tuple[Use, Sample]:
             raise SlangError(message, "Use `cv(5)`, which keeps them whole.", scheme.span)
     elif group := scheme.params.get("group"):
         units = connected(sample.units, sample.column(group).values)
+        if not np.ptp(units):
+            message = f"No inner split can keep both `{group}` and the study's own groups whole."
+            raise SlangError(message, "Leave `group` out of the inner scheme.", scheme.span)
         return replace(scheme, params=scheme.params | {"group": None}), replace(sample, units=units)
     return scheme, sample
 

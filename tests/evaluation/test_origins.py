@@ -134,7 +134,7 @@ def test_one_new_row_gets_its_group_s_training_mean():
     predict(fit, head(d, 1) |> mutate(g = "other"))"""
     output = run(source, d=noise())
     made, raw, alone, unseen = predictions(output)
-    assert made == pytest.approx(raw) == pytest.approx(alone)
+    np.testing.assert_allclose([raw, alone], [made, made])
     assert np.isfinite(unseen)
     assert "Groups unseen in training" in notes_of(output)
 
@@ -177,7 +177,7 @@ CHAINS = [
     ("mutate(ly = log(y + 10)) |> distinct(x, y, ly)", "y"),
     ("left_join(summarise(d, m = mean(y), by=g), by=g)", "y"),
     (
-        "left_join(d |> summarise(s = sum(y), k = n(), by=g) |> mutate(m = s / k), by=g) |> select(out = y, m, x)",
+        "left_join(d |> summarise(s = sum(y), by=g) |> mutate(m = s / 3), by=g) |> select(out = y, m, x)",
         "out",
     ),
     ("left_join(d |> summarise(a = mean(y), by=c(g, t)) |> summarise(m = mean(a), by=g), by=g)", "y"),
@@ -189,7 +189,8 @@ CHAINS = [
 @pytest.mark.parametrize(("chain", "target"), CHAINS)
 def test_noise_scores_as_noise_after_any_verbs(chain, target, scheme):
     output = run(
-        f"data(d |> {chain} |> mutate(one = sin(1:n())))\n{target} ~ . | rpart(minsplit=60) | {scheme}; scores",
+        f"data(d |> {chain} |> mutate(one = sin(1:n())))\n"
+        f"{target} ~ . | rpart(minsplit=60) | {scheme}; scores",
         d=noise(),
     )
     assert r2(output) < 0.1

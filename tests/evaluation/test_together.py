@@ -18,7 +18,7 @@ def near_copies(seed=1, groups=120, size=5):
     columns = {
         name: rng.normal(size=groups)[g] + rng.normal(0, 0.01, len(g)) for name in ("a", "b", "c", "y")
     }
-    return Table.of(columns | {"g": g, "fold": g % 4, "other": np.arange(len(g)) // 3 % 50 + 50 * (g // 30)})
+    return Table.of(columns | {"g": g, "fold": g % 4, "other": g % 8})
 
 
 def repeated(seed=1, times=3):
