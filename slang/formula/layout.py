@@ -135,7 +135,7 @@ class Layout:
             block, *others = (self._block(values, *part) for part in zip(term.parts, coding))
             for other in others:
                 block = (other[:, None] * block[None]).reshape(len(other) * len(block), len(values))
-                block.clip(-1e300, 1e300, out=block)  # An infinite product would give NaN predictions.
+                block = block.clip(-1e300, 1e300)  # An infinite product would give NaN predictions.
             design[start : start + width] = block
             start += width
         return design.T

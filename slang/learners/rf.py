@@ -48,7 +48,7 @@ class Forest(Model):
         return [variant._prediction(totals, count) for variant, totals, count in zip(variants, sums, counts)]
 
     def oob(self, data: Data) -> Prediction:
-        in_bag = bags(self.seeds, len(data))
+        in_bag = bags(self.seeds, data)
         voters = np.full(len(data), float(len(self.trees)))
         for bits in in_bag:
             voters -= np.unpackbits(bits, count=len(data), bitorder="little")
@@ -68,8 +68,8 @@ class Forest(Model):
         held_out = self.oob(data)
         known = ~np.isnan(held_out.values.reshape(len(data), -1)[:, 0])
         misses = held_out.predicted[known] - data.y[known]
-        if data.steps_saw_y or data.units is not None:
-            note("`rf` gives no out-of-bag error after a step that saw the target, or on grouped rows.")
+        if data.steps_saw_y or (data.units is not None and data.unit != "copy"):
+            note("`rf` gives no out-of-bag error after a step that saw the target, or with groups or times.")
             known[:] = False
         errors = misses != 0 if self.classes else misses**2
         score = {"oob_error" if self.classes else "oob_mse": errors.mean() if known.any() else None}

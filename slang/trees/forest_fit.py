@@ -26,6 +26,7 @@ class Sample(NamedTuple):
     codes: Array  # a row for each distinct row, so that a small node's codes share their cache lines
     targets: Array  # numbers, or classes by their first appearance
     sets: Array  # each training row's distinct row
+    originals: Array  # the first row that each is a copy of; empty if there are no copies
     columns: Array  # each variable's position in the frame
     levels: Array  # each variable's number of levels; 0 if it is cut like a number
     values: Array  # what the codes stand for, from each variable's entry in `offsets`
@@ -81,6 +82,7 @@ def _sample(data: Data, mtry: int, nodesize: int) -> Sample:
         _transposed(codes),
         targets.astype(float),
         sets.astype(np.uint32),
+        _originals(data),
         np.array(columns),
         np.array([0 if variables[column].ordered else len(variables[column].levels) for column in columns]),
         np.concatenate(values),
@@ -89,6 +91,13 @@ def _sample(data: Data, mtry: int, nodesize: int) -> Sample:
         mtry,
         nodesize,
     )
+
+
+def _originals(data: Data) -> Array:
+    if data.unit != "copy" or data.units is None:
+        return np.empty(0, np.intp)
+    _, firsts, sets = np.unique(data.units, return_index=True, return_inverse=True)
+    return firsts[sets]
 
 
 def _transposed(codes: Array) -> Array:
@@ -170,13 +179,14 @@ def grow_forest(data: Data, seeds: Array, mtry: int, nodesize: int) -> tuple[Pac
     return PackedTrees.concat(parts), decreases
 
 
-def bags(seeds: Array, rows: int) -> Array:
+def bags(seeds: Array, data: Data) -> Array:
     """For each tree, a bit for each training row that it was grown on."""
     from slang.trees.kernels.forest_growth import draw_bag
 
+    rows, originals = len(data), _originals(data)
     draws = np.empty(rows, np.uint32)
     bits = np.empty((len(seeds), (rows + 7) // 8), np.uint8)
     for tree, seed in enumerate(seeds):
-        draw_bag(seed, draws)
+        draw_bag(seed, draws, originals)
         bits[tree] = np.packbits(draws > 0, bitorder="little")
     return bits

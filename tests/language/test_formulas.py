@@ -38,7 +38,7 @@ def test_a_row_is_encoded_alike_whatever_rows_come_with_it(term):
     problem = problem_of(term)
     prepared = work.prepare(problem, Rows(problem.table, np.arange(30)), False, None)
     for row in (0, 7):
-        alone = work.encode(prepared, Rows(problem.table, np.array([row])))
+        alone = prepared.preparation.apply(problem.table.take(np.array([row])))
         np.testing.assert_allclose(alone.values[0], prepared.data.x.values[row], atol=1e-12)
 
 

@@ -86,7 +86,7 @@ def test_missing_values_and_unseen_levels_get_answers(model, kind):
     found = answers(made)
     assert np.isfinite(found).all()
     np.testing.assert_allclose(found[[0, 2]], found[[1, 3]], atol=1e-9)
-    assert "`new`" in notes_of(output) or model == "loess"
+    assert "`f: new`" in notes_of(output) or model == "loess"
 
 
 @every_case

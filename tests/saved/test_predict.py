@@ -31,7 +31,7 @@ def test_a_row_for_each_row_with_the_kept_columns(rows, tmp_path):
     assert list(found.columns[:5]) == ["model", "row", "code", "name", "predicted"]
     assert found["code"].tolist() == rows["code"].tolist()
     assert found["predicted"].tolist() == slang.load(zoo.VERSION_1 / "glm.slm").predict(rows).tolist()
-    assert done.returncode == 0 and done.stderr.count("`mauve`") == 1
+    assert done.returncode == 0 and done.stderr.count("`colour: mauve`") == 1
 
 
 @pytest.mark.parametrize("name", ["rf", "targets"])

@@ -57,7 +57,7 @@ def test_a_full_tree_fits_its_bag(levels, classes):
     }
     data = make_data(columns, "y")
     model = fit("rf", data, ntree=1, mtry=2, nodesize=1)
-    in_bag = np.unpackbits(bags(model.seeds, 4000)[0], bitorder="little") > 0
+    in_bag = np.unpackbits(bags(model.seeds, data)[0], bitorder="little") > 0
     assert in_bag.mean() == pytest.approx(1 - 1 / np.e, abs=0.02)
     assert (model.predict(data.x).predicted == data.y)[in_bag].all()
     held_out = model.oob(data).values

@@ -26,11 +26,22 @@ def _random(seed: np.uint64, step: int, bound: int) -> int:
 
 
 @entry
-def draw_bag(seed: np.uint64, draws: Array) -> None:
+def draw_bag(seed: np.uint64, draws: Array, originals: Array) -> int:
+    """Draw rows with replacement, and return a bound on the number drawn.
+
+    If `originals` is not empty, each row is drawn as often as the row that it is a copy of.
+    """
     for row in range(len(draws)):
         draws[row] = 0
     for step in range(len(draws)):
         draws[np.uint64(_random(seed, step, len(draws)))] += 1
+    drawn = as_int(0)
+    for row in range(len(originals)):
+        draws[row] = draws[originals[row]]
+        drawn += draws[row]
+    for row in range(0 if drawn else len(originals)):  # A tree needs some rows.
+        draws[row] = 1
+    return max(drawn, len(draws))
 
 
 @inner
@@ -147,10 +158,10 @@ def grow_trees(
 ) -> None:
     """Writes the trees into `room`, their ends into `starts` and their falls in impurity into `falls`."""
     total, variables, waiting = groups.total, search.variables, room.waiting
-    classes, bits = len(sample.classes), 64 - leading_zeros(len(room.draws))
+    classes = len(sample.classes)
     for tree in range(len(seeds)):
         seed, step = seeds[tree], len(room.draws)
-        draw_bag(seed, room.draws)
+        bits = 64 - leading_zeros(draw_bag(seed, room.draws, sample.originals))
         for i in range(len(variables)):
             variables[i] = i
         nodes, numbers = room.nodes[starts[tree, 0] :], room.numbers[starts[tree, 0] :]
