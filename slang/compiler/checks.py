@@ -170,6 +170,8 @@ def _check_formula(learner: Learner, problem: Problem) -> None:
         raise SlangError(f"`{learner.name}` cannot use `{special}()` in the formula.", f"That is for {able}.")
     if not layout.variables and "offset" not in learner.accepts:
         raise SlangError(f"The formula leaves `{learner.name}` no usable column.")
+    if not layout.intercept and "offset" not in learner.accepts:
+        note("These models have no intercept for the formula to remove", [learner.name])
     if not learner.design and any(len(term.parts) > 1 for term in layout.terms):
         note("These models see the formula's variables, and not its interactions", [learner.name])
 

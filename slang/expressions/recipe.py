@@ -148,7 +148,7 @@ class Recipe:
 def _signatures(origins: Mapping[int, Origin]) -> dict[tuple[object, ...], int]:
     """Return the origins by what tells them apart between tables: `x = log(x)`, the first time it is made."""
     times: Counter[tuple[object, ...]] = Counter()
-    found = {}
+    found: dict[tuple[object, ...], int] = {}
     for number, origin in origins.items():
         if origin.expression is not None:
             times[key := (origin.name, origin.expression, origin.by)] += 1

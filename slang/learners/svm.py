@@ -203,6 +203,14 @@ def _settle(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
         message = f"`svm` is slow on so many rows: its time grows with their square. {others}"
         note(message)
         announce(message)
+    idle = {
+        "gamma": params["gamma"] is not None and params["kernel"] == "linear",
+        "degree": params["degree"] != 3 and params["kernel"] != "polynomial",
+        "coef0": params["coef0"] != 0 and params["kernel"] not in ("polynomial", "sigmoid"),
+        "epsilon": params["epsilon"] != 0.1 and bool(data.classes),
+    }
+    if any(idle.values()):
+        note("With this kernel and target, `svm` has no use for", (name for name in idle if idle[name]))
     return params
 
 

@@ -6,6 +6,7 @@ from support import notes_of, rows_of, tables_of
 
 from slang.data.table import Table
 from slang.learners import LEARNERS
+from slang.params import Choice, Flag, Number, Whole, spelled
 from slang.session import Session
 from slang.steps import STEPS
 
@@ -106,3 +107,28 @@ def test_every_term_and_weight_changes_the_fit_or_is_reported(learner):
     for term in ("+ log(b)", "* log(b)", "+ offset(b / 9)", "+ s(b)", "- 1"):
         assert differs_or_is_told(first, outcome(session, f"{base} {term}", call(learner), table)), term
     assert differs_or_is_told(first, outcome(session, base, call(learner, "weights=w"), table))
+
+
+# On this table they have nothing to decide: no value is missing, and each search ends in the same place.
+UNEXERCISED = {("rpart", "maxsurrogate"), ("rpart", "split"), ("step", "direction")}
+
+
+def other_values(param):
+    if isinstance(param, Flag | Choice):
+        values = param.words if isinstance(param, Choice) else (True, False)
+    else:
+        values = (2, 1, 5, 60) if isinstance(param, Whole) else (0.3, 0.001, 0.9, 30.0)
+    return [value for value in values if param.accepts(value) and value != param.default]
+
+
+@pytest.mark.parametrize("learner", SUPERVISED, ids=lambda each: each.name)
+def test_every_parameter_changes_the_fit_or_is_reported(learner):
+    table, session = make_table(200), Session()
+    formula = f"{target_for(learner)} ~ {right(learner.name)}"
+    first = outcome(session, formula, call(learner), table)
+    for name, param in learner.params.items():
+        if isinstance(param, Number | Flag | Choice) and (learner.name, name) not in UNEXERCISED:
+            models = (call(learner, f"{name}={spelled(value)}") for value in other_values(param))
+            assert any(
+                differs_or_is_told(first, outcome(session, formula, each, table)) for each in models
+            ), name
