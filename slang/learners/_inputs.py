@@ -10,6 +10,15 @@ from slang.data.table import Array
 from slang.tags import stored
 
 
+def centre_and_spread(values: Array) -> tuple[Array, Array]:
+    """Returns each column's mean and standard deviation, which for a constant are exactly its value and 0."""
+    lowest = values.min(axis=0)
+    centre = np.where(lowest < values.max(axis=0), values.mean(axis=0), lowest)
+    squares = values - centre
+    squares *= squares
+    return centre, np.sqrt(squares.sum(axis=0) / max(len(values) - 1, 1))
+
+
 @stored("scaling")
 @dataclass(frozen=True, eq=False)
 class Scaling:
@@ -21,11 +30,8 @@ class Scaling:
     @staticmethod
     def of(values: Array, spared: Array | bool = False) -> Scaling:
         """To mean 0 and standard deviation 1, but for the `spared` columns."""
-        centre = values.mean(axis=0)
-        centred = values - centre
-        spread = np.sqrt(np.einsum("i...,i...->...", centred, centred) / max(len(values) - 1, 1))
-        varies = (values.max(axis=0) > values.min(axis=0)) & (spread > 0)
-        factor = np.divide(1, spread, out=np.zeros_like(spread), where=varies)
+        centre, spread = centre_and_spread(values)
+        factor = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
         return Scaling(np.where(spared, 0.0, centre), np.where(spared, 1.0, factor))
 
     @staticmethod
@@ -64,9 +70,10 @@ def classes_by_size(y: Array) -> Array:
 
 
 def softmax(scores: Array) -> Array:
-    """Each row of log-odds as probabilities."""
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return odds / odds.sum(axis=1, keepdims=True)
+    """Returns log-odds as probabilities. The last axis runs over the classes."""
+    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    odds /= odds.sum(axis=-1, keepdims=True)
+    return odds
 
 
 def logistic(scores: Array) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 
 from slang.data.table import Array
 from slang.formula.frame import Data
+from slang.learners._inputs import softmax
 from slang.linear.basis import ROUNDING
 from slang.linear.descent import ByProducts, descent
 from slang.linear.families import GAUSSIAN, Multinomial, Response
@@ -29,9 +30,7 @@ class EveryClass(Multinomial):
         return np.log(np.maximum(mean, 1e-10))
 
     def mean(self, eta: Array) -> Array:
-        odds = np.exp(eta - eta.max(axis=0))
-        odds /= odds.sum(axis=0)
-        return odds
+        return softmax(eta.T).T
 
     @staticmethod
     def normaliser(eta: Array) -> Array:

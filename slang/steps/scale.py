@@ -6,6 +6,7 @@ import numpy as np
 
 from slang.data.table import Array
 from slang.formula.frame import Data, Frame
+from slang.learners._inputs import centre_and_spread
 from slang.steps import Step, Transform
 from slang.tags import stored
 
@@ -13,6 +14,8 @@ from slang.tags import stored
 @stored("scale")
 @dataclass(frozen=True, eq=False)
 class Standardise(Transform):
+    """Subtracts `center` and divides by `spread`. Multiplying would round some values across a tree's cut."""
+
     center: Array
     spread: Array
 
@@ -31,12 +34,9 @@ def standardise(x: Frame) -> Standardise:
     center, spread = np.zeros(len(x.variables)), np.ones(len(x.variables))
     for index, (variable, values) in enumerate(zip(x.variables, x.values.T)):
         known = values[~np.isnan(values)] if x.has_missing else values
-        if variable.levels or not len(known):
-            continue
-        if known.min() < known.max():
-            center[index], spread[index] = known.mean(), known.std(ddof=1)
-        else:
-            center[index] = known[0]
+        if len(known) and not variable.levels:
+            center[index], deviation = centre_and_spread(known)
+            spread[index] = deviation or 1
     return Standardise(center, spread)
 
 
