@@ -58,7 +58,8 @@ class Encoder:
             return {"name": value.name}
         if isinstance(value, Node):
             return {"expression": _text(value)}
-        if (kind := type(value)) not in TAGS:
+        kind: type = type(value)
+        if kind not in TAGS:
             raise NotPlain(f"{kind.__module__}.{kind.__qualname__}")
         fields = {name: self.tree(getattr(value, name)) for name in field_types(kind)}
         return {"tag": TAGS[kind], "fields": fields}
