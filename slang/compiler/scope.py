@@ -11,6 +11,7 @@ from typing import Any
 from slang.blocks import Shown
 from slang.compiler.files import Files
 from slang.data.bundled import BUNDLED, bundled_path
+from slang.data.formats import sheets
 from slang.data.read import read_table
 from slang.data.table import Array, Column, Table
 from slang.data.types import conform
@@ -20,7 +21,7 @@ from slang.expressions.evaluator import CONSTANTS, Evaluator
 from slang.expressions.functions import Context
 from slang.expressions.traced import Traced
 from slang.notes import collecting, pass_on
-from slang.params import Choice, ColumnName, Named, Number, Param, Quoted, Value
+from slang.params import Choice, ColumnName, Named, Number, Param, Quoted, Value, spelled
 from slang.plan.keys import Keys
 from slang.results.result import Result
 from slang.runtime.runner import Runner
@@ -81,12 +82,23 @@ class Scope:
         if name in CONSTANTS:
             return Column.of([CONSTANTS[name]])
         if columns is not None:
-            raise SlangError(f"There is no column `{name}`.", suggest(name, columns.columns))
+            hint = self._sheet_hint(name, columns) or suggest(name, columns.columns)
+            raise SlangError(f"There is no column `{name}`.", hint)
         if bundled_path(name):
             return self.read(name)
         if "_" not in self.state.bindings and name == "_":
             raise SlangError("`_` is the last study's result, and there has been none.")
         raise SlangError(f"`{name}` is not defined.", self._undefined_hint(name))
+
+    def _sheet_hint(self, name: str, table: Table) -> str | None:
+        """Say which sheet of the spec's workbooks has the column, unless the table may have come from it."""
+        for given, path in self.files.read.items():
+            for sheet, header in self.remembered((path, "sheets"), functools.partial(sheets, path)).items():
+                if name in header and not table.columns.keys() <= set(header):
+                    return (
+                        f"The sheet `{sheet}` has it: use `read({spelled(given)}, sheet={spelled(sheet)})`."
+                    )
+        return None
 
     def _undefined_hint(self, name: str) -> str | None:
         if isinstance(self.state.table, Table) and name in self.state.table:

@@ -2,6 +2,7 @@
 
 import pytest
 import xlsxwriter
+from support import run_spec
 
 from slang.data.read import read_table
 from slang.data.table import Table
@@ -83,3 +84,13 @@ def test_text_that_looks_like_markup_is_written_as_text(tmp_path):
 def test_durations_are_days(book):
     add(book, [["t"]]).write_column("A2", [0.25, 1.5], book.add_format({"num_format": "[h]:mm"}))
     assert read(book)[0] == {"t": [0.25, 1.5]}
+
+
+def test_a_column_on_another_sheet_is_pointed_to(book):
+    add(book, [["About"], ["Made in 2024"]], "Notes")
+    add(book, [["Sales"], [], ["x", "y"], [1, 2], [2, 5], [3, 5]], "Data")
+    book.close()
+    errors = run_spec(f'data("{book.filename}"); y ~ z | lm', status=2).errors
+    assert ['sheet="Data")' in error.hint for error in errors] == [True, False]
+    dropped = run_spec(f'data(read("{book.filename}", sheet=2) |> select(x)); y ~ x | lm', status=2).errors
+    assert "sheet" not in dropped[0].hint

@@ -22,3 +22,8 @@ _BY_SUFFIX = {
 
 def format_of(path: Path) -> ModuleType:
     return importlib.import_module(f"{__name__}.{_BY_SUFFIX.get(plain_suffix(path), 'delimited')}")
+
+
+def sheets(path: Path) -> dict[str, list[str]]:
+    """Return the column names of each sheet, if the file is a workbook."""
+    return format_of(path).headers(path) if _BY_SUFFIX.get(plain_suffix(path)) == "excel" else {}
