@@ -128,7 +128,7 @@ TWINS = [
         tolerance=0.02,
     ),
     points("pca(scale=TRUE)", "prcomp(X(train), scale.=TRUE)$x[, 1]", "coordinates", "PC1", signed=False),
-    points("svd", "with(svd(X(train)), u[, 1] * d[1])", "coordinates", r"\D+1", signed=False),
+    points("svd", "with(svd(X(train)), u[, 1] * d[1])", "coordinates", "PC1", signed=False),
     points('hclust(method="complete")', "hclust(dist(X(train)))$height", "merges", "height"),
     points('hclust(method="average")', 'hclust(dist(X(train)), "average")$height', "merges", "height"),
     points('hclust(method="ward.D2")', 'hclust(dist(X(train)), "ward.D2")$height', "merges", "height"),
