@@ -131,7 +131,9 @@ def _inputs(nodes: Iterable[tree.Node], table: Table, scope: Scope) -> tuple[Tab
                 types[name.name] = _type(column.kind, column.levels if column.ordered else None)
                 continue
             with mistakes.at(name.span):
-                value = table[name.name] if name is node else scope.lookup(name.name, table)
+                if name is node:
+                    raise scope.no_column(name.name, table)
+                value = scope.lookup(name.name, table)
                 constants[name.name] = scope.vector(tree.Known(value, span=name.span))
             if len(mistakes.found) >= limits.ERRORS_TOLD:
                 mistakes.raise_any()

@@ -82,23 +82,23 @@ class Scope:
         if name in CONSTANTS:
             return Column.of([CONSTANTS[name]])
         if columns is not None:
-            hint = self._sheet_hint(name, columns) or suggest(name, columns.columns)
-            raise SlangError(f"There is no column `{name}`.", hint)
+            raise self.no_column(name, columns)
         if bundled_path(name):
             return self.read(name)
         if "_" not in self.state.bindings and name == "_":
             raise SlangError("`_` is the last study's result, and there has been none.")
         raise SlangError(f"`{name}` is not defined.", self._undefined_hint(name))
 
-    def _sheet_hint(self, name: str, table: Table) -> str | None:
-        """Say which sheet of the spec's workbooks has the column, unless the table may have come from it."""
+    def no_column(self, name: str, table: Table) -> SlangError:
+        """Return the error for a column that the table lacks, which another sheet of a workbook may have."""
+        message = f"There is no column `{name}`."
         for given, path in self.files.read.items():
             for sheet, header in self.remembered((path, "sheets"), functools.partial(sheets, path)).items():
+                # A sheet with all of the table's columns is likely the one that it came from.
                 if name in header and not table.columns.keys() <= set(header):
-                    return (
-                        f"The sheet `{sheet}` has it: use `read({spelled(given)}, sheet={spelled(sheet)})`."
-                    )
-        return None
+                    call = f"read({spelled(given)}, sheet={spelled(sheet)})"
+                    return SlangError(message, f"The sheet `{sheet}` has it: use `{call}`.")
+        return SlangError(message, suggest(name, table.columns))
 
     def _undefined_hint(self, name: str) -> str | None:
         if isinstance(self.state.table, Table) and name in self.state.table:
