@@ -15,7 +15,8 @@ from slang.api.values import table_of
 from slang.data.numbers import PLAIN
 from slang.data.table import Array, Column, Table, number_label
 from slang.errors import SlangError
-from slang.notes import collecting, merged, predicting
+from slang.notes import collecting, predicting, worded
+from slang.params import MODEL_FILE
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -73,13 +74,14 @@ class TrainedModel:
             raise ValueError('`interval` must be "confidence" or "prediction", and `level` between 0 and 1.')
         with as_guest(), collecting() as notes:
             frame = to_pandas(self._answers(rows, interval, level))
-        frame.attrs["notes"] = [str(each) for each in merged(notes)]
+        frame.attrs["notes"] = list(worded(notes))
         return frame
 
     def save(self, path: str | os.PathLike[str]) -> None:
         from slang.store.slm import save_models
 
         with as_guest():
+            MODEL_FILE.require(os.path.basename(os.path.realpath(path)))
             save_models(self._models, Path(path))
 
     def __repr__(self) -> str:

@@ -157,10 +157,12 @@ class Interpreter(Scope):
         )
         path = self.destination(params["path"])
         if self.checking:
-            self.files.promised.add(path)
-            params = bind(verb, call, self.argument)
+            try:
+                given = bind(verb, call, self.argument)
+            finally:  # The other arguments may have read this very file.
+                self.files.promised.add(self.destination(params["path"]))
             if verb.check:
-                verb.check(**python_keywords(params))
+                verb.check(**python_keywords(given))
             raise Deferred
         made = run()
         self.files.written.add(path)

@@ -45,16 +45,19 @@ def refused(*words):
         ('write(plot(fit), "a.jpg")', "`.png`"),
         ('write(scores(fit), "a.csv")\nwrite(iris, "./a.csv")', "twice"),
         ('save(fit$lm, "m.slm")\nsave(fit$null, "m.slm")', "twice"),
+        ('read("sales.csv") |> write("sales.csv")', "may not replace"),
+        ('write(predict(fit$null, "cars.csv"), "cars.csv")', "may not replace"),
         ('write(scores(fit), "pipe.csv")', "not an ordinary file"),
     ],
 )
 def test_a_spec_is_refused_before_it_writes_anything(source, said, mode):
     os.symlink("sales.csv", "link.slm")
     os.mkfifo("pipe.csv")
+    run_spec('write(mtcars, "cars.csv")')
     output = Session().run(f'write(iris, "first.csv")\n{FIT}{source}', mode=mode)
     (error,) = output.errors
     assert output.status == 2 and said in f"{error.message} {error.hint}"
-    assert set(os.listdir()) == {"sales.csv", "link.slm", "pipe.csv"}
+    assert set(os.listdir()) == {"sales.csv", "link.slm", "pipe.csv", "cars.csv"}
 
 
 def test_a_name_known_only_after_fitting_is_not_written_twice():
@@ -98,3 +101,11 @@ def test_the_repl_forces_no_file_of_another_format(capsys):
     for entry, ending in ((":save! sales.csv", "`.sl`"), (":report! sales.csv", "`.html`")):
         shell.enter(entry)
         assert ending in capsys.readouterr().err
+
+
+def test_python_saves_a_model_only_as_one(folder):
+    model = slang.run(FIT).model("lm")
+    os.symlink("sales.csv", "link.slm")
+    for path in ("sales.csv", folder / "m.onnx", "link.slm"):
+        with pytest.raises(slang.SpecError, match="no format that a model"):
+            model.save(path)
