@@ -13,6 +13,7 @@ import numpy as np
 from slang import limits
 from slang.compiler.checks import check_weights
 from slang.compiler.leaks import note_shared_rows
+from slang.data.levels import with_levels
 from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table
 from slang.errors import SlangError, counted, listing, located, suggest
@@ -148,6 +149,7 @@ def _test_rows(
     needed = Table(
         types | {name: column for each in responses for name, column in each.types.columns.items()}
     )
+    needed = with_levels(needed, whole.table)
     recipe = Recipe.of(table, needed.columns)
     with located(scheme.span):
         given = scheme.params["test"](recipe.readable_types(needed))

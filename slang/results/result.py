@@ -221,7 +221,7 @@ class Result:
     def fitted(self) -> FittedModels:
         def model(entry: Entry, predictor: Predictor) -> FittedModel:
             problem = entry.problem
-            about = self.study.formula, problem.classes, problem.predictors.types, problem.identifier
+            about = self.study.formula, problem.classes, problem.types, problem.identifier
             recipe = Recipe.of(
                 self.study.table, problem.predictors.types.columns, problem.origins(entry.trial.final)
             )

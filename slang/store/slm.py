@@ -19,8 +19,8 @@ from slang.data.write import atomic
 from slang.errors import SlangError
 from slang.notes import collecting
 from slang.plain import walk
-from slang.plan.pipeline import Fit
-from slang.results.fitted import FittedModels
+from slang.plan.pipeline import Fit, Preparation
+from slang.results.fitted import FittedModel, FittedModels
 from slang.store.codec import Encoder, NotInstalled, NotPlain, decode
 from slang.store.format1 import migrated
 
@@ -57,6 +57,8 @@ def load_models(path: Path) -> FittedModels:
             raise ValueError("it was changed after it was saved")
         root = migrated(json.loads(tree)) if about["format"] == 1 else json.loads(tree)
         models: FittedModels = decode(root, arrays, FittedModels)
+        if about["format"] == 1:
+            models = FittedModels(tuple(map(_with_trained_levels, models.models)))
         _try_out(models)
     except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
         raise SlangError(f"Cannot read `{path.name}`: {(error.strerror or 'failed').lower()}.") from None
@@ -70,6 +72,15 @@ def load_models(path: Path) -> FittedModels:
     except Exception as error:
         raise SlangError(f"`{path.name}` is damaged: {error}.", "Save the model again.") from None
     return models
+
+
+def _with_trained_levels(model: FittedModel) -> FittedModel:
+    """Copy the levels that new rows are matched with into the types, where format 1 left them out."""
+    variables = (each for step in parts(model, Preparation) for each in step.encoder.layout.variables)
+    levels = {each.name: each.levels for each in variables}
+    bare = (name for name, each in model.types.columns.items() if each.kind == "factor" and not each.levels)
+    filled = {name: dataclasses.replace(model.types[name], levels=levels.get(name, ())) for name in bare}
+    return dataclasses.replace(model, types=model.types.with_columns(filled))
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:

@@ -2,6 +2,7 @@
 
 import random
 import re
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -89,7 +90,7 @@ def test_the_number_within_a_text():
     assert list(found) == pytest.approx([1, 7.1, 12.5, -3, 0.5, 5, 1200, *[float("nan")] * 2], nan_ok=True)
 
 
-@pytest.mark.parametrize("term", ["x", 'x + I(x == "yes")'])
+@pytest.mark.parametrize("term", ["x", 'x + I(x == "yes")', "made"])
 @pytest.mark.parametrize(
     ("batch", "expected"),
     [
@@ -107,7 +108,8 @@ def test_a_level_is_matched_with_training_on_every_route(tmp_path, term, batch, 
     training.write_text("x,y\n" + "".join(f"{level},{y}\n" for y, level in enumerate(levels)) * 4)
     new.write_text("x,y\n" + "".join(f"{level},{y}\n" for level, y in zip(batch, expected)))
     output = run_spec(
-        f'data("{training}"); fit <- y ~ {term} | lm\nsave(fit, "{saved}")\n'
+        f'data(read("{training}") |> mutate(made = paste(x, "!")))\n'
+        f'fit <- y ~ {term} | lm | resub\nsave(fit, "{saved}")\n'
         f'predict(fit, "{new}"); bound <- read("{new}"); predict(fit, bound)\n'
         f'y ~ {term} | lm | holdout(test="{new}"); metrics(mae); scores'
     )
@@ -118,6 +120,12 @@ def test_a_level_is_matched_with_training_on_every_route(tmp_path, term, batch, 
         assert model.predict(frame) == pytest.approx(expected, abs=1e-9)
     (rows,) = read_batches(new, load_models(saved).types)
     assert rows["x"].tolist() == [levels[index] for index in expected]
+
+
+def test_a_model_of_format_1_matches_levels_with_training():
+    models = load_models(Path(__file__).parents[1] / "saved" / "version1" / "lm.slm")
+    level = models.types["colour"].levels[0]
+    assert conform(Table.of({"colour": [level.upper()]}), models.types)["colour"].tolist() == [level]
 
 
 def test_levels_that_training_kept_apart_stay_apart():

@@ -63,6 +63,8 @@ def test_a_sheet_gets_the_wall_clock(tmp_path):
         ("hour(ifelse(n < 9, t, NA))", [0, 13, 20]),
         ('t >= "2024-01-01"', [True, False, False]),
         ('t == "2023-12-31 18:30Z"', [True, True, False]),
+        ("round(24 * (t - min(t)), 3)", [0, 0, 1.5]),
+        ("max(t)", [MIXED[2]] * 3),
     ],
 )
 def test_expressions(expression, expected):

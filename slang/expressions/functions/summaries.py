@@ -23,7 +23,7 @@ def _summary(
             return reduce(values, *options.values()) if len(values) >= fewest else np.nan
 
         values = context.summary(numbers(x, name), answer)
-        return Column(values, "date" if of_dates and x.kind == "date" else "number")
+        return Column(values, "date", zone=x.zone) if of_dates and x.kind == "date" else Column(values)
 
     params = {"x": X, **more, "na.rm": Flag("Leave out missing values; else they make the answer NA.", False)}
     return Function(name=name, doc=doc, params=params)(run)
