@@ -17,13 +17,13 @@ if TYPE_CHECKING:
     from slang.api.functions import register as register
     from slang.api.functions import run as run
     from slang.api.functions import run_file as run_file
+    from slang.api.magic import load_ipython_extension as load_ipython_extension
     from slang.api.result import Result as Result
     from slang.api.trained import TrainedModel as TrainedModel
     from slang.api.trained import load as load
     from slang.api.workspace import Workspace as Workspace
-    from slang.errors import SlangError as SlangError
-    from slang.magic import load_ipython_extension as load_ipython_extension
-    from slang.output import Diagnostic as Diagnostic
+    from slang.core.errors import SlangError as SlangError
+    from slang.reports.output import Diagnostic as Diagnostic
 else:
     _EXPORTS = {
         "api.errors": ("RunError", "SpecError"),

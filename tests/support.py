@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from slang.core.declaration import keywords
+from slang.core.errors import INTERNAL
 from slang.data.table import Table
-from slang.declare import keywords
-from slang.errors import INTERNAL
 from slang.formula.frame import Data, Frame
 from slang.formula.layout import Variable
-from slang.learners import LEARNERS
-from slang.session import Session
+from slang.models.learner import LEARNERS
+from slang.session.session import Session
 
 
 def make_data(columns, target=None):
@@ -28,7 +28,7 @@ def fit(name, data, seed=1, **given):
     learner = LEARNERS[name]
     params = {key: given.pop(*keywords({key: None}), value) for key, value in learner.defaults().items()}
     assert not given, f"{name} has no parameter {given}"
-    params = dict(learner.settle(data, params)) if learner.settle else params
+    params = dict(learner.resolve_params(data, params)) if learner.resolve_params else params
     params |= {key: (params[key],) for key in learner.shares}
     model = learner.run(data, np.random.default_rng(seed), **keywords(params))
     return model[0] if learner.shares else model

@@ -7,9 +7,9 @@ import pytest
 from support import rows_of, run_spec
 
 from slang.compiler.catalog import declarations
-from slang.help import reference_page
-from slang.learners import LEARNERS
+from slang.models.learner import LEARNERS
 from slang.render.markdown import render_markdown
+from slang.session.help import reference_page
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/reference.md"})]

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from tables import problems
+from tables import tasks
 from twins import TWINS, Twin
 
 import slang
@@ -33,7 +33,7 @@ class Job:
 def jobs_of(twin: Twin, count: int, folder: Path) -> list[Job]:
     """A job's key comes from its content, so a folder's answers serve the next run too."""
     jobs = []
-    for table, formula, rows in itertools.islice(problems(twin), count):
+    for table, formula, rows in itertools.islice(tasks(twin), count):
         text = rows.assign(held=rows.held.map({True: "TRUE", False: "FALSE"})).to_csv(index=False)
         key = hashlib.sha256(f"{twin.r} {formula} {text}".encode()).hexdigest()[:12]
         (folder / f"{key}.csv").write_text(text)

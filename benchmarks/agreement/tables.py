@@ -46,7 +46,7 @@ def is_target(column: pd.Series, kind: str) -> bool:
     return column.nunique() > 5 and (kind == "number" or (kind == "count" and is_count))
 
 
-def problem(table: pd.DataFrame, twin: Twin) -> tuple[str, pd.DataFrame] | None:
+def task(table: pd.DataFrame, twin: Twin) -> tuple[str, pd.DataFrame] | None:
     """A formula and its rows, of which every fourth is `held` out; or None if the table does not suit."""
     if twin.target:
         if not (targets := [name for name in table if is_target(table[name], twin.target)]):
@@ -69,7 +69,7 @@ def problem(table: pd.DataFrame, twin: Twin) -> tuple[str, pd.DataFrame] | None:
     return f"{'y' if twin.target else ''} ~ {' + '.join(terms)}", table
 
 
-def problems(twin: Twin) -> Iterator[tuple[str, str, pd.DataFrame]]:
+def tasks(twin: Twin) -> Iterator[tuple[str, str, pd.DataFrame]]:
     for package, item in names():
-        if found := problem(usable(package, item), twin):
+        if found := task(usable(package, item), twin):
             yield f"{package}/{item}", *found

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from slang.api.text import as_text
-from slang.errors import BrokeOff, SlangError
-from slang.output import Diagnostic, Output
+from slang.core.errors import RunAborted, SlangError
+from slang.reports.output import Diagnostic, Output
 
 if TYPE_CHECKING:
     from slang.api.result import Result
@@ -49,5 +49,5 @@ def diagnosed(source: str = "") -> Iterator[None]:
     except Diagnosed:
         raise
     except SlangError as error:
-        kind = RunError if isinstance(error, BrokeOff) else SpecError
+        kind = RunError if isinstance(error, RunAborted) else SpecError
         raise kind([Diagnostic.of(part, source) for part in error.parts], source) from None

@@ -20,10 +20,10 @@ from slang.api.guest import as_guest, warn
 from slang.api.trained import TrainedModel, label_array
 from slang.api.values import is_frame, table_of
 from slang.api.workspace import Place, Workspace
+from slang.core.errors import SlangError, listing
+from slang.data.expressions.recipe import Recipe
 from slang.data.table import Array, Column
-from slang.errors import SlangError, listing
-from slang.expressions.recipe import Recipe
-from slang.learners import LEARNERS
+from slang.models.learner import LEARNERS
 from slang.syntax import tree
 from slang.syntax.tree import names_in
 
@@ -91,7 +91,7 @@ class Model(BaseEstimator):
         self.model_ = model = result.model()
         model.jobs = self.jobs
         self.notes_ = list(dict.fromkeys([*result.notes, *model.notes]))
-        self._response, self._columns = trial.problem.response, list(rows.columns)
+        self._response, self._columns = trial.task.response, list(rows.columns)
         self._recipe = Recipe.of(study.table, names_in(left))
         self.n_features_in_ = len(self._columns)
         if is_frame(X):

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 from slang.api.errors import diagnosed
 from slang.api.result import Result
 from slang.api.workspace import Options, Place, Values, Workspace
-from slang.output import Diagnostic
+from slang.reports.output import Diagnostic
 from slang.syntax import parser, tree
 
 
@@ -42,8 +42,8 @@ def register(name: str, *estimators: Any) -> None:
     Its parameters keep their names. Registering a name again replaces it.
     """
     from slang.compiler.catalog import named
-    from slang.learners import LEARNERS
-    from slang.learners._foreign import learner_of
+    from slang.models.foreign import learner_of
+    from slang.models.learner import LEARNERS
 
     if not re.fullmatch(r"[^\W\d][\w.]*", name) or name in (*parser.WORDS, "best"):
         raise ValueError(f"`{name}` cannot name a model. Use letters, digits, `.` and `_`.")

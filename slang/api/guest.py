@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from slang.api.errors import diagnosed
-from slang.notes import Note, doubts, merged
+from slang.core.notes import Note, doubts, merged
 
 _inside = ContextVar("inside", default=False)
 

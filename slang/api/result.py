@@ -8,10 +8,10 @@ from slang.api.errors import RunError
 from slang.api.guest import as_guest
 from slang.api.text import WIDTH, as_text
 from slang.api.trained import TrainedModel
+from slang.core.errors import SlangError, listing, suggest
+from slang.core.notes import collecting, worded
 from slang.data.table import Column, Table
-from slang.errors import SlangError, listing, suggest
-from slang.notes import collecting, worded
-from slang.output import Diagnostic, Output
+from slang.reports.output import Diagnostic, Output
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,7 +65,7 @@ class Result:
 
     def model(self, label: str = "best", *, study: str = "_") -> TrainedModel:
         """A fitted model of the last study, or of the one that the spec bound to the name `study`."""
-        from slang.results.result import Result as StudyResult
+        from slang.engine.results.result import Result as StudyResult
 
         session = self._after._session
         with self._after._turn, as_guest(), collecting() as notes:
@@ -122,8 +122,8 @@ class Result:
         return [(each.line, table) for each in sections if each.shown for table in each.shown.tables]
 
     def _unshown(self, name: str) -> Table:
-        from slang.blocks import Shown
-        from slang.reports import REPORTS
+        from slang.reports.blocks import Shown
+        from slang.reports.report import REPORTS
 
         bindings = self._after._session.state.bindings
         made: Any = bindings.get(name)

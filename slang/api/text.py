@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 
-from slang.output import Output
+from slang.reports.output import Output
 
 WIDTH = 100
 

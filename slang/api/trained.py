@@ -12,16 +12,16 @@ import numpy as np
 from slang.api.errors import diagnosed
 from slang.api.guest import as_guest
 from slang.api.values import table_of
+from slang.core.errors import SlangError
+from slang.core.notes import collecting, predicting, worded
+from slang.core.params import MODEL_FILE
 from slang.data.numbers import PLAIN
 from slang.data.table import Array, Column, Table, number_label
-from slang.errors import SlangError
-from slang.notes import collecting, predicting, worded
-from slang.params import MODEL_FILE
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from slang.results.fitted import FittedModel, FittedModels
+    from slang.engine.results.fitted import FittedModel, FittedModels
 
 
 class TrainedModel:
@@ -78,7 +78,7 @@ class TrainedModel:
         return frame
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        from slang.store.slm import save_models
+        from slang.engine.store.slm import save_models
 
         with as_guest():
             MODEL_FILE.require(os.path.basename(os.path.realpath(path)))
@@ -95,7 +95,7 @@ class TrainedModel:
         return self._models.models[0]
 
     def _answers(self, rows: Any, interval: str | None = None, level: float = 0.95) -> Table:
-        from slang.runtime.runner import Runner
+        from slang.engine.runner import Runner
 
         table = table_of(rows, self._models.types, self._models.models[0].identifier)
         # One thread is quicker to start than several, and a few rows give the others nothing to do.
@@ -106,7 +106,7 @@ class TrainedModel:
 
 def load(path: str | os.PathLike[str], *, jobs: int | None = None) -> TrainedModel:
     """The model in a `.slm` file. Raises SpecError if the file is damaged or from a newer slang."""
-    from slang.store.slm import load_models
+    from slang.engine.store.slm import load_models
 
     with as_guest():
         return TrainedModel(load_models(Path(path)), jobs=jobs)

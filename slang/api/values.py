@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from slang.core.errors import SlangError
 from slang.data.table import Column, Table
-from slang.errors import SlangError
 
 
 def is_frame(value: object) -> bool:

@@ -14,9 +14,9 @@ from slang.api.guest import as_guest
 from slang.api.result import Result
 from slang.api.trained import TrainedModel
 from slang.api.values import table_of, value_of
-from slang.notes import collecting, worded
-from slang.output import Diagnostic, Output, Section
-from slang.session import Session
+from slang.core.notes import collecting, worded
+from slang.reports.output import Diagnostic, Output, Section
+from slang.session.session import Session
 from slang.syntax.source import read_source
 
 Place: TypeAlias = str | os.PathLike[str]
@@ -153,7 +153,7 @@ class Workspace:
 
 def _cache_folder(cache: bool | Place) -> Path | None:
     if cache is True:
-        from slang.store.place import cache_folder
+        from slang.engine.store.location import cache_folder
 
         return cache_folder()
     # The cache makes its own folder private, which is not for it to do with the one that it was given.

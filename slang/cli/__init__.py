@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from slang import __version__
 from slang.cli.signals import Stopper
-from slang.errors import SlangError
+from slang.core.errors import SlangError
 
 
 class _Parser(argparse.ArgumentParser):
@@ -33,7 +33,7 @@ def _parser() -> argparse.ArgumentParser:
         epilog="Try:  slang run -e 'data(\"iris\"); Species ~ . | rpart; knn'",
     )
     parser.add_argument("--version", action="version", version=f"slang {__version__}")
-    parser.set_defaults(module="slang.repl")
+    parser.set_defaults(module="slang.cli.repl")
     commands = parser.add_subparsers(dest="command", title="commands", metavar="COMMAND")
 
     def command(name: str, module: str, about: str) -> argparse.ArgumentParser:
@@ -83,7 +83,7 @@ def _parser() -> argparse.ArgumentParser:
     command("cache", "slang.cli.cache", "show or clear stored results").add_argument(
         "action", nargs="?", choices=["clear"]
     )
-    command("lsp", "slang.lsp", "serve an editor over standard input and output")
+    command("lsp", "slang.cli.lsp", "serve an editor over standard input and output")
     return parser
 
 

@@ -2,9 +2,9 @@
 
 from argparse import Namespace
 
-from slang.errors import BrokeOff, counted
-from slang.store.cache import Cache
-from slang.store.place import cache_folder
+from slang.core.errors import RunAborted, counted
+from slang.engine.store.cache import Cache
+from slang.engine.store.location import cache_folder
 
 
 def main(arguments: Namespace) -> int:
@@ -16,6 +16,6 @@ def main(arguments: Namespace) -> int:
         return 0
     cache.trim(0)
     if sizes and len(cache.entries()) >= len(sizes):
-        raise BrokeOff(f"Cannot remove the results in {cache.folder}.")
+        raise RunAborted(f"Cannot remove the results in {cache.folder}.")
     print(f"Removed {held} from {cache.folder}.")
     return 0

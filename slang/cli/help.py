@@ -3,7 +3,7 @@
 import shutil
 from argparse import Namespace
 
-from slang.help import help_text, reference_page
+from slang.session.help import help_text, reference_page
 
 
 def main(arguments: Namespace) -> int:

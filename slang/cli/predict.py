@@ -11,16 +11,16 @@ import numpy as np
 
 from slang.cli.printing import Printer
 from slang.compiler.files import Files
+from slang.core.notes import collecting, worded
 from slang.data.bundled import bundled_path
 from slang.data.read import read_batches
 from slang.data.table import Table
 from slang.data.write import TABLE_FILE, write_batches, write_csv
-from slang.notes import collecting, worded
-from slang.plan.pipeline import Preparation
-from slang.results.fitted import FittedModels
-from slang.results.tidy import with_identifier
-from slang.runtime.runner import Runner
-from slang.store.slm import load_models, parts
+from slang.engine.results.fitted import FittedModels
+from slang.engine.results.tidy import with_identifier
+from slang.engine.runner import Runner
+from slang.engine.store.slm import load_models, parts
+from slang.models.pipeline import Preparation
 
 BATCH_ROWS = 100_000
 BATCH_CELLS = 4_000_000

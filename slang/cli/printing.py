@@ -10,9 +10,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from slang import notes
-from slang.errors import BrokeOff, SlangError, unexpected
-from slang.output import Diagnostic, Output, Section
+from slang.core import notes
+from slang.core.errors import RunAborted, SlangError, unexpected
+from slang.reports.output import Diagnostic, Output, Section
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -109,7 +109,7 @@ class Printer:
         """Prints whatever stopped a command as an error, and gives the exit status."""
         error = _worded(raised)
         errors = [Diagnostic(part.message, part.hint) for part in error.parts]
-        return self.finish(Output("", errors=errors, status=1 if isinstance(error, BrokeOff) else 2))
+        return self.finish(Output("", errors=errors, status=1 if isinstance(error, RunAborted) else 2))
 
     def say(self, message: str) -> None:
         from slang.render.text import visible
@@ -131,7 +131,7 @@ def _worded(error: BaseException) -> SlangError:
     if isinstance(error, SlangError):
         return error
     if isinstance(error, KeyboardInterrupt):
-        return BrokeOff("Stopped.")
+        return RunAborted("Stopped.")
     if isinstance(error, OSError):
-        return BrokeOff(f"{error.strerror or error}.")
+        return RunAborted(f"{error.strerror or error}.")
     return unexpected(error)

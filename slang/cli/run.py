@@ -10,10 +10,10 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from slang.cli.printing import Printer
-from slang.errors import SlangError
-from slang.output import Diagnostic, Output
-from slang.session import Session
-from slang.store.place import cache_folder
+from slang.core.errors import SlangError
+from slang.engine.store.location import cache_folder
+from slang.reports.output import Diagnostic, Output
+from slang.session.session import Session
 from slang.syntax.parser import WORDS
 from slang.syntax.source import read_source
 
@@ -97,7 +97,7 @@ def _spec(arguments: Namespace) -> tuple[str, str]:
 def _page(arguments: Namespace) -> Path:
     """Where the page goes. Its name is checked before the run, so that no work is lost to a slip."""
     from slang.compiler.files import Files
-    from slang.params import PAGE_FILE
+    from slang.core.params import PAGE_FILE
 
     PAGE_FILE.require(arguments.html)
     inputs = {name: Path(name) for name in (arguments.spec, arguments.data) if name}

@@ -3,20 +3,15 @@
 from __future__ import annotations
 
 from slang.compiler.keywords import KEYWORDS
-from slang.composites import COMPOSITES
-from slang.declare import Declaration, Shelf
-from slang.errors import SlangError
-from slang.evaluation.metrics import METRICS
-from slang.evaluation.schemes import SCHEMES
-from slang.expressions.functions import FUNCTIONS
-from slang.hints import call_hint
-from slang.learners import LEARNERS
-from slang.reports import REPORTS
-from slang.steps import STEPS
+from slang.core.declaration import Declaration
+from slang.core.errors import SlangError
+from slang.core.hints import call_hint
+from slang.core.registry import FOLDERS, registry
+from slang.models.candidate import COMPOSITES
+from slang.models.learner import LEARNERS
 from slang.syntax import tree
-from slang.verbs import VERBS
 
-SHELVES: tuple[Shelf, ...] = (LEARNERS, COMPOSITES, STEPS, SCHEMES, METRICS, REPORTS, VERBS, FUNCTIONS)
+REGISTRIES = [registry(name) for name in FOLDERS if name != "task"]
 _PLACES = {
     "model": "Models go after the formula and any steps: `y ~ . | {0}; rf`.",
     "step": "A step goes in a stage before the models, or is chained to one with `|>`.",
@@ -30,7 +25,7 @@ _PLACES = {
 
 
 def declarations() -> list[Declaration]:
-    return [*(each for shelf in SHELVES for each in shelf.all()), *KEYWORDS]
+    return [*(each for kind in REGISTRIES for each in kind.all()), *KEYWORDS]
 
 
 def named(name: str) -> list[Declaration]:

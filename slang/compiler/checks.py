@@ -7,19 +7,22 @@ from functools import cached_property
 
 import numpy as np
 
-from slang import limits
+from slang.core import limits
+from slang.core.declaration import Use
+from slang.core.errors import ErrorCollector, SlangError, Span, counted, listing, located
+from slang.core.notes import note
 from slang.data.rows import Rows
 from slang.data.table import Column
-from slang.errors import Mistakes, SlangError, Span, counted, listing, located
-from slang.evaluation.metrics import METRICS, Metric
 from slang.formula.encoder import Response
 from slang.formula.frame import Data
-from slang.learners import LEARNERS, Learner, Target
-from slang.notes import note
-from slang.plan import work
-from slang.plan.study import Candidate, Problem, Trial, Use
-from slang.reports import TARGET_WORDS
+from slang.models import fitting
+from slang.models.candidate import Candidate
+from slang.models.learner import LEARNERS, Learner
+from slang.reports.report import TARGET_WORDS
 from slang.syntax.deparse import title
+from slang.tasks.metrics import METRICS, Metric
+from slang.tasks.prediction import Target
+from slang.tasks.task import Task, Trial
 
 
 def check_kind(candidate: Candidate, kind: Target, response: Response | None) -> None:
@@ -76,17 +79,17 @@ def smallest_training(trial: Trial) -> Rows:
 class Probe:
     """Tries candidates on one set of training rows, as far as that goes without fitting."""
 
-    def __init__(self, problem: Problem, train: Rows) -> None:
-        self.problem = problem
+    def __init__(self, task: Task, train: Rows) -> None:
+        self.task = task
         self.train = train
-        self._data: dict[tuple[str, str | None], work.Prepared] = {}
+        self._data: dict[tuple[str, str | None], fitting.Prepared] = {}
 
     def data(self, policy: str = "keep", weights: str | None = None) -> Data:
         if (policy, weights) not in self._data:
             if policy == "keep":
-                prepared = work.prepare(self.problem, self.train, False, weights)
+                prepared = fitting.prepare(self.task, self.train, False, weights)
             elif self.data("keep", weights).x.has_missing:
-                prepared = work.treat_missing(self._data["keep", weights], policy)
+                prepared = fitting.treat_missing(self._data["keep", weights], policy)
             else:
                 prepared = self._data["keep", weights]
             self._data[policy, weights] = prepared
@@ -98,37 +101,43 @@ class Probe:
             for step in candidate.after:
                 self._check_step(step)
             if isinstance(candidate.learner, Learner):
-                self.settled(candidate)
+                self.resolved(candidate)
                 return 1
-            times = candidate.learner.check(candidate, self.problem, self.train)
+            times = candidate.learner.check(candidate, self.task, self.train)
             return times * sum(map(self.fits, candidate.members))
 
-    def settled(self, leaf: Candidate) -> dict[str, object]:
+    def resolved(self, leaf: Candidate) -> dict[str, object]:
         """Its parameters, with the defaults that depend on the data where no step changes that data."""
         learner, weights = leaf.learner, leaf.params.get("weights")
-        _check_formula(learner, self.problem)
+        _check_formula(learner, self.task)
         if weights:
-            check_weights(weights, self.problem.table[weights])
+            check_weights(weights, self.task.table[weights])
         for step in leaf.before:
             self._check_step(step)
             if step.declaration.reshapes:
                 return leaf.params
         if not leaf.before:
             self._note_missing(learner)
-        if not learner.settle and not _builds_design(learner):
+        if not learner.resolve_params and not _builds_design(learner):
             return leaf.params
-        data = self.data("fill" if leaf.before else learner.missing if learner.settle else "keep", weights)
+        data = self.data(
+            "fill" if leaf.before else learner.missing if learner.resolve_params else "keep", weights
+        )
         if _builds_design(learner) and not leaf.before:
-            data.x.layout.check_size(len(self.problem.table))
+            data.x.layout.check_size(len(self.task.table))
         one_class = len(data.classes) == 1
-        return dict(learner.settle(data, leaf.params)) if learner.settle and not one_class else leaf.params
+        return (
+            dict(learner.resolve_params(data, leaf.params))
+            if learner.resolve_params and not one_class
+            else leaf.params
+        )
 
     def _note_missing(self, learner: Learner) -> None:
         if learner.missing == "fill" and self._with_gaps:
             note("Models that cannot use missing values get the training median or mode for", self._with_gaps)
         if learner.missing == "complete" and self._incomplete:
-            where = f" of `{self.problem.name}`" * bool(self.problem.name)
-            rows = f"{counted(self._incomplete, 'row')} of {len(self.problem.table):,}{where}"
+            where = f" of `{self.task.name}`" * bool(self.task.name)
+            rows = f"{counted(self._incomplete, 'row')} of {len(self.task.table):,}{where}"
             message = f"Training leaves out the {rows} with a missing value (`impute` keeps them), for"
             note(message, [learner.name])
 
@@ -144,10 +153,10 @@ class Probe:
     @cached_property
     def _incomplete(self) -> int:
         """How many of all the task's rows lack a value."""
-        table = self.problem.table
-        if not any(table[name].missing.any() for name in self.problem.predictors.types.columns):
+        table = self.task.table
+        if not any(table[name].missing.any() for name in self.task.predictors.types.columns):
             return 0
-        x = work.prepare(self.problem, Rows.all(table), False, None).data.x
+        x = fitting.prepare(self.task, Rows.all(table), False, None).data.x
         return int(np.isnan(x.values).any(axis=1).sum())
 
     def _check_step(self, step: Use) -> None:
@@ -160,8 +169,8 @@ def _builds_design(learner: Learner) -> bool:
     return learner.design and learner.missing != "keep"
 
 
-def _check_formula(learner: Learner, problem: Problem) -> None:
-    predictors, layout = problem.predictors, problem.predictors.layout
+def _check_formula(learner: Learner, task: Task) -> None:
+    predictors, layout = task.predictors, task.predictors.layout
     present = {"offset": bool(predictors.offsets), "s": any(variable.smooth for variable in layout.variables)}
     for special in (name for name, there in present.items() if there and name not in learner.accepts):
         able = listing(
@@ -188,15 +197,15 @@ def check_weights(name: str, column: Column) -> None:
 def check_models(trials: Sequence[Trial], candidates: Sequence[Candidate]) -> None:
     fits = 0
     for trial in trials:
-        probe, mistakes = Probe(trial.problem, smallest_training(trial)), Mistakes()
+        probe, errors = Probe(trial.task, smallest_training(trial)), ErrorCollector()
         splits = len(trial.resampling.splits) if trial.resampling else 1
         limits.check_fits(fits + splits * len(candidates))
         for candidate in candidates:
-            with mistakes.at():
+            with errors.at():
                 fits += splits * probe.fits(candidate)
         # A sweep that goes too far would give one error for each variant.
-        mistakes.found = list({error.span: error for error in reversed(mistakes.found)}.values())
-        for error in mistakes.found if trial.problem.name else ():
-            error.message = f"For `{trial.problem.name}`: {error.message}"
-        mistakes.raise_any()
+        errors.found = list({error.span: error for error in reversed(errors.found)}.values())
+        for error in errors.found if trial.task.name else ():
+            error.message = f"For `{trial.task.name}`: {error.message}"
+        errors.raise_any()
     limits.check_fits(fits)

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from slang.core.errors import Deferred, SlangError, nearest
 from slang.data.bundled import BUNDLED, bundled_path
-from slang.errors import Deferred, SlangError, nearest
 
 
 def refuse_replacing(path: Path, inputs: Iterable[Path]) -> None:

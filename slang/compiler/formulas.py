@@ -8,18 +8,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from slang import limits
 from slang.compiler import keywords
 from slang.compiler.scope import Scope
+from slang.core import limits
+from slang.core.errors import ErrorCollector, SlangError, counted, listing
+from slang.core.notes import note
 from slang.data.doubts import refuse_doubtful_levels
+from slang.data.expressions.arguments import bind
+from slang.data.expressions.functions import Basis, Context
 from slang.data.table import Column, Kind, Table
-from slang.errors import Mistakes, SlangError, counted, listing
-from slang.expressions.arguments import bind
-from slang.expressions.functions import Basis, Context
 from slang.formula.encoder import Predictors, Response, evaluate
 from slang.formula.layout import Layout, Term, Variable
 from slang.formula.terms import expand
-from slang.notes import note
 from slang.syntax import tree
 from slang.syntax.deparse import deparse, title
 from slang.syntax.tree import names_in
@@ -27,11 +27,11 @@ from slang.syntax.tree import names_in
 
 def compile_responses(left: tree.Node, table: Table, scope: Scope) -> list[Response]:
     several = left.arguments if isinstance(left, tree.Call) and left.name == "c" else ()
-    mistakes, responses = Mistakes(), []
+    errors, responses = ErrorCollector(), []
     for node in dict.fromkeys(each.value for each in several) or [left]:
-        with mistakes.at(node.span):
+        with errors.at(node.span):
             responses.append(_response(node, table, scope))
-    mistakes.raise_any()
+    errors.raise_any()
     if len({bool(each.classes) for each in responses}) > 1:
         classes = [title(each.expression) for each in responses if each.classes]
         hint = "Use a study for each kind, or wrap a target in `as.numeric` or `factor`."
@@ -69,24 +69,24 @@ def compile_predictors(right: tree.Node, table: Table, scope: Scope, dot: Sequen
     """`dot` has the columns that `.` stands for."""
     expansion = expand(right, dot)
     used = sorted({index for term in expansion.terms for index in term})
-    mistakes, smooths = Mistakes(), {}
+    errors, smooths = ErrorCollector(), {}
     expressions = dict(enumerate(expansion.mentioned))
     for index, node in expressions.items():
         if isinstance(node, tree.Call) and node.name == "s":
-            with mistakes.at(node.span):
+            with errors.at(node.span):
                 _check_smooth(node)
                 params = bind(keywords.SMOOTH, node, scope.argument)
                 expressions[index], smooths[index] = params["x"], params["k"] or -1
-    with mistakes.at():
+    with errors.at():
         _inputs([*expressions.values(), *expansion.offsets], table, scope)
-    mistakes.raise_any()
+    errors.raise_any()
     chosen = [expressions[index] for index in used]
     types, constants = _inputs([*chosen, *expansion.offsets], table, scope)
 
     variables: list[Variable] = []
     parts, factors, declared = {}, [], []
     for index, node in zip(used, chosen):
-        with mistakes.at(node.span):
+        with errors.at(node.span):
             value, start = _checked(node, table, constants, Context()), len(variables)
             variables += _variables(title(expansion.mentioned[index]), value, smooths.get(index, 0))
             parts[index] = tuple(range(start, len(variables)))
@@ -96,9 +96,9 @@ def compile_predictors(right: tree.Node, table: Table, scope: Scope, dot: Sequen
                     note("These terms have only one level, so they add nothing", [variables[start].name])
                 declared += [start] * (value.declared and isinstance(node, tree.Name))
     for node in expansion.offsets:
-        with mistakes.at(node.span):
+        with errors.at(node.span):
             _check_offset(_checked(node, table, constants, Context()))
-    mistakes.raise_any()
+    errors.raise_any()
     terms = tuple(
         Term(
             ":".join(title(expansion.mentioned[index]) for index in term),
@@ -123,21 +123,21 @@ def _check_smooth(call: tree.Call) -> None:
 
 def _inputs(nodes: Iterable[tree.Node], table: Table, scope: Scope) -> tuple[Table, dict[str, Column]]:
     """The types of the columns that expressions read, and the values of the bindings."""
-    mistakes, types, constants = Mistakes(), {}, {}
+    errors, types, constants = ErrorCollector(), {}, {}
     for node in nodes:
         for name in _names_read(node):
             if name.name in table:
                 column = table[name.name]
                 types[name.name] = _type(column.kind, column.levels if column.ordered else None)
                 continue
-            with mistakes.at(name.span):
+            with errors.at(name.span):
                 if name is node:
                     raise scope.no_column(name.name, table)
                 value = scope.lookup(name.name, table)
                 constants[name.name] = scope.vector(tree.Known(value, span=name.span))
-            if len(mistakes.found) >= limits.ERRORS_TOLD:
-                mistakes.raise_any()
-    mistakes.raise_any()
+            if len(errors.found) >= limits.ERRORS_TOLD:
+                errors.raise_any()
+    errors.raise_any()
     return Table(types), constants
 
 

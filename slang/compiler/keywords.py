@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from slang.declare import Declaration
-from slang.params import ColumnName, Param, Part, Quoted, Value, Whole
+from slang.core.declaration import Declaration
+from slang.core.params import ColumnName, Param, Part, Quoted, Value, Whole
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from slang.declare import Declaration
-from slang.errors import SlangError
-from slang.params import spelled
-from slang.plan.keys import Keys
-from slang.plan.study import Candidate, Use
+from slang.core.declaration import Declaration, Use
+from slang.core.errors import SlangError
+from slang.core.params import spelled
+from slang.models.candidate import Candidate
+from slang.models.keys import Keys
 
 
 def labelled(candidates: Sequence[Candidate]) -> list[Candidate]:

@@ -6,18 +6,19 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from slang.core.errors import SlangError, counted, listing
+from slang.core.notes import note
 from slang.data.copies import copies_beyond_chance, rows_also_in
+from slang.data.expressions.origins import ancestry
+from slang.data.expressions.traced import Traced
 from slang.data.identifiers import identifiers
 from slang.data.table import Array, Column, Table
-from slang.errors import SlangError, counted, listing
-from slang.expressions.origins import ancestry
-from slang.expressions.traced import Traced
+from slang.engine.results.tidy import free_name
 from slang.formula.encoder import Predictors, Response
-from slang.notes import note
-from slang.plan.study import Candidate, Problem
-from slang.results.tidy import free_name
+from slang.models.candidate import Candidate
 from slang.syntax.deparse import title
 from slang.syntax.tree import names_in
+from slang.tasks.task import Task
 
 
 def related_to(table: Traced, targets: Collection[str]) -> list[str]:
@@ -91,7 +92,7 @@ def note_shared_rows(test: Table, training: Table, needed: Table) -> None:
         note(f"{shared:,} of the {counted(len(test), 'test row')} {verb} also in the training table.")
 
 
-def note_suspects(whole: Problem, response: Response) -> None:
+def note_suspects(whole: Task, response: Response) -> None:
     """Says which predictors are the target under another name."""
     target = response.column(whole.table)
     known = np.flatnonzero(~target.missing)

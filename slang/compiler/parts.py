@@ -8,19 +8,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from slang import limits
 from slang.compiler.catalog import find_model, unknown_call
 from slang.compiler.labels import labelled
 from slang.compiler.scope import Scope
-from slang.declare import REST, Declaration
-from slang.errors import Mistakes, SlangError, listing, located
-from slang.evaluation.metrics import METRICS
-from slang.evaluation.schemes import SCHEMES
-from slang.expressions.arguments import bind, plain_values
-from slang.params import ColumnName, Named, Param, Part, Quoted, Value
-from slang.plan.study import Candidate, Composite, Use
-from slang.steps import STEPS
+from slang.core import limits
+from slang.core.declaration import REST, Declaration, Use
+from slang.core.errors import ErrorCollector, SlangError, listing, located
+from slang.core.params import ColumnName, Named, Param, Part, Quoted, Value
+from slang.data.expressions.arguments import bind, plain_values
+from slang.models.candidate import Candidate, Composite
+from slang.models.step import STEPS
 from slang.syntax import tree
+from slang.tasks.metrics import METRICS
+from slang.tasks.schemes import SCHEMES
 
 
 class Variants(list[Any]):
@@ -67,14 +67,14 @@ class Parts:
 
     def candidates(self, steps: Sequence[tree.Call]) -> list[Candidate]:
         """Every variant of every model, under the steps that apply to them all."""
-        mistakes, chains, found = Mistakes(), [], []
-        with mistakes.at():
+        errors, chains, found = ErrorCollector(), [], []
+        with errors.at():
             chains = self._steps(steps)
         for item in self.models:
-            with mistakes.at(item.span):
+            with errors.at(item.span):
                 found += self._item(item)
                 _check_count(len(found) * len(chains))
-        mistakes.raise_any()
+        errors.raise_any()
         return [
             _pushed_down(each) for each in labelled([_under(c, chain) for c in found for chain in chains])
         ]
@@ -99,8 +99,8 @@ class Parts:
             raise SlangError(message, span=self.models[0].span)
         calls = links(node)
         at = _model_position(calls)
-        mistakes = Mistakes()
-        with mistakes.at():
+        errors = ErrorCollector()
+        with errors.at():
             chains = self._steps(calls[:at] + calls[at + 1 :])
             for index, used in enumerate(chains[0]):
                 if used.declaration.after != (index >= at):
@@ -108,10 +108,10 @@ class Parts:
                     form = f"lm |> {name}(...)" if used.declaration.after else f"{name}(...) |> lm"
                     side = "after" if used.declaration.after else "before"
                     raise SlangError(f"`{name}` goes {side} the model.", f"Write `{form}`.", used.span)
-        with mistakes.at():
+        with errors.at():
             found = self._model(calls[at])
             self._made += len(found)
-        mistakes.raise_any()
+        errors.raise_any()
         _check_count(len(found) * len(chains))
         return [_under(each, chain) for each in found for chain in chains]
 
@@ -154,16 +154,16 @@ class Parts:
         return found
 
     def _steps(self, calls: Sequence[tree.Call]) -> list[tuple[Use, ...]]:
-        mistakes, grids = Mistakes(), []
+        errors, grids = ErrorCollector(), []
         for call in calls:
-            with mistakes.at(call.span):
+            with errors.at(call.span):
                 step = STEPS.find(call.name)
                 if step is None:
                     raise unknown_call(call, "step", also=("by",))
                 grids.append(
                     [Use(step, params, call.span) for params in _grid(bind(step, call, self._variants))]
                 )
-        mistakes.raise_any()
+        errors.raise_any()
         with located(calls[0].span if calls else None):
             _check_count(math.prod(map(len, grids)))
         return list(itertools.product(*grids))

@@ -8,23 +8,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from slang.blocks import Shown
 from slang.compiler.files import Files
+from slang.core.errors import Deferred, SlangError, located, nearest, suggest
+from slang.core.notes import collecting, pass_on
+from slang.core.params import Choice, ColumnName, Named, Number, Param, Quoted, Value, spelled
 from slang.data.bundled import BUNDLED, bundled_path
+from slang.data.expressions.arguments import plain_value
+from slang.data.expressions.evaluator import CONSTANTS, Evaluator
+from slang.data.expressions.functions import Context
+from slang.data.expressions.traced import Traced
 from slang.data.formats import sheets
 from slang.data.read import read_table
 from slang.data.table import Array, Column, Table
 from slang.data.types import conform
-from slang.errors import Deferred, SlangError, located, nearest, suggest
-from slang.expressions.arguments import plain_value
-from slang.expressions.evaluator import CONSTANTS, Evaluator
-from slang.expressions.functions import Context
-from slang.expressions.traced import Traced
-from slang.notes import collecting, pass_on
-from slang.params import Choice, ColumnName, Named, Number, Param, Quoted, Value, spelled
-from slang.plan.keys import Keys
-from slang.results.result import Result
-from slang.runtime.runner import Runner
+from slang.engine.results.result import Result
+from slang.engine.runner import Runner
+from slang.models.keys import Keys
+from slang.reports.blocks import Shown
 from slang.syntax import tree
 
 UNKNOWN: Any = type("Unknown", (), {})()

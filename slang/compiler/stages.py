@@ -8,15 +8,14 @@ from typing import Any
 from slang.compiler import keywords
 from slang.compiler.catalog import find_model, unknown_call
 from slang.compiler.parts import Parts, links
-from slang.declare import REST
-from slang.errors import Mistakes, SlangError, Span
-from slang.evaluation.metrics import Metric
-from slang.evaluation.schemes import SCHEMES
-from slang.plan.study import Use
-from slang.reports import REPORTS
-from slang.steps import STEPS
+from slang.core.declaration import REST, Use
+from slang.core.errors import ErrorCollector, SlangError, Span
+from slang.models.step import STEPS
+from slang.reports.report import REPORTS
+from slang.session.verbs.plot import AS_REPORT
 from slang.syntax import tree
-from slang.verbs.plot import AS_REPORT
+from slang.tasks.metrics import Metric
+from slang.tasks.schemes import SCHEMES
 
 Stage = tuple[tree.Argument, ...]
 _OTHER_ITEMS = {"metrics": keywords.METRICS_CALL, "positive": keywords.POSITIVE, "plot": AS_REPORT}
@@ -101,21 +100,21 @@ class Evaluation:
             raise SlangError("A study has one scheme.", "Only `resub` and `oob` may stand beside it.")
 
 
-def compile_evaluation(items: list[tree.Argument], parts: Parts, mistakes: Mistakes) -> Evaluation:
+def compile_evaluation(items: list[tree.Argument], parts: Parts, errors: ErrorCollector) -> Evaluation:
     evaluation = Evaluation()
     for item in items:
-        with mistakes.at(item.span):
+        with errors.at(item.span):
             evaluation.add(item, parts)
     return evaluation
 
 
 def compile_steps(
-    items: list[tree.Argument], parts: Parts, mistakes: Mistakes
+    items: list[tree.Argument], parts: Parts, errors: ErrorCollector
 ) -> tuple[list[tree.Call], list[str]]:
     """The steps that apply to every model, and the columns of `by`."""
     steps, by = [], []
     for item in items:
-        with mistakes.at(item.span):
+        with errors.at(item.span):
             if item.name:
                 raise SlangError("Only models take a label.", "Separate models with `;`, not `|`.")
             for call in links(item.value):

@@ -4,45 +4,47 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from slang import limits
 from slang.compiler import checks, leaks
 from slang.compiler.formulas import compile_predictors, compile_responses
 from slang.compiler.parts import Parts
 from slang.compiler.scope import Scope, known
 from slang.compiler.stages import Evaluation, compile_evaluation, compile_steps, separate
 from slang.compiler.trials import AUTOMATIC, make_trials
+from slang.core import limits
+from slang.core.errors import ErrorCollector, SlangError, located
+from slang.core.notes import note
+from slang.data.expressions.traced import Traced
 from slang.data.identifiers import identifiers
-from slang.errors import Mistakes, SlangError, located
-from slang.evaluation.scoring import default_metrics
-from slang.expressions.traced import Traced
 from slang.formula.encoder import Response
-from slang.learners import Target
-from slang.notes import note
-from slang.plan.series import check_formula
-from slang.plan.study import Candidate, Problem, Study, Trial
-from slang.reports import TARGET_WORDS
+from slang.models.candidate import Candidate
+from slang.models.study import Study
+from slang.reports.report import TARGET_WORDS
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
 from slang.syntax.tree import names_in
+from slang.tasks.prediction import Target
+from slang.tasks.scoring import default_metrics
+from slang.tasks.series.trials import check_formula
+from slang.tasks.task import Task, Trial
 
 ON = ("test", "oob", "train")
 
 
 def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Study:
-    stages, mistakes = separate(node), Mistakes()
+    stages, errors = separate(node), ErrorCollector()
     parts = Parts(scope, stages.models)
-    steps, by = compile_steps(stages.steps, parts, mistakes)
+    steps, by = compile_steps(stages.steps, parts, errors)
     candidates: list[Candidate] = []
-    with mistakes.at():
+    with errors.at():
         candidates = parts.candidates(steps)
-    evaluation = compile_evaluation(stages.evaluation, parts, mistakes)
+    evaluation = compile_evaluation(stages.evaluation, parts, errors)
 
     responses: list[Response] | None = None
-    with mistakes.at(node.formula.span):
+    with errors.at(node.formula.span):
         table = Traced.start(scope.current_table())
         if not len(table):
             raise SlangError("The table has no rows.")
-        with mistakes.at(node.formula.span):
+        with errors.at(node.formula.span):
             responses = compile_responses(formula.left, table, scope) if formula.left else []
         targets = names_in(formula.left)
         labels = identifiers(table, {*targets, *parts.aside})
@@ -56,8 +58,8 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
             check_formula(responses[0], predictors, table)
     if responses is not None:
         kind = _kind(responses, candidates)
-        _check_kinds(kind, responses, candidates, evaluation, mistakes)
-    mistakes.raise_any()
+        _check_kinds(kind, responses, candidates, evaluation, errors)
+    errors.raise_any()
     assert responses is not None
 
     label = (labels or identifiers(table.select(parts.aside)))[:1]
@@ -67,7 +69,7 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
     used = table.select(name for name in table.columns if name in in_use)
     scheme = evaluation.schemes.get("test") or (None if evaluation.schemes or kind == "none" else AUTOMATIC)
     metrics = tuple(evaluation.metrics) or default_metrics(kind)
-    whole = Problem(
+    whole = Task(
         kind,
         used.for_folds(predictors.types.columns if is_split else ()).with_columns(copies),
         predictors,
@@ -153,7 +155,7 @@ def _kind(responses: Sequence[Response], candidates: Sequence[Candidate]) -> Tar
 
 def _check_models(trials: Sequence[Trial], candidates: Sequence[Candidate]) -> None:
     """A model that only some series are too short for fails on those, and the rest finish."""
-    if trials[0].problem.kind == "series":
+    if trials[0].task.kind == "series":
         splits = sum(len(trial.resampling.splits) for trial in trials if trial.resampling)
         limits.check_fits(splits * len(candidates))
         trials = [max(trials, key=lambda trial: len(checks.smallest_training(trial)))]
@@ -165,16 +167,16 @@ def _check_kinds(
     responses: Sequence[Response],
     candidates: Sequence[Candidate],
     evaluation: Evaluation,
-    mistakes: Mistakes,
+    errors: ErrorCollector,
 ) -> None:
     for candidate in {each.span: each for each in candidates}.values():
-        with mistakes.at(candidate.span):
+        with errors.at(candidate.span):
             checks.check_kind(candidate, kind, responses[0] if responses else None)
     for metric in evaluation.metrics:
-        with mistakes.at():
+        with errors.at():
             checks.check_metric(metric, kind, evaluation.metrics_span)
     for on, scheme in evaluation.schemes.items():
-        with mistakes.at(scheme.span):
+        with errors.at(scheme.span):
             if kind not in scheme.declaration.targets:
                 message = f"`{scheme.declaration.name}` is not for studies of {TARGET_WORDS[kind]}."
                 raise SlangError(message, "Use `rolling`." if kind == "series" else None)

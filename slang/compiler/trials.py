@@ -10,20 +10,21 @@ from typing import Any
 
 import numpy as np
 
-from slang import limits
 from slang.compiler.checks import check_weights
 from slang.compiler.leaks import note_shared_rows
+from slang.core import limits
+from slang.core.declaration import Use
+from slang.core.errors import SlangError, counted, listing, located, suggest
+from slang.core.notes import note
+from slang.data.expressions.recipe import Recipe
 from slang.data.levels import with_levels
 from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table
-from slang.errors import SlangError, counted, listing, located, suggest
-from slang.evaluation.schemes import SCHEMES, Resampling
-from slang.expressions.recipe import Recipe
 from slang.formula.encoder import Response
-from slang.notes import note
-from slang.plan.series import series_trials
-from slang.plan.study import Problem, Trial, Use
 from slang.syntax.deparse import title
+from slang.tasks.schemes import SCHEMES, Resampling
+from slang.tasks.series.trials import series_trials
+from slang.tasks.task import Task, Trial
 
 HOLDOUT_FROM_ROWS = 5000
 DEFAULT_FOLDS = 10
@@ -31,7 +32,7 @@ AUTOMATIC = Use(None, {})
 
 
 def make_trials(
-    whole: Problem,
+    whole: Task,
     table: Table,
     responses: Sequence[Any],
     by: Sequence[str],
@@ -47,32 +48,32 @@ def make_trials(
     groups = _groups(whole.table, by, "The table")
     test_groups = {} if test is None else _groups(test, by, "The test table")
     limits.check_fits(len(groups) * len(responses))
-    tasks = []
+    parts = []
     for response in responses or [None]:
         has_target = _has_target(response, whole.table, "")
         if scheme and test is not None:
             with located(scheme.span):
                 tested = _has_target(response, test, "test ")
                 response = _with_test_classes(response, test)
-        problem = replace(whole, response=response, positive=_positive(response, positive))
+        task = replace(whole, response=response, positive=_positive(response, positive))
         for group, index in groups.items():
             names = ([title(response.expression)] if len(responses) > 1 else []) + [group] * bool(by)
-            task = _on_rows(replace(problem, name=", ".join(names)), index[has_target[index]])
+            part = _on_rows(replace(task, name=", ".join(names)), index[has_target[index]])
             if (
                 len(unlabelled := index[~has_target[index]])
                 and whole.kind != "series"
                 and whole.predictors.computes
             ):
-                task = replace(task, unlabelled=whole.table.take(unlabelled))
+                part = replace(part, unlabelled=whole.table.take(unlabelled))
             own, held_out = scheme, None
             if scheme and test is not None:
                 held_out = test_groups.get(group, np.empty(0, np.intp))
                 held_out = held_out[tested[held_out]]
                 own = replace(scheme, params=scheme.params | {"test": test.take(held_out)})
-            tasks.append((task, own, held_out))
+            parts.append((part, own, held_out))
     if scheme and whole.kind == "series":
-        return series_trials([task for task, _, _ in tasks], scheme)
-    return [replace(_trial(task, own), test_rows=held_out) for task, own, held_out in tasks], {}
+        return series_trials([part for part, _, _ in parts], scheme)
+    return [replace(_trial(part, own), test_rows=held_out) for part, own, held_out in parts], {}
 
 
 def _default_scheme(rows: int) -> Use:
@@ -80,32 +81,32 @@ def _default_scheme(rows: int) -> Use:
     return Use(scheme, scheme.defaults() | ({"k": min(DEFAULT_FOLDS, rows)} if scheme.name == "cv" else {}))
 
 
-def _on_rows(problem: Problem, index: Array) -> Problem:
-    if len(index) == len(problem.table):
-        return problem
-    return replace(problem, table=problem.table.take(index), source_rows=index)
+def _on_rows(task: Task, index: Array) -> Task:
+    if len(index) == len(task.table):
+        return task
+    return replace(task, table=task.table.take(index), source_rows=index)
 
 
-def _trial(problem: Problem, scheme: Use | None) -> Trial:
-    rows = Rows.all(problem.table)
+def _trial(task: Task, scheme: Use | None) -> Trial:
+    rows = Rows.all(task.table)
     try:
         if len(rows) < 2:
             raise SlangError(
                 f"A study needs at least two rows, and there {'is one' if rows else 'are none'}."
             )
         if scheme is None:
-            return Trial(problem, None, rows)
+            return Trial(task, None, rows)
         if "test" in scheme.params and scheme.params["test"] is not None and not len(scheme.params["test"]):
             raise SlangError("There is no test row to score on.")
         automatic = scheme is AUTOMATIC
         with located(scheme.span):
-            resampling = problem.split(_default_scheme(len(rows)) if automatic else scheme, rows)
+            resampling = task.split(_default_scheme(len(rows)) if automatic else scheme, rows)
     except SlangError as error:
-        error.message = f"For `{problem.name}`: {error.message}" if problem.name else error.message
+        error.message = f"For `{task.name}`: {error.message}" if task.name else error.message
         raise
-    _note_rare_classes(problem, resampling)
+    _note_rare_classes(task, resampling)
     on_training = resampling.fits_on_training and not automatic
-    return Trial(problem, resampling, resampling.splits[0].train if on_training else rows)
+    return Trial(task, resampling, resampling.splits[0].train if on_training else rows)
 
 
 def _groups(table: Table, by: Sequence[str], what: str) -> dict[str, Array]:
@@ -141,7 +142,7 @@ def _has_target(response: Response | None, table: Table, which: str) -> Array:
 
 
 def _test_rows(
-    whole: Problem, table: Table, responses: Sequence[Response], by: Sequence[str], scheme: Use | None
+    whole: Task, table: Table, responses: Sequence[Response], by: Sequence[str], scheme: Use | None
 ) -> Table | None:
     if scheme is None or scheme.params.get("test") is None:
         return None
@@ -197,11 +198,11 @@ def _positive(response: Response | None, positive: Use | None) -> int:
     return response.classes.index(name)
 
 
-def _note_rare_classes(problem: Problem, resampling: Resampling) -> None:
-    if not problem.classes:
+def _note_rare_classes(task: Task, resampling: Resampling) -> None:
+    if not task.classes:
         return
-    limits.check_matrix("The probabilities", len(problem.table), len(problem.classes), "Merge rare classes.")
+    limits.check_matrix("The probabilities", len(task.table), len(task.classes), "Merge rare classes.")
     folds = 2 if resampling.pooled else max(2, resampling.splits[-1].fold)
-    counts = np.bincount(problem.actual(Rows.all(problem.table)), minlength=len(problem.classes))
-    if rare := [name for name, count in zip(problem.classes, counts) if 0 < count < folds]:
+    counts = np.bincount(task.actual(Rows.all(task.table)), minlength=len(task.classes))
+    if rare := [name for name, count in zip(task.classes, counts) if 0 < count < folds]:
         note("Some splits lack these classes, which have too few rows to go round", rare)

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from slang.core.errors import SlangError
 from slang.data.cells import Cells, Raw, Reading, declared_factor
 from slang.data.numbers import are_exact
 from slang.data.table import MILLISECONDS_A_DAY, Array, Column
-from slang.errors import SlangError
 
 _A_DAY = {"s": 86_400, "ms": MILLISECONDS_A_DAY, "us": 86_400e6, "ns": 86_400e9}
 _YEAR_10000 = 2_932_897

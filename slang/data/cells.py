@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from slang.core.errors import SlangError, listing
+from slang.core.notes import note
 from slang.data import numbers
 from slang.data.table import Array, Column
-from slang.errors import SlangError, listing
-from slang.notes import note
 
 ROW_NAMES = "row.names"
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from slang.core.errors import SlangError, listing
 from slang.data import numbers
 from slang.data.levels import near_duplicates
 from slang.data.table import Column
-from slang.errors import SlangError, listing
 
 # So few numbers, each in several rows, are levels such as 0, 1, 2 and 3+.
 _FEW_LEVELS, _ROWS_A_LEVEL = 10, 3

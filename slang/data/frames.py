@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from slang.core.errors import SlangError
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading, declared_factor
 from slang.data.numbers import are_exact
 from slang.data.table import Array, Column, Table
 from slang.data.types import typed
-from slang.errors import SlangError
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from slang.core.errors import SlangError, listing, suggest
 from slang.data.cells import Reading
 from slang.data.formats import format_of
 from slang.data.table import Table
 from slang.data.types import TYPES, typed
-from slang.errors import SlangError, listing, suggest
 
 
 def read_table(path: Path, *, like: Table | None = None, **options: Any) -> Table:

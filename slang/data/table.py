@@ -8,10 +8,10 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
+from slang.core.errors import SlangError, suggest
+from slang.core.tags import stored
 from slang.data.collation import sorted_levels
 from slang.data.zones import SECONDS_A_DAY, Zone, offset_label
-from slang.errors import SlangError, suggest
-from slang.tags import stored
 
 Array: TypeAlias = np.ndarray[Any, Any]
 Kind = Literal["number", "factor", "logical", "date"]

@@ -7,13 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
+from slang.core.errors import ErrorCollector, SlangError, counted, listing, suggest
+from slang.core.params import spelled
 from slang.data import dates, numbers
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading
 from slang.data.collation import sorted_levels
 from slang.data.levels import as_trained, one_spelling_of_answers, tidy
 from slang.data.table import Array, Column, Kind, Table
-from slang.errors import Mistakes, SlangError, counted, listing, suggest
-from slang.params import spelled
 
 TYPES = {
     **dict.fromkeys(("number", "numeric", "double", "integer"), "number"),
@@ -30,12 +30,12 @@ def typed(raw: Raw, reading: Reading) -> Table:
     if unknown := [name for name in reading.types if name not in raw.columns]:
         message = f"`types` names `{unknown[0]}`, which is no column of {reading.source}."
         raise SlangError(message, suggest(unknown[0], raw.columns))
-    mistakes, columns = Mistakes(), {}
+    errors, columns = ErrorCollector(), {}
     for name, given in raw.columns.items():
-        if len(mistakes.found) < 5:
-            with mistakes.at():
+        if len(errors.found) < 5:
+            with errors.at():
                 columns[name] = _column(name, given, raw, reading)
-    mistakes.raise_any()
+    errors.raise_any()
     return Table(columns)
 
 

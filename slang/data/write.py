@@ -15,13 +15,13 @@ from typing import IO, Any
 
 import numpy as np
 
+from slang.core.errors import RunAborted, SlangError
+from slang.core.parallel import checkpoint
+from slang.core.params import OutputName
 from slang.data.formats._text import is_gzipped, plain_suffix
 from slang.data.formats.delimited import FORMULA
 from slang.data.numbers import PLAIN
 from slang.data.table import Column, Table
-from slang.errors import BrokeOff, SlangError
-from slang.parallel import checkpoint
-from slang.params import OutputName
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _TEXT = (*SEPARATORS, ".json", ".jsonl")
@@ -40,7 +40,7 @@ def atomic(path: Path) -> Iterator[Path]:
     temporary = target.with_name(f".{os.urandom(6).hex()}-{path.name[-40:]}")
     try:
         if target.exists() and not (target.is_file() and os.access(target, os.W_OK)):
-            raise BrokeOff(f"Cannot write `{path.name}`: it is read-only, or not an ordinary file.")
+            raise RunAborted(f"Cannot write `{path.name}`: it is read-only, or not an ordinary file.")
         temporary.touch(exist_ok=False)
         if target.exists():
             shutil.copymode(target, temporary)
@@ -49,7 +49,7 @@ def atomic(path: Path) -> Iterator[Path]:
     except OSError as error:
         cause = os.strerror(error.errno).lower() if error.errno else error
         hint = "Check that its folder exists, may be written to, and has room."
-        raise BrokeOff(f"Cannot write `{path.name}`: {cause}.", hint) from None
+        raise RunAborted(f"Cannot write `{path.name}`: {cause}.", hint) from None
     finally:
         with suppress(OSError):
             temporary.unlink()

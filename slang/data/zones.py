@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from slang.errors import SlangError
-from slang.tags import stored
+from slang.core.errors import SlangError
+from slang.core.tags import stored
 
 Array: TypeAlias = np.ndarray[Any, Any]
 SECONDS_A_DAY = 86_400

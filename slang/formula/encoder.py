@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from slang.core.errors import SlangError
+from slang.core.notes import note
+from slang.core.tags import stored
+from slang.data.expressions.evaluator import Evaluator
+from slang.data.expressions.functions import Basis, Context
 from slang.data.table import Array, Column, Table
-from slang.errors import SlangError
-from slang.expressions.evaluator import Evaluator
-from slang.expressions.functions import Basis, Context
 from slang.formula.frame import Frame
 from slang.formula.layout import Layout
-from slang.notes import note
 from slang.syntax import tree
-from slang.tags import stored
 
 
 def evaluate(node: tree.Node, table: Table, constants: dict[str, Column], context: Context) -> Column | Basis:

@@ -10,10 +10,10 @@ from functools import cached_property
 
 import numpy as np
 
-from slang import limits
+from slang.core import limits
+from slang.core.parallel import importing
+from slang.core.tags import stored
 from slang.data.table import Array
-from slang.parallel import importing
-from slang.tags import stored
 
 
 @stored("formula.variable")

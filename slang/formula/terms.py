@@ -10,9 +10,9 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from slang import limits
-from slang.errors import SlangError
-from slang.notes import note
+from slang.core import limits
+from slang.core.errors import SlangError
+from slang.core.notes import note
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
 

@@ -8,9 +8,9 @@ from rich.cells import cell_len
 from rich.console import RenderableType
 from rich.text import Text
 
-from slang.output import Diagnostic
 from slang.render.console import Lines, Pen
 from slang.render.text import shortened
+from slang.reports.output import Diagnostic
 
 TAB = "    "
 

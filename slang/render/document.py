@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
-from slang.blocks import Block, Chart, Text
-from slang.output import Output
+from slang.reports.blocks import Block, Chart, Text
+from slang.reports.output import Output
 
 
 def opening(blocks: tuple[Block, ...]) -> tuple[Block, ...]:

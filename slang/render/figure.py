@@ -18,12 +18,12 @@ from matplotlib.patches import Patch
 from matplotlib.transforms import Affine2D, Bbox, Transform
 from rich.cells import cell_len
 
-from slang.blocks import Chart, Layer
 from slang.data.table import Array
 from slang.render.canvas import INK, MUTED, folded, picture
 from slang.render.palette import COLOURS, Palette, colour
 from slang.render.scale import Scale
 from slang.render.scene import Box, Scene, scene_of
+from slang.reports.blocks import Chart, Layer
 
 WIDTH, HEIGHT = 5.6, 3.7
 LINE_HEIGHT = 0.19

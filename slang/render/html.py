@@ -13,13 +13,13 @@ from pathlib import PurePath
 from pygments.token import STANDARD_TYPES
 
 from slang import __version__
-from slang.blocks import Block, Chart, Grid, Text, Tree
-from slang.output import Diagnostic, Output
 from slang.render.diagnostics import TAB, excerpt, place
 from slang.render.document import passages
 from slang.render.htmlblocks import chart_html, escaped, grid_html, prose, tree_html
 from slang.render.palette import Palette
 from slang.render.text import shortened
+from slang.reports.blocks import Block, Chart, Grid, Text, Tree
+from slang.reports.output import Diagnostic, Output
 from slang.syntax.lexer import SlangLexer
 
 LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "lightgbm", "matplotlib")

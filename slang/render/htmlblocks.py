@@ -7,12 +7,12 @@ import re
 
 import numpy as np
 
-from slang.blocks import Chart, Grid, Tree
-from slang.errors import counted
+from slang.core.errors import counted
 from slang.render.outline import Node, outline
 from slang.render.palette import Palette
 from slang.render.sheet import MISSING, Field, sheet_of
 from slang.render.text import quoted_parts, visible
+from slang.reports.blocks import Chart, Grid, Tree
 
 # A page holds more than a screen shows, folded away until asked for.
 FOLDED_ROWS = 200

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Tree
+from slang.core.errors import SlangError
 from slang.data.write import atomic
-from slang.errors import SlangError
 from slang.render.document import charts_alone, headed
 from slang.render.palette import Palette
 from slang.render.sheet import sheet_of
+from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Tree
 
 KINDS = ("png", "svg", "pdf")
 MOST_PANELS = 36

@@ -6,7 +6,7 @@ import json
 import math
 from typing import Any
 
-from slang.output import Output
+from slang.reports.output import Output
 
 FORMAT = 1
 

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 
 from rich.cells import cell_len
 
-from slang.blocks import Block, Chart, Grid, Text, Tree
-from slang.output import Output
 from slang.render.diagnostics import place
 from slang.render.document import passages
 from slang.render.outline import outline, plain
 from slang.render.sheet import Field, Sheet, sheet_of
 from slang.render.text import quoted_parts, visible
+from slang.reports.blocks import Block, Chart, Grid, Text, Tree
+from slang.reports.output import Output
 
 FORMS = {"title": "# {}", "heading": "## {}", "finding": "**{}**", "plain": "{}", "aside": "{}"}
 # What starts markup anywhere, a `_` at the edge of a word, a `:name:` emoji, and the start of a link.

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from rich.cells import cell_len
 
-from slang.blocks import Grid
 from slang.render.canvas import INK, folded, picture
 from slang.render.sheet import sheet_of
+from slang.reports.blocks import Grid
 
 MOST_CLASSES = 40
 LONGEST_NAME = 24

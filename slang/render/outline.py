@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from slang.blocks import Branch, Tree
-from slang.errors import counted
+from slang.core.errors import counted
 from slang.render.text import visible
+from slang.reports.blocks import Branch, Tree
 
 
 @dataclass(eq=False)

@@ -8,8 +8,8 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from slang.blocks import Axis
 from slang.data.table import Array
+from slang.reports.blocks import Axis
 
 MARGIN = 0.04
 EPOCH = datetime(1970, 1, 1)

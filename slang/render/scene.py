@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slang.blocks import Axis, Chart, Layer
 from slang.data.table import Array
 from slang.render.palette import Palette
 from slang.render.scale import Scale
+from slang.reports.blocks import Axis, Chart, Layer
 
 DRAWING_ORDER = ("regions", "band", "guide", "bars", "box", "points", "segments", "line")
 LEGEND_ENTRIES = 12

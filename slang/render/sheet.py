@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slang.blocks import Grid
+from slang.core.errors import counted
 from slang.data.table import Array, Column, Table
-from slang.errors import counted
 from slang.render.text import shortened
+from slang.reports.blocks import Grid
 
 MISSING = "NA"
 SIGNIFICANT = 4

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
-from slang.blocks import Grid
 from slang.render.console import Pen
 from slang.render.palette import COLOURS
 from slang.render.sheet import MISSING, Field, Sheet, sheet_of
+from slang.reports.blocks import Grid
 
 GAP = 2
 BAR = 30

@@ -13,13 +13,13 @@ import plotext
 from rich.color import Color
 from rich.text import Text
 
-from slang.blocks import Layer
 from slang.data.table import Array
 from slang.render.console import Pen
 from slang.render.palette import colour
 from slang.render.scale import Scale
 from slang.render.scene import Box, Scene
 from slang.render.text import shortened
+from slang.reports.blocks import Layer
 
 MOST_LABELS = 8
 FAINT = "#808080"

@@ -12,13 +12,13 @@ import numpy as np
 from rich.cells import cell_len
 from rich.text import Text
 
-from slang.blocks import Chart, Layer
 from slang.data.table import Array
 from slang.render.console import Pen
 from slang.render.scale import Scale, Ticks
 from slang.render.scene import Scene, scene_of
 from slang.render.text import shortened
 from slang.render.textmarks import Marks, to_cells
+from slang.reports.blocks import Chart, Layer
 
 WIDEST = 100
 HEIGHT = 16

@@ -13,10 +13,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 from matplotlib.text import Text
 
-from slang.blocks import Tree
 from slang.render.canvas import INK, MUTED, folded, picture
 from slang.render.outline import Node, outline
 from slang.render.palette import COLOURS, Palette, colour
+from slang.reports.blocks import Tree
 
 DEEPEST = 12
 PAGE_NODES, PAGE_WIDTH = 31, 880

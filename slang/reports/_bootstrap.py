@@ -6,19 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from slang.core.errors import counted
+from slang.core.jobs import Ref
+from slang.core.notes import merged, note
+from slang.core.tags import stored
 from slang.data.rows import Rows
 from slang.data.table import Array, Table
-from slang.errors import counted
-from slang.evaluation.schemes import Split
+from slang.engine.results.result import Entry, Result
 from slang.formula.frame import Data
-from slang.linear.inference import wald_columns
-from slang.notes import merged, note
-from slang.plan import work
-from slang.plan.pipeline import Predictor
-from slang.plan.study import Problem
-from slang.plan.task import Ref
-from slang.results.result import Entry, Result
-from slang.tags import stored
+from slang.models import fitting
+from slang.models.linear.inference import wald_columns
+from slang.models.pipeline import Predictor
+from slang.tasks.schemes import Split
+from slang.tasks.task import Task
 
 
 @stored("coef.estimates")
@@ -43,7 +43,7 @@ def bootstrapped(result: Result, tables: dict[Entry, Table]) -> dict[Entry, Tabl
 
     def plan(entry: Entry, train: Rows) -> Ref:
         fitted, weights = entry.planner.fitted(entry.candidate, train), entry.weights
-        return entry.planner.task(_estimates, fitted, entry.problem, train, weights, keep=True)
+        return entry.planner.job(_estimates, fitted, entry.task, train, weights, keep=True)
 
     asked = [
         (entry, [plan(entry, train) for train in (entry.trial.final, *(each.train for each in samples))])
@@ -64,11 +64,11 @@ def bootstrapped(result: Result, tables: dict[Entry, Table]) -> dict[Entry, Tabl
     return tables
 
 
-def _estimates(predictor: Predictor, problem: Problem, train: Rows, weights: str | None) -> Estimates | None:
-    table = work.describe(predictor, "coef", problem, train, weights)
+def _estimates(predictor: Predictor, task: Task, train: Rows, weights: str | None) -> Estimates | None:
+    table = fitting.describe(predictor, "coef", task, train, weights)
     if table is None or predictor.core is None:
         return None
-    data = work.training_data(predictor.core, problem, train, weights)
+    data = fitting.training_data(predictor.core, task, train, weights)
     levels = _levels(data)
     ordered = {variable.name for variable in data.x.layout.variables if variable.ordered}
     return Estimates(

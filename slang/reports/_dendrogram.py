@@ -2,8 +2,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from slang.blocks import Axis, Chart, Layer
 from slang.data.table import Array, Column, Table
+from slang.reports.blocks import Axis, Chart, Layer
 
 MOST_LEAVES = 60
 TOP_BRANCHES = 30

@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from slang.data.table import Array
-from slang.evaluation.metrics import Metric, Scored
-from slang.evaluation.scoring import measure, pooled
-from slang.evaluation.significance import Difference, mcnemar, t_test
-from slang.results.result import Entry, Fold, Result
+from slang.engine.results.result import Entry, Fold, Result
+from slang.tasks.metrics import Metric, Scored
+from slang.tasks.scoring import measure, pooled
+from slang.tasks.significance import Difference, mcnemar, t_test
 
 JACKKNIFE_BLOCKS = 30
 
@@ -58,9 +58,7 @@ def _less(first: Array | float, second: Array | float) -> Array:
 def _on_rows(entry: Entry, first: Fold, second: Fold, metric: Metric, observed: float) -> Tested:
     assert first.scored and second.scored
     own, other = first.scored, second.scored
-    units = (
-        None if first.split.test.table is not entry.problem.table else entry.problem.units(first.split.test)
-    )
+    units = None if first.split.test.table is not entry.task.table else entry.task.units(first.split.test)
     if not np.array_equal(first.index, second.index):  # Forests differ in which rows are ever out of bag.
         _, mine, theirs = np.intersect1d(first.index, second.index, return_indices=True)
         own, other = own.take(mine), other.take(theirs)

@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
+from slang.core.errors import SlangError
+from slang.core.jobs import Failure, Ref
+from slang.core.notes import note
 from slang.data.rows import Rows
 from slang.data.table import Array
-from slang.errors import SlangError
-from slang.evaluation.schemes import Resampling
-from slang.notes import note
-from slang.plan.inner import inner_folds
-from slang.plan.study import Problem
-from slang.plan.task import Failure, Ref
-from slang.results.result import Entry
+from slang.engine.results.result import Entry
+from slang.tasks.inner import inner_folds
+from slang.tasks.schemes import Resampling
+from slang.tasks.task import Task
 
 MOST_SAMPLES = 10
 
@@ -24,7 +24,7 @@ def few_splits(entry: Entry, report: str) -> Resampling:
     resampling = entry.trial.resampling
     if resampling is None or resampling.pooled:
         note(f"`{report}` needs several held-out rows at a time, so it uses cross-validation of its own.")
-        return entry.planner.once(inner_folds, entry.problem, entry.trial.final)
+        return entry.planner.once(inner_folds, entry.task, entry.trial.final)
     first = tuple(split for split in resampling.splits if split.repeat == 1)
     return replace(resampling, splits=first if len(first) > 1 else resampling.splits[:MOST_SAMPLES])
 
@@ -34,10 +34,10 @@ def predicted(entry: Entry, train: Rows, test: Rows) -> Ref:
     try:
         return entry.planner.predicted(entry.candidate, train, test)
     except SlangError as error:
-        return entry.planner.task(Failure, error.message, error.hint, keep=True)
+        return entry.planner.job(Failure, error.message, error.hint, keep=True)
 
 
-def unit_of_row(problem: Problem, rows: Rows) -> Array:
+def unit_of_row(task: Task, rows: Rows) -> Array:
     """Numbers from 0, the same for rows that must stay together."""
-    units = problem.units(rows)
+    units = task.units(rows)
     return np.arange(len(rows)) if units is None else np.unique(units, return_inverse=True)[1]

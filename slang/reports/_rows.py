@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from slang.data.table import Column, Table
-from slang.reports import Report
-from slang.results.result import Entry, Result
+from slang.engine.results.result import Entry, Result
+from slang.reports.report import Report
 
 Unsupervised = partial(Report, targets=("none",))
 
@@ -19,9 +19,7 @@ def by_row(result: Result, method: str) -> dict[Entry, Table]:
 
 def row_names(entry: Entry) -> Column:
     """Each row's identifier, or else its number in the study's table."""
-    problem = entry.problem
-    if problem.identifier:
-        return problem.table[problem.identifier]
-    return Column.of(
-        1 + (np.arange(len(problem.table)) if problem.source_rows is None else problem.source_rows)
-    )
+    task = entry.task
+    if task.identifier:
+        return task.table[task.identifier]
+    return Column.of(1 + (np.arange(len(task.table)) if task.source_rows is None else task.source_rows))

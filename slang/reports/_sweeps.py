@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slang.blocks import Axis
+from slang.core.params import spelled
 from slang.data.table import Array
-from slang.params import spelled
-from slang.plan.keys import Keys
-from slang.plan.study import Candidate, Trial
-from slang.results.result import Entry
+from slang.engine.results.result import Entry
+from slang.models.candidate import Candidate
+from slang.models.keys import Keys
+from slang.reports.blocks import Axis
+from slang.tasks.task import Trial
 
 LOG_FROM_RATIO = 50
 

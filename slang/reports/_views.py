@@ -7,15 +7,15 @@ from typing import TypeVar
 
 import numpy as np
 
-from slang.blocks import Axis, Block, Layer, Shown, Text
+from slang.core.errors import SlangError, counted
 from slang.data.table import Table
-from slang.errors import SlangError, counted
-from slang.evaluation.metrics import Scored
-from slang.evaluation.scoring import pooled
-from slang.plan.study import Trial
-from slang.results.result import Entry, Result
+from slang.engine.results.result import Entry, Result
+from slang.reports.blocks import Axis, Block, Layer, Shown, Text
 from slang.syntax import tree
 from slang.syntax.deparse import deparse, title
+from slang.tasks.metrics import Scored
+from slang.tasks.scoring import pooled
+from slang.tasks.task import Trial
 
 ON_WORDS = {"test": "held-out rows", "train": "training rows", "oob": "out-of-bag rows"}
 TASKS_IN_FULL = 8
@@ -64,7 +64,7 @@ def titled(
 
 
 def of_task(result: Result, entry: Entry) -> str:
-    return f" for {entry.problem.name}" * bool(entry.problem.name)
+    return f" for {entry.task.name}" * bool(entry.task.name)
 
 
 def on_rows(result: Result, entry: Entry) -> str:
@@ -83,8 +83,8 @@ def score_axis(result: Result) -> Axis:
 
 
 def target_name(entry: Entry) -> str:
-    assert entry.problem.response
-    return title(entry.problem.response.expression)
+    assert entry.task.response
+    return title(entry.task.response.expression)
 
 
 def written_name(node: tree.Node) -> str:

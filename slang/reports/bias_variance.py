@@ -2,19 +2,19 @@ from __future__ import annotations
 
 import numpy as np
 
-from slang import limits
-from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.core import limits
+from slang.core.jobs import Ref
+from slang.core.params import Whole
 from slang.data.rows import Rows
 from slang.data.table import Array, Table
-from slang.learners import Prediction
-from slang.params import Whole
-from slang.plan.study import Problem
-from slang.plan.task import Ref
-from slang.reports import SUPERVISED, Report
+from slang.engine.results.result import Entry, Result
 from slang.reports._refits import few_splits, predicted, unit_of_row
 from slang.reports._sweeps import sweeps
 from slang.reports._views import MODELS_IN_FULL, each_task, of_task
-from slang.results.result import Entry, Result
+from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.reports.report import SUPERVISED, Report
+from slang.tasks.prediction import Prediction
+from slang.tasks.task import Task
 
 PARTS = ("error", "bias", "variance")
 
@@ -33,17 +33,17 @@ def bias_variance(result: Result, times: int) -> Shown:
     splits = {entry: few_splits(entry, "bias_variance").splits for entry in entries}
     limits.check_fits(times * sum(map(len, splits.values())))
     for entry in entries:
-        limits.check_splits(times * len(splits[entry]), len(entry.problem.table))
+        limits.check_splits(times * len(splits[entry]), len(entry.task.table))
 
     def plan(entry: Entry, train: Rows, test: Rows) -> Ref:
-        samples = entry.planner.once(_samples, entry.problem, train, times)
+        samples = entry.planner.once(_samples, entry.task, train, times)
         predictions = [predicted(entry, sample, test) for sample in samples]
-        return entry.planner.task(_decomposed, predictions, samples, test, entry.problem, keep=True)
+        return entry.planner.job(_decomposed, predictions, samples, test, entry.task, keep=True)
 
     asked = [(entry, [plan(entry, split.train, split.test) for split in splits[entry]]) for entry in entries]
     parts = {
         entry: np.sum([each.value for each in outcomes], axis=0)
-        / sum(entry.problem.row_weights(split.test).sum() for split in splits[entry])
+        / sum(entry.task.row_weights(split.test).sum() for split in splits[entry])
         for entry, outcomes in zip(entries, result.gather(asked))
         if result.tell(entry, outcomes)
     }
@@ -52,31 +52,29 @@ def bias_variance(result: Result, times: int) -> Shown:
     return Shown((result.tidy("bias_variance", tables),), blocks)
 
 
-def _samples(problem: Problem, train: Rows, times: int) -> tuple[Rows, ...]:
-    units, rng = unit_of_row(problem, train), problem.rng("bias_variance", train.index)
+def _samples(task: Task, train: Rows, times: int) -> tuple[Rows, ...]:
+    units, rng = unit_of_row(task, train), task.rng("bias_variance", train.index)
     count = int(units.max()) + 1
     copies = (np.bincount(rng.integers(count, size=count), minlength=count)[units] for _ in range(times))
     return tuple(Rows(train.table, np.repeat(train.index, each), repeats=True) for each in copies)
 
 
-def _decomposed(
-    predictions: list[Prediction], samples: tuple[Rows, ...], test: Rows, problem: Problem
-) -> Array:
+def _decomposed(predictions: list[Prediction], samples: tuple[Rows, ...], test: Rows, task: Task) -> Array:
     """Error, squared bias and variance, summed over the rows. For classes, Kohavi and Wolpert's (1996)."""
     made = np.array([each.predicted for each in predictions])
-    actual = np.array([problem.actual(test, sample) for sample in samples])
-    if problem.classes:
+    actual = np.array([task.actual(test, sample) for sample in samples])
+    if task.classes:
         error = np.mean(made != actual, axis=0)
         disagree = np.mean([np.mean(made != each, axis=0) for each in made], axis=0)
         variance = disagree / 2 * len(samples) / (len(samples) - 1)
     else:
         error, variance = np.square(made - actual).mean(axis=0), (made - actual).var(axis=0, ddof=1)
-    return np.array([error, error - variance, variance]) @ problem.row_weights(test)
+    return np.array([error, error - variance, variance]) @ task.row_weights(test)
 
 
 def _view(result: Result, parts: dict[Entry, Array]) -> list[Block]:
     task = list(parts)
-    axis = Axis("share of wrong classes" if task[0].problem.classes else "mean squared error")
+    axis = Axis("share of wrong classes" if task[0].task.classes else "mean squared error")
     rows = [{"model": entry.label} | dict(zip(PARTS, each)) for entry, each in parts.items()]
     blocks: list[Block] = [
         Text(f"Bias and variance{of_task(result, task[0])}", "heading"),

@@ -2,14 +2,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.core.params import Whole
 from slang.data.table import Table
-from slang.evaluation.metrics import METRICS, Scored
-from slang.params import Whole
-from slang.reports import Report
+from slang.engine.results.result import Entry, Result
+from slang.engine.results.tidy import keyed
 from slang.reports._views import DIAGONAL, each_task, held_out, leading, on_rows
-from slang.results.result import Entry, Result
-from slang.results.tidy import keyed
+from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.reports.report import Report
+from slang.tasks.metrics import METRICS, Scored
 
 
 @Report(
@@ -24,23 +24,23 @@ def calibration(result: Result, bins: int) -> Shown:
     """
     found = {entry: scored for entry, scored in held_out(result).items() if len(scored.actual)}
 
-    def show(task: list[Entry]) -> list[Block]:
-        pooled = {entry: _binned(found[entry], _judged(found[entry]), bins) for entry in task}
+    def show(entries: list[Entry]) -> list[Block]:
+        pooled = {entry: _binned(found[entry], _judged(found[entry]), bins) for entry in entries}
         rows = [
             {"model": entry.label, "mean gap": _gap(table), "brier": METRICS["brier"].run(found[entry])}
             for entry, table in pooled.items()
         ]
-        drawn, aside = leading(task)
+        drawn, aside = leading(entries)
         layers = [
             Layer(mark, pooled[entry]["predicted"].values, pooled[entry]["observed"].values, entry.label)
             for entry in drawn
             for mark in ("line", "points")
         ]
-        problem = task[0].problem
-        what = f"class {problem.classes[problem.positive]}" if len(problem.classes) == 2 else "all classes"
+        task = entries[0].task
+        what = f"class {task.classes[task.positive]}" if len(task.classes) == 2 else "all classes"
         axes = Axis("predicted probability"), Axis("observed share")
         chart = Chart(f"Calibration: {what}", *axes, (DIAGONAL, *layers))
-        title = Text(f"Calibration {on_rows(result, task[0])}", "heading")
+        title = Text(f"Calibration {on_rows(result, entries[0])}", "heading")
         return [title, Grid(Table.from_rows(rows)), chart, *aside]
 
     tables = {

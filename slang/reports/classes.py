@@ -2,16 +2,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from slang.blocks import Block, Grid, Shown, Text
+from slang.core.notes import note
 from slang.data.table import Column, Table
-from slang.evaluation.metrics import METRICS, Scored
-from slang.evaluation.metrics._by_class import against_rest
-from slang.evaluation.scoring import measure, pooled
-from slang.notes import note
-from slang.reports import Report
+from slang.engine.results.result import Entry, Result
+from slang.engine.results.tidy import free_name, keyed
 from slang.reports._views import ON_WORDS, each_model
-from slang.results.result import Entry, Result
-from slang.results.tidy import free_name, keyed
+from slang.reports.blocks import Block, Grid, Shown, Text
+from slang.reports.report import Report
+from slang.tasks.metrics import METRICS, Scored
+from slang.tasks.metrics.by_class import against_rest
+from slang.tasks.scoring import measure, pooled
 
 MEASURED = ("specificity", "precision", "recall", "f1", "mcc", "auc", "pr_auc")
 

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.core.errors import SlangError, listing
 from slang.data.table import Table
-from slang.errors import SlangError, listing
-from slang.reports import REPORTS
+from slang.engine.results.result import Entry, Result
+from slang.models.unsupervised.clustering import Picture
 from slang.reports._dendrogram import dendrogram
 from slang.reports._rows import Unsupervised, by_row, row_names
 from slang.reports._views import titled
-from slang.results.result import Entry, Result
-from slang.unsupervised.clustering import Picture
+from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.reports.report import REPORTS
 
 MOST_COLUMNS = 8
 CURVES = {"withinss": "Within-cluster sum of squares", "silhouette": "Mean silhouette", "bic": "BIC"}

@@ -4,16 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.core.errors import SlangError, counted, listing
+from slang.core.notes import note
 from slang.data.table import Table
-from slang.errors import SlangError, counted, listing
-from slang.evaluation.significance import LEVEL, friedman, holm
-from slang.notes import note
-from slang.reports import SCORED, Report
+from slang.engine.results.result import Entry, Result
 from slang.reports._differences import tested
 from slang.reports._views import MODELS_IN_FULL, TASKS_IN_FULL, of_task
+from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.reports.report import SCORED, Report
 from slang.reports.scores import MEMORISING, best_said
-from slang.results.result import Entry, Result
+from slang.tasks.significance import LEVEL, friedman, holm
 
 FEW_SPLITS = 5
 FIGURES = ("difference", "low", "high", "p_value", "p_adjusted")

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown
 from slang.data.table import Column, Table
+from slang.engine.results.result import Entry, Result
 from slang.reports._rows import Unsupervised, by_row, row_names
 from slang.reports._views import titled
-from slang.results.result import Entry, Result
+from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown
 
 MOST_LABELS = 60
 MOST_SHOWN = 20

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from slang import limits
-from slang.blocks import Block, Grid, Shown, Text
+from slang.core import limits
 from slang.data.table import Array, Column, Table
-from slang.reports import Report
+from slang.engine.results.result import Entry, Result
+from slang.engine.results.tidy import free_name, keyed
 from slang.reports._views import ON_WORDS, each_model
-from slang.results.result import Entry, Result
-from slang.results.tidy import free_name, keyed
+from slang.reports.blocks import Block, Grid, Shown, Text
+from slang.reports.report import Report
 
 CLASSES_IN_FULL = 12
 # Past so many characters of names, the columns are numbered.
@@ -20,7 +20,7 @@ WIDEST = 70
 @Report(targets=("classes",), example='data("iris")\nSpecies ~ . | rpart | cv(5); confusion')
 def confusion(result: Result) -> Shown:
     """Counts of actual against predicted classes, pooled over folds."""
-    size = max(len(entry.problem.classes) for entry in result.possible)
+    size = max(len(entry.task.classes) for entry in result.possible)
     limits.check_matrix("The confusion table", size * size, 5 * len(result.possible), "Merge rare classes.")
     result.scored(*result.study.on)
     counted: dict[Entry, dict[str, Array]] = {}
@@ -33,11 +33,11 @@ def confusion(result: Result) -> Shown:
         for on, counts in counted[entry].items():
             what = "Confusion matrix" if len(counts) <= CLASSES_IN_FULL else "Commonest confusions"
             yield Text(f"{what} of {result.name(entry)} on {ON_WORDS[on]}", "heading")
-            yield _matrix(counts, entry.problem.classes)
+            yield _matrix(counts, entry.task.classes)
 
     tables = {
         entry: Table.concat(
-            [keyed({"on": on}, _long(each, entry.problem.classes)) for on, each in parts.items()]
+            [keyed({"on": on}, _long(each, entry.task.classes)) for on, each in parts.items()]
         )
         for entry, parts in counted.items()
     }
@@ -51,9 +51,9 @@ def _long(counts: Array, classes: tuple[str, ...]) -> Table:
 
 def _matrix(counts: Array, classes: tuple[str, ...]) -> Grid:
     if len(classes) > CLASSES_IN_FULL:
-        mistakes = _long(counts * (1 - np.eye(len(classes))), classes)
-        order = np.argsort(-mistakes["count"].values, kind="stable")
-        return Grid(mistakes.take(order[: np.count_nonzero(mistakes["count"].values)]), most=15)
+        errors = _long(counts * (1 - np.eye(len(classes))), classes)
+        order = np.argsort(-errors["count"].values, kind="stable")
+        return Grid(errors.take(order[: np.count_nonzero(errors["count"].values)]), most=15)
     rows, columns, corner = list(classes), list(classes), "actual \\ predicted"
     if sum(len(name) + 4 for name in classes) + max(map(len, classes)) > WIDEST and len(classes) > 2:
         columns = [str(number) for number in range(1, len(classes) + 1)]

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from slang.blocks import Block, Chart, Grid, Layer, Shown, Text
+from slang.core.errors import SlangError
+from slang.core.params import Quoted
 from slang.data.table import Table
-from slang.errors import SlangError
-from slang.params import Quoted
-from slang.reports import SCORED, Report
+from slang.engine.results.result import Entry, Result
 from slang.reports._sweeps import Sweep, sweeps
 from slang.reports._views import MODELS_OVERLAID, each_task, of_task, score_axis, scored_on, written_name
-from slang.results.result import Entry, Result
+from slang.reports.blocks import Block, Chart, Grid, Layer, Shown, Text
+from slang.reports.report import SCORED, Report
 from slang.syntax import tree
 
 

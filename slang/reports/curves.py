@@ -7,16 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.core.notes import note
 from slang.data.table import Array, Table
-from slang.evaluation.metrics import METRICS, Scored
-from slang.evaluation.metrics._curves import pr_points, roc_points
-from slang.evaluation.scoring import measure
-from slang.notes import note
-from slang.reports import Report
+from slang.engine.results.result import Entry, Result
+from slang.engine.results.tidy import keyed
 from slang.reports._views import DIAGONAL, MODELS_OVERLAID, each_task, held_out, leading, on_rows
-from slang.results.result import Entry, Result
-from slang.results.tidy import keyed
+from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.reports.report import Report
+from slang.tasks.metrics import METRICS, Scored
+from slang.tasks.metrics.curves import pr_points, roc_points
+from slang.tasks.scoring import measure
 
 POINTS_A_CURVE = 1000
 MEAN_GRID = np.linspace(0, 1, 201)

@@ -7,22 +7,22 @@ from typing import Literal
 
 import numpy as np
 
-from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.core.errors import SlangError, suggest
+from slang.core.jobs import Ref
+from slang.core.notes import note
+from slang.core.parallel import checkpoint
+from slang.core.params import Quoted, Whole
 from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table
-from slang.errors import SlangError, suggest
-from slang.learners import Prediction
-from slang.notes import note
-from slang.parallel import checkpoint
-from slang.params import Quoted, Whole
-from slang.plan.pipeline import Predictor
-from slang.plan.study import Problem
-from slang.plan.task import Ref
-from slang.reports import SUPERVISED, Report
+from slang.engine.results.result import Entry, Result
+from slang.engine.results.tidy import free_name, prediction_columns
+from slang.models.pipeline import Predictor
 from slang.reports._views import MODELS_OVERLAID, each_model, each_task, of_task, target_name, written_name
-from slang.results.result import Entry, Result
-from slang.results.tidy import free_name, prediction_columns
+from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.reports.report import SUPERVISED, Report
 from slang.syntax import tree
+from slang.tasks.prediction import Prediction
+from slang.tasks.task import Task
 
 ROWS_AVERAGED = 1000
 
@@ -38,8 +38,8 @@ def _axis(name: str, column: Column) -> Axis:
     return Axis(name, "date" if column.kind == "date" else "linear")
 
 
-def _known(problem: Problem, train: Rows, name: str) -> Column:
-    column = problem.inputs(train, train)[name]
+def _known(task: Task, train: Rows, name: str) -> Column:
+    column = task.inputs(train, train)[name]
     column = column.take(np.isfinite(column.values))
     if not len(column):
         raise SlangError(f"`{name}` is missing in every training row.")
@@ -60,19 +60,19 @@ def partial(result: Result, x: tree.Node, points: int) -> Shown:
     name = _predictor(result, x)
 
     def plan(entry: Entry) -> Ref:
-        arguments = entry.fitted(), entry.problem, entry.trial.final, name, points
-        return entry.planner.task(_dependence, *arguments, keep=True)
+        arguments = entry.fitted(), entry.task, entry.trial.final, name, points
+        return entry.planner.job(_dependence, *arguments, keep=True)
 
     found: dict[Entry, tuple[Column, Array]] = result.values(plan)
     tables = {}
     for entry, (grid, means) in found.items():
-        classes, (at, which) = _followed(entry.problem), np.indices(means.shape).reshape(2, -1)
+        classes, (at, which) = _followed(entry.task), np.indices(means.shape).reshape(2, -1)
         rest = ({"class": Column.coded(which, classes)} if classes else {}) | {"predicted": means.ravel()}
         tables[entry] = Table.of({free_name(name, rest): grid.take(at)} | rest)
 
     def show(task: list[Entry]) -> list[Block]:
         title = Text(f"Partial dependence on {name}{of_task(result, task[0])}", "heading")
-        classes, grid = _followed(task[0].problem), found[task[0]][0]
+        classes, grid = _followed(task[0].task), found[task[0]][0]
         if len(classes) > 1:
             lines = {entry: dict(zip(classes, found[entry][1].T)) for entry in task}
             return [
@@ -88,15 +88,15 @@ def partial(result: Result, x: tree.Node, points: int) -> Shown:
     return Shown((result.tidy("partial", tables),), each_task(found, show))
 
 
-def _followed(problem: Problem) -> tuple[str, ...]:
-    return (problem.classes[problem.positive],) if len(problem.classes) == 2 else problem.classes
+def _followed(task: Task) -> tuple[str, ...]:
+    return (task.classes[task.positive],) if len(task.classes) == 2 else task.classes
 
 
 def _dependence(
-    predictor: Predictor, problem: Problem, train: Rows, name: str, points: int
+    predictor: Predictor, task: Task, train: Rows, name: str, points: int
 ) -> tuple[Column, Array]:
     """The values tried, and for each a row of mean predictions."""
-    column = _known(problem, train, name)
+    column = _known(task, train, name)
     values, counts = np.unique(column.values, return_counts=True)
     if len(values) > points and column.kind == "factor":
         note(f"`partial` tries the {points} most common levels of `{name}`.")
@@ -106,14 +106,14 @@ def _dependence(
         dense = np.quantile(values, np.linspace(0, 1, points // 2 + 2)[1:-1], method="nearest")
         even = np.linspace(values[0], values[-1], points - points // 2)
         values = np.union1d(dense, even.round() if (values == values.round()).all() else even)
-    counted = train.index[problem.row_weights(train) > 0]
-    sample = Rows(train.table, problem.rng("partial").permutation(counted)[:ROWS_AVERAGED])
-    rows, weights, means = problem.inputs(sample, train), problem.row_weights(sample), []
+    counted = train.index[task.row_weights(train) > 0]
+    sample = Rows(train.table, task.rng("partial").permutation(counted)[:ROWS_AVERAGED])
+    rows, weights, means = task.inputs(sample, train), task.row_weights(sample), []
     for value in values:
         checkpoint()
         given = rows.with_columns({name: replace(column, values=np.full(len(sample), value))})
         means.append(np.atleast_1d(np.average(predictor.predict(given).values, axis=0, weights=weights)))
-    kept = [problem.positive] if len(problem.classes) == 2 else slice(None)
+    kept = [task.positive] if len(task.classes) == 2 else slice(None)
     return replace(column, values=values), np.array(means)[:, kept]
 
 
@@ -149,22 +149,22 @@ def boundary(result: Result, x: tree.Node, y: tree.Node, points: int) -> Shown:
         raise SlangError("`boundary` needs two different columns.", span=y.span)
 
     def plan(entry: Entry) -> Ref:
-        return entry.planner.task(
-            _plane, entry.fitted(), entry.problem, entry.trial.final, names, points, keep=True
+        return entry.planner.job(
+            _plane, entry.fitted(), entry.task, entry.trial.final, names, points, keep=True
         )
 
     found: dict[Entry, tuple[Table, Prediction]] = result.values(plan)
     tables = {}
     for entry, (plane, prediction) in found.items():
-        made = prediction_columns(prediction, entry.problem.classes)
+        made = prediction_columns(prediction, entry.task.classes)
         tables[entry] = Table({free_name(name, made): plane[name] for name in names} | made)
 
     def show(entry: Entry) -> list[Block]:
-        (plane, prediction), problem, train = found[entry], entry.problem, entry.trial.final
-        rows, actual = problem.inputs(train, train), problem.actual(train)
+        (plane, prediction), task, train = found[entry], entry.task, entry.trial.final
+        rows, actual = task.inputs(train, train), task.actual(train)
         layers = (
-            *_by_class("regions", plane.select(names), prediction.predicted, problem.classes),
-            *_by_class("points", rows.select(names), actual, problem.classes),
+            *_by_class("regions", plane.select(names), prediction.predicted, task.classes),
+            *_by_class("points", rows.select(names), actual, task.classes),
         )
         title = "Predicted class, under the training rows"
         held = Text("The other predictors are held at their median or most common value.", "aside")
@@ -186,14 +186,14 @@ def _by_class(
 
 
 def _plane(
-    predictor: Predictor, problem: Problem, train: Rows, names: tuple[str, str], points: int
+    predictor: Predictor, task: Task, train: Rows, names: tuple[str, str], points: int
 ) -> tuple[Table, Prediction]:
-    columns = [_known(problem, train, name) for name in names]
+    columns = [_known(task, train, name) for name in names]
     grids = np.meshgrid(*(_steps(column.values, points) for column in columns))
     plane = Table(
         {name: replace(column, values=grid.ravel()) for name, column, grid in zip(names, columns, grids)}
     )
-    rest = problem.inputs(train, train).without(*names).columns
+    rest = task.inputs(train, train).without(*names).columns
     typical = {
         name: replace(column, values=np.full(len(plane), _typical(column))) for name, column in rest.items()
     }

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from slang.blocks import Block, Grid, Shown, Text
+from slang.core.errors import counted
 from slang.data.table import Table
-from slang.errors import counted
-from slang.reports import Report
+from slang.engine.results.result import Entry, Result
 from slang.reports._bootstrap import bootstrap_samples, bootstrapped
 from slang.reports._views import titled
-from slang.results.result import Entry, Result
+from slang.reports.blocks import Block, Grid, Shown, Text
+from slang.reports.report import Report
 
 
 @Report(method="coef", example='data("mtcars")\nmpg ~ wt + hp | lm | coef')

@@ -2,11 +2,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.data.table import Table
-from slang.reports import SCORED, Report
+from slang.engine.results.result import Entry, Result
 from slang.reports._views import MODELS_IN_FULL, best_first, each_task, leading, of_task, score_axis
-from slang.results.result import Entry, Result
+from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.reports.report import SCORED, Report
 
 FEWEST_FOR_A_BOX = 3
 

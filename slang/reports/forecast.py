@@ -4,19 +4,19 @@ from collections import Counter
 
 import numpy as np
 
-from slang import limits
-from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.core import limits
+from slang.core.errors import SlangError
+from slang.core.jobs import Ref
+from slang.core.notes import note
+from slang.core.params import Number, Whole
 from slang.data.table import Table, number_label
-from slang.errors import SlangError
-from slang.notes import note
-from slang.params import Number, Whole
-from slang.plan.forecast import plan_forecast
-from slang.plan.task import Ref
-from slang.reports import Report
-from slang.results.result import Entry, Result
-from slang.series.models import MOST_STEPS
-from slang.series.timeline import USUAL_HORIZON
+from slang.engine.results.result import Entry, Result
+from slang.models.forecasting.forecaster import MOST_STEPS
+from slang.models.forecasting.future import plan_forecast
+from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.reports.report import Report
 from slang.syntax.deparse import deparse
+from slang.tasks.series.timeline import USUAL_HORIZON
 
 IN_FULL = 8
 SERIES_DRAWN = 4
@@ -45,7 +45,7 @@ def forecast(result: Result, h: int | None, level: tuple[float, ...]) -> Shown:
     )
 
     def plan(entry: Entry) -> Ref:
-        period = entry.problem.timeline.clock.period
+        period = entry.task.timeline.clock.period
         steps = h or (2 * period if period > 1 else USUAL_HORIZON)
         return plan_forecast(entry.planner, entry.candidate, entry.trial.final, steps, levels)
 
@@ -82,10 +82,10 @@ def _overview(result: Result, tables: dict[Entry, Table]) -> list[Block]:
 
 
 def _fan(result: Result, entry: Entry, table: Table, levels: tuple[float, ...], page_only: bool) -> Chart:
-    problem, timeline = entry.problem, entry.problem.timeline
-    assert problem.response
+    task, timeline = entry.task, entry.task.timeline
+    assert task.response
     shown = slice(-max(PAST_SHOWN, 3 * len(table)), None)
-    ticks, actual = timeline.ticks(entry.trial.final)[shown], problem.actual(entry.trial.final)[shown]
+    ticks, actual = timeline.ticks(entry.trial.final)[shown], task.actual(entry.trial.final)[shown]
     past, future = timeline.clock.times(ticks), timeline.clock.times(ticks[-1] + table["step"].values).values
     bands = [
         Layer("band", future, table[f"low_{level}"].values, f"{level}%", y2=table[f"high_{level}"].values)
@@ -96,6 +96,6 @@ def _fan(result: Result, entry: Entry, table: Table, levels: tuple[float, ...], 
         Layer("line", past.values, actual, "actual"),
         Layer("line" if len(table) > 1 else "points", future, table["predicted"].values, entry.label),
     ]
-    target = deparse(problem.response.expression)
+    target = deparse(task.response.expression)
     x = Axis(timeline.name, "date" if past.kind == "date" else "linear")
     return Chart(f"Fan chart of {result.name(entry)}", x, Axis(target), (*bands, *lines), page_only=page_only)

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from slang.blocks import Axis, Chart, Grid, Layer, Shown, Text
+from slang.core.errors import counted
 from slang.data.table import Array, Table
-from slang.errors import counted
-from slang.evaluation.metrics import Metric
-from slang.evaluation.scoring import measure, pooled
-from slang.reports import Report
-from slang.results.result import Entry, Result
+from slang.engine.results.result import Entry, Result
+from slang.reports.blocks import Axis, Chart, Grid, Layer, Shown, Text
+from slang.reports.report import Report
+from slang.tasks.metrics import Metric
+from slang.tasks.scoring import measure, pooled
 
 
 @Report(
@@ -38,7 +38,7 @@ def horizons(result: Result) -> Shown:
 
 
 def _by_step(entry: Entry, metrics: tuple[Metric, ...]) -> Table:
-    folds, ticks = entry.folds["test"], entry.problem.timeline.ticks
+    folds, ticks = entry.folds["test"], entry.task.timeline.ticks
     ahead = np.concatenate([ticks(fold.split.test) - ticks(fold.split.train)[-1] for fold in folds])
     scored = pooled([fold.scored for fold in folds if fold.scored])
     rows: list[dict[str, Any]] = []

@@ -4,22 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from slang.blocks import Block, Grid, Shown, Text
+from slang.core.errors import SlangError
+from slang.core.jobs import Ref
+from slang.core.notes import note
+from slang.core.parallel import checkpoint
+from slang.core.params import Choice, Whole
 from slang.data.rows import Rows
 from slang.data.table import Array, Table
-from slang.errors import SlangError
-from slang.evaluation.metrics import Metric
-from slang.evaluation.scoring import default_metrics, measure
-from slang.notes import note
-from slang.parallel import checkpoint
-from slang.params import Choice, Whole
-from slang.plan.pipeline import Predictor
-from slang.plan.study import Problem
-from slang.plan.task import Ref
-from slang.reports import SUPERVISED, Report, require
+from slang.engine.results.result import Entry, Result
+from slang.models.pipeline import Predictor
 from slang.reports._refits import few_splits
 from slang.reports._views import titled
-from slang.results.result import Entry, Result
+from slang.reports.blocks import Block, Grid, Shown, Text
+from slang.reports.report import SUPERVISED, Report, require
+from slang.tasks.metrics import Metric
+from slang.tasks.scoring import default_metrics, measure
+from slang.tasks.task import Task
 
 ROWS_SHUFFLED = 5000
 
@@ -64,13 +64,13 @@ def _ranked(table: Table) -> Table:
 def _by_permutation(result: Result, metric: Metric, times: int) -> dict[Entry, Table]:
     def plan(entry: Entry, train: Rows, test: Rows) -> Ref:
         fitted = entry.planner.fitted(entry.candidate, train)
-        return entry.planner.task(_losses, fitted, entry.problem, train, test, metric, times, keep=True)
+        return entry.planner.job(_losses, fitted, entry.task, train, test, metric, times, keep=True)
 
     entries, tables = result.entries, {}
     asked = [(e, [plan(e, s.train, s.test) for s in few_splits(e, "importance").splits]) for e in entries]
     for entry, outcomes in zip(entries, result.gather(asked)):
         if result.tell(entry, outcomes):
-            names = list(entry.problem.predictors.types.columns)
+            names = list(entry.task.predictors.types.columns)
             losses = np.array([each.value for each in outcomes if each.value is not None])
             unknown = np.full(len(names), np.nan)
             mean = losses.mean(axis=0) if len(losses) else unknown
@@ -80,17 +80,17 @@ def _by_permutation(result: Result, metric: Metric, times: int) -> dict[Entry, T
 
 
 def _losses(
-    predictor: Predictor, problem: Problem, train: Rows, test: Rows, metric: Metric, times: int
+    predictor: Predictor, task: Task, train: Rows, test: Rows, metric: Metric, times: int
 ) -> Array | None:
     """How much worse the score gets for each column shuffled; None if these rows have no score."""
-    test = Rows(test.table, problem.rng("importance", test.index).permutation(test.index)[:ROWS_SHUFFLED])
-    rows, truth = problem.inputs(test, train), problem.truth(train, test)
+    test = Rows(test.table, task.rng("importance", test.index).permutation(test.index)[:ROWS_SHUFFLED])
+    rows, truth = task.inputs(test, train), task.truth(train, test)
     base, reason = measure(metric, truth.beside(predictor.predict(rows)))
     if reason or len(test) < 2:
         note(f"`importance` leaves out the splits where {reason or 'one row is held out'}.")
         return None
     # The rows are in random order, so rolling a column shuffles it and leaves no row its own value.
-    shifts = 1 + problem.rng("shifts").permutation(len(test) - 1)[:times]
+    shifts = 1 + task.rng("shifts").permutation(len(test) - 1)[:times]
     copies = rows.take(np.tile(np.arange(len(test)), len(shifts)))
     scores = []
     for name, column in rows.columns.items():

@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from slang import limits
-from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.core import limits
+from slang.core.jobs import Outcome, Ref
+from slang.core.notes import note
+from slang.core.params import Number
 from slang.data.rows import Rows
 from slang.data.table import Table
-from slang.evaluation.schemes import Resampling, Split
-from slang.evaluation.scoring import score
+from slang.engine.results.result import Entry, Result
 from slang.formula.frame import shuffled_by_class
-from slang.notes import note
-from slang.params import Number
-from slang.plan.study import Problem
-from slang.plan.task import Outcome, Ref
-from slang.reports import SUPERVISED, Report
 from slang.reports._refits import few_splits, predicted, unit_of_row
 from slang.reports._views import each_task, leading, of_task, score_axis
-from slang.results.result import Entry, Result
+from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.reports.report import SUPERVISED, Report
+from slang.tasks.schemes import Resampling, Split
+from slang.tasks.scoring import score
+from slang.tasks.task import Task
 
 SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)
 ONS = ("test", "train")
@@ -63,22 +63,20 @@ def _rows(split: Split, on: str) -> Rows:
 def _shrunk(entry: Entry, share: float) -> Resampling:
     whole = few_splits(entry, "learning")
     splits = (
-        Split(
-            entry.planner.once(_part, entry.problem, split.train, share), split.test, split.repeat, split.fold
-        )
+        Split(entry.planner.once(_part, entry.task, split.train, share), split.test, split.repeat, split.fold)
         for split in whole.splits
     )
     return Resampling(tuple(splits), whole.description)
 
 
-def _part(problem: Problem, train: Rows, share: float) -> Rows:
+def _part(task: Task, train: Rows, share: float) -> Rows:
     """Whole groups, with each class's share. A smaller part lies within a larger one."""
-    units = unit_of_row(problem, train)
+    units = unit_of_row(task, train)
     first = np.unique(units, return_index=True)[1]
     if (count := max(2, round(share * len(first)))) >= len(first):
         return train
-    classes = problem.actual(train)[first] if problem.classes else np.zeros(len(first), np.intp)
-    order = shuffled_by_class(len(first), problem.rng("learning", train.index), classes)
+    classes = task.actual(train)[first] if task.classes else np.zeros(len(first), np.intp)
+    order = shuffled_by_class(len(first), task.rng("learning", train.index), classes)
     _, starts, run, sizes = np.unique(
         classes[order], return_index=True, return_inverse=True, return_counts=True
     )
@@ -91,7 +89,7 @@ def _scores(
     result: Result, entry: Entry, share: float, on: str, resampling: Resampling, outcomes: list[Outcome]
 ) -> list[dict[str, Any]]:
     folds = [
-        None if outcome.failure else entry.problem.truth(split.train, _rows(split, on)).beside(outcome.value)
+        None if outcome.failure else entry.task.truth(split.train, _rows(split, on)).beside(outcome.value)
         for split, outcome in zip(resampling.splits, outcomes)
     ]
     size = round(float(np.mean([len(split.train) for split in resampling.splits])))

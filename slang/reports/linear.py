@@ -7,11 +7,11 @@ from statistics import NormalDist
 
 import numpy as np
 
-from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.data.table import Array, Table
-from slang.reports import SUPERVISED, Report
+from slang.engine.results.result import Entry, Result
 from slang.reports._views import titled
-from slang.results.result import Entry, Result
+from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.reports.report import SUPERVISED, Report
 
 NAMED_LINES, FAINT_LINES, ROWS_SHOWN = 8, 50, 5
 
@@ -117,7 +117,7 @@ def _show_residuals(entry: Entry, table: Table) -> Iterator[Block]:
     yield scatter("Residuals against fitted values", fitted, left, ("fitted", "residual"), 0, False)
     if has_influence:
         scores, leverage = table["standardised"].values, table["leverage"].values
-        if not entry.problem.classes:
+        if not entry.task.classes:
             yield scatter(
                 "Normal quantiles", _normal_scores(scores), scores, ("normal", "standardised"), 1, True
             )

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from slang.blocks import Block, Grid, Shown
 from slang.data.table import Table
-from slang.reports import Report
+from slang.engine.results.result import Entry, Result
 from slang.reports._views import titled
-from slang.results.result import Entry, Result
+from slang.reports.blocks import Block, Grid, Shown
+from slang.reports.report import Report
 
 MOST_SHOWN = 20
 

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from slang.blocks import Block, Branch, Shown, Tree
 from slang.data.table import Column, Table
-from slang.reports import Report
+from slang.engine.results.result import Entry, Result
 from slang.reports._views import titled
-from slang.results.result import Entry, Result
+from slang.reports.blocks import Block, Branch, Shown, Tree
+from slang.reports.report import Report
 
 
 @Report(method="nodes", example='data("iris")\nSpecies ~ . | rpart | nodes')
@@ -20,8 +20,8 @@ def nodes(result: Result) -> Shown:
 def _drawn(entry: Entry, table: Table) -> list[Block]:
     rows = table.select(["depth", "rule", "predicted", "n", "loss", "leaf"]).rows()
     if not any(core.before for core in entry.candidate.cores):
-        rows = [row | {"rule": _with_dates(row["rule"], entry.problem.predictors.types)} for row in rows]
-    return [Tree(tuple(_branch(row, bool(entry.problem.classes)) for row in rows))]
+        rows = [row | {"rule": _with_dates(row["rule"], entry.task.predictors.types)} for row in rows]
+    return [Tree(tuple(_branch(row, bool(entry.task.classes)) for row in rows))]
 
 
 def _with_dates(rule: str, types: Table) -> str:

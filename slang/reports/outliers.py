@@ -1,9 +1,9 @@
 from __future__ import annotations
 
-from slang.blocks import Grid, Shown
+from slang.engine.results.result import Result
 from slang.reports._rows import Unsupervised, by_row
 from slang.reports._views import titled
-from slang.results.result import Result
+from slang.reports.blocks import Grid, Shown
 
 
 @Unsupervised(method="outliers", example='data("usarrests")\n~ . | scale | lof(k=5) | outliers')

@@ -2,15 +2,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from slang.blocks import Grid, Shown, Text
+from slang.core.notes import collecting, predicting
+from slang.core.params import Choice, Number, Value
+from slang.data.expressions.recipe import Recipe
 from slang.data.table import Table
-from slang.expressions.recipe import Recipe
-from slang.notes import collecting, predicting
-from slang.params import Choice, Number, Value
-from slang.reports import Report, require
-from slang.results.fitted import FittedModels
-from slang.results.result import Result
-from slang.runtime.runner import Runner
+from slang.engine.results.fitted import FittedModels
+from slang.engine.results.result import Result
+from slang.engine.runner import Runner
+from slang.reports.blocks import Grid, Shown, Text
+from slang.reports.report import Report, require
 
 
 @Report(

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown
+from slang.core.params import Whole
 from slang.data.table import Array, Column, Table
-from slang.evaluation.scoring import pooled
-from slang.params import Whole
-from slang.reports import SCORED, Report
+from slang.engine.results.result import Entry, Result
+from slang.engine.results.tidy import prediction_columns
 from slang.reports._views import ON_WORDS, best_first, target_name, titled
-from slang.results.result import Entry, Result
-from slang.results.tidy import prediction_columns
+from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown
+from slang.reports.report import SCORED, Report
+from slang.tasks.scoring import pooled
 
 LABELLED = 5
 PROBABILITIES_SHOWN = 4
@@ -52,7 +52,7 @@ def worst(result: Result, n: int) -> Shown:
 
 
 def rows_of(result: Result, entry: Entry) -> Table:
-    folds, classes = entry.folds[result.study.on[0]], entry.problem.classes
+    folds, classes = entry.folds[result.study.on[0]], entry.task.classes
     scored = pooled([fold.scored for fold in folds if fold.scored])
     index = np.concatenate([fold.index for fold in folds])
     places = [(fold.split.repeat, fold.split.fold) for fold in folds]
@@ -65,12 +65,12 @@ def rows_of(result: Result, entry: Entry) -> Table:
 
 
 def _chance_of_actual(entry: Entry, table: Table) -> Array:
-    chances = np.array([table[f"prob_{name}"].values for name in entry.problem.classes])
+    chances = np.array([table[f"prob_{name}"].values for name in entry.task.classes])
     return chances[table["actual"].values.astype(np.intp), np.arange(len(table))]
 
 
 def _worst_first(entry: Entry, table: Table) -> Array:
-    if entry.problem.classes:
+    if entry.task.classes:
         right = table["actual"].values == table["predicted"].values
         order = np.lexsort([_chance_of_actual(entry, table), right])
     else:
@@ -79,7 +79,7 @@ def _worst_first(entry: Entry, table: Table) -> Array:
 
 
 def _readable(entry: Entry, table: Table) -> Table:
-    classes = entry.problem.classes
+    classes = entry.task.classes
     if len(classes) > PROBABILITIES_SHOWN:
         chance = _chance_of_actual(entry, table)
         table = table.without(*(f"prob_{name}" for name in classes)).with_columns({"prob of actual": chance})
@@ -88,7 +88,7 @@ def _readable(entry: Entry, table: Table) -> Table:
 
 def against_actual(entry: Entry, table: Table, labelled: int = LABELLED) -> list[Chart]:
     """Predicted against actual numbers, with the worst rows named."""
-    if entry.problem.classes:
+    if entry.task.classes:
         return []
     actual, predicted = table["actual"].values, table["predicted"].values
     far = _worst_first(entry, table)[:labelled]

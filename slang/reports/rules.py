@@ -1,10 +1,10 @@
 from __future__ import annotations
 
-from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.data.table import Table
+from slang.engine.results.result import Entry, Result
 from slang.reports._rows import Unsupervised
 from slang.reports._views import titled
-from slang.results.result import Entry, Result
+from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 
 
 @Unsupervised(method="rules", example='data("census")\n~ marital.status + sex + income | apriori | rules')

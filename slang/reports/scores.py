@@ -5,14 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from slang.blocks import Block, Grid, Shown, Text
+from slang.core.notes import note
 from slang.data.table import Table
-from slang.evaluation.metrics import Metric
-from slang.evaluation.scoring import Score
-from slang.notes import note
-from slang.reports import SCORED, Report
+from slang.engine.results.result import Entry, Result
 from slang.reports._views import TASKS_IN_FULL, scored_on
-from slang.results.result import Entry, Result
+from slang.reports.blocks import Block, Grid, Shown, Text
+from slang.reports.report import SCORED, Report
+from slang.tasks.metrics import Metric
+from slang.tasks.scoring import Score
 
 MEMORISING = " Training scores favour models that memorise; add `cv(10)` to compare fairly."
 

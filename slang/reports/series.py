@@ -1,11 +1,11 @@
 from __future__ import annotations
 
-from slang.blocks import Grid, Shown, Text
 from slang.data.table import Table
-from slang.plan.series import gaps
-from slang.plan.study import Trial
-from slang.reports import Report
-from slang.results.result import Result
+from slang.engine.results.result import Result
+from slang.reports.blocks import Grid, Shown, Text
+from slang.reports.report import Report
+from slang.tasks.series.trials import gaps
+from slang.tasks.task import Trial
 
 
 @Report(targets=("series",), example='data("airpassengers")\npassengers ~ month | snaive | series')
@@ -15,18 +15,18 @@ def series(result: Result) -> Shown:
     tables = [Table.concat([_described(trial) for trial in study.trials])]
     if study.left_out:
         tables.append(Table.of({"task": list(study.left_out), "left_out": list(study.left_out.values())}))
-    elif not study.trials[0].problem.name:
+    elif not study.trials[0].task.name:
         tables = [tables[0].without("task")]
     grids = (Grid(table, most=12) for table in tables)
     return Shown((Table.concat(tables).named("series"),), (Text("Series", "heading"), *grids))
 
 
 def _described(trial: Trial) -> Table:
-    problem, timeline = trial.problem, trial.problem.timeline
-    times = problem.table[timeline.name]
+    task, timeline = trial.task, trial.task.timeline
+    times = task.table[timeline.name]
     return Table.of(
         {
-            "task": [problem.name],
+            "task": [task.name],
             "rows": [len(times)],
             "first": times.take(slice(1)),
             "last": times.take(slice(-1, None)),

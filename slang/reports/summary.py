@@ -3,23 +3,23 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from slang.blocks import Block, Chart, Grid, Shown, Text
+from slang.core.declaration import Use
+from slang.core.errors import Deferred, SlangError
+from slang.core.notes import collecting, note
 from slang.data.table import Table
-from slang.errors import Deferred, SlangError
-from slang.evaluation.metrics import METRICS
-from slang.notes import collecting, note
-from slang.plan.study import Use
-from slang.reports import REPORTS, SCORED, Report, make, make_all, use
+from slang.engine.results.result import Entry, Result
+from slang.engine.runner import RunAborted
 from slang.reports._sweeps import sweeps
 from slang.reports._views import best_first, best_variants, held_out, leading, scored_on
+from slang.reports.blocks import Block, Chart, Grid, Shown, Text
 from slang.reports.compare import finding
 from slang.reports.curve import along
 from slang.reports.curves import ROC, overlaid
 from slang.reports.folds import boxes
 from slang.reports.predictions import against_actual, rows_of
+from slang.reports.report import REPORTS, SCORED, Report, make, make_all, use
 from slang.reports.scores import ranked_scores, score_table
-from slang.results.result import Entry, Result
-from slang.runtime.runner import BrokeOff
+from slang.tasks.metrics import METRICS
 
 
 @Report(example='data("iris")\nfit <- Species ~ . | rpart; knn(k=c(1, 5, 15))\nsummary(fit)')
@@ -78,7 +78,7 @@ def _optional(family: Result, view: Use) -> Shown:
     """Nobody asked for this view, so it is no mistake of theirs if it does not apply."""
     try:
         return make(view, family)
-    except (Deferred, BrokeOff):
+    except (Deferred, RunAborted):
         raise
     except SlangError as error:
         note(f"The summary leaves out `{view.declaration.name}`. {error.message}")

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from slang.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
-from slang.composites.tune import Choice, choice, metric_of, variants_of
+from slang.core.errors import SlangError, counted, listing
+from slang.core.jobs import Ref
 from slang.data.table import Column, Table
-from slang.errors import SlangError, counted, listing
-from slang.evaluation.schemes import Split
-from slang.plan.study import Candidate
-from slang.plan.task import Ref
-from slang.reports import SCORED, Report
+from slang.engine.results.result import Entry, Result
+from slang.models.candidate import Candidate
+from slang.models.ensembles.tune import Choice, choice, metric_of, variants_of
 from slang.reports._sweeps import swept
 from slang.reports._views import each_model
-from slang.results.result import Entry, Result
+from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
+from slang.reports.report import SCORED, Report
+from slang.tasks.schemes import Split
 
 
 @Report(targets=SCORED, example='data("iris")\nSpecies ~ . | tune(knn(k=1:15)) | cv(5); tuning')
@@ -59,7 +59,7 @@ def _asked(entry: Entry, tuner: Candidate) -> list[Ref]:
 
 
 def _table(entry: Entry, tuner: Candidate, choices: list[Choice]) -> Table:
-    labels = [variant.label for variant in variants_of(tuner, entry.problem)]
+    labels = [variant.label for variant in variants_of(tuner, entry.task)]
     places = np.array([*((split.repeat, split.fold) for split in _outer(entry)), (np.nan, np.nan)])
     repeat, fold = np.repeat(places, len(labels), axis=0).T
     variant = np.tile(np.arange(len(labels)), len(choices))
@@ -71,7 +71,7 @@ def _table(entry: Entry, tuner: Candidate, choices: list[Choice]) -> Table:
             "repeat": repeat,
             "fold": fold,
             "variant": Column.coded(variant, labels),
-            "metric": [metric_of(tuner, entry.problem).name] * len(variant),
+            "metric": [metric_of(tuner, entry.task).name] * len(variant),
             "value": np.concatenate([each.scores for each in choices]),
             "std_error": np.concatenate([each.errors for each in choices]),
             "chosen": variant == np.repeat([each.chosen for each in choices], len(labels)),
@@ -82,7 +82,7 @@ def _table(entry: Entry, tuner: Candidate, choices: list[Choice]) -> Table:
 def _view(result: Result, entry: Entry, tuner: Candidate, choices: list[Choice]) -> list[Block]:
     name = result.name(entry) if tuner is entry.candidate else f"{tuner.label} in {result.name(entry)}"
     *outer, final = choices
-    variants, metric = variants_of(tuner, entry.problem), metric_of(tuner, entry.problem)
+    variants, metric = variants_of(tuner, entry.task), metric_of(tuner, entry.task)
     times = np.bincount([each.chosen for each in outer], minlength=len(variants))
     order = sorted(
         {final.chosen, *np.flatnonzero(times)}, key=lambda at: (at != final.chosen, -times[at], at)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 
-from slang.params import spelled
+from slang.core.params import spelled
 from slang.syntax import tree
 
 _TIGHT = {"^", "/", ":", "%%", "%/%"}

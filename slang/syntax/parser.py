@@ -13,8 +13,8 @@ from typing import Any
 from lark import Lark, Token, Transformer, UnexpectedToken, v_args
 from lark.lark import PostLex
 
-from slang import limits
-from slang.errors import Mistakes, SlangError, Span
+from slang.core import limits
+from slang.core.errors import ErrorCollector, SlangError, Span
 from slang.syntax import tree
 from slang.syntax.statements import CLOSERS, OPENERS, Statement, span_of, statements
 
@@ -36,16 +36,16 @@ class Unfinished(SlangError):
 def parse(source: str) -> tuple[tree.Node, ...]:
     if len(source) > limits.SPEC_CHARACTERS:
         raise SlangError(f"The spec is longer than the limit of {limits.SPEC_CHARACTERS:,} characters.")
-    mistakes, parsed = Mistakes(), list[tree.Node]()
+    errors, parsed = ErrorCollector(), list[tree.Node]()
     for statement in statements(_counted(tokens(source))):
         if len(parsed) == limits.STATEMENTS:
             message = f"The spec has more statements than the limit of {limits.STATEMENTS:,}."
             raise SlangError(message, span=span_of(statement.tokens[0]))
-        with mistakes.at():
+        with errors.at():
             parsed.append(_parse_statement(statement))
-        if len(mistakes.found) >= limits.ERRORS_TOLD:
+        if len(errors.found) >= limits.ERRORS_TOLD:
             break
-    mistakes.raise_any()
+    errors.raise_any()
     return tuple(parsed)
 
 

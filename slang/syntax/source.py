@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import IO
 
-from slang import limits
-from slang.errors import SlangError
+from slang.core import limits
+from slang.core.errors import SlangError
 
 
 def read_source(place: Path | IO[bytes], name: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from lark import Token
 
-from slang.errors import Span
+from slang.core.errors import Span
 
 OPENERS = {"OPEN": ")", "_OPEN_PICK": "]]"}
 CLOSERS = {"CLOSE", "CLOSE_PICK"}

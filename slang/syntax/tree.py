@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from slang.errors import SlangError, Span
+from slang.core.errors import SlangError, Span
 
 
 @dataclass(frozen=True)

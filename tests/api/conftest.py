@@ -1,7 +1,7 @@
 import pytest
 
 import slang
-from slang.learners import LEARNERS
+from slang.models.learner import LEARNERS
 
 
 @pytest.fixture

@@ -57,12 +57,12 @@ def test_what_cannot_be_registered():
 def test_entry_points_are_read_only_for_unknown_names(tmp_path):
     (about := tmp_path / "offer-1.dist-info").mkdir()
     (about / "METADATA").write_text("Name: offer\nVersion: 1\n")
-    points = "[slang.learners]\nols = sklearn.linear_model:LinearRegression\nbroken = absent:thing\n"
+    points = "[slang.models.learner]\nols = sklearn.linear_model:LinearRegression\nbroken = absent:thing\n"
     (about / "entry_points.txt").write_text(points)
     code = """if True:
         import sys, slang
         slang.run("data(mtcars); mpg ~ wt | scale | lm |> clip(0); tune(rpart(cp=1:2/9)) | cv(2); scores")
-        assert "slang.learners._foreign" not in sys.modules
+        assert "slang.models.foreign" not in sys.modules
         assert slang.run("data(mtcars); mpg ~ wt | ols | cv(2)").ok
         assert "`ols`" in slang.check("data(mtcars); mpg ~ wt | olss")[0].hint
         assert "cannot be loaded" in slang.check("data(mtcars); mpg ~ wt | broken")[0].message

@@ -6,7 +6,7 @@ import time
 import pytest
 
 import slang
-from slang.verbs import VERBS
+from slang.data.verbs import VERBS
 
 FIT = "data(iris)\nfit <- Species ~ . | nb | cv(2)\n"
 READS = {

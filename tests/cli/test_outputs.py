@@ -8,8 +8,8 @@ import pytest
 from support import run_spec
 
 import slang
-from slang.repl.shell import Shell
-from slang.session import Session
+from slang.cli.repl.shell import Shell
+from slang.session.session import Session
 
 SALES = "x,y\n1,2\n"
 FIT = "data(mtcars); fit <- mpg ~ wt | lm; null\n"

@@ -1,8 +1,8 @@
 import pytest
 
+from slang.core.notes import collecting
 from slang.data.formats import delimited
 from slang.data.read import read_table
-from slang.notes import collecting
 
 
 @pytest.fixture(params=["python", "arrow"])

@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from slang.core.errors import SlangError
 from slang.data.frames import from_frame
 from slang.data.read import read_batches, read_table
-from slang.errors import SlangError
 
 
 @pytest.fixture(params=["parquet", "frame"])

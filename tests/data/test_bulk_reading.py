@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
+from slang.core.errors import SlangError
 from slang.data.formats import arff, records
 from slang.data.frames import from_frame
 from slang.data.read import read_table
-from slang.errors import SlangError
 
 
 @pytest.mark.parametrize(

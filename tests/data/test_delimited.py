@@ -5,11 +5,11 @@ import sys
 import numpy as np
 import pytest
 
+from slang.core.errors import SlangError
 from slang.data.bundled import BUNDLED, bundled_path
 from slang.data.read import read_batches, read_table
 from slang.data.table import Column, Table
 from slang.data.types import conform
-from slang.errors import SlangError
 
 CLEAN = "city,price,n\nKöln,1234.5,1\nZürich,2.25,2\nKöln,,3\n"
 ROWS = [

@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyreadstat
 import pytest
 
+from slang.core.errors import SlangError
 from slang.data.frames import from_frame, to_pandas
 from slang.data.read import read_table
 from slang.data.table import Column, Table
 from slang.data.write import atomic, write_table
-from slang.errors import SlangError
 
 TABLE = Table.of(
     {

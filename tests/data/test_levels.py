@@ -14,8 +14,8 @@ from slang.data.numbers import number_within
 from slang.data.read import read_batches
 from slang.data.table import Column, Table
 from slang.data.types import conform
-from slang.session import Session
-from slang.store.slm import load_models
+from slang.engine.store.slm import load_models
+from slang.session.session import Session
 
 
 def test_levels_sort_as_in_r():

@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from slang.core.errors import SlangError
 from slang.data.formats._r_objects import saved_object
 from slang.data.read import read_table
-from slang.errors import SlangError
 
 FILES = Path(__file__).with_name("files")
 

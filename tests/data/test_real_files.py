@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from support import rows_of, run_spec
 
+from slang.core.errors import SlangError
 from slang.data.formats import delimited
 from slang.data.frames import from_frame
 from slang.data.read import read_table
-from slang.errors import SlangError
 
 
 @pytest.mark.parametrize(

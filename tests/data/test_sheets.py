@@ -4,10 +4,10 @@ import pytest
 import xlsxwriter
 from support import run_spec
 
+from slang.core.notes import collecting
 from slang.data.read import read_table
 from slang.data.table import Table
 from slang.data.write import write_table
-from slang.notes import collecting
 
 pytestmark = pytest.mark.filterwarnings("error")
 

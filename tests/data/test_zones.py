@@ -9,8 +9,8 @@ from slang.data.frames import from_frame, to_pandas
 from slang.data.read import read_table
 from slang.data.table import Column, Table
 from slang.data.write import write_table
-from slang.plan.keys import Keys
-from slang.session import Session
+from slang.models.keys import Keys
+from slang.session.session import Session
 
 # The clocks went back between the second and third.
 OSLO = ["2024-01-01 00:00:00+01:00", "2024-10-27 02:30:00+02:00", "2024-10-27 02:15:00+01:00", None]

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from slang.blocks import Chart, Text
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
 from slang.data.table import Table
-from slang.session import Session
+from slang.reports.blocks import Chart, Text
+from slang.session.session import Session
 
 
 @pytest.fixture(scope="session")

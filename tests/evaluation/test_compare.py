@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from slang.evaluation.significance import friedman, holm, mcnemar
+from slang.tasks.significance import friedman, holm, mcnemar
 from tests.support import notes_of, rows_of, run_spec
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from slang.plan.keys import Keys
+from slang.models.keys import Keys
 from tests.support import run_spec
 
 STUDIES = [
@@ -52,7 +52,7 @@ def test_changing_held_out_rows_changes_no_fitted_step_or_model(study, mixed, so
 
 
 def _kept(entry, split):
-    return entry.planner.task(_fingerprint, entry.planner.fitted(entry.candidate, split.train), keep=True)
+    return entry.planner.job(_fingerprint, entry.planner.fitted(entry.candidate, split.train), keep=True)
 
 
 def _fingerprint(predictor):

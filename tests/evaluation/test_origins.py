@@ -6,7 +6,7 @@ from support import notes_of, rows_of, run_spec, tables_of
 
 import slang
 from slang.data.table import Table
-from slang.session import Session
+from slang.session.session import Session
 
 MAKE = "mutate(hp = log(hp), dense = wt / disp)"
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from sklearn import calibration, metrics
 
-from slang.errors import SlangError
-from slang.learners import LEARNERS
+from slang.core.errors import SlangError
+from slang.models.learner import LEARNERS
 from slang.reports.curves import POINTS_A_CURVE
 from tests.support import notes_of, rows_of, run_spec, tables_of
 

@@ -7,8 +7,8 @@ from support import notes_of, rows_of, run_spec
 from slang.data.copies import copies_beyond_chance
 from slang.data.identifiers import identifiers
 from slang.data.table import Table
-from slang.plan import work
-from slang.plan.inner import inner_folds
+from slang.models import fitting
+from slang.tasks.inner import inner_folds
 
 
 def near_copies(seed=1, groups=120, size=5):
@@ -39,8 +39,8 @@ def test_inner_splits_keep_groups_whole_and_time_in_order(study, outer, inner):
     result = study(f"y ~ a + b + c | tune(knn(k=c(1, 50)){inner}) | {outer}", near_copies())
     (entry,) = result.entries
     train = entry.trial.resampling.splits[0].train
-    units = entry.problem.table["fold" if "folds" in outer else "g"].values
-    for split in inner_folds(entry.problem, train, entry.candidate.params["scheme"]).splits:
+    units = entry.task.table["fold" if "folds" in outer else "g"].values
+    for split in inner_folds(entry.task, train, entry.candidate.params["scheme"]).splits:
         first, second = units[split.train.index], units[split.test.index]
         assert first.max() < second.min() if "rolling" in outer else not set(first) & set(second)
 
@@ -56,7 +56,7 @@ def test_inner_choices_do_not_favour_a_model_that_memorises(outer, model):
 
 def test_a_learner_s_own_folds_are_stretches_of_time(study):
     (trial,) = study("y ~ a | lasso | rolling(time=g)", near_copies()).study.trials
-    data = work.prepare(trial.problem, trial.final, False, None).data
+    data = fitting.prepare(trial.task, trial.final, False, None).data
     folds = data.folds(10, np.random.default_rng(1))
     np.testing.assert_array_equal(folds, np.repeat(np.arange(10), 60))
 

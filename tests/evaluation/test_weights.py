@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 from slang.data.table import Table
-from slang.evaluation.metrics import METRICS, Scored
-from slang.evaluation.scoring import measure
-from slang.learners import Prediction
+from slang.tasks.metrics import METRICS, Scored
+from slang.tasks.prediction import Prediction
+from slang.tasks.scoring import measure
 from tests.support import rows_of, run_spec, tables_of
 
 

@@ -24,7 +24,7 @@ from pathlib import Path
 import numpy as np
 
 import slang
-from slang import notes
+from slang.core import notes
 
 SAVED = Path(__file__).parents[1] / "saved"
 NUMBERS = [0, 1, -1, 2, 3, 7, 63, 64, 1000, -1000, 2**24, 2**31 - 1, -(2**31), 2**32, 2**62, -(2**63)]

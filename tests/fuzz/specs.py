@@ -18,17 +18,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slang import params
 from slang.compiler.catalog import declarations
+from slang.core import params
+from slang.core.errors import INTERNAL
 from slang.data.table import Column, Table
-from slang.errors import INTERNAL
 from slang.render.console import make_console
 from slang.render.diagnostics import render_diagnostic
 from slang.render.html import render_page
 from slang.render.json import render_json
 from slang.render.markdown import render_markdown
 from slang.render.terminal import render_section
-from slang.session import Session
+from slang.session.session import Session
 
 DECLARED = {}
 for declared in declarations():

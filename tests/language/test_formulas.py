@@ -6,8 +6,8 @@ import pytest
 from support import notes_of, rows_of, run_spec
 
 from slang.data.rows import Rows
-from slang.plan import work
-from slang.session import Session
+from slang.models import fitting
+from slang.session.session import Session
 
 HERE = Path(__file__).parent
 # From R 4.2's model.matrix on model_matrix.csv: each column's name, and its sum weighted by row number.
@@ -17,13 +17,13 @@ FROM_R = json.loads((HERE / "model_matrix.json").read_text())
 def problem_of(formula):
     session = Session(HERE)
     assert not session.run(f'data("model_matrix.csv"); fit <- y ~ {formula} | null | resub').errors
-    return session.state.bindings["fit"].study.trials[0].problem
+    return session.state.bindings["fit"].study.trials[0].task
 
 
 @pytest.mark.parametrize("formula", FROM_R)
 def test_the_model_matrix_is_rs(formula):
-    problem = problem_of(formula)
-    x = work.prepare(problem, Rows.all(problem.table), False, None).data.x
+    task = problem_of(formula)
+    x = fitting.prepare(task, Rows.all(task.table), False, None).data.x
     sums = {"(Intercept)": 820.0} if x.layout.intercept else {}
     sums |= dict(zip(x.layout.design_names, np.arange(1, 41) @ x.design))
     assert list(sums) == list(FROM_R[formula])
@@ -35,10 +35,10 @@ def test_the_model_matrix_is_rs(formula):
     ["scale(x)", "poly(x, 3)", "bs(x, df=5)", "ns(x, 3)", "I(x - mean(x))", "cut(x, 3)", "as.numeric(a)"],
 )
 def test_a_row_is_encoded_alike_whatever_rows_come_with_it(term):
-    problem = problem_of(term)
-    prepared = work.prepare(problem, Rows(problem.table, np.arange(30)), False, None)
+    task = problem_of(term)
+    prepared = fitting.prepare(task, Rows(task.table, np.arange(30)), False, None)
     for row in (0, 7):
-        alone = prepared.preparation.apply(problem.table.take(np.array([row])))
+        alone = prepared.preparation.apply(task.table.take(np.array([row])))
         np.testing.assert_allclose(alone.values[0], prepared.data.x.values[row], atol=1e-12)
 
 

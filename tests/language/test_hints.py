@@ -9,10 +9,10 @@ import pytest
 from support import run_spec
 
 from slang.compiler.catalog import declarations, named
-from slang.declare import REST
-from slang.errors import SlangError, nearest, require_extra
-from slang.hints import CALLS, call_hint, equivalents, parameter_hint, word_hint
-from slang.params import Choice
+from slang.core.declaration import REST
+from slang.core.errors import SlangError, nearest, require_extra
+from slang.core.hints import CALLS, call_hint, equivalents, parameter_hint, word_hint
+from slang.core.params import Choice
 from slang.syntax import tree
 from slang.syntax.parser import parse
 

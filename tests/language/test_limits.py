@@ -5,8 +5,8 @@ import pytest
 from fuzz.specs import render_everywhere
 from support import rows_of, run_spec
 
-from slang import limits
-from slang.blocks import Tree
+from slang.core import limits
+from slang.reports.blocks import Tree
 
 ROWS = np.arange(30_000)
 LONG = {"x": ROWS / 7, "y": ROWS % 11, "g": np.char.add("g", (ROWS // 2).astype(str))}

@@ -2,7 +2,7 @@
 
 from support import notes_of, run_spec
 
-from slang.notes import Note, worded
+from slang.core.notes import Note, worded
 
 
 def test_models_with_the_same_trouble_share_a_note():

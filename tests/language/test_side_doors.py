@@ -5,8 +5,8 @@ import pytest
 from support import notes_of, rows_of, run_spec, tables_of
 
 from slang.data.table import Table
-from slang.plan import work
-from slang.session import Session
+from slang.models import fitting
+from slang.session.session import Session
 
 RNG = np.random.default_rng(5)
 NOISE = {"x": RNG.normal(size=90), "z": RNG.normal(size=90), "y": RNG.choice(["a", "b"], 90, p=[0.8, 0.2])}
@@ -72,14 +72,14 @@ def test_testing_on_the_training_table_is_pointed_out():
 
 
 def test_a_lack_of_memory_does_not_decide_what_tune_chooses(monkeypatch):
-    real = work.fit_variants
+    real = fitting.fit_variants
 
-    def short_of_memory(data, learner, variants, problem):
+    def short_of_memory(data, learner, variants, task):
         if variants[0]["minsplit"] == 5:
             raise MemoryError
-        return real(data, learner, variants, problem)
+        return real(data, learner, variants, task)
 
-    monkeypatch.setattr(work, "fit_variants", short_of_memory)
+    monkeypatch.setattr(fitting, "fit_variants", short_of_memory)
     output = run_spec("data(iris); Species ~ . | tune(rpart(minsplit=c(5, 500))) | cv(2); scores", status=1)
     assert "memory" in output.errors[0].message
 

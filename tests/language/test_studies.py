@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from support import notes_of, rows_of, run_spec, tables_of
 
-from slang.learners import LEARNERS, Learner
-from slang.learners.null import Constant
-from slang.session import Session
+from slang.models.learner import LEARNERS, Learner
+from slang.models.null import Constant
+from slang.session.session import Session
 
 
 def labels(models, steps=""):

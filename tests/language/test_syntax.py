@@ -1,7 +1,7 @@
 import pytest
 
-from slang import limits
-from slang.errors import SlangError
+from slang.core import limits
+from slang.core.errors import SlangError
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
 from slang.syntax.parser import Unfinished, parse

@@ -5,8 +5,8 @@ import pytest
 from support import notes_of, rows_of, run_spec
 
 from slang.data.table import Table
-from slang.learners import LEARNERS
-from slang.session import Session
+from slang.models.learner import LEARNERS
+from slang.session.session import Session
 
 CLASSIFIERS = [each.name for each in LEARNERS.all() if "classes" in each.targets]
 REGRESSORS = [each.name for each in LEARNERS.all() if "numbers" in each.targets]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from support import fit, make_data
 
-from slang.learners import LEARNERS
+from slang.models.learner import LEARNERS
 
 NAMES = ["knn", "nb", "nn", "svm", "lda", "qda", "perceptron", "lvq", "boost"]
 pytestmark = pytest.mark.filterwarnings("error")

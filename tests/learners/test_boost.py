@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from support import fit, make_data
 
-from slang.declare import keywords
-from slang.learners.boost import boost
-from slang.notes import collecting
+from slang.core.declaration import keywords
+from slang.core.notes import collecting
+from slang.models.trees.boost import boost
 
 
 def test_without_bagging_it_agrees_with_gbm(cars):
@@ -58,7 +58,7 @@ def held_out_r2(columns, **params):
 
 @pytest.mark.parametrize("binned_rows", [200_000, 50])
 def test_the_rarest_level_is_learnt(binned_rows, monkeypatch):
-    monkeypatch.setattr("slang.learners.boost._BINNED_ROWS", binned_rows)
+    monkeypatch.setattr("slang.models.trees.boost._BINNED_ROWS", binned_rows)
     levels = np.where(np.arange(8000) % 125 == 7, 2, np.arange(8000) % 2)
     assert held_out_r2({"g": ["abc"[each] for each in levels], "y": np.array([0.0, 1, 50])[levels]}) > 0.999
 

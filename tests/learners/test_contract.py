@@ -5,9 +5,9 @@ import pytest
 from support import notes_of, rows_of, run_spec, tables_of
 
 from slang.data.table import Column, Table
-from slang.learners import LEARNERS
-from slang.plan.keys import Keys
-from slang.session import Session
+from slang.models.keys import Keys
+from slang.models.learner import LEARNERS
+from slang.session.session import Session
 
 QUICK = {"rf": "rf(ntree=25)", "boost": "boost(n.trees=40)"}
 COMPOSITE = ["ensemble(rpart, knn)", "ensemble(rpart, knn, stack=glm)", "tune(knn(k=c(3, 5)), cv(3))"]

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from support import fit, make_data, run_spec
 
-from slang.learners import LEARNERS
-from slang.linear.descent import Descent
-from slang.linear.families import Response
+from slang.models.learner import LEARNERS
+from slang.models.linear.descent import Descent
+from slang.models.linear.families import Response
 
 SUPERVISED = "glm lasso lda qda nb knn svm nn perceptron lvq"
 REGRESSORS = "lm glm step ridge lasso glmnet lar gam loess rpart rf boost knn nn svm"
@@ -23,7 +23,7 @@ def columns():
 def steps(monkeypatch):
     """Counts the steps of penalised fits."""
     taken = []
-    monkeypatch.setattr("slang.linear.descent.checkpoint", lambda: taken.append(1))
+    monkeypatch.setattr("slang.models.linear.descent.checkpoint", lambda: taken.append(1))
     return taken
 
 

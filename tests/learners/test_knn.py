@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from support import fit, make_data
 
+from slang.core.notes import collecting
 from slang.formula.frame import Frame
-from slang.learners.knn import knn
-from slang.notes import collecting
+from slang.models.neighbours.knn import knn
 
 
 def at(data, *rows):

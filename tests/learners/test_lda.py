@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support import fit, make_data
 
-from slang.notes import collecting
+from slang.core.notes import collecting
 
 DOUBTFUL = [70, 83, 133]
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from slang.errors import SlangError
-from slang.learners import _lightgbm
+from slang.core.errors import SlangError
+from slang.models.trees import _lightgbm
 
 
 def test_the_library_is_found_where_conda_keeps_it(tmp_path, monkeypatch):

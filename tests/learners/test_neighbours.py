@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from slang.neighbours import nearest
-from slang.neighbours.index import Index
+from slang.models.neighbours.index import Index
+from slang.models.neighbours.nearest import nearest
 
 
 def squares_between(queries, rows, factors):

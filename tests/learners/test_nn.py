@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from support import fit, make_data
 
-from slang.errors import SlangError
+from slang.core.errors import SlangError
 
 
 def least_loss(data, decay, size=2):

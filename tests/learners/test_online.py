@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from support import fit, make_data
 
-from slang.learners._online_kernels import move_prototypes
-from slang.notes import collecting
+from slang.core.notes import collecting
+from slang.models.networks.kernels import move_prototypes
 
 
 def test_the_perceptron_separates_what_can_be_separated(iris):

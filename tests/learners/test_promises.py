@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from support import notes_of, rows_of, tables_of
 
+from slang.core.params import Choice, Flag, Number, Whole, spelled
 from slang.data.table import Table
-from slang.learners import LEARNERS
-from slang.params import Choice, Flag, Number, Whole, spelled
-from slang.session import Session
-from slang.steps import STEPS
+from slang.models.learner import LEARNERS
+from slang.models.step import STEPS
+from slang.session.session import Session
 
 QUICK = {"rf": "ntree=15", "boost": "n.trees=25", "nn": "maxit=30"}
 STEP_ARGUMENTS = {"pca": "2", "top": "2", "clip": "0", "threshold": "0.3", "lump": "20"}

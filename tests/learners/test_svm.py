@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from support import fit, make_data
 
-from slang.errors import SlangError
-from slang.learners import svm
-from slang.learners._calibration import coupled, platt
-from slang.notes import collecting
+from slang.core.errors import SlangError
+from slang.core.notes import collecting
+from slang.models.calibration import coupled, platt
+from slang.models.discriminants import svm
 
 
 @pytest.mark.parametrize(
@@ -62,10 +62,10 @@ def test_it_warns_of_minutes_and_refuses_hours():
         return make_data({"x": np.arange(count), "y": np.arange(count)}, "y")
 
     with collecting() as notes:
-        svm.svm.settle(rows(50_000), {})
+        svm.svm.resolve_params(rows(50_000), {})
     assert "slow" in notes[0].message
     with pytest.raises(SlangError, match="hours"):
-        svm.svm.settle(rows(500_000), {})
+        svm.svm.resolve_params(rows(500_000), {})
 
 
 def test_a_kernel_that_overflows_is_an_error(iris):

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from slang.blocks import Chart, Grid
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
-from slang.session import Session
+from slang.reports.blocks import Chart, Grid
+from slang.session.session import Session
 
 CASES = json.loads(Path(__file__).with_name("answers.json").read_text())
 ROWS = np.array([1, 7, 15, 20, 31]) - 1

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from support import fit, make_data
 
+from slang.core.errors import SlangError
+from slang.core.notes import collecting
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
-from slang.errors import SlangError
 from slang.formula.layout import Term
-from slang.notes import collecting
 
 CARS = read_table(bundled_path("mtcars"))
 CARS = CARS.with_columns({"am": CARS["am"].as_factor()})

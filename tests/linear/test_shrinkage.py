@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from support import fit, make_data
 
+from slang.core.errors import SlangError
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
-from slang.errors import SlangError
 from slang.formula.frame import Data
-from slang.learners import LEARNERS
+from slang.models.learner import LEARNERS
 
 CARS = make_data(read_table(bundled_path("mtcars")).without("model"), "mpg")
 

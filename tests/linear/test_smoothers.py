@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from support import fit, make_data, rows_of, run_spec
 
+from slang.core.errors import SlangError
+from slang.core.notes import collecting
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
-from slang.errors import SlangError
 from slang.formula.frame import Frame
-from slang.learners import LEARNERS
-from slang.notes import collecting
+from slang.models.learner import LEARNERS
 
 CARS = read_table(bundled_path("mtcars"))
 
@@ -59,14 +59,14 @@ def test_loess_holds_its_edge_outside_the_training_range():
 
 def test_loess_says_what_it_will_cost_before_it_starts():
     data = make_data(dict(zip("abcy", np.random.default_rng(6).normal(size=(4, 200_000)))), "y")
-    settle = LEARNERS["loess"].settle
+    resolve_params = LEARNERS["loess"].resolve_params
     with collecting() as notes:
-        settle(data, {"span": 0.75})
+        resolve_params(data, {"span": 0.75})
         assert not notes
-        settle(data, {"span": 0.01})
+        resolve_params(data, {"span": 0.01})
     assert "slow" in notes[0].message
     with pytest.raises(SlangError, match="hours"):
-        settle(data, {"span": 0.00005})
+        resolve_params(data, {"span": 0.00005})
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ import pytest
 from scipy import stats
 from sklearn import metrics as sk
 
-from slang.evaluation.metrics import METRICS, Scored, Undefined
-from slang.evaluation.metrics._by_class import against_rest
-from slang.evaluation.metrics._curves import pr_points, roc_points
-from slang.learners import Prediction
+from slang.tasks.metrics import METRICS, Scored, Undefined
+from slang.tasks.metrics.by_class import against_rest
+from slang.tasks.metrics.curves import pr_points, roc_points
+from slang.tasks.prediction import Prediction
 from tests.support import rows_of, run_spec
 
 

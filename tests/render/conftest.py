@@ -3,10 +3,10 @@ import io
 import numpy as np
 import pytest
 
-from slang.blocks import Axis, Branch, Chart, Grid, Layer, Shown, Text, Tree
 from slang.data.table import Table
-from slang.output import Output, Section
 from slang.render.terminal import make_console, render_section
+from slang.reports.blocks import Axis, Branch, Chart, Grid, Layer, Shown, Text, Tree
+from slang.reports.output import Output, Section
 
 AWKWARD = ("<b>", "[red]", "a:smile:c", "$x$", "_x", "\x1b[31m", "收入", "a|b", "&amp;", "**x**", "</script>")
 

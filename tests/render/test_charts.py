@@ -5,14 +5,14 @@ import numpy as np
 import pytest
 from rich.cells import cell_len
 
-from slang.blocks import Axis, Chart, Layer, Shown
-from slang.output import Section
 from slang.render.figure import chart_picture
 from slang.render.html import render_fragment
 from slang.render.palette import Palette
 from slang.render.scale import Scale
 from slang.render.scene import Box, scene_of
 from slang.render.terminal import render_section
+from slang.reports.blocks import Axis, Chart, Layer, Shown
+from slang.reports.output import Section
 
 MARKS = ("line", "points", "bars", "box", "band", "segments", "regions", "guide")
 

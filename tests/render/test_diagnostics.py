@@ -4,9 +4,9 @@ import sys
 import pytest
 from rich.cells import cell_len
 
-from slang.errors import SlangError, Span
-from slang.output import Diagnostic
+from slang.core.errors import SlangError, Span
 from slang.render.diagnostics import render_diagnostic
+from slang.reports.output import Diagnostic
 
 
 def pointing_at(word, source):

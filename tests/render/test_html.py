@@ -7,10 +7,10 @@ import subprocess
 
 import pytest
 
-from slang.blocks import Grid, Text
 from slang.data.table import Table
-from slang.output import Diagnostic
 from slang.render.html import render_fragment, render_page
+from slang.reports.blocks import Grid, Text
+from slang.reports.output import Diagnostic
 
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "

@@ -6,10 +6,10 @@ import matplotlib
 import pytest
 from matplotlib import font_manager
 
-from slang.blocks import Branch, Grid, Shown, Text, Tree
+from slang.core.errors import SlangError
 from slang.data.table import Table
-from slang.errors import SlangError
 from slang.render.image import write_image
+from slang.reports.blocks import Branch, Grid, Shown, Text, Tree
 
 
 def written(path, *blocks):

@@ -1,10 +1,10 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from slang.blocks import Branch, Grid, Shown, Text, Tree
 from slang.data.table import Table
-from slang.output import Diagnostic, Output, Section
 from slang.render.markdown import render_markdown
+from slang.reports.blocks import Branch, Grid, Shown, Text, Tree
+from slang.reports.output import Diagnostic, Output, Section
 
 
 def parsed(markdown):

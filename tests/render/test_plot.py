@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from slang.blocks import Chart, Grid, Tree
 from slang.data.table import Table
-from slang.session import Session
+from slang.reports.blocks import Chart, Grid, Tree
+from slang.session.session import Session
 
 
 def shown(spec, **columns):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from rich.cells import cell_len
 
-from slang.blocks import Branch, Grid, Text, Tree
 from slang.data.table import Column, Table
 from slang.render.sheet import sheet_of
+from slang.reports.blocks import Branch, Grid, Text, Tree
 
 SCORES = Grid(
     Table.of(

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from slang.repl.entries import entries, waits
-from slang.repl.shell import Shell
-from slang.runtime.threads import Threads
-from slang.session import Session
+from slang.cli.repl.entries import entries, waits
+from slang.cli.repl.shell import Shell
+from slang.engine.threads import Threads
+from slang.session.session import Session
 
 
 @pytest.fixture

@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 
 import slang
-from slang.store.codec import field_types
+from slang.core.tags import CLASSES, TAGS
+from slang.engine.store.codec import field_types
 from slang.syntax.tree import Node
-from slang.tags import CLASSES, TAGS
 
 PINNED = Path(__file__).with_name("pins.txt")
 PLAIN = {Node: "expression", np.ndarray: "array", type(None): "None", ...: "...", typing.Any: "any"}

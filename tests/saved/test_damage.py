@@ -36,7 +36,7 @@ def test_a_newer_file(tmp_path):
     assert "has format 3" in refusal(tmp_path / "m.slm")
 
 
-@pytest.mark.parametrize("name", ["builtins:dict", "slang.session:Session", "table"])
+@pytest.mark.parametrize("name", ["builtins:dict", "slang.session.session:Session", "table"])
 def test_format_1_makes_only_the_classes_of_models(name, tmp_path):
     fuzzer.write_signed(tmp_path / "m.slm", {"class": name, "fields": {}}, b"")
     assert "is not a part of a model" in refusal(tmp_path / "m.slm")

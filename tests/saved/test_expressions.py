@@ -7,8 +7,8 @@ import struct
 
 import pytest
 
-from slang.store.codec import Encoder, NotPlain, decode
-from slang.store.format1 import _SYNTAX, migrated
+from slang.engine.store.codec import Encoder, NotPlain, decode
+from slang.engine.store.format1 import _SYNTAX, migrated
 from slang.syntax import tree
 from slang.syntax.parser import parse
 

@@ -8,14 +8,14 @@ import pandas as pd
 import pytest
 import zoo
 
-from slang.composites import COMPOSITES
-from slang.learners import LEARNERS
-from slang.plan.pipeline import Predictor
-from slang.steps import STEPS, Adjustment, Transform
-from slang.store.slm import load_models
+from slang.core.tags import TAGS
+from slang.engine.store.slm import load_models
+from slang.models.candidate import COMPOSITES
+from slang.models.learner import LEARNERS
+from slang.models.pipeline import Predictor
+from slang.models.step import STEPS, Adjustment, Transform
 from slang.syntax import tree
 from slang.syntax.parser import parse
-from slang.tags import TAGS
 
 RELEASED = sorted(Path(__file__).parent.glob("version*/*.slm"))
 CANNOT_PREDICT = {"apriori", "glasso"}

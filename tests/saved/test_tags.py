@@ -9,10 +9,10 @@ import pins
 import pytest
 import zoo
 
-from slang import tags
-from slang.learners import LEARNERS
-from slang.store.codec import Encoder, NotInstalled, NotPlain, decode, field_types
-from slang.tags import stored
+from slang.core import tags
+from slang.core.tags import stored
+from slang.engine.store.codec import Encoder, NotInstalled, NotPlain, decode, field_types
+from slang.models.learner import LEARNERS
 
 LOADED = """
 import json, sys, slang

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from slang.data.table import Column, Table
-from slang.session import Session
-from slang.store.slm import FORMAT
+from slang.engine.store.slm import FORMAT
+from slang.session.session import Session
 
 VERSION_1 = Path(__file__).with_name("version1")
 CLASSES, TWO, NUMBER = "kind ~ a + b + colour", "flag ~ a + b + colour", "y ~ a + b + colour"

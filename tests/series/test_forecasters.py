@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 from support import notes_of, rows_of, run_spec
 
-from slang.series.library import library
-from slang.series.models import Smoothed
+from slang.models.forecasting.forecaster import Smoothed
+from slang.models.forecasting.library import library
 
 AIR = 'data("airpassengers")\npassengers ~ month'
 ALL = "naive; snaive; drift; ets; arima; theta; stl"
@@ -136,7 +136,7 @@ def test_a_saved_model_predicts_later_times_without_the_library(tmp_path):
     )
     output = run_spec(f'data("airpassengers")\n{spec}', folder=tmp_path)
     script = (
-        "import sys; from pathlib import Path; from slang.session import Session\n"
+        "import sys; from pathlib import Path; from slang.session.session import Session\n"
         'output = Session().run(\'predict(load("m.slm"), "new.csv")\')\n'
         "assert 'statsforecast' not in sys.modules and not output.errors, output.errors\n"
         "print(*output.sections[-1].shown.tables[0]['predicted'].values)"

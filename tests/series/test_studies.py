@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from support import notes_of, rows_of, run_spec
 
-from slang.blocks import Chart, Grid
-from slang.plan import intervals
+from slang.models.forecasting import intervals
+from slang.reports.blocks import Chart, Grid
 
 
 def walks(count, length, seed=0):

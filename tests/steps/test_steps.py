@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from support import make_data
 
+from slang.core.errors import SlangError
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
-from slang.errors import SlangError
 from slang.formula.frame import Frame
 from slang.formula.layout import Layout, Term
-from slang.learners import Prediction
-from slang.steps import STEPS
-from slang.steps._relevance import correlations, information_gains
+from slang.models.step import STEPS
+from slang.models.steps._relevance import correlations, information_gains
+from slang.tasks.prediction import Prediction
 
 IRIS = make_data(read_table(bundled_path("iris")), "Species")
 BEFORE = [

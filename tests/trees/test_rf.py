@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from support import fit, make_data
 
+from slang.core.errors import SlangError
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
 from slang.data.table import Column
-from slang.errors import SlangError
-from slang.learners import LEARNERS
-from slang.trees.forest_fit import bags
+from slang.models.learner import LEARNERS
+from slang.models.trees.forest_fit import bags
 
 
 def table(name):

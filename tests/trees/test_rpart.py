@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from support import fit, make_data
 
+from slang.core.errors import SlangError
+from slang.core.notes import collecting
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
 from slang.data.table import Column
-from slang.errors import SlangError
 from slang.formula.frame import Frame
-from slang.learners import LEARNERS
-from slang.notes import collecting
-from slang.trees.cart_fit import Fitting
+from slang.models.learner import LEARNERS
+from slang.models.trees.cart_fit import Fitting
 
 
 def table(name):

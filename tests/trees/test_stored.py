@@ -9,7 +9,7 @@ from support import fit, make_data
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
 from slang.data.table import Column
-from slang.trees.packed import PackedTrees
+from slang.models.trees.packed import PackedTrees
 
 
 @pytest.mark.parametrize("copies", [1, 40])

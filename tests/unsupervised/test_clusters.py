@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from support import fit, make_data
 
+from slang.core.errors import SlangError
+from slang.core.notes import collecting
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
-from slang.errors import SlangError
-from slang.learners import LEARNERS
-from slang.notes import collecting
-from slang.unsupervised.mixture import STRUCTURES, fit_mixture
+from slang.models.learner import LEARNERS
+from slang.models.unsupervised.mixture import STRUCTURES, fit_mixture
 
 FLOWERS = read_table(bundled_path("iris"))
 IRIS = make_data(FLOWERS.without("Species"))

@@ -1,7 +1,7 @@
 import numpy as np
 from support import notes_of, rows_of, run_spec
 
-from slang.blocks import Chart, Text
+from slang.reports.blocks import Chart, Text
 
 ARRESTS = 'data("usarrests")\n'
 

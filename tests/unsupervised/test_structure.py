@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from support import fit, make_data
 
+from slang.core.errors import SlangError
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
-from slang.errors import SlangError
 
 ARRESTS = make_data(read_table(bundled_path("usarrests")).without("state"))
 
@@ -136,7 +136,7 @@ def test_damaged_training_rows_never_reach_the_neighbour_search(name):
 def test_lof_gives_the_same_scores_when_it_cannot_keep_the_neighbours(monkeypatch):
     data = data_of(np.random.default_rng(3).normal(size=(300, 2)).round(1))
     kept = fit("lof", data, k=6).scores
-    monkeypatch.setattr("slang.learners.lof.MOST_KEPT", 0)
+    monkeypatch.setattr("slang.models.unsupervised.lof.MOST_KEPT", 0)
     assert np.array_equal(fit("lof", data, k=6).scores, kept)
 
 

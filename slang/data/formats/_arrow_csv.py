@@ -10,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
+from slang.core.errors import listing
+from slang.core.parallel import checkpoint
 from slang.data import numbers
 from slang.data.arrow import dictionary_cells, fixed_width
 from slang.data.cells import Cells, Reading
 from slang.data.formats._layout import Batch, Layout
 from slang.data.formats._text import TextFile, is_gzipped
 from slang.data.table import Array, Column
-from slang.errors import listing
-from slang.parallel import checkpoint
 
 _UNLIKE = re.compile('\0 +"|\r')
 

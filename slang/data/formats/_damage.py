@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from slang.core.errors import SlangError
 from slang.data.cells import Reading
-from slang.errors import SlangError
 
 
 @contextmanager

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from slang.core.errors import SlangError, counted
 from slang.data import numbers
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading
 from slang.data.dates import is_date
 from slang.data.levels import tidy
 from slang.data.table import Array, Column
-from slang.errors import SlangError, counted
 
 HEAD_ROWS = 100
 # Some rows of each column, and which of those rows are empty in all the columns already typed.

@@ -15,8 +15,8 @@ from typing import Any
 
 import numpy as np
 
+from slang.core.limits import check_matrix
 from slang.data.table import Array
-from slang.limits import check_matrix
 
 PAIRS, LOGICAL, INTEGER, DOUBLE, TEXT, LIST = 2, 10, 13, 14, 16, 19
 _SYMBOL, _ENVIRONMENT, _STRING, _COMPLEX, _EXPRESSION, _BYTECODE = 1, 4, 9, 15, 20, 21

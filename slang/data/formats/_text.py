@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+from slang.core.errors import SlangError
 from slang.data.cells import Reading
-from slang.errors import SlangError
 
 _BLOCK = 1 << 18
 _ENCODINGS = {"cp1252": "Windows-1252", "gb18030": "GB18030", "utf_16": "UTF-16", "utf_32": "UTF-32"}

@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 
+from slang.core.errors import SlangError, counted, listing
+from slang.core.limits import check_matrix
+from slang.core.parallel import checkpoint
 from slang.data import dates, numbers
 from slang.data.cells import Cells, Raw, Reading, declared_factor
 from slang.data.formats._text import TextFile
 from slang.data.table import Column
-from slang.errors import SlangError, counted, listing
-from slang.limits import check_matrix
-from slang.parallel import checkpoint
 
 OPTIONS = ("encoding",)
 

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import numpy as np
 
+from slang.core.errors import SlangError, counted
+from slang.core.parallel import checkpoint
+from slang.core.params import spelled
 from slang.data import numbers
 from slang.data.cells import Cells, Raw, Reading
 from slang.data.formats._layout import HEAD_ROWS, Batch, Layout, Row, cleared, find_layout
 from slang.data.formats._text import TextFile, not_text, plain_suffix
 from slang.data.table import Column
-from slang.errors import SlangError, counted
-from slang.parallel import checkpoint
-from slang.params import spelled
 
 OPTIONS = ("sep", "dec", "header", "names", "skip", "na", "encoding")
 # What `write` puts a quote mark before, so that a spreadsheet does not run it.

@@ -17,15 +17,15 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from slang.core.errors import SlangError, listing
+from slang.core.limits import check_matrix
+from slang.core.params import spelled
 from slang.data.cells import Cells, Raw, Reading
 from slang.data.formats._damage import read_as
 from slang.data.formats._formulas import formulas_without_values
 from slang.data.formats._layout import HEAD_ROWS, Layout, Row, cleared, find_layout
 from slang.data.numbers import are_exact, is_number
 from slang.data.table import Column
-from slang.errors import SlangError, listing
-from slang.limits import check_matrix
-from slang.params import spelled
 
 OPTIONS = ("sheet", "dec", "header", "names", "skip", "na")
 

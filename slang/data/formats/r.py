@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from slang.core.errors import SlangError, listing
+from slang.core.params import spelled
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading, declared_factor
 from slang.data.formats._codes import decoded
 from slang.data.formats._damage import read_as
 from slang.data.formats._r_objects import DOUBLE, INTEGER, LIST, LOGICAL, PAIRS, TEXT, RObject, saved_object
 from slang.data.numbers import are_exact
 from slang.data.table import Array, Column
-from slang.errors import SlangError, listing
-from slang.params import spelled
 
 OPTIONS = ("sheet",)
 

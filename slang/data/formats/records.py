@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from slang.core.errors import SlangError
+from slang.core.limits import check_matrix
 from slang.data.cells import Cells, Raw, Reading
 from slang.data.formats._text import TextFile
 from slang.data.numbers import are_exact
 from slang.data.table import Column
-from slang.errors import SlangError
-from slang.limits import check_matrix
 
 OPTIONS = ("encoding",)
 

@@ -1,0 +1,30 @@
+"""The REPL. What the prompt needs is imported first, and the rest behind it."""
+
+from __future__ import annotations
+
+import logging
+import signal
+import sys
+from argparse import Namespace
+
+from slang.cli.signals import Stopper
+
+
+def main(arguments: Namespace) -> int:
+    if not sys.stdin.isatty():
+        from slang.cli.repl.shell import Shell
+
+        return Shell().run_stream(sys.stdin.buffer)
+    from slang.cli.repl.terminal import Terminal
+
+    terminal = Terminal()
+    # When the terminal hangs up, the prompt cannot restore it, and asyncio would log that with a traceback.
+    logging.getLogger("asyncio").disabled = True
+    # Ctrl-C only stops a statement, so the other signals need an exception of their own.
+    Stopper(SystemExit).install()
+    signal.signal(signal.SIGINT, terminal.interrupt)
+    try:
+        terminal.converse()
+    except SystemExit:
+        raise KeyboardInterrupt from None
+    return 0

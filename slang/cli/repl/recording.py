@@ -1,0 +1,92 @@
+"""A session that scores a bound study at once, and keeps a record of the statements that worked."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from slang.cli.repl.transcript import Worked
+from slang.compiler.files import refuse_replacing
+from slang.editor.about import about_value
+from slang.engine.results.result import Entry, Result
+from slang.reports.blocks import Shown
+from slang.session.interpreter import Interpreter
+from slang.session.session import Session
+from slang.syntax import tree
+
+
+@dataclass
+class RecordingSession(Session):
+    """`say` is told what each silent statement did. `inputs` are the files that no statement may replace."""
+
+    say: Callable[[str], None] = lambda message: None
+    worked: list[Worked] = field(default_factory=list)
+    inputs: set[Path] = field(default_factory=set)
+    written: set[Path] = field(default_factory=set)
+
+    def _interpreter(self, *arguments: Any) -> Interpreter:
+        made = super()._interpreter(*arguments)
+        made.files.earlier = self.written
+        return _Recorder(**vars(made), session=self, text=arguments[-1].source)
+
+
+@dataclass(kw_only=True)
+class _Recorder(Interpreter):
+    """`paths` gathers the names that this text has used for files."""
+
+    session: RecordingSession
+    text: str
+    paths: set[str] = field(default_factory=set)
+
+    def source(self, path: str) -> Path:
+        self.paths.add(path)
+        return super().source(path)
+
+    def destination(self, path: str) -> Path:
+        self.paths.add(path)
+        found = super().destination(path)
+        refuse_replacing(found, self.session.inputs)
+        return found
+
+    def statement(self, node: tree.Node) -> Shown | None:
+        if self.checking:
+            return super().statement(node)
+        before = self.state.copy()
+        try:
+            shown = super().statement(node)
+            told = self._resolve_params(node, before.table)
+        except BaseException:
+            # A statement that fails or is stopped changes nothing, so the record reproduces the state.
+            vars(self.state).update(vars(before))
+            raise
+        self.session.worked.append(Worked(self.text, node, self.files.folder, self.paths))
+        self.session.inputs.update(self.files.read.values())
+        self.session.written.update(self.files.written)
+        if told:
+            self.session.say(told)
+        return shown
+
+    def _resolve_params(self, node: tree.Node, table_before: object) -> str | None:
+        if isinstance(node, tree.Binding):
+            value = self.state.bindings[node.name]
+            best = _scored(value) if isinstance(value, Result) else ""
+            return f"{node.name} is {about_value(value)}{best}."
+        if self.state.table is not table_before:
+            return f"The data is {about_value(self.state.table)}."
+        return None
+
+
+def _scored(result: Result) -> str:
+    """Does the study's work now, so that its reports answer at once, and names the winner."""
+    if not result.study.on:
+        result.values(Entry.fitted)
+        return ""
+    result.scored(*result.study.on)
+    rankings = result.rankings()
+    if len(rankings) != 1 or not rankings[0]:
+        return ""
+    best, metric = rankings[0][0], result.study.metrics[0]
+    score = f"{metric.name} {result.score(best, result.study.on[0], metric).value:.4g}"
+    return f"; {best.label} is best, {score}" if len(result.entries) > 1 else f"; {score}"

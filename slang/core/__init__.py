@@ -1,0 +1,1 @@
+"""What every stage uses: errors, notes, limits, parameters, the registry, jobs, threads and kernels."""

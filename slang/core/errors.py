@@ -1,0 +1,158 @@
+"""What slang tells users when a spec or its input is wrong."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+INTERNAL = "slang itself failed here"
+
+
+class Span(NamedTuple):
+    """A stretch of a spec, as character offsets."""
+
+    start: int
+    end: int
+
+
+class SlangError(Exception):
+    """A mistake that the user can mend. Code that knows no span leaves it to `located`."""
+
+    def __init__(self, message: str, hint: str | None = None, span: Span | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+        self.span = span
+
+    @property
+    def parts(self) -> list[SlangError]:
+        return [self]
+
+
+class SeveralErrors(SlangError):
+    def __init__(self, errors: list[SlangError]) -> None:
+        super().__init__("\n".join(error.message for error in errors))
+        self.errors = errors
+
+    @property
+    def parts(self) -> list[SlangError]:
+        return self.errors
+
+
+class RunAborted(SlangError):
+    """The run cannot go on, though the spec may be right."""
+
+
+class Deferred(SlangError):
+    """Not a mistake, and never shown: this cannot be checked until something is fitted or mended."""
+
+    def __init__(self) -> None:
+        super().__init__("Not known yet.")
+
+
+class ErrorCollector:
+    """Gathers the errors of independent checks, so that users see them all at once."""
+
+    def __init__(self) -> None:
+        self.found: list[SlangError] = []
+
+    @contextmanager
+    def at(self, span: Span | None = None) -> Iterator[None]:
+        try:
+            with located(span):
+                yield
+        except SlangError as error:
+            self.found += error.parts
+
+    def raise_real(self) -> None:
+        """Raises what was found, unless it was all Deferred."""
+        self.found = [error for error in self.found if not isinstance(error, Deferred)]
+        self.raise_any()
+
+    def raise_any(self) -> None:
+        if self.found:
+            raise self.found[0] if len(self.found) == 1 else SeveralErrors(self.found)
+
+
+@contextmanager
+def located(span: Span | None) -> Iterator[None]:
+    """Points errors that have no place yet at `span`."""
+    try:
+        yield
+    except SlangError as error:
+        for part in error.parts:
+            part.span = part.span or span
+        raise
+
+
+def unexpected(error: BaseException) -> RunAborted:
+    """The error to show for an exception that slang did not foresee. SLANG_DEBUG lets it through."""
+    if isinstance(error, MemoryError):
+        return RunAborted("This ran out of memory.", "Use fewer rows or columns.")
+    if os.environ.get("SLANG_DEBUG"):
+        raise error
+    hint = "Please report it. SLANG_DEBUG=1 shows where."
+    return RunAborted(f"{INTERNAL}: {type(error).__name__}: {error}", hint)
+
+
+def require_extra(user: str, extra: str, package: str) -> None:
+    """Refuses to go on if the package that one of slang's optional extras brings is not installed."""
+    from importlib.util import find_spec
+
+    if find_spec(package) is None:
+        hint = f'In a clone of slang, run `pip install ".[{extra}]"`.'
+        raise SlangError(f"{user} needs the `{extra}` extra, which is not installed.", hint)
+
+
+def nearest(name: str, choices: Iterable[str]) -> str | None:
+    """The choice that `name` is a near typo of, if there is one. Case and separators do not count."""
+    typed = _letters(name)
+    if not 0 < len(typed) <= 100:
+        return None
+    spellings = [(_letters(choice), choice) for choice in choices]
+    for edits in range(3 if len(typed) >= 8 else 2):
+        for letters, choice in spellings:
+            # In a short name, another letter makes another word: `lag` is no slip for `log`.
+            short = max(len(typed), len(letters)) < 4 or len(typed) == len(letters) == 4
+            if _within(typed, letters, edits) and (not short or set(typed) == set(letters)):
+                return choice
+    return None
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[._\s]", "", name.casefold())
+
+
+def _within(a: str, b: str, edits: int) -> bool:
+    """Whether so many letters added, dropped, changed or swapped with the next can turn `a` into `b`."""
+    if a == b or not edits or abs(len(a) - len(b)) > edits:
+        return a == b
+    same = next((at for at, (x, y) in enumerate(zip(a, b)) if x != y), min(len(a), len(b)))
+    a, b = a[same:], b[same:]
+    tries = (a[1:], b), (a, b[1:]), (a[1:], b[1:]), (a[1:2] + a[:1] + a[2:], b)
+    return any(_within(first, second, edits - 1) for first, second in tries)
+
+
+def did_you_mean(name: str, choices: Iterable[str]) -> str | None:
+    close = nearest(name, choices)
+    return close and f"Did you mean `{close}`?"
+
+
+def suggest(name: str, choices: Iterable[str]) -> str | None:
+    """A hint for an unknown name: the valid one that it misspells, else what there is to choose from."""
+    choices = list(choices)
+    return did_you_mean(name, choices) or (f"Choose from {listing(choices, 12)}." if choices else None)
+
+
+def listing(names: Iterable[object], most: int = 6) -> str:
+    """Names in backticks, cut short when there are many."""
+    quoted = [f"`{name}`" for name in names]
+    more = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
+    return ", ".join(quoted[:most]) + more
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

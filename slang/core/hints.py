@@ -1,0 +1,54 @@
+"""Hints for names that come from R or Python. They are listed in `equivalents.toml`, beside this file."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from slang.core.errors import did_you_mean, listing, suggest
+
+CALLS = ("model", "step", "scheme", "metric", "report", "verb", "function")
+
+
+@functools.cache
+def equivalents() -> dict[str, Any]:
+    import tomllib
+
+    return tomllib.loads(Path(__file__).with_name("equivalents.toml").read_text("utf-8"))
+
+
+def call_hint(name: str, valid: Collection[str], kinds: Sequence[str] = CALLS) -> str | None:
+    """A hint for an unknown model, function or other call: its equivalent, or the name that it misspells."""
+    ours = _look_up(name, valid, (equivalents()[kind] for kind in kinds))
+    return did_you_mean(name, valid) if ours is None else _worded(name, ours)
+
+
+def parameter_hint(call: str, name: str, valid: Collection[str]) -> str | None:
+    """The equivalent of a parameter that `call` lacks, if the table lists it."""
+    sections = equivalents()["parameter"]
+    ours = _look_up(name, valid, [sections.get(call, {}), sections["*"]])
+    return None if ours is None else _worded(name, ours)
+
+
+def word_hint(word: str, valid: Collection[str]) -> str | None:
+    """A hint for a word that is not among those that a parameter takes."""
+    ours = _look_up(word, valid, [equivalents()["word"]])
+    if ours == "":
+        return f"slang has no equivalent of `{word}` here. Choose from {listing(valid, 12)}."
+    return _worded(word, f'"{ours}"') if ours in valid else suggest(word, valid)
+
+
+def _look_up(name: str, valid: Collection[str], sections: Iterable[dict[str, str]]) -> str | None:
+    """The table's value for a name in any case, unless only its case keeps it from being valid."""
+    if name.casefold() in map(str.casefold, valid):
+        return None
+    rows = (row for section in sections for row in section.items())
+    return next((ours for names, ours in rows if name.casefold() in names.casefold().split()), None)
+
+
+def _worded(name: str, ours: str) -> str:
+    if not ours:
+        return f"slang has no equivalent of `{name}`."
+    return ours if ours.endswith(".") else f"In slang, write `{ours}`."

@@ -1,0 +1,94 @@
+"""The decorator for compiled code. Importing this imports numba, so only kernel modules do.
+
+Every use of numba's internals is in this file. `pyproject.toml` bounds numba's version for their sake, and
+`tests/runtime/test_kernels.py` tries them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from slang.core.notes import announce
+from slang.core.parallel import importing
+from slang.core.stamp import function_stamp
+
+with importing:
+    import numba
+    from numba.core.caching import FunctionCache
+    from numba.core.runtime import rtsys
+    from numba.cpython.unsafe import numbers
+
+# Inside a kernel each is one machine instruction that gives an integer.
+leading_zeros: Any = numbers.leading_zeros
+trailing_zeros: Any = numbers.trailing_zeros
+
+
+def kernel(
+    function: Callable[..., Any] | None = None,
+    *,
+    allocates: bool = True,
+    from_python: bool = True,
+    **options: Any,
+) -> Any:
+    """Compiles a function on first use, keeps the machine code on disk, and runs it without the GIL.
+
+    A kernel that makes no array may say `allocates=False`. It then counts no references, so handing an array
+    to another kernel costs nothing. One that only kernels call compiles sooner with `from_python=False`.
+    Other options go to `numba.njit`.
+    """
+    if function is None:
+        return lambda function: kernel(function, allocates=allocates, from_python=from_python, **options)
+    options |= {"_nrt": allocates, "no_cpython_wrapper": not from_python, "no_cfunc_wrapper": True}
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    try:
+        compiled._cache = _KernelCache(compiled)
+    except RuntimeError:  # There is no folder to write to, so each process compiles.
+        compiled._cache.load_overload = lambda signature, context: _before_compiling(context)
+    return compiled
+
+
+def _before_compiling(context: Any) -> None:
+    announce("Compiling slang's kernels. This happens once and takes a few seconds.")
+    with importing:
+        context.refresh()
+
+
+class _KernelCache(FunctionCache):
+    """numba's cache of one kernel, made to notice more edits, load sooner and survive damage."""
+
+    def __init__(self, compiled: Any) -> None:
+        super().__init__(compiled.py_func)
+        self.compiled = compiled
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        """numba watches only the kernel's own file, and not the code and constants that it compiles in."""
+        return super()._index_key(signature, codegen), function_stamp(self.compiled), _fields(signature)
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """numba would first load its whole compiler, which takes longer than most small studies."""
+        rtsys.initialize(context)
+        try:
+            if (loaded := self._load_overload(signature, context)) is not None:
+                return loaded
+        except Exception:  # A damaged file can raise anything, and numba would read it again to save.
+            self._empty_index()
+        return _before_compiling(context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        """A full disk costs the next run a compilation, and this one nothing."""
+        try:
+            super().save_overload(signature, compiled)
+        except Exception:  # The index is written first, so it may now name a file of older code.
+            self._empty_index()
+
+    def _empty_index(self) -> None:
+        with suppress(OSError):
+            self.flush()
+
+
+def _fields(types: Any) -> tuple[Any, ...]:
+    """The field names of the named tuples among numba types. numba's own key leaves their order out."""
+    tuples = (each for each in types if isinstance(each, numba.types.BaseTuple))
+    return tuple((getattr(each, "fields", ()), _fields(each)) for each in tuples)

@@ -1,0 +1,213 @@
+"""Parameter rules as data. One rule feeds checking, help, completion and the reference page."""
+
+from __future__ import annotations
+
+import math
+import os
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, Literal
+
+from slang.core.errors import SlangError, listing
+from slang.core.hints import word_hint
+
+REQUIRED: Any = type("Required", (), {"__repr__": lambda _: "required"})()
+
+
+def spelled(value: Any) -> str:
+    """A plain value as a spec writes it."""
+    if value is None:
+        return "NA"
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, str):
+        return '"' + value.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+    if isinstance(value, tuple | list):
+        return f"c({', '.join(map(spelled, value))})"
+    return f"{value:.15g}" if isinstance(value, int | float) else str(value)
+
+
+@dataclass(frozen=True)
+class Param:
+    """A rule for one plain value. A default of None stands for "absent", which `doc` explains.
+
+    `many` takes a vector and gives a tuple. Without it, a vector makes variants of a model or step.
+    """
+
+    doc: str
+    default: Any = REQUIRED
+    _: KW_ONLY
+    many: bool = False
+    wanted: ClassVar[str] = "a value"
+
+    def expected(self) -> str:
+        return self.wanted
+
+    def accepts(self, value: Any) -> bool:
+        return True
+
+    def checked(self, name: str, value: Any) -> Any:
+        if not self.accepts(value):
+            raise SlangError(f"`{name}` must be {self.expected()}, not {spelled(value)}.", self.hint(value))
+        return value
+
+    def hint(self, value: Any) -> str | None:
+        return self.doc
+
+
+@dataclass(frozen=True)
+class Number(Param):
+    """`low` and `high` are allowed values, `above` and `below` are not. `words` are allowed texts.
+
+    `simpler` says which way makes a simpler model, for the one-standard-error rule.
+    """
+
+    _: KW_ONLY
+    low: float | None = None
+    high: float | None = None
+    above: float | None = None
+    below: float | None = None
+    words: tuple[str, ...] = ()
+    simpler: Literal["lower", "higher"] = "lower"
+    wanted: ClassVar[str] = "a number"
+
+    def expected(self) -> str:
+        bounds = {"at least": self.low, "above": self.above, "at most": self.high, "below": self.below}
+        said = " and ".join(f"{word} {bound:,.15g}" for word, bound in bounds.items() if bound is not None)
+        return " or ".join([f"{self.wanted} ({said})" if said else self.wanted, *map(spelled, self.words)])
+
+    def accepts(self, value: Any) -> bool:
+        if isinstance(value, bool) or not isinstance(value, int | float):
+            return value in self.words
+        return (
+            math.isfinite(value)
+            and (self.low is None or value >= self.low)
+            and (self.high is None or value <= self.high)
+            and (self.above is None or value > self.above)
+            and (self.below is None or value < self.below)
+        )
+
+    def checked(self, name: str, value: Any) -> Any:
+        value = super().checked(name, value)
+        return value if isinstance(value, str) or isinstance(self, Whole) else float(value)
+
+    def hint(self, value: Any) -> str | None:
+        return word_hint(value, self.words) if self.words and isinstance(value, str) else self.doc
+
+
+@dataclass(frozen=True)
+class Whole(Number):
+    wanted: ClassVar[str] = "a whole number"
+
+    def accepts(self, value: Any) -> bool:
+        fits = isinstance(value, str) or (isinstance(value, int) and abs(value) < 2**31)
+        return fits and super().accepts(value)
+
+
+@dataclass(frozen=True)
+class Flag(Param):
+    wanted: ClassVar[str] = "TRUE or FALSE"
+
+    def accepts(self, value: Any) -> bool:
+        return isinstance(value, bool)
+
+
+@dataclass(frozen=True)
+class Text(Param):
+    wanted: ClassVar[str] = "text in quotes"
+
+    def accepts(self, value: Any) -> bool:
+        return isinstance(value, str)
+
+
+@dataclass(frozen=True)
+class OutputName(Text):
+    """The name of a file to write. Its ending must fit the format, so that it replaces no file of another.
+
+    `holds` says what the file is for, as in "a model".
+    """
+
+    _: KW_ONLY
+    holds: str
+    endings: tuple[str, ...]
+
+    def checked(self, name: str, value: Any) -> Any:
+        self.require(super().checked(name, value))
+        return value
+
+    def require(self, file: str) -> None:
+        if not os.path.splitext(file)[1] or not file.lower().endswith(self.endings):
+            choice = listing(self.endings, 20)
+            wanted = choice if len(self.endings) == 1 else f"one of {choice}"
+            message = f"`{file}` names no format that {self.holds} can be written in."
+            raise SlangError(message, f"End the name in {wanted}.")
+
+
+MODEL_FILE = OutputName("The file to write, whose name ends in `.slm`.", holds="a model", endings=(".slm",))
+PAGE_FILE = OutputName("The page to write.", holds="a page", endings=(".html", ".htm"))
+SPEC_FILE = OutputName("The spec to write.", holds="a spec", endings=(".sl",))
+
+
+@dataclass(frozen=True)
+class Choice(Param):
+    """One of a few words, with or without quotes."""
+
+    _: KW_ONLY
+    words: tuple[str, ...]
+
+    def expected(self) -> str:
+        return " or ".join(map(spelled, self.words))
+
+    def accepts(self, value: Any) -> bool:
+        return value in self.words
+
+    def hint(self, value: Any) -> str | None:
+        return word_hint(str(value), self.words)
+
+
+@dataclass(frozen=True)
+class ColumnName(Text):
+    """A column's name, with or without quotes. A study's `.` leaves that column out."""
+
+    wanted: ClassVar[str] = "a column"
+
+
+@dataclass(frozen=True)
+class Named(Param):
+    """A vector whose entries carry names, `c(zip="factor")`; gives a dict."""
+
+    wanted: ClassVar[str] = 'named entries, as in c(a="b")'
+
+
+@dataclass(frozen=True)
+class Value(Param):
+    """Something richer than a plain value.
+
+    "table" gives a Table, read from a path or a bundled name if need be; "result" a study's result;
+    "rows" a function that takes the training columns' types and gives the table read with them;
+    "vector" a Column; "any" whatever the argument evaluates to.
+    """
+
+    _: KW_ONLY
+    kind: Literal["table", "rows", "result", "vector", "any"] = "any"
+
+    def expected(self) -> str:
+        said = {"result": "a study's result", "vector": "a vector", "any": "a value"}
+        return said.get(self.kind, "a table or a path")
+
+
+@dataclass(frozen=True)
+class Quoted(Param):
+    """An argument that is not evaluated: the function gets its syntax tree."""
+
+    wanted: ClassVar[str] = "an expression"
+
+
+@dataclass(frozen=True)
+class Part(Param):
+    """Another part of a study, written as it would be there."""
+
+    _: KW_ONLY
+    kind: Literal["learner", "scheme", "metric"]
+
+    def expected(self) -> str:
+        return "a model" if self.kind == "learner" else f"a {self.kind}"

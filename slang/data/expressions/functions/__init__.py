@@ -1,0 +1,89 @@
+"""The functions of expressions, by family."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+
+from slang.core.declaration import Declaration
+from slang.core.params import Value
+from slang.core.registry import Registry, registry
+from slang.data.table import Array
+
+Fact = TypeVar("Fact")
+X = Value("A column or vector.", kind="vector")
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """The several columns that one term such as `poly(x, 3)` stands for."""
+
+    values: Array
+
+
+@dataclass
+class Context:
+    """The rows that an expression is evaluated on.
+
+    An expression is evaluated on training rows first, which gathers `facts`: means, knots, breaks. On other
+    rows it `replays` them, so nothing is learned there. `groups` numbers each row's group. `earlier` has the
+    facts of the whole table, while a fold learns them again. `learns` tells afterwards whether any fact
+    would differ between folds.
+    """
+
+    rows: int | None = None
+    groups: Array | None = None
+    facts: list[Any] = field(default_factory=list)
+    replays: bool = False
+    whole_table: bool = True
+    earlier: list[Any] | None = None
+    learns: bool = False
+
+    def learned(self, work_out: Callable[[], Fact]) -> Fact:
+        """Return a statistic of the training rows, such as their mean."""
+        if self.replays:
+            return self.facts.pop(0)
+        self.learns = True
+        self.facts.append(work_out())
+        return self.facts[-1]
+
+    def defined(self, work_out: Callable[[], Fact]) -> Fact:
+        """Return a coding that is no statistic, such as a factor's levels. Folds keep the whole table's."""
+        if self.replays:
+            return self.facts.pop(0)
+        self.facts.append(work_out() if self.earlier is None else self.earlier[len(self.facts)])
+        return self.facts[-1]
+
+    def summary(self, values: Array, reduce: Callable[[Array], Any]) -> Array:
+        """Return a summary of the training rows' values: one for all rows, or for each row its group's."""
+
+        def learn() -> Array:
+            if self.groups is None or len(values) != len(self.groups):
+                return np.array([reduce(values)], float)
+            parts = np.split(
+                values[np.argsort(self.groups, kind="stable")], np.cumsum(np.bincount(self.groups))[:-1]
+            )
+            answers = np.array([reduce(part) for part in parts], float)
+            known = answers[np.isfinite(answers)]
+            # The last is for groups that training lacked.
+            return np.append(answers, known.mean() if len(known) else np.nan)
+
+        answers = self.learned(learn)
+        return answers if len(answers) == 1 else answers[self.groups]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Function(Declaration):
+    """Decorates `function(context, **params) -> Column | Basis`.
+
+    What it finds out from the rows as a whole it must get through `context.learned` or `context.summary`.
+    """
+
+    kind = "function"
+    registry = "function"
+
+
+FUNCTIONS: Registry[Function] = registry("function")

@@ -1,0 +1,150 @@
+"""Standardising, polynomials and splines. Each learns its constants from the training rows."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from slang.core import limits
+from slang.core.errors import SlangError
+from slang.core.params import Flag, Number, Whole
+from slang.data.expressions.functions import Basis, Context, Function, X
+from slang.data.expressions.operators import numbers
+from slang.data.table import Array, Column
+
+DF = Whole("How many columns; knots go at quantiles.", None, low=1, high=1000)
+KNOTS = Number("The inner knots, in place of `df`.", None, many=True)
+INTERCEPT = Flag("Whether the columns span a constant.", False)
+BOUNDARY = Number("The two outer knots; the range if absent.", None, many=True)
+
+
+def _known(values: Array, user: str, distinct: int = 2) -> Array:
+    known = values[np.isfinite(values)]
+    if len(np.unique(known)) < distinct:
+        raise SlangError(f"`{user}` needs at least {distinct} different values.")
+    return known
+
+
+@Function(
+    params={"x": X, "center": Flag("Subtract the mean.", True), "scale": Flag("Divide by the spread.", True)}
+)
+def scale(context: Context, x: Column, center: bool, scale: bool) -> Column:
+    """Standardises to mean 0 and standard deviation 1."""
+    values = numbers(x, "scale")
+
+    def constants(part: Array) -> tuple[float, float]:
+        known = part[np.isfinite(part)]
+        if not len(known):
+            return np.nan, np.nan
+        middle = float(known.mean()) if center else 0.0
+        spread = float(np.sqrt(((known - middle) ** 2).sum() / max(len(known) - 1, 1))) if scale else 1.0
+        return middle, spread or 1.0
+
+    if context.groups is not None:
+        middles = context.summary(values, lambda part: constants(part)[0])
+        return Column((values - middles) / context.summary(values, lambda part: constants(part)[1]))
+    middle, spread = context.learned(lambda: constants(_known(values, "scale", 1)))
+    return Column((values - middle) / spread)
+
+
+@Function(
+    params={
+        "x": X,
+        "degree": Whole("The highest power.", 1, low=1, high=25),
+        "raw": Flag("Plain powers, not orthogonal ones.", False),
+    }
+)
+def poly(context: Context, x: Column, degree: int, raw: bool) -> Basis:
+    """Orthogonal polynomials."""
+    values = numbers(x, "poly")
+    if raw:
+        return Basis(values[:, None] ** np.arange(1, degree + 1))
+    steps = context.learned(lambda: _recurrence(_known(values, "poly", degree + 1), degree))
+    columns = [np.zeros(len(values)), np.full(len(values), 1 / steps[0][1])]
+    for (middle, before), (_, norm) in zip(steps, steps[1:]):  # noqa: RUF007
+        columns.append(((values - middle) * columns[-1] - before * columns[-2]) / norm)
+    return Basis(np.column_stack(columns[2:]))
+
+
+def _recurrence(values: Array, degree: int) -> Array:
+    """The centre and norm of each polynomial in the three-term recurrence."""
+    previous, current, steps = np.zeros(len(values)), np.ones(len(values)), []
+    for _ in range(degree + 1):
+        norm = np.linalg.norm(current)
+        current = current / norm
+        middle = values @ current**2
+        steps.append((middle, norm))
+        previous, current = current, (values - middle) * current - norm * previous
+    return np.array(steps)
+
+
+def _knots(
+    known: Array,
+    inner: int | None,
+    knots: tuple[float, ...] | None,
+    boundary: tuple[float, ...] | None,
+    degree: int,
+) -> Array:
+    if boundary and (len(boundary) != 2 or boundary[0] >= boundary[1]):
+        raise SlangError("`Boundary.knots` must be a low and a high value.")
+    if inner is not None and inner < 0:
+        raise SlangError(f"`df` must be at least {-inner} higher for this spline.")
+    low, high = boundary or (known.min(), known.max())
+    inside = known[(known >= low) & (known <= high)]
+    if not len(inside) or any(not low <= knot <= high for knot in knots or ()):
+        raise SlangError(f"The knots and some of the values must lie between {low:g} and {high:g}.")
+    middle = np.sort(knots) if knots else np.quantile(inside, np.linspace(0, 1, (inner or 0) + 2)[1:-1])
+    return np.concatenate([[low] * (degree + 1), middle, [high] * (degree + 1)])
+
+
+def _b_splines(values: Array, knots: Array, degree: int, derivative: int = 0) -> Array:
+    from scipy.interpolate import BSpline
+
+    size = len(knots) - degree - 1
+    limits.check_matrix("This spline", len(values), size, "Use a smaller `df`.")
+    # Knots tied with an end give functions that are zero everywhere; without them the end pieces extend.
+    first = int((knots == knots[0]).sum()) - degree - 1
+    last = size - (int((knots == knots[-1]).sum()) - degree - 1)
+    return BSpline(knots[first : last + degree + 1], np.eye(size)[first:last], degree)(values, derivative)
+
+
+@Function(
+    params={
+        "x": X,
+        "df": DF,
+        "knots": KNOTS,
+        "degree": Whole("The degree of the pieces.", 3, low=1, high=10),
+        "intercept": INTERCEPT,
+        "Boundary.knots": BOUNDARY,
+    }
+)
+def bs(
+    context: Context,
+    x: Column,
+    df: int | None,
+    knots: tuple[float, ...] | None,
+    degree: int,
+    intercept: bool,
+    Boundary_knots: tuple[float, ...] | None,
+) -> Basis:
+    """B-splines. Past the training range the end pieces go on."""
+    values, inner = numbers(x, "bs"), df and df - degree - intercept
+    placed = context.learned(lambda: _knots(_known(values, "bs"), inner, knots, Boundary_knots, degree))
+    return Basis(_b_splines(values, placed, degree)[:, int(not intercept) :])
+
+
+@Function(params={"x": X, "df": DF, "knots": KNOTS, "intercept": INTERCEPT, "Boundary.knots": BOUNDARY})
+def ns(
+    context: Context,
+    x: Column,
+    df: int | None,
+    knots: tuple[float, ...] | None,
+    intercept: bool,
+    Boundary_knots: tuple[float, ...] | None,
+) -> Basis:
+    """Natural cubic splines: straight past the training range."""
+    values, inner = numbers(x, "ns"), df and df - 1 - intercept
+    placed = context.learned(lambda: _knots(_known(values, "ns"), inner, knots, Boundary_knots, 3))
+    inside, kept = np.clip(values, placed[0], placed[-1]), slice(int(not intercept), None)
+    basis = _b_splines(inside, placed, 3) + (values - inside)[:, None] * _b_splines(inside, placed, 3, 1)
+    bends = _b_splines(placed[[0, -1]], placed, 3, 2)[:, kept]
+    return Basis(basis[:, kept] @ np.linalg.qr(bends.T, mode="complete")[0][:, 2:])

@@ -1,0 +1,55 @@
+"""Functions that sum up many rows. In a formula they sum up the training rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from slang.core.errors import SlangError
+from slang.core.params import Flag, Number
+from slang.data.expressions.functions import Context, Function, X
+from slang.data.expressions.operators import numbers
+from slang.data.table import Array, Column
+
+
+def _summary(
+    name: str, doc: str, reduce: Callable[..., Any], fewest: int = 1, of_dates: bool = False, **more: Number
+) -> Function:
+    def run(context: Context, x: Column, na_rm: bool, **options: float) -> Column:
+        def answer(values: Array) -> Any:
+            values = values[~np.isnan(values)] if na_rm else values
+            return reduce(values, *options.values()) if len(values) >= fewest else np.nan
+
+        values = context.summary(numbers(x, name), answer)
+        return Column(values, "date", zone=x.zone) if of_dates and x.kind == "date" else Column(values)
+
+    params = {"x": X, **more, "na.rm": Flag("Leave out missing values; else they make the answer NA.", False)}
+    return Function(name=name, doc=doc, params=params)(run)
+
+
+mean = _summary("mean", "The mean.", np.mean, of_dates=True)
+median = _summary("median", "The median.", np.median, of_dates=True)
+min_ = _summary("min", "The smallest value.", np.min, of_dates=True)
+max_ = _summary("max", "The largest value.", np.max, of_dates=True)
+sum_ = _summary("sum", "The total.", np.sum, fewest=0)
+sd = _summary("sd", "The standard deviation.", lambda values: values.std(ddof=1), fewest=2)
+var = _summary("var", "The variance.", lambda values: values.var(ddof=1), fewest=2)
+quantile = _summary(
+    "quantile", "A quantile.", np.quantile, of_dates=True, probs=Number("Which one.", low=0, high=1)
+)
+
+
+@Function()
+def n(context: Context) -> Column:
+    """The number of rows, in the table or in each group."""
+    if context.rows is None:
+        raise SlangError("`n()` counts a table's rows, so it belongs in a verb such as `summarise`.")
+    return Column(context.summary(np.empty(context.rows), len))
+
+
+@Function(params={"x": X})
+def n_distinct(context: Context, x: Column) -> Column:
+    """The number of different values."""
+    return Column(context.summary(x.values, lambda values: len(np.unique(values))))

@@ -1,0 +1,53 @@
+"""What several verbs need: their table, their expressions, and groups of rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from slang.core.errors import SlangError
+from slang.core.params import Quoted, Value
+from slang.data.expressions.traced import Traced
+from slang.data.groups import grouped
+from slang.data.table import Array, Table
+from slang.data.verbs import Scope
+from slang.syntax.deparse import deparse
+from slang.syntax.tree import Literal, Name, Node
+
+Rest = list[tuple[str | None, Node]]
+
+TABLE = Value("The table, or the path of one.", kind="table")
+BY = Quoted("The columns whose values make the groups.", None)
+
+
+def unnamed(rest: Rest, hint: str) -> list[Node]:
+    for name, node in rest:
+        if name:
+            raise SlangError(f"`{name}=` does not belong here.", hint, node.span)
+    return [node for _, node in rest]
+
+
+def column_name(name: str | None, node: Node) -> str:
+    return name or (node.name if isinstance(node, Name) else deparse(node))
+
+
+def mutated(scope: Scope, table: Table, rest: Rest, by: Sequence[str] = ()) -> Traced:
+    made = [(column_name(name, node), node) for name, node in rest]
+    return Traced.start(table).mutated(made, by, scope.resolve)
+
+
+def computed(scope: Scope, rest: Rest, table: Table) -> Table:
+    """A column for each expression. Text in quotes names a column here."""
+    names: list[str] = []
+    for name, node in rest:
+        if not name and (isinstance(node, Literal) or (isinstance(node, Name) and node.name in table)):
+            names += scope.names(node, table)
+        else:
+            table = mutated(scope, table, [(name, node)])
+            names.append(column_name(name, node))
+    return table.select(names)
+
+
+def groups_by(scope: Scope, by: Node | None, table: Table) -> Array | None:
+    if by is None:
+        return None
+    return grouped(table.select(scope.names(by, table)).columns.values(), len(table))[0]

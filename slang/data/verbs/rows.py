@@ -1,0 +1,82 @@
+"""Verbs that choose and order rows."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from slang.core.errors import SlangError
+from slang.core.params import Number, Quoted, Whole
+from slang.data.groups import grouped
+from slang.data.table import Array, Table
+from slang.data.verbs import Scope, Verb
+from slang.data.verbs._common import BY, TABLE, Rest, computed, groups_by, unnamed
+from slang.syntax.tree import Call, Node, Unary
+
+
+@Verb(
+    params={"table": TABLE, "...": Quoted("Conditions, all of which a row must meet."), "by": BY},
+    example="mtcars |> filter(cyl == 4, mpg > 30)",
+)
+def filter_(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
+    """Keeps the rows for which every condition is TRUE; one that is NA is not."""
+    kept, groups = np.ones(len(table), bool), groups_by(scope, by, table)
+    for node in unnamed(rest, "To compare, write `==`."):
+        condition = scope.evaluate(node, table, groups)
+        if condition.kind != "logical" and not condition.missing.all():
+            raise SlangError("A condition must be TRUE or FALSE.", "Compare, as in `x > 0`.", node.span)
+        kept &= condition.values == 1
+    return table.take(kept).named("filter")
+
+
+@Verb(
+    params={"table": TABLE, "...": Quoted("What to sort by; `desc(x)` or `-x` puts the largest first.")},
+    example="mtcars |> arrange(cyl, desc(mpg)) |> head",
+)
+def arrange(scope: Scope, table: Table, rest: Rest) -> Table:
+    """Sorts rows. Ties keep their order, and missing values come last."""
+
+    def key(node: Node) -> Array:
+        match node:
+            case Call("desc", (argument,)):
+                return -key(argument.value)
+            case Unary("-", operand):
+                return -key(operand)
+        return next(iter(computed(scope, [(None, node)], table).columns.values())).values
+
+    keys = [key(node) for node in unnamed(rest, "Write `desc(x)` to put the largest first.")]
+    return (table.take(np.lexsort(keys[::-1])) if keys else table).named("arrange")
+
+
+@Verb(
+    params={"table": TABLE, "n": Whole("How many rows to keep, or if negative, to leave off the end.", 6)},
+    example="iris |> head(3)",
+)
+def head(scope: Scope, table: Table, n: int) -> Table:
+    """The first rows."""
+    return table.take(slice(n)).named("head")
+
+
+@Verb(
+    params={"table": TABLE, "...": Quoted("The columns to compare and keep. Absent: all.")},
+    example="mtcars |> distinct(cyl, gear)",
+)
+def distinct(scope: Scope, table: Table, rest: Rest) -> Table:
+    """The first of each set of equal rows."""
+    table = computed(scope, rest, table) if rest else table
+    return table.take(np.sort(grouped(table.columns.values(), len(table))[1])).named("distinct")
+
+
+@Verb(
+    params={
+        "table": TABLE,
+        "...": Quoted("The columns to look at. Absent: all."),
+        "max": Number("The share of a row that may be missing.", 0.0, low=0, high=1),
+    },
+    example="airquality |> drop_na(max=0.2) |> describe",
+)
+def drop_na(scope: Scope, table: Table, rest: Rest, max: float) -> Table:
+    """Leaves out rows with missing values."""
+    nodes = unnamed(rest, "Name columns, or give the share that may be missing as `max=0.2`.")
+    names = {name for node in nodes for name in scope.names(node, table)} or table.columns.keys()
+    missing = sum((table[name].missing for name in names), np.zeros(len(table), int))
+    return table.take(missing <= max * len(names) + 1e-9).named("drop_na")

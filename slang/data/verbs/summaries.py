@@ -1,0 +1,118 @@
+"""Verbs that sum a table up."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from slang.core.errors import SlangError
+from slang.core.limits import check_matrix
+from slang.core.notes import note
+from slang.core.params import Choice, Flag, Quoted
+from slang.data.cells import ROW_NAMES
+from slang.data.expressions.traced import Traced
+from slang.data.groups import grouped
+from slang.data.ranks import tied_ranks
+from slang.data.table import Array, Column, Table
+from slang.data.verbs import Scope, Verb
+from slang.data.verbs._common import BY, TABLE, Rest, column_name, computed
+from slang.syntax.tree import Node, names_in
+
+
+@Verb(
+    params={
+        "table": TABLE,
+        "...": Quoted("The columns or expressions to count by."),
+        "sort": Flag("Whether the largest counts come first.", False),
+    },
+    example="mtcars |> count(cyl, heavy = wt > 3)",
+)
+def count(scope: Scope, table: Table, rest: Rest, sort: bool) -> Table:
+    """The number `n` and the `share` of rows with each combination of values."""
+    keys = computed(scope, rest, table)
+    groups, firsts = grouped(keys.columns.values(), len(table))
+    sizes = np.bincount(groups, minlength=0 if rest else 1)
+    counts = {_free("n", keys): sizes, _free("share", keys): sizes / (len(table) or np.nan)}
+    summaries = Table(keys.take(firsts).columns, "count").with_columns(counts)
+    table = Traced.start(keys).summing_up(summaries, groups, dict.fromkeys(summaries.columns, keys.columns))
+    return table.take(np.argsort(-sizes, kind="stable")) if sort else table
+
+
+def _free(name: str, table: Table) -> str:
+    return _free(f"{name}.1", table) if name in table else name
+
+
+@Verb(
+    params={"table": TABLE, "...": Quoted("`name = expression`, with one value for a group."), "by": BY},
+    aliases=("summarize",),
+    example="mtcars |> summarise(cars = n(), mpg = mean(mpg), by=cyl)",
+)
+def summarise(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
+    """One row for the table, or for each group."""
+    keys = table.select(scope.names(by, table) if by else ())
+    groups, firsts = grouped(keys.columns.values(), len(table))
+    summary, whole = keys.take(firsts).columns, Traced.start(table)
+    read = {name: [name] for name in keys.columns}
+    for given, node in rest:
+        column, name = scope.evaluate(node, table, groups if by else None), column_name(given, node)
+        if len(column) == 1:
+            summary[name] = column.take(np.zeros(len(firsts) if by else 1, np.intp))
+        elif np.array_equal(column.values, column.values[firsts][groups], equal_nan=True):
+            summary[name] = column.take(firsts)
+        else:
+            hint = "Sum it up with `mean`, `sum`, `sd`, `median`, `min` or `max`."
+            raise SlangError(f"`{name}` has several values for one group.", hint, node.span)
+        read[name] = [*keys.columns, *(each for used in names_in(node) for each in read.get(used, [used]))]
+        # Unlike dplyr's, a summary does not hide its column: `x = mean(x), s = sd(x)` means what it says.
+        if name not in table and len(table):
+            table = table.with_columns({name: summary[name].take(groups)})
+    return whole.summing_up(Table(summary, "summarise"), groups, read)
+
+
+@Verb(
+    params={
+        "table": TABLE,
+        "method": Choice("The kind of correlation.", "pearson", words=("pearson", "spearman")),
+        "use": Choice(
+            "Which rows count: all, so that a missing value gives NA; complete rows; or complete pairs.",
+            "everything",
+            words=("everything", "complete.obs", "pairwise.complete.obs"),
+        ),
+    },
+    example='airquality |> cor(use="complete.obs")',
+)
+def cor(scope: Scope, table: Table, method: str, use: str) -> Table:
+    """The correlation of each numeric or logical column with each other."""
+    names = [name for name, each in table.columns.items() if each.kind in ("number", "logical")]
+    names = [name for name in names if name != ROW_NAMES]
+    if not names:
+        raise SlangError("The table has no numeric column.")
+    if others := table.without(*names).columns:
+        note("Columns that are not measurements were left out", others)
+    check_matrix("The correlations", len(names), len(names), "Choose columns with `select`.")
+    values = np.array([table[name].values for name in names])
+    if use == "complete.obs":
+        values = values[:, ~np.isnan(values).any(axis=0)]
+    matrix, gaps = _correlations(values, method), np.flatnonzero(np.isnan(values).any(axis=1))
+    if use == "everything" and len(gaps):
+        note('Missing values give NA, unless `use="complete.obs"`', [names[index] for index in gaps])
+    else:
+        for first in gaps.tolist():
+            for second in range(len(names)):
+                pair = values[[first, second]]
+                found = _correlations(pair[:, ~np.isnan(pair).any(axis=0)], method)
+                matrix[first, second] = matrix[second, first] = found[0, 1]
+    np.fill_diagonal(matrix, 1)
+    columns = Table.of(dict(zip(names, matrix)))
+    return Table(
+        {_free("column", columns): Column.coded(np.arange(len(names)), names)} | columns.columns, "cor"
+    )
+
+
+def _correlations(values: Array, method: str) -> Array:
+    if values.shape[1] < 2:
+        return np.full((len(values), len(values)), np.nan)
+    if method == "spearman":
+        values = np.array([tied_ranks(each) for each in values])
+    with np.errstate(all="ignore"):
+        # Taking off the first value makes a constant column exactly zero.
+        return np.atleast_2d(np.corrcoef(values - values[:, :1]))

@@ -1,0 +1,89 @@
+"""Jobs in batches, packed to travel to a worker, with their large data apart so that it travels once."""
+
+from __future__ import annotations
+
+import io
+import pickle
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from slang.core.declaration import Declaration
+from slang.core.jobs import Job, Outcome
+from slang.core.registry import registry
+from slang.data.table import Table
+from slang.engine.threads import Threads
+
+LARGE_BYTES = 2**16
+
+
+def batches(jobs: Sequence[Job], wanted: int) -> list[list[Job]]:
+    """Jobs that hang together, such as a fold's, stay in one batch if that leaves enough batches."""
+    leader = {job.key: job.key for job in jobs}
+
+    def led_by(key: str) -> str:
+        while leader[key] != key:
+            leader[key] = leader[leader[key]]
+            key = leader[key]
+        return key
+
+    for job in jobs:
+        for needed in (each for each in job.needs if each.key in leader):
+            leader[led_by(job.key)] = led_by(needed.key)
+    groups = defaultdict(list)
+    for job in jobs:
+        groups[led_by(job.key)].append(job)
+    if 2 * len(groups) < wanted:
+        return [[job] for job in jobs]
+    parts = list(groups.values())
+    return [
+        [job for part in parts[start::wanted] for job in part] for start in range(min(wanted, len(parts)))
+    ]
+
+
+def pack(value: Any) -> tuple[bytes, list[Any]]:
+    import cloudpickle
+
+    large: dict[int, tuple[int, Any]] = {}
+
+    class Packer(cloudpickle.Pickler):
+        def persistent_id(self, part: Any) -> Any:
+            if isinstance(part, Declaration) and not part.identity:
+                return part.registry, part.name
+            size = 8 * len(part) * len(part.columns) if isinstance(part, Table) else 0
+            if (part.nbytes if isinstance(part, np.ndarray) else size) >= LARGE_BYTES:
+                return large.setdefault(id(part), (len(large), part))[0]
+            return None
+
+    packed = io.BytesIO()
+    Packer(packed).dump(value)
+    return packed.getvalue(), [part for _, part in large.values()]
+
+
+def perform_batch(
+    packed_batch: bytes, large: list[tuple[Any]], earlier: list[dict[str, Outcome]]
+) -> dict[str, Outcome]:
+    """Runs on a worker. It gives what is worth keeping, and what other batches may need."""
+    from threadpoolctl import threadpool_limits
+
+    class Unpacker(pickle.Unpickler):
+        def persistent_load(self, mark: Any) -> Any:
+            if isinstance(mark, int):
+                return large[mark][0]
+            return registry(mark[0])[mark[1]]
+
+    jobs, known = Unpacker(io.BytesIO(packed_batch)).load()
+    made = {}
+
+    def finished(job: Job, outcome: Outcome) -> None:
+        if job.keep or len(jobs) == 1:
+            made[job.key] = outcome
+
+    # One thread, as in a local run: how BLAS splits a sum changes its last digits.
+    threadpool_limits(1)
+    Threads(1).execute(
+        jobs, known | {key: each for part in earlier for key, each in part.items()}, finished, lambda: None
+    )
+    return made

@@ -1,0 +1,89 @@
+"""A fitted model on its own: all that predicting needs, and all that `save` keeps."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from slang.core.errors import SlangError
+from slang.core.notes import collecting
+from slang.core.tags import stored
+from slang.data.expressions.recipe import Recipe
+from slang.data.table import Array, Table
+from slang.engine.results.tidy import keyed, prediction_columns, with_identifier
+from slang.models.pipeline import Adjusted, Predictor
+from slang.tasks.prediction import Prediction
+
+
+@stored("model")
+@dataclass(frozen=True, eq=False)
+class FittedModel:
+    """`keys` has its `model` label, and its `task` if the study had several.
+
+    `types` has no rows, and a column for each one that `predictor` reads. `recipe` makes those that
+    came from `mutate`.
+    """
+
+    keys: dict[str, str]
+    formula: str
+    classes: tuple[str, ...]
+    types: Table
+    identifier: str | None
+    predictor: Predictor
+    recipe: Recipe = field(default_factory=Recipe)
+
+    def predict(self, table: Table, interval: str | None = None, level: float = 0.95) -> Table:
+        """A row for each row of a table that has the training columns' types."""
+        table = self.recipe.apply(table, self.types, "The rows to predict")
+        prediction = self.predictor.predict(table)
+        bounds = self._bounds(table, interval, level) if interval else {}
+        made = Table.of(
+            {"row": np.arange(1, len(table) + 1)} | prediction_columns(prediction, self.classes) | bounds
+        )
+        if self.identifier and self.identifier in table:
+            made = with_identifier(made, self.identifier, table[self.identifier])
+        return keyed(self.keys, made)
+
+    def _bounds(self, table: Table, interval: str, level: float) -> dict[str, Array]:
+        pipeline = self.predictor.core
+        if pipeline is None or not hasattr(pipeline.fit.model, "intervals"):
+            return {}
+        bounds = pipeline.fit.model.intervals(pipeline.preparation.apply(table), interval, level)
+        if isinstance(self.predictor, Adjusted) and not self.classes:
+            return {name: self.predictor.adjusted(Prediction(each)).values for name, each in bounds.items()}
+        return bounds
+
+
+@stored("models")
+@dataclass(frozen=True, eq=False)
+class FittedModels:
+    """A model for each task and label. This is what a saved model's file holds."""
+
+    models: tuple[FittedModel, ...]
+
+    @property
+    def types(self) -> Table:
+        """No rows, and a column for each one that the rows to predict may need."""
+        return _joined(model.recipe.readable_types(model.types) for model in self.models)
+
+    @property
+    def file_types(self) -> Table:
+        """No rows, and a column for each one of the training file that it needs."""
+        return _joined(model.recipe.file_types(model.types) for model in self.models)
+
+    def check(self, table: Table, what: str) -> None:
+        """Raise an error, which calls the rows `what`, if they lack a column."""
+        with collecting():
+            self.models[0].recipe.apply(table.take(slice(0)), self.models[0].types, what)
+
+    def predict(self, table: Table, interval: str | None = None, level: float = 0.95) -> Table:
+        made = Table.concat([model.predict(table, interval, level) for model in self.models])
+        if interval and "low" not in made:
+            raise SlangError("This model gives no intervals.")
+        return made.named("predict")
+
+
+def _joined(tables: Iterable[Table]) -> Table:
+    return Table({name: column for table in tables for name, column in table.columns.items()})

@@ -1,0 +1,126 @@
+"""Gets the outcomes of jobs: from memory, from the cache, or by having them performed."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+import numpy as np
+
+from slang.core.errors import Deferred, RunAborted, SlangError
+from slang.core.jobs import Job, Outcome, Ref, in_order
+from slang.core.notes import pass_on
+from slang.core.parallel import available_cores
+from slang.core.plain import walk
+from slang.engine.threads import Threads
+
+MEMORY_BYTES = 2**30
+
+
+class Backend(Protocol):
+    def execute(
+        self,
+        jobs: Sequence[Job],
+        known: Mapping[str, Outcome],
+        finished: Callable[[Job, Outcome], None],
+        tick: Callable[[], None],
+    ) -> None:
+        """`jobs` come after those they need, unless those are `known`. `finished` must get the outcome of
+        each job that is marked `keep`, and is called for every job. `tick` may raise to stop the run."""
+
+    def close(self) -> None: ...
+
+
+class Store(Protocol):
+    def get(self, key: str) -> Outcome | None: ...
+
+    def put(self, key: str, outcome: Outcome) -> None: ...
+
+
+class Runner:
+    """`progress(done, total)` is called while jobs run. `failures` gathers the models that failed."""
+
+    def __init__(self, jobs: int | None = None) -> None:
+        self.threads = Threads(jobs or available_cores())
+        self.backend: Backend = self.threads
+        self.cache: Store | None = None
+        self.progress: Callable[[int, int], None] | None = None
+        self.deadline: float | None = None
+        self.failures: list[SlangError] = []
+        self._memory: dict[str, Outcome] = {}
+        self._asked: list[Ref] | None = None
+
+    @contextmanager
+    def dry_run(self) -> Iterator[list[Ref]]:
+        """Inside, nothing is fitted: `run` notes what was asked of it and raises Deferred."""
+        outer, self._asked = self._asked, []
+        try:
+            yield self._asked
+        finally:
+            self._asked = outer
+
+    def run(self, refs: Sequence[Ref]) -> list[Outcome]:
+        """The outcomes of jobs that are marked `keep`. Work starts in the order asked."""
+        if self._asked is not None:
+            self._asked += refs
+            raise Deferred
+        outcomes: dict[str, Outcome] = {}
+        jobs = in_order((ref.job for ref in refs), lambda job: self._recall(job, outcomes))
+        done: list[None] = []
+
+        def finished(job: Job, outcome: Outcome) -> None:
+            done.append(None)
+            if job.keep:
+                outcomes[job.key] = outcome
+                if not outcome.failure:
+                    self._memory[job.key] = outcome
+                    if self.cache:
+                        self.cache.put(job.key, outcome)
+
+        if jobs:
+            self.backend.execute(jobs, dict(outcomes), finished, lambda: self._tick(len(done), len(jobs)))
+        return [ref.outcome(outcomes) for ref in refs]
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Calls a function on this machine's threads, where it can use them all and be stopped."""
+        if self._asked is not None:
+            raise Deferred
+        made: list[Outcome] = []
+        job = Job("", function, arguments, keep=True)
+        self.threads.execute([job], {}, lambda _, outcome: made.append(outcome), self.check_time)
+        pass_on(made[0].notes)
+        if failure := made[0].failure:
+            raise SlangError(failure.cause, failure.hint)
+        return made[0].value
+
+    def check_time(self) -> None:
+        if self.deadline is not None and time.monotonic() > self.deadline:
+            raise RunAborted("The run went past its time limit.")
+
+    def forget_oldest(self) -> None:
+        """Bounds what a long-lived runner remembers."""
+        total, seen = 0, set[int]()
+        for key, outcome in reversed(list(self._memory.items())):
+            if total > MEMORY_BYTES:
+                del self._memory[key]
+            else:
+                total += _size(outcome, seen)
+
+    def _tick(self, done: int, total: int) -> None:
+        self.check_time()
+        if self.progress:
+            self.progress(done, total)
+
+    def _recall(self, job: Job, outcomes: dict[str, Outcome]) -> bool:
+        if not job.keep:
+            return False
+        outcome = self._memory.pop(job.key, None) or (self.cache.get(job.key) if self.cache else None)
+        if outcome:
+            outcomes[job.key] = self._memory[job.key] = outcome
+        return bool(outcome)
+
+
+def _size(value: Any, seen: set[int]) -> int:
+    return sum(part.nbytes if isinstance(part, np.ndarray) else 100 for part in walk(value, seen))

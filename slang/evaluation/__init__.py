@@ -1,1 +1,0 @@
-"""How models are scored: the splits, and the metrics."""

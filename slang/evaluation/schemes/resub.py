@@ -1,9 +1,0 @@
-import numpy as np
-
-from slang.evaluation.schemes import Resampling, Sample, Scheme
-
-
-@Scheme(on="train", example='data("iris")\nSpecies ~ . | rpart | cv(5); resub')
-def resub(sample: Sample, rng: np.random.Generator) -> Resampling:
-    """Scores the fitted model on its own training rows. That flatters it, so it says little alone."""
-    return Resampling((), "training rows")

@@ -1,0 +1,80 @@
+"""A candidate is one variant of one model in a study. It may be made of other candidates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from slang.core.declaration import Declaration, Use
+from slang.core.errors import Span
+from slang.core.registry import Registry, registry
+from slang.data.rows import Rows
+from slang.models.learner import Learner
+from slang.tasks.task import Task
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Composite(Declaration):
+    """A model made of other models. Decorates `plan(planner, candidate, train) -> Ref` to a Predictor.
+
+    members    the parameter that takes its members; a candidate holds them apart from its `params`
+    selects    whether it takes all the variants of its one member and keeps one, as `tune` does
+    predicted  `predicted(planner, candidate, train, test) -> Ref`, where that shares more work than
+               predicting with the fitted model would
+    check      `check(candidate, task, train)` raises SlangError for what cannot work, and gives the number
+               of times that it fits each member
+    """
+
+    members: str
+    selects: bool = False
+    predicted: Callable[..., Any] | None = None
+    check: Callable[[Candidate, Task, Rows], int]
+    summary: tuple[str, ...] = ()
+    kind = "model"
+    registry = "ensemble"
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """One variant of one model, with its steps. A composite's steps are on its members.
+
+    `name` is what the user called it, and `label` adds what tells it from others of that name.
+    """
+
+    learner: Any
+    params: dict[str, Any]
+    before: tuple[Use, ...] = ()
+    after: tuple[Use, ...] = ()
+    members: tuple[Candidate, ...] = ()
+    name: str = field(default="", compare=False)
+    label: str = field(default="", compare=False)
+    span: Span | None = field(default=None, compare=False)
+
+    def leaves(self) -> Iterator[Candidate]:
+        """The candidates of plain learners that it is made of."""
+        if isinstance(self.learner, Learner):
+            yield self
+        for member in self.members:
+            yield from member.leaves()
+
+    @property
+    def cores(self) -> list[Candidate]:
+        """The plain candidates that its fitted model may turn out to be; none for an ensemble."""
+        if isinstance(self.learner, Learner):
+            return [self]
+        return [core for member in self.members for core in member.cores] if self.learner.selects else []
+
+    def has(self, method: str) -> bool:
+        return any(hasattr(core.learner.model, method) for core in self.cores)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """Its parameters and its steps', the latter as `pca.k`."""
+        steps = (*self.before, *self.after)
+        return self.params | {
+            f"{use.declaration.name}.{k}": v for use in steps for k, v in use.params.items()
+        }
+
+
+COMPOSITES: Registry[Composite] = registry("ensemble")

@@ -1,0 +1,1 @@
+"""Discriminant analysis, naive Bayes and support vector machines."""

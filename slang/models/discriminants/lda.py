@@ -1,0 +1,177 @@
+"""Discriminant analysis: each class is a normal distribution, with one covariance (lda) or its own (qda)."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from slang.core import limits
+from slang.core.notes import note
+from slang.core.parallel import checkpoint
+from slang.core.tags import stored
+from slang.data.table import Array, Column, Table
+from slang.formula.frame import Data, Frame
+from slang.models.inputs import softmax, within_reach
+from slang.models.learner import Learner, Model
+from slang.tasks.prediction import Prediction
+
+# As in MASS, a direction with a smaller standard deviation than this, on a unit scale, counts as empty.
+_TOLERANCE = 1e-4
+_SMALLEST_RANGE = 1e-290
+
+
+@dataclass(frozen=True, eq=False)
+class Classes(Model):
+    """`centres` has a row for each class and a column for each of `terms`."""
+
+    names: tuple[str, ...]
+    terms: tuple[str, ...]
+    sizes: Array
+    centres: Array
+
+    def means(self) -> Table:
+        return Table.of(
+            {
+                "class": Column.coded(np.repeat(np.arange(len(self.names)), len(self.terms)), self.names),
+                "term": Column.coded(np.tile(np.arange(len(self.terms)), len(self.names)), self.terms),
+                "mean": self.centres.ravel(),
+            }
+        )
+
+
+@stored("lda")
+@dataclass(frozen=True, eq=False)
+class Linear(Classes):
+    """`directions` has MASS's linear discriminants as columns; `shares` are theirs of the separation."""
+
+    directions: Array
+    shares: Array
+
+    def predict(self, x: Frame) -> Prediction:
+        middle = self.sizes @ self.centres / self.sizes.sum()
+        centres = (self.centres - middle) @ self.directions
+        rows = within_reach(x.design, self.directions[None])
+        scores = centres @ ((rows - middle) @ self.directions).T
+        scores += (np.log(self.sizes) - 0.5 * np.square(centres).sum(axis=1))[:, None]
+        return Prediction(softmax(scores.T))
+
+    def discriminants(self) -> Table:
+        columns = {f"LD{number}": each for number, each in enumerate(self.directions.T, 1)}
+        return Table.of({"term": Column.coded(np.arange(len(self.terms)), self.terms), **columns})
+
+    def glance(self) -> Table:
+        shares = {f"share_LD{number}": share for number, share in enumerate(self.shares[:3], 1)}
+        return Table.from_rows([{"n": int(self.sizes.sum()), "discriminants": len(self.shares), **shares}])
+
+
+@stored("lda.quadratic")
+@dataclass(frozen=True, eq=False)
+class Quadratic(Classes):
+    """Each class's matrix in `spheres` turns its rows into uncorrelated ones of variance 1."""
+
+    spheres: Array
+    log_volumes: Array
+
+    def predict(self, x: Frame) -> Prediction:
+        scores, rows = np.empty((len(self.names), len(x))), within_reach(x.design, self.spheres)
+        for position, (centre, sphere) in enumerate(zip(self.centres, self.spheres, strict=True)):
+            checkpoint()
+            sphered = (rows - centre) @ sphere
+            scores[position] = -0.5 * np.einsum("ij,ij->i", sphered, sphered)
+        return Prediction(softmax(scores.T + np.log(self.sizes) - self.log_volumes))
+
+    def glance(self) -> Table:
+        return Table.from_rows([{"n": int(self.sizes.sum()), "dimensions": self.spheres.shape[2]}])
+
+
+def _pool(data: Data, learner: str) -> tuple[Classes, Array, Array]:
+    """The class means, each row less its class's mean, and a matrix that spheres those within classes."""
+    design, terms, sizes = data.x.design, data.x.layout.design_names, np.bincount(data.y)
+    centres = np.empty((len(sizes), len(terms)))
+    within = np.empty(design.shape, order="F")
+    for column, values in enumerate(design.T):
+        centres[:, column] = np.bincount(data.y, values) / sizes
+        np.subtract(values, centres[:, column].take(data.y), out=within[:, column])
+    freedom = max(len(data) - len(sizes), 1)
+    ranges = np.ptp(design, axis=0)
+    varies = ranges > _SMALLEST_RANGE
+    # In units of its range, no column is too large or too small to square.
+    units = np.where(varies, ranges, np.inf)
+    spread = ranges * np.linalg.norm(within / units, axis=0) / np.sqrt(freedom)
+    floor = ranges * _TOLERANCE * (centres / units).std(axis=0)
+    ordinary, decisive = varies & (spread > floor), varies & (spread <= floor)
+    if decisive.any():
+        note(f"`{learner}` found terms that vary between classes but not within", compress(terms, decisive))
+    axes, variances = _principal_axes(within[:, ordinary] / (spread[ordinary] * np.sqrt(freedom)))
+    if len(variances) < ordinary.sum():
+        note(f"The predictors are collinear, so `{learner}` works in the space that they span.")
+    sphere = np.zeros((len(terms), len(variances) + decisive.sum()))
+    sphere[ordinary, : len(variances)] = axes / np.sqrt(variances) / spread[ordinary, None]
+    sphere[decisive, len(variances) :] = np.diag(1 / floor[decisive])
+    return Classes(data.classes, terms, sizes, centres), within, sphere
+
+
+def _principal_axes(rows: Array) -> tuple[Array, Array]:
+    """The eigenvectors and eigenvalues of `rows.T @ rows` that are not empty, from the smaller product."""
+    wide = rows.shape[1] > len(rows)
+    variances, axes = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
+    axes, variances = axes[:, variances > _TOLERANCE**2], variances[variances > _TOLERANCE**2]
+    return rows.T @ axes / np.sqrt(variances) if wide else axes, variances
+
+
+@Learner(
+    model=Linear,
+    targets=("classes",),
+    summary=("means", "glance"),
+    example='data("iris")\nfit <- Species ~ . | lda\ndiscriminants(fit)',
+)
+def lda(data: Data, rng: np.random.Generator) -> Linear:
+    """Linear discriminant analysis: normal classes that share one covariance."""
+    classes, _, sphere = _pool(data, "lda")
+    priors = classes.sizes / len(data)
+    apart = np.sqrt(priors)[:, None] * (classes.centres - priors @ classes.centres) @ sphere
+    _, separations, turns = np.linalg.svd(apart, full_matrices=False)
+    count = min(np.count_nonzero(separations > 1e-10 * separations.max(initial=0)), len(priors) - 1)
+    directions, traces = sphere @ turns[:count].T, np.square(separations[:count])
+    # A direction's sign is arbitrary; this one has the first class on the low side.
+    directions *= np.where(apart[0] @ turns[:count].T > 0, -1, 1)
+    return Linear(**vars(classes), directions=directions, shares=traces / traces.sum())
+
+
+def _resolve_qda(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
+    width = data.x.layout.width
+    hint = "Use `lda`, or fewer columns with a `pca` or `top` step."
+    limits.check_matrix("The covariances of `qda`", len(data.classes) * width, min(width, len(data)), hint)
+    return params
+
+
+@Learner(
+    model=Quadratic,
+    targets=("classes",),
+    resolve_params=_resolve_qda,
+    summary=("means",),
+    effort=2,
+    example='data("iris")\nSpecies ~ . | lda; qda',
+)
+def qda(data: Data, rng: np.random.Generator) -> Quadratic:
+    """Quadratic discriminant analysis: normal classes, each with its own covariance."""
+    classes, within, pooled = _pool(data, "qda")
+    sphered, dimensions = within @ pooled, pooled.shape[1]
+    spheres, log_volumes = [], []
+    for position, name in enumerate(data.classes):
+        checkpoint()
+        rows = sphered[data.y == position]
+        squares, axes = np.linalg.eigh(rows.T @ rows)
+        freedom = len(rows) - 1
+        if squares.min(initial=np.inf) <= _TOLERANCE**2 * max(freedom, 1):
+            # As if the class had one more row for each dimension, spread like all the classes together.
+            squares, freedom = squares + dimensions, freedom + dimensions
+            note("`qda` leans on the pooled covariance for classes with too few or collinear rows", [name])
+        deviations = np.sqrt(squares / freedom)
+        spheres.append(pooled @ axes / deviations)
+        log_volumes.append(np.log(deviations).sum())
+    return Quadratic(**vars(classes), spheres=np.array(spheres), log_volumes=np.array(log_volumes))

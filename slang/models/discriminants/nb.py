@@ -1,0 +1,113 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from slang.core.params import Number
+from slang.core.tags import stored
+from slang.data.table import Array, Table
+from slang.formula.frame import Data, Frame
+from slang.models.inputs import softmax
+from slang.models.learner import Learner, Model
+from slang.tasks.prediction import Prediction
+
+# As in e1071, this stands in for a probability, a density or a standard deviation of zero.
+_THRESHOLD = 0.001
+_LOG_OF_ZERO = -1075 * np.log(2)
+
+
+@stored("nb.normal")
+@dataclass(frozen=True, eq=False)
+class Bell:
+    """A number's mean and standard deviation in each class."""
+
+    mean: Array
+    sd: Array
+
+    def evidence(self, values: Array) -> Array:
+        """Log densities, with a row for each class."""
+        with np.errstate(over="ignore"):
+            logs = np.square((values - self.mean[:, None]) / self.sd[:, None])
+        logs *= -0.5
+        logs -= np.log(self.sd * np.sqrt(2 * np.pi))[:, None]
+        logs[logs < _LOG_OF_ZERO] = np.log(_THRESHOLD)
+        logs[:, np.isnan(values)] = 0
+        return logs
+
+
+@stored("nb.shares")
+@dataclass(frozen=True, eq=False)
+class Shares:
+    """Each class's log probability of each level of a factor, then a column of 0 for a missing value."""
+
+    logs: Array
+
+    def evidence(self, codes: Array) -> Array:
+        return self.logs.take(np.fmin(codes, self.logs.shape[1] - 1).astype(np.intp), axis=1)
+
+
+@stored("nb")
+@dataclass(frozen=True, eq=False)
+class Bayes(Model):
+    """A variable that says nothing about the class has None among `variables`."""
+
+    sizes: Array
+    variables: tuple[Bell | Shares | None, ...]
+
+    def predict(self, x: Frame) -> Prediction:
+        scores = np.repeat(np.log(self.sizes)[:, None], len(x), axis=1)
+        for variable, values in zip(self.variables, x.values.T):
+            if variable:
+                scores += variable.evidence(values)
+        return Prediction(softmax(scores.T))
+
+    def glance(self) -> Table:
+        used = sum(variable is not None for variable in self.variables)
+        return Table.from_rows([{"n": int(self.sizes.sum()), "variables": used}])
+
+
+def _bell(values: Array, y: Array, classes: int) -> Bell | None:
+    """A class with too few values for its own mean or deviation takes those of all rows."""
+    if not len(values) or values.min() == values.max():
+        return None
+    sizes = np.bincount(y, minlength=classes)
+    # Measured from one of its own values, a class that is constant has a deviation of exactly 0.
+    origin = np.zeros(classes)
+    origin[y] = values
+    mean = origin + np.bincount(y, values - origin[y], classes) / np.maximum(sizes, 1)
+    sd = np.sqrt(np.bincount(y, np.square(values - mean[y]), classes) / np.maximum(sizes - 1, 1))
+    if sizes.min() < 2:
+        mean[sizes == 0], sd[sizes < 2] = values.mean(), values.std(ddof=1)
+    return Bell(mean, np.where(sd > 0, sd, _THRESHOLD))
+
+
+def _shares(codes: Array, y: Array, classes: int, levels: int, laplace: float) -> Shares:
+    counts = np.bincount(y * levels + codes.astype(np.intp), minlength=classes * levels).reshape(classes, -1)
+    seen = counts.any(axis=0)
+    if not laplace:  # A class with no values at all takes the shares of all rows.
+        counts[~counts.any(axis=1)] = counts.sum(axis=0)
+    shares = (counts[:, seen] + laplace) / (counts.sum(axis=1, keepdims=True) + laplace * levels)
+    logs = np.zeros((classes, levels + 1))
+    logs[:, np.flatnonzero(seen)] = np.log(np.where(shares > 0, shares, _THRESHOLD))
+    return Shares(logs)
+
+
+@Learner(
+    model=Bayes,
+    aliases=("naiveBayes",),
+    params={"laplace": Number("A count added to every level of a factor in every class.", 0.0, low=0)},
+    targets=("classes",),
+    missing="keep",
+    design=False,
+    example='data("iris")\nSpecies ~ . | nb',
+)
+def nb(data: Data, rng: np.random.Generator, laplace: float) -> Bayes:
+    """Naive Bayes: within a class, numbers are normal and all variables are independent."""
+    classes = len(data.classes)
+    variables: list[Bell | Shares | None] = []
+    for variable, values in zip(data.x.variables, data.x.values.T):
+        known = ~np.isnan(values) if data.x.has_missing else slice(None)
+        given = (values[known], data.y[known], classes)
+        variables.append(_shares(*given, len(variable.levels), laplace) if variable.levels else _bell(*given))
+    return Bayes(np.bincount(data.y), tuple(variables))

@@ -1,0 +1,260 @@
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from slang.core.errors import SlangError
+from slang.core.notes import announce, note
+from slang.core.parallel import importing, parallel_map
+from slang.core.params import Choice, Flag, Number, Whole
+from slang.core.tags import stored
+from slang.data.table import Array, Table
+from slang.formula.frame import Data, Frame
+from slang.formula.layout import Layout
+from slang.models.calibration import coupled, platt
+from slang.models.inputs import Scaling, logistic
+from slang.models.learner import Learner, Model
+from slang.tasks.prediction import Prediction
+
+_KERNELS = {"radial": "rbf", "linear": "linear", "polynomial": "poly", "sigmoid": "sigmoid"}
+_CELLS_A_PIECE = 2**19
+_MOST_ROWS_TO_PRECOMPUTE = 3_000
+_CALIBRATION_ROWS_A_CLASS = 400
+_MOST_CLASSES = 200
+# In rows squared times (columns + 50), of which a core gets through about 2e9 a second.
+_SLOW_WORK, _MOST_WORK = 2e10, 1e13
+
+
+@stored("svm.kernel")
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    gamma: float
+    degree: int
+    coef0: float
+
+    def between(self, rows: Array, others: Array) -> Array:
+        if self.name == "radial":
+            centre = others.sum(axis=0) / max(len(others), 1)
+            rows, others = rows - centre, others - centre
+        products = rows @ others.T
+        if self.name == "linear":
+            return products
+        if self.name == "radial":
+            products -= 0.5 * np.square(rows).sum(axis=1)[:, None]
+            products -= 0.5 * np.square(others).sum(axis=1)
+            products *= 2 * self.gamma
+            return np.exp(products, out=products)
+        products = self.gamma * products + self.coef0
+        return np.tanh(products) if self.name == "sigmoid" else products**self.degree
+
+
+@stored("svm.margins")
+@dataclass(frozen=True, eq=False)
+class Margins:
+    """What libsvm found: a decision function for each pair of classes, or one for numbers.
+
+    `vectors` come class by class, `sizes` of each. `weights` has a row for each *other* class.
+    """
+
+    kernel: Kernel
+    vectors: Array
+    sizes: Array
+    weights: Array
+    intercepts: Array
+
+    def decisions(self, rows: Array) -> Array:
+        """A column for each pair of classes, positive for the first of the pair."""
+        size = max(_CELLS_A_PIECE // max(len(self.vectors), 1), 64)
+        pieces = [rows[start : start + size] for start in range(0, max(len(rows), 1), size)]
+        return np.concatenate(parallel_map(self._decide, pieces)) + self.intercepts
+
+    def _decide(self, rows: Array) -> Array:
+        likeness = self.kernel.between(rows, self.vectors)
+        if len(self.intercepts) == 1:
+            return likeness @ self.weights.T
+        ends = itertools.pairwise([0, *np.cumsum(self.sizes)])
+        sums = np.stack([likeness[:, start:end] @ self.weights[:, start:end].T for start, end in ends], 1)
+        first, second = np.triu_indices(len(self.sizes), 1)
+        return sums[:, first, second - 1] + sums[:, second, first]
+
+
+@stored("svm")
+@dataclass(frozen=True, eq=False)
+class Machine(Model):
+    """Classes are numbered by `ranks` inside, and `sigmoids` has Platt's line for each pair of them."""
+
+    scaling: Scaling
+    margins: Margins
+    rows: int
+    cost: float
+    target: Scaling | None
+    ranks: Array
+    sigmoids: Array
+
+    def predict(self, x: Frame) -> Prediction:
+        rows = self.scaling(_coding(x.layout).design(x.values))
+        if self.target:
+            return Prediction(self.target.undone(self.margins.decisions(rows)[:, 0]))
+        size = max(4 * _CELLS_A_PIECE // len(self.ranks) ** 2, 1)
+        starts = range(0, max(len(rows), 1), size)
+        return Prediction.concat([self._classify(rows[start : start + size]) for start in starts])
+
+    def _classify(self, rows: Array) -> Prediction:
+        decisions = self.margins.decisions(rows)
+        first, second = np.triu_indices(len(self.ranks), 1)
+
+        def by_pair(firsts: Array) -> Array:
+            wins = np.zeros((len(rows), len(self.ranks), len(self.ranks)))
+            wins[:, first, second], wins[:, second, first] = firsts, 1.0 - firsts
+            return wins
+
+        chances = logistic(decisions * self.sigmoids[:, 0] + self.sigmoids[:, 1]).clip(1e-7, 1 - 1e-7)
+        shares = coupled(by_pair(chances))[:, self.ranks]
+        votes = by_pair(decisions > 0).sum(axis=2)
+        return Prediction(shares, np.argsort(self.ranks)[votes.argmax(axis=1)])
+
+    def glance(self) -> Table:
+        kernel = self.margins.kernel
+        gamma = {} if kernel.name == "linear" else {"gamma": kernel.gamma}
+        settings = {"n": self.rows, "kernel": kernel.name, "cost": self.cost, **gamma}
+        return Table.from_rows([settings | {"support_vectors": len(self.margins.vectors)}])
+
+
+def _coding(layout: Layout) -> Layout:
+    """e1071 drops the intercept, so one factor keeps all its levels: here the first by name."""
+    terms = sorted(layout.terms, key=lambda term: (len(term.parts), term.label))
+    return Layout(layout.variables, tuple(terms), intercept=False)
+
+
+class _Solver:
+    """Fits libsvm to some of the rows. It is never asked for probabilities, which use global randomness."""
+
+    def __init__(self, rows: Array, y: Array, kernel: Kernel, cost: float, epsilon: float | None) -> None:
+        self.rows, self.y, self.kernel, self.cost, self.epsilon = rows, y, kernel, cost, epsilon
+        with np.errstate(over="ignore"):
+            longest = rows[[np.einsum("ij,ij->i", rows, rows).argmax()]]
+            if not abs(kernel.between(longest, longest)).item() < np.finfo(np.float32).max:
+                raise SlangError("The kernel of `svm` overflows.", "Lower `degree` or `gamma`, or scale.")
+        # On a short or wide table one matrix product outruns libsvm's own, and serves the inner folds too.
+        pays = len(rows) <= min(1_200 + 10 * rows.shape[1], _MOST_ROWS_TO_PRECOMPUTE)
+        self.gram = kernel.between(rows, rows) if pays else None
+
+    def __call__(self, chosen: Array) -> Margins:
+        with importing:
+            from sklearn import config_context
+            from sklearn.svm import SVC, SVR
+
+        kernel = self.kernel
+        settings = {"C": self.cost, "gamma": kernel.gamma, "degree": kernel.degree, "coef0": kernel.coef0}
+        settings["max_iter"] = max(10**7, 100 * len(chosen))
+        name = _KERNELS[kernel.name] if self.gram is None else "precomputed"
+        machine = (SVC if self.epsilon is None else partial(SVR, epsilon=self.epsilon))(
+            kernel=name, **settings
+        )
+        machine.random_state = 0  # Else both draw from numpy's global state; SVR has no such parameter.
+        given = self.rows if self.gram is None else self.gram
+        if len(chosen) < len(given):
+            given = given[chosen] if self.gram is None else given[chosen].take(chosen, 1, mode="clip")
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            machine.fit(given, self.y[chosen])
+        if machine.fit_status_:
+            note("`svm` stopped before it converged; a lower `cost` helps.")
+        # scikit-learn turns the sign round for two classes.
+        sign = -1 if self.epsilon is None and len(machine.classes_) == 2 else 1
+        vectors, sizes = self.rows[chosen[machine.support_]], machine.n_support_.astype(np.intp)
+        return Margins(kernel, vectors, sizes, sign * machine.dual_coef_, sign * machine.intercept_)
+
+
+def _calibrated(solve: _Solver, folds: Array, classes: int) -> tuple[Margins, Array]:
+    """Fits all rows, and a sigmoid for each pair on decisions held out in turn until there are enough."""
+    y = solve.y
+    held = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+    held = held[: -(-_CALIBRATION_ROWS_A_CLASS * classes // len(held[0]))]
+    everything = np.arange(len(y))
+    # A class that lies within one fold stays in training, so that every fit has every pair.
+    kept = []
+    for rows in held:
+        confined = np.bincount(y[rows], minlength=classes) == np.bincount(y)
+        kept.append(np.setdiff1d(everything, rows[~confined[y[rows]]]))
+    margins, *inner = parallel_map(solve, [everything, *kept])
+    decisions = np.concatenate([each.decisions(solve.rows[rows]) for each, rows in zip(inner, held)])
+    actual = y[np.concatenate(held)]
+    sigmoids = []
+    for pair, (first, second) in enumerate(itertools.combinations(range(classes), 2)):
+        among = (actual == first) | (actual == second)
+        sigmoids.append(platt(decisions[among, pair], actual[among] == first) if among.any() else (1.0, 0.0))
+    return margins, np.array(sigmoids)
+
+
+def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
+    work = len(data) ** 2 * (data.x.layout.width + 50)
+    others = "`boost`, `rf` and `nn` grow only in step with the rows."
+    if len(data.classes) > _MOST_CLASSES:
+        message = f"`svm` fits every pair of classes, and takes at most {_MOST_CLASSES} classes"
+        raise SlangError(f"{message}; there are {len(data.classes):,}.", "Use `rf`, `lda` or `knn`.")
+    if work > _MOST_WORK:
+        raise SlangError(f"`svm` would take hours on {len(data):,} rows.", f"Use fewer rows. {others}")
+    if work > _SLOW_WORK:
+        message = f"`svm` is slow on so many rows: its time grows with their square. {others}"
+        note(message)
+        announce(message)
+    idle = {
+        "gamma": params["gamma"] is not None and params["kernel"] == "linear",
+        "degree": params["degree"] != 3 and params["kernel"] != "polynomial",
+        "coef0": params["coef0"] != 0 and params["kernel"] not in ("polynomial", "sigmoid"),
+        "epsilon": params["epsilon"] != 0.1 and bool(data.classes),
+    }
+    if any(idle.values()):
+        note("With this kernel and target, `svm` has no use for", (name for name in idle if idle[name]))
+    return params
+
+
+@Learner(
+    model=Machine,
+    params={
+        "kernel": Choice("How the likeness of two rows is measured.", "radial", words=tuple(_KERNELS)),
+        "cost": Number("The price of a row inside the margin; higher fits more closely.", 1.0, above=0),
+        "gamma": Number("How fast likeness falls with distance. Absent: 1 / columns.", None, above=0),
+        "degree": Whole("The degree of the polynomial kernel.", 3, low=1),
+        "coef0": Number("The constant in the polynomial and sigmoid kernels.", 0.0),
+        "epsilon": Number("For numbers, the size of error that costs nothing.", 0.1, low=0),
+        "scale": Flag("Whether numbers, and a numeric target, are scaled first.", True),
+    },
+    resolve_params=_resolve_params,
+    summary=("glance",),
+    effort=100,
+    example='data("iris")\nSpecies ~ . | svm(cost=c(1, 10))',
+)
+def svm(
+    data: Data,
+    rng: np.random.Generator,
+    kernel: str,
+    cost: float,
+    gamma: float | None,
+    degree: int,
+    coef0: float,
+    epsilon: float,
+    scale: bool,
+) -> Machine:
+    """A support vector machine. Each pair of classes votes, and probabilities come from inner folds."""
+    coding = _coding(data.x.layout)
+    design = coding.design(data.x.values)
+    has_factor = [any(coding.variables[part[0]].levels for part in term.parts) for term in coding.terms]
+    scaling = Scaling.of(design, spared=np.array(has_factor)[coding.design_terms] | (not scale))
+    rows = np.ascontiguousarray(scaling(design))
+    likeness = Kernel(kernel, gamma or 1 / coding.width, degree, coef0)
+    if not data.classes:
+        target = Scaling.of(data.y, spared=not scale)
+        margins = _Solver(rows, target(data.y), likeness, cost, epsilon)(np.arange(len(data)))
+        return Machine(scaling, margins, len(data), cost, target, np.empty(0, np.intp), np.empty((0, 2)))
+    # Like e1071, numbers the classes by their first rows, which also settles a tied vote.
+    ranks = np.argsort(np.argsort(np.unique(data.y, return_index=True)[1]))
+    solve = _Solver(rows, ranks[data.y], likeness, cost, None)
+    margins, sigmoids = _calibrated(solve, data.folds(5, rng), len(ranks))
+    return Machine(scaling, margins, len(data), cost, None, ranks, sigmoids)

@@ -1,0 +1,1 @@
+"""The models that forecast a series from its past."""

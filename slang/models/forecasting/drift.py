@@ -1,0 +1,22 @@
+import numpy as np
+
+from slang.formula.frame import Data
+from slang.models.forecasting.forecaster import Smoothed
+from slang.models.forecasting.history import History, forecaster
+
+
+@forecaster("drift", Smoothed, shortest=lambda period: 2)
+def drift(data: Data, rng: np.random.Generator, period: int) -> Smoothed:
+    """Extends the line through the first and the last value."""
+    y = History.of(data, period).values
+    changes = np.diff(y)
+    sigma = changes.std(ddof=1) if len(changes) > 1 else np.nan
+    return Smoothed(
+        method="Random walk with drift",
+        length=len(y),
+        sigma=sigma,
+        level=y[-1],
+        slope=changes.mean(),
+        slope_error=sigma / np.sqrt(len(changes)),
+        alpha=1,
+    )

@@ -1,0 +1,56 @@
+"""A fitted model's forecasts for the times after its series."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from slang.core.errors import SlangError
+from slang.core.jobs import Ref
+from slang.data.rows import Rows
+from slang.data.table import Table
+from slang.models.candidate import Candidate
+from slang.models.forecasting.forecaster import Forecaster
+from slang.models.forecasting.intervals import Spread, spread
+from slang.models.pipeline import Adjusted, Pipeline, Predictor
+from slang.models.planner import Planner
+from slang.tasks.prediction import Prediction
+from slang.tasks.series.timeline import Timeline
+
+
+def plan_forecast(
+    planner: Planner, candidate: Candidate, train: Rows, steps: int, levels: tuple[float, ...]
+) -> Ref:
+    """The task that gives the rows of `forecast`."""
+    timeline = planner.task.timeline
+    choices = candidate.members if candidate.cores and candidate.members else (candidate,)
+    resampled = levels and not all(each.cores for each in choices)
+    errors = planner.once(spread, planner, candidate, train) if resampled else None
+    last = int(timeline.ticks(train)[-1])
+    return planner.job(
+        _forecast, planner.fitted(candidate, train), errors, timeline, last, steps, levels, keep=True
+    )
+
+
+def _forecast(
+    predictor: Predictor,
+    errors: Spread | None,
+    timeline: Timeline,
+    last: int,
+    steps: int,
+    levels: tuple[float, ...],
+) -> Table:
+    step = np.arange(1, steps + 1)
+    times = timeline.clock.written(last + step)
+
+    def predicted(model: Predictor) -> Prediction:
+        if isinstance(model, Adjusted):
+            return model.adjusted(predicted(model.inner))
+        future = Table({timeline.name: times})
+        if isinstance(model, Pipeline) and isinstance(model.fit.model, Forecaster):
+            return model.fit.model.predict(model.preparation.apply(future), levels)
+        return errors.around(model.predict(future), last + step, levels) if errors else model.predict(future)
+
+    prediction = predicted(predictor)
+    if not np.isfinite(prediction.values).all():
+        raise SlangError("Its forecasts are not finite.")
+    return Table.of({"step": step, "time": times, "predicted": prediction.values} | prediction.extra)

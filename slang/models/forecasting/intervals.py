@@ -1,0 +1,118 @@
+"""Intervals for a model that has no formula for them, resampled from its errors at earlier origins."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slang.core.jobs import Failure, Ref, Tolerated
+from slang.core.tags import stored
+from slang.data.rows import Rows
+from slang.data.table import Array, number_label
+from slang.models.candidate import Candidate
+from slang.models.planner import Planner
+from slang.tasks.prediction import Prediction
+from slang.tasks.task import Task
+
+ORIGINS = 5
+SPACING = 5
+DRAWS = 4000
+# So few origins tell little of how errors grow, so the estimate moves this far towards a random walk's.
+SHRINKAGE = 0.25
+
+
+@stored("series.spread")
+@dataclass(frozen=True, eq=False)
+class Spread:
+    """An error `h` ticks after `last` is as large as one of `sizes`, times `h ** growth`.
+
+    `sizes` are evenly spaced quantiles, all NaN if there were too few errors.
+    """
+
+    last: int
+    growth: float
+    sizes: Array
+
+    def around(self, prediction: Prediction, ticks: Array, levels: tuple[float, ...]) -> Prediction:
+        extra: dict[str, Array] = {}
+        for level in levels:
+            size = np.interp(level, np.linspace(0, 100, len(self.sizes)), self.sizes)
+            extra |= bounds(prediction.values, size * (ticks - self.last) ** self.growth, level)
+        return Prediction(prediction.values, extra=extra)
+
+
+def spread(planner: Planner, candidate: Candidate, train: Rows) -> Ref:
+    """Trains the candidate again at origins inside `train`, so nothing after those rows is used."""
+    task = planner.task
+    points_only = Planner(replace(task, intervals=False), (candidate,))
+    ticks = task.timeline.ticks(train)
+    cuts = _cuts(ticks, task.timeline.clock.period)
+    forecasts = [Tolerated(points_only.predicted(candidate, *_parted(train, cut))) for cut in cuts]
+    return planner.job(_resample, forecasts, cuts, task, train, keep=True)
+
+
+def with_intervals(planner: Planner, candidate: Candidate, train: Rows, test: Rows, points: Ref) -> Ref:
+    errors, ticks = planner.once(spread, planner, candidate, train), planner.task.timeline.ticks(test)
+    return planner.job(Spread.around, errors, points, ticks, (SCORED_LEVEL,), keep=True)
+
+
+def _cuts(ticks: Array, period: int) -> tuple[int, ...]:
+    """How many rows train at each origin: at least half, and two seasons or one if that leaves room.
+
+    They are multiples of the spacing, so that a study's origins share these fits.
+    """
+    rows = len(ticks)
+    needs = [int(np.searchsorted(ticks, seasons * period)) + 1 for seasons in (2, 1)]
+    least = max(rows // 2, 1, next((need for need in needs if need + ORIGINS <= rows), 0))
+    spacing = int(np.clip((rows - least) // ORIGINS, 1, SPACING))
+    return tuple(range((rows - 1) // spacing * spacing, least - 1, -spacing)[:ORIGINS])
+
+
+def _parted(rows: Rows, cut: int) -> tuple[Rows, Rows]:
+    return Rows(rows.table, rows.index[:cut]), Rows(rows.table, rows.index[cut:])
+
+
+def _resample(
+    forecasts: list[Prediction | Failure], cuts: tuple[int, ...], task: Task, train: Rows
+) -> Spread:
+    ticks = task.timeline.ticks(train)
+    worked = [(cut, each) for cut, each in zip(cuts, forecasts) if isinstance(each, Prediction)]
+    if len(worked) < 2:
+        return Spread(int(ticks[-1]), 0.0, np.full(2, np.nan))
+    errors = np.concatenate([task.truth(*_parted(train, cut)).actual - each.values for cut, each in worked])
+    ahead = np.concatenate([ticks[cut:] - ticks[cut - 1] for cut, _ in worked])
+    origins = np.repeat(np.arange(len(worked)), [len(each.values) for _, each in worked])
+    growth = _growth(errors, ahead)
+    drawn = _draw(errors / ahead**growth, origins, task.rng("ensemble", len(train)))
+    return Spread(int(ticks[-1]), growth, np.quantile(np.abs(drawn), np.linspace(0, 1, 201)))
+
+
+def _growth(errors: Array, ahead: Array) -> float:
+    """The power of the steps ahead that the errors' size follows, by the normal likelihood."""
+    powers = np.linspace(0, 1, 21)
+    variances = np.mean((errors / ahead ** powers[:, None]) ** 2, axis=1)
+    best = powers[np.argmin(np.log(variances) + 2 * powers * np.log(ahead).mean())]
+    return float((1 - SHRINKAGE) * best + SHRINKAGE / 2)
+
+
+def _draw(errors: Array, origins: Array, rng: np.random.Generator) -> Array:
+    """A smoothed, studentised bootstrap. The errors of one origin move together, so their size is in doubt
+    by as much as it varies when whole origins are drawn again."""
+    size = np.sqrt(np.mean(errors**2))
+    squares, counts = np.bincount(origins, errors**2), np.bincount(origins)
+    chosen = rng.integers(len(counts), size=(DRAWS, len(counts)))
+    redrawn = np.sqrt(squares[chosen].sum(axis=1) / counts[chosen].sum(axis=1))
+    bandwidth = 0.9 * size * len(errors) ** -0.2  # Silverman's rule
+    smoothed = rng.choice(errors, DRAWS) + bandwidth * rng.standard_normal(DRAWS)
+    return smoothed * size / np.where(redrawn > 0, redrawn, size or 1)
+
+
+SCORED_LEVEL = 95.0
+
+
+def bounds(middle: Array, half_width: Array, level: float) -> dict[str, Array]:
+    return {
+        f"low_{number_label(level)}": middle - half_width,
+        f"high_{number_label(level)}": middle + half_width,
+    }

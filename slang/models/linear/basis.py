@@ -1,0 +1,189 @@
+"""The independent columns of a model matrix, in a form that normal equations can be trusted with."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from slang.core.errors import SlangError
+from slang.core.parallel import checkpoint, importing, parallel_map
+from slang.data.table import Array
+
+# R's tolerance: a column is aliased when earlier ones leave less than this share of its length.
+ALIASED = 1e-7
+# Cross-products cannot be trusted with a column that keeps less than this share of its squared length.
+DOUBTFUL = 1e-7
+ROUNDING = 1e-14
+TOO_LARGE = "A predictor is infinite, or too large to square.", "Rescale it, or drop those rows."
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """`z` spans the columns `kept`, less their `centre`; its first k rows span the first k of those.
+
+    The intercept, if any, is column 0. `z` is sparse when that pays. It holds the columns themselves, unless
+    they are nearly dependent: then `mixing` turns its coefficients into theirs. `whitener` is `whiten`'s
+    answer for the weighted cross-products of `z`.
+    """
+
+    z: Any
+    kept: Array
+    centre: Array
+    whitener: Array
+    mixing: Array | None = None
+
+    def first(self, count: int) -> Basis:
+        mixing = None if self.mixing is None else self.mixing[:count, :count]
+        return Basis(self.z[:count], self.kept[:count], self.centre, self.whitener[:count, :count], mixing)
+
+    def unmixed(self, coefficients: Array) -> Array:
+        """Coefficients of `z`, which run down the last axis but one, as those of the kept columns."""
+        return coefficients if self.mixing is None else self.mixing @ coefficients
+
+
+def independent_columns(design: Array, intercept: bool, weights: Array | None) -> Basis:
+    """Leaves out each column that earlier ones determine, as R does, but judges it after centring."""
+    z, centre = centred(design, intercept, weights)
+    width, rows = z.shape
+    total = rows if weights is None else weights.sum()
+    with np.errstate(over="ignore", invalid="ignore"):
+        products = cross_products(z, weights) if width <= rows else None
+        squares = products.diagonal() if products is not None else _squared_lengths(z, weights)
+        negligible = np.maximum(ALIASED**2 * squares, total * (ROUNDING * centre) ** 2)
+    if not np.isfinite(negligible).all():
+        raise SlangError(*TOO_LARGE)
+    if products is not None:
+        kept, whitener = whiten(products, np.maximum(DOUBTFUL * squares, negligible))
+        if len(kept) == width:
+            return Basis(z, kept, centre, whitener)
+        basis = Basis(z[kept], kept, centre, whitener)
+        dropped = np.setdiff1d(np.flatnonzero(squares > negligible), kept, assume_unique=True)
+        if _determines(basis, z, dropped, products, weights, negligible):
+            return basis
+    return _orthonormal(dense(z), centre, weights, negligible)
+
+
+def centred(design: Array, intercept: bool, weights: Array | None) -> tuple[Any, Array]:
+    """Columns that are mostly zero lose nothing by staying uncentred, and so stay sparse."""
+    rows, width = design.shape
+    filled = (design != 0).sum(axis=0)
+    centre = np.zeros(width + intercept)
+    with np.errstate(over="ignore", invalid="ignore"):
+        means = design.mean(axis=0) if weights is None else weights @ design / weights.sum()
+    if not np.isfinite(means).all():
+        raise SlangError(*TOO_LARGE)
+    if intercept:
+        centre[1:] = np.where(2 * filled > rows, means, 0)
+    is_sparse = width > 200 and 20 * filled.sum() < design.size
+
+    def piece(start: int, stop: int) -> Array:
+        z = np.empty((width + intercept, stop - start))
+        z[:intercept] = 1
+        np.subtract(design[start:stop].T, centre[intercept:, None], out=z[intercept:])
+        return z
+
+    if not is_sparse:
+        return piece(0, rows), centre
+    with importing:
+        from scipy import sparse
+
+    pieces = [sparse.csr_array(piece(start, min(start + 2048, rows))) for start in range(0, rows, 2048)]
+    return sparse.hstack(pieces, format="csr"), centre
+
+
+def dense(z: Any) -> Array:
+    return z if isinstance(z, np.ndarray) else z.toarray()
+
+
+def _squared_lengths(z: Any, weights: Array | None) -> Array:
+    return (z * z).sum(axis=1) if weights is None else (z * z) @ weights
+
+
+def cross_products(z: Any, weights: Array | None) -> Array:
+    """`z diag(weights) z'`, for weights that are not negative."""
+    if not isinstance(z, np.ndarray):
+        return ((z if weights is None else z * weights).tocsr() @ z.T).toarray()
+    if weights is None:
+        return z @ z.T
+    roots = np.sqrt(weights)
+    rows = z.shape[1]
+    # Pieces stay in the processor's cache; a few shares of them let idle threads help.
+    piece = max(1024, 2**16 // max(len(z), 1))
+    share = piece * max(8, -(-rows // (4 * piece)))
+
+    def summed(first: int) -> Array:
+        total = np.zeros((len(z), len(z)))
+        for start in range(first, min(first + share, rows), piece):
+            checkpoint()
+            scaled = z[:, start : start + piece] * roots[start : start + piece]
+            total += scaled @ scaled.T
+        return total
+
+    return summed(0) if rows <= share else np.sum(parallel_map(summed, range(0, rows, share)), axis=0)
+
+
+def whiten(products: Array, floors: Array) -> tuple[Array, Array]:
+    """An inverse Cholesky factor that skips each column whose pivot is not above its floor.
+
+    Gives the columns kept, and an upper triangle W such that W W' is the inverse of their products.
+    """
+    size = len(products)
+    if size <= 96:
+        with suppress(np.linalg.LinAlgError):
+            lower = np.linalg.cholesky(products)
+            if (lower.diagonal() ** 2 > floors).all():
+                return np.arange(size), np.linalg.inv(lower.T)
+        if size == 1:
+            return np.arange(0), np.zeros((0, 0))
+    checkpoint()
+    half = size // 2
+    early, top = whiten(products[:half, :half], floors[:half])
+    shared = top.T @ products[early, half:]
+    late, bottom = whiten(products[half:, half:] - shared.T @ shared, floors[half:])
+    whitener = np.zeros((len(early) + len(late),) * 2)
+    whitener[: len(early), : len(early)] = top
+    whitener[: len(early), len(early) :] = -(top @ shared[:, late]) @ bottom
+    whitener[len(early) :, len(early) :] = bottom
+    return np.concatenate([early, late + half]), whitener
+
+
+def _determines(
+    basis: Basis, z: Any, dropped: Array, products: Array, weights: Array | None, negligible: Array
+) -> bool:
+    """Whether the rows themselves bear out that earlier columns leave nothing of the dropped ones."""
+    for start in range(0, len(dropped), 64):
+        checkpoint()
+        some = dropped[start : start + 64]
+        effects = products[np.ix_(some, basis.kept)] @ basis.whitener * (basis.kept < some[:, None])
+        left = dense(z[some]) - effects @ basis.whitener.T @ basis.z
+        if (_squared_lengths(left, weights) > negligible[some]).any():
+            return False
+    return True
+
+
+def triangle(z: Array) -> Array:
+    """A stand-in for `z` with the same cross-products and no more training rows than design columns."""
+    return np.asarray(np.linalg.qr(z.T, mode="r")).T
+
+
+def _orthonormal(z: Array, centre: Array, weights: Array | None, negligible: Array) -> Basis:
+    """The slow and careful way: Gram-Schmidt, twice over, on the triangle of a QR decomposition."""
+    weighted = z if weights is None else z * np.sqrt(weights)
+    columns = triangle(weighted)
+    directions = np.zeros((columns.shape[1],) * 2)
+    kept: list[int] = []
+    for index, left in enumerate(columns):
+        if len(kept) == len(directions):
+            break
+        checkpoint()
+        earlier = directions[: len(kept)]
+        for _ in range(2):
+            left = left - (earlier @ left) @ earlier
+        if left @ left > negligible[index]:
+            directions[len(kept)] = left / np.linalg.norm(left)
+            kept.append(index)
+    mixing = np.linalg.inv(np.triu(directions[: len(kept)] @ columns[kept].T))
+    return Basis(mixing.T @ z[kept], np.array(kept, np.intp), centre, np.eye(len(kept)), mixing)

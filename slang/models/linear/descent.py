@@ -1,0 +1,176 @@
+"""Minimises a penalised deviance by proximal Newton steps, for several weightings of the rows at once.
+
+The folds of a cross-validation are such weightings, so one pass over the design serves them all.
+Coefficients are indexed by fit, equation and column; linear predictors by equation, fit and training row.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from slang.core.parallel import checkpoint
+from slang.data.table import Array
+from slang.models.linear.basis import cross_products
+from slang.models.linear.families import GAUSSIAN, Response
+from slang.models.linear.kernels import descend
+from slang.models.linear.newton import information
+
+STEPS = 1000
+# A fit gives up after so many steps with no move smaller than its smallest yet.
+PATIENCE = 30
+
+
+def passes(work: int) -> int:
+    """How many passes, of so many multiplications, suit one call of a kernel, which cannot be interrupted."""
+    return min(10**9 // (work + 1) + 1, 1000)
+
+
+def combined(beta: Array, z: Array) -> Array:
+    """`beta @ z`, which reads only the columns in use when those are few."""
+    if len(z) > 200 and 3 * len(used := np.flatnonzero(beta.any(axis=0))) < len(z):
+        return beta[:, used] @ z[used]
+    return beta @ z
+
+
+class Descent:
+    """Each row of `weights` sums to 1. `beta` is the latest solution, and the start of the next."""
+
+    def __init__(self, z: Array, response: Response, weights: Array, beta: Array) -> None:
+        self.z, self.response, self.weights, self.beta = z, response, weights, beta
+        self.family, self.y = response.family, response.y[:, None]
+
+    def restart(self, beta: Array) -> None:
+        """Goes on from `beta`, forgetting all earlier work."""
+        self.beta = beta.copy()
+
+    def eta(self, beta: Array) -> Array:
+        eta = combined(beta.transpose(1, 0, 2).reshape(-1, len(self.z)), self.z)
+        eta += self.response.offset
+        return eta.reshape(len(self.y), len(beta), -1)
+
+    def deviances(self, beta: Array) -> Array:
+        return np.vecdot(self.family.deviances(self.y, self.eta(beta)), self.weights)
+
+    def solve(self, l1: Array, l2: Array, tolerance: float) -> bool:
+        """Whether it converged. The penalties have a row for each fit and an entry for each column."""
+        moves = [np.inf, np.inf]
+        for _ in range(STEPS):
+            checkpoint()
+            before = self.beta.copy()
+            moves.append(self.step(l1, l2, tolerance, is_slow=moves[-1] > moves[-2] / 25))
+            if len(self.y) > 1:
+                self._balance(l1, l2)
+            if moves[-1] < tolerance:
+                return True
+            if len(moves) - np.argmin(moves) > PATIENCE:
+                break
+            if self.family is not GAUSSIAN and np.abs(self.beta - before).max() > 0.25:
+                self._back_off(before, l1, l2)
+        return False
+
+    def step(self, l1: Array, l2: Array, tolerance: float, is_slow: bool) -> float:
+        """Moves `beta` to the minimum of a quadratic approximation, and says how far that was."""
+        raise NotImplementedError
+
+    def _back_off(self, before: Array, l1: Array, l2: Array) -> None:
+        """Halves a long step until it does no harm."""
+
+        def loss(beta: Array) -> Array:
+            penalty = np.abs(beta) * l1[:, None] + beta**2 * l2[:, None] / 2
+            return self.deviances(beta) / 2 + penalty.sum(axis=(1, 2))
+
+        allowed = loss(before) * (1 + 1e-9)
+        for _ in range(30):
+            if not (worse := loss(self.beta) > allowed).any():
+                break
+            self.beta[worse] = (self.beta[worse] + before[worse]) / 2
+
+    def _balance(self, l1: Array, l2: Array) -> None:
+        """Shifting a column's coefficients alike in all classes changes only the penalty, which coordinate
+        descent is slow to find. The best shift is a median (Li and Osher, 2009)."""
+        classes = len(self.y)
+        middle = np.where((l2 == 0) & (l1 > 0), 0, self.beta.mean(axis=1))
+        reach = l1 / (np.maximum(l2, 1e-100) * classes)
+        poles = middle[:, None] + reach[:, None] * np.arange(-classes, classes + 1, 2)[:, None]
+        self.beta -= np.sort(np.concatenate([self.beta, poles], axis=1), axis=1)[:, classes, None]
+
+
+class ByProducts(Descent):
+    """For few columns. Keeps the Hessians, and renews them only when steps stop shrinking fast."""
+
+    hessians: Array | None = None
+
+    def restart(self, beta: Array) -> None:
+        super().restart(beta)
+        self.hessians = None
+
+    def step(self, l1: Array, l2: Array, tolerance: float, is_slow: bool) -> float:
+        mean = self.family.mean(self.eta(self.beta))
+        if self.hessians is None or is_slow:
+            fits = (replace(self.response, weights=weights) for weights in self.weights)
+            self.hessians = np.array([information(self.z, fit, mean[:, at]) for at, fit in enumerate(fits)])
+        np.subtract(self.y, mean, out=mean)
+        mean *= self.weights
+        slopes = (mean.reshape(-1, mean.shape[2]) @ self.z.T).reshape(len(self.y), len(self.beta), -1)
+        return self._descend(self.hessians, slopes.transpose(1, 0, 2), l1, l2, tolerance)
+
+    def _descend(self, hessians: Array, slopes: Array, l1: Array, l2: Array, tolerance: float) -> float:
+        flat = self.beta.reshape(len(self.beta), -1)
+        slopes = np.ascontiguousarray(slopes).reshape(flat.shape)
+        penalties = (np.concatenate([each] * len(self.y), axis=1) for each in (l1, l2))
+        no_weights, everything = np.empty((len(flat), 0)), np.ones(flat.shape, bool)
+        return descend(
+            hessians, no_weights, slopes, everything, flat, *penalties, tolerance / 10, passes(hessians.size)
+        )
+
+
+class LeastSquares(ByProducts):
+    """For numbers and few columns: after one pass, the rows are not needed again."""
+
+    def __init__(self, z: Array, response: Response, weights: Array, beta: Array) -> None:
+        super().__init__(z, response, weights, beta)
+        self.origin = beta.copy()
+        left = (self.y - self.eta(beta))[0]
+        self.products = np.array([cross_products(z, each) for each in weights])
+        self.slopes = (weights * left) @ z.T
+        self.squares = np.vecdot(left**2, weights)
+
+    def _slopes(self, beta: Array) -> Array:
+        return self.slopes - ((beta - self.origin) @ self.products)[:, 0]
+
+    def deviances(self, beta: Array) -> Array:
+        return self.squares - np.vecdot((beta - self.origin)[:, 0], self.slopes + self._slopes(beta))
+
+    def step(self, l1: Array, l2: Array, tolerance: float, is_slow: bool) -> float:
+        return self._descend(self.products, self._slopes(self.beta), l1, l2, tolerance)
+
+
+class ByRows(Descent):
+    """For many columns. Takes one class at a time, and only the columns in use or about to be."""
+
+    def step(self, l1: Array, l2: Array, tolerance: float, is_slow: bool) -> float:
+        moved = 0.0
+        eta = self.eta(self.beta)
+        for equation, y in enumerate(self.y):
+            mean = self.family.mean(eta)[equation]
+            pulls = self.weights * (y - mean)
+            beta = self.beta[:, equation].copy()
+            working = (beta != 0) | (np.abs(pulls @ self.z.T) > l1)
+            weights = self.weights * self.family.variance(mean)
+            most = passes(int(working.sum()) * self.z.shape[1])
+            moved = max(moved, descend(self.z[None], weights, pulls, working, beta, l1, l2, tolerance, most))
+            self.beta[:, equation] = beta
+            if equation + 1 < len(eta):
+                eta[equation] = combined(beta, self.z)
+        return moved
+
+
+def descent(z: Array, response: Response, weights: Array, beta: Array) -> Descent:
+    columns, rows = z.shape
+    if response.family is GAUSSIAN:
+        kind: type[Descent] = LeastSquares if columns <= min(max(rows, 100), 1000) else ByRows
+    else:
+        kind = ByProducts if columns <= 200 and columns * len(response.y) <= 600 else ByRows
+    return kind(z, response, weights, beta)

@@ -1,0 +1,148 @@
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from slang.core.errors import SlangError
+from slang.core.params import Flag, Number
+from slang.core.tags import stored
+from slang.data.table import Array, Table
+from slang.formula.frame import Data
+from slang.models.learner import Learner
+from slang.models.linear.glm import FAMILY, settle_family
+from slang.models.linear.lm import WEIGHTS
+from slang.models.linear.model import column_names
+from slang.models.linear.shrunk import Shrunk, inner_folds
+
+Lambdas = tuple[float | str, ...]
+
+
+@stored("glmnet")
+@dataclass(frozen=True, eq=False)
+class ElasticNet(Shrunk):
+    penalty: float
+    alpha: float
+    adaptive: bool
+
+    def glance(self) -> Table:
+        return Table.from_rows([{"n": self.rows, "size": self.size, "lambda": self.penalty}])
+
+    def path(self, data: Data) -> Table:
+        from slang.models.linear.net import Net, Task
+
+        task = Task.of(data, self.family, self.alpha, self.adaptive)
+        net = Net(task, task.response.weights[None])
+        lambdas, fits = net.path()
+        if self.validation is None and self.penalty not in lambdas:
+            place = int((lambdas > self.penalty).sum())
+            lambdas = np.insert(lambdas, place, self.penalty)
+            fits = np.insert(fits, place, net.at([self.penalty])[self.penalty], axis=0)
+        chosen = lambdas[np.abs(lambdas - self.penalty).argmin()]
+        return self._path("lambda", lambdas, chosen, task.scaled, fits)
+
+
+def fit_net(
+    data: Data, rng: np.random.Generator, asked: Lambdas, family: str, alpha: float, adaptive: bool = False
+) -> list[ElasticNet]:
+    from slang.models.linear.net import Net, Task, cross_validate
+
+    task = Task.of(data, family, alpha, adaptive)
+    weights = task.response.weights
+    net = Net(task, weights[None])
+    validation, by_rule = None, {}
+    if rules := [each for each in asked if isinstance(each, str)]:
+        held = inner_folds(data, weights, rng, "lambda")
+        lambdas, _ = net.path()
+        validation = cross_validate(task, lambdas, held, _learnable(data, held))
+        by_rule = {rule: float(lambdas[validation.choice(rule)]) for rule in rules}
+    penalties = [by_rule[each] if isinstance(each, str) else each for each in asked]
+    fits = net.at(penalties)
+    return [
+        ElasticNet(
+            family=family,
+            names=column_names(data.x.layout),
+            intercept=data.x.layout.intercept,
+            coefficients=task.raw(fits[penalty]),
+            equations=data.classes if family == "multinomial" else (),
+            positive=data.positive if data.classes else None,
+            rows=task.response.rows,
+            validation=validation if each in by_rule else None,
+            penalty=penalty,
+            alpha=alpha,
+            adaptive=adaptive,
+        )
+        for each, penalty in zip(asked, penalties)
+    ]
+
+
+def _learnable(data: Data, held: list[Array]) -> Array:
+    """A row whose class its fold never trained on is wrong at every lambda, and would only widen the
+    standard error until the null model is within it."""
+    learnable = np.ones(len(data), bool)
+    for fold in held if data.classes else ():
+        learnable[fold] = np.isin(data.y[fold], data.y[~fold])
+    return learnable if learnable.any() else ~learnable
+
+
+def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
+    if not data.x.layout.width and not data.x.layout.intercept:
+        raise SlangError("The formula has no term and no intercept, so there is nothing to fit.")
+    return settle_family(data, params)
+
+
+PARAMS = {
+    "lambda": Number(
+        'The penalty, on the scale of R\'s glmnet. "min" takes the best in an inner cross-validation, and '
+        '"1se" the largest within a standard error of that.',
+        "1se",
+        low=0,
+        simpler="higher",
+        words=("1se", "min"),
+    ),
+    "family": FAMILY,
+    "weights": WEIGHTS,
+}
+Penalised = partial(
+    Learner,
+    model=ElasticNet,
+    accepts=("offset",),
+    shares=("lambda",),
+    resolve_params=_resolve_params,
+    summary=("coef", "glance"),
+    effort=20,
+)
+
+
+@Penalised(params=PARAMS, example='data("mtcars")\nmpg ~ . | ridge(lambda=c(0.1, 1, 10))')
+def ridge(
+    data: Data, rng: np.random.Generator, lambda_: Lambdas, family: str, weights: str | None
+) -> list[ElasticNet]:
+    """Shrinks all coefficients by a penalty on their squares, as R's `glmnet` with `alpha=0`."""
+    return fit_net(data, rng, lambda_, family, 0.0)
+
+
+@Penalised(
+    params=PARAMS | {"adaptive": Flag("Whether large first estimates are penalised less.", False)},
+    example='data("mtcars")\nmpg ~ . | lasso | coef; path',
+)
+def lasso(
+    data: Data, rng: np.random.Generator, lambda_: Lambdas, family: str, weights: str | None, adaptive: bool
+) -> list[ElasticNet]:
+    """Shrinks coefficients, some to zero, by a penalty on their sizes, as R's `glmnet`."""
+    return fit_net(data, rng, lambda_, family, 1.0, adaptive)
+
+
+@Penalised(
+    params={"alpha": Number("The lasso's share of the penalty; the rest is ridge.", 1.0, low=0, high=1)}
+    | PARAMS,
+    example='data("mtcars")\nmpg ~ . | glmnet(alpha=0.5, lambda="min")',
+)
+def glmnet(
+    data: Data, rng: np.random.Generator, alpha: float, lambda_: Lambdas, family: str, weights: str | None
+) -> list[ElasticNet]:
+    """The elastic net, a blend of the lasso and ridge penalties, as R's `glmnet`."""
+    return fit_net(data, rng, lambda_, family, alpha)

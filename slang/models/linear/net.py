@@ -1,0 +1,191 @@
+"""Paths of elastic-net fits, with glmnet's scale for lambda, its sequence and its stopping rule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slang.core.notes import note
+from slang.core.parallel import parallel_map
+from slang.data.table import Array
+from slang.formula.frame import Data
+from slang.models.inputs import softmax
+from slang.models.linear.basis import ROUNDING
+from slang.models.linear.descent import ByProducts, descent
+from slang.models.linear.families import GAUSSIAN, Multinomial, Response
+from slang.models.linear.shrunk import Standardised, Validation
+
+# Tolerances, as shares of the null deviance: on the way to an answer, along a path, and for an answer.
+ROUGH, CLOSE, EXACT = 1e-4, 1e-7, 1e-13
+# A penalty factor that no slope overcomes.
+BARRED = 1e30
+
+
+class EveryClass(Multinomial):
+    """The multinomial with an equation for the first class too, so that the penalty treats all alike."""
+
+    def link(self, mean: Array) -> Array:
+        return np.log(np.maximum(mean, 1e-10))
+
+    def mean(self, eta: Array) -> Array:
+        return softmax(eta.T).T
+
+    @staticmethod
+    def normaliser(eta: Array) -> Array:
+        top = eta.max(axis=0)
+        return top + np.log(np.exp(eta - top).sum(axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    scaled: Standardised
+    response: Response
+    alpha: float
+    adaptive: bool
+
+    @staticmethod
+    def of(data: Data, family: str, alpha: float, adaptive: bool) -> Task:
+        response = Response.of(data, family)
+        if family == "multinomial":
+            response = replace(
+                response, family=EveryClass(), y=np.vstack([1 - response.y.sum(0), response.y])
+            )
+        return Task(Standardised.of(data.x, response.weights), response, alpha, adaptive)
+
+    def raw(self, beta: Array) -> Array:
+        """In the units of the data. The intercepts of a multinomial model sum to zero, as glmnet's do."""
+        raw = self.scaled.raw(beta)
+        if self.scaled.intercept and len(raw) > 1:
+            raw[:, 0] -= raw[:, 0].mean()
+        return raw
+
+
+class Net:
+    """Fits for several weightings of the rows. Each is standardised by its own rows, through its penalty."""
+
+    def __init__(self, task: Task, weights: Array) -> None:
+        self.task = task
+        z, response, intercept = task.scaled.z, task.response, task.scaled.intercept
+        weights = weights / weights.sum(axis=1, keepdims=True)
+        variances = np.einsum("fi,ji,ji->fj", weights, z, z) - (weights @ z.T) ** 2
+        is_free = np.arange(len(z)) < intercept
+        is_constant = (variances < 1e-10) & ~is_free
+        self.l1 = np.where(is_constant, BARRED, np.sqrt(variances.clip(0)) * ~is_free)
+        self.l2 = self.l1**2 * (1 - task.alpha)
+        self.barred = BARRED * is_constant
+
+        beta = np.zeros((len(weights), len(response.y), len(z)))
+        if intercept:
+            beta[:, :, 0] = (response.family.link(response.y @ weights.T) - weights @ response.offset).T
+        self.descent = descent(z, response, weights, beta)
+        # Rounding alone makes moves of this size, so no fit can be asked to settle further.
+        self.rounding = max((ROUNDING * float(np.abs(response.y).max())) ** 2, 1e-200)
+        if intercept and response.offset.any():
+            tolerance = max(EXACT * self.descent.deviances(beta).max(), self.rounding)
+            self.descent.solve(BARRED * self.l1, 0 * self.l1, tolerance)
+        self.null = self.descent.beta.copy()
+        self.null_deviances = self.descent.deviances(self.null).clip(0)
+        self.unit = max(self.null_deviances.max(), self.rounding)
+        if response.family is GAUSSIAN:  # glmnet standardises the target too, which shows in the ridge part.
+            self.l2 /= np.sqrt(np.maximum(self.null_deviances, 1e-20 * self.unit))[:, None]
+        if task.adaptive:
+            self._adapt(is_constant | is_free)
+
+    def _adapt(self, is_fixed: Array) -> None:
+        """Divides each penalty by the size of a first estimate (Zou, 2006), keeping their mean."""
+        response = self.task.response
+        is_determined = response.family is GAUSSIAN and response.rows > 2 * self.l1.shape[1]
+        self._settles(self.barred, self.l1**2 * (1e-8 if is_determined else 0.01), EXACT)
+        sizes = np.linalg.norm(self.descent.beta, axis=1) * self.l1
+        factors = 1 / np.maximum(sizes, 1e-6 * sizes.max(axis=1, keepdims=True) + 1e-100) * ~is_fixed
+        means = factors.sum(axis=1, keepdims=True) / np.maximum((~is_fixed).sum(axis=1, keepdims=True), 1)
+        self.l1 = self.l1 * np.divide(factors, means, out=np.ones_like(factors), where=~is_fixed)
+        self.descent.beta = self.null.copy()
+
+    def _settles(self, l1: Array, l2: Array, tolerance: float) -> bool:
+        return self.descent.solve(l1, l2, max(tolerance * self.unit, self.rounding))
+
+    def _solve(self, lambda_: float, tolerance: float) -> Array:
+        l1 = lambda_ * self.task.alpha * self.l1 + self.barred
+        if not self._settles(l1, lambda_ * self.l2, tolerance) and tolerance == EXACT:
+            note("A penalised fit did not converge, so its coefficients may be off. Try a larger `lambda`.")
+        return self.descent.beta.copy()
+
+    def largest_lambda(self) -> float:
+        """Where the first slope leaves zero. Ridge has no such place, and takes that of alpha = 0.001."""
+        fits = self.descent
+        slopes = np.abs((fits.weights * (fits.y - fits.family.mean(fits.eta(self.null)))) @ fits.z.T)
+        largest = float((slopes / np.where(self.l1 > 0, self.l1, np.inf)).max(initial=0))
+        if largest**2 <= self.rounding:  # Nothing explains the target, so any lambda will do.
+            largest = max(1.0, 1e3 * self.rounding**0.5)
+        return largest / max(self.task.alpha, 1e-3) * (1 + 1e-9)
+
+    def at(self, lambdas: Sequence[float]) -> dict[float, Array]:
+        """Exact fits. Each starts from a rung of one fixed ladder, so none depends on the others.
+
+        With many rows for each coefficient, Newton's steps need no ladder.
+        """
+        found = {}
+        is_tall = isinstance(self.descent, ByProducts) and self.task.response.rows > 10 * self.null[0].size
+        top = rung = 0.0 if is_tall else self.largest_lambda() * max(self.task.alpha, 1e-3)
+        start = self.null
+        for lambda_ in sorted(set(lambdas), reverse=True):
+            self.descent.restart(start)
+            while rung / 3 > max(lambda_, top * 1e-5):
+                rung /= 3
+                start = self._solve(rung, ROUGH)
+                self.descent.restart(start)
+            found[lambda_] = self._solve(lambda_, EXACT)[0]
+        return found
+
+    def along(self, lambdas: Array) -> Iterator[Array]:
+        """Fits at lambdas that fall in even ratios. Each starts where the last two point."""
+        before = last = self.null
+        for place, lambda_ in enumerate(lambdas):
+            ahead = 2 * last - before if place > 1 else last
+            self.descent.beta = np.where(ahead * last > 0, ahead, 0)
+            before, last = last, self._solve(lambda_, CLOSE)
+            yield last
+
+    def path(self) -> tuple[Array, Array]:
+        """Up to 100 lambdas and their fits, until more of the deviance is hardly explained."""
+        response, scaled = self.task.response, self.task.scaled
+        lambdas = self.largest_lambda() * np.geomspace(
+            1, 0.01 if response.rows < len(scaled.scale) else 1e-4, 100
+        )
+        fits, explained = [], [0.0]
+        for beta in self.along(lambdas):
+            fits.append(beta[0])
+            explained.append(1 - self.descent.deviances(beta)[0] / self.unit)
+            gain = explained[-1] - explained[-2]
+            is_flat = gain < 1e-5 * (explained[-1] if response.family is GAUSSIAN else 1)
+            if len(fits) >= 5 and (explained[-1] > 0.999 or is_flat):
+                break
+        return lambdas[: len(fits)], np.array(fits)
+
+
+def cross_validate(task: Task, lambdas: Array, held: list[Array], scored: Array) -> Validation:
+    """Mean deviance on the `scored` held-out rows. As in glmnet, a probability counts as at least 1e-5."""
+    z, response = task.scaled.z, task.response
+    worst = np.inf if response.family.name in ("gaussian", "poisson") else -2 * np.log(1e-5)
+
+    def losses(folds: list[Array]) -> Array:
+        net = Net(task, response.weights * ~np.array(folds))
+        path = np.array(list(net.along(lambdas)))
+        found = np.zeros((len(folds), len(lambdas)))
+        for at, fold in enumerate(folds):
+            rows = np.flatnonzero(fold & scored)
+            for some in np.array_split(rows, len(rows) * len(response.y) // 2000 + 1):
+                part = response.take(some)
+                eta = path[:, at].transpose(1, 0, 2) @ z[:, some] + part.offset
+                found[at] += np.minimum(part.family.deviances(part.y[:, None], eta), worst) @ part.weights
+        return found
+
+    together = 10 if z.size * len(response.y) < 50_000 else 5 if response.y.size < 500_000 else 1
+    batches = [held[start : start + together] for start in range(0, len(held), together)]
+    sizes = np.array([response.weights[fold & scored].sum() for fold in held])
+    return Validation.of(
+        np.concatenate(parallel_map(losses, batches)) / np.where(sizes, sizes, 1)[:, None], sizes
+    )

@@ -1,0 +1,140 @@
+"""Maximum likelihood by iteratively reweighted least squares, with the start and stopping rule of R's glm."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from slang.core import limits
+from slang.core.parallel import checkpoint, parallel_map
+from slang.data.table import Array
+from slang.models.linear.basis import Basis, cross_products, triangle, whiten
+from slang.models.linear.families import GAUSSIAN, Response
+
+TOLERANCE = 1e-8
+ITERATIONS = 25
+MULTINOMIAL_ITERATIONS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """`coefficients` and the last `step` have a row for each equation. `root root'` is the inverse of the
+    information, with the equations one after another."""
+
+    coefficients: Array
+    eta: Array
+    deviance: float
+    root: Array
+    step: Array
+    converged: bool = True
+
+
+def solve(basis: Basis, response: Response, start: Array | None = None) -> Solution:
+    if response.family is not GAUSSIAN:
+        return maximise(basis.z, response, start)
+    coefficients = np.zeros((1, len(basis.kept)))
+    eta = response.offset[None]
+    for _ in range(2):  # The second pass wins back the digits that cross-products lose.
+        step = (response.weights * (response.y - eta)) @ basis.z.T @ basis.whitener @ basis.whitener.T
+        coefficients += step
+        eta = coefficients @ basis.z + response.offset
+    return Solution(coefficients, eta, response.deviance(eta), basis.whitener, np.zeros_like(step))
+
+
+def maximise(z: Any, response: Response, start: Array | None = None, ridge: Array | None = None) -> Solution:
+    """`start` is a linear predictor, which need not lie in the span of `z`. `ridge` adds each squared
+    coefficient of one equation, times its entry, to what is minimised."""
+    family, y, weights = response.family, response.y, response.weights
+    size = len(y) * z.shape[0]
+    limits.check_matrix("The information matrix", size, size, "Use fewer terms or classes, or use `ridge`.")
+    ridge = np.zeros(size) if ridge is None else ridge
+    eta = family.start(y, weights) if start is None else start
+    loss = response.deviance(eta)
+    coefficients = np.zeros((len(y), z.shape[0]))
+    for iteration in range(ITERATIONS if len(y) == 1 else MULTINOMIAL_ITERATIONS):
+        checkpoint()
+        mean = family.mean(eta)
+        curvature = information(z, response, mean)
+        curvature[np.diag_indices(size)] += ridge
+        root = inverse_root(curvature)
+        pull = y - mean
+        if iteration == 0:
+            unexplained = eta - response.offset
+            pull += family.variance(mean) * unexplained
+            if len(y) > 1:
+                pull -= mean * ((mean * unexplained).sum(axis=0) - mean * unexplained)
+        slope = ((weights * pull) @ z.T).ravel() - ridge * coefficients.ravel()
+        step = (root @ (slope @ root)).reshape(coefficients.shape)
+        previous = loss
+        slack = TOLERANCE * (previous + 0.1)
+        for _ in range(40):
+            eta = (coefficients + step) @ z + response.offset
+            deviance = response.deviance(eta)
+            loss = deviance + ridge @ (coefficients + step).ravel() ** 2
+            if iteration == 0 or loss <= previous + slack:
+                break
+            step /= 2
+        coefficients += step
+        if converged := abs(loss - previous) < slack and (iteration > 0 or start is None):
+            break
+    return Solution(coefficients, eta, deviance, root, step, bool(converged))
+
+
+def condensed(z: Array, response: Response) -> tuple[Array, Response]:
+    """A least-squares problem with the same answers and sums of squares, on a handful of rows."""
+    small = triangle(np.vstack([z, response.y - response.offset]) * np.sqrt(response.weights))
+    return small[:-1], Response(GAUSSIAN, small[-1:], np.ones(small.shape[1]), np.zeros(small.shape[1]))
+
+
+def information(z: Any, response: Response, mean: Array) -> Array:
+    variances = response.weights * response.family.variance(mean)
+    if len(mean) == 1:
+        return cross_products(z, variances[0])
+    if isinstance(z, np.ndarray) and len(z) <= min(8 * len(mean), 64):
+        return _narrow_information(z, response.weights, mean, variances)
+    blocks = np.empty((len(mean), z.shape[0]) * 2)
+    for one, other in itertools.combinations_with_replacement(range(len(mean)), 2):
+        if one == other:
+            blocks[one, :, one] = cross_products(z, variances[one])
+        else:
+            shared = -cross_products(z, response.weights * mean[one] * mean[other])
+            blocks[one, :, other] = blocks[other, :, one] = shared
+    return blocks.reshape((len(mean) * z.shape[0],) * 2)
+
+
+def _narrow_information(z: Array, weights: Array, mean: Array, variances: Array) -> Array:
+    """Few columns make poor matrix products, so one product takes every pair of them and of classes."""
+    (one, other), (left, right) = np.triu_indices(len(mean)), np.triu_indices(len(z))
+    piece = max(2**16 // (len(one) + len(left)), 128)
+
+    def summed(first: int) -> Array:
+        total = np.zeros((len(one), len(left)))
+        for start in range(first, min(first + 32 * piece, len(weights)), piece):
+            checkpoint()
+            rows = slice(start, start + piece)
+            shared = (mean[:, rows] * -weights[rows])[one]
+            shared *= mean[other, rows]
+            shared[one == other] = variances[:, rows]
+            products = z[left, rows]
+            products *= z[right, rows]
+            total += shared @ products.T
+        return total
+
+    total = sum(parallel_map(summed, range(0, len(weights), 32 * piece)))
+    blocks = np.empty((len(mean), len(z)) * 2)
+    for rows, columns in ((one[:, None], other[:, None]), (other[:, None], one[:, None])):
+        blocks[rows, left, columns, right] = blocks[rows, right, columns, left] = total
+    return blocks.reshape((len(mean) * len(z),) * 2)
+
+
+def inverse_root(information: Array) -> Array:
+    """Directions in which the likelihood has gone flat get rows of zeros, so no step is taken in them."""
+    kept, whitener = whiten(information, 1e-13 * information.diagonal())
+    if len(kept) == len(information):
+        return whitener
+    root = np.zeros((len(information), len(kept)))
+    root[kept] = whitener
+    return root

@@ -1,0 +1,130 @@
+"""What the shrinkage methods share: standardised columns, inner cross-validation and the fitted model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from slang.core.errors import SlangError
+from slang.core.tags import stored
+from slang.data.table import Array, Column, Table
+from slang.formula.frame import Data, Frame
+from slang.models.learner import Model
+from slang.models.linear.basis import ROUNDING, TOO_LARGE
+from slang.models.linear.families import answers
+from slang.models.linear.model import linear_predictor, term_columns
+from slang.tasks.prediction import Prediction
+
+
+@dataclass(frozen=True, eq=False)
+class Standardised:
+    """Design columns with variance 1, after a row of ones if there is an intercept. Constants become 0."""
+
+    z: Array
+    centre: Array
+    scale: Array
+    intercept: bool
+
+    @staticmethod
+    def of(x: Frame, weights: Array) -> Standardised:
+        intercept, shares = x.layout.intercept, weights / weights.sum()
+        z = np.ones((intercept + x.layout.width, len(x)))
+        columns = z[intercept:]
+        with np.errstate(over="ignore", invalid="ignore"):
+            centre = shares @ x.design
+            np.subtract(x.design.T, centre[:, None], out=columns)
+            scale = np.sqrt(np.einsum("ji,ji,i->j", columns, columns, shares))
+        if not np.isfinite(scale).all():
+            raise SlangError(*TOO_LARGE)
+        scale[scale <= 100 * ROUNDING * np.abs(centre)] = np.inf
+        if not intercept:
+            columns += centre[:, None]
+        columns *= 1 / scale[:, None]
+        return Standardised(z, centre, scale, intercept)
+
+    def raw(self, coefficients: Array) -> Array:
+        """Coefficients of `z`, along the last axis, in the units of the data."""
+        raw = coefficients.copy()
+        raw[..., self.intercept :] /= self.scale
+        if self.intercept:
+            raw[..., 0] -= raw[..., 1:] @ self.centre
+        return raw
+
+
+@stored("glmnet.validation")
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """Cross-validated error along a path from the simplest model, and its standard error."""
+
+    error: Array
+    spread: Array
+
+    @staticmethod
+    def of(losses: Array, sizes: Array) -> Validation:
+        """From each fold's mean loss along the path, and its weight."""
+        error = np.average(losses, axis=0, weights=sizes)
+        variance = np.average((losses - error) ** 2, axis=0, weights=sizes)
+        return Validation(error, np.sqrt(variance / max(len(sizes) - 1, 1)))
+
+    def choice(self, rule: str) -> int:
+        """The best position ("min"), or the first within a standard error of it."""
+        best = int(self.error.argmin())
+        return best if rule == "min" else int((self.error <= self.error[best] + self.spread[best]).argmax())
+
+
+def inner_folds(data: Data, weights: Array, rng: np.random.Generator, parameter: str) -> list[Array]:
+    """For each of up to ten folds, which rows it holds out."""
+    folds = data.folds(10, rng)
+    held = [folds == fold for fold in np.unique(folds[weights > 0])]
+    if len(held) < (3 if data.units is None else 2):
+        message = f"There are too few rows or groups to choose `{parameter}` by cross-validation."
+        raise SlangError(message, f"Give `{parameter}` a number.")
+    return held
+
+
+@dataclass(frozen=True, eq=False)
+class Shrunk(Model):
+    """`coefficients` has a row for each equation; a multinomial model has one for every class."""
+
+    family: str
+    names: tuple[str, ...]
+    intercept: bool
+    coefficients: Array
+    equations: tuple[str, ...]
+    positive: int | None
+    rows: int
+    validation: Validation | None
+
+    def predict(self, x: Frame) -> Prediction:
+        eta = linear_predictor(self.coefficients, self.intercept, x.design, x.offset)
+        return Prediction(answers(self.family, eta[1:] - eta[0] if self.equations else eta, self.positive))
+
+    def coef(self) -> Table:
+        return Table.of(term_columns(self.names, self.equations) | {"estimate": self.coefficients.ravel()})
+
+    @property
+    def size(self) -> int:
+        """How many columns the model uses."""
+        return int(self.coefficients[:, self.intercept :].any(axis=0).sum())
+
+    def _path(self, name: str, places: Array, chosen: float, scaled: Standardised, path: Array) -> Table:
+        """The slopes that are ever used, at each place on a path of standardised coefficients."""
+        used = np.abs(path).max(axis=0) > 0
+        used[:, : self.intercept] = False
+        if not used.any():
+            used[:] = True
+        which = np.tile(np.flatnonzero(used), len(places))
+        each = used.sum()
+        labels = term_columns(self.names, self.equations)
+        columns = {
+            name: places.repeat(each),
+            **{key: Column.of(values).take(which) for key, values in labels.items()},
+            "estimate": scaled.raw(path)[:, used].ravel(),
+            "standardised": path[:, used].ravel(),
+            "chosen": (places == chosen).repeat(each),
+        }
+        if self.validation:
+            columns["cv_error"] = self.validation.error.repeat(each)
+            columns["cv_se"] = self.validation.spread.repeat(each)
+        return Table.of(columns)

@@ -1,0 +1,107 @@
+"""Chooses how hard to penalise each smooth term: by GCV for numbers, else by UBRE, as mgcv does."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from slang.core.parallel import checkpoint
+from slang.data.table import Array
+from slang.models.linear.basis import cross_products
+from slang.models.linear.families import GAUSSIAN, Response
+from slang.models.linear.newton import Solution, condensed, inverse_root, maximise
+
+# The search is over the penalties' logarithms, and ends where the score's slope is this small.
+FLAT = 2e-3
+LONGEST_STEP = 2.0
+
+
+@dataclass(eq=False)
+class Criterion:
+    """`owners` has a row for each smooth term, which marks the rows of `z` that its penalty falls on."""
+
+    z: Array
+    response: Response
+    owners: Array
+    start: Array | None = None
+
+    def __post_init__(self) -> None:
+        self.rows = self.response.rows
+        self.is_gaussian = self.response.family is GAUSSIAN
+        if self.is_gaussian:
+            self.z, self.response = condensed(self.z, self.response)
+            self.products = cross_products(self.z, None)
+
+    def fit(self, ridge: Array) -> Solution:
+        if not self.is_gaussian:
+            found = maximise(self.z, self.response, self.start, ridge)
+            self.start = found.eta if np.abs(found.eta).max() < 30 else None
+            return found
+        root = inverse_root(self.products + np.diag(ridge))
+        coefficients = self.response.y @ self.z.T @ root @ root.T
+        eta = coefficients @ self.z
+        return Solution(coefficients, eta, self.response.deviance(eta), root, 0 * coefficients)
+
+    def __call__(self, logs: Array) -> tuple[float, Array]:
+        """The score, in units of deviance, and its gradient in the penalties' logarithms (Wood, 2008)."""
+        checkpoint()
+        ridges = np.exp(logs)[:, None] * self.owners
+        ridge = ridges.sum(axis=0)
+        found = self.fit(ridge)
+        inverse, beta = found.root @ found.root.T, found.coefficients[0]
+        edf = found.root.shape[1] - inverse.diagonal() @ ridge
+        drifts = -(ridges * beta) @ inverse
+        deviance_slopes = -2 * drifts @ (ridge * beta)
+        edf_slopes = ridges @ (inverse**2 @ ridge - inverse.diagonal())
+        if self.is_gaussian:
+            deviance, free = found.deviance + 1e-300, max(self.rows - edf, 1e-6)
+            slopes = deviance_slopes / deviance + 2 * edf_slopes / free
+            return self.rows * float(np.log(deviance) - 2 * np.log(free)), self.rows * slopes
+        # The fit moves the rows' weights, and they move the degrees of freedom.
+        family = self.response.family
+        mean = family.mean(found.eta)[0]
+        skews = family.variance(mean) * (1 - 2 * mean if family.name == "binomial" else 1)
+        reaches = (np.sqrt(ridge)[:, None] * inverse)[ridge > 0] @ self.z
+        influence = np.einsum("ji,ji->i", reaches, reaches)
+        edf_slopes += drifts @ (self.z @ (self.response.weights * skews * influence))
+        return found.deviance + 2 * edf, deviance_slopes + 2 * edf_slopes
+
+
+def choose_penalties(z: Array, response: Response, owners: Array) -> tuple[Array, Array | None]:
+    """The penalty on each row of `z`, and a linear predictor near the fit that it gives."""
+    if not len(owners):
+        return np.zeros(len(z)), None
+    family = response.family
+    variances = family.variance(family.mean(family.start(response.y, response.weights)))[0]
+    curvatures = np.einsum("ji,ji,i->j", z, z, response.weights * variances)
+    # Each smooth starts with the gentler half or so of its curves free.
+    start = np.log([np.quantile(curvatures[own > 0], 0.4) + 1e-300 for own in owners])
+    criterion = Criterion(z, response, owners)
+    return np.exp(walk_down(criterion, start)) @ owners, criterion.start
+
+
+def walk_down(criterion: Criterion, logs: Array) -> Array:
+    """BFGS in short steps. The score is flat far out on both sides, where a line search gets stranded."""
+    score, slopes = criterion(logs)
+    inverse = np.diag(1 / np.maximum(np.abs(slopes), FLAT))
+    for _ in range(100):
+        if np.abs(slopes).max() < FLAT:
+            break
+        step = -inverse @ slopes
+        step *= min(1, LONGEST_STEP / np.abs(step).max())
+        for _ in range(6):
+            new_score, new_slopes = criterion(logs + step)
+            if new_score < score:
+                break
+            step /= 3
+        else:
+            break
+        change = new_slopes - slopes
+        logs, score, slopes = logs + step, new_score, new_slopes
+        if (bend := step @ change) > 0:
+            turn = np.eye(len(logs)) - np.outer(step, change) / bend
+            inverse = turn @ inverse @ turn.T + np.outer(step, step) / bend
+        else:
+            inverse *= 2
+    return logs

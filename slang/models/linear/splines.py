@@ -1,0 +1,60 @@
+"""Thin plate regression splines of one variable (Wood, 2003)."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from slang.core.tags import stored
+from slang.data.table import Array
+
+KNOTS = 200
+
+
+@stored("gam.spline")
+@dataclass(frozen=True, eq=False)
+class Spline:
+    """Natural cubic splines, one in each column, given by their `values` and second derivatives (`bends`)
+    at the knots. The roughness of a blend of them is the sum of its squared coefficients."""
+
+    knots: Array
+    values: Array
+    bends: Array
+
+    @staticmethod
+    def of(distinct: Array, size: int) -> Spline:
+        """The `size - 2` curves that, with a constant and a straight line, make a basis of that size."""
+        count = min(len(distinct), max(KNOTS, 2 * size))
+        picked = np.unique(((np.arange(count) + 0.5) * len(distinct) / count).astype(np.intp))
+        picked[[0, -1]] = 0, len(distinct) - 1
+        knots = distinct[picked]
+        span = knots[-1] - knots[0]
+        unit = (knots - knots[0]) / span
+        distances = np.abs(unit[:, None] - unit)
+        sizes, vectors = np.linalg.eigh(distances**3 / 12)
+        largest = np.argsort(-np.abs(sizes))[:size]
+        sizes, vectors = sizes[largest], vectors[:, largest]
+        # Of their blends, those at right angles to every straight line run on straight past the ends.
+        natural = np.linalg.svd(np.array([np.ones(count), unit]) @ vectors)[2][2:].T
+        roughness, turn = np.linalg.eigh(natural.T * sizes @ natural)
+        blend = natural @ turn / np.sqrt(np.maximum(roughness, 1e-14 * roughness.max()))
+        return Spline(knots, vectors * sizes @ blend, distances / 2 @ vectors @ blend)
+
+    def at(self, x: Array) -> Array:
+        """A column for each curve."""
+        inside = x.clip(self.knots[0], self.knots[-1])
+        left = (np.searchsorted(self.knots, inside) - 1).clip(0)
+        width = np.diff(self.knots)[left]
+        after = (x - self.knots[left]) / width
+        held = after.clip(0, 1)
+        square = (width / (self.knots[-1] - self.knots[0])) ** 2 / 6
+
+        def bow(share: Array, beyond: Array) -> Array:
+            return (square * (share**3 - share + (3 * share**2 - 1) * beyond))[:, None]
+
+        curves = (1 - after)[:, None] * self.values[left] + after[:, None] * self.values[left + 1]
+        curves += (
+            bow(1 - held, held - after) * self.bends[left] + bow(held, after - held) * self.bends[left + 1]
+        )
+        return curves

@@ -1,0 +1,202 @@
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from slang.core.errors import SlangError
+from slang.core.parallel import checkpoint, parallel_map
+from slang.core.params import Choice, Number
+from slang.core.tags import stored
+from slang.data.table import Array, Table
+from slang.formula.frame import Data, Frame
+from slang.formula.layout import Layout, Term
+from slang.models.learner import Learner
+from slang.models.linear.basis import Basis, centred, dense, independent_columns
+from slang.models.linear.families import GAUSSIAN, Response
+from slang.models.linear.glm import FAMILY, settle_family
+from slang.models.linear.lm import WEIGHTS
+from slang.models.linear.model import Regression, column_terms, regress
+from slang.models.linear.newton import Solution, condensed, solve
+
+
+@stored("step")
+@dataclass(frozen=True, eq=False)
+class Stepwise(Regression):
+    """`changes` and `criteria` tell the search: what each step did, and the AIC after it."""
+
+    terms: tuple[Term, ...]
+    changes: tuple[str, ...]
+    criteria: Array
+
+    def layout(self, x: Frame) -> Layout:
+        return x.layout.with_terms(self.terms)
+
+    def design(self, x: Frame) -> Array:
+        return self.layout(x).design(x.values)
+
+    def path(self) -> Table:
+        return Table.of({"step": np.arange(len(self.changes)), "change": self.changes, "aic": self.criteria})
+
+
+class Trial(NamedTuple):
+    """A model in the search. `widths` counts each term's columns."""
+
+    terms: list[int]
+    widths: list[int]
+    basis: Basis
+    solution: Solution
+
+
+class Move(NamedTuple):
+    term: int
+    parameters: int
+    deviance: float
+
+
+class Search:
+    """Fits subsets of a formula's terms, cutting their columns from one matrix where it can."""
+
+    def __init__(self, data: Data, family: str, k: float) -> None:
+        self.data, self.layout, self.k = data, data.x.layout, k
+        self.response = Response.of(data, family)
+        self.is_gaussian = self.response.family is GAUSSIAN
+        self.parts = [set(term.parts) for term in self.layout.terms]
+        self.owners = column_terms(self.layout)
+        z = dense(centred(data.x.design, self.layout.intercept, data.weights)[0])
+        self.z, self.z_response = condensed(z, self.response) if self.is_gaussian else (z, self.response)
+        # How a factor is coded can depend on the other terms.
+        self.may_recode = any(variable.levels for variable in self.layout.variables) and (
+            not self.layout.intercept or any(len(parts) > 1 for parts in self.parts)
+        )
+
+    def layout_of(self, terms: list[int]) -> Layout:
+        return self.layout.with_terms(self.layout.terms[term] for term in terms)
+
+    def fit(self, terms: list[int], start: Array | None = None) -> Trial:
+        checkpoint()
+        widths = [self.layout.term_widths[term] for term in terms]
+        if self.may_recode and (layout := self.layout_of(terms)).term_widths != widths:
+            design = layout.design(self.data.x.values)
+            basis = independent_columns(design, layout.intercept, self.data.weights)
+            return Trial(terms, layout.term_widths, basis, solve(basis, self.response))
+        wanted = np.zeros(len(self.parts) + 1, bool)
+        wanted[[*terms, -1]] = True
+        weights = None if self.is_gaussian else self.data.weights
+        basis = independent_columns(self.z[wanted[self.owners]].T, False, weights)
+        return Trial(terms, widths, basis, solve(basis, self.z_response, start))
+
+    def criterion(self, parameters: int, deviance: float) -> float:
+        """R's `extractAIC`, but for a constant outside the Gaussian family."""
+        if not self.is_gaussian:
+            return deviance + self.k * parameters
+        rows = self.response.rows
+        return (rows * math.log(deviance / rows) if deviance > 0 else -math.inf) + self.k * parameters
+
+    def droppable(self, terms: list[int]) -> list[int]:
+        products = [self.parts[term] for term in terms if len(self.parts[term]) > 1]
+        return [term for term in terms if not any(self.parts[term] < other for other in products)]
+
+    def addable(self, terms: list[int]) -> list[int]:
+        absent = sorted(set(range(len(self.parts))) - set(terms))
+        return [
+            term
+            for term in absent
+            if len(self.parts[term]) == 1 or not any(self.parts[other] < self.parts[term] for other in absent)
+        ]
+
+    def moves(self, now: Trial, terms: list[int]) -> list[Move]:
+        """What adding or dropping each of `terms` would give."""
+        ends = np.cumsum([self.layout.intercept, *now.widths]).tolist()
+        is_plain = self.is_gaussian and len(now.basis.kept) == ends[-1] and now.basis.mixing is None
+        is_plain &= self.layout.intercept or not self.may_recode
+        # Probabilities that have run off to 0 or 1 are a poor start for another model.
+        start = None if self.is_gaussian else now.solution.eta.clip(-4, 4)
+        start = now.solution.eta if self.response.family.name == "poisson" else start
+
+        def move(term: int) -> Move:
+            if is_plain and term in now.terms:
+                position = now.terms.index(term)
+                own = slice(ends[position], ends[position + 1])
+                root, estimates = now.solution.root[own], now.solution.coefficients[0, own]
+                loss = estimates @ np.linalg.solve(root @ root.T, estimates)
+                return Move(term, ends[-1] - len(estimates), now.solution.deviance + loss)
+            solution = self.fit(toggled(now.terms, term), start).solution
+            return Move(term, solution.coefficients.size, solution.deviance)
+
+        return list(map(move, terms)) if self.is_gaussian else parallel_map(move, terms)
+
+    def best_change(self, now: Trial, direction: str) -> int | None:
+        size = now.solution.coefficients.size
+        drops = self.moves(now, self.droppable(now.terms)) if direction != "forward" else []
+        if idle := [move.term for move in drops if move.parameters == size]:
+            return idle[-1]
+        adds = self.moves(now, self.addable(now.terms)) if direction != "backward" else []
+        # With no residual left, the criterion would be minus infinity.
+        moves = drops + [move for move in adds if size < move.parameters < self.response.y.size]
+        best = min(moves, key=lambda move: self.criterion(*move[1:]), default=None)
+        if best and self.criterion(*best[1:]) < self.criterion(size, now.solution.deviance) - 1e-7:
+            return best.term
+        return None
+
+
+def toggled(terms: list[int], term: int) -> list[int]:
+    return sorted(set(terms) ^ {term})
+
+
+def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
+    size = data.x.layout.width + data.x.layout.intercept
+    if params["direction"] != "forward" and size >= len(data):
+        raise SlangError(
+            f"`step` cannot start from {size:,} coefficients on {len(data):,} rows.",
+            'Use `step(direction="forward")` or `lasso`.',
+        )
+    return settle_family(data, params)
+
+
+@Learner(
+    model=Stepwise,
+    params={
+        "direction": Choice(
+            '"backward" and "both" start from the whole formula, "forward" from the intercept.',
+            "backward",
+            words=("backward", "both", "forward"),
+        ),
+        "k": Number(
+            "The penalty for each coefficient: 2 gives AIC, the log of the rows gives BIC.", 2.0, low=0
+        ),
+        "family": FAMILY,
+        "weights": WEIGHTS,
+    },
+    missing="complete",
+    accepts=("offset",),
+    resolve_params=resolve_params,
+    summary=("coef", "glance"),
+    effort=30,
+    example='data("mtcars")\nmpg ~ . | step | coef; path',
+)
+def step(
+    data: Data, rng: np.random.Generator, direction: str, k: float, family: str, weights: str | None
+) -> Stepwise:
+    """Chooses the terms of an `lm` or `glm` one at a time by AIC, as R's `step`."""
+    search = Search(data, family, k)
+    now = search.fit([] if direction == "forward" else list(range(len(search.parts))))
+    changes, criteria = ["(start)"], []
+    visited = set()
+    while True:
+        visited.add(tuple(now.terms))
+        criteria.append(search.criterion(now.solution.coefficients.size, now.solution.deviance))
+        term = search.best_change(now, direction)
+        if term is None or tuple(toggled(now.terms, term)) in visited:
+            break
+        changes.append(f"{'drop' if term in now.terms else 'add'} {search.layout.terms[term].label}")
+        now = search.fit(toggled(now.terms, term))
+    layout = search.layout_of(now.terms)
+    model = regress(replace(data, x=replace(data.x, layout=layout)), family)
+    constant = 0 if search.is_gaussian else -2 * model.log_likelihood - model.deviance
+    return Stepwise(
+        **vars(model), terms=layout.terms, changes=tuple(changes), criteria=np.array(criteria) + constant
+    )

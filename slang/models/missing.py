@@ -1,0 +1,82 @@
+"""The last step before a learner, which gives it missing values the way it declares."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slang.core.errors import SlangError
+from slang.core.tags import stored
+from slang.data.table import Array, Column
+from slang.formula.frame import Data, Frame
+from slang.models.step import Transform
+
+
+@stored("impute.fill")
+@dataclass(frozen=True, eq=False)
+class Fill(Transform):
+    answers: Array
+
+    def apply(self, x: Frame) -> Frame:
+        if not x.has_missing:
+            return x
+        return replace(x, values=np.asfortranarray(np.where(np.isnan(x.values), self.answers, x.values)))
+
+
+def typical(x: Frame, mean: bool = False) -> Array:
+    """Each factor's mode and each number's median or mean; 0 where a variable has no value at all."""
+    answers = np.zeros(len(x.variables))
+    for index, (variable, values) in enumerate(zip(x.variables, x.values.T)):
+        known = values[~np.isnan(values)] if x.has_missing else values
+        if len(known) and variable.levels:
+            answers[index] = np.bincount(known.astype(np.intp)).argmax()
+        elif len(known) and mean:
+            answers[index] = known.mean()
+        elif variable.middle is not None:
+            answers[index] = variable.middle
+        elif len(known):
+            ordered = np.sort(known)
+            answers[index] = ordered[(len(known) - 1) // 2] / 2 + ordered[len(known) // 2] / 2
+    return answers
+
+
+@stored("impute.complete_rows")
+@dataclass(frozen=True, eq=False)
+class CompleteRows(Transform):
+    """Trains on complete rows and the levels that they have; fills in at prediction."""
+
+    levels: tuple[tuple[str, ...], ...]
+    fill: Fill
+
+    def apply(self, x: Frame) -> Frame:
+        return self.fill.apply(_with_levels(x, self.levels))
+
+    def apply_to_training(self, data: Data) -> Data:
+        return super().apply_to_training(_complete(data))
+
+
+def complete_rows(data: Data) -> Transform:
+    if not data.x.has_missing:
+        return Fill(typical(data.x))
+    x = _complete(data).x
+    if not len(x):
+        raise SlangError("No training row is complete.", "Fill in missing values with the `impute` step.")
+    levels = tuple(
+        tuple(variable.levels[int(code)] for code in np.unique(values)) if variable.levels else ()
+        for variable, values in zip(x.variables, x.values.T)
+    )
+    return CompleteRows(levels, Fill(typical(_with_levels(data.x, levels))))
+
+
+def _complete(data: Data) -> Data:
+    return data.take(np.flatnonzero(~np.isnan(data.x.values).any(axis=1)))
+
+
+def _with_levels(x: Frame, kept: tuple[tuple[str, ...], ...]) -> Frame:
+    values, variables = x.values.copy(order="F"), list(x.variables)
+    for index, (variable, levels) in enumerate(zip(x.variables, kept)):
+        if levels != variable.levels:
+            values[:, index] = Column.coded(values[:, index], variable.levels).codes_in(levels)
+            variables[index] = replace(variable, levels=levels)
+    return Frame(values, replace(x.layout, variables=tuple(variables)), x.offset)

@@ -1,0 +1,1 @@
+"""Neural networks, the perceptron and learning vector quantisation."""

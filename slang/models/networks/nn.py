@@ -1,0 +1,154 @@
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from slang.core import limits
+from slang.core.parallel import parallel_map
+from slang.core.params import Number, Whole
+from slang.core.tags import stored
+from slang.data.table import Array, Table
+from slang.formula.frame import Data, Frame
+from slang.models.inputs import Scaling, classes_by_size, columns_by_content, logistic, softmax
+from slang.models.lbfgs import descend
+from slang.models.learner import Learner, Model
+from slang.tasks.prediction import Prediction
+
+_SINGLE_PRECISION_ROWS = 5_000
+_ROWS_A_BLOCK = 8_192
+_PERFECT_FIT = 1e-4
+
+
+@stored("nn")
+@dataclass(frozen=True, eq=False)
+class Network(Model):
+    """Each layer has a row for each of its units, with the bias last. `target` scales a numeric target."""
+
+    scaling: Scaling
+    hidden: Array
+    output: Array
+    target: Scaling | None
+    rows: int
+    loss: float
+    iterations: int
+    converged: bool
+
+    def predict(self, x: Frame) -> Prediction:
+        units = logistic(self.scaling(x.design) @ self.hidden[:, :-1].T + self.hidden[:, -1])
+        scores = units @ self.output[:, :-1].T + self.output[:, -1]
+        return Prediction(self.target.undone(scores[:, 0]) if self.target else softmax(scores))
+
+    def glance(self) -> Table:
+        shape = {"n": self.rows, "size": len(self.hidden)}
+        fit = {"loss": self.loss, "iterations": self.iterations, "converged": self.converged}
+        return Table.from_rows([shape | fit])
+
+
+class _Objective:
+    """nnet's criterion: squared error or cross-entropy, plus `decay` times the squared weights.
+
+    Arrays have a column for each training row, and come in blocks that stay in the processor's cache.
+    """
+
+    def __init__(self, blocks: list[tuple[Array, Array]], size: int, decay: float, classify: bool) -> None:
+        self.blocks, self.size, self.decay, self.classify = blocks, size, decay, classify
+        inputs, wanted = blocks[0]
+        self.dtype = inputs.dtype
+        self.hidden_count = size * len(inputs)
+        self.count = self.hidden_count + len(wanted) * (size + 1)
+
+    def layers(self, weights: Array) -> tuple[Array, Array]:
+        hidden, output = weights[: self.hidden_count], weights[self.hidden_count :]
+        return hidden.reshape(self.size, -1), output.reshape(-1, self.size + 1)
+
+    def __call__(self, weights: Array) -> tuple[float, Array]:
+        layers = self.layers(weights.astype(self.dtype))
+        value, gradient = self.decay * (weights @ weights), 2 * self.decay * weights
+        hidden_gradient, output_gradient = self.layers(gradient)
+        for loss, hidden, output in parallel_map(lambda block: self._pass(*block, *layers), self.blocks):
+            value += loss
+            hidden_gradient += hidden
+            output_gradient += output
+        return float(value), gradient
+
+    def _pass(self, inputs: Array, wanted: Array, hidden: Array, output: Array) -> tuple[float, Array, Array]:
+        units = np.ones((self.size + 1, inputs.shape[1]), self.dtype)
+        active = units[:-1]
+        active[:] = logistic(hidden @ inputs)
+        loss, errors = self._errors(output @ units, wanted)
+        blame = np.dot(output[:, :-1].T, errors)
+        blame *= active
+        blame *= 1 - active
+        return loss, blame @ inputs.T, errors @ units.T
+
+    def _errors(self, scores: Array, wanted: Array) -> tuple[float, Array]:
+        """The loss, and its slope in each score."""
+        if not self.classify:
+            return np.square(scores - wanted).sum(dtype=float), 2 * (scores - wanted)
+        if len(scores) == 1:
+            losses = np.maximum(scores, 0) - wanted * scores + np.log1p(np.exp(-np.minimum(abs(scores), 50)))
+            return losses.sum(dtype=float), logistic(scores) - wanted
+        scores -= scores.max(axis=0)
+        odds = np.exp(np.maximum(scores, -50))
+        total = odds.sum(axis=0)
+        return (np.log(total) - (wanted * scores).sum(axis=0)).sum(dtype=float), odds / total - wanted
+
+
+def _blocks(design: Array, scaling: Scaling, order: Array, wanted: Array) -> list[tuple[Array, Array]]:
+    """Single precision halves the time, and its rounding is lost in the noise of many rows."""
+    dtype = np.float32 if len(design) >= _SINGLE_PRECISION_ROWS else float
+    blocks = []
+    for start in range(0, len(design), _ROWS_A_BLOCK):
+        rows = slice(start, start + _ROWS_A_BLOCK)
+        scaled = scaling(design[rows]).T
+        inputs = np.ones((len(order) + 1, scaled.shape[1]), dtype)
+        inputs[:-1] = scaled[order]
+        blocks.append((inputs, wanted[:, rows].astype(dtype)))
+    return blocks
+
+
+def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
+    # The optimiser keeps about thirty copies of the weights, and a pass a few of the hidden units.
+    height = 30 * (data.x.layout.width + len(data.classes) + 2) + 4 * len(data)
+    limits.check_matrix("The working memory of `nn`", height, params["size"], "Use a smaller `size`.")
+    return params
+
+
+@Learner(
+    model=Network,
+    aliases=("nnet",),
+    params={
+        "size": Whole("The number of hidden units.", 5, low=1),
+        "decay": Number(
+            "The penalty on squared weights; 0.01 to 1 curbs overfitting.", 0.0, low=0, simpler="higher"
+        ),
+        "maxit": Whole("The most iterations of the optimiser.", 100, low=1),
+    },
+    resolve_params=_resolve_params,
+    effort=15,
+    example='data("iris")\nSpecies ~ . | nn(size=3, decay=0.1)',
+)
+def nn(data: Data, rng: np.random.Generator, size: int, decay: float, maxit: int) -> Network:
+    """A neural network with one hidden layer of logistic units, on scaled inputs."""
+    design = data.x.design
+    scaling = Scaling.of_design(design)
+    order = columns_by_content(design)
+    if data.classes:
+        # Two classes need one output, for the smaller; the other's score stays 0.
+        scored = classes_by_size(data.y)[len(data.classes) == 2 :]
+        target, wanted = None, data.y == scored[:, None]
+    else:
+        scored, target = np.zeros(1, np.intp), Scaling.of(data.y)
+        wanted = target(data.y)[None]
+    objective = _Objective(_blocks(design, scaling, order, wanted), size, decay, bool(data.classes))
+    start = rng.uniform(-0.7, 0.7, objective.count)
+    # nnet's range would saturate the hidden units of a wide table from the start.
+    start[: objective.hidden_count] *= min(1, 4 / np.sqrt(len(order) + 1))
+    with np.errstate(all="ignore"):
+        weights, loss, iterations, converged = descend(objective, start, maxit, _PERFECT_FIT)
+    hidden, output = np.empty((size, len(order) + 1)), np.zeros((len(data.classes) or 1, size + 1))
+    hidden[:, np.append(order, -1)], output[scored] = objective.layers(weights)
+    return Network(scaling, hidden, output, target, len(data), loss, iterations, converged)

@@ -1,0 +1,66 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from slang.core.notes import note
+from slang.core.parallel import checkpoint
+from slang.core.params import Whole
+from slang.core.tags import stored
+from slang.data.table import Array, Table
+from slang.formula.frame import Data, Frame
+from slang.models.calibration import sharpness
+from slang.models.inputs import Scaling, classes_by_size, columns_by_content, softmax
+from slang.models.learner import Learner, Model
+from slang.tasks.prediction import Prediction
+
+
+@stored("perceptron")
+@dataclass(frozen=True, eq=False)
+class Planes(Model):
+    """`weights` has a row for each class, with the bias last."""
+
+    scaling: Scaling
+    weights: Array
+    rows: int
+    passes: int
+    converged: bool
+
+    def predict(self, x: Frame) -> Prediction:
+        return Prediction(softmax(self.scaling(x.design) @ self.weights[:, :-1].T + self.weights[:, -1]))
+
+    def glance(self) -> Table:
+        return Table.from_rows([{"n": self.rows, "iterations": self.passes, "converged": self.converged}])
+
+
+@Learner(
+    model=Planes,
+    params={"maxit": Whole("The most passes over the rows.", 20, low=1)},
+    targets=("classes",),
+    summary=("glance",),
+    effort=3,
+    example='data("iris")\nSpecies ~ . | perceptron; lda',
+)
+def perceptron(data: Data, rng: np.random.Generator, maxit: int) -> Planes:
+    """Rosenblatt's perceptron on scaled inputs. If it cannot separate the classes, it averages its steps."""
+    from slang.models.networks.kernels import correct_mistakes
+
+    design = data.x.design
+    scaling, columns = Scaling.of_design(design), columns_by_content(design)
+    rows = np.ones((len(data), len(columns) + 1))
+    rows[:, :-1] = scaling(design)[:, columns]
+    ranks = np.argsort(classes_by_size(data.y))
+    y = ranks[data.y]
+    weights, lags = np.zeros((2, len(ranks), rows.shape[1]))
+    passes, converged = 0, False
+    while passes < maxit and not converged:
+        checkpoint()
+        converged = not correct_mistakes(rows, y, rng.permutation(len(y)), passes * len(y), weights, lags)
+        passes += 1
+    if not converged:
+        note("`perceptron` did not separate the classes in `maxit` passes, so it uses its average weights.")
+        weights -= lags / (passes * len(y))
+    weights *= sharpness(rows @ weights.T, y)
+    restored = weights[ranks][:, np.append(np.argsort(columns), -1)]
+    return Planes(scaling, restored, len(data), passes, converged)

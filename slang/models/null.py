@@ -1,0 +1,32 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+from slang.core.params import ColumnName
+from slang.core.tags import stored
+from slang.data.table import Array
+from slang.formula.frame import Data, Frame
+from slang.models.learner import Learner, Model
+from slang.tasks.prediction import Prediction, baseline
+
+
+@stored("null")
+@dataclass(frozen=True, eq=False)
+class Constant(Model):
+    answer: Array
+
+    def predict(self, x: Frame) -> Prediction:
+        return Prediction(np.repeat(self.answer[None], len(x), axis=0))
+
+
+@Learner(
+    model=Constant,
+    params={"weights": ColumnName("A column of weights for the class shares or the mean.", None)},
+    missing="keep",
+    accepts=("offset", "s"),
+    effort=0,
+    example='data("iris")\nSpecies ~ . | null; rpart',
+)
+def null(data: Data, rng: np.random.Generator, weights: str | None) -> Constant:
+    """The baseline to beat: the majority class, or the mean."""
+    return Constant(baseline(data.y, len(data.classes), data.weights))

@@ -1,0 +1,104 @@
+"""Fitted things that predict from a table's own columns."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slang.core.tags import stored
+from slang.data.table import Table
+from slang.formula.encoder import Encoder
+from slang.formula.frame import Frame
+from slang.models.learner import Model
+from slang.models.step import Adjustment, Transform
+from slang.tasks.prediction import Prediction
+
+
+class Predictor:
+    """Like a Model, a frozen dataclass of plain data."""
+
+    def predict(self, table: Table) -> Prediction:
+        raise NotImplementedError
+
+    @property
+    def core(self) -> Pipeline | None:
+        """The one learner's fit behind it, which `coef`, `nodes` and the like describe."""
+        return None
+
+
+@stored("pipeline.preparation")
+@dataclass(frozen=True, eq=False)
+class Preparation:
+    encoder: Encoder
+    transforms: tuple[Transform, ...] = ()
+    saw_y: bool = False
+
+    def apply(self, table: Table) -> Frame:
+        x = self.encoder.encode(table, len(table))
+        for transform in self.transforms:
+            x = transform.apply(x)
+        return x
+
+
+@stored("pipeline.fit")
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """A model of so many `variables`, and where the classes that it saw stand among the study's `classes`."""
+
+    model: Model
+    variables: int
+    seen: tuple[int, ...] = ()
+    classes: int = 0
+
+    def widened(self, prediction: Prediction) -> Prediction:
+        """Gives a class that training lacked its column, with probability 0."""
+        if len(self.seen) == self.classes:
+            return prediction
+        seen, values = np.array(self.seen), np.zeros((len(prediction.values), self.classes))
+        values[:, seen] = prediction.values
+        values[np.isnan(prediction.values[:, 0])] = np.nan
+        return replace(prediction, values=values, chosen=seen[prediction.predicted])
+
+    def predict(self, x: Frame) -> Prediction:
+        if x.values.shape[1] != self.variables:
+            raise ValueError("the model was fitted to other variables")
+        return self.widened(self.model.predict(x))
+
+
+@stored("pipeline")
+@dataclass(frozen=True, eq=False)
+class Pipeline(Predictor):
+    preparation: Preparation
+    fit: Fit
+
+    def predict(self, table: Table) -> Prediction:
+        return self.fit.predict(self.preparation.apply(table))
+
+    @property
+    def core(self) -> Pipeline:
+        return self
+
+
+@stored("pipeline.adjusted")
+@dataclass(frozen=True, eq=False)
+class Adjusted(Predictor):
+    inner: Predictor
+    adjustments: tuple[Adjustment, ...]
+    positive: int
+
+    def predict(self, table: Table) -> Prediction:
+        return self.adjusted(self.inner.predict(table))
+
+    def adjusted(self, prediction: Prediction) -> Prediction:
+        return adjust(prediction, self.adjustments, self.positive)
+
+    @property
+    def core(self) -> Pipeline | None:
+        return self.inner.core
+
+
+def adjust(prediction: Prediction, adjustments: tuple[Adjustment, ...], positive: int) -> Prediction:
+    for adjustment in adjustments:
+        prediction = adjustment.adjust(prediction, positive)
+    return prediction

@@ -1,0 +1,106 @@
+"""Turns candidates and splits into jobs. Equal work gets one job, which is all the sharing there is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from slang.core.jobs import Job, Part, Ref
+from slang.data.rows import Rows
+from slang.tasks.task import Task
+from slang.models import fitting
+from slang.models.candidate import Candidate
+from slang.models.keys import Keys
+from slang.models.learner import Learner
+from slang.models.pipeline import Adjusted, adjust
+
+
+class Planner:
+    """Plans for one problem. Fits on the `final` rows are kept; those on other rows only give predictions."""
+
+    def __init__(self, task: Task, candidates: Iterable[Candidate], final: Rows | None = None) -> None:
+        self.task = task
+        self.final = final
+        self._keys = Keys()
+        self._tasks: dict[str, Job] = {}
+        self._planned: dict[tuple[Any, ...], Any] = {}
+        self._families: dict[str, dict[str, Candidate]] = {}
+        self._places: dict[Candidate, tuple[str, int]] = {}
+        for candidate in candidates:
+            for leaf in candidate.leaves():
+                self._place(leaf)
+
+    def job(self, function: Callable[..., Any], *arguments: Any, keep: bool = False) -> Job:
+        key = self._keys.of(function, *arguments)
+        if key not in self._tasks:
+            self._tasks[key] = Job(key, function, arguments, keep)
+        return self._tasks[key]
+
+    def once(self, make: Callable[..., Any], *given: Any) -> Any:
+        """`make(*given)`, worked out once for this planner."""
+        if (make, *given) not in self._planned:
+            self._planned[make, *given] = make(*given)
+        return self._planned[make, *given]
+
+    def fitted(self, candidate: Candidate, train: Rows) -> Ref:
+        """The Predictor that comes of training on these rows."""
+        if isinstance(candidate.learner, Learner):
+            family, index = self._places[candidate]
+            fitted: Ref = Part(self.once(self._fit, family, train), index)
+        else:
+            fitted = self.once(candidate.learner.run, self, candidate, train)
+        return self._adjusted(Adjusted, fitted, candidate, keep=train is self.final)
+
+    def predicted(self, candidate: Candidate, train: Rows, test: Rows) -> Ref:
+        """The Prediction for `test` of the model trained on `train`."""
+        if isinstance(candidate.learner, Learner):
+            family, index = self._places[candidate]
+            predicted: Ref = Part(self.once(self._predict, family, train, test), index)
+        elif candidate.learner.predicted:
+            predicted = self.once(candidate.learner.predicted, self, candidate, train, test)
+        else:
+            return self.job(
+                fitting.predict_rows, self.fitted(candidate, train), self.task, train, test, keep=True
+            )
+        return self._adjusted(adjust, predicted, candidate, keep=True)
+
+    def sharing(self, candidate: Candidate) -> list[Candidate]:
+        """The variants that come from the same fit as this one."""
+        return list(self._families[self._places[candidate][0]].values())
+
+    def prepared(self, candidate: Candidate, train: Rows) -> list[Job]:
+        """The jobs that take training rows to a learner: the formula, each step, missing values."""
+        policy = candidate.learner.missing
+        keep_declared = policy == "keep" and not candidate.before and bool(self.task.predictors.declared)
+        chain = [self.job(fitting.prepare, self.task, train, keep_declared, candidate.params.get("weights"))]
+        for step in candidate.before:
+            chain.append(self.job(fitting.add_step, chain[-1], step, self.task))
+        return chain if policy == "keep" else [*chain, self.job(fitting.treat_missing, chain[-1], policy)]
+
+    def _place(self, leaf: Candidate) -> None:
+        apart = {name: value for name, value in leaf.params.items() if name not in leaf.learner.shares}
+        family = self._keys.of(leaf.learner, apart, leaf.before)
+        variants, variant = self._families.setdefault(family, {}), self._keys.of(leaf.params)
+        variants.setdefault(variant, leaf)
+        self._places[leaf] = family, list(variants).index(variant)
+
+    def _first(self, family: str) -> Candidate:
+        return next(iter(self._families[family].values()))
+
+    def _fit(self, family: str, train: Rows) -> Job:
+        first, variants = self._first(family), tuple(each.params for each in self._families[family].values())
+        prepared = self.once(self.prepared, first, train)[-1]
+        return self.job(fitting.fit, prepared, first.learner, variants, self.task, keep=train is self.final)
+
+    def _predict(self, family: str, train: Rows, test: Rows) -> Job:
+        start, *steps = self.once(self.prepared, self._first(family), train)
+        x = self.job(fitting.encode, start, self.task, train, test)
+        for step in steps:
+            x = self.job(fitting.transform, step, x)
+        return self.job(fitting.predict, self.once(self._fit, family, train), x, keep=True)
+
+    def _adjusted(self, apply: Callable[..., Any], ref: Ref, candidate: Candidate, keep: bool) -> Ref:
+        if not candidate.after:
+            return ref
+        adjustments = tuple(self.once(step.run) for step in candidate.after)
+        return self.job(apply, ref, adjustments, self.task.positive, keep=keep)

@@ -1,0 +1,54 @@
+"""One file per step. A step learns from a fold's training rows alone, before or after the model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from slang.core.declaration import Declaration
+from slang.core.registry import Registry, registry
+from slang.formula.frame import Data, Frame
+from slang.tasks.prediction import Prediction, Target
+
+
+class Transform:
+    """A fitted step before a model. Like a Model, a frozen dataclass of plain data."""
+
+    def apply(self, x: Frame) -> Frame:
+        """Transforms any rows, one for one. Returns `x` itself where nothing changes."""
+        return x
+
+    def apply_to_training(self, data: Data) -> Data:
+        """Transforms the rows it was fitted on. Only here may a step drop or repeat rows."""
+        return replace(data, x=self.apply(data.x))
+
+
+class Adjustment:
+    """A step after a model. It learns nothing."""
+
+    def adjust(self, prediction: Prediction, positive: int) -> Prediction:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Step(Declaration):
+    """Decorates `fit(data, rng, **params) -> Transform`, or with `after`, `make(**params) -> Adjustment`.
+
+    reshapes  whether it changes which variables there are
+    check     `check(data, params)` raises SlangError for what cannot work, before any fitting
+    """
+
+    after: bool = False
+    targets: tuple[Target, ...] = ("classes", "numbers", "none")
+    reshapes: bool = False
+    check: Callable[[Data, Mapping[str, Any]], None] | None = None
+    kind = "step"
+    registry = "step"
+
+    @property
+    def uses_target(self) -> bool:
+        return "none" not in self.targets
+
+
+STEPS: Registry[Step] = registry("step")

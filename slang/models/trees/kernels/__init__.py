@@ -1,0 +1,18 @@
+"""Compiled loops. They allocate nothing, recurse nowhere and check no bounds: callers bring the arrays.
+
+numba compiles a kernel anew for each constant that it is called with, so counters start as `as_int(0)`.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from slang.core.kernel import kernel
+
+entry = kernel(allocates=False)
+# Only other kernels may call these two kinds. The second is for the few lines inside a hot loop.
+routine = kernel(allocates=False, from_python=False)
+inner = kernel(allocates=False, from_python=False, forceinline=True)
+
+# Inside a kernel this gives a plain integer, which its annotation cannot say.
+as_int: Any = np.int64

@@ -1,0 +1,108 @@
+"""An `rpart` node's split and surrogates, by Therneau and Atkinson's account of the RPART routines.
+
+Each function looks at one variable. `rows` lists the node's rows that have a value of it, in its order.
+"""
+
+from slang.data.table import Array
+from slang.models.trees.cart import NOWHERE
+from slang.models.trees.kernels import as_int, inner, routine
+from slang.models.trees.kernels.splits import Groups, midpoint, purity, split_purity
+
+
+@inner
+def add_row(tally: Array, target: float, centre: float) -> None:
+    """A tally of two entries sums numbers, less `centre` to keep their digits; a wider one counts classes."""
+    tally[0] += 1.0
+    if len(tally) == 2:
+        tally[1] += target - centre
+    else:
+        tally[1 + int(target)] += 1.0
+
+
+@inner
+def lower_side(left: Array, total: Array) -> int:
+    """The side for the rows of `left`: R puts the lower mean, or mean class position, first."""
+    one = both = 0.0
+    for k in range(1, len(total)):
+        one += k * left[k]
+        both += k * total[k]
+    return 0 if one * total[0] < both * left[0] else 1
+
+
+@routine
+def best_cut(
+    values: Array, rows: Array, y: Array, centre: float, groups: Groups, least: int, entropy: bool, tie: float
+) -> tuple[float, float, int]:
+    """The gain, the cut and the side of the values below it."""
+    left, total = groups.left, groups.total
+    for k in range(len(left)):
+        left[k] = 0.0
+    base = purity(total, len(total), entropy)
+    best, position, side = base, 0, 0
+    for i in range(len(rows) - least):
+        add_row(left, y[rows[i]], centre)
+        if i + 1 >= least and values[rows[i]] != values[rows[i + 1]]:
+            found = split_purity(left, total, len(total), entropy)
+            if found > best + tie:
+                best, position, side = found, i, lower_side(left, total)
+    return best - base, midpoint(values[rows[position]], values[rows[position + 1]]), side
+
+
+@routine
+def tally_levels(values: Array, rows: Array, y: Array, centre: float, groups: Groups) -> int:
+    """Tallies the levels that have rows, and counts them."""
+    count, last = 0, -1
+    for row in rows:
+        level = int(values[row])
+        if level != last:
+            groups.present[count] = last = level
+            count += 1
+            for k in range(len(groups.total)):
+                groups.tallies[level, k] = 0.0
+        add_row(groups.tallies[level], y[row], centre)
+    return count
+
+
+@routine
+def surrogate_cut(values: Array, rows: Array, sides: Array) -> tuple[int, float, int]:
+    """The cut that agrees with `sides` on most rows and has two of them on either hand.
+
+    Gives that number of rows, the cut and the side of the values below it.
+    """
+    known = rights = 0
+    for row in rows:
+        known += sides[row] != NOWHERE
+        rights += sides[row] == 1
+    best, position, side = 0, 0, 0
+    passed, agreeing = 0, rights
+    for i in range(len(rows) - 1):
+        passed += sides[rows[i]] != NOWHERE
+        agreeing += as_int(sides[rows[i]] == 0) - as_int(sides[rows[i]] == 1)
+        better = agreeing > best or known - agreeing > best
+        if better and 2 <= passed <= known - 2 and values[rows[i]] != values[rows[i + 1]]:
+            side = as_int(2 * agreeing < known)
+            best, position = known - agreeing if side else agreeing, i
+    return best, midpoint(values[rows[position]], values[rows[position + 1]]), side
+
+
+@routine
+def surrogate_levels(values: Array, rows: Array, sides: Array, levels: Array) -> tuple[int, int]:
+    """Lists in `levels` the side that most of each level's rows take; on a tie, most of all rows.
+
+    Gives the number of rows that agree, and of levels. R takes no factor that errs on fewer than two rows.
+    """
+    lead = 0
+    for row in rows:
+        lead += as_int(sides[row] == 0) - as_int(sides[row] == 1)
+    agreeing = count = lefts = rights = strays = 0
+    for i in range(len(rows)):
+        lefts += sides[rows[i]] == 0
+        rights += sides[rows[i]] == 1
+        if lefts + rights and (i + 1 == len(rows) or values[rows[i]] != values[rows[i + 1]]):
+            side = as_int(lead <= 0 if lefts == rights else rights > lefts)
+            levels[count] = 2 * int(values[rows[i]]) + side
+            agreeing += rights if side else lefts
+            strays += lefts if side else rights
+            count += 1
+            lefts = rights = 0
+    return agreeing if strays >= 2 else 0, count

@@ -1,0 +1,238 @@
+"""Grows the trees of a random forest (Breiman, 2001) straight into their packed form."""
+
+import numpy as np
+
+from slang.core.kernel import leading_zeros
+from slang.data.table import Array
+from slang.models.trees.forest_fit import Room, Sample, Search
+from slang.models.trees.kernels import as_int, entry, inner, routine
+from slang.models.trees.kernels.forest_search import best_split, fix_amounts, slot_classes
+from slang.models.trees.kernels.splits import Groups, midpoint, purity, sort_present
+from slang.models.trees.packed import ABOVE, IN_LIST, IN_MASK, LEAF, LINK, LOW_HALF, MASK_LEVELS, TEST
+
+# By chance alone, a factor's best subset gains about 2 / pi of a row's impurity for each further level, and
+# twice that on a bootstrap sample. Uncharged, factors with many levels would win most small nodes.
+TOLERANCE = 4 / np.pi
+NODE, COPY, START, END = range(4)
+
+
+@inner
+def _random(seed: np.uint64, step: int, bound: int) -> int:
+    """A number below `bound`, from that step of the SplitMix64 generator (Steele, Lea and Flood)."""
+    mixed = seed + np.uint64(step) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return as_int((mixed >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32))
+
+
+@entry
+def draw_bag(seed: np.uint64, draws: Array, originals: Array) -> int:
+    """Draw rows with replacement, and return a bound on the number drawn.
+
+    If `originals` is not empty, each row is drawn as often as the row that it is a copy of.
+    """
+    for row in range(len(draws)):
+        draws[row] = 0
+    for step in range(len(draws)):
+        draws[np.uint64(_random(seed, step, len(draws)))] += 1
+    drawn = as_int(0)
+    for row in range(len(originals)):
+        draws[row] = draws[originals[row]]
+        drawn += draws[row]
+    for row in range(0 if drawn else len(originals)):  # A tree needs some rows.
+        draws[row] = 1
+    return max(drawn, len(draws))
+
+
+@inner
+def _fill_bag(sets: Array, targets: Array, classes: bool, room: Room) -> int:
+    """Lists the distinct rows that were drawn, and counts them."""
+    draws, weights, sizes = room.draws, room.weights, room.sizes
+    for row in range(len(weights)):
+        weights[row] = sizes[row] = 0
+    for row in range(len(draws)):
+        weights[sets[row]] += draws[row]
+        # As in randomForest, a row drawn twice counts twice towards `nodesize` only in a regression.
+        sizes[sets[row]] += np.uint32(draws[row] > 0) if classes else draws[row]
+    count = 0
+    for row in range(len(weights)):
+        room.bag[0, count], room.targets[0, count] = row << 32 | weights[row], targets[row]
+        count += weights[row] > 0
+    return count
+
+
+@inner
+def _span(bag: Array, targets: Array) -> tuple[int, float, float]:
+    """The rows' weight, and their least and greatest target."""
+    weight, low, high = 0, targets[0], targets[0]
+    for i in range(len(bag)):
+        weight += bag[i] & LOW_HALF
+        low = targets[i] if targets[i] < low else low
+        high = targets[i] if targets[i] > high else high
+    return weight, low, high
+
+
+@inner
+def _larger(bag: Array, sizes: Array, nodesize: int) -> bool:
+    size = len(bag)
+    for i in range(len(bag) if size <= nodesize else 0):
+        size += sizes[bag[i] >> 32] - 1
+    return size > nodesize
+
+
+@inner
+def _squares(bag: Array, targets: Array, mean: float) -> float:
+    total = 0.0
+    for i in range(len(bag)):
+        total += (bag[i] & LOW_HALF) * (targets[i] - mean) * (targets[i] - mean)
+    return total
+
+
+@inner
+def _mean(bag: Array, targets: Array, weight: int) -> float:
+    total = 0.0
+    for i in range(len(bag)):
+        total += (bag[i] & LOW_HALF) * targets[i]
+    return total / weight
+
+
+@inner
+def _heaviest(total: Array, count: int, first: int) -> int:
+    """Of slots that tie, the one nearest after `first`."""
+    best = 1 + first
+    for step in range(count):
+        slot = 1 + (first + step) % count
+        best = slot if total[slot] > total[best] else best
+    return best
+
+
+@inner
+def _part(bag: Array, targets: Array, passing: Array, cut: int, new_bag: Array, new_targets: Array) -> int:
+    """Puts last the rows whose entry in `passing` is at least `cut`, and counts the others."""
+    front = 0
+    for i in range(len(bag)):
+        passes = as_int(passing[i] >= cut)
+        at = np.uint64(front + (len(bag) - 1 - i & -passes))
+        new_bag[at], new_targets[at] = bag[i], targets[i]
+        front += 1 - passes
+    return front
+
+
+@inner
+def _neighbours(keys: Array, cut: int) -> tuple[int, int]:
+    """The nearest codes below `cut` and from it on, found by distances that wrap round."""
+    above, below = np.uint32(LOW_HALF), np.uint32(0)
+    for i in range(len(keys)):
+        distance = np.uint32(keys[i] - cut)
+        above = distance if distance < above else above
+        below = distance if distance > below else below
+    return cut + as_int(below) - 2**32, cut + as_int(above)
+
+
+@routine
+def _list_levels(keys: Array, sides: Array, present: Array, order: Array, listed: Array) -> int:
+    """Lists in order the levels that pass, and counts them. Clears their `sides`."""
+    count = as_int(0)
+    for key in keys:
+        if sides[key]:
+            present[count], order[count], sides[key] = key, 0.0, 0
+            count += 1
+    sort_present(present, order, count)
+    for i in range(count):
+        listed[i] = present[i]
+    return count
+
+
+@inner
+def _set_cuts(nodes: Array, numbers: Array, values: Array) -> None:
+    """Turns pairs of positions in `values` into cuts. In a loop of their own, the slow fetches overlap."""
+    for node in range(len(nodes)):
+        if nodes[node, LINK] & 3 == ABOVE:
+            low, high = values[nodes[node, TEST] >> 32], values[nodes[node, TEST] & LOW_HALF]
+            numbers[node, TEST] = -midpoint(-high, -low)
+
+
+@entry
+def grow_trees(
+    sample: Sample, room: Room, search: Search, groups: Groups, seeds: Array, starts: Array, falls: Array
+) -> None:
+    """Writes the trees into `room`, their ends into `starts` and their falls in impurity into `falls`."""
+    total, variables, waiting = groups.total, search.variables, room.waiting
+    classes = len(sample.classes)
+    for tree in range(len(seeds)):
+        seed, step = seeds[tree], len(room.draws)
+        bits = 64 - leading_zeros(draw_bag(seed, room.draws, sample.originals))
+        for i in range(len(variables)):
+            variables[i] = i
+        nodes, numbers = room.nodes[starts[tree, 0] :], room.numbers[starts[tree, 0] :]
+        made, listed, depth = 1, 0, 1
+        waiting[0, NODE] = waiting[0, COPY] = waiting[0, START] = 0
+        waiting[0, END] = _fill_bag(sample.sets, sample.targets, classes > 0, room)
+        while depth:
+            depth, step = depth - 1, step + sample.mtry + 1
+            node, copy = waiting[depth, NODE], waiting[depth, COPY]
+            start, end = waiting[depth, START], waiting[depth, END]
+            bag, targets = room.bag[copy][start:end], room.targets[copy][start:end]
+            weight, least, most = _span(bag, targets)
+            variable, gain, cut, kept = -1, 0.0, 0, 0
+            if least < most and _larger(bag, room.sizes, sample.nodesize):
+                for drawn in range(sample.mtry):
+                    other = drawn + _random(seed, step + drawn, len(variables) - drawn)
+                    variables[other], variables[drawn] = variables[drawn], variables[other]
+                count = slot_classes(bag, targets, search, total) if classes > 2 else 2
+                total[0], width, scale = weight, count + (count > 2), 1.0
+                if count > 2:
+                    impurity = (weight - purity(total, width, np.bool_(False))) / (count - 1)
+                else:
+                    unit = np.floor((1 << 62 - bits) / weight)
+                    scale = unit / (most - least)
+                    total[1] = fix_amounts(bag, targets, least, scale, bits, search.amounts)
+                    if classes:
+                        impurity, scale = total[1] * (unit - total[1] / weight), unit / np.sqrt(2)
+                    else:
+                        impurity = _squares(bag, targets, least + total[1] / weight / scale) * scale * scale
+                tolerance = TOLERANCE * impurity / weight
+                variable, gain, cut, kept = best_split(
+                    sample.codes, sample.levels, sample.mtry, bag, bits, width, tolerance, search, groups
+                )
+                gain /= scale * scale
+
+            if variable < 0 and classes:
+                label = int(least)
+                if least < most:
+                    count = slot_classes(bag, targets, search, total)
+                    label = search.classes[1, _heaviest(total, count, _random(seed, step - 1, count))]
+                nodes[node, LINK], numbers[node, TEST] = sample.classes[label] << 32 | LEAF, 1.0
+                continue
+            if variable < 0:
+                nodes[node, LINK] = LEAF
+                numbers[node, TEST] = least if least == most else _mean(bag, targets, weight)
+                continue
+
+            keys, kind, test = search.keys[kept][: len(bag)], IN_MASK, 0
+            if not sample.levels[variable]:
+                low, high = _neighbours(keys, cut)
+                kind, test = ABOVE, sample.offsets[variable] + low << 32 | sample.offsets[variable] + high
+            else:
+                cut = 1
+                for i in range(len(keys)):
+                    search.slots[i] = search.sides[keys[i]]
+                    test |= as_int(search.slots[i]) << (keys[i] & 63)
+                if sample.levels[variable] > MASK_LEVELS:
+                    free = room.levels[starts[tree, 1] + listed :]
+                    count = _list_levels(keys, search.sides, groups.present, groups.keys, free)
+                    kind, test, listed = IN_LIST, listed << 32 | listed + count, listed + count
+                keys = search.slots[: len(bag)]
+            nodes[node, TEST], nodes[node, LINK] = test, made << 32 | sample.columns[variable] << 2 | kind
+            falls[tree, sample.columns[variable]] += gain if gain > 0 else 0.0
+            front = _part(bag, targets, keys, cut, room.bag[1 - copy][start:], room.targets[1 - copy][start:])
+            for side in range(2):
+                waiting[depth, NODE], waiting[depth, COPY] = made + side, 1 - copy
+                waiting[depth, START], waiting[depth, END] = (
+                    start + side * front,
+                    end if side else start + front,
+                )
+                depth += 1
+            made += 2
+        _set_cuts(nodes[:made], numbers, sample.values)
+        starts[tree + 1, 0], starts[tree + 1, 1] = starts[tree, 0] + made, starts[tree, 1] + listed

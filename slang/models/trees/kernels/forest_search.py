@@ -1,0 +1,185 @@
+"""A forest node's best split among the variables drawn for it.
+
+For numbers and for two classes, a row's *amount* is one integer: its weight in the low `bits`, and above them
+its weight times its target in fixed point. One addition then tallies both. A node with more classes
+(`width` above 2) also tallies each row under its class's slot.
+"""
+
+import numpy as np
+
+from slang.core.kernel import leading_zeros, trailing_zeros
+from slang.data.table import Array
+from slang.models.trees.forest_fit import BINS, Search
+from slang.models.trees.kernels import as_int, inner
+from slang.models.trees.kernels.splits import Groups, best_subset, purity, split_purity
+from slang.models.trees.packed import LOW_HALF
+
+# With more than two classes in a node, all subsets of so many levels are tried.
+EXHAUSTIVE_LEVELS = 6
+
+
+@inner
+def slot_classes(bag: Array, targets: Array, search: Search, total: Array) -> int:
+    """Gives the classes in a node the slots from 1 on, so that absent ones cost nothing, and counts them."""
+    slot_of, class_in, count = search.classes[0], search.classes[1], 0
+    for i in range(len(bag)):
+        label = np.uint32(targets[i])
+        if not slot_of[label]:
+            count += 1
+            slot_of[label], class_in[count], total[count] = count, label, 0.0
+        search.slots[i], search.amounts[i] = slot_of[label], bag[i] & LOW_HALF
+        total[np.uint64(slot_of[label])] += bag[i] & LOW_HALF
+    for slot in range(count):
+        slot_of[class_in[slot + 1]] = 0
+    return count
+
+
+@inner
+def fix_amounts(bag: Array, targets: Array, least: float, scale: float, bits: int, amounts: Array) -> int:
+    """Gives the weighted sum of the targets in fixed point."""
+    total = 0
+    for i in range(len(bag)):
+        amounts[i] = amount = (bag[i] & LOW_HALF) * (as_int((targets[i] - least) * scale + 0.5) << bits | 1)
+        total += amount
+    return total >> bits
+
+
+@inner
+def _gather(codes: Array, bag: Array, keys: Array) -> tuple[int, int]:
+    """Fetches the rows' codes, and gives the least and the greatest. Two loops are faster than one."""
+    for i in range(len(bag)):
+        keys[i] = codes[np.uint64(bag[i]) >> np.uint64(32)]
+    low, high = np.uint32(LOW_HALF), np.uint32(0)
+    for i in range(len(keys)):
+        low = keys[i] if keys[i] < low else low
+        high = keys[i] if keys[i] > high else high
+    return as_int(low), as_int(high)
+
+
+@inner
+def _tally_classes(keys: Array, low: int, shift: int, amounts: Array, slots: Array, tallies: Array) -> None:
+    for i in range(len(keys)):
+        tallies[np.uint64(keys[i] - low >> shift), slots[i]] += amounts[i]
+
+
+@inner
+def _fill_bins(keys: Array, low: int, shift: int, amounts: Array, bins: Array, filled: Array) -> None:
+    """Marks in `filled` the bins that have rows, so that a small node need not look at the others."""
+    if len(keys) > BINS:
+        for i in range(len(keys)):
+            bins[np.uint64(keys[i] - low >> shift)] += amounts[i]
+        for word in range(BINS // 64):
+            marks = np.uint64(0)
+            for bit in range(64):
+                marks |= np.uint64(bins[64 * word + bit] != 0) << np.uint64(bit)
+            filled[word] = marks
+    else:
+        for i in range(len(keys)):
+            at = np.uint64(keys[i] - low >> shift)
+            bins[at] += amounts[i]
+            filled[at >> np.uint64(6)] |= np.uint64(1) << (at & np.uint64(63))
+
+
+@inner
+def _best_bin(bins: Array, filled: Array, bits: int, width: int, groups: Groups) -> tuple[float, int]:
+    """The purity of the best cut, and the last bin below it. Empties the bins."""
+    tallies, left, total = groups.tallies, groups.left, groups.total
+    weight, amount, mask = total[0], total[1], (1 << bits) - 1
+    best, best_at, below = -1.0, np.uint64(0), 0
+    if width > 2:
+        for k in range(width):
+            left[k] = 0.0
+    for word in range(BINS // 64):
+        marks, filled[word] = filled[word], 0
+        while marks:
+            at = np.uint64(64 * word) + trailing_zeros(marks)
+            marks &= marks - np.uint64(1)
+            below += bins[at]
+            bins[at] = 0
+            if width > 2:
+                left[0] = below
+                for k in range(1, width):
+                    left[k] += tallies[at, k]
+                    tallies[at, k] = 0.0
+                found = split_purity(left, total, width, np.bool_(False))
+            else:
+                share = np.float64(below & mask)
+                excess = np.float64(below >> bits) * weight - amount * share
+                found = excess * excess / (share * (weight - share))
+            # After the last bin `found` is 0 / 0, which is not greater than anything.
+            best_at = at if found > best else best_at
+            best = found if found > best else best
+    return best if width > 2 else (best + amount * amount) / weight, as_int(best_at)
+
+
+@inner
+def _tally_levels(keys: Array, amounts: Array, bins: Array, bits: int, width: int, groups: Groups) -> int:
+    """Completes the tallies of the levels that have rows, and counts them."""
+    present, count = groups.present, np.uint64(0)
+    for i in range(len(keys)):
+        present[count] = keys[i]
+        count += np.uint64(bins[keys[i]] == 0)
+        bins[keys[i]] += amounts[i]
+    for i in range(as_int(count)):
+        level = present[i]
+        groups.tallies[level, 0] = bins[level] & (1 << bits) - 1
+        if width == 2:
+            groups.tallies[level, 1] = bins[level] >> bits
+        bins[level] = 0
+    return as_int(count)
+
+
+@inner
+def _keep_subset(groups: Groups, count: int, sides: Array) -> None:
+    """The lighter side is the one that passes the test, so that a level without rows joins the heavier."""
+    weight = 0.0
+    for i in range(count):
+        weight += groups.chosen[groups.present[i]] * groups.tallies[groups.present[i], 0]
+    for i in range(count):
+        sides[groups.present[i]] = groups.chosen[groups.present[i]] ^ (2 * weight > groups.total[0])
+
+
+@inner
+def best_split(
+    codes: Array,
+    levels: Array,
+    mtry: int,
+    bag: Array,
+    bits: int,
+    width: int,
+    tolerance: float,
+    search: Search,
+    groups: Groups,
+) -> tuple[int, float, int, int]:
+    """The variable (or -1), its gain, its first code above the cut, and the row of `keys` with its codes.
+
+    A factor competes with its gain less `tolerance` for each level after the second.
+    """
+    amounts, bins = search.amounts, search.bins
+    best, merit, winner, cut, trial = 0.0, -np.inf, -1, 0, 0
+    for drawn in range(mtry):
+        variable, keys = search.variables[drawn], search.keys[trial][: len(bag)]
+        low, high = _gather(codes[:, variable], bag, keys)
+        if low == high:
+            continue
+        shift, low = as_int(0), 0 if levels[variable] else low
+        if not levels[variable]:
+            shift = 64 - leading_zeros((high - low) // BINS)
+        if width > 2:
+            _tally_classes(keys, low, shift, amounts, search.slots, groups.tallies)
+        if levels[variable]:
+            count = _tally_levels(keys, amounts, bins, bits, width, groups)
+            tried = as_int(EXHAUSTIVE_LEVELS)
+            found = best_subset(groups, count, width, 1.0, np.bool_(False), 0.0, tried, width == 2)
+            if found - tolerance * (count - 2) > merit:
+                best, merit, winner, trial = found, found - tolerance * (count - 2), variable, 1 - trial
+                _keep_subset(groups, count, search.sides)
+            for i in range(count):
+                for k in range(1, width):
+                    groups.tallies[groups.present[i], k] = 0.0
+        else:
+            _fill_bins(keys, low, shift, amounts, bins, search.filled)
+            found, last = _best_bin(bins, search.filled, bits, width, groups)
+            if found > merit:
+                best, merit, winner, trial, cut = found, found, variable, 1 - trial, low + (last + 1 << shift)
+    return winner, best - purity(groups.total, width, np.bool_(False)), cut, 1 - trial

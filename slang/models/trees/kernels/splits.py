@@ -1,0 +1,165 @@
+"""How good a two-way split is, and the best way to part a factor's levels in two.
+
+A *tally* describes some rows in `width` numbers: their weight, then the weight of each class or the sum of
+the target.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from slang.data.table import Array
+from slang.models.trees.kernels import inner, routine
+
+
+class Groups(NamedTuple):
+    """Room for one variable's search in one node."""
+
+    tallies: Array  # one for each level or bin
+    present: Array  # the positions in `tallies` that have rows
+    keys: Array
+    chosen: Array  # by position in `tallies`: 1 for the levels of one side
+    total: Array  # the tally of all the levels
+    left: Array
+    axis: Array
+
+    @staticmethod
+    def empty(size: int, width: int) -> "Groups":
+        present, chosen = np.zeros(size + 1, np.uint32), np.zeros(size, np.uint8)
+        return Groups(np.zeros((size, width)), present, np.zeros(size), chosen, *np.zeros((3, width)))
+
+
+@inner
+def _plogp(weight: float) -> float:
+    return weight * math.log(weight) if weight > 0 else 0.0
+
+
+@inner
+def purity(tally: Array, width: int, entropy: bool) -> float:
+    """Minus the rows' weighted impurity, but for a term that no split changes."""
+    result = 0.0
+    for k in range(1, width):
+        result += _plogp(tally[k]) if entropy else tally[k] * tally[k]
+    return result - _plogp(tally[0]) if entropy else result / tally[0]
+
+
+@inner
+def split_purity(left: Array, total: Array, width: int, entropy: bool) -> float:
+    """The purity of `left` plus that of the rest of `total`."""
+    one = other = 0.0
+    if entropy:
+        for k in range(1, width):
+            one += _plogp(left[k]) + _plogp(total[k] - left[k])
+        return one - _plogp(left[0]) - _plogp(total[0] - left[0])
+    for k in range(1, width):
+        one += left[k] * left[k]
+        other += (total[k] - left[k]) * (total[k] - left[k])
+    return one / left[0] + other / (total[0] - left[0])
+
+
+@inner
+def midpoint(low: float, high: float) -> float:
+    """A cut above `low` and not above `high`, even if they are neighbouring doubles."""
+    middle = low / 2 + high / 2
+    return middle if middle > low else high
+
+
+@routine
+def sort_present(present: Array, keys: Array, count: int) -> None:
+    """Shell's sort of both arrays by key, and by level where keys tie."""
+    gap = count // 8 + 1
+    while gap:
+        for i in range(gap, count):
+            level, key = present[i], keys[i]
+            j = i
+            while j >= gap and (keys[j - gap] > key or (keys[j - gap] == key and present[j - gap] > level)):
+                present[j], keys[j] = present[j - gap], keys[j - gap]
+                j -= gap
+            present[j], keys[j] = level, key
+        gap = gap // 3 + 1 if gap > 2 else gap - 1
+
+
+@routine
+def _project(groups: Groups, count: int, width: int) -> None:
+    """Keys levels by the first principal component of their class shares (Coppersmith, Hong and Hosking)."""
+    tallies, present, keys, _, total, pull, axis = groups
+    commonest = 1
+    for k in range(1, width):
+        if total[k] > total[commonest]:
+            commonest = k
+    for k in range(1, width):
+        axis[k] = 1.0 if k == commonest else -total[k] / total[0] / (k + 1)
+    for _ in range(4):
+        for k in range(width):
+            pull[k] = 0.0
+        for i in range(count):
+            key = 0.0
+            for k in range(1, width):
+                key += tallies[present[i], k] * axis[k]
+            keys[i] = key = key / tallies[present[i], 0]
+            for k in range(width):
+                pull[k] += tallies[present[i], k] * key
+        for k in range(1, width):
+            axis[k] = pull[k] - pull[0] * total[k] / total[0]
+
+
+@inner
+def _move(tallies: Array, level: int, sign: float, left: Array, width: int) -> None:
+    for k in range(width):
+        left[k] += sign * tallies[level, k]
+
+
+@routine
+def best_subset(
+    groups: Groups, count: int, width: int, least: float, entropy: bool, tie: float, tried: int, ordered: bool
+) -> float:
+    """Marks in `chosen` the best side with a weight of `least` on both; gives its purity, or -inf if none.
+
+    With numbers or two classes (`ordered`), the best split is a cut in the order of the levels' means. With
+    more classes all subsets of up to `tried` levels are tried; beyond that, a good cut is improved by moving
+    single levels. A later split must beat an earlier one by `tie`.
+    """
+    tallies, present, keys, chosen, total, left, _ = groups
+    exhaustive = not ordered and count <= tried
+    if ordered:
+        for i in range(count):
+            keys[i] = tallies[present[i], 1] / tallies[present[i], 0]
+    elif not exhaustive:
+        _project(groups, count, width)
+    if not exhaustive:
+        sort_present(present, keys, count)
+    for k in range(width):
+        left[k] = 0.0
+
+    best, best_step = -np.inf, 0
+    for step in range(1, 1 << (count - 1) if exhaustive else count):
+        i, sign = step - 1, 1.0
+        if exhaustive:  # In a Gray code each subset differs from the last by one level.
+            i = 0
+            while not step >> i & 1:
+                i += 1
+            sign = -1.0 if step >> (i + 1) & 1 else 1.0
+        _move(tallies, present[i], sign, left, width)
+        if left[0] >= least and total[0] - left[0] >= least:
+            found = split_purity(left, total, width, entropy)
+            if found > best + tie:
+                best, best_step = found, step
+    for i in range(count):
+        chosen[present[i]] = (best_step ^ best_step >> 1) >> i & 1 if exhaustive else i < best_step
+    if ordered or exhaustive or not best_step:
+        return best
+
+    for i in range(best_step, count - 1):
+        _move(tallies, present[i], -1.0, left, width)
+    for step in range(2 * count):
+        level = present[step % count]
+        sign = -1.0 if chosen[level] else 1.0
+        _move(tallies, level, sign, left, width)
+        allowed = left[0] >= least and total[0] - left[0] >= least
+        found = split_purity(left, total, width, entropy) if allowed else best
+        if found > best + tie:
+            best, chosen[level] = found, sign > 0
+        else:
+            _move(tallies, level, -sign, left, width)
+    return best

@@ -1,0 +1,116 @@
+"""Sends rows down packed trees. `slang.models.trees.packed` describes the arrays."""
+
+import numpy as np
+
+from slang.data.table import Array
+from slang.models.trees.kernels import as_int, entry, inner, routine
+from slang.models.trees.packed import ABOVE, IN_LIST, IN_MASK, LEAF, LINK, LOW_HALF, MASK_LEVELS, TEST
+
+# Fewer rows than this are not worth a loop of their own.
+CROWD = 8
+
+
+@inner
+def _listed(value: float, levels: Array, low: int, high: int) -> bool:
+    while low < high:
+        middle = (low + high) >> 1
+        if levels[middle] == value:
+            return True
+        if levels[middle] < value:
+            low = middle + 1
+        else:
+            high = middle
+    return False
+
+
+@inner
+def _in_mask(value: float, mask: int) -> int:
+    return mask >> (as_int(value if abs(value) < MASK_LEVELS else MASK_LEVELS) & 63) & 1
+
+
+@routine
+def _part_crowds(x: Array, begin: int, words: Array, numbers: Array, count: int, room: Array) -> None:
+    """Parts the rows in `room[0]` node by node, between it and `room[1]`, for as long as they are many.
+
+    Leaves them in `room[2]`, and the nodes that they have reached in `room[3]`.
+    """
+    rows_at, nodes_at, waiting = room[2], room[3], room[4]
+    node = depth = copy = start = 0
+    while count:
+        test, link, number = words[2 * node + TEST], words[2 * node + LINK], numbers[2 * node + TEST]
+        rows, parted = room[copy][start : start + count], room[1 - copy][start : start + count]
+        if count < CROWD or link & 3 == LEAF or link & 3 == IN_LIST:
+            for i in range(count):
+                rows_at[np.uint64(start + i)], nodes_at[np.uint64(start + i)] = rows[i], node
+            if not depth:
+                return
+            depth -= 3
+            node, copy, start, count = (
+                as_int(waiting[depth]),
+                as_int(waiting[depth + 1]),
+                start + count,
+                as_int(waiting[depth + 2]),
+            )
+            continue
+        values, front = x[(link & LOW_HALF) >> 2][begin:], 0
+        for i in range(count):
+            row = rows[i]
+            parted[np.uint64(front)] = parted[np.uint64(count - 1 - i + front)] = row
+            front += 1 - (as_int(values[row] > number) if link & 3 == ABOVE else _in_mask(values[row], test))
+        node, copy = link >> 32, 1 - copy
+        waiting[depth], waiting[depth + 1], waiting[depth + 2] = node + 1, copy, count - front
+        depth += 3 * (0 < front < count)
+        node, count = node + (front == 0), front or count
+
+
+@routine
+def _step(x: Array, begin: int, words: Array, numbers: Array, levels: Array, count: int, room: Array) -> int:
+    """Moves each row one node on, and counts those that could. Those at a leaf end up behind them."""
+    rows_at, nodes_at, going = room[2], room[3], np.uint64(0)
+    for i in range(count):
+        row, node = rows_at[i], nodes_at[i]
+        word = np.uint64(2) * node
+        test, link = words[word], words[word + np.uint64(LINK)]
+        value = x[np.uint32(link) >> np.uint32(2), np.uint64(begin + row)]
+        passes = as_int(value > numbers[word])
+        passes ^= (passes ^ _in_mask(value, test)) & as_int(link & 3 == IN_MASK)
+        if link & 3 == IN_LIST:
+            passes = as_int(_listed(value, levels, test >> 32, test & LOW_HALF))
+        onward = as_int(link & 3 != LEAF)
+        rows_at[i], nodes_at[i] = rows_at[going], nodes_at[going]
+        rows_at[going], nodes_at[going] = row, node + ((link >> 32) + passes - node & -onward)
+        going += np.uint64(onward)
+    return as_int(going)
+
+
+@entry
+def add_leaves(
+    x: Array,
+    begin: int,
+    words: Array,
+    numbers: Array,
+    levels: Array,
+    starts: Array,
+    skipped: Array,
+    room: Array,
+    totals: Array,
+) -> None:
+    """Adds to `totals` the leaves of the rows from `begin` on.
+
+    Many rows take each step together, with no branch on the data. Following one row at a time would have
+    the processor wait or guess at every node.
+    """
+    for tree in range(len(starts) - 1):
+        count = as_int(0)
+        for i in range(len(totals)):
+            row = begin + i
+            room[0, count] = i
+            count += not len(skipped) or not skipped[tree, row >> 3] >> (row & 7) & 1
+        own, own_numbers = words[2 * starts[tree, 0] :], numbers[2 * starts[tree, 0] :]
+        _part_crowds(x, begin, own, own_numbers, count, room)
+        going = count
+        while going:
+            going = _step(x, begin, own, own_numbers, levels[starts[tree, 1] :], going, room)
+        for i in range(count):
+            word = np.uint64(2) * room[3, i]
+            totals[room[2, i], np.uint64(own[word + np.uint64(LINK)] >> 32)] += own_numbers[word]

@@ -1,0 +1,140 @@
+"""Many binary trees in a form that is quick to traverse, for any model that adds up its trees' leaves."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from slang.core.parallel import available_cores, checkpoint, parallel_map
+from slang.core.tags import stored
+from slang.data.table import Array
+from slang.models.trees.arrays import (
+    by_variable,
+    frozen,
+    require,
+    require_array,
+    require_spans,
+    require_variables,
+)
+
+# A node is two 64-bit words. The LINK is `child << 32 | variable << 2 | kind`; what the TEST is depends on
+# the kind. A row that passes the test goes to `child + 1`, any other row (a missing value too) to `child`.
+TEST, LINK = 0, 1
+LEAF = 0  # adds the double in TEST to output number `child`
+ABOVE = 1  # is the value above the double in TEST?
+IN_MASK = 2  # has TEST the bit of the level?
+IN_LIST = 3  # TEST is `first << 32 | last`: is the level among the tree's `levels[first:last]`?
+LOW_HALF = 2**32 - 1
+MASK_LEVELS = 63
+# How many pairs of a row and a tree are worth a call to the kernel: some hundredths of a second.
+VISITS = 2**20
+
+
+@stored("rf.trees")
+@dataclass(frozen=True, eq=False)
+class PackedTrees:
+    """`starts` tells where each tree's nodes and levels begin, and where the last one's end.
+
+    Positions within a tree count from its own start, and children come after their parent.
+    """
+
+    nodes: Array
+    levels: Array
+    starts: Array
+    outputs: int
+
+    @staticmethod
+    def tree(
+        variables: Array,
+        children: Array,
+        numbers: Array,
+        subsets: dict[int, Sequence[int]],
+        outputs: int = 1,
+        output: int = 0,
+    ) -> PackedTrees:
+        """One tree from arrays with an entry for each node, the root first.
+
+        A leaf has variable -1, and adds its number to `output`. Any other node sends a row to
+        `children[node] + 1` if its level is in `subsets[node]` or, without such an entry, if its value is
+        above the node's number; else to `children[node]`.
+        """
+        variables = np.asarray(variables, np.int64)
+        splits = np.asarray(children, np.int64) << 32 | variables << 2 | ABOVE
+        links = np.where(variables < 0, output << 32 | LEAF, splits)
+        nodes = np.column_stack([np.array(numbers, np.float64).view(np.int64), links])
+        levels: list[int] = []
+        for node, subset in subsets.items():
+            listed = sorted(set(map(int, subset)))
+            if max(listed, default=0) < MASK_LEVELS:
+                nodes[node] = sum(1 << level for level in listed), links[node] - ABOVE + IN_MASK
+            else:
+                nodes[node] = len(levels) << 32 | len(levels) + len(listed), links[node] - ABOVE + IN_LIST
+                levels += listed
+        starts = np.array([[0, 0], [len(nodes), len(levels)]], np.int64)
+        return PackedTrees(nodes, np.array(levels, np.int32), starts, outputs)
+
+    @staticmethod
+    def concat(parts: Sequence[PackedTrees]) -> PackedTrees:
+        sizes = np.concatenate([parts[0].starts[:1], *(np.diff(part.starts, axis=0) for part in parts)])
+        nodes, levels = np.concatenate([p.nodes for p in parts]), np.concatenate([p.levels for p in parts])
+        return PackedTrees(nodes, levels, np.cumsum(sizes, axis=0), parts[0].outputs)
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def first(self, count: int) -> PackedTrees:
+        nodes, levels = self.starts[count]
+        return PackedTrees(self.nodes[:nodes], self.levels[:levels], self.starts[: count + 1], self.outputs)
+
+    def sums(self, values: Array, counts: Sequence[int] = (), skipped: Array | None = None) -> list[Array]:
+        """Each row's total for each output, after each of the `counts` of trees (by default, after all).
+
+        `skipped` has a row of bits for each tree, lowest first, which marks the rows that it leaves out.
+        """
+        from slang.models.trees.kernels.traverse import add_leaves
+
+        x, rows, counts = by_variable(values), len(values), counts or [len(self)]
+        nodes, levels, starts = frozen(self.nodes.ravel()), frozen(self.levels), frozen(self.starts)
+        numbers = nodes.view(np.float64)
+        bits = np.empty((0, 0), np.uint8) if skipped is None else skipped
+        totals = {count: np.zeros((rows, self.outputs)) for count in sorted(counts)}
+        # Rows are quickest in large groups that still fit the cache. No row's total depends on its company.
+        stride = min(max(-(-rows // available_cores()), 2**9), 50_000)
+
+        def add(begin: int) -> None:
+            end, done = min(begin + stride, rows), 0
+            running = np.zeros((end - begin, self.outputs))
+            room = np.empty((5, 3 * (end - begin)), np.uint32)
+            for count, total in totals.items():
+                while done < count:
+                    checkpoint()
+                    upto = min(done + VISITS // stride, count)
+                    trees = starts[done : upto + 1]
+                    add_leaves(x, begin, nodes, numbers, levels, trees, bits[done:], room, running)
+                    done = upto
+                total[begin:end] = running
+
+        parallel_map(add, range(0, rows, stride))
+        return [totals[count] for count in counts]
+
+    def validate(self, columns: int) -> None:
+        require_array(self.nodes, np.int64, None, 2)
+        require_array(self.levels, np.int32, None)
+        require_array(self.starts, np.int64, None, 2)
+        require(len(self) > 0 and not self.starts[0].any(), "no root")
+        require(self.starts[-1] == (len(self.nodes), len(self.levels)), "arrays that end too soon or late")
+        require_spans(self.starts[:-1, 0], self.starts[1:, 0], len(self.nodes))
+        require_spans(self.starts[:-1, 1], self.starts[1:, 1], len(self.levels))
+        sizes = np.diff(self.starts, axis=0)
+        require(sizes[:, 0] > 0, "no root")
+        for (start, _), (size, levels) in zip(self.starts.tolist(), sizes.tolist()):
+            tests, links = self.nodes[start : start + size].T
+            kinds, children = links & 3, links >> 32
+            require_variables((links & LOW_HALF) >> 2, columns)
+            sound_leaf = (children >= 0) & (children < self.outputs)
+            sound_split = (children > np.arange(size)) & (children < size - 1)
+            require(np.where(kinds == LEAF, sound_leaf, sound_split), "a misplaced child")
+            lists = tests[kinds == IN_LIST]
+            require_spans(lists >> 32, lists & LOW_HALF, levels)

@@ -1,0 +1,194 @@
+"""Grows and prunes a C4.5 tree (Quinlan, 1993), with the tolerances of Weka's J48."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from statistics import NormalDist
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from slang.core.parallel import checkpoint
+from slang.data.table import Array
+from slang.formula.frame import Data
+from slang.models.trees.arrays import by_variable, doubled
+from slang.models.trees.quinlan import BRANCHES, CHILD, SMALL, ManyWayTree
+from slang.models.trees.ranks import rank_coded
+
+# What `pour` does at the nodes that the cases reach.
+GROW, RECOUNT, TRY = range(3)
+# What a kernel gives in place of a result when it needs longer arrays.
+NO_ROOM_FOR_NODES, NO_ROOM_FOR_CASES = -1, -2
+
+
+class Inputs(NamedTuple):
+    x: Array
+    y: Array
+    codes: Array
+    values: Array  # what the codes stand for, from each variable's entry in `offsets`
+    offsets: Array
+    levels: Array  # 0 for a number
+    slack: Array
+    typical: Array  # whether a variable's gain counts towards the average that a split must reach
+    entropies: Array  # n log2 n of whole weights
+    minobj: int
+
+
+class Draft(NamedTuple):
+    """The arrays of a `ManyWayTree`, with room to grow."""
+
+    nodes: Array
+    cuts: Array
+    counts: Array
+    waiting: Array
+    used: Array
+
+
+class Cases(NamedTuple):
+    """A stack of weighted rows, of which each waiting node owns a stretch, and room to divide one."""
+
+    rows: Array
+    weights: Array
+    shares: Array
+    ends: Array
+
+
+class Search(NamedTuple):
+    keys: Array
+    buckets: Array
+    tallies: Array
+    sides: Array
+    found: Array
+
+
+def _slack(values: Array) -> float:
+    """Weka's fixed tolerance would make all values of a column in tiny units equal."""
+    finite = values[np.isfinite(values)]
+    span = finite[-1] - finite[0] if len(finite) > 1 else 1.0
+    return SMALL if span >= 0.01 else SMALL * span
+
+
+def _task(data: Data, minobj: int) -> Inputs:
+    codes, values = rank_coded(data.x, range(len(data.x.variables)))
+    levels = np.array([len(variable.levels) for variable in data.x.variables], np.int64)
+    typical = levels < 0.3 * len(data) - SMALL
+    whole = np.arange(len(data) + 1)
+    return Inputs(
+        by_variable(data.x.values),
+        data.y.astype(np.uint32),
+        codes,
+        np.concatenate([[], *values]),
+        np.cumsum([0, *map(len, values)]),
+        levels,
+        np.array([_slack(each) for each in values], float),
+        typical | ~typical.any(),
+        whole * np.log2(np.maximum(whole, 1)),
+        minobj,
+    )
+
+
+class Builder:
+    """Grows the whole tree. The training rows stay at the bottom of the stack of cases."""
+
+    def __init__(self, data: Data, minobj: int, confidence: float) -> None:
+        self.inputs = _task(data, minobj)
+        self.confidence = confidence, NormalDist().inv_cdf(1 - confidence)
+        rows, classes, branches = len(data), len(data.classes), self.inputs.levels.max(initial=2)
+        nodes = rows + branches
+        self.draft = Draft(
+            np.zeros((nodes, 3), np.int64),
+            np.zeros(nodes),
+            np.zeros((nodes, classes)),
+            np.zeros((nodes, 3), np.int64),
+            np.zeros(1, np.int64),
+        )
+        self.cases = Cases(
+            np.zeros(8 * rows, np.uint32),
+            np.zeros(8 * rows),
+            np.zeros(branches),
+            np.zeros(branches, np.int64),
+        )
+        self.cases.rows[:rows], self.cases.weights[:rows] = np.arange(rows), 1
+        self.search = Search(
+            np.zeros((2, rows), np.int64),
+            np.zeros(257, np.int64),
+            np.zeros((branches, classes + 1)),
+            np.zeros((3, classes)),
+            np.zeros((len(self.inputs.levels), 3)),
+        )
+        self._pour(0, 0, rows, rows, GROW)
+        self._collapse()
+
+    def _with_room(self, attempt: Callable[[], Any]) -> Any:
+        while (result := attempt()) < 0:
+            if result == NO_ROOM_FOR_NODES:
+                self.draft = doubled(self.draft, "nodes", "cuts", "counts", "waiting")
+            else:
+                self.cases = doubled(self.cases, "rows", "weights")
+        return result
+
+    def _pour(self, node: int, start: int, end: int, top: int, mode: int) -> float:
+        from slang.models.trees.kernels.quinlan_flow import pour
+
+        given = node, start, end, top, mode, *self.confidence
+        return self._with_room(lambda: pour(self.inputs, self.draft, self.cases, self.search, *given))
+
+    def _divide(self, node: int, start: int, end: int, top: int) -> list[int]:
+        """Stacks each branch's cases from `top` on, and gives the bounds between them."""
+        from slang.models.trees.kernels.quinlan_flow import divide
+
+        self._with_room(lambda: divide(self.inputs, self.draft, self.cases, node, start, end, top))
+        return [top, *self.cases.ends[: self.draft.nodes[node, BRANCHES]].tolist()]
+
+    def _collapse(self) -> None:
+        """Makes a leaf of each split that lowers the training error by nothing."""
+        nodes, counts = self.draft.nodes, self.draft.counts[: self.draft.used[0]]
+        own = counts.sum(axis=1) - counts.max(axis=1)
+        below = own.tolist()
+        splits = np.flatnonzero(nodes[: len(counts), BRANCHES])[::-1]
+        for node, (_, child, branches) in zip(splits.tolist(), nodes[splits].tolist()):
+            below[node] = sum(below[child : child + branches])
+        nodes[np.flatnonzero(below >= own - 1e-3), BRANCHES] = 0
+
+    def prune(self) -> None:
+        """From the leaves up, replaces each split by a leaf or its largest branch, if that errs no more."""
+        from slang.models.trees.kernels.quinlan_flow import estimate
+
+        rows, used = len(self.inputs.y), self.draft.used[0]
+        nodes, counts = self.draft.nodes, self.draft.counts
+        errors = np.zeros(used)
+        waiting = [(0, 0, rows, rows, False)]
+        while waiting:
+            node, start, end, top, visited = waiting.pop()
+            _, child, branches = nodes[node].tolist()
+            if branches and not visited:
+                checkpoint()
+                bounds = self._divide(node, start, end, top)
+                waiting.append((node, start, end, top, True))
+                waiting += [(child + b, bounds[b], bounds[b + 1], bounds[-1], False) for b in range(branches)]
+                continue
+            errors[node] = as_leaf = estimate(counts[node], *self.confidence)
+            if not branches:
+                continue
+            sizes = counts[child : child + branches].sum(axis=1).tolist()
+            most = max(sizes)
+            largest = child + max(b for b, size in enumerate(sizes) if size > most - SMALL)
+            as_is = errors[child : child + branches].sum()
+            raised = self._pour(largest, start, end, top, TRY) if nodes[largest, BRANCHES] else as_leaf
+            if as_leaf < min(as_is, raised) + 0.1 + SMALL:
+                nodes[node, BRANCHES] = 0
+            elif raised < as_is + 0.1 + SMALL:
+                nodes[node], self.draft.cuts[node] = nodes[largest], self.draft.cuts[largest]
+                self._pour(node, start, end, top, RECOUNT)
+                waiting.append((node, start, end, top, False))
+            else:
+                errors[node] = as_is
+
+    def tree(self) -> ManyWayTree:
+        order = [0]
+        for node in order:
+            _, child, branches = self.draft.nodes[node].tolist()
+            order += range(child, child + branches)
+        nodes = self.draft.nodes[order]
+        nodes[:, CHILD] = 1 + np.cumsum(nodes[:, BRANCHES]) - nodes[:, BRANCHES]
+        return ManyWayTree(nodes, self.draft.cuts[order], self.inputs.slack, self.draft.counts[order])

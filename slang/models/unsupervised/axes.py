@@ -1,0 +1,125 @@
+"""The singular value decomposition behind `pca`, as a step and as a model, and `svd`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from slang.core.errors import SlangError, counted
+from slang.core.params import Flag, Whole
+from slang.core.tags import stored
+from slang.data.table import Array, Table
+from slang.formula.frame import Data, Frame
+from slang.models.learner import Model
+from slang.models.unsupervised.points import Space, checked_points
+from slang.tasks.prediction import Prediction
+
+COMPONENTS = Whole("How many components to keep; all if absent.", None, low=1)
+SCALE = Flag("Whether each column first gets standard deviation 1.", False)
+
+
+@stored("pca")
+@dataclass(frozen=True, eq=False)
+class Axes(Model):
+    """`rotation` has a row for each column of the space and a column for each component."""
+
+    space: Space
+    center: Array
+    spread: Array
+    rotation: Array
+    sizes: Array
+    shares: Array
+    rows: int
+
+    @property
+    def names(self) -> list[str]:
+        return [f"PC{index + 1}" for index in range(len(self.sizes))]
+
+    def project(self, x: Frame) -> Array:
+        points, turn = self.space.points(x), self.rotation.T / self.spread
+        projected = np.empty((len(turn), len(points)))
+        for rows in _pieces(points):
+            projected[:, rows] = turn @ (points[rows] - self.center).T
+        return projected.T
+
+    def predict(self, x: Frame) -> Prediction:
+        projected = self.project(x).T
+        return Prediction(projected[0], extra=dict(zip(self.names, projected)))
+
+    def glance(self) -> Table:
+        return Table.of({"n": [self.rows], "k": [len(self.sizes)], "share": [self.shares.sum()]})
+
+    def components(self) -> Table:
+        order = np.arange(1, len(self.sizes) + 1)
+        shares = {"share": self.shares, "cumulative": self.shares.cumsum()}
+        return Table.of({"component": order, "value": self.sizes} | shares)
+
+    def loadings(self) -> Table:
+        return Table.of({"variable": self.space.names} | dict(zip(self.names, self.rotation.T)))
+
+    def coordinates(self, data: Data) -> Table:
+        return Table.of({"row": np.arange(1, len(data) + 1)} | self.predict(data.x).extra)
+
+
+def _pieces(points: Array) -> list[slice]:
+    """Centring a few rows at a time needs no second copy of the table, and stays in the processor's cache."""
+    size = max(2**16 // max(points.shape[1], 1), 2048)
+    return [slice(start, start + size) for start in range(0, len(points), size)]
+
+
+def check_components(k: int | None, rows: int, columns: int) -> None:
+    if k is not None and k > min(rows, columns):
+        have = counted(columns, "usable column") if columns <= rows else counted(rows, "row")
+        raise SlangError(
+            f"`k` is {k:,}, but the data has only {have}.", f"Use a `k` of at most {min(rows, columns):,}."
+        )
+
+
+def settle_axes(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
+    check_components(params["k"], *checked_points(data.x).shape)
+    return params
+
+
+def fit_axes(
+    space: Space, points: Array, ks: Sequence[int | None], centered: bool, scaled: bool = False
+) -> list[Axes]:
+    """The leading axes for each of `ks`. Centred, sizes are standard deviations; else singular values."""
+    rows, columns = points.shape
+    for k in ks:
+        check_components(k, rows, columns)
+    center, spread = np.zeros(columns), np.ones(columns)
+    if centered:
+        # A constant's mean can be off by rounding, which scaling would blow up into a component.
+        varies = points.min(axis=0) < points.max(axis=0)
+        center = np.where(varies, points.mean(axis=0), points[0])
+        if scaled:
+            squares = np.sum([np.square(points[some] - center).sum(axis=0) for some in _pieces(points)], 0)
+            spread[varies] = np.sqrt(squares[varies] / (rows - 1))
+    singular, rotation = _decompose(points, center, spread)
+    largest = np.abs(rotation).round(9).argmax(axis=0)
+    rotation = rotation * np.sign(rotation[largest, np.arange(len(singular))])
+    sizes = singular / np.sqrt(max(rows - 1, 1)) if centered else singular
+    shares = singular**2 / (singular @ singular or 1)
+    return [Axes(space, center, spread, rotation[:, :k].copy(), sizes[:k], shares[:k], rows) for k in ks]
+
+
+def _decompose(points: Array, center: Array, spread: Array) -> tuple[Array, Array]:
+    """Singular values and right singular vectors of the centred and scaled points."""
+    rows, columns = points.shape
+    if rows > columns:
+        # The cross-product is many times faster, but squares the condition number.
+        products = np.zeros((columns, columns))
+        for some in _pieces(points):
+            piece = points[some] - center
+            products += piece.T @ piece
+        squares, vectors = np.linalg.eigh(products / spread / spread[:, None])
+        if squares[0] > 1e-7 * squares[-1]:
+            return np.sqrt(squares[::-1]), vectors[:, ::-1]
+    points = (points - center) / spread
+    if rows > columns:
+        points = np.asarray(np.linalg.qr(points, mode="r"))
+    vectors, singular, _ = np.linalg.svd(points.T, full_matrices=False)
+    return singular, vectors

@@ -1,0 +1,82 @@
+"""Rows as sets of items, and the search for the sets that many rows hold."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from slang.core.notes import note
+from slang.core.parallel import checkpoint
+from slang.data.table import Array
+from slang.formula.frame import Frame
+
+Itemset = tuple[int, ...]
+
+
+def frequent_items(x: Frame, support: float) -> tuple[list[str], list[int]]:
+    """The names of the items with enough support, and their rows as the bits of an integer."""
+    names, bits = [], []
+    for labels, codes in _coded(x):
+        counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=len(labels))
+        for code in np.flatnonzero(counts >= fewest_rows(support, len(x))):
+            if labels[code]:
+                names.append(labels[code])
+                bits.append(int.from_bytes(np.packbits(codes == code).tobytes(), "little"))
+    return names, bits
+
+
+def fewest_rows(support: float, rows: int) -> int:
+    return max(1, math.ceil(support * rows - 1e-9))
+
+
+def _coded(x: Frame) -> Iterator[tuple[list[str], Array]]:
+    """Each variable's item names, "" where a value is no item, and each row's position among them."""
+    for variable, values in zip(x.variables, x.values.T):
+        name, known = variable.name, values[~np.isnan(values)]
+        if variable.levels == ("FALSE", "TRUE") or (not variable.levels and np.isin(known, (0, 1)).all()):
+            yield ["", name], values
+        elif variable.levels:
+            yield [f"{name}={level}" for level in variable.levels], values
+        else:
+            labels, starts = _intervals(name, known)
+            codes = np.searchsorted(starts, values, "right") - 1
+            yield [f"{name}={label}" for label in labels], np.where(np.isnan(values), np.nan, codes)
+
+
+def _intervals(name: str, known: Array) -> tuple[list[str], Array]:
+    if len(distinct := np.unique(known)) <= 3:
+        return [f"{value:.15g}" for value in distinct], distinct
+    note("Numbers are cut into up to three intervals with about as many rows each", [name])
+    breaks = np.unique(np.quantile(known, [0, 1 / 3, 2 / 3, 1]))
+    if len(breaks) == 2:
+        # One value fills most of the column; it is set apart from the others.
+        middle = np.median(known)
+        breaks = np.array([distinct[0], distinct[1] if middle == distinct[0] else middle, distinct[-1]])
+    digits = next(each for each in range(4, 18) if len({f"{b:.{each}g}" for b in breaks}) == len(set(breaks)))
+    ends = [f"{each:.{digits}g}" for each in breaks]
+    labels = [f"[{low},{high})" for low, high in pairwise(ends)]
+    return [*labels[:-1], labels[-1][:-1] + "]"], breaks[:-1]
+
+
+def frequent_sets(bits: list[int], fewest: int, longest: int, most: int) -> dict[Itemset, int] | None:
+    """How many rows hold each set that at least `fewest` do, found depth first. None past `most` sets."""
+    counts: dict[Itemset, int] = {}
+
+    def extend(prefix: Itemset, candidates: list[tuple[int, int, int]]) -> None:
+        checkpoint()
+        for place, (item, rows, count) in enumerate(candidates, 1):
+            itemset = (*prefix, item)
+            counts[itemset] = count
+            if len(itemset) < longest and len(counts) <= most and place < len(candidates):
+                further = [
+                    (other, both, together)
+                    for other, theirs, _ in candidates[place:]
+                    if (together := (both := rows & theirs).bit_count()) >= fewest
+                ]
+                extend(itemset, further)
+
+    extend((), [(item, rows, rows.bit_count()) for item, rows in enumerate(bits)])
+    return counts if len(counts) <= most else None

@@ -1,1 +1,0 @@
-"""A checked study as a graph of pure tasks with keys made from their content."""

@@ -1,0 +1,49 @@
+"""What every report opens with: the task, the positive class, the rows used, the scheme and the weights."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from slang.core.declaration import Use
+from slang.core.errors import counted
+from slang.engine.results.result import Result
+from slang.models.study import Study
+from slang.reports.blocks import Block, Text
+
+_TASKS = {"classes": "Classification", "numbers": "Regression", "series": "Forecast", "none": "Unsupervised"}
+
+
+def heading(result: Result, reports: Sequence[Use] = ()) -> tuple[Block, ...]:
+    """Over `reports` that are all about the fitted model, it names that model's rows and no scheme."""
+    study, tasks = result.study, [trial.task for trial in result.study.trials]
+    first, facts = tasks[0], [_TASKS[study.kind]]
+    if len(tasks) > 1:
+        facts.append(counted(len(tasks), "task") + f" by {', '.join(study.by)}" * bool(study.by))
+    if len(first.classes) == 2 and len({each.classes[each.positive] for each in tasks}) == 1:
+        facts.append(f"positive class {first.classes[first.positive]}")
+    elif len({task.classes for task in tasks}) == 1 and first.classes:
+        facts.append(f"{len(first.classes):,} classes")
+    fewest, most = (choose(len(task.table) for task in tasks) for choose in (min, max))
+    rows = counted(most, "row") if fewest == most else f"{fewest:,} to {most:,} rows"
+    facts.append(rows + " each" * (len(tasks) > 1))
+    if reports and all(each.declaration.method or each.declaration.fitted for each in reports):
+        facts.append(_fitted_on(study))
+    else:
+        facts += [study.scheme, _weighting(study)]
+    return Text(study.formula, "title"), Text(" · ".join(filter(None, facts)), "aside")
+
+
+def _fitted_on(study: Study) -> str:
+    if all(len(trial.final) == len(trial.task.table) for trial in study.trials):
+        return ""
+    return f"fitted on {counted(sum(len(trial.final) for trial in study.trials), 'training row')}"
+
+
+def _weighting(study: Study) -> str:
+    trial = study.trials[0]
+    if not (name := trial.task.weights):
+        named = any(leaf.params.get("weights") for each in study.candidates for leaf in each.leaves())
+        return "scores unweighted, as the models differ in weights" if named else ""
+    if trial.resampling and name not in trial.resampling.splits[0].test.table:
+        return f"test scores unweighted, as the test rows have no {name}"
+    return f"scores weighted by {name}"

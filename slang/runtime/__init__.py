@@ -1,1 +1,0 @@
-"""Runs a plan: on threads or a cluster, remembering what it has worked out."""

@@ -1,0 +1,1 @@
+"""A session runs statements one after another, and keeps their names."""

@@ -1,0 +1,130 @@
+"""Takes a whole spec through its passes: every statement is checked before the first is run."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from slang.core import limits
+from slang.core.errors import Deferred, RunAborted, SlangError, Span, unexpected
+from slang.core.notes import collecting, worded
+from slang.reports.output import Diagnostic, Output, Section, position
+from slang.session.interpreter import Interpreter
+from slang.syntax import tree
+
+
+class Program:
+    """One spec on its way through an interpreter. What it finds goes into `output`."""
+
+    def __init__(
+        self,
+        statements: Sequence[tree.Node],
+        interpreter: Interpreter,
+        output: Output,
+        show: Callable[[Section], None] | None,
+    ) -> None:
+        self.statements = statements
+        self.interpreter = interpreter
+        self.output = output
+        self.show = show or (lambda section: None)
+        for section in output.sections:
+            self.show(section)
+
+    def check(self) -> None:
+        for section in self._rehearse():
+            self._emit(section)
+
+    def _emit(self, section: Section) -> None:
+        if section.shown or section.notes:
+            self.output.sections.append(section)
+            self.show(section)
+
+    def _rehearse(self) -> list[Section]:
+        """Finds every error that needs no fitting, and gives each statement's notes."""
+        real = self.interpreter
+        checker = dataclasses.replace(real, state=real.state.copy(), checking=True)
+        sections = []
+        with real.runner.dry_run():
+            for node in self.statements:
+                with collecting() as notes, self._reported(node):
+                    real.runner.check_time()
+                    checker.statement(node)
+                sections.append(Section(self.line(node), None, worded(notes)))
+                if self.output.status == 1 or len(self.output.errors) >= limits.ERRORS_TOLD:
+                    break
+        real.files.promised.clear()
+        return sections
+
+    def explain(self) -> None:
+        from slang.reports.explain import explain
+
+        notes = {section.line: section.notes for section in self._rehearse()}
+        for node, result in self.interpreter.studies if not self.output.errors else ():
+            with self._reported(node):
+                line = self.line(node)
+                self._emit(Section(line, explain(result), notes.get(line, ())))
+
+    def run(self) -> None:
+        self._rehearse()
+        if self.output.errors:
+            return
+        self.interpreter.studies.clear()
+        try:
+            for node in self.statements:
+                if not self._run_statement(node):
+                    return
+            self.output.finished = True
+        finally:
+            bindings = self.interpreter.state.bindings
+            # A later spec has another text, in which these spans would point at nothing.
+            bindings |= {
+                name: _unplaced(value) for name, value in bindings.items() if isinstance(value, tree.Node)
+            }
+
+    def _run_statement(self, node: tree.Node) -> bool:
+        failures, done = self.interpreter.runner.failures, False
+        failures.clear()
+        with collecting() as notes, self._reported(node):
+            self.interpreter.runner.check_time()
+            shown = self.interpreter.statement(node)
+            done = True
+        told = {error.message for error in self.output.errors}
+        for failure in (each for each in failures if each.message not in told):
+            ours = any(
+                failure.span is each.span for _, r in self.interpreter.studies for each in r.study.candidates
+            )
+            self._add(SlangError(failure.message, failure.hint, failure.span if ours else node.span), 1)
+        if done:
+            self._emit(Section(self.line(node), shown, worded(notes)))
+        return done
+
+    def line(self, node: tree.Node) -> int:
+        return position(self.output.source, node.span.start if node.span else 0)[0]
+
+    @contextmanager
+    def _reported(self, node: tree.Node) -> Iterator[None]:
+        try:
+            yield
+        except SlangError as error:
+            parts = [part for part in error.parts if not isinstance(part, Deferred)]
+            for part in sorted(parts, key=lambda part: part.span or Span(0, 0))[: limits.ERRORS_TOLD]:
+                part.span = part.span or node.span
+                self._add(part, 1 if isinstance(part, RunAborted) else 2)
+        except Exception as error:
+            failure = unexpected(error)
+            failure.span = node.span
+            self._add(failure, 1)
+
+    def _add(self, error: SlangError, status: int) -> None:
+        diagnostic = Diagnostic.of(error, self.output.source)
+        if diagnostic not in self.output.errors:
+            self.output.errors.append(diagnostic)
+        self.output.status = max(self.output.status, status)
+
+
+def _unplaced(value: Any) -> Any:
+    if isinstance(value, tree.Node):
+        return type(value)(**{name: _unplaced(part) for name, part in vars(value).items() if name != "span"})
+    return tuple(map(_unplaced, value)) if type(value) is tuple else value

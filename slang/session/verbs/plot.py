@@ -1,0 +1,175 @@
+"""`plot`: the natural picture of a result, a report, a table or a formula."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from slang.core.errors import SlangError, listing, located
+from slang.core.notes import note
+from slang.core.params import Quoted, Value
+from slang.data.table import Column, Table
+from slang.data.verbs import Scope, Verb
+from slang.engine.results.result import Result
+from slang.formula.terms import expand
+from slang.render.document import charts_alone, headed, opening
+from slang.reports.blocks import Block, Grid, Shown, Text, Tree
+from slang.reports.heading import heading
+from slang.reports.report import REPORTS, Report, make_all, use
+from slang.session.verbs._pictures import MOST_CATEGORIES, Named, chart_of
+from slang.syntax import tree
+from slang.syntax.deparse import title
+
+MOST_CHARTS = 16
+Pair = tuple[tree.Node, tree.Node | None]
+
+
+@Verb(
+    params={
+        "x": Value("A study's result, a report, a table, a vector, or a formula such as `y ~ x` or `~ x`."),
+        "data": Value("The table for a formula. Absent: the current table.", None),
+        "color": Quoted("A column or expression that colours the marks.", None),
+    },
+    example='data("iris")\nplot(Petal.Length ~ Sepal.Length, color=Species)',
+)
+def plot(scope: Scope, x: Any, data: Any, color: tree.Node | None) -> Shown:
+    """Draws the picture that suits its argument. `write` saves it as PNG, SVG or PDF."""
+    if isinstance(data, tree.Formula):  # As in `table |> plot(y ~ x)`.
+        x, data = data, x
+    if isinstance(x, tree.Formula):
+        table = scope.current_table() if data is None else _table(data)
+        return _charts(scope, table, _formula_pairs(x, table, color), color)
+    if data is not None:
+        raise SlangError("`data` goes with a formula.", "Write `plot(y ~ x, data=table)`.")
+    if isinstance(x, Result | Shown):
+        if color:
+            hint = "To choose colours, plot a report's table: `plot(y ~ x, data=folds(fit), color=model)`."
+            raise SlangError("`color` applies to a table or a formula.", hint, color.span)
+        if isinstance(x, Shown):
+            return _of_report(x)
+        shown = _of_result(x)
+        return replace(shown, blocks=(*heading(x), *shown.blocks))
+    table = Table({"value": x}) if isinstance(x, Column) else _table(x)
+    return _charts(scope, table, _table_pairs(table, color), color)
+
+
+def _table(value: Any) -> Table:
+    if isinstance(value, Shown) and value.tables:
+        return value.tables[0]
+    if not isinstance(value, Table):
+        raise SlangError("`plot` needs a table here.", 'For a file, use `read("my.csv")`.')
+    return value
+
+
+def _charts(scope: Scope, table: Table, pairs: list[Pair], color: tree.Node | None) -> Shown:
+    columns: dict[str, Column] = {}
+
+    def named(node: tree.Node) -> Named:
+        match node:
+            case tree.Literal(str() as name) if name in table:
+                node = tree.Name(name)
+        name = title(node)
+        if name not in columns:
+            with located(node.span):
+                column = scope.evaluate(node, table)
+                if len(column) != len(table):
+                    raise SlangError("A column belongs here, and this is one value.")
+            columns[name] = column
+        return Named(name, columns[name])
+
+    if not pairs:
+        raise SlangError("There is no column to plot.", "Name one, as in `plot(~ x)` or `plot(y ~ x)`.")
+    if len(pairs) > MOST_CHARTS:
+        note(f"The first {MOST_CHARTS} of {len(pairs):,} plots are drawn. Name the others in a formula.")
+    colours = named(color) if color else None
+    charts = [chart_of(named(x), named(y) if y else None, colours) for x, y in pairs[:MOST_CHARTS]]
+    return Shown((Table(columns, "plot"),), tuple(charts))
+
+
+def _worth_plotting(table: Table, *used: tree.Node | None) -> list[str]:
+    """The columns that are not used already, less long identifiers."""
+    taken = {each.name for node in used if node for each in tree.walk(node) if isinstance(each, tree.Name)}
+
+    def identifies(column: Column) -> bool:
+        return (
+            column.kind == "factor" and len(column) > MOST_CATEGORIES and column.counts().max(initial=0) <= 1
+        )
+
+    return [name for name, column in table.columns.items() if name not in taken and not identifies(column)]
+
+
+def _formula_pairs(formula: tree.Formula, table: Table, color: tree.Node | None) -> list[Pair]:
+    expansion = expand(formula.right, _worth_plotting(table, formula.left, color))
+    if any(len(term) > 1 for term in expansion.terms):
+        hint = "Show a second variable with `color=`, or compute one with `I(a * b)`."
+        raise SlangError("A plot has no interactions.", hint, formula.right.span)
+    match formula.left:
+        case tree.Call("c", arguments):
+            targets: list[tree.Node | None] = [argument.value for argument in arguments]
+        case _:
+            targets = [formula.left]
+    return [(expansion.mentioned[index], y) for y in targets for (index,) in expansion.terms]
+
+
+def _table_pairs(table: Table, color: tree.Node | None) -> list[Pair]:
+    """Numbers over the dates; a pair of columns, or counts, against each other; else each distribution."""
+    table = table.without("share") if table.name == "count" else table
+    names = _worth_plotting(table, color)
+    dates = [name for name in names if table[name].kind == "date"]
+    numbers = [name for name in names if table[name].kind == "number"]
+    if dates and numbers:
+        return [(tree.Name(dates[0]), tree.Name(name)) for name in numbers]
+    if len(names) == 2:
+        return [(tree.Name(names[0]), tree.Name(names[1]))]
+    return [(tree.Name(name), None) for name in names]
+
+
+def _pictures(shown: Shown) -> tuple[Block, ...]:
+    """A report's charts; if it has none, its trees, bars and shaded tables under their headings."""
+    if charts := charts_alone(shown.blocks):
+        return tuple(replace(chart, page_only=False) for chart in charts)
+    found: list[Block] = []
+    for above, block in headed(shown.blocks):
+        if isinstance(block, Tree) or (isinstance(block, Grid) and (block.bars or block.shaded)):
+            found += [Text(above, "heading"), block] if above else [block]
+    return tuple(found)
+
+
+def _of_report(shown: Shown) -> Shown:
+    if not (pictures := _pictures(shown)):
+        columns = f" Its columns are {listing(shown.tables[0].columns)}." if shown.tables else ""
+        raise SlangError("This report has no picture.", f"Plot its table: `plot(y ~ x, data=...)`.{columns}")
+    return Shown(shown.tables, (*opening(shown.blocks), *pictures))
+
+
+def _of_result(result: Result) -> Shown:
+    for name in _natural_reports(result):
+        if result.study.kind in REPORTS[name].targets:
+            (shown,) = make_all([(use(name), result)])
+            if pictures := _pictures(shown):
+                return Shown(shown.tables, pictures)
+    if result.runner.failures:
+        return Shown((), ())
+    raise SlangError(f"There is no picture of {listing(result.labels())}.", "Print it to see its tables.")
+
+
+AS_REPORT = Report(name="plot")(_of_result)
+
+
+def _natural_reports(result: Result) -> Iterator[str]:
+    """One model shows what it learned, and several how they compare. The first with a picture is taken."""
+    entries = result.entries
+    if result.study.kind == "none":
+        yield from (name for entry in entries for name in entry.candidate.learner.summary)
+        return
+    if result.study.kind == "series":
+        yield "forecast"
+    if len(entries) == len(result.by_task()):
+        own = ("nodes", "path", "importance")
+        yield from (name for name in own if any(entry.candidate.has(name) for entry in entries))
+    elif len({entry.candidate.name for entry in entries}) == 1:
+        yield "curve"
+    elif "test" in result.study.on and len(entries[0].resampling("test").splits) > 1:
+        yield "folds"
+    yield from ("roc", "predictions")

@@ -1,0 +1,52 @@
+"""Keeps a fitted model in a file, and gets it back."""
+
+from __future__ import annotations
+
+from slang.core.errors import RunAborted, SlangError, listing
+from slang.core.params import MODEL_FILE, Text, Value
+from slang.data.verbs import Scope, Verb
+from slang.engine.results.fitted import FittedModels
+from slang.engine.results.result import Result
+
+_EXAMPLE = """data("iris")
+fit <- Species ~ . | rpart; nb
+save(fit$best, "m.slm")
+predict(load("m.slm"), head(iris))"""
+
+
+def _check(model: Result, path: str) -> None:
+    if not model.picks_one:
+        hint = f"Pick one, as in `fit$best` or `fit${model.possible[0].candidate.name}`."
+        raise SlangError(f"A file keeps one model, and these are several: {listing(model.labels())}.", hint)
+    if len(model.labels()) == 1:
+        for leaf in model.possible[0].candidate.leaves():
+            if leaf.learner.identity:
+                hint = "A saved model holds no pickle, so only slang's own models can be saved."
+                raise SlangError(f"`{leaf.learner.name}` comes from Python, so it cannot be saved.", hint)
+
+
+@Verb(
+    params={"model": Value("One model of a study.", kind="result"), "path": MODEL_FILE},
+    writes=True,
+    check=_check,
+    example=_EXAMPLE,
+)
+def save(scope: Scope, model: Result, path: str) -> None:
+    """Keeps a fitted model, with its formula and steps, in a `.slm` file."""
+    from slang.engine.store.slm import predict_blank, save_models
+
+    _check(model, path)
+    fitted = model.fitted()
+    if len(fitted.models) < len(model.study.trials):
+        raise RunAborted(f"Nothing was saved to `{path}`, as the model failed.")
+    if model.study.kind == "none":
+        predict_blank(fitted)  # Some only describe their rows, and say so here.
+    save_models(fitted, scope.destination(path))
+
+
+@Verb(params={"path": Text("A file that `save` wrote.")}, example=_EXAMPLE)
+def load(scope: Scope, path: str) -> FittedModels:
+    """A saved model, for `predict`."""
+    from slang.engine.store.slm import load_models
+
+    return load_models(scope.source(path))

@@ -1,0 +1,93 @@
+"""Metrics, by family. Each knows what it scores and which way is better."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from slang.core.declaration import Declaration
+from slang.core.registry import Registry, registry
+from slang.data.table import Array
+from slang.tasks.prediction import Prediction, Target
+
+
+class Undefined(Exception):
+    """A metric has no value here. The message gives the reason, as in "an actual value is 0"."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scored:
+    """Predictions beside the truth, for one fold or several pooled.
+
+    `actual` holds numbers, or integer positions in `classes`. A row with a weight of 3 counts as three rows.
+    For each row, `baseline` holds the training mean or class shares of its fold, and `trained_on` the weight
+    of its training rows. For forecasts, `naive_error` holds the training rows' mean absolute seasonal-naive
+    error. `empty_classes` counts the classes that the target declares beyond `classes`.
+    """
+
+    actual: Array
+    prediction: Prediction
+    weights: Array
+    baseline: Array
+    trained_on: Array
+    classes: tuple[str, ...] = ()
+    positive: int = 1
+    naive_error: Array | None = None
+    empty_classes: int = 0
+
+    @cached_property
+    def predicted(self) -> Array:
+        return self.prediction.predicted
+
+    @cached_property
+    def confusion(self) -> Array:
+        """Weighted counts, with a row for each actual class and a column for each predicted one."""
+        size = len(self.classes)
+        cells = self.actual * size + self.predicted
+        return np.bincount(cells, self.weights, minlength=size * size).reshape(size, size)
+
+    def mean(self, values: Array) -> float:
+        """The weighted mean of a value for each row."""
+        return float((self.weights * values).sum() / self.weights.sum())
+
+    def take(self, rows: Array) -> Scored:
+        arrays: dict[str, Any] = {
+            field.name: value[rows]
+            for field in fields(self)
+            if isinstance(value := getattr(self, field.name), np.ndarray)
+        }
+        return replace(self, prediction=self.prediction.take(rows), **arrays)
+
+    def without_weightless(self) -> Scored:
+        return self if self.weights.all() else self.take(self.weights > 0)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Metric(Declaration):
+    """Decorates `score(scored) -> float`, which raises Undefined where it has no value.
+
+    It gets at least one row, and weights above 0, which `scored.mean` and `scored.confusion` allow for.
+
+    pooled  whether the folds of a repeat are scored together, not one by one
+    loss    gives a loss for each row, if on the same rows the score rises or falls with their mean. `compare`
+            then pairs the rows' losses: by McNemar's test if they are booleans, else by the t-test
+    """
+
+    targets: tuple[Target, ...]
+    better: Literal["higher", "lower"]
+    pooled: bool = False
+    loss: Callable[[Scored], Array] | None = None
+    kind = "metric"
+    registry = "metric"
+
+    @property
+    def sign(self) -> int:
+        """A score times this is a loss: lower is better."""
+        return 1 if self.better == "lower" else -1
+
+
+METRICS: Registry[Metric] = registry("metric")

@@ -1,0 +1,43 @@
+import numpy as np
+
+from slang.core.errors import SlangError, counted
+from slang.core.params import Number, Value
+from slang.data.rows import Rows
+from slang.data.table import Array, Table
+from slang.formula.frame import shuffled_by_class
+from slang.tasks.schemes import GROUP, Resampling, Sample, Scheme, Split
+
+
+@Scheme(
+    params={
+        "share": Number("The share of rows to hold out; 0.2 if absent.", None, above=0, below=1),
+        "test": Value("Rows to score on, in place of a share.", None, kind="rows"),
+        "group": GROUP,
+    },
+    example='data("segment")\nclass ~ . | rpart | holdout(test="segment_test")',
+)
+def holdout(
+    sample: Sample, rng: np.random.Generator, share: float | None, test: Table | None, group: str | None
+) -> Resampling:
+    """Trains on one part and scores on the other. The fitted model is trained on the first part alone."""
+    if test is None:
+        split = sample.holding_out(_held_out(sample, sample.grouped_by(group), share or 0.2, rng))
+    elif share or group:
+        raise SlangError("`test` gives the held-out rows.", "Leave out `share` and `group`.")
+    else:
+        split = Split(sample.rows(np.arange(len(sample))), Rows.all(test))
+    how = f"holdout of {counted(len(split.test), 'row' if test is None else 'test row')}"
+    return Resampling((split,), how + f", grouped by {group}" * bool(group), fits_on_training=True)
+
+
+def _held_out(sample: Sample, units: Array | None, share: float, rng: np.random.Generator) -> Array:
+    whole = np.arange(len(sample)) if units is None else units
+    _, first, unit_of_row = np.unique(whole, return_index=True, return_inverse=True)
+    count = round(share * len(first))
+    if not 0 < count < len(first):
+        things = counted(len(first), "row" if units is None else "group")
+        raise SlangError(f"Holding out {share:g} of {things} leaves one side empty.")
+    order = shuffled_by_class(len(first), rng, None if sample.classes is None else sample.classes[first])
+    # Even steps along the runs of classes give each class its share.
+    chosen = order[((np.arange(count) + 0.5) * len(first) / count).astype(np.intp)]
+    return np.flatnonzero(np.isin(unit_of_row, chosen))

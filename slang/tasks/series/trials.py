@@ -1,0 +1,110 @@
+"""Puts each of a study's series on its timeline, and sets aside those that cannot be forecast."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from slang.core.declaration import Use
+from slang.core.errors import SlangError, counted, located
+from slang.core.notes import note
+from slang.data.rows import Rows
+from slang.data.table import Array, Table
+from slang.formula.encoder import Predictors, Response
+from slang.syntax import tree
+from slang.syntax.deparse import deparse
+from slang.tasks.schemes import SCHEMES
+from slang.tasks.series.clock import Clock, as_times
+from slang.tasks.series.timeline import Timeline
+from slang.tasks.task import Task, Trial
+
+CAUSES_NOTED = 5
+
+
+def check_formula(response: Response, predictors: Predictors, table: Table) -> None:
+    if response.classes:
+        target = deparse(response.expression)
+        raise SlangError(
+            f"A forecast needs numbers, and `{target}` holds classes.",
+            f"For 0 and 1, write `as.numeric({target})`.",
+        )
+    names = [node.name for node in predictors.expressions if isinstance(node, tree.Name)]
+    if len(predictors.expressions) != 1 or predictors.offsets or not names or names[0] not in table:
+        raise SlangError(
+            "A forecast's formula has the time column, and nothing else, right of `~`.",
+            "Write `sales ~ month`; for several series, `sales ~ month | by(store) | ets`.",
+        )
+    if missing := int(as_times(table[names[0]]).missing.sum()):
+        note(f"Left out {counted(missing, 'row')} where the time `{names[0]}` is missing.")
+
+
+def series_trials(tasks: Sequence[Task], scheme: Use) -> tuple[list[Trial], dict[str, str]]:
+    """The trials, and for each series that has none, the cause. It is an error if that is all of them."""
+    if scheme.declaration is None:
+        scheme = Use(SCHEMES["rolling"], SCHEMES["rolling"].defaults())
+    trials, errors = [], {}
+    for task in tasks:
+        try:
+            timed = _on_timeline(task)
+            rows = Rows.all(timed.table)
+            with located(scheme.span):
+                trials.append(Trial(timed, timed.split(scheme, rows), rows))
+        except SlangError as error:
+            errors[task.name] = error
+    if not trials:
+        name, first = next(iter(errors.items()))
+        raise SlangError(f"For `{name}`: " * bool(name) + first.message, first.hint, first.span)
+    left_out = {name: error.message for name, error in errors.items()}
+    _note_left_out(left_out)
+    _note_gaps(trials)
+    return trials, left_out
+
+
+def _on_timeline(task: Task) -> Task:
+    (name,) = task.predictors.types.columns
+    times = as_times(task.table[name]).values
+    order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
+    table = task.table.take(order)
+    if len(table) < 2:
+        raise SlangError("The series is too short: it needs at least two rows.")
+    if len(repeats := np.flatnonzero(np.diff(times[order]) == 0)):
+        raise SlangError(
+            f"The time `{table[name].take(repeats[:1]).tolist()[0]}` comes more than once in `{name}`.",
+            "If the table holds several series, name what tells them apart with `by`: "
+            "`sales ~ month | by(store) | ets`.",
+        )
+    clock = Clock.of(table[name])
+    if clock.ticks(table[name].take(slice(-1, None)))[0] >= 2 * len(table):
+        raise SlangError(
+            f"Taken as {clock.frequency}, `{name}` has more gaps than values.",
+            "Use evenly spaced times. Write months as `2024-03`, not as a number.",
+        )
+    source = order if task.source_rows is None else task.source_rows[order]
+    return replace(task, table=table, predictors=Timeline.of(task.predictors, clock), source_rows=source)
+
+
+def gaps(trial: Trial) -> Array:
+    """The ticks that have no value."""
+    ticks = trial.task.timeline.ticks(trial.final)
+    return np.setdiff1d(np.arange(ticks[-1]), ticks, assume_unique=True)
+
+
+def _note_gaps(trials: Sequence[Trial]) -> None:
+    treated = "filled from the past for training and never scored"
+    for trial in trials:
+        task, missing = trial.task, gaps(trial)
+        if len(missing) and task.name:
+            note(f"Gaps, which `series` counts, are {treated}, in", [task.name])
+        elif len(missing):
+            times = map(str, task.timeline.clock.written(missing).tolist())
+            note(f"`{task.timeline.name}` has {counted(len(missing), 'gap')}, {treated}", times)
+
+
+def _note_left_out(left_out: dict[str, str]) -> None:
+    noted = list(dict.fromkeys(left_out.values()))[:CAUSES_NOTED]
+    for name, cause in left_out.items():
+        note(
+            f"{cause} Left out" if cause in noted else "Also left out, for causes that `series` lists", [name]
+        )

@@ -1,0 +1,135 @@
+"""A real scheduler and two workers, each its own process, on loopback."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import closing
+
+import numpy as np
+import pytest
+from support import run_spec
+
+from slang.data.table import Table
+from slang.engine import cluster
+from slang.engine.batches import pack
+from slang.render.json import render_json
+from slang.session.session import Session
+
+distributed = pytest.importorskip("distributed", reason="the cluster extra is not installed")
+
+SUPERVISED = """data(segment)
+class ~ . | rpart; rf(ntree=10); tune(knn(k=1:5), cv(2)); ensemble(rpart, knn, stack=lda) | cv(6); scores
+class ~ . | rpart; lda | holdout"""
+FORECAST = """data(airpassengers)
+passengers ~ month | snaive; drift; ensemble(snaive, drift) | rolling(96, 12); scores; forecast(6)"""
+
+
+@pytest.fixture(scope="module")
+def dask(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dask")
+    found = folder / "scheduler.json"
+
+    def start(*words):
+        command = [sys.executable, "-m", "dask", *words, "--scheduler-file", found, "--host", "127.0.0.1"]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        return subprocess.Popen(
+            [*command, "--no-dashboard", "--dashboard-address", "127.0.0.1:0"], cwd=folder, **quiet
+        )
+
+    processes = [start("scheduler", "--port", "0")] + [
+        start("worker", "--no-nanny", "--nthreads", "1") for _ in "ab"
+    ]
+    try:
+        with distributed.Client(scheduler_file=str(found), timeout=60, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=60)
+        yield json.loads(found.read_text())["address"], processes
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def on_cluster(source, address, **options):
+    with closing(Session(cluster=address, **options)) as session:
+        return session.run(source)
+
+
+def start_long_run(*words, **options):
+    """Gives the `slang` process once the cluster has begun the second, long study."""
+    source = "data(iris); Species ~ . | nb | scores\ndata(census); income ~ . | nn(maxit=2000) | cv(10)"
+    process = subprocess.Popen(
+        [sys.executable, "-m", "slang", "run", "-e", source, "--cluster", *words],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
+        **options,
+    )
+    process.stdout.readline()
+    time.sleep(0.5)
+    return process
+
+
+class TestWithWorkers:
+    @pytest.mark.parametrize("source", [SUPERVISED, FORECAST], ids=["supervised", "forecast"])
+    def test_the_output_is_that_of_a_local_run(self, dask, source):
+        assert render_json(on_cluster(source, dask[0])) == render_json(run_spec(source))
+
+    def test_workers_with_another_version_are_refused(self, dask, monkeypatch):
+        monkeypatch.setattr(cluster, "__version__", "0.0.1")
+        output = on_cluster(SUPERVISED, dask[0])
+        assert output.status == 1
+        assert "this is slang 0.0.1" in output.errors[0].message
+
+    def test_another_version_of_dask_is_named(self, dask, monkeypatch):
+        theirs = distributed.__version__
+        monkeypatch.setattr(distributed, "__version__", "2001.1.0")
+        (error,) = on_cluster(SUPERVISED, dask[0]).errors
+        assert f"The scheduler at {dask[0]} has Dask {theirs}" in error.message
+        assert "this is Dask 2001.1.0" in error.message
+
+    def test_a_worker_may_die_midway(self, dask):
+        address, (_, victim, _) = dask
+        source = "data(segment); class ~ . | rf(ntree=60); rpart | cv(10, repeats=3); scores\n" + FORECAST
+
+        def progress(done, total):
+            if 0 < done < total:
+                victim.kill()
+
+        output = on_cluster(source, address, progress=progress)
+        assert victim.wait(5) != 0
+        assert render_json(output) == render_json(run_spec(source))
+
+    def test_a_lost_scheduler_ends_the_run_with_one_error(self, dask):
+        """It comes last, as it leaves no cluster."""
+        address, (scheduler, *_) = dask
+        process = start_long_run(address)
+        scheduler.kill()
+        errors = process.communicate(timeout=30)[1]
+        assert process.returncode == 1
+        assert errors.startswith("Error: The connection to the scheduler") and "Traceback" not in errors
+
+
+def test_a_scheduler_that_does_not_answer(monkeypatch):
+    monkeypatch.setattr(cluster, "ANSWER_SECONDS", 1)
+    with socket.create_server(("127.0.0.1", 0)) as mute:
+        output = on_cluster(SUPERVISED, f"tcp://127.0.0.1:{mute.getsockname()[1]}")
+    assert output.status == 1
+    assert "No scheduler answers" in output.errors[0].message
+
+
+def test_a_hang_up_closes_local_workers_quietly():
+    process = start_long_run("local", "--jobs", "1", start_new_session=True)
+    os.killpg(process.pid, signal.SIGHUP)
+    assert (process.communicate(timeout=30)[1], process.returncode) == ("Error: Stopped.\n", 1)
+
+
+def test_a_large_table_travels_apart_from_the_tasks_and_once():
+    table = Table.of({"x": np.arange(100_000)})
+    packed_batch, large = pack([(table, fold) for fold in range(10)])
+    assert large == [table]
+    assert len(packed_batch) < 1000

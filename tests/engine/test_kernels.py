@@ -1,0 +1,111 @@
+"""The cache of compiled kernels, seen from one process after another, with a package from outside slang."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from slang.core.stamp import function_stamp
+
+# Each kernel of `top` depends on one other thing, so that one process can try every kind of edit.
+FILES = {
+    "plain.py": """
+from typing import NamedTuple
+STEP = 1
+LIMIT = 5
+class Pair(NamedTuple):
+    first: int; second: int
+def describe(): return "old"
+""",
+    "deep/down/helper.py": """
+from slang.kernel import kernel, trailing_zeros
+@kernel(allocates=False, from_python=False)
+def twice(x): return 2 * trailing_zeros(x)
+""",
+    "deep/top.py": """
+from outside import plain
+from outside.deep.down.helper import twice
+from outside.plain import STEP
+from slang.kernel import kernel
+@kernel
+def calls(x): return twice(x)
+@kernel
+def constant(x): return x + STEP
+@kernel
+def attribute(x): return x + plain.LIMIT
+@kernel
+def field(pair): return pair.first
+""",
+}
+PROGRAM = """
+import json
+from outside.deep import top
+from outside.plain import Pair
+given = {"calls": 8, "constant": 8, "attribute": 8, "field": Pair(first=3, second=4)}
+values = [getattr(top, name)(value) for name, value in given.items()]
+print(json.dumps([values, [name for name in given if getattr(top, name).stats.cache_misses]]))
+"""
+ALL = ["calls", "constant", "attribute", "field"]
+
+
+def run(folder):
+    """The kernels' values, and the names of those that had to be compiled."""
+    environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", PROGRAM], cwd=folder, env=environment, capture_output=True, text=True
+    )
+    assert not done.stderr
+    return json.loads(done.stdout)
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+@pytest.fixture(scope="module")
+def compiled(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("kernels")
+    for name, text in FILES.items():
+        (folder / "outside" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "outside" / name).write_text(text)
+    assert run(folder) == [[6, 9, 13, 3], ALL]
+    return folder
+
+
+@pytest.fixture
+def package(compiled, tmp_path):
+    return shutil.copytree(compiled / "outside", tmp_path / "outside")
+
+
+def test_a_second_process_compiles_nothing_though_other_code_was_edited(package):
+    edit(package / "plain.py", '"old"', '"new"')
+    assert run(package.parent) == [[6, 9, 13, 3], []]
+
+
+def test_an_edit_to_anything_that_a_kernel_uses_compiles_it_again(package):
+    edit(package / "deep/down/helper.py", "2 *", "3 *")
+    edit(package / "plain.py", "STEP = 1\nLIMIT = 5", "STEP = 2\nLIMIT = 7")
+    edit(package / "plain.py", "first: int; second: int", "second: int; first: int")
+    assert run(package.parent) == [[9, 10, 15, 3], ALL]
+
+
+def test_damaged_files_are_compiled_again_once(package):
+    for pattern, kept in {"calls*.nbi": 0, "constant*.nbi": 40, "attribute*.nbc": 100}.items():
+        (path,) = package.rglob(f"top.{pattern}")
+        path.write_bytes(path.read_bytes()[:kept])
+    assert run(package.parent) == [[6, 9, 13, 3], ALL[:3]]
+    assert run(package.parent) == [[6, 9, 13, 3], []]
+
+
+def test_a_stamp_covers_every_entry_of_a_constant_array():
+    def stamp(changed):
+        table = np.zeros(5000)
+        table[changed] = 1e-12
+        return function_stamp(lambda index: table[index])
+
+    assert stamp(2500) == stamp(2500) != stamp(2501)
