@@ -6,7 +6,7 @@ Each is imported on first use, so that `import slang` and `slang --help` load no
 import importlib
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+from slang.core.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from slang.api.errors import RunError as RunError
@@ -32,9 +32,9 @@ else:
         "api.result": ("Result",),
         "api.trained": ("TrainedModel", "load"),
         "api.workspace": ("Workspace",),
-        "errors": ("SlangError",),
-        "magic": ("load_ipython_extension",),
-        "output": ("Diagnostic",),
+        "core.errors": ("SlangError",),
+        "api.magic": ("load_ipython_extension",),
+        "reports.output": ("Diagnostic",),
     }
     _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
     __all__ = [name for name in _HOMES if name != "load_ipython_extension"]

@@ -26,6 +26,7 @@ from slang.data.table import Array, Column
 from slang.models.learner import LEARNERS
 from slang.syntax import tree
 from slang.syntax.tree import names_in
+from slang.tasks.kind import kinds_among
 
 OF_CLASSES = ("factor", "as.factor", "relevel", "cut")
 OF_NUMBERS = ("as.numeric", "log", "log1p", "log2", "log10", "exp", "sqrt", "scale")
@@ -199,10 +200,11 @@ def _kind_of_models(study: tree.Study, values: Collection[str]) -> str | None:
     nodes = [node for stage in study.stages for item in stage for node in tree.walk(item)]
     words = {node.name for node in nodes if isinstance(node, tree.Name | tree.Call)} - set(values)
     words |= {node.value for node in nodes if isinstance(node, tree.Literal) and isinstance(node.value, str)}
-    targets = {each.targets for each in LEARNERS.all() if each.name in words}
-    if targets & {("numbers",), ("series",)} or words & {"poisson", "gaussian"}:
+    learners = filter(None, map(LEARNERS.find, words))
+    allowed = [{kind.estimator for kind in kinds_among(each.targets)} for each in learners]
+    if {"regressor"} in allowed or words & {"poisson", "gaussian"}:
         return "regressor"
-    return "classifier" if ("classes",) in targets else None
+    return "classifier" if {"classifier"} in allowed else None
 
 
 def _check_seen(actual: Column, codes: Array) -> None:

@@ -10,9 +10,9 @@ import warnings
 from contextlib import suppress
 from typing import NoReturn
 
-from slang import __version__
 from slang.cli.signals import Stopper
 from slang.core.errors import SlangError
+from slang.core.version import __version__
 
 
 class _Parser(argparse.ArgumentParser):

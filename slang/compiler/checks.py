@@ -15,25 +15,25 @@ from slang.data.rows import Rows
 from slang.data.table import Column
 from slang.formula.encoder import Response
 from slang.formula.frame import Data
+from slang.formula.special import TERMS
 from slang.models import fitting
 from slang.models.candidate import Candidate
 from slang.models.learner import LEARNERS, Learner
-from slang.reports.report import TARGET_WORDS
 from slang.syntax.deparse import title
+from slang.tasks.kind import SCORED, TaskKind, kinds_among
 from slang.tasks.metrics import METRICS, Metric
-from slang.tasks.prediction import Target
 from slang.tasks.task import Task, Trial
 
 
-def check_kind(candidate: Candidate, kind: Target, response: Response | None) -> None:
+def check_kind(candidate: Candidate, kind: TaskKind, response: Response | None) -> None:
     for leaf in candidate.leaves():
-        if kind not in leaf.learner.targets:
+        if not kind.among(leaf.learner.targets):
             raise _wrong_kind(leaf, kind, response)
     for each in _within(candidate):
         for step in (*each.before, *each.after):
-            if kind not in step.declaration.targets:
+            if not kind.among(step.declaration.targets):
                 raise SlangError(
-                    f"`{step.declaration.name}` is not for studies of {TARGET_WORDS[kind]}.", span=step.span
+                    f"`{step.declaration.name}` is not for studies of {kind.words}.", span=step.span
                 )
 
 
@@ -43,30 +43,31 @@ def _within(candidate: Candidate) -> Iterator[Candidate]:
         yield from _within(member)
 
 
-def _wrong_kind(leaf: Candidate, kind: Target, response: Response | None) -> SlangError:
-    name, targets = leaf.learner.name, leaf.learner.targets
-    able = f"Models that can: {listing((each.name for each in LEARNERS.all() if kind in each.targets), 30)}."
+def _wrong_kind(leaf: Candidate, kind: TaskKind, response: Response | None) -> SlangError:
+    name, own = leaf.learner.name, kinds_among(leaf.learner.targets)[0]
+    able = (
+        f"Models that can: {listing((each.name for each in LEARNERS.all() if kind.among(each.targets)), 30)}."
+    )
     if response is None:
         return SlangError(f"`{name}` needs a target, left of `~`.", f"Or choose another. {able}", leaf.span)
-    if targets == ("none",):
+    if not own.among(SCORED):
         return SlangError(f"`{name}` takes no target.", "Leave the left of `~` empty: `~ x + y`.", leaf.span)
-    if "series" in (kind, *targets):
-        return SlangError(f"`{name}` cannot share a study with forecasting models.", span=leaf.span)
+    if not kind.recognises:
+        return SlangError(f"`{name}` cannot share a study with models for {kind.words}.", span=leaf.span)
     target = title(response.expression)
-    way = f"as.numeric({target})` to regress" if kind == "classes" else f"factor({target})` to classify"
-    message = f"`{name}` cannot predict {kind}, which is what `{target}` holds."
-    return SlangError(message, f"Write `{way} it. {able}", leaf.span)
+    message = f"`{name}` cannot predict {kind.words}, which is what `{target}` holds."
+    return SlangError(message, f"Write {own.conversion.format(target)} it. {able}", leaf.span)
 
 
-def check_metric(metric: Metric, kind: Target, span: Span | None) -> None:
-    if kind == "none":
+def check_metric(metric: Metric, kind: TaskKind, span: Span | None) -> None:
+    if not kind.among(SCORED):
         raise SlangError(
             f"`{metric.name}` scores predictions of a target, and this study has none.", span=span
         )
-    if kind not in metric.targets:
-        fitting = listing((each.name for each in METRICS.all() if kind in each.targets), 30)
+    if not kind.among(metric.targets):
+        fitting = listing((each.name for each in METRICS.all() if kind.among(each.targets)), 30)
         raise SlangError(
-            f"`{metric.name}` is not a metric for {TARGET_WORDS[kind]}.", f"Choose from {fitting}.", span
+            f"`{metric.name}` is not a metric for {kind.words}.", f"Choose from {fitting}.", span
         )
 
 
@@ -109,7 +110,7 @@ class Probe:
     def resolved(self, leaf: Candidate) -> dict[str, object]:
         """Its parameters, with the defaults that depend on the data where no step changes that data."""
         learner, weights = leaf.learner, leaf.params.get("weights")
-        _check_formula(learner, self.task)
+        _check_formula(leaf, self.task)
         if weights:
             check_weights(weights, self.task.table[weights])
         for step in leaf.before:
@@ -169,17 +170,22 @@ def _builds_design(learner: Learner) -> bool:
     return learner.design and learner.missing != "keep"
 
 
-def _check_formula(learner: Learner, task: Task) -> None:
-    predictors, layout = task.predictors, task.predictors.layout
-    present = {"offset": bool(predictors.offsets), "s": any(variable.smooth for variable in layout.variables)}
-    for special in (name for name, there in present.items() if there and name not in learner.accepts):
-        able = listing(
-            each.name for each in LEARNERS.all() if special in each.accepts and each.name != "null"
-        )
-        raise SlangError(f"`{learner.name}` cannot use `{special}()` in the formula.", f"That is for {able}.")
-    if not layout.variables and "offset" not in learner.accepts:
+def _check_formula(leaf: Candidate, task: Task) -> None:
+    learner, layout = leaf.learner, task.predictors.layout
+    for special in layout.specials:
+        if special.name not in learner.accepts:
+            able = listing(
+                each.name for each in LEARNERS.all() if special.name in each.accepts and each.name != "null"
+            )
+            raise SlangError(
+                f"`{learner.name}` cannot use `{special.label}` in the formula.", f"That is for {able}."
+            )
+        steps = [step.declaration.name for step in leaf.before if step.declaration.reshapes]
+        if steps and TERMS[special.name].place == "apart":
+            raise SlangError(f"The step `{steps[0]}` would lose `{special.label}`.", "Leave one of them out.")
+    if not layout.variables and not learner.intercept:
         raise SlangError(f"The formula leaves `{learner.name}` no usable column.")
-    if not layout.intercept and "offset" not in learner.accepts:
+    if not layout.intercept and not learner.intercept:
         note("These models have no intercept for the formula to remove", [learner.name])
     if not learner.design and any(len(term.parts) > 1 for term in layout.terms):
         note("These models see the formula's variables, and not its interactions", [learner.name])

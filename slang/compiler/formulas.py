@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from slang.compiler import keywords
 from slang.compiler.scope import Scope
 from slang.core import limits
+from slang.core.declaration import keywords
 from slang.core.errors import ErrorCollector, SlangError, counted, listing
 from slang.core.notes import note
 from slang.data.doubts import refuse_doubtful_levels
@@ -18,107 +19,99 @@ from slang.data.expressions.arguments import bind
 from slang.data.expressions.functions import Basis, Context
 from slang.data.table import Column, Kind, Table
 from slang.formula.encoder import Predictors, Response, evaluate
-from slang.formula.layout import Layout, Term, Variable
+from slang.formula.layout import Layout, Special, Term, Variable
+from slang.formula.special import Meaning, SpecialTerm, special_call
 from slang.formula.terms import expand
 from slang.syntax import tree
 from slang.syntax.deparse import deparse, title
 from slang.syntax.tree import names_in
+from slang.tasks.kind import Target, TaskKind, kind_of_study
 
 
-def compile_responses(left: tree.Node, table: Table, scope: Scope) -> list[Response]:
+def compile_responses(
+    left: tree.Node | None, table: Table, scope: Scope, models: Collection[tuple[str, ...]]
+) -> tuple[TaskKind, list[Response]]:
+    """Return the kind of task and each target. `models` has the `targets` of the study's learners."""
+
+    def compiled(node: tree.Node) -> tuple[Response, Column | Basis]:
+        (types, constants), context = _inputs([node], table, scope), Context()
+        value = _checked(node, table, constants, context)
+        return Response(node, types, constants, tuple(context.facts)), value
+
     several = left.arguments if isinstance(left, tree.Call) and left.name == "c" else ()
-    errors, responses = ErrorCollector(), []
+    errors, by_kind = ErrorCollector(), defaultdict(list)
     for node in dict.fromkeys(each.value for each in several) or [left]:
-        with errors.at(node.span):
-            responses.append(_response(node, table, scope))
+        with errors.at(node.span if node else None):
+            kind = kind_of_study(target := Target(node, compiled), models)
+            by_kind[kind].append(kind.run(target))
     errors.raise_any()
-    if len({bool(each.classes) for each in responses}) > 1:
-        classes = [title(each.expression) for each in responses if each.classes]
+    kind, *others = sorted(by_kind, key=lambda kind: kind.order)
+    if left and others:
+        names = listing(title(each.expression) for each in by_kind[kind])
         hint = "Use a study for each kind, or wrap a target in `as.numeric` or `factor`."
-        raise SlangError(f"These targets mix numbers with classes ({listing(classes)}).", hint, left.span)
-    return responses
-
-
-def _response(node: tree.Node, table: Table, scope: Scope) -> Response:
-    types, constants = _inputs([node], table, scope)
-    context, name = Context(), title(node)
-    column = _checked(node, table, constants, context)
-    if isinstance(column, Basis):
-        raise SlangError("A target must be one column.", "For several targets, write `c(a, b) ~ .`.")
-    known = column.values[~column.missing]
-    if not len(known):
-        raise SlangError(f"The target `{name}` is missing in every row.")
-    regressed = isinstance(node, tree.Call) and node.name == "as.numeric"
-    zero_one = known.min() == 0 and known.max() == 1 and bool(((known == 0) | (known == 1)).all())
-    response = Response(node, types, constants, tuple(context.facts))
-    if regressed or (column.kind in ("number", "date") and not zero_one):
-        if not regressed and not isinstance(node, tree.Name):
-            note(f"Scores and predictions are on the scale of `{name}`.")
-        return response
-    classes = column.as_factor().without_unused_levels().levels
-    if len(classes) == 1:
-        raise SlangError(
-            f"The target `{name}` has only one class, `{classes[0]}`, so there is nothing to learn."
-        )
-    if len(classes) == len(known) > 2:
-        raise SlangError(f"The target `{name}` never repeats, so every row would be a class of its own.")
-    return replace(response, classes=classes)
+        raise SlangError(f"These targets mix {others[0].words} with {kind.words} ({names}).", hint, left.span)
+    return kind, by_kind[kind] if left else []
 
 
 def compile_predictors(right: tree.Node, table: Table, scope: Scope, dot: Sequence[str]) -> Predictors:
-    """`dot` has the columns that `.` stands for."""
-    expansion = expand(right, dot)
-    used = sorted({index for term in expansion.terms for index in term})
-    errors, smooths = ErrorCollector(), {}
-    expressions = dict(enumerate(expansion.mentioned))
-    for index, node in expressions.items():
-        if isinstance(node, tree.Call) and node.name == "s":
-            with errors.at(node.span):
-                _check_smooth(node)
-                params = bind(keywords.SMOOTH, node, scope.argument)
-                expressions[index], smooths[index] = params["x"], params["k"] or -1
+    """Return the right side of a formula. `dot` has the columns that `.` stands for."""
+    expansion, errors = expand(right, dot), ErrorCollector()
+    written = (*expansion.mentioned, *expansion.apart)
+    meant: list[tuple[SpecialTerm | None, Meaning]] = []
+    for node in written:
+        with errors.at(node.span):
+            meant.append(_meaning(node, scope))
     with errors.at():
-        _inputs([*expressions.values(), *expansion.offsets], table, scope)
+        _inputs((node for _, meaning in meant for node in meaning.expressions), table, scope)
     errors.raise_any()
-    chosen = [expressions[index] for index in used]
-    types, constants = _inputs([*chosen, *expansion.offsets], table, scope)
+    used = [
+        *sorted({at for term in expansion.terms for at in term}),
+        *range(len(expansion.mentioned), len(written)),
+    ]
+    types, constants = _inputs((node for at in used for node in meant[at][1].expressions), table, scope)
 
     variables: list[Variable] = []
-    parts, factors, declared = {}, [], []
-    for index, node in zip(used, chosen):
-        with errors.at(node.span):
-            value, start = _checked(node, table, constants, Context()), len(variables)
-            variables += _variables(title(expansion.mentioned[index]), value, smooths.get(index, 0))
-            parts[index] = tuple(range(start, len(variables)))
-            if isinstance(value, Column) and value.kind in ("factor", "logical"):
-                factors.append(start)
-                if np.fmin.reduce(value.values) == np.fmax.reduce(value.values):
-                    note("These terms have only one level, so they add nothing", [variables[start].name])
-                declared += [start] * (value.declared and isinstance(node, tree.Name))
-    for node in expansion.offsets:
-        with errors.at(node.span):
-            _check_offset(_checked(node, table, constants, Context()))
+    expressions, offsets, parts, factors, declared, specials = [], [], {}, [], [], []
+    for at in used:
+        (special, meaning), start = meant[at], len(variables)
+        for node in meaning.expressions:
+            with errors.at(node.span):
+                value = _checked(node, table, constants, Context())
+                if special and special.check:
+                    special.check(value)
+                if special and special.place == "offset":
+                    offsets.append(node)
+                    continue
+                name = title(
+                    written[at] if at < len(expansion.mentioned) and len(meaning.expressions) == 1 else node
+                )
+                if isinstance(value, Column) and value.kind in ("factor", "logical"):
+                    factors.append(len(variables))
+                    if value.declared and isinstance(node, tree.Name):
+                        declared.append(len(variables))
+                variables += _variables(name, value, meaning.marks)
+                expressions.append(node)
+        parts[at] = tuple(range(start, len(variables)))
+        if special:
+            specials.append(Special(special.name, title(written[at]), parts[at], meaning.options))
     errors.raise_any()
     terms = tuple(
-        Term(
-            ":".join(title(expansion.mentioned[index]) for index in term),
-            tuple(parts[index] for index in term),
-        )
+        Term(":".join(title(written[at]) for at in term), tuple(parts[at] for at in term))
         for term in expansion.terms
     )
-    layout = Layout(tuple(variables), terms, expansion.intercept)
+    layout = Layout(tuple(variables), terms, expansion.intercept, tuple(specials))
     return Predictors(
-        tuple(chosen), expansion.offsets, layout, tuple(factors), tuple(declared), types, constants
+        tuple(expressions), tuple(offsets), layout, tuple(factors), tuple(declared), types, constants
     )
 
 
-def _check_smooth(call: tree.Call) -> None:
-    if len(unnamed := [each for each in call.arguments if each.name is None]) > 1:
-        raise SlangError(
-            "`s` takes one column. R's packages disagree on what an unnamed second argument means.",
-            "Name the size of the basis, as in `s(x, k=5)`. The data decide the degrees of freedom.",
-            unnamed[1].span,
-        )
+def _meaning(node: tree.Node, scope: Scope) -> tuple[SpecialTerm | None, Meaning]:
+    if not (found := special_call(node)):
+        return None, Meaning((node,))
+    special, call = found
+    if special.check_call:
+        special.check_call(call)
+    return special, special.run(**keywords(bind(special, call, scope.argument)))
 
 
 def _inputs(nodes: Iterable[tree.Node], table: Table, scope: Scope) -> tuple[Table, dict[str, Column]]:
@@ -203,17 +196,12 @@ def _note_undefined(node: tree.Node, value: Column | Basis, table: Table) -> Non
         note(f"`{title(node)}` is undefined in {counted(int(undefined.sum()), 'row')}, so missing there.")
 
 
-def _variables(name: str, value: Column | Basis, smooth: int) -> list[Variable]:
-    if smooth and (isinstance(value, Basis) or value.kind in ("factor", "logical")):
-        raise SlangError("`s` smooths one column of numbers.")
+def _variables(name: str, value: Column | Basis, marks: Mapping[str, Any]) -> list[Variable]:
     if np.isnan(value.values).all():
         raise SlangError(f"`{name}` is missing in every row.", "Leave it out of the formula.")
-    if isinstance(value, Column):
-        return [Variable(name, ordered=value.ordered, smooth=smooth)]
-    width = value.values.shape[1]
-    return [Variable(f"{name}{index + 1}" if width > 1 else name) for index in range(width)]
-
-
-def _check_offset(value: Column | Basis) -> None:
-    if isinstance(value, Basis) or value.kind == "factor" or value.missing.any():
-        raise SlangError("An offset must be a number in every row.")
+    if isinstance(value, Basis):
+        width = value.values.shape[1]
+        return [Variable(f"{name}{index + 1}" if width > 1 else name, **marks) for index in range(width)]
+    if value.kind in ("factor", "logical") and np.fmin.reduce(value.values) == np.fmax.reduce(value.values):
+        note("These terms have only one level, so they add nothing", [name])
+    return [Variable(name, ordered=value.ordered, **marks)]

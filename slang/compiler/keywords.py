@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from slang.core.declaration import Declaration
-from slang.core.params import ColumnName, Param, Part, Quoted, Value, Whole
+from slang.core.params import ColumnName, Param, Part, Value, Whole
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -43,16 +43,4 @@ POSITIVE = Keyword(
     params={"class": Param("The class.")},
     example='data("mtcars")\nam ~ wt | rpart | cv(4); positive(0); metrics(recall)',
 )
-OFFSET = Keyword(
-    name="offset",
-    doc="In a formula, a term whose coefficient is fixed at 1.",
-    params={"x": Quoted("The term.")},
-    example='data("mtcars")\nmpg ~ wt + offset(qsec / 10) | lm',
-)
-SMOOTH = Keyword(
-    name="s",
-    doc="In a formula for `gam`, a smooth function of a number.",
-    params={"x": Quoted("The number."), "k": Whole("The size of the basis.", None, low=3, high=200)},
-    example='data("mtcars")\nmpg ~ s(hp) + wt | gam',
-)
-KEYWORDS = (DATA, SEED, BY, METRICS_CALL, POSITIVE, OFFSET, SMOOTH)
+KEYWORDS = (DATA, SEED, BY, METRICS_CALL, POSITIVE)

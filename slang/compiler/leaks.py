@@ -12,9 +12,9 @@ from slang.data.copies import copies_beyond_chance, rows_also_in
 from slang.data.expressions.origins import ancestry
 from slang.data.expressions.traced import Traced
 from slang.data.identifiers import identifiers
-from slang.data.table import Array, Column, Table
-from slang.engine.results.tidy import free_name
+from slang.data.table import Array, Column, Table, free_name
 from slang.formula.encoder import Predictors, Response
+from slang.models import abilities
 from slang.models.candidate import Candidate
 from slang.syntax.deparse import title
 from slang.syntax.tree import names_in
@@ -57,10 +57,10 @@ def check_oob(candidates: Sequence[Candidate], alone: bool, together: str | None
         raise SlangError(
             f"`oob` would flatter a forest: its bags do not keep the groups of `{together}` apart."
         )
-    lacking = [each.label for each in candidates if not each.has("oob")]
+    lacking = [each.label for each in candidates if not each.has(abilities.oob)]
     if lacking and (alone or len(lacking) == len(candidates)):
         raise SlangError(f"`oob` scores only forests, not {listing(lacking)}.", "Score them with `cv(10)`.")
-    for each in (each for each in candidates if each.has("oob")):
+    for each in (each for each in candidates if each.has(abilities.oob)):
         steps = [step.declaration for core in each.cores for step in core.before]
         seeing = [step.name for step in steps if step.uses_target]
         if seeing or each.members:

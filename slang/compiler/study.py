@@ -11,21 +11,19 @@ from slang.compiler.scope import Scope, known
 from slang.compiler.stages import Evaluation, compile_evaluation, compile_steps, separate
 from slang.compiler.trials import AUTOMATIC, make_trials
 from slang.core import limits
-from slang.core.errors import ErrorCollector, SlangError, located
+from slang.core.errors import ErrorCollector, SlangError, listing, located
 from slang.core.notes import note
 from slang.data.expressions.traced import Traced
 from slang.data.identifiers import identifiers
 from slang.formula.encoder import Response
 from slang.models.candidate import Candidate
 from slang.models.study import Study
-from slang.reports.report import TARGET_WORDS
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
 from slang.syntax.tree import names_in
-from slang.tasks.prediction import Target
-from slang.tasks.scoring import default_metrics
-from slang.tasks.series.trials import check_formula
-from slang.tasks.task import Task, Trial
+from slang.tasks.kind import SCORED, SUPERVISED, TaskKind
+from slang.tasks.schemes import SCHEMES
+from slang.tasks.task import Trial
 
 ON = ("test", "oob", "train")
 
@@ -45,7 +43,8 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
         if not len(table):
             raise SlangError("The table has no rows.")
         with errors.at(node.formula.span):
-            responses = compile_responses(formula.left, table, scope) if formula.left else []
+            models = {leaf.learner.targets for each in candidates for leaf in each.leaves()}
+            kind, responses = compile_responses(formula.left, table, scope, models)
         targets = names_in(formula.left)
         labels = identifiers(table, {*targets, *parts.aside})
         dot = _dot(table, targets, parts.aside, labels, candidates) if "." in names_in(formula.right) else []
@@ -54,22 +53,23 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
             raise SlangError("The formula has no usable column.", span=formula.right.span)
         for response in responses or ():
             leaks.check_apart(table, predictors, response)
-        if responses and _kind(responses, candidates) == "series":
-            check_formula(responses[0], predictors, table)
+        if responses and kind.check:
+            kind.check(responses[0], predictors, table)
     if responses is not None:
-        kind = _kind(responses, candidates)
         _check_kinds(kind, responses, candidates, evaluation, errors)
     errors.raise_any()
     assert responses is not None
 
     label = (labels or identifiers(table.select(parts.aside)))[:1]
     in_use = {*predictors.types.columns, *targets, *parts.aside, *label}
-    folds, is_split = _column(evaluation, "folds"), kind in ("classes", "numbers")
+    folds, is_split = _column(evaluation, "folds"), kind.among(SUPERVISED)
     copies = leaks.copy_numbers(table, set(labels) - set(predictors.types.columns), folds) if is_split else {}
     used = table.select(name for name in table.columns if name in in_use)
-    scheme = evaluation.schemes.get("test") or (None if evaluation.schemes or kind == "none" else AUTOMATIC)
-    metrics = tuple(evaluation.metrics) or default_metrics(kind)
-    whole = Task(
+    scheme = evaluation.schemes.get("test") or (
+        None if evaluation.schemes or not kind.among(SCORED) else AUTOMATIC
+    )
+    metrics = tuple(evaluation.metrics) or kind.default_metrics
+    whole = kind.task(
         kind,
         used.for_folds(predictors.types.columns if is_split else ()).with_columns(copies),
         predictors,
@@ -145,17 +145,9 @@ def _shared_weights(candidates: Sequence[Candidate]) -> str | None:
     return named.pop() if len(named) == 1 else None
 
 
-def _kind(responses: Sequence[Response], candidates: Sequence[Candidate]) -> Target:
-    if not responses:
-        return "none"
-    if any(leaf.learner.targets == ("series",) for each in candidates for leaf in each.leaves()):
-        return "series"
-    return "classes" if responses[0].classes else "numbers"
-
-
 def _check_models(trials: Sequence[Trial], candidates: Sequence[Candidate]) -> None:
-    """A model that only some series are too short for fails on those, and the rest finish."""
-    if trials[0].task.kind == "series":
+    """Where a kind leaves tasks out, a model that some are too small for fails on those alone."""
+    if trials[0].task.kind.trials:
         splits = sum(len(trial.resampling.splits) for trial in trials if trial.resampling)
         limits.check_fits(splits * len(candidates))
         trials = [max(trials, key=lambda trial: len(checks.smallest_training(trial)))]
@@ -163,7 +155,7 @@ def _check_models(trials: Sequence[Trial], candidates: Sequence[Candidate]) -> N
 
 
 def _check_kinds(
-    kind: Target,
+    kind: TaskKind,
     responses: Sequence[Response],
     candidates: Sequence[Candidate],
     evaluation: Evaluation,
@@ -177,9 +169,10 @@ def _check_kinds(
             checks.check_metric(metric, kind, evaluation.metrics_span)
     for on, scheme in evaluation.schemes.items():
         with errors.at(scheme.span):
-            if kind not in scheme.declaration.targets:
-                message = f"`{scheme.declaration.name}` is not for studies of {TARGET_WORDS[kind]}."
-                raise SlangError(message, "Use `rolling`." if kind == "series" else None)
+            if not kind.among(scheme.declaration.targets):
+                message = f"`{scheme.declaration.name}` is not for studies of {kind.words}."
+                suited = listing(each.name for each in SCHEMES.all() if kind.among(each.targets))
+                raise SlangError(message, f"Use {suited}." if suited else None)
             if on == "oob":
                 together = next(
                     filter(None, (_column(evaluation, each) for each in ("group", "time", "folds"))), None

@@ -22,12 +22,9 @@ from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table
 from slang.formula.encoder import Response
 from slang.syntax.deparse import title
-from slang.tasks.schemes import SCHEMES, Resampling
-from slang.tasks.series.trials import series_trials
+from slang.tasks.schemes import Resampling
 from slang.tasks.task import Task, Trial
 
-HOLDOUT_FROM_ROWS = 5000
-DEFAULT_FOLDS = 10
 AUTOMATIC = Use(None, {})
 
 
@@ -39,10 +36,10 @@ def make_trials(
     scheme: Use | None,
     positive: Use | None,
 ) -> tuple[list[Trial], dict[str, str]]:
-    """`whole` is the problem of all the rows of `table`, with no target yet.
+    """`whole` is the task of all the rows of `table`, with no target yet.
 
-    The scheme AUTOMATIC leaves the choice to each task's size. A series that cannot be forecast gets a
-    cause in place of a trial.
+    The scheme AUTOMATIC leaves the choice to the kind of task. A task that is left out gets a cause in
+    place of a trial.
     """
     test = _test_rows(whole, table, responses, by, scheme)
     groups = _groups(whole.table, by, "The table")
@@ -59,11 +56,7 @@ def make_trials(
         for group, index in groups.items():
             names = ([title(response.expression)] if len(responses) > 1 else []) + [group] * bool(by)
             part = _on_rows(replace(task, name=", ".join(names)), index[has_target[index]])
-            if (
-                len(unlabelled := index[~has_target[index]])
-                and whole.kind != "series"
-                and whole.predictors.computes
-            ):
+            if len(unlabelled := index[~has_target[index]]) and whole.predictors.computes:
                 part = replace(part, unlabelled=whole.table.take(unlabelled))
             own, held_out = scheme, None
             if scheme and test is not None:
@@ -71,14 +64,9 @@ def make_trials(
                 held_out = held_out[tested[held_out]]
                 own = replace(scheme, params=scheme.params | {"test": test.take(held_out)})
             parts.append((part, own, held_out))
-    if scheme and whole.kind == "series":
-        return series_trials([part for part, _, _ in parts], scheme)
+    if whole.kind.trials:
+        return whole.kind.trials([part for part, _, _ in parts], None if scheme is AUTOMATIC else scheme)
     return [replace(_trial(part, own), test_rows=held_out) for part, own, held_out in parts], {}
-
-
-def _default_scheme(rows: int) -> Use:
-    scheme = SCHEMES["cv" if rows < HOLDOUT_FROM_ROWS else "holdout"]
-    return Use(scheme, scheme.defaults() | ({"k": min(DEFAULT_FOLDS, rows)} if scheme.name == "cv" else {}))
 
 
 def _on_rows(task: Task, index: Array) -> Task:
@@ -100,7 +88,9 @@ def _trial(task: Task, scheme: Use | None) -> Trial:
             raise SlangError("There is no test row to score on.")
         automatic = scheme is AUTOMATIC
         with located(scheme.span):
-            resampling = task.split(_default_scheme(len(rows)) if automatic else scheme, rows)
+            resampling = task.split(
+                task.kind.scheme(task) if automatic and task.kind.scheme else scheme, rows
+            )
     except SlangError as error:
         error.message = f"For `{task.name}`: {error.message}" if task.name else error.message
         raise
@@ -134,7 +124,7 @@ def _named(factors: Sequence[Column], parts: Sequence[Array]) -> Iterator[tuple[
 def _has_target(response: Response | None, table: Table, which: str) -> Array:
     if response is None:
         return np.ones(len(table), bool)
-    known = np.isfinite(response.column(table).values)
+    known = response.known(table)
     if not known.all():
         rows = counted(int((~known).sum()), f"{which}row")
         note(f"Left out {rows} where the target `{title(response.expression)}` is missing.")

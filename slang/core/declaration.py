@@ -21,7 +21,8 @@ class Declaration:
 
     The function gets each of `params` by keyword: `n.trees` as `n_trees`, `lambda` as `lambda_`. A
     parameter named "..." takes the remaining arguments, and arrives as `rest`, a list of (name, value).
-    `example` is a whole spec on bundled data; the tests run it. `identity` tells apart declarations of
+    `example` is a whole spec on bundled data; the tests run it. `targets` has the kinds of task
+    that it applies to. `identity` tells apart declarations of
     one name that come from outside slang, so that they never share results. `kind` is what users call
     it, and `registry` says which registry finds it.
     """
@@ -29,6 +30,7 @@ class Declaration:
     params: Mapping[str, Param] = field(default_factory=dict)
     example: str = ""
     aliases: tuple[str, ...] = ()
+    targets: tuple[str, ...] = ("any",)
     identity: str = ""
     name: str = ""
     doc: str = ""
@@ -39,6 +41,10 @@ class Declaration:
     def __call__(self, function: Callable[..., Any]) -> Self:
         name = self.name or function.__name__.rstrip("_")
         return replace(self, run=function, name=name, doc=self.doc or function.__doc__ or "")
+
+    def use(self, **params: Any) -> Use:
+        """Return a use of it with these parameters, and its defaults for the others."""
+        return Use(self, self.defaults() | params)
 
     def defaults(self) -> dict[str, Any]:
         return {name: [] if name == REST else param.default for name, param in self.params.items()}

@@ -1,7 +1,7 @@
 """The decorator for compiled code. Importing this imports numba, so only kernel modules do.
 
 Every use of numba's internals is in this file. `pyproject.toml` bounds numba's version for their sake, and
-`tests/runtime/test_kernels.py` tries them.
+`tests/engine/test_kernels.py` tries them.
 """
 
 from __future__ import annotations

@@ -20,7 +20,9 @@ _BUILT_INTO_NUMBA = {"numba", "numpy", *sys.stdlib_module_names}
 def source_stamp() -> str:
     """A fingerprint of all of slang's source."""
     digest = xxhash.xxh3_128()
-    files = (os.path.join(root, name) for root, _, names in os.walk(Path(__file__).parent) for name in names)
+    files = (
+        os.path.join(root, name) for root, _, names in os.walk(Path(__file__).parents[1]) for name in names
+    )
     for path in sorted(files):
         if path.endswith(".py"):
             with open(path, "rb") as file:

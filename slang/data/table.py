@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
@@ -250,3 +250,8 @@ class Table:
     def rows(self) -> list[dict[str, Any]]:
         cells = [column.tolist() for column in self.columns.values()]
         return [dict(zip(self.columns, row)) for row in zip(*cells)]
+
+
+def free_name(name: str, taken: Container[str]) -> str:
+    names = (f"{name}.{copy}" if copy else name for copy in range(2**31))
+    return next(each for each in names if each not in taken)

@@ -13,7 +13,7 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 from pygls.workspace import PositionCodec
 
-from slang import __version__
+from slang.core.version import __version__
 from slang.editor.completion import Suggestion, complete
 from slang.editor.hints import hover_at, signature_at
 from slang.editor.surroundings import Surroundings

@@ -12,6 +12,7 @@ from slang.core.declaration import REST, Declaration
 from slang.core.params import Choice, ColumnName, Flag, Number, Param, Part, Quoted, Value
 from slang.editor.cursor import Bracket, Cursor, cut, last_operand, name_of, value_of
 from slang.models.step import STEPS
+from slang.tasks.kind import KINDS, SCORED
 
 CURRENT_TABLE = ""
 RESULT = "result"
@@ -98,10 +99,7 @@ def _argument_slot(call: OpenCall, around: Slot, subject: str) -> Slot:
     if call.current is None:
         return Slot()
     param, functions = call.params[call.current], _of_kind("function")
-    in_expression = call.declaration.kind == "function" or call.declaration in (
-        keywords.OFFSET,
-        keywords.SMOOTH,
-    )
+    in_expression = call.declaration.kind in ("function", "term")
     match param:
         case Part(kind=kind):
             calls = _of_kind("model", "step") if kind == "learner" else _of_kind(kind)
@@ -137,7 +135,7 @@ def _within(bracket: Bracket, slot: Slot, cursor: Cursor) -> Slot:
     if bracket.has("_STAGE"):
         return _stage_slot(value_of(written))
     if bracket.has("TILDE"):
-        calls = (keywords.OFFSET, keywords.SMOOTH, *_of_kind("function"))
+        calls = _of_kind("term", "function")
         return Slot(calls, slot.table or CURRENT_TABLE, bindings=True)
     if last == "PIPE" and not slot.in_study:
         return Slot((*_of_kind("verb", "report"), keywords.DATA))
@@ -149,11 +147,11 @@ def _stage_slot(study: list[Token]) -> Slot:
     one_sided = bool(formula) and formula[0].type == "TILDE"
 
     def suited(*kinds: str) -> tuple[Declaration, ...]:
-        unwanted = {"classes", "numbers", "series"} if one_sided else {"none"}
+        possible = [kind for kind in KINDS.all() if kind.among(SCORED) != one_sided]
         found = _of_kind(*kinds)
         if not any(token.type == "TILDE" for token in formula):
             return found
-        return tuple(each for each in found if not set(getattr(each, "targets", ()) or "?") <= unwanted)
+        return tuple(each for each in found if any(kind.among(each.targets) for kind in possible))
 
     before = [token for stage in earlier for token in stage]
     evaluation = (*suited("scheme"), keywords.METRICS_CALL, keywords.POSITIVE, *suited("report"))

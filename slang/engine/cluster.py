@@ -12,10 +12,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from slang import __version__
 from slang.core.errors import RunAborted, require_extra
 from slang.core.jobs import Job, Outcome
 from slang.core.stamp import source_stamp
+from slang.core.version import __version__
 from slang.engine.batches import batches, pack, perform_batch
 from slang.engine.threads import TICK_SECONDS
 

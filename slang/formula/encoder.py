@@ -58,6 +58,10 @@ class Response:
         assert isinstance(column, Column)
         return column.as_factor() if self.classes else column
 
+    def known(self, table: Table) -> Array:
+        """Return whether each row has a target."""
+        return np.isfinite(self.column(table).values)
+
     def values(self, table: Table) -> Array:
         """Numbers, or positions in `classes`, for rows that all have a target."""
         column = self.column(table)

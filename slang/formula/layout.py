@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -41,12 +42,24 @@ class Term:
     parts: tuple[tuple[int, ...], ...]
 
 
+@stored("formula.special")
+@dataclass(frozen=True)
+class Special:
+    """One use of the special term `name`, with the positions of its variables and its plain `options`."""
+
+    name: str
+    label: str
+    variables: tuple[int, ...]
+    options: dict[str, Any]
+
+
 @stored("formula.layout")
 @dataclass(frozen=True)
 class Layout:
     variables: tuple[Variable, ...]
     terms: tuple[Term, ...]
     intercept: bool = True
+    specials: tuple[Special, ...] = ()
 
     @staticmethod
     def additive(variables: Sequence[Variable]) -> Layout:
@@ -55,7 +68,7 @@ class Layout:
 
     def with_terms(self, terms: Iterable[Term]) -> Layout:
         """The layout of a smaller formula over the same frame."""
-        return Layout(self.variables, tuple(terms), self.intercept)
+        return Layout(self.variables, tuple(terms), self.intercept, self.specials)
 
     @cached_property
     def _contrasted(self) -> list[tuple[bool, ...]]:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from slang.core import limits
 from slang.core.errors import SlangError
 from slang.core.notes import note
+from slang.formula.special import special_call
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
 
@@ -22,11 +23,14 @@ _ALGEBRA = {"*", ":", "/", "^", "%in%"}
 
 @dataclass(frozen=True)
 class Expansion:
-    """`mentioned` has every expression written, used or removed; a term lists positions in it."""
+    """`mentioned` has every expression written, used or removed; a term lists positions in it.
+
+    `apart` has the special terms that are no part of the model matrix.
+    """
 
     mentioned: tuple[tree.Node, ...]
     terms: tuple[tuple[int, ...], ...]
-    offsets: tuple[tree.Node, ...]
+    apart: tuple[tree.Node, ...]
     intercept: bool
 
 
@@ -34,7 +38,7 @@ def expand(right: tree.Node, dot: Sequence[str]) -> Expansion:
     expander = _Expander(dot)
     terms = sorted((tuple(sorted(term)) for term in expander.terms(right)), key=len)
     mentioned = tuple(expander.mentioned.values())
-    return Expansion(mentioned, tuple(terms), tuple(expander.offsets), expander.intercept)
+    return Expansion(mentioned, tuple(terms), tuple(expander.apart), expander.intercept)
 
 
 class _Expander:
@@ -42,7 +46,7 @@ class _Expander:
         self.dot = dot
         self.mentioned: dict[str, tree.Node] = {}
         self.positions: dict[str, int] = {}
-        self.offsets: list[tree.Node] = []
+        self.apart: list[tree.Node] = []
         self.intercept = True
 
     def terms(self, node: tree.Node, added: bool = True) -> Terms:
@@ -58,18 +62,6 @@ class _Expander:
                 )
             case tree.Literal():
                 raise SlangError("This is not a term.", "Put arithmetic inside `I(...)`.", node.span)
-            case tree.Chain(_, ("|", *_)):
-                raise SlangError(
-                    f"`({deparse(node)})` is a random effect, and no model here fits one.",
-                    'For a fixed effect, write the group as `factor(...)`. For "or", write `I(a | b)`.',
-                    node.span,
-                )
-            case tree.Call("offset", (tree.Argument(None | "x", value),)):
-                if not added:
-                    raise SlangError("An offset cannot be taken away.", "Write `+ offset(-x)`.", node.span)
-                if value not in self.offsets:
-                    self.offsets.append(value)
-                return {}
             case tree.Unary("(" | "+", operand):
                 return self.terms(operand, added)
             case tree.Unary("-", operand):
@@ -83,6 +75,18 @@ class _Expander:
                 for operator, operand in zip(operators, operands[1:]):
                     terms = self._product(terms, operator, operand, node)
                 return terms
+        if (special := special_call(node)) and special[0].place != "design":
+            if not added:
+                raise SlangError(f"`{deparse(node)}` cannot be taken away.", "Join it with `+`.", node.span)
+            if node not in self.apart:
+                self.apart.append(node)
+            return {}
+        if isinstance(node, tree.Chain) and node.operators[0] == "|":
+            raise SlangError(
+                f"`({deparse(node)})` is a random effect, and no model here fits one.",
+                'For a fixed effect, write the group as `factor(...)`. For "or", write `I(a | b)`.',
+                node.span,
+            )
         return {self._single(node): None}
 
     def _single(self, node: tree.Node) -> frozenset[int]:

@@ -10,6 +10,7 @@ from slang.core.declaration import Declaration, Use
 from slang.core.errors import Span
 from slang.core.registry import Registry, registry
 from slang.data.rows import Rows
+from slang.models.abilities import Ability
 from slang.models.learner import Learner
 from slang.tasks.task import Task
 
@@ -65,8 +66,8 @@ class Candidate:
             return [self]
         return [core for member in self.members for core in member.cores] if self.learner.selects else []
 
-    def has(self, method: str) -> bool:
-        return any(hasattr(core.learner.model, method) for core in self.cores)
+    def has(self, ability: Ability[Any]) -> bool:
+        return any(ability in core.learner.model.abilities for core in self.cores)
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -15,13 +15,15 @@ from slang.core.notes import collecting, note
 from slang.data.rows import Rows
 from slang.data.table import Table
 from slang.formula.frame import Data, Frame
-from slang.tasks.task import Task
-from slang.tasks.prediction import Prediction
+from slang.models import abilities
+from slang.models.abilities import Ability
 from slang.models.learner import Learner, Model
 from slang.models.missing import Fill, complete_rows, typical
 from slang.models.null import Constant
 from slang.models.pipeline import Adjusted, Fit, Pipeline, Predictor, Preparation
 from slang.models.step import Transform
+from slang.tasks.prediction import Prediction
+from slang.tasks.task import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,18 +157,19 @@ def predict_rows(predictor: Predictor, task: Task, train: Rows, test: Rows) -> P
 def out_of_bag(predictor: Predictor, task: Task, train: Rows) -> Prediction:
     if isinstance(predictor, Adjusted):
         return predictor.adjusted(out_of_bag(predictor.inner, task, train))
-    prediction = describe(predictor, "oob", task, train, None)
+    prediction = describe(predictor, abilities.oob, task, train, None)
     if prediction is None or predictor.core is None:
         raise SlangError("It has no out-of-bag rows.")
     return predictor.core.fit.widened(prediction)
 
 
-def describe(predictor: Predictor, method: str, task: Task, train: Rows, weights: str | None) -> Any:
-    """What a method of the fitted model gives; None if it has no such method."""
+def describe(
+    predictor: Predictor, ability: Ability[Any], task: Task, train: Rows, weights: str | None
+) -> Any:
+    """Return what an ability of the fitted model gives, or None if it lacks that ability."""
     pipeline = predictor.core
-    if pipeline is None or not hasattr(pipeline.fit.model, method):
+    if pipeline is None or not (give := ability.of(pipeline.fit.model)):
         return None
-    give = getattr(pipeline.fit.model, method)
     if "data" not in inspect.signature(give).parameters:
         return give()
     data = training_data(pipeline, task, train, weights)

@@ -18,7 +18,7 @@ from slang.core.notes import note
 from slang.core.params import Param
 from slang.formula.frame import Data, Frame
 from slang.models.learner import Learner, Model
-from slang.tasks.prediction import Prediction, Target
+from slang.tasks.prediction import Prediction
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,10 +105,10 @@ def learner_of(name: str, estimators: Sequence[Any]) -> Learner:
     )(fit)
 
 
-def _by_target(estimators: Sequence[Any]) -> dict[Target, Any]:
+def _by_target(estimators: Sequence[Any]) -> dict[str, Any]:
     from sklearn.base import is_classifier, is_regressor
 
-    tests: dict[Target, Any] = {"classes": is_classifier, "numbers": is_regressor}
+    tests: dict[str, Any] = {"classes": is_classifier, "numbers": is_regressor}
     found = {target: each for each in estimators for target, test in tests.items() if test(each)}
     if not found or len(found) != len(estimators):
         raise TypeError("A learner needs a scikit-learn classifier, a regressor, or one of each.")

@@ -1,28 +1,41 @@
-"""One file per learner: its declaration, its fitting and its fitted model.
+"""A learner fits a model. This is what each one declares, and what each fitted model can do.
 
-Import heavy libraries and kernels inside the functions that fit or predict: `slang help` loads every file.
+Import heavy libraries and kernels inside the functions that fit or predict, as `slang help` loads every file.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from types import FunctionType
+from typing import Any, ClassVar, Literal, Self
 
 from slang.core.declaration import Declaration
 from slang.core.registry import Registry, registry
 from slang.formula.frame import Data, Frame
-from slang.tasks.prediction import Prediction, Target
+from slang.models.abilities import NAMES, Ability
+from slang.tasks.prediction import Prediction
 
 
 class Model:
-    """A fitted model. Subclasses are frozen dataclasses of plain data, which is how they are saved and
-    cached: arrays, numbers, text, None, tuples, dicts with text keys, and other such dataclasses.
+    """A fitted model.
 
-    A method named after a report (`coef`, `glance`, `nodes`, `importance`, ...) gives that report's table.
-    It takes no argument, or one named `data` for the training rows, which the model then need not keep.
-    A method `oob(data)` gives the out-of-bag Prediction of the training rows, NaN where there is none.
+    Subclasses are frozen dataclasses of plain data, which is how they are saved and cached: arrays, numbers,
+    text, None, tuples, dicts, and other such dataclasses. `abilities` has those that its methods declare.
     """
+
+    abilities: ClassVar[frozenset[Ability[Any]]] = frozenset()
+
+    def __init_subclass__(cls) -> None:
+        methods = {name: each for name, each in vars(cls).items() if isinstance(each, FunctionType)}
+        declared = {vars(each)["ability"] for each in methods.values() if "ability" in vars(each)}
+        cls.abilities = frozenset(declared).union(
+            *(base.abilities for base in cls.__bases__ if issubclass(base, Model))
+        )
+        if undeclared := NAMES.intersection(methods) - {each.name for each in cls.abilities}:
+            raise TypeError(
+                f"`{cls.__name__}.{min(undeclared)}` needs `@abilities.{min(undeclared)}` above it."
+            )
 
     def predict(self, x: Frame) -> Prediction:
         raise NotImplementedError
@@ -41,27 +54,29 @@ class Model:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Learner(Declaration):
-    """Decorates `fit(data, rng, **params) -> Model`. All its randomness comes from `rng`.
+    """A learner. It decorates `fit(data, rng, **params) -> Model`, and all its randomness comes from `rng`.
 
-    model    the class of what it fits; its methods tell which reports apply
-    targets  what it can learn
-    missing  "fill": it sees training medians and modes; "complete": it trains on complete rows and
-             predicts filled ones; "keep": it sees NaN
-    design   whether it uses the model matrix (else the variables, without a formula's interactions)
-    accepts  the formula specials it honours, of "offset" and "s"; others are refused
-    shares   parameters whose variants come from one fit. Each arrives as a tuple with an entry per variant,
-             and `fit` returns a list of models, each equal to that variant fitted alone
-    settle   `resolve_params(data, params) -> params` fills in defaults that depend on the data and raises
-             SlangError for what cannot work. It runs before any fitting, then on each training set
-    summary  the reports that make its short view
-    metrics  scores that its short view adds
-    effort   rough cost beside `lm`'s 1; costly fits start first, so that no core idles at the end
+    model           the class of what it fits, whose abilities tell which reports apply
+    targets         the kinds of task that it can learn
+    missing         "fill" if it sees training medians and modes, "complete" if it trains on complete rows and
+                    predicts filled ones, and "keep" if it sees NaN
+    design          whether it uses the model matrix, and not the variables without their interactions
+    intercept       whether it has an intercept, which a formula can fit alone or remove
+    accepts         the special terms that it honours, such as "offset"; others are refused
+    shares          the parameters whose variants come from one fit. Each arrives as a tuple with an entry for
+                    each variant, and `fit` returns a list of models, each equal to that variant fitted alone
+    resolve_params  `resolve_params(data, params) -> params` fills in defaults that depend on the data, and
+                    raises SlangError for what cannot work. It runs before fitting, and on each training set
+    summary         the reports that the summary shows for it
+    metrics         the scores that the summary adds for it
+    effort          its rough cost beside `lm`'s 1. Costly fits start first, so that no core idles at the end
     """
 
     model: type[Model]
-    targets: tuple[Target, ...] = ("classes", "numbers")
+    targets: tuple[str, ...] = ("classes", "numbers")
     missing: Literal["fill", "complete", "keep"] = "fill"
     design: bool = True
+    intercept: bool = False
     accepts: tuple[str, ...] = ()
     shares: tuple[str, ...] = ()
     resolve_params: Callable[[Data, Mapping[str, Any]], Mapping[str, Any]] | None = None
@@ -70,6 +85,10 @@ class Learner(Declaration):
     effort: float = 1
     kind = "model"
     registry = "learner"
+
+    def __post_init__(self) -> None:
+        if unknown := set(self.shares) - set(self.params):
+            raise TypeError(f"`shares` names `{min(unknown)}`, which is not among the learner's `params`.")
 
 
 def _installed() -> Mapping[str, Callable[[], Learner]]:

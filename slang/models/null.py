@@ -23,6 +23,7 @@ class Constant(Model):
     model=Constant,
     params={"weights": ColumnName("A column of weights for the class shares or the mean.", None)},
     missing="keep",
+    intercept=True,
     accepts=("offset", "s"),
     effort=0,
     example='data("iris")\nSpecies ~ . | null; rpart',

@@ -7,12 +7,12 @@ from typing import Any
 
 from slang.core.jobs import Job, Part, Ref
 from slang.data.rows import Rows
-from slang.tasks.task import Task
 from slang.models import fitting
 from slang.models.candidate import Candidate
 from slang.models.keys import Keys
 from slang.models.learner import Learner
 from slang.models.pipeline import Adjusted, adjust
+from slang.tasks.task import Task
 
 
 class Planner:

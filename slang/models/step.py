@@ -9,7 +9,8 @@ from typing import Any
 from slang.core.declaration import Declaration
 from slang.core.registry import Registry, registry
 from slang.formula.frame import Data, Frame
-from slang.tasks.prediction import Prediction, Target
+from slang.tasks.kind import SCORED, kinds_among
+from slang.tasks.prediction import Prediction
 
 
 class Transform:
@@ -40,7 +41,7 @@ class Step(Declaration):
     """
 
     after: bool = False
-    targets: tuple[Target, ...] = ("classes", "numbers", "none")
+    targets: tuple[str, ...] = ("supervised", "none")
     reshapes: bool = False
     check: Callable[[Data, Mapping[str, Any]], None] | None = None
     kind = "step"
@@ -48,7 +49,7 @@ class Step(Declaration):
 
     @property
     def uses_target(self) -> bool:
-        return "none" not in self.targets
+        return all(kind.among(SCORED) for kind in kinds_among(self.targets))
 
 
 STEPS: Registry[Step] = registry("step")

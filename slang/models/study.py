@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from slang.core.declaration import Use
 from slang.data.table import Table
 from slang.models.candidate import Candidate
+from slang.tasks.kind import TaskKind
 from slang.tasks.metrics import Metric
-from slang.tasks.prediction import Target
 from slang.tasks.task import Trial
 
 
@@ -31,5 +31,5 @@ class Study:
     left_out: dict[str, str] = field(default_factory=dict)
 
     @property
-    def kind(self) -> Target:
+    def kind(self) -> TaskKind:
         return self.trials[0].task.kind

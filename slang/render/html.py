@@ -12,7 +12,7 @@ from pathlib import PurePath
 
 from pygments.token import STANDARD_TYPES
 
-from slang import __version__
+from slang.core.version import __version__
 from slang.render.diagnostics import TAB, excerpt, place
 from slang.render.document import passages
 from slang.render.htmlblocks import chart_html, escaped, grid_html, prose, tree_html

@@ -14,7 +14,7 @@ from slang.data.rows import Rows
 from slang.data.table import Array, Table
 from slang.engine.results.result import Entry, Result
 from slang.formula.frame import Data
-from slang.models import fitting
+from slang.models import abilities, fitting
 from slang.models.linear.inference import wald_columns
 from slang.models.pipeline import Predictor
 from slang.tasks.schemes import Split
@@ -65,7 +65,7 @@ def bootstrapped(result: Result, tables: dict[Entry, Table]) -> dict[Entry, Tabl
 
 
 def _estimates(predictor: Predictor, task: Task, train: Rows, weights: str | None) -> Estimates | None:
-    table = fitting.describe(predictor, "coef", task, train, weights)
+    table = fitting.describe(predictor, abilities.coef, task, train, weights)
     if table is None or predictor.core is None:
         return None
     data = fitting.training_data(predictor.core, task, train, weights)

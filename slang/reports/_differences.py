@@ -10,6 +10,7 @@ import numpy as np
 
 from slang.data.table import Array
 from slang.engine.results.result import Entry, Fold, Result
+from slang.tasks.kind import SUPERVISED
 from slang.tasks.metrics import Metric, Scored
 from slang.tasks.scoring import measure, pooled
 from slang.tasks.significance import Difference, mcnemar, t_test
@@ -33,7 +34,7 @@ def tested(result: Result, entry: Entry, best: Entry, metric: Metric) -> Tested:
     splits = resampling.splits
     if on == "train" or resampling.resub_share:
         return Tested(Difference(observed), "scores on training rows cannot be tested")
-    if len(splits) == 1 and result.study.kind == "series":
+    if len(splits) == 1 and not result.study.kind.among(SUPERVISED):
         return Tested(Difference(observed), "one forecast origin is too few to test")
     if len(splits) == 1:
         return _on_rows(entry, entry.folds[on][0], best.folds[on][0], metric, observed)

@@ -12,7 +12,6 @@ from slang.core.notes import note
 from slang.data.rows import Rows
 from slang.data.table import Array
 from slang.engine.results.result import Entry
-from slang.tasks.inner import inner_folds
 from slang.tasks.schemes import Resampling
 from slang.tasks.task import Task
 
@@ -24,7 +23,7 @@ def few_splits(entry: Entry, report: str) -> Resampling:
     resampling = entry.trial.resampling
     if resampling is None or resampling.pooled:
         note(f"`{report}` needs several held-out rows at a time, so it uses cross-validation of its own.")
-        return entry.planner.once(inner_folds, entry.task, entry.trial.final)
+        return entry.planner.once(entry.task.inner_split, entry.trial.final)
     first = tuple(split for split in resampling.splits if split.repeat == 1)
     return replace(resampling, splits=first if len(first) > 1 else resampling.splits[:MOST_SAMPLES])
 

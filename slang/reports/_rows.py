@@ -8,13 +8,14 @@ import numpy as np
 
 from slang.data.table import Column, Table
 from slang.engine.results.result import Entry, Result
+from slang.models.abilities import Ability
 from slang.reports.report import Report
 
 Unsupervised = partial(Report, targets=("none",))
 
 
-def by_row(result: Result, method: str) -> dict[Entry, Table]:
-    return {entry: result.identified(entry, table) for entry, table in result.described(method).items()}
+def by_row(result: Result, ability: Ability[Table]) -> dict[Entry, Table]:
+    return {entry: result.identified(entry, table) for entry, table in result.described(ability).items()}
 
 
 def row_names(entry: Entry) -> Column:

@@ -12,7 +12,7 @@ from slang.reports._refits import few_splits, predicted, unit_of_row
 from slang.reports._sweeps import sweeps
 from slang.reports._views import MODELS_IN_FULL, each_task, of_task
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
-from slang.reports.report import SUPERVISED, Report
+from slang.reports.report import Report
 from slang.tasks.prediction import Prediction
 from slang.tasks.task import Task
 
@@ -20,7 +20,7 @@ PARTS = ("error", "bias", "variance")
 
 
 @Report(
-    targets=SUPERVISED,
+    targets=("classes", "numbers"),
     params={"times": Whole("How many bootstrap samples of each training set to fit.", 10, low=2)},
     example='data("mtcars")\nmpg ~ wt + hp | knn(k=c(1, 2, 4, 8, 16)) | cv(4); bias_variance',
 )

@@ -3,9 +3,9 @@ from __future__ import annotations
 import numpy as np
 
 from slang.core.notes import note
-from slang.data.table import Column, Table
+from slang.data.table import Column, Table, free_name
 from slang.engine.results.result import Entry, Result
-from slang.engine.results.tidy import free_name, keyed
+from slang.engine.results.tidy import keyed
 from slang.reports._views import ON_WORDS, each_model
 from slang.reports.blocks import Block, Grid, Shown, Text
 from slang.reports.report import Report

@@ -9,7 +9,8 @@ import numpy as np
 from slang.core.errors import SlangError, listing
 from slang.data.table import Table
 from slang.engine.results.result import Entry, Result
-from slang.models.unsupervised.clustering import Picture
+from slang.models import abilities
+from slang.models.unsupervised.clustering import PICTURE, Picture
 from slang.reports._dendrogram import dendrogram
 from slang.reports._rows import Unsupervised, by_row, row_names
 from slang.reports._views import titled
@@ -21,8 +22,8 @@ CURVES = {"withinss": "Within-cluster sum of squares", "silhouette": "Mean silho
 
 
 def _is_cut(entry: Entry) -> bool:
-    return entry.candidate.has("clusters") and not (
-        entry.candidate.has("merges") and entry.candidate.params["k"] is None
+    return entry.candidate.has(abilities.clusters) and not (
+        entry.candidate.has(abilities.merges) and entry.candidate.params["k"] is None
     )
 
 
@@ -35,11 +36,11 @@ def _cut(result: Result) -> Result:
     return result.only(entries)
 
 
-@Unsupervised(method="clusters", example='data("usarrests")\n~ . | scale | kmeans(k=3) | clusters')
+@Unsupervised(ability=abilities.clusters, example='data("usarrests")\n~ . | scale | kmeans(k=3) | clusters')
 def clusters(result: Result) -> Shown:
     """Each row's cluster. Cluster 1 is the largest."""
     result = _cut(result)
-    tables, pictures = by_row(result, "clusters"), result.described("picture")
+    tables, pictures = by_row(result, abilities.clusters), result.described(PICTURE)
 
     def show(entry: Entry, table: Table) -> list[Block]:
         return [Grid(table, most=20), _scatter(pictures[entry], page_only=True)]
@@ -56,12 +57,16 @@ def _scatter(picture: Picture, page_only: bool) -> Chart:
     return Chart("Rows by cluster", Axis(picture.axes[0]), Axis(picture.axes[1]), layers, page_only=page_only)
 
 
-@Unsupervised(method="centers", example='data("usarrests")\n~ . | scale | kmeans(k=3) | centers')
+@Unsupervised(ability=abilities.centers, example='data("usarrests")\n~ . | scale | kmeans(k=3) | centers')
 def centers(result: Result) -> Shown:
     """Each cluster's size and mean, and the columns that set it apart."""
     result = _cut(result)
     return titled(
-        result, "centers", "Centres of {}", result.described("centers"), lambda _, each: _described(each)
+        result,
+        "centers",
+        "Centres of {}",
+        result.described(abilities.centers),
+        lambda _, each: _described(each),
     )
 
 
@@ -75,11 +80,11 @@ def _described(centers: Table) -> list[Block]:
     return [Grid(traits), Grid(Table.of({"variable": list(columns)} | turned), most=20)]
 
 
-@Unsupervised(method="merges", example='data("usarrests")\n~ . | scale | hclust | merges')
+@Unsupervised(ability=abilities.merges, example='data("usarrests")\n~ . | scale | hclust | merges')
 def merges(result: Result) -> Shown:
     """The steps that build a tree of clusters, drawn as a dendrogram."""
-    tables = result.described("merges")
-    labels = result.only(filter(_is_cut, tables)).described("clusters")
+    tables = result.described(abilities.merges)
+    labels = result.only(filter(_is_cut, tables)).described(abilities.clusters)
 
     def show(entry: Entry, table: Table) -> list[Block]:
         return [
@@ -89,7 +94,9 @@ def merges(result: Result) -> Shown:
     return titled(result, "merges", "Merges of {}", tables, show)
 
 
-@Unsupervised(method="distances", example="data(head(usarrests, 5))\n~ . | scale | hclust | distances")
+@Unsupervised(
+    ability=abilities.distances, example="data(head(usarrests, 5))\n~ . | scale | hclust | distances"
+)
 def distances(result: Result) -> Shown:
     """The Euclidean distance between each pair of rows."""
 
@@ -99,19 +106,19 @@ def distances(result: Result) -> Shown:
             {end: names.take(table[end].values.astype(np.intp) - 1) for end in ("from", "to")}
         )
 
-    tables = {entry: named(entry, table) for entry, table in result.described("distances").items()}
+    tables = {entry: named(entry, table) for entry, table in result.described(abilities.distances).items()}
     return titled(result, "distances", "Distances of {}", tables, lambda _, table: [Grid(table)])
 
 
-@Unsupervised(method="clusters", example='data("iris")\n~ . - Species | kmeans(k=2:6) | clustering')
+@Unsupervised(ability=abilities.clusters, example='data("iris")\n~ . - Species | kmeans(k=2:6) | clustering')
 def clustering(result: Result) -> Shown:
     """The short view of a clustering: its figures, their curves over `k`, and its clusters.
 
     Of several variants, it describes the one with the best BIC, or else the best silhouette.
     """
-    result = result.only(entry for entry in result.possible if entry.candidate.has("clusters"))
+    result = result.only(entry for entry in result.possible if entry.candidate.has(abilities.clusters))
     glance = REPORTS["glance"].run(result)
-    figures = {entry: table.rows()[0] for entry, table in result.described("glance").items()}
+    figures = {entry: table.rows()[0] for entry, table in result.described(abilities.glance).items()}
     tables, blocks = list(glance.tables), list(glance.blocks)
     for task in result.only(figures).by_task():
         blocks += _curves({entry: figures[entry] for entry in task if _is_cut(entry)})
@@ -122,13 +129,13 @@ def clustering(result: Result) -> Shown:
             said = f"`{result.name(best)}` has the best {'BIC' if measure == 'bic' else measure}."
             blocks.append(Text(said, "finding"))
         chosen = result.only([best])
-        parts = [merges.run(chosen)] if best.candidate.has("merges") else []
+        parts = [merges.run(chosen)] if best.candidate.has(abilities.merges) else []
         parts += [centers.run(chosen)] if _is_cut(best) else []
         tables += (table for part in parts for table in part.tables)
         blocks += (block for part in parts for block in part.blocks)
         if _is_cut(best):
-            pictures = chosen.described("picture").values()
-            blocks += (_scatter(each, page_only=best.candidate.has("merges")) for each in pictures)
+            pictures = chosen.described(PICTURE).values()
+            blocks += (_scatter(each, page_only=best.candidate.has(abilities.merges)) for each in pictures)
     return Shown(tuple(tables), tuple(blocks))
 
 

@@ -11,8 +11,9 @@ from slang.engine.results.result import Entry, Result
 from slang.reports._differences import tested
 from slang.reports._views import MODELS_IN_FULL, TASKS_IN_FULL, of_task
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
-from slang.reports.report import SCORED, Report
+from slang.reports.report import Report
 from slang.reports.scores import MEMORISING, best_said
+from slang.tasks.kind import SCORED
 from slang.tasks.significance import LEVEL, friedman, holm
 
 FEW_SPLITS = 5

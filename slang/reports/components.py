@@ -6,6 +6,7 @@ import numpy as np
 
 from slang.data.table import Column, Table
 from slang.engine.results.result import Entry, Result
+from slang.models import abilities
 from slang.reports._rows import Unsupervised, by_row, row_names
 from slang.reports._views import titled
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown
@@ -18,7 +19,7 @@ def _example(report: str) -> str:
     return f'data("usarrests")\n~ . | pca(scale=TRUE) | {report}'
 
 
-@Unsupervised(method="components", example=_example("components"))
+@Unsupervised(ability=abilities.components, example=_example("components"))
 def components(result: Result) -> Shown:
     """Each component's standard deviation or singular value, and its share of the total sum of squares."""
 
@@ -27,10 +28,10 @@ def components(result: Result) -> Shown:
         scree = Chart("Scree plot", Axis("component"), Axis("share"), layers, page_only=True)
         return [Grid(table, bars="share", most=MOST_SHOWN), *[scree] * (len(table) > 1)]
 
-    return titled(result, "components", "Components of {}", result.described("components"), show)
+    return titled(result, "components", "Components of {}", result.described(abilities.components), show)
 
 
-@Unsupervised(method="loadings", example=_example("loadings"))
+@Unsupervised(ability=abilities.loadings, example=_example("loadings"))
 def loadings(result: Result) -> Shown:
     """Each variable's weight in each component. A component's largest weight is positive."""
 
@@ -40,17 +41,17 @@ def loadings(result: Result) -> Shown:
             table = table.take(np.argsort(-np.abs(table["PC1"].values), kind="stable"))
         return [Grid(table, most=MOST_SHOWN), *plane]
 
-    return titled(result, "loadings", "Loadings of {}", result.described("loadings"), show)
+    return titled(result, "loadings", "Loadings of {}", result.described(abilities.loadings), show)
 
 
-@Unsupervised(method="coordinates", example=_example("coordinates"))
+@Unsupervised(ability=abilities.coordinates, example=_example("coordinates"))
 def coordinates(result: Result) -> Shown:
     """Each row's position along each component."""
 
     def show(entry: Entry, table: Table) -> list[Block]:
         return [Grid(table, most=10), *_plane("Rows", table, row_names(entry), entry, page_only=False)]
 
-    return titled(result, "coordinates", "Coordinates of {}", by_row(result, "coordinates"), show)
+    return titled(result, "coordinates", "Coordinates of {}", by_row(result, abilities.coordinates), show)
 
 
 def _plane(what: str, table: Table, names: Column, entry: Entry, page_only: bool) -> list[Chart]:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from slang.core import limits
-from slang.data.table import Array, Column, Table
+from slang.data.table import Array, Column, Table, free_name
 from slang.engine.results.result import Entry, Result
-from slang.engine.results.tidy import free_name, keyed
+from slang.engine.results.tidy import keyed
 from slang.reports._views import ON_WORDS, each_model
 from slang.reports.blocks import Block, Grid, Shown, Text
 from slang.reports.report import Report

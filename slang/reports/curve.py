@@ -11,8 +11,9 @@ from slang.engine.results.result import Entry, Result
 from slang.reports._sweeps import Sweep, sweeps
 from slang.reports._views import MODELS_OVERLAID, each_task, of_task, score_axis, scored_on, written_name
 from slang.reports.blocks import Block, Chart, Grid, Layer, Shown, Text
-from slang.reports.report import SCORED, Report
+from slang.reports.report import Report
 from slang.syntax import tree
+from slang.tasks.kind import SCORED, SUPERVISED
 
 
 @Report(
@@ -29,7 +30,7 @@ def curve(result: Result, parameter: tree.Node | None) -> Shown:
             "Give a vector, as in `knn(k=1:15)`. For `tune`, see `tuning`.",
         )
     study = result.study
-    ons = tuple(dict.fromkeys(study.on + ("train",) * (study.kind != "series")))
+    ons = tuple(dict.fromkeys((*study.on, "train") if study.kind.among(SUPERVISED) else study.on))
     picked = {(entry.trial, entry.candidate.name) for entry in result.entries}
     entries = [entry for entry in result.possible if (entry.trial, entry.candidate.name) in picked]
     found = sweeps(entries, name)

@@ -11,7 +11,15 @@ from slang.core.notes import note
 from slang.data.table import Array, Table
 from slang.engine.results.result import Entry, Result
 from slang.engine.results.tidy import keyed
-from slang.reports._views import DIAGONAL, MODELS_OVERLAID, each_task, held_out, leading, on_rows
+from slang.reports._views import (
+    DIAGONAL,
+    MODELS_OVERLAID,
+    best_variants,
+    each_task,
+    held_out,
+    leading,
+    on_rows,
+)
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.reports.report import Report
 from slang.tasks.metrics import METRICS, Scored
@@ -55,7 +63,11 @@ PR = Kind(
 )
 
 
-@Report(targets=("classes",), example='data("mtcars")\nam ~ wt | glm; nb | cv(4); roc')
+def _leaders(result: Result, ranked: list[Entry]) -> list[Chart]:
+    return overlaid(ROC, held_out(result.only(leading(best_variants(ranked))[0])))
+
+
+@Report(targets=("classes",), chart=_leaders, example='data("mtcars")\nam ~ wt | glm; nb | cv(4); roc')
 def roc(result: Result) -> Shown:
     """True against false positive rate at every threshold. With many classes, each against the rest."""
     return _report(result, ROC)

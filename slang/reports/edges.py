@@ -4,6 +4,7 @@ import numpy as np
 
 from slang.data.table import Table
 from slang.engine.results.result import Entry, Result
+from slang.models import abilities
 from slang.reports._rows import Unsupervised
 from slang.reports._views import titled
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
@@ -11,10 +12,10 @@ from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 MOST_DRAWN = 40
 
 
-@Unsupervised(method="edges", example='data("mtcars")\n~ . | scale | glasso(rho=0.5) | edges')
+@Unsupervised(ability=abilities.edges, example='data("mtcars")\n~ . | scale | glasso(rho=0.5) | edges')
 def edges(result: Result) -> Shown:
     """The pairs of columns that are related given all the others, strongest first."""
-    return titled(result, "edges", "Edges of {}", result.described("edges"), _show)
+    return titled(result, "edges", "Edges of {}", result.described(abilities.edges), _show)
 
 
 def _show(entry: Entry, table: Table) -> list[Block]:

@@ -13,15 +13,14 @@ from slang.core.notes import note
 from slang.core.parallel import checkpoint
 from slang.core.params import Quoted, Whole
 from slang.data.rows import Rows
-from slang.data.table import Array, Column, Table
+from slang.data.table import Array, Column, Table, free_name
 from slang.engine.results.result import Entry, Result
-from slang.engine.results.tidy import free_name, prediction_columns
 from slang.models.pipeline import Predictor
 from slang.reports._views import MODELS_OVERLAID, each_model, each_task, of_task, target_name, written_name
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
-from slang.reports.report import SUPERVISED, Report
+from slang.reports.report import Report
 from slang.syntax import tree
-from slang.tasks.prediction import Prediction
+from slang.tasks.prediction import Prediction, prediction_columns
 from slang.tasks.task import Task
 
 ROWS_AVERAGED = 1000
@@ -47,7 +46,7 @@ def _known(task: Task, train: Rows, name: str) -> Column:
 
 
 @Report(
-    targets=SUPERVISED,
+    targets=("classes", "numbers"),
     fitted=True,
     params={
         "x": Quoted("The column to vary."),

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from slang.core.errors import counted
 from slang.data.table import Table
 from slang.engine.results.result import Entry, Result
+from slang.models import abilities
 from slang.reports._bootstrap import bootstrap_samples, bootstrapped
 from slang.reports._views import titled
 from slang.reports.blocks import Block, Grid, Shown, Text
 from slang.reports.report import Report
 
 
-@Report(method="coef", example='data("mtcars")\nmpg ~ wt + hp | lm | coef')
+@Report(ability=abilities.coef, example='data("mtcars")\nmpg ~ wt + hp | lm | coef')
 def coef(result: Result) -> Shown:
     """The fitted model's coefficients, with standard errors and p-values where they are defined.
 
@@ -33,13 +34,15 @@ def coef(result: Result) -> Shown:
             source = counted(samples, "bootstrap sample")
             yield Text(f"Standard errors and 95% percentile bounds are from {source}.", "aside")
 
-    return titled(result, "coef", "Coefficients of {}", bootstrapped(result, result.described("coef")), show)
+    return titled(
+        result, "coef", "Coefficients of {}", bootstrapped(result, result.described(abilities.coef)), show
+    )
 
 
-@Report(method="glance", example='data("mtcars")\nmpg ~ wt + hp | lm | glance')
+@Report(ability=abilities.glance, example='data("mtcars")\nmpg ~ wt + hp | lm | glance')
 def glance(result: Result) -> Shown:
     """One row of figures for each fitted model."""
-    tables = result.described("glance")
+    tables = result.described(abilities.glance)
     families: dict[str, dict[Entry, Table]] = {}
     for entry, table in tables.items():
         families.setdefault(entry.candidate.name, {})[entry] = table
@@ -54,9 +57,13 @@ def glance(result: Result) -> Shown:
     return Shown((result.tidy("glance", tables),), tuple(blocks))
 
 
-@Report(method="cptable", example='data("mtcars")\nmpg ~ . | rpart(minsplit=6) | cptable')
+@Report(ability=abilities.cptable, example='data("mtcars")\nmpg ~ . | rpart(minsplit=6) | cptable')
 def cptable(result: Result) -> Shown:
     """A tree's pruning sequence, with the cross-validated error of each size."""
     return titled(
-        result, "cptable", "Pruning table of {}", result.described("cptable"), lambda _, table: [Grid(table)]
+        result,
+        "cptable",
+        "Pruning table of {}",
+        result.described(abilities.cptable),
+        lambda _, table: [Grid(table)],
     )

@@ -6,7 +6,8 @@ from slang.data.table import Table
 from slang.engine.results.result import Entry, Result
 from slang.reports._views import MODELS_IN_FULL, best_first, each_task, leading, of_task, score_axis
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
-from slang.reports.report import SCORED, Report
+from slang.reports.report import Report
+from slang.tasks.kind import SCORED
 
 FEWEST_FOR_A_BOX = 3
 

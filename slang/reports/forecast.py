@@ -16,6 +16,7 @@ from slang.models.forecasting.future import plan_forecast
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.reports.report import Report
 from slang.syntax.deparse import deparse
+from slang.tasks.series.task import timeline_of
 from slang.tasks.series.timeline import USUAL_HORIZON
 
 IN_FULL = 8
@@ -45,7 +46,7 @@ def forecast(result: Result, h: int | None, level: tuple[float, ...]) -> Shown:
     )
 
     def plan(entry: Entry) -> Ref:
-        period = entry.task.timeline.clock.period
+        period = timeline_of(entry.task).clock.period
         steps = h or (2 * period if period > 1 else USUAL_HORIZON)
         return plan_forecast(entry.planner, entry.candidate, entry.trial.final, steps, levels)
 
@@ -82,7 +83,7 @@ def _overview(result: Result, tables: dict[Entry, Table]) -> list[Block]:
 
 
 def _fan(result: Result, entry: Entry, table: Table, levels: tuple[float, ...], page_only: bool) -> Chart:
-    task, timeline = entry.task, entry.task.timeline
+    task, timeline = entry.task, timeline_of(entry.task)
     assert task.response
     shown = slice(-max(PAST_SHOWN, 3 * len(table)), None)
     ticks, actual = timeline.ticks(entry.trial.final)[shown], task.actual(entry.trial.final)[shown]

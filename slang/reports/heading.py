@@ -10,13 +10,11 @@ from slang.engine.results.result import Result
 from slang.models.study import Study
 from slang.reports.blocks import Block, Text
 
-_TASKS = {"classes": "Classification", "numbers": "Regression", "series": "Forecast", "none": "Unsupervised"}
-
 
 def heading(result: Result, reports: Sequence[Use] = ()) -> tuple[Block, ...]:
     """Over `reports` that are all about the fitted model, it names that model's rows and no scheme."""
     study, tasks = result.study, [trial.task for trial in result.study.trials]
-    first, facts = tasks[0], [_TASKS[study.kind]]
+    first, facts = tasks[0], [study.kind.title]
     if len(tasks) > 1:
         facts.append(counted(len(tasks), "task") + f" by {', '.join(study.by)}" * bool(study.by))
     if len(first.classes) == 2 and len({each.classes[each.positive] for each in tasks}) == 1:
@@ -26,7 +24,7 @@ def heading(result: Result, reports: Sequence[Use] = ()) -> tuple[Block, ...]:
     fewest, most = (choose(len(task.table) for task in tasks) for choose in (min, max))
     rows = counted(most, "row") if fewest == most else f"{fewest:,} to {most:,} rows"
     facts.append(rows + " each" * (len(tasks) > 1))
-    if reports and all(each.declaration.method or each.declaration.fitted for each in reports):
+    if reports and all(each.declaration.ability or each.declaration.fitted for each in reports):
         facts.append(_fitted_on(study))
     else:
         facts += [study.scheme, _weighting(study)]

@@ -11,6 +11,7 @@ from slang.reports.blocks import Axis, Chart, Grid, Layer, Shown, Text
 from slang.reports.report import Report
 from slang.tasks.metrics import Metric
 from slang.tasks.scoring import measure, pooled
+from slang.tasks.series.task import timeline_of
 
 
 @Report(
@@ -38,7 +39,7 @@ def horizons(result: Result) -> Shown:
 
 
 def _by_step(entry: Entry, metrics: tuple[Metric, ...]) -> Table:
-    folds, ticks = entry.folds["test"], entry.task.timeline.ticks
+    folds, ticks = entry.folds["test"], timeline_of(entry.task).ticks
     ahead = np.concatenate([ticks(fold.split.test) - ticks(fold.split.train)[-1] for fold in folds])
     scored = pooled([fold.scored for fold in folds if fold.scored])
     rows: list[dict[str, Any]] = []

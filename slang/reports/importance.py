@@ -12,13 +12,15 @@ from slang.core.params import Choice, Whole
 from slang.data.rows import Rows
 from slang.data.table import Array, Table
 from slang.engine.results.result import Entry, Result
+from slang.models import abilities
 from slang.models.pipeline import Predictor
 from slang.reports._refits import few_splits
 from slang.reports._views import titled
 from slang.reports.blocks import Block, Grid, Shown, Text
-from slang.reports.report import SUPERVISED, Report, require
+from slang.reports.report import Report, require
+from slang.tasks.kind import SUPERVISED
 from slang.tasks.metrics import Metric
-from slang.tasks.scoring import default_metrics, measure
+from slang.tasks.scoring import measure
 from slang.tasks.task import Task
 
 ROWS_SHUFFLED = 5000
@@ -38,11 +40,11 @@ ROWS_SHUFFLED = 5000
 def importance(result: Result, method: str, times: int) -> Shown:
     """How much each variable matters to a model."""
     if method == "model":
-        require(result, "importance", "importance", 'Others have `importance(method="permutation")`.')
-        tables, remarks = result.described("importance"), []
-    elif result.study.kind in SUPERVISED:
+        require(result, "importance", abilities.importance, 'Others have `importance(method="permutation")`.')
+        tables, remarks = result.described(abilities.importance), []
+    elif result.study.kind.among(SUPERVISED):
         # A pooled metric means little on one fold.
-        metric = next(m for m in (*result.study.metrics, *default_metrics(result.study.kind)) if not m.pooled)
+        metric = next(m for m in (*result.study.metrics, *result.study.kind.default_metrics) if not m.pooled)
         tables = _by_permutation(result, metric, times)
         remarks = [Text(f"How much worse held-out {metric.name} gets when the column is shuffled.", "aside")]
     else:

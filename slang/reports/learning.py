@@ -16,7 +16,8 @@ from slang.formula.frame import shuffled_by_class
 from slang.reports._refits import few_splits, predicted, unit_of_row
 from slang.reports._views import each_task, leading, of_task, score_axis
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
-from slang.reports.report import SUPERVISED, Report
+from slang.reports.report import Report
+from slang.tasks.kind import SUPERVISED
 from slang.tasks.schemes import Resampling, Split
 from slang.tasks.scoring import score
 from slang.tasks.task import Task

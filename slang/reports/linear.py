@@ -9,23 +9,29 @@ import numpy as np
 
 from slang.data.table import Array, Table
 from slang.engine.results.result import Entry, Result
+from slang.models import abilities
 from slang.reports._views import titled
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
-from slang.reports.report import SUPERVISED, Report
+from slang.reports.report import Report
+from slang.tasks.kind import SUPERVISED
 
 NAMED_LINES, FAINT_LINES, ROWS_SHOWN = 8, 50, 5
 
 
-@Report(method="anova", targets=SUPERVISED, example='data("mtcars")\nmpg ~ wt * factor(cyl) | lm | anova')
+@Report(
+    ability=abilities.anova, targets=SUPERVISED, example='data("mtcars")\nmpg ~ wt * factor(cyl) | lm | anova'
+)
 def anova(result: Result) -> Shown:
     """Tests each term as it joins those before it; in a `gam`, given all the others."""
-    return titled(result, "anova", "Tests of terms of {}", result.described("anova"), lambda _, t: [Grid(t)])
+    return titled(
+        result, "anova", "Tests of terms of {}", result.described(abilities.anova), lambda _, t: [Grid(t)]
+    )
 
 
-@Report(method="path", targets=SUPERVISED, example='data("mtcars")\nmpg ~ . | lasso | path')
+@Report(ability=abilities.path, targets=SUPERVISED, example='data("mtcars")\nmpg ~ . | lasso | path')
 def path(result: Result) -> Shown:
     """The models that a search passed through: coefficients along `lambda` or `steps`, or `step`'s moves."""
-    return titled(result, "path", "Path of {}", result.described("path"), _show_path)
+    return titled(result, "path", "Path of {}", result.described(abilities.path), _show_path)
 
 
 def _show_path(entry: Entry, table: Table) -> Iterator[Block]:
@@ -81,11 +87,14 @@ def _milestones(places: Table, along: str, terms: list[str], used: Array) -> Gri
     return Grid(shown.with_columns(columns), best=(rows.index(chosen),), spread=spread)
 
 
-@Report(method="residuals", targets=SUPERVISED, example='data("mtcars")\nmpg ~ wt + hp | lm | residuals')
+@Report(
+    ability=abilities.residuals, targets=SUPERVISED, example='data("mtcars")\nmpg ~ wt + hp | lm | residuals'
+)
 def residuals(result: Result) -> Shown:
     """Each training row's fitted value, residual, standardised residual, leverage and Cook's distance."""
     tables = {
-        entry: result.identified(entry, table) for entry, table in result.described("residuals").items()
+        entry: result.identified(entry, table)
+        for entry, table in result.described(abilities.residuals).items()
     }
     return titled(result, "residuals", "Residuals of {}", tables, _show_residuals)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from slang.data.table import Table
 from slang.engine.results.result import Entry, Result
+from slang.models import abilities
 from slang.reports._views import titled
 from slang.reports.blocks import Block, Grid, Shown
 from slang.reports.report import Report
@@ -11,7 +12,7 @@ from slang.reports.report import Report
 MOST_SHOWN = 20
 
 
-@Report(targets=("classes",), method="means", example='data("iris")\nSpecies ~ . | lda | means')
+@Report(targets=("classes",), ability=abilities.means, example='data("iris")\nSpecies ~ . | lda | means')
 def means(result: Result) -> Shown:
     """The mean of each term in each class."""
 
@@ -21,15 +22,17 @@ def means(result: Result) -> Shown:
         by_class = dict(zip(classes, table["mean"].values.reshape(len(classes), len(terms))))
         return [Grid(Table.of({"": terms, **by_class}), most=MOST_SHOWN)]
 
-    return titled(result, "means", "Class means of {}", result.described("means"), show)
+    return titled(result, "means", "Class means of {}", result.described(abilities.means), show)
 
 
 @Report(
-    targets=("classes",), method="discriminants", example='data("iris")\nSpecies ~ . | lda | discriminants'
+    targets=("classes",),
+    ability=abilities.discriminants,
+    example='data("iris")\nSpecies ~ . | lda | discriminants',
 )
 def discriminants(result: Result) -> Shown:
     """Each term's coefficient in each linear discriminant."""
-    tables = result.described("discriminants")
+    tables = result.described(abilities.discriminants)
     return titled(
         result,
         "discriminants",

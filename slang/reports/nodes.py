@@ -6,15 +6,16 @@ import numpy as np
 
 from slang.data.table import Column, Table
 from slang.engine.results.result import Entry, Result
+from slang.models import abilities
 from slang.reports._views import titled
 from slang.reports.blocks import Block, Branch, Shown, Tree
 from slang.reports.report import Report
 
 
-@Report(method="nodes", example='data("iris")\nSpecies ~ . | rpart | nodes')
+@Report(ability=abilities.nodes, example='data("iris")\nSpecies ~ . | rpart | nodes')
 def nodes(result: Result) -> Shown:
     """A tree, node by node. `loss` counts the wrong rows, or sums squared errors."""
-    return titled(result, "nodes", "Tree of {}", result.described("nodes"), _drawn)
+    return titled(result, "nodes", "Tree of {}", result.described(abilities.nodes), _drawn)
 
 
 def _drawn(entry: Entry, table: Table) -> list[Block]:

@@ -1,15 +1,16 @@
 from __future__ import annotations
 
 from slang.engine.results.result import Result
+from slang.models import abilities
 from slang.reports._rows import Unsupervised, by_row
 from slang.reports._views import titled
 from slang.reports.blocks import Grid, Shown
 
 
-@Unsupervised(method="outliers", example='data("usarrests")\n~ . | scale | lof(k=5) | outliers')
+@Unsupervised(ability=abilities.outliers, example='data("usarrests")\n~ . | scale | lof(k=5) | outliers')
 def outliers(result: Result) -> Shown:
     """Each row's outlier score, highest first."""
-    tables = by_row(result, "outliers")
+    tables = by_row(result, abilities.outliers)
     return titled(
         result, "outliers", "Outliers of {}", tables, lambda _, table: [Grid(table, bars="score", most=10)]
     )

@@ -9,6 +9,7 @@ from slang.data.table import Table
 from slang.engine.results.fitted import FittedModels
 from slang.engine.results.result import Result
 from slang.engine.runner import Runner
+from slang.models import abilities
 from slang.reports.blocks import Grid, Shown, Text
 from slang.reports.report import Report, require
 
@@ -25,7 +26,7 @@ from slang.reports.report import Report, require
 def predict(result: Result, table: Callable[[Table], Table], interval: str | None, level: float) -> Shown:
     """The fitted model's answer for every row of a table, in order."""
     if interval:
-        require(result, "interval", "intervals")
+        require(result, "interval", abilities.intervals)
     recipe = Recipe.of(result.study.table, result.types.columns)
     rows = table(recipe.readable_types(result.types))
     with collecting():  # The fitted models make these notes, with what they learned themselves.

@@ -5,19 +5,23 @@ from __future__ import annotations
 import numpy as np
 
 from slang.core.params import Whole
-from slang.data.table import Array, Column, Table
+from slang.data.table import Array, Table
 from slang.engine.results.result import Entry, Result
-from slang.engine.results.tidy import prediction_columns
 from slang.reports._views import ON_WORDS, best_first, target_name, titled
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown
-from slang.reports.report import SCORED, Report
+from slang.reports.report import Report
+from slang.tasks.kind import SCORED
 from slang.tasks.scoring import pooled
 
 LABELLED = 5
 PROBABILITIES_SHOWN = 4
 
 
-@Report(targets=SCORED, example='data("mtcars")\nmpg ~ wt + hp | lm | cv(5); predictions')
+@Report(
+    targets=SCORED,
+    chart=lambda result, ranked: against_actual(ranked[0], rows_of(result, ranked[0])),
+    example='data("mtcars")\nmpg ~ wt + hp | lm | cv(5); predictions',
+)
 def predictions(result: Result) -> Shown:
     """Each row's prediction from the split that held it out."""
     tables = {entry: rows_of(result, entry) for entry in best_first(result)}
@@ -31,7 +35,7 @@ def predictions(result: Result) -> Shown:
 
 
 @Report(
-    targets=SCORED,
+    targets=("classes", "numbers", "series"),
     params={"n": Whole("How many rows to give for each model.", 10, low=1)},
     example='data("mtcars")\nmpg ~ wt + hp | lm | cv(5); worst(5)',
 )
@@ -52,14 +56,13 @@ def worst(result: Result, n: int) -> Shown:
 
 
 def rows_of(result: Result, entry: Entry) -> Table:
-    folds, classes = entry.folds[result.study.on[0]], entry.task.classes
+    folds = entry.folds[result.study.on[0]]
     scored = pooled([fold.scored for fold in folds if fold.scored])
     index = np.concatenate([fold.index for fold in folds])
     places = [(fold.split.repeat, fold.split.fold) for fold in folds]
     repeat, fold = np.repeat(places, [len(fold.index) for fold in folds], axis=0).T
-    columns = {"row": index + 1, "actual": Column.coded(scored.actual, classes) if classes else scored.actual}
-    columns |= prediction_columns(scored.prediction, classes)
-    columns |= {} if classes else {"error": scored.actual - scored.predicted}
+    assert entry.task.kind.compared
+    columns = {"row": index + 1, **entry.task.kind.compared(scored)}
     table = Table.of(columns | {"repeat": repeat, "fold": fold}).take(np.lexsort([index, repeat]))
     return result.identified(entry, table, folds[0].split.test.table)
 

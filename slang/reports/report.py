@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from slang.core.declaration import Declaration, Use
 from slang.core.errors import ErrorCollector, SlangError, listing, located
 from slang.core.notes import collecting
 from slang.core.registry import Registry, registry
-from slang.engine.results.result import Result
+from slang.engine.results.result import Entry, Result
+from slang.models.abilities import Ability
 from slang.models.learner import LEARNERS
-from slang.reports.blocks import Shown
-from slang.tasks.prediction import Target
-
-SUPERVISED: tuple[Target, ...] = ("classes", "numbers")
-SCORED: tuple[Target, ...] = (*SUPERVISED, "series")
-TARGET_WORDS = {"classes": "classes", "numbers": "numbers", "series": "forecasts", "none": "no target"}
+from slang.reports.blocks import Block, Shown
+from slang.tasks.kind import kinds_said
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -26,13 +24,14 @@ class Report(Declaration):
     To check a spec, each report is called before anything is fitted, and is stopped when it first asks the
     result for work. So it raises SlangError for bad arguments first, using `result.possible` and `.study`.
 
-    method  the method that a model must have for this report to apply to it
-    fitted  whether it is about the fitted model and not the splits, as every report with a `method` is
+    ability  the ability that a model must have for this report to apply to it
+    fitted   whether it is about the fitted model and not the splits, as every report with an `ability` is
+    chart    `chart(result, ranked)` gives the chart that stands for it in the summary
     """
 
-    targets: tuple[Target, ...] = (*SCORED, "none")
-    method: str | None = None
+    ability: Ability[Any] | None = None
     fitted: bool = False
+    chart: Callable[[Result, list[Entry]], Sequence[Block]] | None = None
     kind = "report"
     registry = "report"
 
@@ -40,25 +39,20 @@ class Report(Declaration):
 REPORTS: Registry[Report] = registry("report")
 
 
-def use(name: str, **params: object) -> Use:
-    return Use(REPORTS[name], REPORTS[name].defaults() | params)
-
-
 def make(report: Use, result: Result) -> Shown:
     declared: Report = report.declaration
     with located(report.span):
-        if result.study.kind not in declared.targets:
-            fits = " or ".join(TARGET_WORDS[kind] for kind in declared.targets)
-            own = TARGET_WORDS[result.study.kind]
-            raise SlangError(f"`{declared.name}` is for studies of {fits}, and this one has {own}.")
-        if declared.method:
-            require(result, declared.name, declared.method)
+        if not (kind := result.study.kind).among(declared.targets):
+            fits = kinds_said(declared.targets)
+            raise SlangError(f"`{declared.name}` is for studies of {fits}, and this one has {kind.words}.")
+        if declared.ability:
+            require(result, declared.name, declared.ability)
         return report.run(result)
 
 
-def require(result: Result, report: str, method: str, otherwise: str = "") -> None:
-    if not any(entry.candidate.has(method) for entry in result.possible):
-        able = [each.name for each in LEARNERS.all() if hasattr(each.model, method)]
+def require(result: Result, report: str, ability: Ability[Any], otherwise: str = "") -> None:
+    if not any(entry.candidate.has(ability) for entry in result.possible):
+        able = [each.name for each in LEARNERS.all() if ability in each.model.abilities]
         hint = f"It applies to {listing(able, 12)}. {otherwise}".strip()
         raise SlangError(f"`{report}` does not apply to {listing(result.labels())}.", hint)
 

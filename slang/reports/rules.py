@@ -2,15 +2,18 @@ from __future__ import annotations
 
 from slang.data.table import Table
 from slang.engine.results.result import Entry, Result
+from slang.models import abilities
 from slang.reports._rows import Unsupervised
 from slang.reports._views import titled
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 
 
-@Unsupervised(method="rules", example='data("census")\n~ marital.status + sex + income | apriori | rules')
+@Unsupervised(
+    ability=abilities.rules, example='data("census")\n~ marital.status + sex + income | apriori | rules'
+)
 def rules(result: Result) -> Shown:
     """Association rules, highest lift first. Lift is confidence over the outcome's share of all rows."""
-    return titled(result, "rules", "Rules of {}", result.described("rules"), _show)
+    return titled(result, "rules", "Rules of {}", result.described(abilities.rules), _show)
 
 
 def _show(entry: Entry, table: Table) -> list[Block]:

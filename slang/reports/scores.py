@@ -10,7 +10,8 @@ from slang.data.table import Table
 from slang.engine.results.result import Entry, Result
 from slang.reports._views import TASKS_IN_FULL, scored_on
 from slang.reports.blocks import Block, Grid, Shown, Text
-from slang.reports.report import SCORED, Report
+from slang.reports.report import Report
+from slang.tasks.kind import SCORED
 from slang.tasks.metrics import Metric
 from slang.tasks.scoring import Score
 

@@ -4,6 +4,7 @@ from slang.data.table import Table
 from slang.engine.results.result import Result
 from slang.reports.blocks import Grid, Shown, Text
 from slang.reports.report import Report
+from slang.tasks.series.task import timeline_of
 from slang.tasks.series.trials import gaps
 from slang.tasks.task import Trial
 
@@ -22,7 +23,7 @@ def series(result: Result) -> Shown:
 
 
 def _described(trial: Trial) -> Table:
-    task, timeline = trial.task, trial.task.timeline
+    task, timeline = trial.task, timeline_of(trial.task)
     times = task.table[timeline.name]
     return Table.of(
         {

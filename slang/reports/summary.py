@@ -10,15 +10,14 @@ from slang.data.table import Table
 from slang.engine.results.result import Entry, Result
 from slang.engine.runner import RunAborted
 from slang.reports._sweeps import sweeps
-from slang.reports._views import best_first, best_variants, held_out, leading, scored_on
+from slang.reports._views import best_first, scored_on
 from slang.reports.blocks import Block, Chart, Grid, Shown, Text
 from slang.reports.compare import finding
 from slang.reports.curve import along
-from slang.reports.curves import ROC, overlaid
 from slang.reports.folds import boxes
-from slang.reports.predictions import against_actual, rows_of
-from slang.reports.report import REPORTS, SCORED, Report, make, make_all, use
+from slang.reports.report import REPORTS, Report, make, make_all
 from slang.reports.scores import ranked_scores, score_table
+from slang.tasks.kind import SCORED
 from slang.tasks.metrics import METRICS
 
 
@@ -54,10 +53,8 @@ def _pictures(result: Result) -> list[Block]:
     """Charts for the page, from predictions that the scores needed anyway."""
     entries = best_first(result)
     blocks: list[Block] = []
-    if result.study.kind == "classes":
-        blocks += overlaid(ROC, held_out(result.only(leading(best_variants(entries))[0])))
-    elif result.study.kind == "numbers" and entries:
-        blocks += against_actual(entries[0], rows_of(result, entries[0]))
+    if (name := result.study.kind.chart) and entries and (chart := REPORTS[name].chart):
+        blocks += chart(result, entries)
     blocks += boxes(result, entries)
     blocks += [along(result, family, sweep, result.study.on[:1]) for family, sweep in sweeps(entries)]
     return [replace(block, page_only=True) for block in blocks if isinstance(block, Chart)]
@@ -66,10 +63,12 @@ def _pictures(result: Result) -> list[Block]:
 def _views(family: Result) -> list[tuple[Use, Result]]:
     candidate = family.entries[0].candidate
     learners = [candidate.learner, *(core.learner for core in candidate.cores)]
-    names = dict.fromkeys([*(name for learner in learners for name in learner.summary), "confusion"])
-    views = [use(name) for name in names if REPORTS.find(name) and family.study.kind in REPORTS[name].targets]
-    if any(core.learner.metrics for core in candidate.cores) and family.study.kind in SCORED:
-        after_model = int(bool(views) and views[0].declaration.method is not None)
+    names = dict.fromkeys(
+        [*(name for learner in learners for name in learner.summary), *family.study.kind.summary]
+    )
+    views = [REPORTS[name].use() for name in names if family.study.kind.among(REPORTS[name].targets)]
+    if any(core.learner.metrics for core in candidate.cores) and family.study.kind.among(SCORED):
+        after_model = int(bool(views) and views[0].declaration.ability is not None)
         views.insert(after_model, Use(Report()(_own_scores), {}))
     return [(Use(Report()(_optional), {"view": view}), family) for view in views]
 
@@ -90,7 +89,9 @@ def _own_scores(family: Result) -> Shown:
     study, (entry,) = family.study, family.entries
     family.scored(*study.on)
     declared = (METRICS[name] for core in entry.candidate.cores for name in core.learner.metrics)
-    extra = tuple(m for m in dict.fromkeys(declared) if study.kind in m.targets and m not in study.metrics)
+    extra = tuple(
+        m for m in dict.fromkeys(declared) if study.kind.among(m.targets) and m not in study.metrics
+    )
     rows = [
         {"on": scored_on(family, on)}
         | {m.name: family.score(entry, on, m).value for m in (*study.metrics, *extra)}

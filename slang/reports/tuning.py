@@ -13,7 +13,8 @@ from slang.models.ensembles.tune import Choice, choice, metric_of, variants_of
 from slang.reports._sweeps import swept
 from slang.reports._views import each_model
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
-from slang.reports.report import SCORED, Report
+from slang.reports.report import Report
+from slang.tasks.kind import SCORED
 from slang.tasks.schemes import Split
 
 

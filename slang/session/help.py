@@ -11,7 +11,7 @@ from slang.core.errors import SlangError
 from slang.core.hints import call_hint
 from slang.core.params import REQUIRED, Param, spelled
 from slang.data.bundled import BUNDLED
-from slang.reports.report import TARGET_WORDS
+from slang.tasks.kind import ANY, kinds_said
 
 KINDS = {
     "model": "Models",
@@ -21,6 +21,7 @@ KINDS = {
     "report": "Reports",
     "verb": "Table verbs",
     "function": "Functions",
+    "term": "Special terms",
     "keyword": "Keywords",
 }
 _OVERVIEW = """\
@@ -69,8 +70,8 @@ def _overview(width: int) -> str:
 def _paragraphs(declaration: Declaration) -> list[str]:
     paragraphs = [" ".join(each.split()) for each in inspect.cleandoc(declaration.doc).split("\n\n")]
     facts = []
-    if declaration.kind in ("model", "metric") and (targets := getattr(declaration, "targets", None)):
-        facts.append(f"For studies of {' or '.join(TARGET_WORDS[each] for each in targets)}.")
+    if declaration.kind in ("model", "metric") and (targets := declaration.targets) != ANY:
+        facts.append(f"For studies of {kinds_said(targets)}.")
     if better := getattr(declaration, "better", None):
         facts.append(f"{better.capitalize()} is better.")
     if declaration.aliases:

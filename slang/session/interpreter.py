@@ -24,7 +24,7 @@ from slang.engine.results.result import Result
 from slang.reports.blocks import Grid, Shown, Text
 from slang.reports.heading import heading
 from slang.reports.predict import predict, predicted
-from slang.reports.report import REPORTS, Report, make, make_all, use
+from slang.reports.report import REPORTS, Report, make, make_all
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
 
@@ -192,7 +192,7 @@ class Interpreter(Scope):
 def shown(value: Any) -> Shown | None:
     """What a bare value prints."""
     if isinstance(value, Result):
-        reports = value.study.reports or [use("summary")]
+        reports = value.study.reports or [REPORTS["summary"].use()]
         return _opened(value, dict(zip(reports, make_all([(report, value) for report in reports]))))
     if isinstance(value, FittedModels):
         value = Table.from_rows([model.keys | {"formula": model.formula} for model in value.models])

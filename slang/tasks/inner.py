@@ -10,40 +10,23 @@ from slang.core.declaration import Use
 from slang.core.errors import SlangError
 from slang.core.notes import note
 from slang.data.groups import connected
-from slang.data.rows import Rows
-from slang.tasks.schemes import SCHEMES, Resampling, Sample
-from slang.tasks.task import Task
+from slang.tasks.schemes import SCHEMES, Sample
 
 INNER_FOLDS = 5
 
 
-def inner_folds(task: Task, rows: Rows, scheme: Use | None = None) -> Resampling:
-    """Split training rows by the scheme given, or else five ways. Units stay whole and time runs forward."""
-    if task.kind == "series":
-        return task.split(scheme or _use("rolling"), rows)
-    if task.time:
-        return task.split(_in_time(task, rows, scheme), rows)
-    sample, named = task.sample(rows), scheme is not None
-    scheme = scheme or _use("cv", k=INNER_FOLDS)
-    if sample.units is not None:
-        scheme, sample = _within_units(scheme, sample)
-    if (
-        scheme.declaration.name == "cv"
-        and not scheme.params["folds"]
-        and (sample.units is not None or not named)
-    ):
-        available = len(sample) if sample.units is None else len(np.unique(sample.units))
-        scheme = replace(
-            scheme, params=scheme.params | {"k": max(2, min(scheme.params["k"] or 10, available))}
-        )
-    return task.split(scheme, rows, sample)
+def within_units(scheme: Use | None, sample: Sample) -> tuple[Use, Sample]:
+    """Return the scheme and the sample for an inner split that keeps the study's groups whole."""
+    if scheme and sample.units is None:
+        return scheme, sample
+    scheme, sample = _joined(scheme, sample) if scheme else (SCHEMES["cv"].use(k=INNER_FOLDS), sample)
+    if scheme.declaration.name != "cv" or scheme.params["folds"]:
+        return scheme, sample
+    folds = max(2, min(scheme.params["k"] or 10, sample.unit_count))
+    return replace(scheme, params=scheme.params | {"k": folds}), sample
 
 
-def _use(name: str, **params: object) -> Use:
-    return Use(SCHEMES[name], SCHEMES[name].defaults() | params)
-
-
-def _within_units(scheme: Use, sample: Sample) -> tuple[Use, Sample]:
+def _joined(scheme: Use, sample: Sample) -> tuple[Use, Sample]:
     """Join the groups that an inner scheme names to those of the study."""
     assert sample.units is not None
     if folds := scheme.params.get("folds"):
@@ -59,18 +42,18 @@ def _within_units(scheme: Use, sample: Sample) -> tuple[Use, Sample]:
     return scheme, sample
 
 
-def _in_time(task: Task, rows: Rows, scheme: Use | None) -> Use:
+def in_time(scheme: Use | None, sample: Sample, time: str) -> Use:
     """Return the rolling scheme that is nearest to the one named."""
     if scheme is None:
-        return _use("rolling", time=task.time)
+        return SCHEMES["rolling"].use(time=time)
     if scheme.declaration.name == "rolling":
-        return replace(scheme, params=scheme.params | {"time": scheme.params["time"] or task.time})
-    note(f"The inner `{scheme.declaration.name}` rolls along `{task.time}` too, to keep time order.")
-    times = len(np.unique(task.units(rows)))  # type: ignore[arg-type]
+        return replace(scheme, params=scheme.params | {"time": scheme.params["time"] or time})
+    note(f"The inner `{scheme.declaration.name}` rolls along `{time}` too, to keep time order.")
+    times = sample.unit_count
     if scheme.declaration.name == "holdout":
         origins, horizon = 1, round((scheme.params["share"] or 0.2) * times)
     else:
         origins = scheme.params.get("k") or INNER_FOLDS
         horizon = times // (origins + 1)
     horizon = max(1, min(horizon, times - 1))
-    return _use("rolling", time=task.time, horizon=horizon, initial=max(1, times - origins * horizon))
+    return SCHEMES["rolling"].use(time=time, horizon=horizon, initial=max(1, times - origins * horizon))

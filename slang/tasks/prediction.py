@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
 from slang.core.tags import stored
-from slang.data.table import Array
-
-Target = Literal["classes", "numbers", "none", "series"]
+from slang.data.table import Array, Column
 
 
 @stored("prediction")
@@ -57,3 +54,11 @@ def baseline(y: Array, classes: int, weights: Array | None = None) -> Array:
     if classes:
         return np.bincount(y, weights, minlength=classes) / weights.sum()
     return np.asarray(np.average(y, weights=weights))
+
+
+def prediction_columns(prediction: Prediction, classes: tuple[str, ...]) -> dict[str, Column]:
+    predicted = Column.coded(prediction.predicted, classes) if classes else Column.of(prediction.predicted)
+    shares = {f"prob_{name}": Column(prediction.values[:, index]) for index, name in enumerate(classes)}
+    return (
+        {"predicted": predicted} | shares | {name: Column.of(each) for name, each in prediction.extra.items()}
+    )

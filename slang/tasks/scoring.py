@@ -11,20 +11,9 @@ from typing import Any
 import numpy as np
 
 from slang.data.table import Array
-from slang.tasks.metrics import METRICS, Metric, Scored, Undefined
-from slang.tasks.prediction import Prediction, Target
+from slang.tasks.metrics import Metric, Scored, Undefined
+from slang.tasks.prediction import Prediction
 from slang.tasks.schemes import Resampling
-
-_DEFAULTS = {
-    "classes": ("accuracy", "kappa", "auc"),
-    "numbers": ("rmse", "mae", "r2"),
-    "series": ("rmse", "mae", "mase"),
-    "none": (),
-}
-
-
-def default_metrics(kind: Target) -> tuple[Metric, ...]:
-    return tuple(METRICS[name] for name in _DEFAULTS[kind])
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""What the compiler makes of a study: the problems to solve, and the candidates to try on each."""
+"""A task is one target to predict on one set of rows. A trial is a task with its splits."""
 
 from __future__ import annotations
 
@@ -16,15 +16,19 @@ from slang.data.rows import Rows
 from slang.data.table import Array, Table
 from slang.formula.encoder import Predictors, Response
 from slang.formula.frame import Unit
+from slang.tasks import inner
+from slang.tasks.kind import TaskKind
 from slang.tasks.metrics import Metric, Scored
-from slang.tasks.prediction import Prediction, Target, baseline
-from slang.tasks.schemes import Resampling, Sample
-from slang.tasks.series.timeline import Timeline
+from slang.tasks.prediction import Prediction, baseline
+from slang.tasks.schemes import SCHEMES, Resampling, Sample
+
+HOLDOUT_FROM_ROWS = 5000
+DEFAULT_FOLDS = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """What users call a task: one target on one group's rows.
+    """One target on one group's rows. A kind of task may have a subclass.
 
     `table` has the rows with a target, and only the columns in use. `source_rows` places them in the study's
     table. `unlabelled` has the rows that lack a target, from which a basis such as `poly` learns too.
@@ -36,7 +40,7 @@ class Task:
     depends on one takes it as an argument.
     """
 
-    kind: Target
+    kind: TaskKind
     table: Table
     predictors: Predictors
     response: Response | None
@@ -74,11 +78,6 @@ class Task:
             return 0
         target = self.response.column(self.table.take(slice(1)))
         return len(set(target.levels) - set(self.classes)) if target.declared else 0
-
-    @property
-    def timeline(self) -> Timeline:
-        assert isinstance(self.predictors, Timeline)
-        return self.predictors
 
     def rng(self, asker: str, rows: Array | int | None = None) -> np.random.Generator:
         """Randomness from the spec's seed, who asks and for which rows; not from order or from the data."""
@@ -140,23 +139,38 @@ class Task:
             return rows.table[self.weights].values[rows.index].astype(float)
         return np.ones(len(rows))
 
+    def strata(self, rows: Rows) -> Array | None:
+        """Return a number for each row, such that each part of a split gets its share of every number."""
+        return self.actual(rows) if self.classes else None
+
     def sample(self, rows: Rows) -> Sample:
-        classes = self.actual(rows) if self.classes else None
-        return Sample(rows.table, rows.index, classes, self.units(rows), rows.repeats)
+        return Sample(rows.table, rows.index, self.strata(rows), self.units(rows), rows.repeats)
 
     def split(self, scheme: Use, rows: Rows, sample: Sample | None = None) -> Resampling:
         sample = sample or self.sample(rows)
-        if self.kind == "series":
-            return self.timeline.split(scheme.declaration, scheme.params, sample)
         return scheme.run(sample, self.rng(scheme.declaration.name, sample.index))
 
-    def truth(self, train: Rows, test: Rows) -> Truth:
-        trained_on, weights = self.actual(train), self.row_weights(train)
-        typical = baseline(trained_on, len(self.classes), weights)
-        naive_error = self.timeline.naive_error(train, trained_on) if self.kind == "series" else None
-        return Truth(
-            self, self.actual(test, train), self.row_weights(test), typical, weights.sum(), naive_error
+    def inner_split(self, rows: Rows, scheme: Use | None = None) -> Resampling:
+        """Split training rows by the scheme given, or else five ways. Units stay whole and time runs on."""
+        sample = self.sample(rows)
+        scheme, sample = (
+            (inner.in_time(scheme, sample, self.time), sample)
+            if self.time
+            else inner.within_units(scheme, sample)
         )
+        return self.split(scheme, rows, sample)
+
+    def truth(self, train: Rows, test: Rows) -> Truth:
+        weights = self.row_weights(train)
+        typical = baseline(self.actual(train), len(self.classes), weights)
+        return Truth(self, self.actual(test, train), self.row_weights(test), typical, weights.sum())
+
+
+def scheme_by_size(task: Task) -> Use:
+    """Return cross-validation for a small task, and a holdout for a large one."""
+    if len(task.table) >= HOLDOUT_FROM_ROWS:
+        return SCHEMES["holdout"].use()
+    return SCHEMES["cv"].use(k=min(DEFAULT_FOLDS, task.sample(Rows.all(task.table)).unit_count))
 
 
 @dataclass(frozen=True, eq=False)
@@ -190,7 +204,7 @@ class Truth:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A problem with its splits. `final` has the rows that the fitted model is trained on.
+    """A task with its splits. `final` has the rows that the fitted model is trained on.
 
     `test_rows` places its held-out rows in a test table that the user gave.
     """

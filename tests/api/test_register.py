@@ -57,7 +57,7 @@ def test_what_cannot_be_registered():
 def test_entry_points_are_read_only_for_unknown_names(tmp_path):
     (about := tmp_path / "offer-1.dist-info").mkdir()
     (about / "METADATA").write_text("Name: offer\nVersion: 1\n")
-    points = "[slang.models.learner]\nols = sklearn.linear_model:LinearRegression\nbroken = absent:thing\n"
+    points = "[slang.learners]\nols = sklearn.linear_model:LinearRegression\nbroken = absent:thing\n"
     (about / "entry_points.txt").write_text(points)
     code = """if True:
         import sys, slang

@@ -59,8 +59,10 @@ def test_files_are_confined(spec, inside, monkeypatch):
 
 
 def test_the_folder_itself_is_no_file(inside):
-    with pytest.raises(slang.SpecError, match="is a folder"):
-        slang.run(FIT + 'save(fit, ".")', files=inside)
+    (inside / "folder.slm").mkdir()
+    for name, words in ((".", "names no format"), ("folder.slm", "is a folder")):
+        with pytest.raises(slang.SpecError, match=words):
+            slang.run(FIT + f'save(fit, "{name}")', files=inside)
 
 
 def test_a_report_asked_for_later_is_confined_too(inside):

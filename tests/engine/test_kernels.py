@@ -22,7 +22,7 @@ class Pair(NamedTuple):
 def describe(): return "old"
 """,
     "deep/down/helper.py": """
-from slang.kernel import kernel, trailing_zeros
+from slang.core.kernel import kernel, trailing_zeros
 @kernel(allocates=False, from_python=False)
 def twice(x): return 2 * trailing_zeros(x)
 """,
@@ -30,7 +30,7 @@ def twice(x): return 2 * trailing_zeros(x)
 from outside import plain
 from outside.deep.down.helper import twice
 from outside.plain import STEP
-from slang.kernel import kernel
+from slang.core.kernel import kernel
 @kernel
 def calls(x): return twice(x)
 @kernel

@@ -8,7 +8,6 @@ from slang.data.copies import copies_beyond_chance
 from slang.data.identifiers import identifiers
 from slang.data.table import Table
 from slang.models import fitting
-from slang.tasks.inner import inner_folds
 
 
 def near_copies(seed=1, groups=120, size=5):
@@ -40,7 +39,7 @@ def test_inner_splits_keep_groups_whole_and_time_in_order(study, outer, inner):
     (entry,) = result.entries
     train = entry.trial.resampling.splits[0].train
     units = entry.task.table["fold" if "folds" in outer else "g"].values
-    for split in inner_folds(entry.task, train, entry.candidate.params["scheme"]).splits:
+    for split in entry.task.inner_split(train, entry.candidate.params["scheme"]).splits:
         first, second = units[split.train.index], units[split.test.index]
         assert first.max() < second.min() if "rolling" in outer else not set(first) & set(second)
 

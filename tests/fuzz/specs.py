@@ -29,11 +29,12 @@ from slang.render.json import render_json
 from slang.render.markdown import render_markdown
 from slang.render.terminal import render_section
 from slang.session.session import Session
+from slang.tasks.kind import KINDS
 
 DECLARED = {}
 for declared in declarations():
     DECLARED.setdefault(declared.kind, []).append(declared)
-FOCUSES = [each for each in declarations() if each.kind != "keyword"]
+FOCUSES = [each for each in declarations() if each.kind not in ("keyword", "term")]
 # The models without which a focus would hardly ever get past the checker.
 NEEDED = {
     "oob": "rf(ntree=2)",
@@ -152,9 +153,11 @@ class Writer:
 
     def fitting(self, kind):
         """Mostly, the declarations that suit the target, and the models that have the report in focus."""
-        found = [each for each in DECLARED[kind] if self.target in getattr(each, "targets", (self.target,))]
-        if kind == "model" and (method := getattr(self.focus, "method", None)):
-            found = [each for each in found if hasattr(getattr(each, "model", None), method)]
+        found = [each for each in DECLARED[kind] if KINDS[self.target].among(each.targets)]
+        if kind == "model" and (ability := getattr(self.focus, "ability", None)):
+            found = [
+                each for each in found if ability in getattr(getattr(each, "model", None), "abilities", ())
+            ]
         return found if found and self.maybe(0.97) else DECLARED[kind]
 
     def model(self):
@@ -194,7 +197,7 @@ class Writer:
 
     def spec(self):
         kinds = ["classes"] * 3 + ["numbers"] * 3 + ["none"] * 2 + ["series"]
-        self.target = self.pick([each for each in kinds if each in getattr(self.focus, "targets", kinds)])
+        self.target = self.pick([each for each in kinds if KINDS[each].among(self.focus.targets)])
         if self.focus.name in ("save", "load"):
             return f'fit <- {self.study()}\nsave(fit$best, "m.slm")\npredict(load("m.slm"), d)'
         if self.focus.name == "read":

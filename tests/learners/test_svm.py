@@ -62,10 +62,10 @@ def test_it_warns_of_minutes_and_refuses_hours():
         return make_data({"x": np.arange(count), "y": np.arange(count)}, "y")
 
     with collecting() as notes:
-        svm.svm.resolve_params(rows(50_000), {})
+        svm.svm.resolve_params(rows(50_000), svm.svm.defaults())
     assert "slow" in notes[0].message
     with pytest.raises(SlangError, match="hours"):
-        svm.svm.resolve_params(rows(500_000), {})
+        svm.svm.resolve_params(rows(500_000), svm.svm.defaults())
 
 
 def test_a_kernel_that_overflows_is_an_error(iris):

@@ -22,7 +22,7 @@ CANNOT_PREDICT = {"apriori", "glasso"}
 KEEP_ROWS = {"knn", "knn-number", "svm", "svm-classes", "svm-linear", "hclust", "lof", "gam", "impute-knn"}
 LOAD_AND_PREDICT = """
 import json, sys, zoo
-from slang.store.slm import load_models
+from slang.engine.store.slm import load_models
 paths = zoo.Path(sys.argv[1]).iterdir()
 print(json.dumps({path.stem: load_models(path).predict(zoo.new_rows()).rows() for path in paths}))
 """

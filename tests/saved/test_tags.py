@@ -16,7 +16,7 @@ from slang.models.learner import LEARNERS
 
 LOADED = """
 import json, sys, slang
-from slang.learners import LEARNERS
+from slang.models.learner import LEARNERS
 slang.load(sys.argv[1])
 modules = set(sys.modules)
 print(json.dumps([[each.name for each in LEARNERS.all() if each.run.__module__ in modules], list(modules)]))

@@ -23,9 +23,9 @@ from prompt_toolkit.lexers import PygmentsLexer
 from prompt_toolkit.output import create_output
 from prompt_toolkit.styles import Style
 
-from slang import __version__
 from slang.cli.repl.history import PrivateHistory
 from slang.cli.signals import put_off
+from slang.core.version import __version__
 from slang.syntax.lexer import SlangLexer
 
 if TYPE_CHECKING:

@@ -12,9 +12,10 @@ from slang.core.notes import collecting
 from slang.core.tags import stored
 from slang.data.expressions.recipe import Recipe
 from slang.data.table import Array, Table
-from slang.engine.results.tidy import keyed, prediction_columns, with_identifier
+from slang.engine.results.tidy import keyed, with_identifier
+from slang.models import abilities
 from slang.models.pipeline import Adjusted, Predictor
-from slang.tasks.prediction import Prediction
+from slang.tasks.prediction import Prediction, prediction_columns
 
 
 @stored("model")
@@ -48,9 +49,9 @@ class FittedModel:
 
     def _bounds(self, table: Table, interval: str, level: float) -> dict[str, Array]:
         pipeline = self.predictor.core
-        if pipeline is None or not hasattr(pipeline.fit.model, "intervals"):
+        if pipeline is None or not (intervals := abilities.intervals.of(pipeline.fit.model)):
             return {}
-        bounds = pipeline.fit.model.intervals(pipeline.preparation.apply(table), interval, level)
+        bounds = intervals(pipeline.preparation.apply(table), interval, level)
         if isinstance(self.predictor, Adjusted) and not self.classes:
             return {name: self.predictor.adjusted(Prediction(each)).values for name, each in bounds.items()}
         return bounds

@@ -13,11 +13,12 @@ from slang.core.errors import SlangError, counted, suggest
 from slang.core.jobs import Outcome, Ref
 from slang.core.notes import note, pass_on
 from slang.data.expressions.recipe import Recipe
-from slang.data.table import Array, Column, Table
+from slang.data.table import Array, Column, Table, free_name
 from slang.engine.results.fitted import FittedModel, FittedModels
-from slang.engine.results.tidy import free_name, keyed, with_identifier
+from slang.engine.results.tidy import keyed, with_identifier
 from slang.engine.runner import Runner
-from slang.models import fitting
+from slang.models import abilities, fitting
+from slang.models.abilities import Ability, Given
 from slang.models.candidate import Candidate
 from slang.models.pipeline import Predictor
 from slang.models.planner import Planner
@@ -75,7 +76,7 @@ class Entry:
             return [
                 self.planner.predicted(self.candidate, s.train, s.test) for s in self.resampling(on).splits
             ]
-        if not self.candidate.has("oob"):
+        if not self.candidate.has(abilities.oob):
             return []
         return [self.planner.job(fitting.out_of_bag, self.fitted(), self.task, self.trial.final, keep=True)]
 
@@ -157,7 +158,7 @@ class Result:
             (entry, on)
             for on in dict.fromkeys(ons + ("train",) * blended)
             for entry in entries
-            if on != "oob" or entry.candidate.has("oob")
+            if on != "oob" or entry.candidate.has(abilities.oob)
         ]
         missing = [(entry, on) for entry, on in pairs if on not in entry.folds]
         for (entry, on), outcomes in zip(missing, self.gather([(e, e.asked(on)) for e, on in missing])):
@@ -206,14 +207,14 @@ class Result:
                 found[entry] = outcome.value
         return found
 
-    def described(self, method: str) -> dict[Entry, Any]:
-        """What a method of the fitted models gives, for the entries whose models have it."""
+    def described(self, ability: Ability[Given]) -> dict[Entry, Given]:
+        """Return what an ability gives, for the entries whose models have it."""
 
         def plan(entry: Entry) -> Ref:
-            arguments = entry.fitted(), method, entry.task, entry.trial.final, entry.weights
+            arguments = entry.fitted(), ability, entry.task, entry.trial.final, entry.weights
             return entry.planner.job(fitting.describe, *arguments, keep=True)
 
-        return self.values(plan, [entry for entry in self.entries if entry.candidate.has(method)])
+        return self.values(plan, [entry for entry in self.entries if entry.candidate.has(ability)])
 
     @property
     def types(self) -> Table:

@@ -2,17 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
-from slang.data.table import Column, Table
-from slang.tasks.prediction import Prediction
-
-
-def free_name(name: str, taken: Container[str]) -> str:
-    names = (f"{name}.{copy}" if copy else name for copy in range(2**31))
-    return next(each for each in names if each not in taken)
+from slang.data.table import Column, Table, free_name
 
 
 def keyed(keys: Mapping[str, str], table: Table) -> Table:
@@ -28,11 +22,3 @@ def with_identifier(table: Table, name: str, identifiers: Column) -> Table:
     columns = list(table.columns.items())
     columns.insert(list(table.columns).index("row") + 1, (free_name(name, table.columns), identifiers))
     return Table(dict(columns), table.name)
-
-
-def prediction_columns(prediction: Prediction, classes: tuple[str, ...]) -> dict[str, Column]:
-    predicted = Column.coded(prediction.predicted, classes) if classes else Column.of(prediction.predicted)
-    shares = {f"prob_{name}": Column(prediction.values[:, index]) for index, name in enumerate(classes)}
-    return (
-        {"predicted": predicted} | shares | {name: Column.of(each) for name, each in prediction.extra.items()}
-    )

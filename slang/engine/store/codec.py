@@ -129,7 +129,7 @@ def _instance(tag: str, fields: dict[str, Any], arrays: bytearray) -> Any:
 
 def _load_declarations(tag: str) -> None:
     """Loads the declaration that a tag's first part names or, if the tag is still unknown, all of them."""
-    registries = [registry(name) for name in ("ensemble", "step", "task", "learner")]
+    registries = [registry(name) for name in ("ensemble", "step", "learner", "task")]
     for each in registries:
         each.find(tag.partition(".")[0])
         if tag in CLASSES:

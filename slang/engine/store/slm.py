@@ -13,10 +13,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from slang import __version__
 from slang.core.errors import SlangError
 from slang.core.notes import collecting
 from slang.core.plain import walk
+from slang.core.version import __version__
 from slang.data.table import Column, Table
 from slang.data.write import atomic
 from slang.engine.results.fitted import FittedModel, FittedModels

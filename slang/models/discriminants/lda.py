@@ -15,6 +15,7 @@ from slang.core.parallel import checkpoint
 from slang.core.tags import stored
 from slang.data.table import Array, Column, Table
 from slang.formula.frame import Data, Frame
+from slang.models import abilities
 from slang.models.inputs import softmax, within_reach
 from slang.models.learner import Learner, Model
 from slang.tasks.prediction import Prediction
@@ -33,6 +34,7 @@ class Classes(Model):
     sizes: Array
     centres: Array
 
+    @abilities.means
     def means(self) -> Table:
         return Table.of(
             {
@@ -59,10 +61,12 @@ class Linear(Classes):
         scores += (np.log(self.sizes) - 0.5 * np.square(centres).sum(axis=1))[:, None]
         return Prediction(softmax(scores.T))
 
+    @abilities.discriminants
     def discriminants(self) -> Table:
         columns = {f"LD{number}": each for number, each in enumerate(self.directions.T, 1)}
         return Table.of({"term": Column.coded(np.arange(len(self.terms)), self.terms), **columns})
 
+    @abilities.glance
     def glance(self) -> Table:
         shares = {f"share_LD{number}": share for number, share in enumerate(self.shares[:3], 1)}
         return Table.from_rows([{"n": int(self.sizes.sum()), "discriminants": len(self.shares), **shares}])
@@ -84,6 +88,7 @@ class Quadratic(Classes):
             scores[position] = -0.5 * np.einsum("ij,ij->i", sphered, sphered)
         return Prediction(softmax(scores.T + np.log(self.sizes) - self.log_volumes))
 
+    @abilities.glance
     def glance(self) -> Table:
         return Table.from_rows([{"n": int(self.sizes.sum()), "dimensions": self.spheres.shape[2]}])
 

@@ -8,6 +8,7 @@ from slang.core.params import Number
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
+from slang.models import abilities
 from slang.models.inputs import softmax
 from slang.models.learner import Learner, Model
 from slang.tasks.prediction import Prediction
@@ -62,6 +63,7 @@ class Bayes(Model):
                 scores += variable.evidence(values)
         return Prediction(softmax(scores.T))
 
+    @abilities.glance
     def glance(self) -> Table:
         used = sum(variable is not None for variable in self.variables)
         return Table.from_rows([{"n": int(self.sizes.sum()), "variables": used}])

@@ -16,6 +16,7 @@ from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.formula.layout import Layout
+from slang.models import abilities
 from slang.models.calibration import coupled, platt
 from slang.models.inputs import Scaling, logistic
 from slang.models.learner import Learner, Model
@@ -119,6 +120,7 @@ class Machine(Model):
         votes = by_pair(decisions > 0).sum(axis=2)
         return Prediction(shares, np.argsort(self.ranks)[votes.argmax(axis=1)])
 
+    @abilities.glance
     def glance(self) -> Table:
         kernel = self.margins.kernel
         gamma = {} if kernel.name == "linear" else {"gamma": kernel.gamma}

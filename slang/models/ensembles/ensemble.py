@@ -18,7 +18,7 @@ from slang.models.forecasting.intervals import with_intervals
 from slang.models.learner import Learner
 from slang.models.pipeline import Fit, Predictor
 from slang.models.planner import Planner
-from slang.tasks.inner import inner_folds
+from slang.tasks.kind import SCORED, SUPERVISED
 from slang.tasks.prediction import Prediction
 from slang.tasks.schemes import Resampling
 from slang.tasks.task import Task
@@ -106,7 +106,7 @@ def _rule(planner: Planner, candidate: Candidate, train: Rows) -> Rule | Ref:
     params, task = candidate.params, planner.task
     if not params["stack"]:
         return Rule(task.positive, task.trained_classes, params["vote"], params["trim"], params["weights"])
-    folds = planner.once(inner_folds, task, train)
+    folds = planner.once(task.inner_split, train)
     held_out = [
         planner.predicted(each, split.train, split.test)
         for each in candidate.members
@@ -125,7 +125,7 @@ def _check(candidate: Candidate, task: Task, train: Rows) -> int:
     params, members = candidate.params, counted(len(candidate.members), "member")
     if len(candidate.members) < 2:
         raise SlangError("An ensemble needs at least two members.", "Write, say, `ensemble(knn, nb, nn)`.")
-    if task.kind == "none":
+    if not task.kind.among(SCORED):
         raise SlangError("An ensemble needs a target.")
     if sum(value is not None for value in params.values()) > 1:
         raise SlangError("An ensemble takes one of `vote`, `trim`, `weights` and `stack`.")
@@ -137,15 +137,15 @@ def _check(candidate: Candidate, task: Task, train: Rows) -> int:
         raise SlangError(f"`weights` needs a number for each of the {members}, and not all 0.")
     if not (stack := params["stack"]):
         return 1
-    if task.kind == "series":
-        raise SlangError("`stack` is not for forecasts.", "Use `trim` or `weights`.", stack.span)
+    if not task.kind.among(SUPERVISED):
+        raise SlangError(f"`stack` is not for {task.kind.words}.", "Use `trim` or `weights`.", stack.span)
     if not isinstance(stack.learner, Learner) or stack.before or stack.after:
         raise SlangError("`stack` takes one plain model, such as `glm`.", span=stack.span)
-    if task.kind not in stack.learner.targets:
+    if not task.kind.among(stack.learner.targets):
         raise SlangError(
-            f"`{stack.label}` cannot stack predictions of {task.kind}.", "Use `glm`.", stack.span
+            f"`{stack.label}` cannot stack predictions of {task.kind.words}.", "Use `glm`.", stack.span
         )
-    return len(inner_folds(task, train).splits) + 1
+    return len(task.inner_split(train).splits) + 1
 
 
 @Composite(

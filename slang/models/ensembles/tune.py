@@ -15,11 +15,11 @@ from slang.data.rows import Rows
 from slang.data.table import Array
 from slang.models.candidate import Candidate, Composite
 from slang.models.planner import Planner
-from slang.tasks.inner import inner_folds
+from slang.tasks.kind import SCORED
 from slang.tasks.metrics import Metric
 from slang.tasks.prediction import Prediction
 from slang.tasks.schemes import Resampling
-from slang.tasks.scoring import default_metrics, score
+from slang.tasks.scoring import score
 from slang.tasks.task import Task
 
 
@@ -35,7 +35,7 @@ class Choice:
 
 def metric_of(candidate: Candidate, task: Task) -> Metric:
     """The metric that was given, else the study's first; for `se`, the first with a score for each fold."""
-    offered = (*task.metrics, *default_metrics(task.kind))
+    offered = (*task.metrics, *task.kind.default_metrics)
     return candidate.params["metric"] or next(
         metric for metric in offered if not (candidate.params["se"] and metric.pooled)
     )
@@ -53,7 +53,7 @@ def variants_of(candidate: Candidate, task: Task) -> tuple[Candidate, ...]:
 
 def choice(planner: Planner, candidate: Candidate, train: Rows) -> Ref:
     task = planner.task
-    folds, variants = inner_folds(task, train, candidate.params["scheme"]), variants_of(candidate, task)
+    folds, variants = task.inner_split(train, candidate.params["scheme"]), variants_of(candidate, task)
     # A planner of its own, so that variants left out of a sample are not fitted as part of a family.
     inner = planner.once(Planner, task, variants)
     held_out = [
@@ -111,17 +111,17 @@ def _refit(made: Choice, variants: tuple[Candidate, ...], task: Task, train: Row
 
 def _check(candidate: Candidate, task: Task, train: Rows) -> int:
     scheme, metric = candidate.params["scheme"], candidate.params["metric"]
-    if task.kind == "none":
+    if not task.kind.among(SCORED):
         raise SlangError("`tune` needs a target to score against.")
     if len(candidate.members) < 2:
         raise SlangError("`tune` has nothing to choose from.", "Give a vector, as in `tune(knn(k=1:15))`.")
-    if metric and task.kind not in metric.targets:
-        raise SlangError(f"`{metric.name}` is not a metric for {task.kind}.")
+    if metric and not task.kind.among(metric.targets):
+        raise SlangError(f"`{metric.name}` is not a metric for {task.kind.words}.")
     if scheme and (scheme.declaration.on != "test" or scheme.params.get("method") == ".632"):
         raise SlangError(
             "`tune` must score on held-out parts of the training rows.", "Use `cv(5)`.", scheme.span
         )
-    folds = inner_folds(task, train, scheme)
+    folds = task.inner_split(train, scheme)
     if candidate.params["se"] and (
         folds.pooled or len(folds.splits) < 2 or metric_of(candidate, task).pooled
     ):

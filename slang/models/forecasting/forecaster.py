@@ -11,6 +11,7 @@ from slang.core.errors import SlangError
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Frame
+from slang.models import abilities
 from slang.models.forecasting.intervals import SCORED_LEVEL, bounds
 from slang.models.learner import Model
 from slang.tasks.prediction import Prediction
@@ -26,7 +27,7 @@ class Forecaster(Model):
     length: int
     sigma: float
 
-    def path(self, steps: int) -> tuple[Array, Array]:
+    def ahead(self, steps: int) -> tuple[Array, Array]:
         """The forecast for each of the next steps, and its variance."""
         raise NotImplementedError
 
@@ -37,12 +38,13 @@ class Forecaster(Model):
                 f"Each `{x.variables[0].name}` must be a whole number of steps, from 1 to {MOST_STEPS:,}, "
                 "after the last time that the model was trained on."
             )
-        mean, variance = (each[ahead.astype(np.intp)] for each in self.path(int(ahead.max(initial=0)) + 1))
+        mean, variance = (each[ahead.astype(np.intp)] for each in self.ahead(int(ahead.max(initial=0)) + 1))
         extra: dict[str, Array] = {}
         for level in levels:
             extra |= bounds(mean, NormalDist().inv_cdf(0.5 + level / 200) * np.sqrt(variance), level)
         return Prediction(mean, extra=extra)
 
+    @abilities.glance
     def glance(self) -> Table:
         return Table.from_rows([{"n": self.length, "method": self.method, "sigma": self.sigma}])
 
@@ -68,7 +70,7 @@ class Smoothed(Forecaster):
     beta: float = 0.0
     gamma: float = 0.0
 
-    def path(self, steps: int) -> tuple[Array, Array]:
+    def ahead(self, steps: int) -> tuple[Array, Array]:
         step = np.arange(1, steps + 1)
         reach, season = np.cumsum(self.damping**step), np.resize(self.season, steps)
         mean = self.level + reach * self.slope + (0 if self.multiplicative else season)
@@ -96,7 +98,7 @@ class StateSpace(Forecaster):
     transition: Array
     shock: Array
 
-    def path(self, steps: int) -> tuple[Array, Array]:
+    def ahead(self, steps: int) -> tuple[Array, Array]:
         mean, inherited, added = np.empty((3, steps))
         loading = self.loading
         for index in range(steps):

@@ -14,6 +14,7 @@ from slang.models.forecasting.intervals import Spread, spread
 from slang.models.pipeline import Adjusted, Pipeline, Predictor
 from slang.models.planner import Planner
 from slang.tasks.prediction import Prediction
+from slang.tasks.series.task import timeline_of
 from slang.tasks.series.timeline import Timeline
 
 
@@ -21,7 +22,7 @@ def plan_forecast(
     planner: Planner, candidate: Candidate, train: Rows, steps: int, levels: tuple[float, ...]
 ) -> Ref:
     """The task that gives the rows of `forecast`."""
-    timeline = planner.task.timeline
+    timeline = timeline_of(planner.task)
     choices = candidate.members if candidate.cores and candidate.members else (candidate,)
     resampled = levels and not all(each.cores for each in choices)
     errors = planner.once(spread, planner, candidate, train) if resampled else None

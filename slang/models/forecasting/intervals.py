@@ -13,6 +13,7 @@ from slang.data.table import Array, number_label
 from slang.models.candidate import Candidate
 from slang.models.planner import Planner
 from slang.tasks.prediction import Prediction
+from slang.tasks.series.task import timeline_of
 from slang.tasks.task import Task
 
 ORIGINS = 5
@@ -46,14 +47,14 @@ def spread(planner: Planner, candidate: Candidate, train: Rows) -> Ref:
     """Trains the candidate again at origins inside `train`, so nothing after those rows is used."""
     task = planner.task
     points_only = Planner(replace(task, intervals=False), (candidate,))
-    ticks = task.timeline.ticks(train)
-    cuts = _cuts(ticks, task.timeline.clock.period)
+    ticks = timeline_of(task).ticks(train)
+    cuts = _cuts(ticks, timeline_of(task).clock.period)
     forecasts = [Tolerated(points_only.predicted(candidate, *_parted(train, cut))) for cut in cuts]
     return planner.job(_resample, forecasts, cuts, task, train, keep=True)
 
 
 def with_intervals(planner: Planner, candidate: Candidate, train: Rows, test: Rows, points: Ref) -> Ref:
-    errors, ticks = planner.once(spread, planner, candidate, train), planner.task.timeline.ticks(test)
+    errors, ticks = planner.once(spread, planner, candidate, train), timeline_of(planner.task).ticks(test)
     return planner.job(Spread.around, errors, points, ticks, (SCORED_LEVEL,), keep=True)
 
 
@@ -76,7 +77,7 @@ def _parted(rows: Rows, cut: int) -> tuple[Rows, Rows]:
 def _resample(
     forecasts: list[Prediction | Failure], cuts: tuple[int, ...], task: Task, train: Rows
 ) -> Spread:
-    ticks = task.timeline.ticks(train)
+    ticks = timeline_of(task).ticks(train)
     worked = [(cut, each) for cut, each in zip(cuts, forecasts) if isinstance(each, Prediction)]
     if len(worked) < 2:
         return Spread(int(ticks[-1]), 0.0, np.full(2, np.nan))

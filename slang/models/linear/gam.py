@@ -14,6 +14,7 @@ from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.formula.layout import Layout
+from slang.models import abilities
 from slang.models.learner import Learner
 from slang.models.linear.basis import Basis, cross_products, dense, independent_columns
 from slang.models.linear.families import Response
@@ -61,6 +62,7 @@ class Additive(Regression):
     def parameters(self) -> float:
         return float(self.edf.sum())
 
+    @abilities.coef
     def coef(self) -> Table:
         """The ordinary coefficients, with each smooth averaging zero; then each smooth's test and `edf`."""
         terms = np.array([smooth.term for smooth in self.smooths], np.intp)
@@ -70,6 +72,7 @@ class Additive(Regression):
         smooth = tests.without("df").with_columns({"edf": tests["df"]})
         return Table.concat([ordinary, smooth]) if len(terms) else ordinary
 
+    @abilities.anova
     def anova(self, data: Data) -> Table:
         """Wald tests of each term, given all the others."""
         return Table.concat([self._tests(), Table.of({"term": ["Residuals"], "df": [self.residual_df]})])
@@ -159,6 +162,7 @@ def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
         "weights": WEIGHTS,
     },
     missing="complete",
+    intercept=True,
     accepts=("s", "offset"),
     resolve_params=resolve_params,
     summary=("coef", "glance"),

@@ -25,6 +25,7 @@ def settle_family(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     model=Regression,
     params={"family": FAMILY, "weights": WEIGHTS},
     missing="complete",
+    intercept=True,
     accepts=("offset",),
     resolve_params=settle_family,
     summary=("coef", "glance"),

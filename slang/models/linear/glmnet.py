@@ -12,6 +12,7 @@ from slang.core.params import Flag, Number
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data
+from slang.models import abilities
 from slang.models.learner import Learner
 from slang.models.linear.glm import FAMILY, settle_family
 from slang.models.linear.lm import WEIGHTS
@@ -28,9 +29,11 @@ class ElasticNet(Shrunk):
     alpha: float
     adaptive: bool
 
+    @abilities.glance
     def glance(self) -> Table:
         return Table.from_rows([{"n": self.rows, "size": self.size, "lambda": self.penalty}])
 
+    @abilities.path
     def path(self, data: Data) -> Table:
         from slang.models.linear.net import Net, Task
 
@@ -109,6 +112,7 @@ PARAMS = {
 Penalised = partial(
     Learner,
     model=ElasticNet,
+    intercept=True,
     accepts=("offset",),
     shares=("lambda",),
     resolve_params=_resolve_params,

@@ -9,6 +9,7 @@ from slang.core.params import Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data
+from slang.models import abilities
 from slang.models.learner import Learner
 from slang.models.linear.families import Response
 from slang.models.linear.model import column_names, linear_predictor
@@ -20,9 +21,11 @@ from slang.models.linear.shrunk import Shrunk, Standardised, Validation, inner_f
 class LeastAngle(Shrunk):
     steps: int
 
+    @abilities.glance
     def glance(self) -> Table:
         return Table.from_rows([{"n": self.rows, "size": self.size, "steps": self.steps}])
 
+    @abilities.path
     def path(self, data: Data) -> Table:
         scaled, path = fit_path(data)
         return self._path("step", np.arange(len(path)), self.steps, scaled, path[:, None])
@@ -92,6 +95,7 @@ def cross_validate(data: Data, places: int, rng: np.random.Generator) -> Validat
 
 
 @Learner(
+    intercept=True,
     model=LeastAngle,
     params={
         "steps": Whole(

@@ -13,6 +13,7 @@ WEIGHTS = ColumnName("A column that says how much each row counts. Absent: all a
     params={"weights": WEIGHTS},
     targets=("numbers",),
     missing="complete",
+    intercept=True,
     accepts=("offset",),
     summary=("coef", "glance"),
     example='data("mtcars")\nmpg ~ wt + hp | lm | coef; anova',

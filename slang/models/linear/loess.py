@@ -16,6 +16,7 @@ from slang.core.params import Number, Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
+from slang.models import abilities
 from slang.models.learner import Learner, Model
 from slang.models.linear.basis import TOO_LARGE
 from slang.models.linear.families import Response
@@ -98,6 +99,7 @@ class Surface(Model):
             total += hermite(points[:, across], self.boxes[cells, :, across].T, edges)[0]
         return total
 
+    @abilities.glance
     def glance(self, data: Data) -> Table:
         weights = Response.of(data, "gaussian").weights
         left = weights @ (data.y - self.predict(data.x).values) ** 2

@@ -14,6 +14,7 @@ from slang.core.tags import stored
 from slang.data.table import Array, Column, Table
 from slang.formula.frame import Data, Frame
 from slang.formula.layout import Layout
+from slang.models import abilities
 from slang.models.learner import Model
 from slang.models.linear.basis import Basis, independent_columns
 from slang.models.linear.families import FAMILIES, Response, answers
@@ -111,6 +112,7 @@ class Regression(Model):
     def predict(self, x: Frame) -> Prediction:
         return Prediction(answers(self.family, self._eta(self.design(x), x.offset), self.positive))
 
+    @abilities.intervals
     def intervals(self, x: Frame, kind: str, level: float) -> dict[str, Array]:
         """Bounds for the mean, or the positive class's probability ("confidence"), or for a new row."""
         if self.equations:
@@ -126,6 +128,7 @@ class Regression(Model):
         mean = FAMILIES[self.family].mean
         return {"low": mean(eta - reach), "high": mean(eta + reach)}
 
+    @abilities.coef
     def coef(self) -> Table:
         estimates = self._uncentred(self.coefficients.T, np.nan).T.ravel()
         roots = np.split(self.root, len(self.coefficients))
@@ -135,6 +138,7 @@ class Regression(Model):
             term_columns(self.names, self.equations) | wald_columns(estimates, errors, self.test_df)
         )
 
+    @abilities.glance
     def glance(self) -> Table:
         row: dict[str, float] = {"n": self.rows}
         if self.family == "gaussian":
@@ -147,6 +151,7 @@ class Regression(Model):
             row["null_deviance"] = self.null_deviance
         return Table.from_rows([row | {"df_residual": self.residual_df}])
 
+    @abilities.residuals
     def residuals(self, data: Data) -> Table:
         """Deviance residuals, and R's `rstandard`, `hatvalues` and `cooks.distance`."""
         response = Response.of(data, self.family)
@@ -176,6 +181,7 @@ class Regression(Model):
     def layout(self, x: Frame) -> Layout:
         return x.layout
 
+    @abilities.anova
     def anova(self, data: Data) -> Table:
         """Adds the terms in order: F tests for numbers, else likelihood-ratio tests."""
         layout, response = self.layout(data.x), Response.of(data, self.family)

@@ -10,6 +10,7 @@ from slang.core.errors import SlangError
 from slang.core.tags import stored
 from slang.data.table import Array, Column, Table
 from slang.formula.frame import Data, Frame
+from slang.models import abilities
 from slang.models.learner import Model
 from slang.models.linear.basis import ROUNDING, TOO_LARGE
 from slang.models.linear.families import answers
@@ -100,6 +101,7 @@ class Shrunk(Model):
         eta = linear_predictor(self.coefficients, self.intercept, x.design, x.offset)
         return Prediction(answers(self.family, eta[1:] - eta[0] if self.equations else eta, self.positive))
 
+    @abilities.coef
     def coef(self) -> Table:
         return Table.of(term_columns(self.names, self.equations) | {"estimate": self.coefficients.ravel()})
 

@@ -14,6 +14,7 @@ from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.formula.layout import Layout, Term
+from slang.models import abilities
 from slang.models.learner import Learner
 from slang.models.linear.basis import Basis, centred, dense, independent_columns
 from slang.models.linear.families import GAUSSIAN, Response
@@ -38,6 +39,7 @@ class Stepwise(Regression):
     def design(self, x: Frame) -> Array:
         return self.layout(x).design(x.values)
 
+    @abilities.path
     def path(self) -> Table:
         return Table.of({"step": np.arange(len(self.changes)), "change": self.changes, "aic": self.criteria})
 
@@ -172,6 +174,7 @@ def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
         "weights": WEIGHTS,
     },
     missing="complete",
+    intercept=True,
     accepts=("offset",),
     resolve_params=resolve_params,
     summary=("coef", "glance"),

@@ -12,6 +12,7 @@ from slang.core.params import Flag, Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
+from slang.models import abilities
 from slang.models.inputs import Scaling, classes_by_size
 from slang.models.learner import Learner, Model
 from slang.tasks.prediction import Prediction
@@ -87,6 +88,7 @@ class Neighbours(Model):
         answers = dict(zip(ks, variants[0].examples.answers(x, np.array(ks))))
         return [answers[variant.k] for variant in variants]
 
+    @abilities.glance
     def glance(self) -> Table:
         return Table.from_rows([{"n": len(self.examples.y), "k": self.k}])
 

@@ -12,6 +12,7 @@ from slang.core.params import Flag, Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame, shuffled_by_class
+from slang.models import abilities
 from slang.models.calibration import sharpness
 from slang.models.inputs import Scaling, softmax
 from slang.models.learner import Learner, Model
@@ -54,6 +55,7 @@ class Codebook(Model):
 
         return np.concatenate(parallel_map(measure, range(0, max(len(rows), 1), size)))
 
+    @abilities.glance
     def glance(self) -> Table:
         return Table.from_rows([{"n": self.rows, "size": len(self.prototypes)}])
 

@@ -12,6 +12,7 @@ from slang.core.params import Number, Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
+from slang.models import abilities
 from slang.models.inputs import Scaling, classes_by_size, columns_by_content, logistic, softmax
 from slang.models.lbfgs import descend
 from slang.models.learner import Learner, Model
@@ -41,6 +42,7 @@ class Network(Model):
         scores = units @ self.output[:, :-1].T + self.output[:, -1]
         return Prediction(self.target.undone(scores[:, 0]) if self.target else softmax(scores))
 
+    @abilities.glance
     def glance(self) -> Table:
         shape = {"n": self.rows, "size": len(self.hidden)}
         fit = {"loss": self.loss, "iterations": self.iterations, "converged": self.converged}

@@ -10,6 +10,7 @@ from slang.core.params import Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
+from slang.models import abilities
 from slang.models.calibration import sharpness
 from slang.models.inputs import Scaling, classes_by_size, columns_by_content, softmax
 from slang.models.learner import Learner, Model
@@ -30,6 +31,7 @@ class Planes(Model):
     def predict(self, x: Frame) -> Prediction:
         return Prediction(softmax(self.scaling(x.design) @ self.weights[:, :-1].T + self.weights[:, -1]))
 
+    @abilities.glance
     def glance(self) -> Table:
         return Table.from_rows([{"n": self.rows, "iterations": self.passes, "converged": self.converged}])
 

@@ -13,6 +13,7 @@ from slang.core.params import Number, Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
+from slang.models import abilities
 from slang.models.inputs import Scaling, classes_by_size, columns_by_content, softmax
 from slang.models.learner import Learner, Model
 from slang.models.trees.levels import doubtful_levels, levels_differ, pooled_codes
@@ -124,11 +125,13 @@ class Boosted(Model):
         target = longest.target
         return [Prediction(target.undone(each[:, 0]) if target else softmax(each)) for each in totals]
 
+    @abilities.importance
     def importance(self) -> Table:
         """gbm's relative influence: each variable's percentage of what the splits gained."""
         gains = np.bincount(self.trees.variables, self.trees.gains, len(self.names))
         return importance_table(self.names, 100 * gains / (gains.sum() or 1))
 
+    @abilities.glance
     def glance(self) -> Table:
         used = len(np.unique(self.trees.variables))
         return Table.from_rows([{"n": self.rows, "trees": self.rounds, "variables": used}])

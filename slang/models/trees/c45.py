@@ -9,6 +9,7 @@ from slang.core.tags import stored
 from slang.data.table import Table
 from slang.formula.frame import Data, Frame
 from slang.formula.layout import Variable
+from slang.models import abilities
 from slang.models.learner import Learner, Model
 from slang.models.trees.arrays import require
 from slang.models.trees.quinlan import BRANCHES, ManyWayTree
@@ -34,6 +35,7 @@ class C45(Model):
         for variable, _, branches in self.tree.nodes[self.tree.nodes[:, BRANCHES] > 0].tolist():
             require(branches == (len(self.variables[variable].levels) or 2), "the wrong number of branches")
 
+    @abilities.nodes
     def nodes(self) -> Table:
         tree = self.tree
         listed: list[Listed] = []
@@ -57,6 +59,7 @@ class C45(Model):
             listed, tree.sizes, tree.sizes - tree.counts.max(axis=1), tree.probabilities, self.classes
         )
 
+    @abilities.glance
     def glance(self) -> Table:
         leaves = int((self.tree.nodes[:, BRANCHES] == 0).sum())
         return Table.from_rows([{"n": self.tree.sizes[0], "leaves": leaves, "size": len(self.tree.nodes)}])

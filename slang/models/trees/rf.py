@@ -13,6 +13,7 @@ from slang.core.params import Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
+from slang.models import abilities
 from slang.models.learner import Learner, Model
 from slang.models.trees.arrays import require, require_array
 from slang.models.trees.forest_fit import bags, grow_forest
@@ -48,6 +49,7 @@ class Forest(Model):
         sums = variants[counts.index(max(counts))].trees.sums(x.values, counts)
         return [variant._prediction(totals, count) for variant, totals, count in zip(variants, sums, counts)]
 
+    @abilities.oob
     def oob(self, data: Data) -> Prediction:
         in_bag = bags(self.seeds, data)
         voters = np.full(len(data), float(len(self.trees)))
@@ -62,9 +64,11 @@ class Forest(Model):
         require_array(self.seeds, np.uint64, len(self.trees))
         require_array(self.decreases, np.float64, len(self.names))
 
+    @abilities.importance
     def importance(self) -> Table:
         return importance_table(self.names, self.decreases)
 
+    @abilities.glance
     def glance(self, data: Data) -> Table:
         held_out = self.oob(data)
         known = ~np.isnan(held_out.values.reshape(len(data), -1)[:, 0])

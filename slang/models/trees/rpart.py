@@ -14,6 +14,7 @@ from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.formula.layout import Variable
+from slang.models import abilities
 from slang.models.learner import Learner, Model
 from slang.models.trees.arrays import require
 from slang.models.trees.cart import BELOW, FIRST, LAST, LEFT, VARIABLE, Tree
@@ -50,6 +51,7 @@ class RecursivePartition(Model):
             levels = self.tree.levels[first:last] >> 1
             require((levels >= 0) & (levels < len(self.variables[variable].levels)), "an unknown level")
 
+    @abilities.nodes
     def nodes(self) -> Table:
         tree = self.tree
         listed, waiting = [], [(0, 1, 0, "root")]
@@ -77,6 +79,7 @@ class RecursivePartition(Model):
         levels = self.tree.levels[rule[FIRST] : rule[LAST]]
         return level_rule(variable, (levels[levels & 1 == side] >> 1).tolist())
 
+    @abilities.cptable
     def cptable(self, data: Data) -> Table:
         if data.steps_saw_y:
             note("`xerror` flatters a tree whose steps saw the target; trust the study's scores.")
@@ -94,10 +97,12 @@ class RecursivePartition(Model):
             }
         )
 
+    @abilities.importance
     def importance(self) -> Table:
         worth = np.bincount(self.tree.rules[:, VARIABLE], self.tree.worth, len(self.variables))
         return importance_table([variable.name for variable in self.variables], worth)
 
+    @abilities.glance
     def glance(self) -> Table:
         size = len(self.tree.nodes)
         return Table.from_rows([{"n": self.tree.tallies[0, 0], "leaves": (size + 1) // 2, "size": size}])

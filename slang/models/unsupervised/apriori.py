@@ -13,6 +13,7 @@ from slang.core.params import Number, Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Column, Table
 from slang.formula.frame import Data, Frame
+from slang.models import abilities
 from slang.models.learner import Learner, Model
 from slang.models.unsupervised.itemsets import Itemset, fewest_rows, frequent_items, frequent_sets
 from slang.tasks.prediction import Prediction
@@ -37,9 +38,11 @@ class Rules(Model):
     def predict(self, x: Frame) -> Prediction:
         raise SlangError("`apriori` finds rules, and makes no predictions.", "Ask for its `rules`.")
 
+    @abilities.glance
     def glance(self) -> Table:
         return Table.of({"n": [self.rows], "items": [len(self.items)], "rules": [len(self.outcomes)]})
 
+    @abilities.rules
     def rules(self) -> Table:
         conditions = [
             ", ".join([self.items[item] for item in row if item >= 0]) or "(always)"

@@ -13,6 +13,7 @@ from slang.core.params import Flag, Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
+from slang.models import abilities
 from slang.models.learner import Model
 from slang.models.unsupervised.points import Space, checked_points
 from slang.tasks.prediction import Prediction
@@ -49,17 +50,21 @@ class Axes(Model):
         projected = self.project(x).T
         return Prediction(projected[0], extra=dict(zip(self.names, projected)))
 
+    @abilities.glance
     def glance(self) -> Table:
         return Table.of({"n": [self.rows], "k": [len(self.sizes)], "share": [self.shares.sum()]})
 
+    @abilities.components
     def components(self) -> Table:
         order = np.arange(1, len(self.sizes) + 1)
         shares = {"share": self.shares, "cumulative": self.shares.cumsum()}
         return Table.of({"component": order, "value": self.sizes} | shares)
 
+    @abilities.loadings
     def loadings(self) -> Table:
         return Table.of({"variable": self.space.names} | dict(zip(self.names, self.rotation.T)))
 
+    @abilities.coordinates
     def coordinates(self, data: Data) -> Table:
         return Table.of({"row": np.arange(1, len(data) + 1)} | self.predict(data.x).extra)
 

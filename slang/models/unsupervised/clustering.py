@@ -12,6 +12,7 @@ from slang.core.parallel import parallel_map
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
+from slang.models import abilities
 from slang.models.learner import Model
 from slang.models.unsupervised.axes import fit_axes
 from slang.models.unsupervised.points import Space
@@ -32,6 +33,9 @@ class Picture:
     labels: Array
 
 
+PICTURE = abilities.Ability[Picture]("picture")
+
+
 @dataclass(frozen=True, eq=False)
 class Clustering(Model):
     """`means` has a row for each cluster, largest first. Labels count from 0, and users' numbers from 1."""
@@ -48,10 +52,12 @@ class Clustering(Model):
     def predict(self, x: Frame) -> Prediction:
         return Prediction(self.assign(self.space.points(x)) + 1.0)
 
+    @abilities.clusters
     def clusters(self, data: Data) -> Table:
         labels = self.training_labels(self.space.points(data.x))
         return Table.of({"row": np.arange(1, len(data) + 1), "cluster": labels + 1})
 
+    @abilities.centers
     def centers(self, data: Data) -> Table:
         points = self.space.points(data.x)
         columns: dict[str, Any] = {
@@ -78,6 +84,7 @@ class Clustering(Model):
         ]
         return ", ".join(traits) or "near the average"
 
+    @PICTURE
     def picture(self, data: Data) -> Picture:
         """Two columns are shown as they are, and more by their first two principal components."""
         points, names = self.space.points(data.x), self.space.names
@@ -90,6 +97,7 @@ class Clustering(Model):
         [axes] = fit_axes(self.space, points[rows], [2], centered=True)
         return Picture(tuple(axes.names), axes.project(data.x.take(rows)), labels)
 
+    @abilities.glance
     def glance(self, data: Data) -> Table:
         points = self.space.points(data.x)
         labels = self.training_labels(points)

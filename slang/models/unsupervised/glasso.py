@@ -14,6 +14,7 @@ from slang.core.params import Number
 from slang.core.tags import stored
 from slang.data.table import Array, Column, Table
 from slang.formula.frame import Data, Frame
+from slang.models import abilities
 from slang.models.learner import Learner, Model
 from slang.models.unsupervised.points import check_numeric, checked_points, training_points
 from slang.tasks.prediction import Prediction
@@ -32,9 +33,11 @@ class Graph(Model):
     def predict(self, x: Frame) -> Prediction:
         raise SlangError("`glasso` relates columns, and makes no predictions.", "Ask for its `edges`.")
 
+    @abilities.glance
     def glance(self) -> Table:
         return Table.of({"n": [self.rows], "rho": [self.rho], "edges": [len(self.edges())]})
 
+    @abilities.edges
     def edges(self) -> Table:
         first, second = np.nonzero(np.triu(self.partial_correlations, 1))
         strength = self.partial_correlations[first, second]

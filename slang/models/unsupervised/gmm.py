@@ -13,6 +13,7 @@ from slang.core.params import Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
+from slang.models import abilities
 from slang.models.inputs import within_reach
 from slang.models.learner import Learner
 from slang.models.unsupervised.clustering import Clustering, by_size
@@ -44,10 +45,12 @@ class Mixture(Clustering):
         chances = {f"prob_{number}": each for number, each in enumerate(members, 1)}
         return Prediction(members.argmax(axis=0) + 1.0, extra=chances)
 
+    @abilities.clusters
     def clusters(self, data: Data) -> Table:
         members = self.fitted.components.memberships(self.space.points(data.x))[0]
         return super().clusters(data).with_columns({"probability": members.max(axis=0)})
 
+    @abilities.glance
     def glance(self, data: Data) -> Table:
         fitted = self.fitted
         figures = {"covariance": [fitted.structure], "loglik": [fitted.loglik], "bic": [fitted.bic]}

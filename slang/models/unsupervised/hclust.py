@@ -13,6 +13,7 @@ from slang.core.params import Choice, Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data
+from slang.models import abilities
 from slang.models.learner import Learner
 from slang.models.unsupervised.clustering import Clustering, by_size, means_of
 from slang.models.unsupervised.points import check_distinct, checked_points, training_points
@@ -50,9 +51,11 @@ class Hierarchy(Clustering):
         if not (self.points.ndim == 2 and self.points.size and np.isfinite(self.points).all()):
             raise ValueError("the training rows are not a matrix of numbers")
 
+    @abilities.glance
     def glance(self, data: Data) -> Table:
         return Table.of({"n": [len(data)]}) if self.labels is None else super().glance(data)
 
+    @abilities.merges
     def merges(self) -> Table:
         """As in R, `left` and `right` hold an earlier step, or minus a row."""
         names, sizes = list(range(-1, -len(self.points) - 1, -1)), [1] * len(self.points)
@@ -65,6 +68,7 @@ class Hierarchy(Clustering):
         columns = dict(zip(("size", "left", "right"), np.array(merges).T))
         return Table.of({"step": np.arange(1, len(merges) + 1), "height": self.heights} | columns)
 
+    @abilities.distances
     def distances(self) -> Table:
         count = len(self.points)
         hint = "Take fewer rows first, with `head` or `filter`."

@@ -12,6 +12,7 @@ from slang.core.params import Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
+from slang.models import abilities
 from slang.models.learner import Learner, Model
 from slang.models.unsupervised.points import LARGEST_VALUE, Space, checked_points, training_points
 from slang.tasks.prediction import Prediction
@@ -49,9 +50,11 @@ class LocalOutliers(Model):
         if not (self.points.ndim == 2 and np.isfinite(self.points).all() and 0 < self.k < len(self.points)):
             raise ValueError("the training rows do not give `k` neighbours")
 
+    @abilities.glance
     def glance(self) -> Table:
         return Table.of({"n": [len(self.points)], "k": [self.k], "max_score": [self.scores.max()]})
 
+    @abilities.outliers
     def outliers(self) -> Table:
         order = np.argsort(-self.scores, kind="stable")
         return Table.of({"row": order + 1, "score": self.scores[order]})

@@ -10,6 +10,7 @@ from slang.core.errors import SlangError, counted
 from slang.core.params import Quoted, Value
 from slang.data.table import Column, Table
 from slang.data.verbs import Scope, Verb
+from slang.engine.results.result import Result
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.syntax.tree import Node
 
@@ -26,8 +27,8 @@ _MOST_GROUPS, _MOST_CHARTS, _MOST_SERIES, _TOP_WIDTH = 100, 40, 8, 34
 )
 def describe(scope: Scope, table: Any, by: Node | None) -> Shown:
     """Each column's type, missing values, and distribution."""
-    groups = []
-    if hasattr(table, "split_rows"):
+    groups: list[str] = []
+    if isinstance(table, Result):
         table, *groups = table.split_rows()
     elif isinstance(table, Shown) and table.tables:
         table = table.tables[0]

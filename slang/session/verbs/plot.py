@@ -13,10 +13,11 @@ from slang.data.table import Column, Table
 from slang.data.verbs import Scope, Verb
 from slang.engine.results.result import Result
 from slang.formula.terms import expand
+from slang.models import abilities
 from slang.render.document import charts_alone, headed, opening
 from slang.reports.blocks import Block, Grid, Shown, Text, Tree
 from slang.reports.heading import heading
-from slang.reports.report import REPORTS, Report, make_all, use
+from slang.reports.report import REPORTS, Report, make_all
 from slang.session.verbs._pictures import MOST_CATEGORIES, Named, chart_of
 from slang.syntax import tree
 from slang.syntax.deparse import title
@@ -145,8 +146,8 @@ def _of_report(shown: Shown) -> Shown:
 
 def _of_result(result: Result) -> Shown:
     for name in _natural_reports(result):
-        if result.study.kind in REPORTS[name].targets:
-            (shown,) = make_all([(use(name), result)])
+        if result.study.kind.among(REPORTS[name].targets):
+            (shown,) = make_all([(REPORTS[name].use(), result)])
             if pictures := _pictures(shown):
                 return Shown(shown.tables, pictures)
     if result.runner.failures:
@@ -160,14 +161,13 @@ AS_REPORT = Report(name="plot")(_of_result)
 def _natural_reports(result: Result) -> Iterator[str]:
     """One model shows what it learned, and several how they compare. The first with a picture is taken."""
     entries = result.entries
-    if result.study.kind == "none":
+    if not result.study.on:
         yield from (name for entry in entries for name in entry.candidate.learner.summary)
         return
-    if result.study.kind == "series":
-        yield "forecast"
+    yield from result.study.kind.plots
     if len(entries) == len(result.by_task()):
-        own = ("nodes", "path", "importance")
-        yield from (name for name in own if any(entry.candidate.has(name) for entry in entries))
+        own = (abilities.nodes, abilities.path, abilities.importance)
+        yield from (each.name for each in own if any(entry.candidate.has(each) for entry in entries))
     elif len({entry.candidate.name for entry in entries}) == 1:
         yield "curve"
     elif "test" in result.study.on and len(entries[0].resampling("test").splits) > 1:

@@ -7,6 +7,7 @@ from slang.core.params import MODEL_FILE, Text, Value
 from slang.data.verbs import Scope, Verb
 from slang.engine.results.fitted import FittedModels
 from slang.engine.results.result import Result
+from slang.tasks.kind import SCORED
 
 _EXAMPLE = """data("iris")
 fit <- Species ~ . | rpart; nb
@@ -39,7 +40,7 @@ def save(scope: Scope, model: Result, path: str) -> None:
     fitted = model.fitted()
     if len(fitted.models) < len(model.study.trials):
         raise RunAborted(f"Nothing was saved to `{path}`, as the model failed.")
-    if model.study.kind == "none":
+    if not model.study.kind.among(SCORED):
         predict_blank(fitted)  # Some only describe their rows, and say so here.
     save_models(fitted, scope.destination(path))
 

@@ -12,7 +12,7 @@ import numpy as np
 from slang.core.declaration import Declaration
 from slang.core.registry import Registry, registry
 from slang.data.table import Array
-from slang.tasks.prediction import Prediction, Target
+from slang.tasks.prediction import Prediction
 
 
 class Undefined(Exception):
@@ -77,7 +77,7 @@ class Metric(Declaration):
             then pairs the rows' losses: by McNemar's test if they are booleans, else by the t-test
     """
 
-    targets: tuple[Target, ...]
+    targets: tuple[str, ...]
     better: Literal["higher", "lower"]
     pooled: bool = False
     loss: Callable[[Scored], Array] | None = None

@@ -12,7 +12,6 @@ from slang.core.params import ColumnName
 from slang.core.registry import Registry, registry
 from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table
-from slang.tasks.prediction import Target
 
 GROUP = ColumnName("Rows that share this column's value stay on one side of each split.", None)
 
@@ -55,6 +54,11 @@ class Sample:
     def __len__(self) -> int:
         return len(self.index)
 
+    @property
+    def unit_count(self) -> int:
+        """The number of rows or groups that can be dealt out."""
+        return len(self) if self.units is None else len(np.unique(self.units))
+
     def column(self, name: str) -> Column:
         column = self.table[name].take(self.index)
         if missing := int(column.missing.sum()):
@@ -89,7 +93,7 @@ class Scheme(Declaration):
     """
 
     on: str = "test"
-    targets: tuple[Target, ...] = ("classes", "numbers")
+    targets: tuple[str, ...] = ("supervised",)
     kind = "scheme"
     registry = "scheme"
 

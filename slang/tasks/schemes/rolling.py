@@ -11,7 +11,7 @@ ORIGINS = 5
 
 
 @Scheme(
-    targets=("classes", "numbers", "series"),
+    targets=("scored",),
     params={
         "initial": Whole("Times in the first training set; if absent, enough for 5 origins.", None, low=1),
         "horizon": Whole(

@@ -14,9 +14,9 @@ from slang.data.rows import Rows
 from slang.data.table import Array, Table
 from slang.formula.encoder import Predictors, Response
 from slang.syntax import tree
-from slang.syntax.deparse import deparse
 from slang.tasks.schemes import SCHEMES
 from slang.tasks.series.clock import Clock, as_times
+from slang.tasks.series.task import timeline_of
 from slang.tasks.series.timeline import Timeline
 from slang.tasks.task import Task, Trial
 
@@ -24,12 +24,6 @@ CAUSES_NOTED = 5
 
 
 def check_formula(response: Response, predictors: Predictors, table: Table) -> None:
-    if response.classes:
-        target = deparse(response.expression)
-        raise SlangError(
-            f"A forecast needs numbers, and `{target}` holds classes.",
-            f"For 0 and 1, write `as.numeric({target})`.",
-        )
     names = [node.name for node in predictors.expressions if isinstance(node, tree.Name)]
     if len(predictors.expressions) != 1 or predictors.offsets or not names or names[0] not in table:
         raise SlangError(
@@ -40,17 +34,15 @@ def check_formula(response: Response, predictors: Predictors, table: Table) -> N
         note(f"Left out {counted(missing, 'row')} where the time `{names[0]}` is missing.")
 
 
-def series_trials(tasks: Sequence[Task], scheme: Use) -> tuple[list[Trial], dict[str, str]]:
+def series_trials(tasks: Sequence[Task], scheme: Use | None) -> tuple[list[Trial], dict[str, str]]:
     """The trials, and for each series that has none, the cause. It is an error if that is all of them."""
-    if scheme.declaration is None:
-        scheme = Use(SCHEMES["rolling"], SCHEMES["rolling"].defaults())
     trials, errors = [], {}
     for task in tasks:
         try:
             timed = _on_timeline(task)
             rows = Rows.all(timed.table)
-            with located(scheme.span):
-                trials.append(Trial(timed, timed.split(scheme, rows), rows))
+            with located(scheme.span if scheme else None):
+                trials.append(Trial(timed, timed.split(scheme or SCHEMES["rolling"].use(), rows), rows))
         except SlangError as error:
             errors[task.name] = error
     if not trials:
@@ -87,7 +79,7 @@ def _on_timeline(task: Task) -> Task:
 
 def gaps(trial: Trial) -> Array:
     """The ticks that have no value."""
-    ticks = trial.task.timeline.ticks(trial.final)
+    ticks = timeline_of(trial.task).ticks(trial.final)
     return np.setdiff1d(np.arange(ticks[-1]), ticks, assume_unique=True)
 
 
@@ -98,8 +90,8 @@ def _note_gaps(trials: Sequence[Trial]) -> None:
         if len(missing) and task.name:
             note(f"Gaps, which `series` counts, are {treated}, in", [task.name])
         elif len(missing):
-            times = map(str, task.timeline.clock.written(missing).tolist())
-            note(f"`{task.timeline.name}` has {counted(len(missing), 'gap')}, {treated}", times)
+            times = map(str, timeline_of(task).clock.written(missing).tolist())
+            note(f"`{timeline_of(task).name}` has {counted(len(missing), 'gap')}, {treated}", times)
 
 
 def _note_left_out(left_out: dict[str, str]) -> None:

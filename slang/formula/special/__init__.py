@@ -1,0 +1,56 @@
+"""Special terms, such as `s(x)` and `offset(x)`, which mean more to a model than a column."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from slang.core.declaration import Declaration
+from slang.core.registry import Registry, registry
+from slang.data.expressions.functions import Basis
+from slang.data.table import Column
+from slang.syntax import tree
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """What one use of a special term asks for.
+
+    Each of `expressions` becomes a variable of the frame, with the fields in `marks`. A learner finds these
+    variables, with the plain values in `options`, in `layout.specials`.
+    """
+
+    expressions: tuple[tree.Node, ...]
+    options: dict[str, Any] = field(default_factory=dict)
+    marks: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SpecialTerm(Declaration):
+    """A special term. It decorates `term(**params) -> Meaning`, and only learners that accept it get it.
+
+    place       "design" if its variables are columns of the model matrix like any term's, "offset" if they
+                are added to the offset, and "apart" if the learner makes its own use of them
+    check       `check(value)` raises SlangError if the value of one of its expressions does not suit it
+    check_call  `check_call(call)` raises SlangError if it is written in a way that it refuses
+    """
+
+    place: Literal["design", "offset", "apart"]
+    check: Callable[[Column | Basis], None] | None = None
+    check_call: Callable[[tree.Call], None] | None = None
+    kind = "term"
+    registry = "term"
+
+
+TERMS: Registry[SpecialTerm] = registry("term")
+
+
+def special_call(node: tree.Node) -> tuple[SpecialTerm, tree.Call] | None:
+    """Return the special term that a node is, if any. An operator's term gets the operands as arguments."""
+    if isinstance(node, tree.Chain):
+        arguments = tuple(tree.Argument(None, each, span=each.span) for each in node.operands)
+        node = tree.Call(node.operators[0], arguments, span=node.span)
+    if isinstance(node, tree.Call) and (term := TERMS.find(node.name)):
+        return term, node
+    return None

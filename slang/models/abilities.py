@@ -1,0 +1,68 @@
+"""Abilities are what a fitted model can give besides predictions. Reports ask for them.
+
+A model declares one by decorating the method of that name, as in `@abilities.coef`. The method takes no
+argument, or one named `data` for the training rows, which the model then need not keep.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from slang.data.table import Array, Table
+from slang.tasks.prediction import Prediction
+
+Given = TypeVar("Given")
+
+NAMES: set[str] = set()
+
+
+@dataclass(frozen=True)
+class Ability(Generic[Given]):
+    """The name of a method that models may have, and the type of what it returns."""
+
+    name: str
+
+    def __post_init__(self) -> None:
+        NAMES.add(self.name)
+
+    def __call__(self, method: Callable[..., Given]) -> Callable[..., Given]:
+        if method.__name__ != self.name:
+            raise TypeError(
+                f"The method that gives `{self.name}` must have that name, not `{method.__name__}`."
+            )
+        vars(method)["ability"] = self
+        return method
+
+    def of(self, model: Any) -> Callable[..., Given] | None:
+        """Return the method of a fitted model that gives this, if it has declared one."""
+        return getattr(model, self.name) if self in model.abilities else None
+
+
+# Each of these gives the table of the report of its name.
+anova = Ability[Table]("anova")
+centers = Ability[Table]("centers")
+clusters = Ability[Table]("clusters")
+coef = Ability[Table]("coef")
+components = Ability[Table]("components")
+coordinates = Ability[Table]("coordinates")
+cptable = Ability[Table]("cptable")
+discriminants = Ability[Table]("discriminants")
+distances = Ability[Table]("distances")
+edges = Ability[Table]("edges")
+glance = Ability[Table]("glance")
+importance = Ability[Table]("importance")
+loadings = Ability[Table]("loadings")
+means = Ability[Table]("means")
+merges = Ability[Table]("merges")
+nodes = Ability[Table]("nodes")
+outliers = Ability[Table]("outliers")
+path = Ability[Table]("path")
+residuals = Ability[Table]("residuals")
+rules = Ability[Table]("rules")
+
+# `intervals(x, kind, level)` gives the columns `low` and `high`.
+intervals = Ability[dict[str, Array]]("intervals")
+# `oob(data)` predicts each training row without the parts of the model that saw it; NaN if all did.
+oob = Ability[Prediction]("oob")

@@ -1,0 +1,32 @@
+from __future__ import annotations
+
+from slang.core.errors import SlangError
+from slang.formula.encoder import Response
+from slang.syntax.deparse import deparse
+from slang.tasks.kind import SCORED, Target, TaskKind
+from slang.tasks.kinds.classes import holds_classes
+from slang.tasks.kinds.numbers import numbers
+from slang.tasks.series.task import SeriesTask
+from slang.tasks.series.trials import check_formula, series_trials
+
+
+@TaskKind(
+    title="Forecast",
+    words="forecasts",
+    order=3,
+    traits=SCORED,
+    task=SeriesTask,
+    check=check_formula,
+    trials=series_trials,
+    metrics=("rmse", "mae", "mase"),
+    compared=numbers.compared,
+    plots=("forecast",),
+    estimator="regressor",
+)
+def series(target: Target) -> Response:
+    """Forecasting, which a forecasting model asks for. A prediction is a number for a later time."""
+    if holds_classes(target):
+        written = deparse(target.compiled[0].expression)
+        hint = f"For 0 and 1, write `as.numeric({written})`."
+        raise SlangError(f"A forecast needs numbers, and `{written}` holds classes.", hint)
+    return numbers.run(target)
