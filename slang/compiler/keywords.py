@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from slang.core.declaration import Declaration
-from slang.core.params import ColumnName, Param, Part, Value, Whole
+from slang.core.params import ColumnName, Component, Param, Value, Whole
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -34,7 +34,7 @@ BY = Keyword(
 METRICS_CALL = Keyword(
     name="metrics",
     doc="In the evaluation stage, chooses the scores. The first one ranks the models.",
-    params={"...": Part("The metrics.", kind="metric")},
+    params={"...": Component("The metrics.", kind="metric")},
     example='data("iris")\nSpecies ~ . | rpart; nb | metrics(logloss, accuracy)',
 )
 POSITIVE = Keyword(

@@ -14,7 +14,7 @@ from slang.compiler.scope import Scope
 from slang.core import limits
 from slang.core.declaration import REST, Declaration, Use
 from slang.core.errors import ErrorCollector, SlangError, listing, located
-from slang.core.params import ColumnName, Named, Param, Part, Quoted, Value
+from slang.core.params import ColumnName, Component, NamedVector, Param, Quoted, Value
 from slang.data.expressions.arguments import bind, plain_values
 from slang.models.candidate import Candidate, Composite
 from slang.models.step import STEPS
@@ -52,7 +52,7 @@ class Parts:
             column = self.scope.column_name(node, self.scope.current_table())
             self.aside[column] = None
             return column
-        if not isinstance(param, Part):
+        if not isinstance(param, Component):
             return self.scope.argument(name, param, node)
         if param.kind == "learner":
             return Variants(labelled(self._chain(node)))
@@ -169,7 +169,7 @@ class Parts:
         return list(itertools.product(*grids))
 
     def _variants(self, name: str, param: Param, node: tree.Node) -> Any:
-        if param.many or isinstance(param, ColumnName | Part | Value | Quoted | Named):
+        if param.many or isinstance(param, ColumnName | Component | Value | Quoted | NamedVector):
             return self.argument(name, param, node)
         return Variants(dict.fromkeys(plain_values(name, param, self.scope.plain(param, node))))
 

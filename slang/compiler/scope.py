@@ -11,7 +11,7 @@ from typing import Any
 from slang.compiler.files import Files
 from slang.core.errors import Deferred, SlangError, located, nearest, suggest
 from slang.core.notes import collecting, pass_on
-from slang.core.params import Choice, ColumnName, Named, Number, Param, Quoted, Value, spelled
+from slang.core.params import Choice, ColumnName, NamedVector, Number, Param, Quoted, Value, spelled
 from slang.data.bundled import BUNDLED, bundled_path
 from slang.data.expressions.arguments import plain_value
 from slang.data.expressions.evaluator import CONSTANTS, Evaluator
@@ -168,7 +168,7 @@ class Scope:
             return node
         if isinstance(param, Value):
             return self._rich(name, param, node)
-        if isinstance(param, Named):
+        if isinstance(param, NamedVector):
             return self._named(name, param, node)
         return plain_value(name, param, self.plain(param, node))
 

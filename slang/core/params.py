@@ -112,7 +112,7 @@ class Flag(Param):
 
 
 @dataclass(frozen=True)
-class Text(Param):
+class String(Param):
     wanted: ClassVar[str] = "text in quotes"
 
     def accepts(self, value: Any) -> bool:
@@ -120,7 +120,7 @@ class Text(Param):
 
 
 @dataclass(frozen=True)
-class OutputName(Text):
+class OutputName(String):
     """The name of a file to write. Its ending must fit the format, so that it replaces no file of another.
 
     `holds` says what the file is for, as in "a model".
@@ -165,14 +165,14 @@ class Choice(Param):
 
 
 @dataclass(frozen=True)
-class ColumnName(Text):
+class ColumnName(String):
     """A column's name, with or without quotes. A study's `.` leaves that column out."""
 
     wanted: ClassVar[str] = "a column"
 
 
 @dataclass(frozen=True)
-class Named(Param):
+class NamedVector(Param):
     """A vector whose entries carry names, `c(zip="factor")`; gives a dict."""
 
     wanted: ClassVar[str] = 'named entries, as in c(a="b")'
@@ -203,7 +203,7 @@ class Quoted(Param):
 
 
 @dataclass(frozen=True)
-class Part(Param):
+class Component(Param):
     """Another part of a study, written as it would be there."""
 
     _: KW_ONLY

@@ -9,7 +9,7 @@ from lark import Token
 from slang.compiler import keywords
 from slang.compiler.catalog import declarations, find_model, named
 from slang.core.declaration import REST, Declaration
-from slang.core.params import Choice, ColumnName, Flag, Number, Param, Part, Quoted, Value
+from slang.core.params import Choice, ColumnName, Component, Flag, Number, Param, Quoted, Value
 from slang.editor.cursor import Bracket, Cursor, cut, last_operand, name_of, value_of
 from slang.models.step import STEPS
 from slang.tasks.kind import KINDS, SCORED
@@ -101,7 +101,7 @@ def _argument_slot(call: OpenCall, around: Slot, subject: str) -> Slot:
     param, functions = call.params[call.current], _of_kind("function")
     in_expression = call.declaration.kind in ("function", "term")
     match param:
-        case Part(kind=kind):
+        case Component(kind=kind):
             calls = _of_kind("model", "step") if kind == "learner" else _of_kind(kind)
             return Slot(calls, labels=around.labels * (kind == "learner"), in_study=True)
         case Choice(words=words):

@@ -12,7 +12,7 @@ from slang.compiler.study import compile_study
 from slang.core.declaration import Use
 from slang.core.declaration import keywords as python_keywords
 from slang.core.errors import Deferred, ErrorCollector, SlangError, located
-from slang.core.params import Text as TextParam
+from slang.core.params import String
 from slang.data.expressions.arguments import bind, plain_value
 from slang.data.expressions.evaluator import Evaluator
 from slang.data.expressions.functions import FUNCTIONS
@@ -88,7 +88,7 @@ class Interpreter(Scope):
     def _pick(self, source: tree.Node, key: tree.Node) -> Any:
         value = self.value(source)
         with located(key.span):
-            name = plain_value("name", TextParam('Pick by name, as in `x[["name"]]`.'), self.vector(key))
+            name = plain_value("name", String('Pick by name, as in `x[["name"]]`.'), self.vector(key))
             if isinstance(value, Result):
                 return value.pick(name)
             if isinstance(value, Shown) and value.tables:

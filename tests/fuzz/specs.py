@@ -130,7 +130,7 @@ class Writer:
                 text for text in NUMBERS if text[0] == "c" or ":" in text or param.accepts(json_number(text))
             ]
             return self.pick(fitting)
-        if isinstance(param, params.Part):
+        if isinstance(param, params.Component):
             return self.call(param.kind.replace("learner", "model"), depth - 1) if depth > 0 else "knn"
         if isinstance(param, params.Value) and param.kind != "vector":
             return (

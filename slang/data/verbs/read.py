@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from slang.core.params import Choice, Flag, Named, Param, Text, Whole
+from slang.core.params import Choice, Flag, NamedVector, Param, String, Whole
 from slang.data.read import read_table
 from slang.data.table import Table
 from slang.data.verbs import Scope, Verb
@@ -12,16 +12,18 @@ from slang.data.verbs import Scope, Verb
 
 @Verb(
     params={
-        "path": Text("A file, relative to the spec, or a bundled data set."),
-        "sep": Text('What separates cells; " " is any run of spaces. Absent: found from the file.', None),
+        "path": String("A file, relative to the spec, or a bundled data set."),
+        "sep": String('What separates cells; " " is any run of spaces. Absent: found from the file.', None),
         "dec": Choice("The decimal mark. Absent: found from the numbers.", None, words=(".", ",")),
         "header": Flag("Whether the first row names the columns. Absent: found from its cells.", None),
-        "names": Text("A name for every column, in place of the header's.", None, many=True),
+        "names": String("A name for every column, in place of the header's.", None, many=True),
         "skip": Whole("How many lines come before the table. Absent: titles are found.", None, low=0),
         "na": Param('What stands for a missing value, besides an empty cell. Absent: "NA".', None, many=True),
-        "encoding": Text("The text encoding. Absent: UTF-8, UTF-16, GBK or Windows-1252.", None),
+        "encoding": String("The text encoding. Absent: UTF-8, UTF-16, GBK or Windows-1252.", None),
         "sheet": Param("A sheet's name or number, or a table's name in RData. Absent: the first.", None),
-        "types": Named('For each column named: "number", "factor", "logical", "date", "dmy" or "mdy".', None),
+        "types": NamedVector(
+            'For each column named: "number", "factor", "logical", "date", "dmy" or "mdy".', None
+        ),
     },
     example='read("mtcars", types=c(cyl="factor")) |> head',
 )

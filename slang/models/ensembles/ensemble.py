@@ -6,7 +6,7 @@ import numpy as np
 
 from slang.core.errors import SlangError, counted
 from slang.core.jobs import Failure, Ref
-from slang.core.params import Number, Part, Whole
+from slang.core.params import Component, Number, Whole
 from slang.core.tags import stored
 from slang.data.rows import Rows
 from slang.data.table import Array, Table
@@ -150,11 +150,13 @@ def _check(candidate: Candidate, task: Task, train: Rows) -> int:
 
 @Composite(
     params={
-        "...": Part("The members: the study's models by label, or other models.", kind="learner"),
+        "...": Component("The members: the study's models by label, or other models.", kind="learner"),
         "vote": Whole("How many members must agree on a class.", None, low=1),
         "trim": Number("The share of members dropped at each end before averaging.", None, low=0, high=0.5),
         "weights": Number("A weight for each member.", None, low=0, many=True),
-        "stack": Part("A model that learns from the members' out-of-fold predictions.", None, kind="learner"),
+        "stack": Component(
+            "A model that learns from the members' out-of-fold predictions.", None, kind="learner"
+        ),
     },
     members="...",
     predicted=_predicted,

@@ -9,7 +9,7 @@ from slang.core.declaration import Use
 from slang.core.errors import SlangError
 from slang.core.jobs import Failure, Ref, Tolerated, evaluate
 from slang.core.notes import note
-from slang.core.params import Number, Part, Whole
+from slang.core.params import Component, Number, Whole
 from slang.core.tags import stored
 from slang.data.rows import Rows
 from slang.data.table import Array
@@ -133,13 +133,13 @@ def _check(candidate: Candidate, task: Task, train: Rows) -> int:
 
 @Composite(
     params={
-        "model": Part("A model with variants.", kind="learner"),
-        "scheme": Part(
+        "model": Component("A model with variants.", kind="learner"),
+        "scheme": Component(
             "How to split the training rows; `cv(5)` if absent. It keeps the study's groups and time order.",
             None,
             kind="scheme",
         ),
-        "metric": Part("What to choose by; the study's first metric if absent.", None, kind="metric"),
+        "metric": Component("What to choose by; the study's first metric if absent.", None, kind="metric"),
         "se": Number("Take the simplest variant within so many standard errors of the best.", 0.0, low=0),
         "sample": Whole("Try only so many variants, drawn at random.", None, low=2),
     },

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from slang.core.errors import RunAborted, SlangError, listing
-from slang.core.params import MODEL_FILE, Text, Value
+from slang.core.params import MODEL_FILE, String, Value
 from slang.data.verbs import Scope, Verb
 from slang.engine.results.fitted import FittedModels
 from slang.engine.results.result import Result
@@ -45,7 +45,7 @@ def save(scope: Scope, model: Result, path: str) -> None:
     save_models(fitted, scope.destination(path))
 
 
-@Verb(params={"path": Text("A file that `save` wrote.")}, example=_EXAMPLE)
+@Verb(params={"path": String("A file that `save` wrote.")}, example=_EXAMPLE)
 def load(scope: Scope, path: str) -> FittedModels:
     """A saved model, for `predict`."""
     from slang.engine.store.slm import load_models

@@ -11,7 +11,7 @@ import numpy as np
 
 from slang.core import limits
 from slang.core.errors import SlangError, listing, suggest
-from slang.core.params import Flag, Param, Text, Value
+from slang.core.params import Flag, Param, String, Value
 from slang.data.expressions.functions import Context, Function, X
 from slang.data.expressions.operators import common_length, numbers
 from slang.data.levels import cleaned
@@ -168,7 +168,7 @@ def clean_text(context: Context, x: Column) -> Column:
     return _respelt(x, cleaned)
 
 
-@Function(params={"...": X, "sep": Text("What goes between the parts.", " ")})
+@Function(params={"...": X, "sep": String("What goes between the parts.", " ")})
 def paste(context: Context, rest: list[tuple[Any, Column]], sep: str) -> Column:
     """Joins values into text, row by row; NA where a part is NA."""
     length = common_length(*(column for _, column in rest))
