@@ -13,7 +13,7 @@ from slang.data.read import read_table
 from slang.data.table import Column
 from slang.formula.frame import Frame
 from slang.models.learner import LEARNERS
-from slang.models.trees.cart_fit import Fitting
+from slang.models.trees.cart_fit import CartFitter
 
 
 def table(name):
@@ -108,7 +108,7 @@ def test_cp_table(air):
     assert cptable["nsplit"].tolist() == list(range(15))
     assert cptable["cp"].values[[0, 3, 9, 14]] == pytest.approx([0.4807182, 0.02689305, 0.005931408, 0.002])
     assert cptable["rel_error"].values[[1, 14]] == pytest.approx([0.5192818, 0.2113306])
-    fitting = Fitting(air, model.control)
+    fitting = CartFitter(air, model.control)
     errors, spread = fitting.cross_validated(fitting.path(0.002), np.arange(len(air)) % 5)
     assert errors[[0, 3, 8, 14]] / fitting.root_loss == pytest.approx(
         [1.006971, 0.396685, 0.3421255, 0.367292]

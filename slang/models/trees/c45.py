@@ -12,9 +12,10 @@ from slang.formula.layout import Variable
 from slang.models import abilities
 from slang.models.learner import Learner, Model
 from slang.models.trees.arrays import require
-from slang.models.trees.quinlan import BRANCHES, ManyWayTree
-from slang.models.trees.quinlan_fit import Builder
-from slang.models.trees.tables import Listed, cut_rule, level_rule, nodes_table
+from slang.models.trees.layouts.quinlan import BRANCHES
+from slang.models.trees.quinlan import ManyWayTree
+from slang.models.trees.quinlan_fit import C45Builder
+from slang.models.trees.tables import NodeRow, cut_rule, level_rule, nodes_table
 from slang.tasks.prediction import Prediction
 
 
@@ -38,16 +39,16 @@ class C45(Model):
     @abilities.nodes
     def nodes(self) -> Table:
         tree = self.tree
-        listed: list[Listed] = []
+        listed: list[NodeRow] = []
         waiting = [(0, 0, "root")]
         while waiting:
             node, depth, text = waiting.pop()
             column, child, branches = tree.nodes[node].tolist()
             if not branches:
-                listed.append(Listed(node, len(listed) + 1, depth, text, None, None))
+                listed.append(NodeRow(node, len(listed) + 1, depth, text, None, None))
                 continue
             variable, cut = self.variables[column], tree.cuts[node]
-            listed.append(Listed(node, len(listed) + 1, depth, text, variable.name, cut))
+            listed.append(NodeRow(node, len(listed) + 1, depth, text, variable.name, cut))
             for branch in reversed(range(branches)):
                 rule = (
                     level_rule(variable, [branch])
@@ -87,7 +88,7 @@ class C45(Model):
 )
 def c45(data: Data, rng: np.random.Generator, confidence: float, minobj: int, unpruned: bool) -> C45:
     """Quinlan's C4.5 decision tree, as Weka's J48 grows it. A missing value follows every branch in part."""
-    builder = Builder(data, minobj, confidence)
+    builder = C45Builder(data, minobj, confidence)
     if not unpruned:
         builder.prune()
     return C45(builder.tree(), data.x.variables, data.classes)

@@ -16,16 +16,12 @@ from slang.models.trees.arrays import (
     require_spans,
     require_variables,
 )
-
-FIRST, LAST = 0, 1
-LEFT, FALLBACK = 2, 3
-VARIABLE, BELOW = 2, 3
-NOWHERE = 2
+from slang.models.trees.layouts.cart import BELOW, FALLBACK, FIRST, LAST, LEFT, NOWHERE, VARIABLE
 
 
 @stored("rpart.tree")
 @dataclass(frozen=True, eq=False)
-class Tree:
+class CartTree:
     """A side is 0 for left, 1 for right, or NOWHERE.
 
     nodes    for each, its rules FIRST:LAST (the split, then its surrogates), its LEFT child (0 for a leaf;

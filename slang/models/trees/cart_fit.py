@@ -13,10 +13,18 @@ from slang.core.tags import stored
 from slang.data.table import Array
 from slang.formula.frame import Data
 from slang.models.trees.arrays import by_variable, doubled
-from slang.models.trees.cart import FALLBACK, FIRST, LAST, LEFT, NOWHERE, VARIABLE, Tree, reach
+from slang.models.trees.cart import CartTree, reach
+from slang.models.trees.layouts.cart import (
+    FALLBACK,
+    FIRST,
+    LAST,
+    LEFT,
+    NOWHERE,
+    VARIABLE,
+    CartInputs,
+    GrowingCart,
+)
 
-# What a node's LEFT child is while it has none.
-UNTRIED, UNSPLITTABLE = 0, -1
 # Below so many cells a fold's tree is grown sooner than another thread could take it.
 PARALLEL_CELLS = 20_000
 
@@ -42,50 +50,16 @@ class Control:
     entropy: bool
 
 
-class Inputs(NamedTuple):
-    x: Array
-    y: Array
-    factors: Array
-    ordered: Array  # factors that are cut like numbers
-    levels: int  # of all factors together
-    minsplit: int
-    minbucket: int
-    maxdepth: int
-    maxsurrogate: int
-    entropy: bool
-    tried: int
-    gaps: bool  # whether the tree may meet missing values
-
-
-class Growth(NamedTuple):
-    """The arrays of a `Tree`, with room to grow. `used` counts the nodes, rules and levels so far.
-
-    `order` lists the rows by each variable, missing values last; a node owns one stretch of every list.
-    """
-
-    nodes: Array
-    facts: Array
-    tallies: Array
-    rules: Array
-    cuts: Array
-    worth: Array
-    levels: Array
-    used: Array
-    order: Array
-    sides: Array
-    spare: Array
-
-
 class Grower:
     """One tree, which grows as far as each `alpha` (the gain that a split must bring) asks."""
 
-    def __init__(self, inputs: Inputs, order: Array, width: int, most_levels: int) -> None:
-        from slang.models.trees.kernels.splits import Groups
+    def __init__(self, inputs: CartInputs, order: Array, width: int, most_levels: int) -> None:
+        from slang.models.trees.kernels.splits import LevelTallies
 
         self.inputs = inputs
-        self.groups = Groups.empty(most_levels, width)
+        self.groups = LevelTallies.empty(most_levels, width)
         nodes, rules = 256, 128 * (inputs.maxsurrogate + 2)
-        self.growth = Growth(
+        self.growth = GrowingCart(
             np.zeros((nodes, 4), np.int64),
             np.zeros(nodes, FACTS),
             np.zeros((nodes, width)),
@@ -109,7 +83,7 @@ class Grower:
             )
         return self.growth.facts[: self.growth.used[0]]
 
-    def pruned(self, alpha: float) -> Tree:
+    def pruned(self, alpha: float) -> CartTree:
         """What remains at `alpha` of the tree as last grown."""
         growth = self.growth
         facts = growth.facts[: growth.used[0]]
@@ -128,7 +102,7 @@ class Grower:
         tallies, losses = growth.tallies[: len(facts)][kept], facts["loss"][kept]
         cuts = growth.cuts[in_use]
         cuts = np.where(self.inputs.ordered[rules[:, VARIABLE]], np.floor(cuts) + 0.5, cuts)
-        return Tree(nodes, rules, cuts, growth.worth[in_use], levels, tallies, losses)
+        return CartTree(nodes, rules, cuts, growth.worth[in_use], levels, tallies, losses)
 
 
 def _compact(owners: Array) -> Array:
@@ -140,7 +114,7 @@ def _compact(owners: Array) -> Array:
     return covered + np.arange(len(covered))
 
 
-class Path(NamedTuple):
+class PruningPath(NamedTuple):
     """The pruned trees from smallest to largest. Each is the tree for its `alphas` entry."""
 
     alphas: Array
@@ -148,7 +122,7 @@ class Path(NamedTuple):
     losses: Array
 
 
-class Fitting:
+class CartFitter:
     """The trees of one training set."""
 
     def __init__(self, data: Data, control: Control) -> None:
@@ -166,7 +140,7 @@ class Fitting:
         self.most_levels = max(sizes, default=0)
         self.width = 1 + (len(data.classes) or 1)
         self.order = np.argsort(x if len(x) else data.y[None], axis=1).astype(np.uint32)
-        self.inputs = Inputs(
+        self.inputs = CartInputs(
             x,
             data.y.astype(float),
             np.array(sizes) > 0,
@@ -183,7 +157,7 @@ class Fitting:
         self.grower = Grower(self.inputs, self.order.copy(), self.width, self.most_levels)
         self.root_loss = float(self.grower.grow(np.inf)["loss"][0])
 
-    def path(self, cp: float) -> Path:
+    def path(self, cp: float) -> PruningPath:
         """Grows the tree for `cp`."""
         alpha = cp * self.root_loss
         facts = self.grower.grow(alpha)
@@ -193,9 +167,9 @@ class Fitting:
         gained = np.append(0.0, np.cumsum(losses[splits] - losses[left] - losses[left + 1]))
         alphas = np.append(facts["complexity"][splits], alpha)
         counts = np.flatnonzero(np.append(True, alphas[1:] < alphas[:-1] * (1 - 1e-12)))
-        return Path(alphas[counts], counts, np.maximum(self.root_loss - gained[counts], 0))
+        return PruningPath(alphas[counts], counts, np.maximum(self.root_loss - gained[counts], 0))
 
-    def cross_validated(self, path: Path, folds: Array) -> tuple[Array, Array]:
+    def cross_validated(self, path: PruningPath, folds: Array) -> tuple[Array, Array]:
         """The held-out loss of each tree of the path, and its standard error."""
         from slang.models.trees.kernels.cart_growth import add_errors
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 import numpy as np
 
 from slang.core import limits
@@ -11,59 +9,16 @@ from slang.core.errors import SlangError
 from slang.core.parallel import parallel_map
 from slang.data.table import Array
 from slang.formula.frame import Data
-from slang.models.trees.packed import MASK_LEVELS, PackedTrees
+from slang.models.trees.layouts.forest import BINS, ForestBuffers, ForestInputs, ForestSplitBuffers
+from slang.models.trees.layouts.packed import MASK_LEVELS
+from slang.models.trees.packed import PackedTrees
 from slang.models.trees.ranks import distinct_rows, rank_coded
 
-# A node tries at most so many cuts of a number, evenly spaced among the ranks that it spans.
-BINS = 256
 # The rows, over all its trees, that make a batch worth handing to a thread.
 BATCH_ROWS = 50_000
 
 
-class Sample(NamedTuple):
-    """The distinct training rows. Variables are in the order of their names."""
-
-    codes: Array  # a row for each distinct row, so that a small node's codes share their cache lines
-    targets: Array  # numbers, or classes by their first appearance
-    sets: Array  # each training row's distinct row
-    originals: Array  # the first row that each is a copy of; empty if there are no copies
-    columns: Array  # each variable's position in the frame
-    levels: Array  # each variable's number of levels; 0 if it is cut like a number
-    values: Array  # what the codes stand for, from each variable's entry in `offsets`
-    offsets: Array
-    classes: Array  # the position in the data of each class of `targets`; empty for numbers
-    mtry: int
-    nodesize: int
-
-
-class Room(NamedTuple):
-    """What one thread needs to grow trees."""
-
-    nodes: Array
-    numbers: Array  # `nodes` as doubles
-    levels: Array
-    draws: Array  # how often each training row is in the bag
-    weights: Array  # the same for each distinct row
-    sizes: Array  # what each distinct row counts towards `nodesize`
-    bag: Array  # twice `row << 32 | weight`: a node's rows move from one copy to the other as it splits
-    targets: Array  # of the rows in `bag`
-    waiting: Array
-
-
-class Search(NamedTuple):
-    """What one thread needs to find a node's split."""
-
-    amounts: Array
-    slots: Array
-    classes: Array  # each class's slot, and each slot's class
-    variables: Array  # those drawn for the node come first
-    keys: Array  # the node's codes of the variable on trial and of the best so far
-    bins: Array
-    filled: Array
-    sides: Array  # of the levels in the best subset so far
-
-
-def _sample(data: Data, mtry: int, nodesize: int) -> Sample:
+def _inputs(data: Data, mtry: int, nodesize: int) -> ForestInputs:
     """Neither the order of the columns nor the names of the classes reach the trees."""
     variables = data.x.variables
     columns = sorted(range(len(variables)), key=lambda column: variables[column].name)
@@ -78,7 +33,7 @@ def _sample(data: Data, mtry: int, nodesize: int) -> Sample:
     if max(*sizes, len(labels)) < len(data) / 2:
         examples, sets = distinct_rows([*codes, label_of_row], [*sizes, len(labels)])
         codes, targets = codes[:, examples], targets[examples]
-    return Sample(
+    return ForestInputs(
         _transposed(codes),
         targets.astype(float),
         sets.astype(np.uint32),
@@ -108,16 +63,16 @@ def _transposed(codes: Array) -> Array:
     return by_row
 
 
-def _room(sample: Sample, trees: int) -> Room:
-    rows = len(sample.targets)
+def _buffers(inputs: ForestInputs, trees: int) -> ForestBuffers:
+    rows = len(inputs.targets)
     nodes = np.empty((2 * rows * trees, 2), np.int64)
     # Only a split's lighter side lists its levels, and no row is on that side more than log2(n) times.
-    listed = rows * len(sample.sets).bit_length() * trees if sample.levels.max() > MASK_LEVELS else 0
-    return Room(
+    listed = rows * len(inputs.sets).bit_length() * trees if inputs.levels.max() > MASK_LEVELS else 0
+    return ForestBuffers(
         nodes,
         nodes.view(np.float64),
         np.empty(listed, np.int32),
-        np.empty(len(sample.sets), np.uint32),
+        np.empty(len(inputs.sets), np.uint32),
         np.empty(rows, np.uint32),
         np.empty(rows, np.uint32),
         np.empty((2, rows + 1), np.int64),
@@ -126,13 +81,13 @@ def _room(sample: Sample, trees: int) -> Room:
     )
 
 
-def _search(sample: Sample) -> Search:
-    rows, bins = len(sample.targets), max(BINS, sample.levels.max())
-    return Search(
+def _split_buffers(inputs: ForestInputs) -> ForestSplitBuffers:
+    rows, bins = len(inputs.targets), max(BINS, inputs.levels.max())
+    return ForestSplitBuffers(
         np.empty(rows, np.int64),
         np.empty(rows, np.uint32),
-        np.zeros((2, len(sample.classes) + 1), np.int64),
-        np.empty(len(sample.columns), np.int64),
+        np.zeros((2, len(inputs.classes) + 1), np.int64),
+        np.empty(len(inputs.columns), np.int64),
         np.empty((2, rows), np.uint32),
         np.zeros(bins, np.int64),
         np.zeros(BINS // 64, np.uint64),
@@ -153,25 +108,25 @@ def _check_size(trees: int, bytes_each: float) -> None:
 def grow_forest(data: Data, seeds: Array, mtry: int, nodesize: int) -> tuple[PackedTrees, Array]:
     """A tree for each seed, and each tree's decrease in impurity by variable."""
     from slang.models.trees.kernels.forest_growth import grow_trees
-    from slang.models.trees.kernels.splits import Groups
+    from slang.models.trees.kernels.splits import LevelTallies
 
-    sample = _sample(data, mtry, nodesize)
+    inputs = _inputs(data, mtry, nodesize)
     batch = min(max(BATCH_ROWS // len(data), 1), 100)
-    decreases = np.zeros((len(seeds), len(sample.columns)))
-    idle: list[tuple[Room, Search, Groups]] = []
+    decreases = np.zeros((len(seeds), len(inputs.columns)))
+    idle: list[tuple[ForestBuffers, ForestSplitBuffers, LevelTallies]] = []
 
     def grow(first: int) -> PackedTrees:
         try:
-            room, search, groups = idle.pop()
+            buffers, search, groups = idle.pop()
         except IndexError:
-            room, search = _room(sample, batch), _search(sample)
-            groups = Groups.empty(len(search.bins), 1 + (len(data.classes) or 1))
+            buffers, search = _buffers(inputs, batch), _split_buffers(inputs)
+            groups = LevelTallies.empty(len(search.bins), 1 + (len(data.classes) or 1))
         own = seeds[first : first + batch].copy()
         starts = np.zeros((len(own) + 1, 2), np.int64)
-        grow_trees(sample, room, search, groups, own, starts, decreases[first:])
-        nodes, levels = room.nodes[: starts[-1, 0]].copy(), room.levels[: starts[-1, 1]].copy()
+        grow_trees(inputs, buffers, search, groups, own, starts, decreases[first:])
+        nodes, levels = buffers.nodes[: starts[-1, 0]].copy(), buffers.levels[: starts[-1, 1]].copy()
         _check_size(len(seeds), nodes.nbytes / len(own))
-        idle.append((room, search, groups))
+        idle.append((buffers, search, groups))
         return PackedTrees(nodes, levels, starts, len(data.classes) or 1)
 
     parts = parallel_map(grow, range(0, len(seeds), batch))

@@ -18,16 +18,8 @@ from slang.models.trees.arrays import (
     require_spans,
     require_variables,
 )
+from slang.models.trees.layouts.packed import ABOVE, IN_LIST, IN_MASK, LEAF, LOW_HALF, MASK_LEVELS
 
-# A node is two 64-bit words. The LINK is `child << 32 | variable << 2 | kind`; what the TEST is depends on
-# the kind. A row that passes the test goes to `child + 1`, any other row (a missing value too) to `child`.
-TEST, LINK = 0, 1
-LEAF = 0  # adds the double in TEST to output number `child`
-ABOVE = 1  # is the value above the double in TEST?
-IN_MASK = 2  # has TEST the bit of the level?
-IN_LIST = 3  # TEST is `first << 32 | last`: is the level among the tree's `levels[first:last]`?
-LOW_HALF = 2**32 - 1
-MASK_LEVELS = 63
 # How many pairs of a row and a tree are worth a call to the kernel: some hundredths of a second.
 VISITS = 2**20
 
@@ -106,13 +98,13 @@ class PackedTrees:
         def add(begin: int) -> None:
             end, done = min(begin + stride, rows), 0
             running = np.zeros((end - begin, self.outputs))
-            room = np.empty((5, 3 * (end - begin)), np.uint32)
+            buffers = np.empty((5, 3 * (end - begin)), np.uint32)
             for count, total in totals.items():
                 while done < count:
                     checkpoint()
                     upto = min(done + VISITS // stride, count)
                     trees = starts[done : upto + 1]
-                    add_leaves(x, begin, nodes, numbers, levels, trees, bits[done:], room, running)
+                    add_leaves(x, begin, nodes, numbers, levels, trees, bits[done:], buffers, running)
                     done = upto
                 total[begin:end] = running
 

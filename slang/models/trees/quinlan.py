@@ -10,10 +10,7 @@ import numpy as np
 from slang.core.tags import stored
 from slang.data.table import Array
 from slang.models.trees.arrays import by_variable, frozen, require, require_array, require_variables
-
-VARIABLE, CHILD, BRANCHES = range(3)
-# Weights and gains closer than this are equal, as they are in Weka.
-SMALL = 1e-6
+from slang.models.trees.layouts.quinlan import BRANCHES
 
 
 @stored("c45.tree")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,53 +12,21 @@ from slang.core.parallel import checkpoint
 from slang.data.table import Array
 from slang.formula.frame import Data
 from slang.models.trees.arrays import by_variable, doubled
-from slang.models.trees.quinlan import BRANCHES, CHILD, SMALL, ManyWayTree
+from slang.models.trees.layouts.quinlan import (
+    BRANCHES,
+    CHILD,
+    GROW,
+    NO_ROOM_FOR_NODES,
+    RECOUNT,
+    SMALL,
+    TRY,
+    C45Inputs,
+    C45SplitBuffers,
+    Cases,
+    GrowingC45,
+)
+from slang.models.trees.quinlan import ManyWayTree
 from slang.models.trees.ranks import rank_coded
-
-# What `pour` does at the nodes that the cases reach.
-GROW, RECOUNT, TRY = range(3)
-# What a kernel gives in place of a result when it needs longer arrays.
-NO_ROOM_FOR_NODES, NO_ROOM_FOR_CASES = -1, -2
-
-
-class Inputs(NamedTuple):
-    x: Array
-    y: Array
-    codes: Array
-    values: Array  # what the codes stand for, from each variable's entry in `offsets`
-    offsets: Array
-    levels: Array  # 0 for a number
-    slack: Array
-    typical: Array  # whether a variable's gain counts towards the average that a split must reach
-    entropies: Array  # n log2 n of whole weights
-    minobj: int
-
-
-class Draft(NamedTuple):
-    """The arrays of a `ManyWayTree`, with room to grow."""
-
-    nodes: Array
-    cuts: Array
-    counts: Array
-    waiting: Array
-    used: Array
-
-
-class Cases(NamedTuple):
-    """A stack of weighted rows, of which each waiting node owns a stretch, and room to divide one."""
-
-    rows: Array
-    weights: Array
-    shares: Array
-    ends: Array
-
-
-class Search(NamedTuple):
-    keys: Array
-    buckets: Array
-    tallies: Array
-    sides: Array
-    found: Array
 
 
 def _slack(values: Array) -> float:
@@ -68,12 +36,12 @@ def _slack(values: Array) -> float:
     return SMALL if span >= 0.01 else SMALL * span
 
 
-def _task(data: Data, minobj: int) -> Inputs:
+def _inputs(data: Data, minobj: int) -> C45Inputs:
     codes, values = rank_coded(data.x, range(len(data.x.variables)))
     levels = np.array([len(variable.levels) for variable in data.x.variables], np.int64)
     typical = levels < 0.3 * len(data) - SMALL
     whole = np.arange(len(data) + 1)
-    return Inputs(
+    return C45Inputs(
         by_variable(data.x.values),
         data.y.astype(np.uint32),
         codes,
@@ -87,15 +55,15 @@ def _task(data: Data, minobj: int) -> Inputs:
     )
 
 
-class Builder:
+class C45Builder:
     """Grows the whole tree. The training rows stay at the bottom of the stack of cases."""
 
     def __init__(self, data: Data, minobj: int, confidence: float) -> None:
-        self.inputs = _task(data, minobj)
+        self.inputs = _inputs(data, minobj)
         self.confidence = confidence, NormalDist().inv_cdf(1 - confidence)
         rows, classes, branches = len(data), len(data.classes), self.inputs.levels.max(initial=2)
         nodes = rows + branches
-        self.draft = Draft(
+        self.draft = GrowingC45(
             np.zeros((nodes, 3), np.int64),
             np.zeros(nodes),
             np.zeros((nodes, classes)),
@@ -109,14 +77,14 @@ class Builder:
             np.zeros(branches, np.int64),
         )
         self.cases.rows[:rows], self.cases.weights[:rows] = np.arange(rows), 1
-        self.search = Search(
+        self.search = C45SplitBuffers(
             np.zeros((2, rows), np.int64),
             np.zeros(257, np.int64),
             np.zeros((branches, classes + 1)),
             np.zeros((3, classes)),
             np.zeros((len(self.inputs.levels), 3)),
         )
-        self._pour(0, 0, rows, rows, GROW)
+        self._send_down(0, 0, rows, rows, GROW)
         self._collapse()
 
     def _with_room(self, attempt: Callable[[], Any]) -> Any:
@@ -127,11 +95,11 @@ class Builder:
                 self.cases = doubled(self.cases, "rows", "weights")
         return result
 
-    def _pour(self, node: int, start: int, end: int, top: int, mode: int) -> float:
-        from slang.models.trees.kernels.quinlan_flow import pour
+    def _send_down(self, node: int, start: int, end: int, top: int, mode: int) -> float:
+        from slang.models.trees.kernels.quinlan_flow import send_down
 
         given = node, start, end, top, mode, *self.confidence
-        return self._with_room(lambda: pour(self.inputs, self.draft, self.cases, self.search, *given))
+        return self._with_room(lambda: send_down(self.inputs, self.draft, self.cases, self.search, *given))
 
     def _divide(self, node: int, start: int, end: int, top: int) -> list[int]:
         """Stacks each branch's cases from `top` on, and gives the bounds between them."""
@@ -174,12 +142,12 @@ class Builder:
             most = max(sizes)
             largest = child + max(b for b, size in enumerate(sizes) if size > most - SMALL)
             as_is = errors[child : child + branches].sum()
-            raised = self._pour(largest, start, end, top, TRY) if nodes[largest, BRANCHES] else as_leaf
+            raised = self._send_down(largest, start, end, top, TRY) if nodes[largest, BRANCHES] else as_leaf
             if as_leaf < min(as_is, raised) + 0.1 + SMALL:
                 nodes[node, BRANCHES] = 0
             elif raised < as_is + 0.1 + SMALL:
                 nodes[node], self.draft.cuts[node] = nodes[largest], self.draft.cuts[largest]
-                self._pour(node, start, end, top, RECOUNT)
+                self._send_down(node, start, end, top, RECOUNT)
                 waiting.append((node, start, end, top, False))
             else:
                 errors[node] = as_is

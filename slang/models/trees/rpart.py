@@ -17,9 +17,10 @@ from slang.formula.layout import Variable
 from slang.models import abilities
 from slang.models.learner import Learner, Model
 from slang.models.trees.arrays import require
-from slang.models.trees.cart import BELOW, FIRST, LAST, LEFT, VARIABLE, Tree
-from slang.models.trees.cart_fit import Control, Fitting, Path, exhaustive_levels
-from slang.models.trees.tables import Listed, cut_rule, importance_table, level_rule, nodes_table
+from slang.models.trees.cart import CartTree
+from slang.models.trees.cart_fit import CartFitter, Control, PruningPath, exhaustive_levels
+from slang.models.trees.layouts.cart import BELOW, FIRST, LAST, LEFT, VARIABLE
+from slang.models.trees.tables import NodeRow, cut_rule, importance_table, level_rule, nodes_table
 from slang.tasks.prediction import Prediction
 
 
@@ -28,7 +29,7 @@ from slang.tasks.prediction import Prediction
 class RecursivePartition(Model):
     """`seed` deals the folds of the inner cross-validation, which is run only when it is needed."""
 
-    tree: Tree
+    tree: CartTree
     variables: tuple[Variable, ...]
     classes: tuple[str, ...]
     control: Control
@@ -59,11 +60,11 @@ class RecursivePartition(Model):
             node, number, depth, text = waiting.pop()
             left, rule = int(tree.nodes[node, LEFT]), tree.nodes[node, FIRST]
             if not left:
-                listed.append(Listed(node, number, depth, text, None, None))
+                listed.append(NodeRow(node, number, depth, text, None, None))
                 continue
             variable = self.variables[tree.rules[rule, VARIABLE]]
             threshold = None if variable.levels else tree.cuts[rule]
-            listed.append(Listed(node, number, depth, text, variable.name, threshold))
+            listed.append(NodeRow(node, number, depth, text, variable.name, threshold))
             waiting += [
                 (left + side, 2 * number + side, depth + 1, self._rule(rule, side)) for side in (1, 0)
             ]
@@ -83,7 +84,7 @@ class RecursivePartition(Model):
     def cptable(self, data: Data) -> Table:
         if data.steps_saw_y:
             note("`xerror` flatters a tree whose steps saw the target; trust the study's scores.")
-        fitting = Fitting(data, self.control)
+        fitting = CartFitter(data, self.control)
         path = fitting.path(self.cp)
         scale = fitting.root_loss or math.nan
         errors, spread = _held_out(fitting, path, self.xval, self.seed)
@@ -108,7 +109,7 @@ class RecursivePartition(Model):
         return Table.from_rows([{"n": self.tree.tallies[0, 0], "leaves": (size + 1) // 2, "size": size}])
 
 
-def _held_out(fitting: Fitting, path: Path, xval: int, seed: int) -> tuple[Array, Array]:
+def _held_out(fitting: CartFitter, path: PruningPath, xval: int, seed: int) -> tuple[Array, Array]:
     return fitting.cross_validated(path, fitting.data.folds(max(xval, 1), np.random.default_rng(seed)))
 
 
@@ -189,7 +190,7 @@ def rpart(
     if many and len(data.classes) > 2:
         note(f"`rpart` tries only promising subsets of a factor with over {most} levels", many)
     control = Control(minsplit, minbucket, maxdepth, maxsurrogate, split == "information")
-    fitting = Fitting(data, control)
+    fitting = CartFitter(data, control)
     models = {}
     for each_cp in sorted(set(cp)):
         path = fitting.path(each_cp)

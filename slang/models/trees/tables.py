@@ -11,7 +11,7 @@ from slang.data.table import Array, Column, Table
 from slang.formula.layout import Variable
 
 
-class Listed(NamedTuple):
+class NodeRow(NamedTuple):
     """A node as the `nodes` table shows it. `position` is its place in the model's arrays."""
 
     position: int
@@ -23,7 +23,7 @@ class Listed(NamedTuple):
 
 
 def nodes_table(
-    listed: Sequence[Listed], sizes: Array, losses: Array, answers: Array, classes: tuple[str, ...]
+    listed: Sequence[NodeRow], sizes: Array, losses: Array, answers: Array, classes: tuple[str, ...]
 ) -> Table:
     """`answers` holds each node's mean, or its row of probabilities."""
     positions, numbers, depths, rules, variables, thresholds = zip(*listed)

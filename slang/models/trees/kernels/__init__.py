@@ -9,10 +9,10 @@ import numpy as np
 
 from slang.core.kernel import kernel
 
-entry = kernel(allocates=False)
+public_kernel = kernel(allocates=False)
 # Only other kernels may call these two kinds. The second is for the few lines inside a hot loop.
-routine = kernel(allocates=False, from_python=False)
-inner = kernel(allocates=False, from_python=False, forceinline=True)
+private_kernel = kernel(allocates=False, from_python=False)
+inline_kernel = kernel(allocates=False, from_python=False, forceinline=True)
 
 # Inside a kernel this gives a plain integer, which its annotation cannot say.
 as_int: Any = np.int64

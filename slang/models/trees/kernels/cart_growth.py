@@ -5,9 +5,7 @@ import math
 import numpy as np
 
 from slang.data.table import Array
-from slang.models.trees.cart import BELOW, FALLBACK, FIRST, LAST, LEFT, NOWHERE, VARIABLE
-from slang.models.trees.cart_fit import UNSPLITTABLE, UNTRIED, Growth, Inputs
-from slang.models.trees.kernels import as_int, entry, inner, routine
+from slang.models.trees.kernels import as_int, inline_kernel, private_kernel, public_kernel
 from slang.models.trees.kernels.cart_search import (
     add_row,
     best_cut,
@@ -17,14 +15,27 @@ from slang.models.trees.kernels.cart_search import (
     tally_levels,
 )
 from slang.models.trees.kernels.rules import side_of
-from slang.models.trees.kernels.splits import Groups, best_subset, purity
+from slang.models.trees.kernels.splits import LevelTallies, best_subset, purity
+from slang.models.trees.layouts.cart import (
+    BELOW,
+    FALLBACK,
+    FIRST,
+    LAST,
+    LEFT,
+    NOWHERE,
+    UNSPLITTABLE,
+    UNTRIED,
+    VARIABLE,
+    CartInputs,
+    GrowingCart,
+)
 
 # Gains closer than this share of the node's impurity are equal, so that rounding never picks a split.
 TIE = 1e-12
 NODES, RULES, LEVELS = range(3)
 
 
-@routine
+@private_kernel
 def _open(y: Array, rows: Array, tally: Array, facts: np.record) -> None:
     """Finds a node's answer and its loss as a leaf."""
     for row in rows:
@@ -40,7 +51,7 @@ def _open(y: Array, rows: Array, tally: Array, facts: np.record) -> None:
         facts["loss"] = tally[0] - tally[1 + int(facts["answer"])]
 
 
-@inner
+@inline_kernel
 def _count_known(values: Array, rows: Array) -> int:
     end = len(rows)
     while end and not math.isfinite(values[rows[end - 1]]):
@@ -48,8 +59,8 @@ def _count_known(values: Array, rows: Array) -> int:
     return end
 
 
-@routine
-def _find_split(inputs: Inputs, growth: Growth, groups: Groups, node: int) -> float:
+@private_kernel
+def _find_split(inputs: CartInputs, growth: GrowingCart, groups: LevelTallies, node: int) -> float:
     """Writes the best split as the next rule, and gives its gain; 0 if there is none."""
     facts, rule, width = growth.facts[node], growth.used[RULES], len(groups.total)
     tie = TIE * (facts.loss if width == 2 else facts.end - facts.start)
@@ -86,8 +97,8 @@ def _find_split(inputs: Inputs, growth: Growth, groups: Groups, node: int) -> fl
     return best
 
 
-@inner
-def _list_levels(values: Array, rows: Array, groups: Groups, count: int, listed: Array) -> None:
+@inline_kernel
+def _list_levels(values: Array, rows: Array, groups: LevelTallies, count: int, listed: Array) -> None:
     for k in range(len(groups.left)):
         groups.left[k] = 0.0
         for level in groups.present[:count]:
@@ -100,17 +111,17 @@ def _list_levels(values: Array, rows: Array, groups: Groups, count: int, listed:
             at += 1
 
 
-@inner
+@inline_kernel
 def _write_rule(
-    growth: Growth, rule: int, variable: int, cut: float, side: int, first: int, count: int, worth: float
+    growth: GrowingCart, rule: int, variable: int, cut: float, side: int, first: int, count: int, worth: float
 ) -> None:
     growth.rules[rule, VARIABLE], growth.rules[rule, BELOW] = variable, side
     growth.rules[rule, FIRST], growth.rules[rule, LAST] = first, first + count
     growth.cuts[rule], growth.worth[rule] = cut, worth
 
 
-@routine
-def _find_surrogates(inputs: Inputs, growth: Growth, node: int, lefts: int, rights: int) -> int:
+@private_kernel
+def _find_surrogates(inputs: CartInputs, growth: GrowingCart, node: int, lefts: int, rights: int) -> int:
     """Writes after the split's rule those that mimic it better than its larger side does, best first.
 
     Gives the end of the node's rules.
@@ -142,8 +153,8 @@ def _find_surrogates(inputs: Inputs, growth: Growth, node: int, lefts: int, righ
     return last
 
 
-@routine
-def _part(rows: Array, sides: Array, spare: Array, lefts: int) -> None:
+@private_kernel
+def _partition(rows: Array, sides: Array, spare: Array, lefts: int) -> None:
     """Puts the left rows first and the right ones next, each in their order; drops those with no side."""
     left = right = np.uint64(0)
     for i in range(len(rows)):
@@ -154,8 +165,8 @@ def _part(rows: Array, sides: Array, spare: Array, lefts: int) -> None:
         rows[lefts + i] = spare[i]
 
 
-@routine
-def _split(inputs: Inputs, growth: Growth, node: int) -> None:
+@private_kernel
+def _split(inputs: CartInputs, growth: GrowingCart, node: int) -> None:
     """Applies the split just found, and opens the children."""
     nodes, facts, used, sides = growth.nodes, growth.facts[node], growth.used, growth.sides
     split = used[RULES]
@@ -179,7 +190,7 @@ def _split(inputs: Inputs, growth: Growth, node: int) -> None:
             lefts += sides[row] == 0
             rights += sides[row] == 1
     for variable in range(len(inputs.x)):
-        _part(growth.order[variable][facts.start : facts.end], sides, growth.spare, lefts)
+        _partition(growth.order[variable][facts.start : facts.end], sides, growth.spare, lefts)
 
     left = used[NODES]
     nodes[node, LEFT], nodes[node, FALLBACK] = left, fallback
@@ -192,7 +203,7 @@ def _split(inputs: Inputs, growth: Growth, node: int) -> None:
         _open(inputs.y, growth.order[0][child.start : child.end], growth.tallies[left + side], child)
 
 
-@inner
+@inline_kernel
 def _close(facts: np.record, weaker: np.record, stronger: np.record) -> None:
     """Finds the gain per split of a node's branch, less those children that are pruned before it is."""
     loss, splits = weaker["branch_loss"] + stronger["branch_loss"], weaker["splits"] + stronger["splits"] + 1
@@ -203,8 +214,8 @@ def _close(facts: np.record, weaker: np.record, stronger: np.record) -> None:
     facts["branch_loss"], facts["splits"], facts["complexity"] = loss, splits, (facts["loss"] - loss) / splits
 
 
-@entry
-def grow(inputs: Inputs, growth: Growth, groups: Groups, alpha: float) -> bool:
+@public_kernel
+def grow(inputs: CartInputs, growth: GrowingCart, groups: LevelTallies, alpha: float) -> bool:
     """Walks the tree, left side first, splitting wherever a branch might gain more than `alpha` a split.
 
     Splits from an earlier call are reused. Afterwards the tree for `alpha` is the nodes whose parent's
@@ -254,7 +265,7 @@ def grow(inputs: Inputs, growth: Growth, groups: Groups, alpha: float) -> bool:
     return True
 
 
-@entry
+@public_kernel
 def add_errors(facts: Array, stages: Array, reached: Array, y: Array, classes: bool, changes: Array) -> None:
     """Adds what each stage of unpruning changes in held-out rows' errors, and in their squares.
 

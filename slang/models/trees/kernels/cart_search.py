@@ -4,12 +4,12 @@ Each function looks at one variable. `rows` lists the node's rows that have a va
 """
 
 from slang.data.table import Array
-from slang.models.trees.cart import NOWHERE
-from slang.models.trees.kernels import as_int, inner, routine
-from slang.models.trees.kernels.splits import Groups, midpoint, purity, split_purity
+from slang.models.trees.kernels import as_int, inline_kernel, private_kernel
+from slang.models.trees.kernels.splits import LevelTallies, midpoint, purity, split_purity
+from slang.models.trees.layouts.cart import NOWHERE
 
 
-@inner
+@inline_kernel
 def add_row(tally: Array, target: float, centre: float) -> None:
     """A tally of two entries sums numbers, less `centre` to keep their digits; a wider one counts classes."""
     tally[0] += 1.0
@@ -19,7 +19,7 @@ def add_row(tally: Array, target: float, centre: float) -> None:
         tally[1 + int(target)] += 1.0
 
 
-@inner
+@inline_kernel
 def lower_side(left: Array, total: Array) -> int:
     """The side for the rows of `left`: R puts the lower mean, or mean class position, first."""
     one = both = 0.0
@@ -29,9 +29,16 @@ def lower_side(left: Array, total: Array) -> int:
     return 0 if one * total[0] < both * left[0] else 1
 
 
-@routine
+@private_kernel
 def best_cut(
-    values: Array, rows: Array, y: Array, centre: float, groups: Groups, least: int, entropy: bool, tie: float
+    values: Array,
+    rows: Array,
+    y: Array,
+    centre: float,
+    groups: LevelTallies,
+    least: int,
+    entropy: bool,
+    tie: float,
 ) -> tuple[float, float, int]:
     """The gain, the cut and the side of the values below it."""
     left, total = groups.left, groups.total
@@ -48,8 +55,8 @@ def best_cut(
     return best - base, midpoint(values[rows[position]], values[rows[position + 1]]), side
 
 
-@routine
-def tally_levels(values: Array, rows: Array, y: Array, centre: float, groups: Groups) -> int:
+@private_kernel
+def tally_levels(values: Array, rows: Array, y: Array, centre: float, groups: LevelTallies) -> int:
     """Tallies the levels that have rows, and counts them."""
     count, last = 0, -1
     for row in rows:
@@ -63,7 +70,7 @@ def tally_levels(values: Array, rows: Array, y: Array, centre: float, groups: Gr
     return count
 
 
-@routine
+@private_kernel
 def surrogate_cut(values: Array, rows: Array, sides: Array) -> tuple[int, float, int]:
     """The cut that agrees with `sides` on most rows and has two of them on either hand.
 
@@ -85,7 +92,7 @@ def surrogate_cut(values: Array, rows: Array, sides: Array) -> tuple[int, float,
     return best, midpoint(values[rows[position]], values[rows[position + 1]]), side
 
 
-@routine
+@private_kernel
 def surrogate_levels(values: Array, rows: Array, sides: Array, levels: Array) -> tuple[int, int]:
     """Lists in `levels` the side that most of each level's rows take; on a tie, most of all rows.
 

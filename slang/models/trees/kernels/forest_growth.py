@@ -4,11 +4,11 @@ import numpy as np
 
 from slang.core.kernel import leading_zeros
 from slang.data.table import Array
-from slang.models.trees.forest_fit import Room, Sample, Search
-from slang.models.trees.kernels import as_int, entry, inner, routine
+from slang.models.trees.kernels import as_int, inline_kernel, private_kernel, public_kernel
 from slang.models.trees.kernels.forest_search import best_split, fix_amounts, slot_classes
-from slang.models.trees.kernels.splits import Groups, midpoint, purity, sort_present
-from slang.models.trees.packed import ABOVE, IN_LIST, IN_MASK, LEAF, LINK, LOW_HALF, MASK_LEVELS, TEST
+from slang.models.trees.kernels.splits import LevelTallies, midpoint, purity, sort_present
+from slang.models.trees.layouts.forest import ForestBuffers, ForestInputs, ForestSplitBuffers
+from slang.models.trees.layouts.packed import ABOVE, IN_LIST, IN_MASK, LEAF, LINK, LOW_HALF, MASK_LEVELS, TEST
 
 # By chance alone, a factor's best subset gains about 2 / pi of a row's impurity for each further level, and
 # twice that on a bootstrap sample. Uncharged, factors with many levels would win most small nodes.
@@ -16,7 +16,7 @@ TOLERANCE = 4 / np.pi
 NODE, COPY, START, END = range(4)
 
 
-@inner
+@inline_kernel
 def _random(seed: np.uint64, step: int, bound: int) -> int:
     """A number below `bound`, from that step of the SplitMix64 generator (Steele, Lea and Flood)."""
     mixed = seed + np.uint64(step) * np.uint64(0x9E3779B97F4A7C15)
@@ -25,7 +25,7 @@ def _random(seed: np.uint64, step: int, bound: int) -> int:
     return as_int((mixed >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32))
 
 
-@entry
+@public_kernel
 def draw_bag(seed: np.uint64, draws: Array, originals: Array) -> int:
     """Draw rows with replacement, and return a bound on the number drawn.
 
@@ -44,10 +44,10 @@ def draw_bag(seed: np.uint64, draws: Array, originals: Array) -> int:
     return max(drawn, len(draws))
 
 
-@inner
-def _fill_bag(sets: Array, targets: Array, classes: bool, room: Room) -> int:
+@inline_kernel
+def _fill_bag(sets: Array, targets: Array, classes: bool, buffers: ForestBuffers) -> int:
     """Lists the distinct rows that were drawn, and counts them."""
-    draws, weights, sizes = room.draws, room.weights, room.sizes
+    draws, weights, sizes = buffers.draws, buffers.weights, buffers.sizes
     for row in range(len(weights)):
         weights[row] = sizes[row] = 0
     for row in range(len(draws)):
@@ -56,12 +56,12 @@ def _fill_bag(sets: Array, targets: Array, classes: bool, room: Room) -> int:
         sizes[sets[row]] += np.uint32(draws[row] > 0) if classes else draws[row]
     count = 0
     for row in range(len(weights)):
-        room.bag[0, count], room.targets[0, count] = row << 32 | weights[row], targets[row]
+        buffers.bag[0, count], buffers.targets[0, count] = row << 32 | weights[row], targets[row]
         count += weights[row] > 0
     return count
 
 
-@inner
+@inline_kernel
 def _span(bag: Array, targets: Array) -> tuple[int, float, float]:
     """The rows' weight, and their least and greatest target."""
     weight, low, high = 0, targets[0], targets[0]
@@ -72,7 +72,7 @@ def _span(bag: Array, targets: Array) -> tuple[int, float, float]:
     return weight, low, high
 
 
-@inner
+@inline_kernel
 def _larger(bag: Array, sizes: Array, nodesize: int) -> bool:
     size = len(bag)
     for i in range(len(bag) if size <= nodesize else 0):
@@ -80,7 +80,7 @@ def _larger(bag: Array, sizes: Array, nodesize: int) -> bool:
     return size > nodesize
 
 
-@inner
+@inline_kernel
 def _squares(bag: Array, targets: Array, mean: float) -> float:
     total = 0.0
     for i in range(len(bag)):
@@ -88,7 +88,7 @@ def _squares(bag: Array, targets: Array, mean: float) -> float:
     return total
 
 
-@inner
+@inline_kernel
 def _mean(bag: Array, targets: Array, weight: int) -> float:
     total = 0.0
     for i in range(len(bag)):
@@ -96,7 +96,7 @@ def _mean(bag: Array, targets: Array, weight: int) -> float:
     return total / weight
 
 
-@inner
+@inline_kernel
 def _heaviest(total: Array, count: int, first: int) -> int:
     """Of slots that tie, the one nearest after `first`."""
     best = 1 + first
@@ -106,8 +106,10 @@ def _heaviest(total: Array, count: int, first: int) -> int:
     return best
 
 
-@inner
-def _part(bag: Array, targets: Array, passing: Array, cut: int, new_bag: Array, new_targets: Array) -> int:
+@inline_kernel
+def _partition(
+    bag: Array, targets: Array, passing: Array, cut: int, new_bag: Array, new_targets: Array
+) -> int:
     """Puts last the rows whose entry in `passing` is at least `cut`, and counts the others."""
     front = 0
     for i in range(len(bag)):
@@ -118,7 +120,7 @@ def _part(bag: Array, targets: Array, passing: Array, cut: int, new_bag: Array, 
     return front
 
 
-@inner
+@inline_kernel
 def _neighbours(keys: Array, cut: int) -> tuple[int, int]:
     """The nearest codes below `cut` and from it on, found by distances that wrap round."""
     above, below = np.uint32(LOW_HALF), np.uint32(0)
@@ -129,7 +131,7 @@ def _neighbours(keys: Array, cut: int) -> tuple[int, int]:
     return cut + as_int(below) - 2**32, cut + as_int(above)
 
 
-@routine
+@private_kernel
 def _list_levels(keys: Array, sides: Array, present: Array, order: Array, listed: Array) -> int:
     """Lists in order the levels that pass, and counts them. Clears their `sides`."""
     count = as_int(0)
@@ -143,7 +145,7 @@ def _list_levels(keys: Array, sides: Array, present: Array, order: Array, listed
     return count
 
 
-@inner
+@inline_kernel
 def _set_cuts(nodes: Array, numbers: Array, values: Array) -> None:
     """Turns pairs of positions in `values` into cuts. In a loop of their own, the slow fetches overlap."""
     for node in range(len(nodes)):
@@ -152,31 +154,37 @@ def _set_cuts(nodes: Array, numbers: Array, values: Array) -> None:
             numbers[node, TEST] = -midpoint(-high, -low)
 
 
-@entry
+@public_kernel
 def grow_trees(
-    sample: Sample, room: Room, search: Search, groups: Groups, seeds: Array, starts: Array, falls: Array
+    inputs: ForestInputs,
+    buffers: ForestBuffers,
+    search: ForestSplitBuffers,
+    groups: LevelTallies,
+    seeds: Array,
+    starts: Array,
+    decreases: Array,
 ) -> None:
-    """Writes the trees into `room`, their ends into `starts` and their falls in impurity into `falls`."""
-    total, variables, waiting = groups.total, search.variables, room.waiting
-    classes = len(sample.classes)
+    """Write the trees to `buffers`, their ends to `starts` and their impurity decreases to `decreases`."""
+    total, variables, waiting = groups.total, search.variables, buffers.waiting
+    classes = len(inputs.classes)
     for tree in range(len(seeds)):
-        seed, step = seeds[tree], len(room.draws)
-        bits = 64 - leading_zeros(draw_bag(seed, room.draws, sample.originals))
+        seed, step = seeds[tree], len(buffers.draws)
+        bits = 64 - leading_zeros(draw_bag(seed, buffers.draws, inputs.originals))
         for i in range(len(variables)):
             variables[i] = i
-        nodes, numbers = room.nodes[starts[tree, 0] :], room.numbers[starts[tree, 0] :]
+        nodes, numbers = buffers.nodes[starts[tree, 0] :], buffers.numbers[starts[tree, 0] :]
         made, listed, depth = 1, 0, 1
         waiting[0, NODE] = waiting[0, COPY] = waiting[0, START] = 0
-        waiting[0, END] = _fill_bag(sample.sets, sample.targets, classes > 0, room)
+        waiting[0, END] = _fill_bag(inputs.sets, inputs.targets, classes > 0, buffers)
         while depth:
-            depth, step = depth - 1, step + sample.mtry + 1
+            depth, step = depth - 1, step + inputs.mtry + 1
             node, copy = waiting[depth, NODE], waiting[depth, COPY]
             start, end = waiting[depth, START], waiting[depth, END]
-            bag, targets = room.bag[copy][start:end], room.targets[copy][start:end]
+            bag, targets = buffers.bag[copy][start:end], buffers.targets[copy][start:end]
             weight, least, most = _span(bag, targets)
             variable, gain, cut, kept = -1, 0.0, 0, 0
-            if least < most and _larger(bag, room.sizes, sample.nodesize):
-                for drawn in range(sample.mtry):
+            if least < most and _larger(bag, buffers.sizes, inputs.nodesize):
+                for drawn in range(inputs.mtry):
                     other = drawn + _random(seed, step + drawn, len(variables) - drawn)
                     variables[other], variables[drawn] = variables[drawn], variables[other]
                 count = slot_classes(bag, targets, search, total) if classes > 2 else 2
@@ -193,7 +201,7 @@ def grow_trees(
                         impurity = _squares(bag, targets, least + total[1] / weight / scale) * scale * scale
                 tolerance = TOLERANCE * impurity / weight
                 variable, gain, cut, kept = best_split(
-                    sample.codes, sample.levels, sample.mtry, bag, bits, width, tolerance, search, groups
+                    inputs.codes, inputs.levels, inputs.mtry, bag, bits, width, tolerance, search, groups
                 )
                 gain /= scale * scale
 
@@ -202,7 +210,7 @@ def grow_trees(
                 if least < most:
                     count = slot_classes(bag, targets, search, total)
                     label = search.classes[1, _heaviest(total, count, _random(seed, step - 1, count))]
-                nodes[node, LINK], numbers[node, TEST] = sample.classes[label] << 32 | LEAF, 1.0
+                nodes[node, LINK], numbers[node, TEST] = inputs.classes[label] << 32 | LEAF, 1.0
                 continue
             if variable < 0:
                 nodes[node, LINK] = LEAF
@@ -210,22 +218,24 @@ def grow_trees(
                 continue
 
             keys, kind, test = search.keys[kept][: len(bag)], IN_MASK, 0
-            if not sample.levels[variable]:
+            if not inputs.levels[variable]:
                 low, high = _neighbours(keys, cut)
-                kind, test = ABOVE, sample.offsets[variable] + low << 32 | sample.offsets[variable] + high
+                kind, test = ABOVE, inputs.offsets[variable] + low << 32 | inputs.offsets[variable] + high
             else:
                 cut = 1
                 for i in range(len(keys)):
                     search.slots[i] = search.sides[keys[i]]
                     test |= as_int(search.slots[i]) << (keys[i] & 63)
-                if sample.levels[variable] > MASK_LEVELS:
-                    free = room.levels[starts[tree, 1] + listed :]
+                if inputs.levels[variable] > MASK_LEVELS:
+                    free = buffers.levels[starts[tree, 1] + listed :]
                     count = _list_levels(keys, search.sides, groups.present, groups.keys, free)
                     kind, test, listed = IN_LIST, listed << 32 | listed + count, listed + count
                 keys = search.slots[: len(bag)]
-            nodes[node, TEST], nodes[node, LINK] = test, made << 32 | sample.columns[variable] << 2 | kind
-            falls[tree, sample.columns[variable]] += gain if gain > 0 else 0.0
-            front = _part(bag, targets, keys, cut, room.bag[1 - copy][start:], room.targets[1 - copy][start:])
+            nodes[node, TEST], nodes[node, LINK] = test, made << 32 | inputs.columns[variable] << 2 | kind
+            decreases[tree, inputs.columns[variable]] += gain if gain > 0 else 0.0
+            front = _partition(
+                bag, targets, keys, cut, buffers.bag[1 - copy][start:], buffers.targets[1 - copy][start:]
+            )
             for side in range(2):
                 waiting[depth, NODE], waiting[depth, COPY] = made + side, 1 - copy
                 waiting[depth, START], waiting[depth, END] = (
@@ -234,5 +244,5 @@ def grow_trees(
                 )
                 depth += 1
             made += 2
-        _set_cuts(nodes[:made], numbers, sample.values)
+        _set_cuts(nodes[:made], numbers, inputs.values)
         starts[tree + 1, 0], starts[tree + 1, 1] = starts[tree, 0] + made, starts[tree, 1] + listed

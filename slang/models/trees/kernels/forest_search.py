@@ -9,17 +9,17 @@ import numpy as np
 
 from slang.core.kernel import leading_zeros, trailing_zeros
 from slang.data.table import Array
-from slang.models.trees.forest_fit import BINS, Search
-from slang.models.trees.kernels import as_int, inner
-from slang.models.trees.kernels.splits import Groups, best_subset, purity, split_purity
-from slang.models.trees.packed import LOW_HALF
+from slang.models.trees.kernels import as_int, inline_kernel
+from slang.models.trees.kernels.splits import LevelTallies, best_subset, purity, split_purity
+from slang.models.trees.layouts.forest import BINS, ForestSplitBuffers
+from slang.models.trees.layouts.packed import LOW_HALF
 
 # With more than two classes in a node, all subsets of so many levels are tried.
 EXHAUSTIVE_LEVELS = 6
 
 
-@inner
-def slot_classes(bag: Array, targets: Array, search: Search, total: Array) -> int:
+@inline_kernel
+def slot_classes(bag: Array, targets: Array, search: ForestSplitBuffers, total: Array) -> int:
     """Gives the classes in a node the slots from 1 on, so that absent ones cost nothing, and counts them."""
     slot_of, class_in, count = search.classes[0], search.classes[1], 0
     for i in range(len(bag)):
@@ -34,7 +34,7 @@ def slot_classes(bag: Array, targets: Array, search: Search, total: Array) -> in
     return count
 
 
-@inner
+@inline_kernel
 def fix_amounts(bag: Array, targets: Array, least: float, scale: float, bits: int, amounts: Array) -> int:
     """Gives the weighted sum of the targets in fixed point."""
     total = 0
@@ -44,7 +44,7 @@ def fix_amounts(bag: Array, targets: Array, least: float, scale: float, bits: in
     return total >> bits
 
 
-@inner
+@inline_kernel
 def _gather(codes: Array, bag: Array, keys: Array) -> tuple[int, int]:
     """Fetches the rows' codes, and gives the least and the greatest. Two loops are faster than one."""
     for i in range(len(bag)):
@@ -56,13 +56,13 @@ def _gather(codes: Array, bag: Array, keys: Array) -> tuple[int, int]:
     return as_int(low), as_int(high)
 
 
-@inner
+@inline_kernel
 def _tally_classes(keys: Array, low: int, shift: int, amounts: Array, slots: Array, tallies: Array) -> None:
     for i in range(len(keys)):
         tallies[np.uint64(keys[i] - low >> shift), slots[i]] += amounts[i]
 
 
-@inner
+@inline_kernel
 def _fill_bins(keys: Array, low: int, shift: int, amounts: Array, bins: Array, filled: Array) -> None:
     """Marks in `filled` the bins that have rows, so that a small node need not look at the others."""
     if len(keys) > BINS:
@@ -80,8 +80,8 @@ def _fill_bins(keys: Array, low: int, shift: int, amounts: Array, bins: Array, f
             filled[at >> np.uint64(6)] |= np.uint64(1) << (at & np.uint64(63))
 
 
-@inner
-def _best_bin(bins: Array, filled: Array, bits: int, width: int, groups: Groups) -> tuple[float, int]:
+@inline_kernel
+def _best_bin(bins: Array, filled: Array, bits: int, width: int, groups: LevelTallies) -> tuple[float, int]:
     """The purity of the best cut, and the last bin below it. Empties the bins."""
     tallies, left, total = groups.tallies, groups.left, groups.total
     weight, amount, mask = total[0], total[1], (1 << bits) - 1
@@ -112,8 +112,10 @@ def _best_bin(bins: Array, filled: Array, bits: int, width: int, groups: Groups)
     return best if width > 2 else (best + amount * amount) / weight, as_int(best_at)
 
 
-@inner
-def _tally_levels(keys: Array, amounts: Array, bins: Array, bits: int, width: int, groups: Groups) -> int:
+@inline_kernel
+def _tally_levels(
+    keys: Array, amounts: Array, bins: Array, bits: int, width: int, groups: LevelTallies
+) -> int:
     """Completes the tallies of the levels that have rows, and counts them."""
     present, count = groups.present, np.uint64(0)
     for i in range(len(keys)):
@@ -129,8 +131,8 @@ def _tally_levels(keys: Array, amounts: Array, bins: Array, bits: int, width: in
     return as_int(count)
 
 
-@inner
-def _keep_subset(groups: Groups, count: int, sides: Array) -> None:
+@inline_kernel
+def _keep_subset(groups: LevelTallies, count: int, sides: Array) -> None:
     """The lighter side is the one that passes the test, so that a level without rows joins the heavier."""
     weight = 0.0
     for i in range(count):
@@ -139,7 +141,7 @@ def _keep_subset(groups: Groups, count: int, sides: Array) -> None:
         sides[groups.present[i]] = groups.chosen[groups.present[i]] ^ (2 * weight > groups.total[0])
 
 
-@inner
+@inline_kernel
 def best_split(
     codes: Array,
     levels: Array,
@@ -148,8 +150,8 @@ def best_split(
     bits: int,
     width: int,
     tolerance: float,
-    search: Search,
-    groups: Groups,
+    search: ForestSplitBuffers,
+    groups: LevelTallies,
 ) -> tuple[int, float, int, int]:
     """The variable (or -1), its gain, its first code above the cut, and the row of `keys` with its codes.
 

@@ -3,22 +3,25 @@
 import math
 
 from slang.data.table import Array
-from slang.models.trees.kernels import as_int, entry, inner
+from slang.models.trees.kernels import as_int, inline_kernel, public_kernel
 from slang.models.trees.kernels.quinlan_search import CUT, choose
-from slang.models.trees.quinlan import BRANCHES, CHILD, SMALL, VARIABLE
-from slang.models.trees.quinlan_fit import (
+from slang.models.trees.layouts.quinlan import (
+    BRANCHES,
+    CHILD,
     GROW,
     NO_ROOM_FOR_CASES,
     NO_ROOM_FOR_NODES,
+    SMALL,
     TRY,
+    VARIABLE,
+    C45Inputs,
+    C45SplitBuffers,
     Cases,
-    Draft,
-    Inputs,
-    Search,
+    GrowingC45,
 )
 
 
-@inner
+@inline_kernel
 def _branch(value: float, cut: float, slack: float, branches: int) -> int:
     """-1 for a missing value."""
     if math.isnan(cut):
@@ -26,7 +29,7 @@ def _branch(value: float, cut: float, slack: float, branches: int) -> int:
     return -1 if math.isnan(value) else as_int(value - cut >= slack)
 
 
-@inner
+@inline_kernel
 def _excess(total: float, errors: float, z: float) -> float:
     """How far the upper confidence limit of a number of errors lies above it."""
     if errors + 0.5 >= total:
@@ -38,7 +41,7 @@ def _excess(total: float, errors: float, z: float) -> float:
     )
 
 
-@entry
+@public_kernel
 def estimate(counts: Array, confidence: float, z: float) -> float:
     """A leaf's pessimistic errors. Below one error, they lie between the limits for none and for one."""
     total = most = 0.0
@@ -53,8 +56,10 @@ def estimate(counts: Array, confidence: float, z: float) -> float:
     return errors + flawless + errors * (_excess(total, 1.0, z) - flawless)
 
 
-@entry
-def divide(inputs: Inputs, draft: Draft, cases: Cases, node: int, start: int, end: int, top: int) -> int:
+@public_kernel
+def divide(
+    inputs: C45Inputs, draft: GrowingC45, cases: Cases, node: int, start: int, end: int, top: int
+) -> int:
     """Stacks each branch's part of the cases `start:end` from `top` on, and notes where each part ends."""
     rows, weights, shares, ends = cases
     variable, branches, cut = draft.nodes[node, VARIABLE], draft.nodes[node, BRANCHES], draft.cuts[node]
@@ -85,18 +90,18 @@ def divide(inputs: Inputs, draft: Draft, cases: Cases, node: int, start: int, en
     return top
 
 
-@inner
+@inline_kernel
 def _copy(cases: Cases, start: int, end: int, to: int) -> None:
     for i in range(end - start):
         cases.rows[to + i], cases.weights[to + i] = cases.rows[start + i], cases.weights[start + i]
 
 
-@entry
-def pour(
-    inputs: Inputs,
-    draft: Draft,
+@public_kernel
+def send_down(
+    inputs: C45Inputs,
+    draft: GrowingC45,
     cases: Cases,
-    search: Search,
+    search: C45SplitBuffers,
     root: int,
     start: int,
     end: int,
@@ -155,7 +160,7 @@ def pour(
     return errors
 
 
-@entry
+@public_kernel
 def blend(
     x: Array,
     nodes: Array,

@@ -5,14 +5,13 @@ import math
 import numpy as np
 
 from slang.data.table import Array
-from slang.models.trees.kernels import as_int, inner, routine
-from slang.models.trees.quinlan import SMALL
-from slang.models.trees.quinlan_fit import Inputs, Search
+from slang.models.trees.kernels import as_int, inline_kernel, private_kernel
+from slang.models.trees.layouts.quinlan import SMALL, C45Inputs, C45SplitBuffers
 
 GAIN, RATIO, CUT = range(3)
 
 
-@inner
+@inline_kernel
 def _bits(weight: float, entropies: Array) -> float:
     whole = np.uint32(weight)
     if whole == weight:
@@ -20,7 +19,7 @@ def _bits(weight: float, entropies: Array) -> float:
     return weight * math.log2(weight) if weight >= SMALL else 0.0
 
 
-@inner
+@inline_kernel
 def _sort(keys: Array, count: int, low: int, high: int, buckets: Array) -> int:
     """Sorts the first row of `keys` by their upper halves, and tells in which row they end up."""
     if count < 48:
@@ -47,9 +46,9 @@ def _sort(keys: Array, count: int, low: int, high: int, buckets: Array) -> int:
     return source
 
 
-@routine
+@private_kernel
 def _try_number(
-    inputs: Inputs, search: Search, variable: int, rows: Array, weights: Array, total: float
+    inputs: C45Inputs, search: C45SplitBuffers, variable: int, rows: Array, weights: Array, total: float
 ) -> bool:
     """The gain is charged for the number of cuts to choose from (Quinlan, 1996)."""
     values = inputs.values[inputs.offsets[variable] : inputs.offsets[variable + 1]]
@@ -106,7 +105,7 @@ def _try_number(
     return True
 
 
-@inner
+@inline_kernel
 def _record(
     found: Array, gain: float, parts: float, known: float, total: float, cut: float, entropies: Array
 ) -> None:
@@ -119,9 +118,9 @@ def _record(
     )
 
 
-@routine
+@private_kernel
 def _try_factor(
-    inputs: Inputs, search: Search, variable: int, rows: Array, weights: Array, total: float
+    inputs: C45Inputs, search: C45SplitBuffers, variable: int, rows: Array, weights: Array, total: float
 ) -> bool:
     tallies, classes, present, entropies = search.tallies, search.sides[0], search.keys[0], inputs.entropies
     count = 0
@@ -153,8 +152,8 @@ def _try_factor(
     return large >= 2
 
 
-@inner
-def choose(inputs: Inputs, search: Search, rows: Array, weights: Array, total: float) -> int:
+@inline_kernel
+def choose(inputs: C45Inputs, search: C45SplitBuffers, rows: Array, weights: Array, total: float) -> int:
     """The variable to split on, or -1. Its cut is in `search.found`."""
     found, gains, counted = search.found, 0.0, 0
     for variable in range(len(found)):

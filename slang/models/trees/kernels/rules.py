@@ -1,13 +1,13 @@
-"""Sends rows down an `rpart` tree. `slang.models.trees.cart.Tree` describes the arrays."""
+"""Sends rows down an `rpart` tree. `slang.models.trees.cart.CartTree` describes the arrays."""
 
 import math
 
 from slang.data.table import Array
-from slang.models.trees.cart import BELOW, FALLBACK, FIRST, LAST, LEFT, NOWHERE, VARIABLE
-from slang.models.trees.kernels import entry, inner
+from slang.models.trees.kernels import inline_kernel, public_kernel
+from slang.models.trees.layouts.cart import BELOW, FALLBACK, FIRST, LAST, LEFT, NOWHERE, VARIABLE
 
 
-@inner
+@inline_kernel
 def side_of(x: Array, row: int, first: int, last: int, rules: Array, cuts: Array, levels: Array) -> int:
     """The side, 0 or 1, given by the first of these rules that knows the row's value; else NOWHERE."""
     for rule in range(first, last):
@@ -28,7 +28,7 @@ def side_of(x: Array, row: int, first: int, last: int, rules: Array, cuts: Array
     return NOWHERE
 
 
-@entry
+@public_kernel
 def descend(x: Array, nodes: Array, rules: Array, cuts: Array, levels: Array, reached: Array) -> None:
     """Finds the node at which each row ends."""
     for row in range(len(reached)):

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from slang.data.table import Array
-from slang.models.trees.kernels import inner, routine
+from slang.models.trees.kernels import inline_kernel, private_kernel
 
 
-class Groups(NamedTuple):
+class LevelTallies(NamedTuple):
     """Room for one variable's search in one node."""
 
     tallies: Array  # one for each level or bin
@@ -25,17 +25,17 @@ class Groups(NamedTuple):
     axis: Array
 
     @staticmethod
-    def empty(size: int, width: int) -> "Groups":
+    def empty(size: int, width: int) -> "LevelTallies":
         present, chosen = np.zeros(size + 1, np.uint32), np.zeros(size, np.uint8)
-        return Groups(np.zeros((size, width)), present, np.zeros(size), chosen, *np.zeros((3, width)))
+        return LevelTallies(np.zeros((size, width)), present, np.zeros(size), chosen, *np.zeros((3, width)))
 
 
-@inner
+@inline_kernel
 def _plogp(weight: float) -> float:
     return weight * math.log(weight) if weight > 0 else 0.0
 
 
-@inner
+@inline_kernel
 def purity(tally: Array, width: int, entropy: bool) -> float:
     """Minus the rows' weighted impurity, but for a term that no split changes."""
     result = 0.0
@@ -44,7 +44,7 @@ def purity(tally: Array, width: int, entropy: bool) -> float:
     return result - _plogp(tally[0]) if entropy else result / tally[0]
 
 
-@inner
+@inline_kernel
 def split_purity(left: Array, total: Array, width: int, entropy: bool) -> float:
     """The purity of `left` plus that of the rest of `total`."""
     one = other = 0.0
@@ -58,14 +58,14 @@ def split_purity(left: Array, total: Array, width: int, entropy: bool) -> float:
     return one / left[0] + other / (total[0] - left[0])
 
 
-@inner
+@inline_kernel
 def midpoint(low: float, high: float) -> float:
     """A cut above `low` and not above `high`, even if they are neighbouring doubles."""
     middle = low / 2 + high / 2
     return middle if middle > low else high
 
 
-@routine
+@private_kernel
 def sort_present(present: Array, keys: Array, count: int) -> None:
     """Shell's sort of both arrays by key, and by level where keys tie."""
     gap = count // 8 + 1
@@ -80,8 +80,8 @@ def sort_present(present: Array, keys: Array, count: int) -> None:
         gap = gap // 3 + 1 if gap > 2 else gap - 1
 
 
-@routine
-def _project(groups: Groups, count: int, width: int) -> None:
+@private_kernel
+def _project(groups: LevelTallies, count: int, width: int) -> None:
     """Keys levels by the first principal component of their class shares (Coppersmith, Hong and Hosking)."""
     tallies, present, keys, _, total, pull, axis = groups
     commonest = 1
@@ -104,15 +104,22 @@ def _project(groups: Groups, count: int, width: int) -> None:
             axis[k] = pull[k] - pull[0] * total[k] / total[0]
 
 
-@inner
+@inline_kernel
 def _move(tallies: Array, level: int, sign: float, left: Array, width: int) -> None:
     for k in range(width):
         left[k] += sign * tallies[level, k]
 
 
-@routine
+@private_kernel
 def best_subset(
-    groups: Groups, count: int, width: int, least: float, entropy: bool, tie: float, tried: int, ordered: bool
+    groups: LevelTallies,
+    count: int,
+    width: int,
+    least: float,
+    entropy: bool,
+    tie: float,
+    tried: int,
+    ordered: bool,
 ) -> float:
     """Marks in `chosen` the best side with a weight of `least` on both; gives its purity, or -inf if none.
 

@@ -3,14 +3,14 @@
 import numpy as np
 
 from slang.data.table import Array
-from slang.models.trees.kernels import as_int, entry, inner, routine
-from slang.models.trees.packed import ABOVE, IN_LIST, IN_MASK, LEAF, LINK, LOW_HALF, MASK_LEVELS, TEST
+from slang.models.trees.kernels import as_int, inline_kernel, private_kernel, public_kernel
+from slang.models.trees.layouts.packed import ABOVE, IN_LIST, IN_MASK, LEAF, LINK, LOW_HALF, MASK_LEVELS, TEST
 
 # Fewer rows than this are not worth a loop of their own.
-CROWD = 8
+MIN_GROUP = 8
 
 
-@inner
+@inline_kernel
 def _listed(value: float, levels: Array, low: int, high: int) -> bool:
     while low < high:
         middle = (low + high) >> 1
@@ -23,23 +23,23 @@ def _listed(value: float, levels: Array, low: int, high: int) -> bool:
     return False
 
 
-@inner
+@inline_kernel
 def _in_mask(value: float, mask: int) -> int:
     return mask >> (as_int(value if abs(value) < MASK_LEVELS else MASK_LEVELS) & 63) & 1
 
 
-@routine
-def _part_crowds(x: Array, begin: int, words: Array, numbers: Array, count: int, room: Array) -> None:
-    """Parts the rows in `room[0]` node by node, between it and `room[1]`, for as long as they are many.
+@private_kernel
+def _partition_groups(x: Array, begin: int, words: Array, numbers: Array, count: int, buffers: Array) -> None:
+    """Parts the rows in `buffers[0]` node by node, between it and `buffers[1]`, for as long as they are many.
 
-    Leaves them in `room[2]`, and the nodes that they have reached in `room[3]`.
+    Leaves them in `buffers[2]`, and the nodes that they have reached in `buffers[3]`.
     """
-    rows_at, nodes_at, waiting = room[2], room[3], room[4]
+    rows_at, nodes_at, waiting = buffers[2], buffers[3], buffers[4]
     node = depth = copy = start = 0
     while count:
         test, link, number = words[2 * node + TEST], words[2 * node + LINK], numbers[2 * node + TEST]
-        rows, parted = room[copy][start : start + count], room[1 - copy][start : start + count]
-        if count < CROWD or link & 3 == LEAF or link & 3 == IN_LIST:
+        rows, parted = buffers[copy][start : start + count], buffers[1 - copy][start : start + count]
+        if count < MIN_GROUP or link & 3 == LEAF or link & 3 == IN_LIST:
             for i in range(count):
                 rows_at[np.uint64(start + i)], nodes_at[np.uint64(start + i)] = rows[i], node
             if not depth:
@@ -63,10 +63,12 @@ def _part_crowds(x: Array, begin: int, words: Array, numbers: Array, count: int,
         node, count = node + (front == 0), front or count
 
 
-@routine
-def _step(x: Array, begin: int, words: Array, numbers: Array, levels: Array, count: int, room: Array) -> int:
+@private_kernel
+def _step(
+    x: Array, begin: int, words: Array, numbers: Array, levels: Array, count: int, buffers: Array
+) -> int:
     """Moves each row one node on, and counts those that could. Those at a leaf end up behind them."""
-    rows_at, nodes_at, going = room[2], room[3], np.uint64(0)
+    rows_at, nodes_at, going = buffers[2], buffers[3], np.uint64(0)
     for i in range(count):
         row, node = rows_at[i], nodes_at[i]
         word = np.uint64(2) * node
@@ -83,7 +85,7 @@ def _step(x: Array, begin: int, words: Array, numbers: Array, levels: Array, cou
     return as_int(going)
 
 
-@entry
+@public_kernel
 def add_leaves(
     x: Array,
     begin: int,
@@ -92,7 +94,7 @@ def add_leaves(
     levels: Array,
     starts: Array,
     skipped: Array,
-    room: Array,
+    buffers: Array,
     totals: Array,
 ) -> None:
     """Adds to `totals` the leaves of the rows from `begin` on.
@@ -104,13 +106,13 @@ def add_leaves(
         count = as_int(0)
         for i in range(len(totals)):
             row = begin + i
-            room[0, count] = i
+            buffers[0, count] = i
             count += not len(skipped) or not skipped[tree, row >> 3] >> (row & 7) & 1
         own, own_numbers = words[2 * starts[tree, 0] :], numbers[2 * starts[tree, 0] :]
-        _part_crowds(x, begin, own, own_numbers, count, room)
+        _partition_groups(x, begin, own, own_numbers, count, buffers)
         going = count
         while going:
-            going = _step(x, begin, own, own_numbers, levels[starts[tree, 1] :], going, room)
+            going = _step(x, begin, own, own_numbers, levels[starts[tree, 1] :], going, buffers)
         for i in range(count):
-            word = np.uint64(2) * room[3, i]
-            totals[room[2, i], np.uint64(own[word + np.uint64(LINK)] >> 32)] += own_numbers[word]
+            word = np.uint64(2) * buffers[3, i]
+            totals[buffers[2, i], np.uint64(own[word + np.uint64(LINK)] >> 32)] += own_numbers[word]

@@ -1,0 +1,11 @@
+"""This module defines how a node of a packed tree is laid out in memory."""
+
+# A node is two 64-bit words. The LINK is `child << 32 | variable << 2 | kind`; what the TEST is depends on
+# the kind. A row that passes the test goes to `child + 1`, any other row (a missing value too) to `child`.
+TEST, LINK = 0, 1
+LEAF = 0  # adds the double in TEST to output number `child`
+ABOVE = 1  # is the value above the double in TEST?
+IN_MASK = 2  # has TEST the bit of the level?
+IN_LIST = 3  # TEST is `first << 32 | last`: is the level among the tree's `levels[first:last]`?
+LOW_HALF = 2**32 - 1
+MASK_LEVELS = 63

@@ -1,0 +1,54 @@
+"""This module defines the arrays and constants that the C4.5 kernels work on."""
+
+from typing import NamedTuple
+
+from slang.data.table import Array
+
+VARIABLE, CHILD, BRANCHES = range(3)
+# Weights and gains closer than this are equal, as they are in Weka.
+SMALL = 1e-6
+
+# What `pour` does at the nodes that the cases reach.
+GROW, RECOUNT, TRY = range(3)
+# What a kernel gives in place of a result when it needs longer arrays.
+NO_ROOM_FOR_NODES, NO_ROOM_FOR_CASES = -1, -2
+
+
+class C45Inputs(NamedTuple):
+    x: Array
+    y: Array
+    codes: Array
+    values: Array  # what the codes stand for, from each variable's entry in `offsets`
+    offsets: Array
+    levels: Array  # 0 for a number
+    slack: Array
+    typical: Array  # whether a variable's gain counts towards the average that a split must reach
+    entropies: Array  # n log2 n of whole weights
+    minobj: int
+
+
+class GrowingC45(NamedTuple):
+    """The arrays of a `ManyWayTree`, with room to grow."""
+
+    nodes: Array
+    cuts: Array
+    counts: Array
+    waiting: Array
+    used: Array
+
+
+class Cases(NamedTuple):
+    """A stack of weighted rows, of which each waiting node owns a stretch, and room to divide one."""
+
+    rows: Array
+    weights: Array
+    shares: Array
+    ends: Array
+
+
+class C45SplitBuffers(NamedTuple):
+    keys: Array
+    buckets: Array
+    tallies: Array
+    sides: Array
+    found: Array
