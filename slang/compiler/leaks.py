@@ -32,12 +32,20 @@ def check_apart(table: Traced, predictors: Predictors, response: Response) -> No
     """Refuse a predictor that was computed from the target, in the formula or by a verb."""
     own, target = set(response.types.columns), title(response.expression)
     sources = table.sources(own)
+    # A target that replaced a column of the file, as in `y = y / area`, is still that column.
+    decisive = sources & own or sources
     earlier = set(ancestry(table.origins, (table.current[name] for name in own if name in table.current)))
     for node in (*predictors.expressions, *predictors.offsets):
         read = [name for name in names_in(node) if name in table]
         made = [name for name in read if name in table.current and table.current[name] not in earlier]
+        if node == response.expression:
+            raise SlangError(
+                f"`{target}` is the target itself, so scores would leak.",
+                "Leave it out on the right.",
+                node.span,
+            )
         if (own and own <= set(read)) or (
-            made and sources and sources <= table.sources(made, with_keys=True)
+            made and decisive and decisive <= table.sources(made, with_keys=True)
         ):
             raise SlangError(
                 f"`{title(node)}` is made from the target itself, `{target}`, so scores would leak.",
@@ -69,16 +77,24 @@ def check_oob(candidates: Sequence[Candidate], alone: bool, together: str | None
             raise SlangError(message, "Score it with `cv(10)`.")
 
 
-def copy_numbers(table: Table, labels: Collection[str], folds: str | None) -> dict[str, Array]:
-    """Return a column that gives copies of a row one number, if there are more than chance explains."""
-    firsts = copies_beyond_chance(Table(table.columns).without(*labels, *([folds] if folds else [])))
-    if firsts is None:
+def copy_numbers(
+    table: Table, used: Collection[str], labels: Collection[str], split_by: str | None
+) -> dict[str, Array]:
+    """Return a column that gives copies of a row one number, if there are more than chance explains.
+
+    Rows are compared in the columns that the formula uses, and failing that in all but `labels`. `split_by`
+    names the column that decides the study's splits, if any does.
+    """
+    whole = [name for name in table.columns if name in used or name not in (*labels, split_by)]
+    choices = [[name for name in whole if name in used], whole] if len(used) < len(whole) else [whole]
+    found = (copies_beyond_chance(Table({name: table[name] for name in names})) for names in choices)
+    if (firsts := next((each for each in found if each is not None), None)) is None:
         return {}
     copies = counted(int(np.count_nonzero(firsts != np.arange(len(table)))), "row")
-    if folds is None:
+    if split_by is None:
         note(f"{copies} repeat others, more than chance explains, so copies stay on one side of each split.")
-    elif (table[folds].values != table[folds].values[firsts]).any():
-        note(f"{copies} repeat others, and `{folds}` parts these copies, which flatters the scores.")
+    elif (table[split_by].values != table[split_by].values[firsts]).any():
+        note(f"{copies} repeat others, and `{split_by}` parts these copies, which flatters the scores.")
     return {free_name("copy of row", table.columns): firsts + 1}
 
 

@@ -62,8 +62,8 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
 
     label = (labels or identifiers(table.select(parts.aside)))[:1]
     in_use = {*predictors.types.columns, *targets, *parts.aside, *label}
-    folds, is_split = _column(evaluation, "folds"), kind.among(SUPERVISED)
-    copies = leaks.copy_numbers(table, set(labels) - set(predictors.types.columns), folds) if is_split else {}
+    is_split, read = kind.among(SUPERVISED), {*predictors.types.columns, *filter(table.__contains__, targets)}
+    copies = leaks.copy_numbers(table, read, labels, _split_by(evaluation)) if is_split else {}
     used = table.select(name for name in table.columns if name in in_use)
     scheme = evaluation.schemes.get("test") or (
         None if evaluation.schemes or not kind.among(SCORED) else AUTOMATIC
@@ -78,7 +78,7 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
         seed=known(scope.state.seed),
         group=_column(evaluation, "group"),
         time=_column(evaluation, "time"),
-        folds=folds,
+        folds=_column(evaluation, "folds"),
         copies=next(iter(copies), None),
         weights=_shared_weights(candidates),
         metrics=metrics,
@@ -139,6 +139,11 @@ def _column(evaluation: Evaluation, parameter: str) -> str | None:
     return evaluation.schemes["test"].params.get(parameter) if "test" in evaluation.schemes else None
 
 
+def _split_by(evaluation: Evaluation) -> str | None:
+    """Return the column whose values decide which rows stay together, if the scheme names one."""
+    return next(filter(None, (_column(evaluation, each) for each in ("group", "time", "folds"))), None)
+
+
 def _shared_weights(candidates: Sequence[Candidate]) -> str | None:
     """The column of weights, if every model names the same one."""
     named = {leaf.params.get("weights") for each in candidates for leaf in each.leaves()}
@@ -174,10 +179,7 @@ def _check_kinds(
                 suited = listing(each.name for each in SCHEMES.all() if kind.among(each.targets))
                 raise SlangError(message, f"Use {suited}." if suited else None)
             if on == "oob":
-                together = next(
-                    filter(None, (_column(evaluation, each) for each in ("group", "time", "folds"))), None
-                )
-                leaks.check_oob(candidates, "test" not in evaluation.schemes, together)
+                leaks.check_oob(candidates, "test" not in evaluation.schemes, _split_by(evaluation))
 
 
 def _described(trials: Sequence[Trial], on: Sequence[str]) -> str:

@@ -15,6 +15,8 @@ FEWEST_SHARE, FEWEST_ROWS = 0.01, 3
 TIMES_CHANCE = 10
 # In a coarse column, such as a survey's answer, two rows agree at least this often.
 COARSE = 0.1
+# So few patterns of coarse answers are a table of counts, written out row by row.
+FEW_PATTERNS = 50
 _FIRST_COLUMNS = 8
 
 
@@ -39,7 +41,7 @@ def _coincide(columns: Sequence[Column], sizes: Array) -> bool:
     rows, repeated = len(sizes), sizes > 1
     own = [row_hashes([column], rows) * np.uint64(2 * at + 1) for at, column in enumerate(columns)]
     agree = np.array([(_equals(each) + 1).mean() / rows for each in own])
-    if agree.min() >= COARSE and sizes.mean() > 1 / COARSE:
+    if agree.min() >= COARSE and rows <= FEW_PATTERNS:
         return True
     whole, near_pairs, has_neighbour = sum(own, np.zeros(rows, np.uint64)), 0.0, np.zeros(rows, bool)
     for hashes, chance in zip(own, agree):
@@ -49,7 +51,8 @@ def _coincide(columns: Sequence[Column], sizes: Array) -> bool:
     from_neighbours = near_pairs / max(((1 - agree) / agree).sum(), 1)
     if_independent = rows * (rows - 1) / 2 * agree.prod()
     few = repeated.sum() <= TIMES_CHANCE * max(from_neighbours, if_independent) + 2
-    return bool(few or has_neighbour[repeated].mean() > 0.5)
+    # Chance also leaves many rows single, which copying a whole table does not.
+    return bool(few or (has_neighbour[repeated].mean() > 0.5 and repeated.mean() < 0.8))
 
 
 def _equals(hashes: Array) -> Array:

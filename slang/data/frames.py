@@ -8,6 +8,7 @@ import numpy as np
 
 from slang.core.errors import SlangError
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading, declared_factor
+from slang.data.expressions.traced import Traced
 from slang.data.numbers import are_exact
 from slang.data.table import Array, Column, Table
 from slang.data.types import typed
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 # In a frame this wide and no larger than this, making a Series of each column costs more than a second copy.
 _WIDE = 20
 _CELLS_AT_ONCE = 10_000_000
+# The entry of a DataFrame's `attrs` that tells a model which `mutate` its columns have been through.
+_HISTORY = "slang.history"
 
 
 def from_frame(frame: Any, like: Table | None = None) -> Table:
@@ -31,6 +34,9 @@ def from_frame(frame: Any, like: Table | None = None) -> Table:
         raise SlangError(f"A table must be a pandas, Polars or Arrow table, not {type(frame).__name__}.")
     table = typed(raw, reading)
     reading.tell()
+    for name, history in getattr(frame, "attrs", {}).get(_HISTORY, {}).items():
+        if name in table:
+            table = Traced.start(table).with_given(name, table[name], [name], history=history)
     return table
 
 
@@ -52,7 +58,10 @@ def to_pandas(table: Table) -> pd.DataFrame:
         counts = (np.abs(column.values) < 2**53).all() and not (column.values % 1).any()
         return column.values.astype(np.int64 if counts else float)
 
-    return pd.DataFrame({name: values(column) for name, column in table.columns.items()})
+    frame = pd.DataFrame({name: values(column) for name, column in table.columns.items()})
+    if isinstance(table, Traced) and (made := [name for name in table.columns if table.history(name)]):
+        frame.attrs[_HISTORY] = {name: list(table.history(name)) for name in made}
+    return frame
 
 
 def _zoned_times(column: Column) -> Any:

@@ -12,9 +12,28 @@ from slang.data.groups import row_hashes
 from slang.data.table import Column, Table
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|#")
-_SURE = {"id", "identifier", "uid", "rowid", "rownames"}
-# These also name measurements, such as a price index or the amount paid, so the values must count the rows.
-_LIKELY = re.compile(r".*id|index|idx|key|no|nr|num|number|serial|row|rownum|case|obs|record|unnamed|#")
+# The last word of a name. Words such as `paid`, `acid` and `thyroid` only happen to end like `userid`.
+_ID = re.compile(
+    r"(?!.*(?:paid|acid|lipid|valid|fluid|liquid|solid|humid|rapid|hybrid|covid|oid)$|.{1,2}id$).*id|u?uid|guid|identifier|rownames"
+)
+_NUMBERED = {"no", "nr", "num", "number", "key"}
+# These also name measurements, such as a price index, so their values must count the rows.
+_COUNTERS = {
+    *_NUMBERED,
+    "index",
+    "idx",
+    "serial",
+    "row",
+    "rownum",
+    "case",
+    "obs",
+    "record",
+    "unnamed",
+    "#",
+    "pid",
+}
+# A few slips do not make an identifier a measurement.
+DISTINCT_SHARE = 0.98
 
 
 def identifiers(table: Table, but: Collection[str] = ()) -> list[str]:
@@ -30,8 +49,10 @@ def _identifies(name: str, table: Table) -> bool:
     if column.kind == "factor" and 2 * len(column.levels) > len(column) and column.counts().max() == 1:
         return int(column.counts().sum()) > max(len(column) / 2, 1)
     words = [word.lower() for word in _WORD.findall(name)] or [""]
-    sure = not _SURE.isdisjoint((words[0], words[-1]))
-    if column.kind not in ("number", "factor") or not (sure or _LIKELY.fullmatch(words[-1])):
+    sure = words[0] == "id" or bool(_ID.fullmatch(words[-1])) or (len(words) > 1 and words[-1] in _NUMBERED)
+    # R names a first column of row numbers `X`.
+    likely = words[-1] in _COUNTERS or (name == "X" == next(iter(table.columns)) and len(table.columns) > 2)
+    if column.kind not in ("number", "factor") or not (sure or likely):
         return False
     return _never_repeats(column, table) and (sure or _counts_rows(column))
 
@@ -43,9 +64,11 @@ def _never_repeats(column: Column, table: Table) -> bool:
     if 2 * len(values) <= max(len(column), 2) or (values % 1).any():
         return False
     distinct = len(np.unique(values))
-    if distinct == len(values) or len(table.columns) < 3:
-        return distinct == len(values)
-    return distinct == len(np.unique(row_hashes(table.columns.values(), len(table))[known]))
+    if distinct >= DISTINCT_SHARE * len(values):
+        return True
+    return len(table.columns) > 2 and distinct == len(
+        np.unique(row_hashes(table.columns.values(), len(table))[known])
+    )
 
 
 def _counts_rows(column: Column) -> bool:

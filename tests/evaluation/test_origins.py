@@ -41,6 +41,10 @@ def r2(output):
         f"mtcars |> {MAKE}",
         f"mtcars |> {MAKE} |> select(hp, dense)",
         "mtcars |> mutate(hp = log(hp))",
+        "mtcars |> mutate(hp = log(hp, exp(1)))",
+        f"mtcars |> mutate(k = 1:32) |> {MAKE} |> summarise(hp = mean(hp), dense = max(dense), by=k)",
+        f"mtcars |> select(model) |> left_join(mtcars |> {MAKE}, by=model)",
+        '"half.csv"',
         "mtcars |> mutate(dense = wt / disp) |> select(hp, dense)",
         "mtcars |> mutate(hp = hp * 1) |> mutate(hp = log(hp))",
         '"made.csv"',
@@ -48,6 +52,7 @@ def r2(output):
     ],
 )
 def test_each_column_is_made_exactly_once(rows, tmp_path):
+    run_spec('mtcars |> mutate(dense = wt / disp) |> write("half.csv")', folder=tmp_path)
     run_spec(
         f'm <- mtcars |> {MAKE}\nwrite(m, "made.csv")\nwrite(select(m, hp, dense), "few.csv")',
         folder=tmp_path,
@@ -174,6 +179,9 @@ CHAINS = [
     ("mutate(high = y > 0) |> mutate(m = mean(x) + n(), by=high) |> select(m, y)", "y"),
     ("mutate(s = y + x, u = exp(y), v = exp(x)) |> mutate(w = t %% 2)", "s"),
     ("mutate(z = exp(d$y))", "y"),
+    ("mutate(ly = log(y + 10)) |> mutate(y = ifelse(x > 99, NA, y))", "y"),
+    ("mutate(ly = log(y + 10)) |> summarise(ly = mean(ly), my = mean(y), by=x)", "ly"),
+    ("left_join(count(filter(d, y > 0), g), by=g)", "y"),
     ("mutate(ly = log(y + 10)) |> distinct(x, y, ly)", "y"),
     ("left_join(summarise(d, m = mean(y), by=g), by=g)", "y"),
     (
@@ -204,7 +212,8 @@ def test_noise_scores_as_noise_after_any_verbs(chain, target, scheme):
         ("mutate(m = mean(y), by=g) |> mutate(ly = log(y + 10))", "ly ~ log(m + 10)"),
         ("mutate(z = y * 2)", "y ~ x + offset(z)"),
         ("left_join(summarise(d, m = mean(y), by=g), by=g)", "y ~ m"),
-        ("head(100)", "I(y - x) ~ I(y - x)"),
+        ("head(100)", "I(y - x) ~ I(2 * (y - x))"),
+        ("mutate(ly = log(y + 10)) |> mutate(y = y + x / 100)", "y ~ ly"),
     ],
 )
 def test_a_named_predictor_made_from_the_target_is_refused(chain, formula):
@@ -217,6 +226,9 @@ def test_a_named_predictor_made_from_the_target_is_refused(chain, formula):
     ("table", "formula"),
     [
         ("d |> mutate(gain = y - x)", "gain ~ x"),
+        ("d |> mutate(y = ifelse(x > 2, NA, y)) |> select(x, y)", "y ~ ."),
+        ("d |> summarise(low = min(y), high = max(y), by=g)", "low ~ high"),
+        ("d |> left_join(count(filter(d, !is.na(y)), g), by=g)", "y ~ n"),
         ("d |> mutate(y = 2 * x + 1)", "y ~ x"),
         ("d |> mutate(y = y - mean(y), by=g)", "y ~ g"),
         (
@@ -228,3 +240,22 @@ def test_a_named_predictor_made_from_the_target_is_refused(chain, formula):
 )
 def test_what_does_not_hold_a_row_s_own_target_is_allowed(table, formula):
     assert np.isfinite(r2(run(f"data({table})\n{formula} | rpart | cv(3); scores", d=noise())))
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "mutate(mtcars, hp = log(mtcars$hp))",
+        "select(mtcars, model, mpg) |> left_join(mutate(other, hp = log(hp)), by=model)",
+    ],
+)
+def test_a_column_is_made_again_however_it_came_into_the_table(table):
+    other = slang.run("mtcars |> arrange(hp) |> select(model, hp)").table()
+    fitted = slang.run(f"data({table})\nmpg ~ hp | lm", values={"other": other}).model()
+    assert fitted.predict({"hp": 110})[0] == pytest.approx(22.04, abs=0.01)
+
+
+def test_a_data_frame_from_slang_is_not_changed_twice():
+    result = slang.run("d <- mtcars |> mutate(hp = hp / 2)\ndata(d)\nmpg ~ hp | lm")
+    raw, model = slang.run("mtcars").table(), result.model()
+    np.testing.assert_allclose(model.predict(result.table("d")), model.predict(raw))

@@ -99,7 +99,21 @@ def test_survey_answers_that_coincide_are_no_copies(questions, answers, noise, s
 
 
 @pytest.mark.parametrize(
-    "name", ["id", "ID", "CustomerID", "customer_id", "Passenger Id", "id_no", "userid", "index"]
+    "name",
+    [
+        "id",
+        "ID",
+        "CustomerID",
+        "customer_id",
+        "Passenger Id",
+        "id_no",
+        "userid",
+        "CUSTID",
+        "uuid",
+        "account_number",
+        "index",
+        "X",
+    ],
 )
 def test_a_numeric_identifier_is_no_predictor(name):
     table = Table.of(
@@ -120,3 +134,21 @@ def test_measurements_and_group_numbers_are_no_identifiers():
         "ID": values / 7,
     }
     assert identifiers(Table.of(columns)) == []
+
+
+@pytest.mark.parametrize(("questions", "times"), [(20, 12), (5, 3)])
+def test_copies_of_coarse_rows_are_found(questions, times):
+    given = np.random.default_rng(1).integers(5, size=(questions + 1, 200))
+    table = Table.of({f"q{at}": np.tile(each, times) for at, each in enumerate(given)})
+    assert copies_beyond_chance(table) is not None
+
+
+def test_a_column_that_is_not_used_hides_no_copies():
+    table = repeated().with_columns({"batch": np.arange(450) % 7})
+    assert r2(run_spec("y ~ a + b | knn(k=1) | cv(5); scores", table)) < 0.05
+    assert "`batch` parts these copies" in notes_of(run_spec("y ~ a + b | lm | cv(5, group=batch)", table))
+
+
+def test_few_distinct_rows_get_as_many_folds():
+    table = Table.of({"x": np.tile(np.sqrt(np.arange(8)), 4), "y": np.tile(np.sin(np.arange(8)), 4)})
+    assert np.isfinite(r2(run_spec("y ~ x | lm", table)))

@@ -28,7 +28,8 @@ class Origin:
     constants   the values of the other names in the expression
     type        a column of its kind that holds its least and greatest value
     sources     the columns of the file whose values went into it
-    keys        the columns of the file that only grouped or matched rows for it
+    keys        the columns of the file that only grouped, matched or chose rows for it
+    history     the expressions that the column of this name has been through, as text
     is_new      whether the file had no column of this name
     call        the number of the first origin that the same call of a verb made
     facts       what it found out from the rows, such as a mean; `groups` has the groups that they belong to
@@ -42,6 +43,7 @@ class Origin:
     inputs: dict[str, int] = field(default_factory=dict)
     constants: dict[str, Column] = field(default_factory=dict)
     by: tuple[str, ...] = ()
+    history: tuple[str, ...] = ()
     is_new: bool = False
     call: int = 0
     facts: tuple[Any, ...] = ()
@@ -69,6 +71,13 @@ class Origin:
             groups = keys.take(firsts)
         self._evaluate(known, context)
         return replace(self, facts=tuple(context.facts), groups=groups)
+
+    def holds(self, column: Column) -> float:
+        """Return the share of a column's numbers that lie within the range that this one had."""
+        if not column.kind == self.type.kind == "number" or column.missing.all():
+            return np.nan
+        values = column.values[~column.missing]
+        return float(np.mean((values >= self.type.values[0]) & (values <= self.type.values[1])))
 
     def _by(self, known: Mapping[int, Column]) -> Table:
         return Table({name: known[self.inputs[name]] for name in self.by})

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-
-import numpy as np
 
 from slang.core.errors import SlangError, listing, nearest
 from slang.core.notes import note
@@ -34,7 +31,7 @@ class Recipe:
         outputs = {name: table.current[name] for name in names if name in table.current}
         origins = table.origins | dict(relearned or {})
         needed = set(ancestry(origins, outputs.values()))
-        if all(origins[number].expression is None for number in needed):
+        if not any(origins[number].history for number in needed):
             return Recipe()
         # The others only tell how far new rows have come, so what they learned stays out of a saved model.
         bare = {
@@ -93,49 +90,58 @@ class Recipe:
 
     def _held_by(self, rows: Table) -> tuple[dict[int, Column], dict[int, Column]]:
         """Return the origins that the rows' columns stand for, and those they may stand for if need be."""
-        theirs = _signatures(rows.origins) if isinstance(rows, Traced) else {}
-        done = {at: theirs[key] for key, at in _signatures(self.origins).items() if key in theirs}
-        changed = (
-            {each.name for each in rows.origins.values() if each.expression}
-            if isinstance(rows, Traced)
-            else set()
-        )
-        if isinstance(rows, Traced):
-            rows = rows.remade(rows.origins | self._with_our_facts(rows, done))
+        traced = Traced.start(rows)
+        rows = traced.remade(traced.origins | self._with_our_facts(traced))
         # The file had no such column, so rows that bring one have been through the call that made it.
-        brought = (
-            each
-            for each in self.origins.values()
-            if each.is_new and each.name in rows and each.name not in changed
-        )
-        reached = max((each.call for each in brought), default=-1)
-        versions = defaultdict(list)
-        for number, origin in self.origins.items():
-            versions[origin.name].append(number)
+        brought = (each for each in self.origins.values() if each.is_new and each.name in rows)
+        reached = max((each.call for each in brought if not traced.history(each.name)), default=-1)
         known, spare = {}, {}
         for name in dict.fromkeys(self.origins[number].name for number in self._needed):
-            if name not in rows:
-                continue
-            first, last = self.origins[versions[name][0]], versions[name][-1]
-            passed = [at for at in versions[name] if at in done or self.origins[at].call <= reached]
-            if first.is_new and name not in changed:
-                spare[last] = self._typed(rows, last)
-            elif passed or first.is_new:
-                number = passed[-1] if passed else last
-                known[number] = self._typed(rows, number)
-            elif first.expression is None:
-                known[versions[name][0]] = column = self._typed(rows, versions[name][0])
-                _note_if_made(column, first, self.origins[last])
+            if name in rows:
+                versions = [number for number, origin in self.origins.items() if origin.name == name]
+                if self.origins[versions[0]].is_new and not traced.history(name):
+                    spare[versions[-1]] = self._typed(rows, versions[-1])
+                elif (
+                    number := self._version(versions, rows[name], traced.history(name), reached)
+                ) is not None:
+                    known[number] = self._typed(rows, number)
         return known, spare
 
-    def _with_our_facts(self, rows: Traced, done: Mapping[int, int]) -> dict[int, Origin]:
-        """Rows that went through the same `mutate` learned from each other, and must use training's facts."""
-        return {
-            theirs: replace(
-                rows.origins[theirs], facts=self.origins[ours].facts, groups=self.origins[ours].groups
+    def _version(
+        self, versions: list[int], column: Column, history: tuple[str, ...], reached: int
+    ) -> int | None:
+        """Return which of the origins of one name a column stands for, given the `history` that it has."""
+        first, last = self.origins[versions[0]], self.origins[versions[-1]]
+        made = [number for number in versions if self.origins[number].expression is not None]
+        passed = [number for number in made if _has_been_through(history, self.origins[number])]
+        if first.is_new:
+            return (passed or versions)[-1]
+        passed = passed or [number for number in made if self.origins[number].call <= reached]
+        if passed and not (first.holds(column) > 0.5 and self.origins[passed[-1]].holds(column) == 0):
+            return passed[-1]
+        looks_made = last.holds(column) > 0.5 and first.holds(column) == 0
+        if looks_made and history:  # The same change, in other words.
+            return versions[-1]
+        if looks_made:
+            note(
+                "The model applies `mutate` itself, yet these columns look as if they had been through it",
+                [first.name],
+                warns=True,
             )
-            for ours, theirs in done.items()
-            if theirs in rows.seen and len(self.origins[ours].facts) == len(rows.origins[theirs].facts)
+        elif first.history and not history and first.holds(column) == 0:
+            note(
+                f"These rows seem not to have been through `{first.name} = {first.history[-1]}`.",
+                warns=True,
+            )
+        return versions[0] if first.expression is None else None
+
+    def _with_our_facts(self, rows: Traced) -> dict[int, Origin]:
+        """Rows that went through the same `mutate` learned from each other, and must use training's facts."""
+        ours = {(each.name, each.history): each for each in self.origins.values() if each.facts}
+        return {
+            number: replace(origin, facts=same.facts, groups=same.groups)
+            for number, origin in rows.origins.items()
+            if number in rows.seen and (same := ours.get((origin.name, origin.history)))
         }
 
     def _typed(self, rows: Table, number: int) -> Column:
@@ -145,28 +151,5 @@ class Recipe:
         ]
 
 
-def _signatures(origins: Mapping[int, Origin]) -> dict[tuple[object, ...], int]:
-    """Return the origins by what tells them apart between tables: `x = log(x)`, the first time it is made."""
-    times: Counter[tuple[object, ...]] = Counter()
-    found: dict[tuple[object, ...], int] = {}
-    for number, origin in origins.items():
-        if origin.expression is not None:
-            times[key := (origin.name, origin.expression, origin.by)] += 1
-            found[*key, times[key]] = number
-    return found
-
-
-def _note_if_made(column: Column, read: Origin, made: Origin) -> None:
-    if {column.kind, read.type.kind, made.type.kind} != {"number"} or made is read:
-        return
-    values = column.values[~column.missing]
-
-    def inside(origin: Origin) -> np.ndarray:
-        return (values >= origin.type.values[0]) & (values <= origin.type.values[1])
-
-    if len(values) and inside(made).all() and not inside(read).any():
-        note(
-            "The model applies `mutate` itself, yet these columns look as if they had been through it",
-            [read.name],
-            warns=True,
-        )
+def _has_been_through(history: tuple[str, ...], origin: Origin) -> bool:
+    return history.count(origin.history[-1]) >= origin.history.count(origin.history[-1])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -16,22 +16,17 @@ from slang.data.expressions.origins import Origin, ancestry, make_all, type_of
 from slang.data.groups import grouped
 from slang.data.table import Array, Column, Table
 from slang.syntax import tree
-from slang.syntax.deparse import title
+from slang.syntax.deparse import deparse, title
 
 Lookup = Callable[[tree.Node, Table], Column]
 
 
 @dataclass(frozen=True, eq=False)
 class Summed:
-    """What a table of summaries summed up.
-
-    `places` gives each row of `file` its row among the summaries, or -1. `sources` gives each summary the
-    columns of `file` that went into it.
-    """
+    """The rows that a table of summaries summed up. `places` gives each row of `file` its summary, or -1."""
 
     file: Table
     places: Array
-    sources: dict[str, set[str]]
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -42,6 +37,7 @@ class Traced(Table):
     current  the number of each column's origin; a column that is not here is still as the file had it
     given    the values, for these rows, of the origins that have no expression
     seen     for each origin that learned from rows, the table as it was then
+    chosen   the columns of the file by which `filter` chose these rows
     """
 
     file: Table = field(compare=False)
@@ -50,6 +46,7 @@ class Traced(Table):
     current: dict[str, int] = field(default_factory=dict)
     given: dict[int, Column] = field(default_factory=dict)
     seen: dict[int, Traced] = field(default_factory=dict)
+    chosen: frozenset[str] = field(default=frozenset(), compare=False)
     summed: Summed | None = field(default=None, compare=False)
 
     @staticmethod
@@ -83,6 +80,15 @@ class Traced(Table):
             found.update((*origin.sources, *(origin.keys if with_keys else ())) if origin else [name])
         return found
 
+    def history(self, name: str) -> tuple[str, ...]:
+        """Return the expressions that a column has been through under its name."""
+        return self.origins[self.current[name]].history if name in self.current else ()
+
+    def filtered(self, rows: Array, conditions: Iterable[tree.Node]) -> Traced:
+        """Return the rows that met these conditions. A test for missing values says nothing of the values."""
+        names = (name for node in conditions for name in _names_outside(node, "is.na") if name in self)
+        return replace(self.take(rows), chosen=self.chosen | self.sources(names, with_keys=True))
+
     def mutated(self, made: Sequence[tuple[str, tree.Node]], by: Sequence[str], resolve: Lookup) -> Traced:
         """Return the table with a column for each expression. `resolve` gives what is not a column."""
         table, call = self, len(self.origins)
@@ -100,52 +106,59 @@ class Traced(Table):
         resolve: Lookup,
         call: int,
     ) -> Traced:
-        read: dict[str, None] = {}
+        read: dict[str, str] = {}
         constants: dict[str, Column] = {}
 
         def recorded(leaf: tree.Node) -> Column:
-            if isinstance(leaf, tree.Name) and leaf.name in self:
-                read[leaf.name] = None
-                return self[leaf.name]
-            constants[title(leaf)] = resolve(leaf, self)
-            return constants[title(leaf)]
+            is_column = isinstance(leaf, tree.Name) and leaf.name in self
+            value = self[title(leaf)] if is_column else resolve(leaf, self)
+            # `d$x` is the column `x` if the table is still `d`.
+            same = (own for own, each in self.columns.items() if each is value)
+            if own := title(leaf) if is_column else next(same, None):
+                read[title(leaf)] = own
+            else:
+                constants[title(leaf)] = value
+            return value
 
         context = Context(len(self), groups[0] if groups else None)
         column = Evaluator(recorded, context).for_rows(node)
         column = column if len(column) == len(self) else column.take(np.zeros(len(self), np.intp))
         by = by if context.learns else ()
-        table = self._with_origins_for([*read, *by])
-        picked = [own for own, each in self.columns.items() if any(each is c for c in constants.values())]
-        sources = table.sources([*read, *picked])
+        read |= {each: each for each in by}
+        table, valued = self._with_origins_for(read.values()), set(_value_leaves(node))
+        sources = table.sources(own for leaf, own in read.items() if leaf in valued)
         origin = Origin(
             name,
             type_of(column),
             tuple(sorted(sources)),
-            tuple(sorted(table.sources([*read, *by], with_keys=True) - sources)),
+            tuple(sorted(table.sources(read.values(), with_keys=True) - sources)),
             node,
-            {each: table.current[each] for each in (*read, *by)},
+            {leaf: table.current[own] for leaf, own in read.items()},
             constants,
             tuple(by),
+            (*self.history(name), " by ".join([deparse(node), *by])),
             self._is_new(name),
             call,
             tuple(context.facts),
             Table(self.select(by).columns).take(groups[1]) if by and groups else None,
         )
-        if not table._works_row_by_row(origin):
-            return table.with_given(name, column, origin.sources, origin.keys)
+        if not _works_row_by_row(origin, {table.current[own]: self[own] for own in read.values()}, len(self)):
+            return table.with_given(name, column, {name, *sources}, origin.keys, origin.history)
         seen = table.seen | ({len(table.origins): table.select(())} if context.learns else {})
         return replace(table._with(origin, column), seen=seen)
 
-    def _works_row_by_row(self, origin: Origin) -> bool:
-        """Tell whether other rows could get the column too, which is not so for `1:32` or `other$x`."""
-        first = {number: self[name].take(slice(1)) for name, number in origin.inputs.items()}
-        with suppress(SlangError):
-            return len(origin.make(first, min(len(self), 1))) <= 1
-        return False
-
-    def with_given(self, name: str, column: Column, sources: Iterable[str], keys: Iterable[str]) -> Traced:
+    def with_given(
+        self,
+        name: str,
+        column: Column,
+        sources: Iterable[str],
+        keys: Iterable[str] = (),
+        history: Sequence[str] = (),
+    ) -> Traced:
         """Return the table with a column that cannot be made again, so that new rows must bring it."""
-        origin = Origin(name, type_of(column), tuple(sorted({name, *sources})), tuple(sorted(keys)))
+        origin = Origin(
+            name, type_of(column), tuple(sorted(sources)), tuple(sorted(keys)), history=tuple(history)
+        )
         return replace(self._with(origin, column), given=self.given | {len(self.origins): column})
 
     def renamed(self, new_names: Mapping[str, str]) -> Traced:
@@ -157,7 +170,12 @@ class Traced(Table):
             same = Origin(
                 new, origin.type, origin.sources, origin.keys, tree.Name(old), {old: before.current[old]}
             )
-            table = table._with(replace(same, is_new=self._is_new(new), call=len(before.origins)), self[old])
+            table = table._with(
+                replace(
+                    same, history=(f"{old} renamed",), is_new=self._is_new(new), call=len(before.origins)
+                ),
+                self[old],
+            )
         return table.select(new_names.values())
 
     def _is_new(self, name: str) -> bool:
@@ -177,7 +195,7 @@ class Traced(Table):
         table = self
         for name in names:
             if name not in table.current:
-                table = table.with_given(name, table[name], (), ())
+                table = table.with_given(name, table[name], [name])
         return table
 
     def for_folds(self, names: Iterable[str]) -> Table:
@@ -215,40 +233,29 @@ class Traced(Table):
         known = make_all(origins, stale.values(), self.given, len(self))
         return Table(self.columns | {name: known[number] for name, number in stale.items()}, self.name)
 
-    def summing_up(self, summaries: Table, groups: Array, read: Mapping[str, Iterable[str]]) -> Traced:
-        """Return `summaries` with a record of these rows' `groups`, and of the columns that each one read."""
-        places = np.full(len(self.file) + 1, -1)
-        places[self.row_numbers] = groups
-        sources = {name: self._summed_sources(names) for name, names in read.items()}
-        if self.summed:
-            return replace(
-                Traced.start(summaries), summed=Summed(self.summed.file, places[self.summed.places], sources)
-            )
-        return replace(Traced.start(summaries), summed=Summed(self.file, places[:-1], sources))
 
-    def _summed_sources(self, names: Iterable[str]) -> set[str]:
-        sources = self.sources(names, with_keys=True)
-        return (
-            {each for name in sources for each in self.summed.sources.get(name, ())}
-            if self.summed
-            else sources
-        )
+def _works_row_by_row(origin: Origin, inputs: Mapping[int, Column], rows: int) -> bool:
+    """Tell whether other rows could get the column too, which is not so for `1:32` or `other$x`."""
+    with suppress(SlangError):
+        return len(origin.make({at: each.take(slice(1)) for at, each in inputs.items()}, min(rows, 1))) <= 1
+    return False
 
-    def own_sources(self, other: Traced, matches: Array) -> dict[str, set[str]]:
-        """Return, for each column of `other`, the columns of this file that a join would bring back.
 
-        `matches` places each row's match in `other`. A value from another file or from other rows, such as
-        last year's mean, brings nothing back.
-        """
-        file = other.summed.file if other.summed else other.file
-        if len(file) != len(self.file):
-            return {}
-        own = other.summed.places[self.row_numbers] if other.summed else self.row_numbers
-        if not (own == np.append(other.row_numbers, -2)[matches]).any():
-            return {}
+def _value_leaves(node: tree.Node) -> Iterator[str]:
+    """Yield what an expression takes its values from. The test in `ifelse(test, NA, x)` only blanks some."""
+    parts = list(tree.children(node))
+    if isinstance(node, tree.Name | tree.Pick):
+        yield title(node)
+    elif isinstance(node, tree.Call) and node.name == "ifelse":
+        blanks = any(each.value == tree.Literal(None) for each in node.arguments[1:])
+        parts = parts[1:] if blanks else parts
+    for part in parts:
+        yield from _value_leaves(part)
 
-        def is_ours(name: str) -> bool:
-            both = name in file and name in self.file
-            return both and np.array_equal(file[name].values, self.file[name].values, equal_nan=True)
 
-        return {name: set(filter(is_ours, other._summed_sources([name]))) for name in other.columns}
+def _names_outside(node: tree.Node, function: str) -> Iterator[str]:
+    if isinstance(node, tree.Name):
+        yield node.name
+    elif not (isinstance(node, tree.Call) and node.name == function):
+        for part in tree.children(node):
+            yield from _names_outside(part, function)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 import numpy as np
 
 from slang.core.errors import SlangError, counted, listing
 from slang.core.limits import check_matrix
 from slang.core.notes import note
 from slang.core.params import Quoted, Value
+from slang.data.expressions.carried import joined
 from slang.data.expressions.traced import Traced
 from slang.data.groups import grouped
 from slang.data.table import Array, Column, Table
@@ -53,16 +52,10 @@ def left_join(scope: Scope, table: Table, other: Table, by: Node | None) -> Tabl
             clashes = name in taken
         return name
 
-    joined = Traced.start(table).take(rows)
-    matched_by, own = joined.sources(keys, with_keys=True), joined.own_sources(Traced.start(other), found)
-    joined = joined.renamed(
-        {name: apart(name, name in added and name not in keys, ".x") for name in table.columns}
-    )
-    for name, column in added.columns.items():
-        joined = joined.with_given(
-            apart(name, name in table, ".y"), _padded(column, found), own.get(name, ()), matched_by
-        )
-    return joined.named("left_join")
+    new_names = {name: apart(name, name in added and name not in keys, ".x") for name in table.columns}
+    left = Traced.start(table).take(rows).renamed(new_names)
+    new_names = {name: apart(name, name in table, ".y") for name in added.columns}
+    return joined(left, Traced.start(other), new_names, found, keys).named("left_join")
 
 
 def _keys(scope: Scope, by: Node | None, table: Table, other: Table) -> dict[str, str]:
@@ -83,11 +76,6 @@ def _keys(scope: Scope, by: Node | None, table: Table, other: Table) -> dict[str
             )
             raise SlangError(message, "Give both one type, with `mutate` or with `types` in `read`.")
     return keys
-
-
-def _padded(column: Column, rows: Array) -> Column:
-    """The column at `rows`, where the row just past its end is missing."""
-    return Column.concat([column, replace(column, values=np.array([np.nan]))]).take(rows)
 
 
 @Verb(

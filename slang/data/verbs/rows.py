@@ -6,6 +6,7 @@ import numpy as np
 
 from slang.core.errors import SlangError
 from slang.core.params import Number, Quoted, Whole
+from slang.data.expressions.traced import Traced
 from slang.data.groups import grouped
 from slang.data.table import Array, Table
 from slang.data.verbs import Scope, Verb
@@ -20,12 +21,12 @@ from slang.syntax.tree import Call, Node, Unary
 def filter_(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
     """Keeps the rows for which every condition is TRUE; one that is NA is not."""
     kept, groups = np.ones(len(table), bool), groups_by(scope, by, table)
-    for node in unnamed(rest, "To compare, write `==`."):
+    for node in (conditions := unnamed(rest, "To compare, write `==`.")):
         condition = scope.evaluate(node, table, groups)
         if condition.kind != "logical" and not condition.missing.all():
             raise SlangError("A condition must be TRUE or FALSE.", "Compare, as in `x > 0`.", node.span)
         kept &= condition.values == 1
-    return table.take(kept).named("filter")
+    return Traced.start(table).filtered(kept, conditions).named("filter")
 
 
 @Verb(

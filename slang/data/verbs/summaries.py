@@ -9,6 +9,7 @@ from slang.core.limits import check_matrix
 from slang.core.notes import note
 from slang.core.params import Choice, Flag, Quoted
 from slang.data.cells import ROW_NAMES
+from slang.data.expressions.carried import summed_up
 from slang.data.expressions.traced import Traced
 from slang.data.groups import grouped
 from slang.data.ranks import tied_ranks
@@ -33,7 +34,7 @@ def count(scope: Scope, table: Table, rest: Rest, sort: bool) -> Table:
     sizes = np.bincount(groups, minlength=0 if rest else 1)
     counts = {_free("n", keys): sizes, _free("share", keys): sizes / (len(table) or np.nan)}
     summaries = Table(keys.take(firsts).columns, "count").with_columns(counts)
-    table = Traced.start(keys).summing_up(summaries, groups, dict.fromkeys(summaries.columns, keys.columns))
+    table = summed_up(Traced.start(keys), summaries, groups, {}, keys.columns)
     return table.take(np.argsort(-sizes, kind="stable")) if sort else table
 
 
@@ -51,7 +52,7 @@ def summarise(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
     keys = table.select(scope.names(by, table) if by else ())
     groups, firsts = grouped(keys.columns.values(), len(table))
     summary, whole = keys.take(firsts).columns, Traced.start(table)
-    read = {name: [name] for name in keys.columns}
+    read: dict[str, list[str]] = {}
     for given, node in rest:
         column, name = scope.evaluate(node, table, groups if by else None), column_name(given, node)
         if len(column) == 1:
@@ -61,11 +62,11 @@ def summarise(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
         else:
             hint = "Sum it up with `mean`, `sum`, `sd`, `median`, `min` or `max`."
             raise SlangError(f"`{name}` has several values for one group.", hint, node.span)
-        read[name] = [*keys.columns, *(each for used in names_in(node) for each in read.get(used, [used]))]
+        read[name] = [each for used in names_in(node) for each in read.get(used, [used])]
         # Unlike dplyr's, a summary does not hide its column: `x = mean(x), s = sd(x)` means what it says.
         if name not in table and len(table):
             table = table.with_columns({name: summary[name].take(groups)})
-    return whole.summing_up(Table(summary, "summarise"), groups, read)
+    return summed_up(whole, Table(summary, "summarise"), groups, read, keys.columns)
 
 
 @Verb(
