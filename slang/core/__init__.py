@@ -1,1 +1,1 @@
-"""What every stage uses: errors, notes, limits, parameters, the registry, jobs, threads and kernels."""
+"""This package holds what every stage uses: errors, notes, limits, parameters, registries and jobs."""

@@ -1,4 +1,4 @@
-"""What slang tells users when a spec or its input is wrong."""
+"""This module defines the errors that users see when a spec or its input is wrong, and words hints."""
 
 from __future__ import annotations
 
@@ -12,14 +12,14 @@ INTERNAL = "slang itself failed here"
 
 
 class Span(NamedTuple):
-    """A stretch of a spec, as character offsets."""
+    """A span is a stretch of a spec's text, given as character offsets."""
 
     start: int
     end: int
 
 
 class SlangError(Exception):
-    """A mistake that the user can mend. Code that knows no span leaves it to `located`."""
+    """This is an error that the user can mend. Code that knows no span lets `located` fill it in."""
 
     def __init__(self, message: str, hint: str | None = None, span: Span | None = None) -> None:
         super().__init__(message)
@@ -33,6 +33,8 @@ class SlangError(Exception):
 
 
 class SeveralErrors(SlangError):
+    """This error holds several independent errors, which are shown together."""
+
     def __init__(self, errors: list[SlangError]) -> None:
         super().__init__("\n".join(error.message for error in errors))
         self.errors = errors
@@ -43,7 +45,7 @@ class SeveralErrors(SlangError):
 
 
 class RunAborted(SlangError):
-    """The run cannot go on, though the spec may be right."""
+    """This error says that the run cannot go on, though the spec may be right."""
 
 
 class Deferred(SlangError):
@@ -54,7 +56,7 @@ class Deferred(SlangError):
 
 
 class ErrorCollector:
-    """Gathers the errors of independent checks, so that users see them all at once."""
+    """An error collector gathers the errors of independent checks, so that users see them together."""
 
     def __init__(self) -> None:
         self.found: list[SlangError] = []
@@ -79,7 +81,7 @@ class ErrorCollector:
 
 @contextmanager
 def located(span: Span | None) -> Iterator[None]:
-    """Points errors that have no place yet at `span`."""
+    """Give `span` to every error raised inside that does not have a span yet."""
     try:
         yield
     except SlangError as error:
@@ -89,7 +91,7 @@ def located(span: Span | None) -> Iterator[None]:
 
 
 def unexpected(error: BaseException) -> RunAborted:
-    """The error to show for an exception that slang did not foresee. SLANG_DEBUG lets it through."""
+    """Return the error to show for an unforeseen exception. With SLANG_DEBUG set, raise it instead."""
     if isinstance(error, MemoryError):
         return RunAborted("This ran out of memory.", "Use fewer rows or columns.")
     if os.environ.get("SLANG_DEBUG"):
@@ -99,7 +101,7 @@ def unexpected(error: BaseException) -> RunAborted:
 
 
 def require_extra(user: str, extra: str, package: str) -> None:
-    """Refuses to go on if the package that one of slang's optional extras brings is not installed."""
+    """Raise an error if the package that one of slang's optional extras brings is not installed."""
     from importlib.util import find_spec
 
     if find_spec(package) is None:
@@ -108,7 +110,7 @@ def require_extra(user: str, extra: str, package: str) -> None:
 
 
 def nearest(name: str, choices: Iterable[str]) -> str | None:
-    """The choice that `name` is a near typo of, if there is one. Case and separators do not count."""
+    """Return the choice that `name` is a near typo of, if any. Case and separators are ignored."""
     typed = _letters(name)
     if not 0 < len(typed) <= 100:
         return None
@@ -127,7 +129,7 @@ def _letters(name: str) -> str:
 
 
 def _within(a: str, b: str, edits: int) -> bool:
-    """Whether so many letters added, dropped, changed or swapped with the next can turn `a` into `b`."""
+    """Return whether `edits` letters added, dropped, changed or swapped can turn `a` into `b`."""
     if a == b or not edits or abs(len(a) - len(b)) > edits:
         return a == b
     same = next((at for at, (x, y) in enumerate(zip(a, b)) if x != y), min(len(a), len(b)))
@@ -142,13 +144,13 @@ def did_you_mean(name: str, choices: Iterable[str]) -> str | None:
 
 
 def suggest(name: str, choices: Iterable[str]) -> str | None:
-    """A hint for an unknown name: the valid one that it misspells, else what there is to choose from."""
+    """Return a hint for an unknown name: the valid name that it misspells, or else the choices."""
     choices = list(choices)
     return did_you_mean(name, choices) or (f"Choose from {listing(choices, 12)}." if choices else None)
 
 
 def listing(names: Iterable[object], most: int = 6) -> str:
-    """Names in backticks, cut short when there are many."""
+    """Return the names in backticks, with a count in place of those after the first `most`."""
     quoted = [f"`{name}`" for name in names]
     more = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + more

@@ -1,4 +1,4 @@
-"""Hints for names that come from R or Python. They are listed in `equivalents.toml`, beside this file."""
+"""This module gives hints for names from R or Python, which `equivalents.toml` beside it lists."""
 
 from __future__ import annotations
 
@@ -20,20 +20,20 @@ def equivalents() -> dict[str, Any]:
 
 
 def call_hint(name: str, valid: Collection[str], kinds: Sequence[str] = CALLS) -> str | None:
-    """A hint for an unknown model, function or other call: its equivalent, or the name that it misspells."""
+    """Return a hint for an unknown call: its equivalent in slang, or the name that it misspells."""
     ours = _look_up(name, valid, (equivalents()[kind] for kind in kinds))
     return did_you_mean(name, valid) if ours is None else _worded(name, ours)
 
 
 def parameter_hint(call: str, name: str, valid: Collection[str]) -> str | None:
-    """The equivalent of a parameter that `call` lacks, if the table lists it."""
+    """Return a hint with slang's equivalent of a parameter that `call` lacks, if one is listed."""
     sections = equivalents()["parameter"]
     ours = _look_up(name, valid, [sections.get(call, {}), sections["*"]])
     return None if ours is None else _worded(name, ours)
 
 
 def word_hint(word: str, valid: Collection[str]) -> str | None:
-    """A hint for a word that is not among those that a parameter takes."""
+    """Return a hint for a word that is not among those that a parameter takes."""
     ours = _look_up(word, valid, [equivalents()["word"]])
     if ours == "":
         return f"slang has no equivalent of `{word}` here. Choose from {listing(valid, 12)}."
@@ -41,7 +41,7 @@ def word_hint(word: str, valid: Collection[str]) -> str | None:
 
 
 def _look_up(name: str, valid: Collection[str], sections: Iterable[dict[str, str]]) -> str | None:
-    """The table's value for a name in any case, unless only its case keeps it from being valid."""
+    """Look a name up in any letter case. Return None if it is a valid name in the wrong case."""
     if name.casefold() in map(str.casefold, valid):
         return None
     rows = (row for section in sections for row in section.items())

@@ -1,4 +1,4 @@
-"""A pure job, and what comes of performing one."""
+"""This module defines jobs, which are the nodes of a plan's graph, and performs them."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from slang.core.tags import stored
 
 
 class Keyed:
-    """Something that already knows its key."""
+    """This is the base class of objects that carry their own cache key."""
 
     __slots__ = ()
     key: str
@@ -24,7 +24,7 @@ class Keyed:
 @stored("failure")
 @dataclass(frozen=True)
 class Failure:
-    """Stands in for a value that could not be made. Jobs that need the value fail with it.
+    """A failure stands in for a value that could not be made. Jobs that need the value fail with it.
 
     It is `lasting` if the input caused it, and not, say, a lack of memory.
     """
@@ -45,7 +45,10 @@ class Failure:
 @stored("outcome")
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """`notes` includes those of the jobs it depended on, so it is complete when it comes from a cache."""
+    """An outcome is a job's value or Failure, with its notes.
+
+    `notes` includes those of the jobs it depended on, so it is complete when it comes from a cache.
+    """
 
     value: Any
     notes: tuple[Note, ...] = ()
@@ -56,9 +59,10 @@ class Outcome:
 
 
 class Job(Keyed):
-    """`function(*arguments)`. An argument that is a Ref, or a list of them, stands for its value.
+    """A job is one call `function(*arguments)` of a pure function, identified by its `key`.
 
-    `keep` marks a result that is worth remembering; the others are dropped once they have been used.
+    An argument that is a Ref, or a list of them, stands for its value. `keep` marks a result that is worth
+    caching; the others are dropped once they have been used.
     """
 
     __slots__ = ("arguments", "function", "keep", "key", "needs")
@@ -81,7 +85,7 @@ class Job(Keyed):
 
 
 class Part(Keyed):
-    """One variant's entry in the tuple that a shared job gives."""
+    """A part refers to one variant's entry in the tuple that a job shared by several variants returns."""
 
     __slots__ = ("index", "job", "key")
 
@@ -96,7 +100,7 @@ class Part(Keyed):
 
 
 class Tolerated(Keyed):
-    """An input that a job can do without: a lasting Failure of it is passed in as its value."""
+    """This marks an input that a job can do without: if it has a lasting Failure, the job is given that."""
 
     __slots__ = ("job", "key", "ref")
 
@@ -120,7 +124,7 @@ def _refs(arguments: tuple[Any, ...]) -> Iterator[Ref]:
 
 
 def perform(job: Job, outcomes: Mapping[str, Outcome]) -> Outcome:
-    """Performs a job, given the outcomes of those it needs. An error becomes its Failure."""
+    """Perform a job, given the outcomes of those it needs. An error becomes its Failure."""
     inputs = {ref: ref.outcome(outcomes) for ref in _refs(job.arguments)}
     inherited = [each for outcome in inputs.values() for each in outcome.notes]
     for ref, outcome in inputs.items():
@@ -142,7 +146,7 @@ def _value(argument: Any, inputs: Mapping[Ref, Outcome]) -> Any:
 
 
 def in_order(wanted: Iterable[Job], is_known: Callable[[Job], bool] = lambda job: False) -> list[Job]:
-    """The jobs that it takes to get those wanted, each after those it needs."""
+    """Return the jobs that it takes to get those wanted, each after the jobs that it needs."""
     ordered: list[Job] = []
     seen: set[str] = set()
     waiting = [(job, False) for job in wanted][::-1]
@@ -158,7 +162,7 @@ def in_order(wanted: Iterable[Job], is_known: Callable[[Job], bool] = lambda job
 
 
 def evaluate(ref: Ref) -> Any:
-    """Performs a small plan on the spot, for a job that only knows its plan once it is running."""
+    """Perform a small plan in this thread, for a job that only knows its plan once it is running."""
     outcomes: dict[str, Outcome] = {}
     for job in in_order([ref.job]):
         checkpoint()

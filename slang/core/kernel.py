@@ -1,4 +1,4 @@
-"""The decorator for compiled code. Importing this imports numba, so only kernel modules do.
+"""This module has the decorator for compiled code. It imports numba, so only kernel modules import it.
 
 Every use of numba's internals is in this file. `pyproject.toml` bounds numba's version for their sake, and
 `tests/engine/test_kernels.py` tries them.
@@ -32,7 +32,7 @@ def kernel(
     from_python: bool = True,
     **options: Any,
 ) -> Any:
-    """Compiles a function on first use, keeps the machine code on disk, and runs it without the GIL.
+    """Compile a function on first use, keep the machine code on disk, and run it without the GIL.
 
     A kernel that makes no array may say `allocates=False`. It then counts no references, so handing an array
     to another kernel costs nothing. One that only kernels call compiles sooner with `from_python=False`.
@@ -56,18 +56,18 @@ def _before_compiling(context: Any) -> None:
 
 
 class _KernelCache(FunctionCache):
-    """numba's cache of one kernel, made to notice more edits, load sooner and survive damage."""
+    """This is numba's cache of one kernel, changed to notice more edits, load sooner and survive damage."""
 
     def __init__(self, compiled: Any) -> None:
         super().__init__(compiled.py_func)
         self.compiled = compiled
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        """numba watches only the kernel's own file, and not the code and constants that it compiles in."""
+        """Extend the key to the code and constants compiled in; numba watches only the kernel's file."""
         return super()._index_key(signature, codegen), function_stamp(self.compiled), _fields(signature)
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        """numba would first load its whole compiler, which takes longer than most small studies."""
+        """Load a cached kernel without numba's whole compiler, which takes longer than a small study."""
         rtsys.initialize(context)
         try:
             if (loaded := self._load_overload(signature, context)) is not None:
@@ -77,7 +77,7 @@ class _KernelCache(FunctionCache):
         return _before_compiling(context)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        """A full disk costs the next run a compilation, and this one nothing."""
+        """Save a kernel if possible. On a full disk this run goes on, and the next compiles again."""
         try:
             super().save_overload(signature, compiled)
         except Exception:  # The index is written first, so it may now name a file of older code.
@@ -89,6 +89,6 @@ class _KernelCache(FunctionCache):
 
 
 def _fields(types: Any) -> tuple[Any, ...]:
-    """The field names of the named tuples among numba types. numba's own key leaves their order out."""
+    """Return the field names of the named tuples among numba types, whose order numba's key omits."""
     tuples = (each for each in types if isinstance(each, numba.types.BaseTuple))
     return tuple((getattr(each, "fields", ()), _fields(each)) for each in tuples)

@@ -1,4 +1,4 @@
-"""The sizes past which slang refuses at once. docs/limits.md states them for users."""
+"""These are the sizes past which slang refuses at once. docs/limits.md states them for users."""
 
 from slang.core.errors import SlangError
 
@@ -19,7 +19,7 @@ SMALLEST_SCALE, LARGEST_VALUE = 1e-70, 1e70
 
 
 def check_matrix(what: str, rows: int, columns: int, hint: str) -> None:
-    """Refuses a matrix of doubles before it is built."""
+    """Raise an error if a matrix of doubles would be too large, before it is built."""
     size = 8 * rows * columns
     if size > MATRIX_BYTES:
         raise SlangError(

@@ -1,4 +1,4 @@
-"""Remarks that come with a result. Any code may make one; whoever runs that code collects them."""
+"""Notes are remarks that come with a result. Any code may make one, and its caller collects them."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _ROWS = re.compile(r"\b[\d,]+ rows?\b")
 @stored("note")
 @dataclass(frozen=True)
 class Note:
-    """A remark. One that `warns` casts doubt on a prediction, so Python callers get a warning of it."""
+    """A note is one remark. If it `warns`, it casts doubt on a prediction and becomes a Python warning."""
 
     message: str
     names: tuple[str, ...] = ()
@@ -35,19 +35,19 @@ doubts: ContextVar[list[Note] | None] = ContextVar("doubts", default=None)
 
 
 def announce(message: str) -> None:
-    """Tells someone who is waiting what takes the time. Unlike a note, it is no part of the result."""
+    """Tell a waiting user what is taking the time. Unlike a note, this is no part of the result."""
     if tell := listener.get():
         tell(message)
 
 
 def note(message: str, names: Iterable[str] = (), *, warns: bool = False) -> None:
-    """Makes a remark. Notes with one message merge, so what varies between folds belongs in `names`."""
+    """Make a note. Notes with the same message merge, so what varies between folds belongs in `names`."""
     if (notes := _collected.get()) is not None:
         notes.append(Note(message, tuple(names), warns))
 
 
 def pass_on(notes: Iterable[Note]) -> None:
-    """Makes again the notes that were collected elsewhere, or earlier."""
+    """Repeat, for the current collector, notes that were collected elsewhere or earlier."""
     for each in notes:
         note(each.message, each.names, warns=each.warns)
 
@@ -64,7 +64,7 @@ def collecting() -> Iterator[list[Note]]:
 
 @contextmanager
 def predicting() -> Iterator[None]:
-    """Surrounds a prediction that the user asked for. Its notes that warn go to `doubts` as well."""
+    """Wrap a prediction that the user asked for, and copy its notes that warn to `doubts`."""
     with collecting() as notes:
         yield
     pass_on(notes)
@@ -80,7 +80,7 @@ def merged(notes: Iterable[Note]) -> tuple[Note, ...]:
 
 
 def worded(notes: Iterable[Note]) -> tuple[str, ...]:
-    """Notes as users read them. Those that differ only in their subject and its count of rows become one."""
+    """Return notes as users read them. Those that differ only in subject and count of rows become one."""
     alike: dict[object, list[Note]] = {}
     for each in merged(notes):
         alike.setdefault((_pattern(each.message), frozenset(each.names)), []).append(each)
@@ -91,7 +91,7 @@ def worded(notes: Iterable[Note]) -> tuple[str, ...]:
 
 
 def _pattern(message: str) -> str:
-    """The message without its subject and its count of rows."""
+    """Return the message without its subject and its count of rows."""
     if not (subject := _SUBJECT.search(message)):
         return message
     quoted = re.sub(rf"(?<=[`(]){re.escape(subject[0])}(?=[`)])", "", message[subject.end() :])

@@ -1,4 +1,4 @@
-"""The threads of a run. They take a plan's tasks first, and help inside a long task when idle."""
+"""This module holds a run's threads. They take a plan's jobs first, and help inside long jobs when idle."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ importing = threading.RLock()
 
 
 class Cancelled(BaseException):
-    """Unwinds a task whose run has stopped."""
+    """This exception unwinds a job whose run has stopped."""
 
 
 def available_cores() -> int:
@@ -27,7 +27,7 @@ def available_cores() -> int:
 
 
 class Workers:
-    """Daemon threads, unlike the standard pool's, so that a stopped run need not wait for a kernel."""
+    """This is a pool of daemon threads, so that a stopped run need not wait for a kernel to return."""
 
     def __init__(self, count: int) -> None:
         self.count = count
@@ -39,7 +39,7 @@ class Workers:
             threading.Thread(target=context.run, args=(self._work,), name="slang", daemon=True).start()
 
     def submit(self, job: Callable[[], None], rank: float = math.inf) -> None:
-        """Queues a job that raises nothing. The lowest rank starts first."""
+        """Queue a function that raises nothing. The one with the lowest rank starts first."""
         self._jobs.put((rank, next(self._order), job))
 
     def stop(self) -> None:
@@ -57,13 +57,13 @@ _workers: contextvars.ContextVar[Workers | None] = contextvars.ContextVar("worke
 
 
 def checkpoint() -> None:
-    """Long loops call this, so that they end soon after Ctrl-C or a time limit."""
+    """Raise Cancelled if the run has stopped. Long loops call this, to obey Ctrl-C and time limits."""
     if (workers := _workers.get()) and workers.stopped:
         raise Cancelled
 
 
 def parallel_map(function: Callable[[Item], Made], items: Sequence[Item]) -> list[Made]:
-    """Maps in order, with the help of idle threads. Cut work by its size, never by the thread count."""
+    """Map over items in order, helped by idle threads. Split work by size, never by the thread count."""
     workers = _workers.get()
     made: list[Any] = [None] * len(items)
     waiting = list(reversed(range(len(items))))

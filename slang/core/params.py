@@ -1,4 +1,4 @@
-"""Parameter rules as data. One rule feeds checking, help, completion and the reference page."""
+"""This module defines parameter rules. One rule feeds checking, help, completion and the reference."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ REQUIRED: Any = type("Required", (), {"__repr__": lambda _: "required"})()
 
 
 def spelled(value: Any) -> str:
-    """A plain value as a spec writes it."""
+    """Return a plain value as a spec writes it."""
     if value is None:
         return "NA"
     if isinstance(value, bool):
@@ -28,9 +28,9 @@ def spelled(value: Any) -> str:
 
 @dataclass(frozen=True)
 class Param:
-    """A rule for one plain value. A default of None stands for "absent", which `doc` explains.
+    """A Param is the rule for one parameter. A default of None means "absent", which `doc` explains.
 
-    `many` takes a vector and gives a tuple. Without it, a vector makes variants of a model or step.
+    With `many`, it takes a vector and gives a tuple. Otherwise a vector makes variants of a model or step.
     """
 
     doc: str
@@ -56,8 +56,9 @@ class Param:
 
 @dataclass(frozen=True)
 class Number(Param):
-    """`low` and `high` are allowed values, `above` and `below` are not. `words` are allowed texts.
+    """This rule takes a number, or one of the texts in `words`.
 
+    `low` and `high` are bounds that are allowed themselves, and `above` and `below` are bounds that are not.
     `simpler` says which way makes a simpler model, for the one-standard-error rule.
     """
 
@@ -96,6 +97,8 @@ class Number(Param):
 
 @dataclass(frozen=True)
 class Whole(Number):
+    """This rule takes a whole number."""
+
     wanted: ClassVar[str] = "a whole number"
 
     def accepts(self, value: Any) -> bool:
@@ -105,6 +108,8 @@ class Whole(Number):
 
 @dataclass(frozen=True)
 class Flag(Param):
+    """This rule takes TRUE or FALSE."""
+
     wanted: ClassVar[str] = "TRUE or FALSE"
 
     def accepts(self, value: Any) -> bool:
@@ -113,6 +118,8 @@ class Flag(Param):
 
 @dataclass(frozen=True)
 class String(Param):
+    """This rule takes text in quotes."""
+
     wanted: ClassVar[str] = "text in quotes"
 
     def accepts(self, value: Any) -> bool:
@@ -121,9 +128,10 @@ class String(Param):
 
 @dataclass(frozen=True)
 class OutputName(String):
-    """The name of a file to write. Its ending must fit the format, so that it replaces no file of another.
+    """This rule takes the name of a file to write.
 
-    `holds` says what the file is for, as in "a model".
+    The ending must fit the format, so that no file of another format is replaced. `holds` says what the
+    file is for, as in "a model".
     """
 
     _: KW_ONLY
@@ -149,7 +157,7 @@ SPEC_FILE = OutputName("The spec to write.", holds="a spec", endings=(".sl",))
 
 @dataclass(frozen=True)
 class Choice(Param):
-    """One of a few words, with or without quotes."""
+    """This rule takes one of a few words, with or without quotes."""
 
     _: KW_ONLY
     words: tuple[str, ...]
@@ -166,21 +174,21 @@ class Choice(Param):
 
 @dataclass(frozen=True)
 class ColumnName(String):
-    """A column's name, with or without quotes. A study's `.` leaves that column out."""
+    """This rule takes a column's name, with or without quotes. A study's `.` leaves that column out."""
 
     wanted: ClassVar[str] = "a column"
 
 
 @dataclass(frozen=True)
 class NamedVector(Param):
-    """A vector whose entries carry names, `c(zip="factor")`; gives a dict."""
+    """This rule takes a vector with named entries, such as `c(zip="factor")`, and gives a dict."""
 
     wanted: ClassVar[str] = 'named entries, as in c(a="b")'
 
 
 @dataclass(frozen=True)
 class Value(Param):
-    """Something richer than a plain value.
+    """This rule takes something richer than a plain value, and `kind` says what.
 
     "table" gives a Table, read from a path or a bundled name if need be; "result" a study's result;
     "rows" a function that takes the training columns' types and gives the table read with them;
@@ -197,14 +205,14 @@ class Value(Param):
 
 @dataclass(frozen=True)
 class Quoted(Param):
-    """An argument that is not evaluated: the function gets its syntax tree."""
+    """This rule takes an argument that is not evaluated: the function gets its syntax tree."""
 
     wanted: ClassVar[str] = "an expression"
 
 
 @dataclass(frozen=True)
 class Component(Param):
-    """Another part of a study, written as it would be there."""
+    """This rule takes a learner, scheme or metric, written as it would be in a study."""
 
     _: KW_ONLY
     kind: Literal["learner", "scheme", "metric"]

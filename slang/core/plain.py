@@ -1,4 +1,4 @@
-"""The walk over plain data: dataclasses, tuples and dicts that hold arrays, numbers and text."""
+"""This module walks over plain data: dataclasses, tuples and dicts of arrays, numbers and text."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 
 
 def walk(value: Any, seen: set[int] | None = None) -> Iterator[Any]:
-    """Yields the value and all within it but numbers and text, once each. `seen` has the ids to pass over."""
+    """Yield the value and all within it, once each. Numbers, text and the ids in `seen` are skipped."""
     seen = set() if seen is None else seen
     if id(value) in seen or isinstance(value, str | int | float):
         return

@@ -1,4 +1,4 @@
-"""Fingerprints of code. Stored results and compiled kernels hold only for the code that made them."""
+"""This module fingerprints code, as cached results and kernels hold only for the code that made them."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _BUILT_INTO_NUMBA = {"numba", "numpy", *sys.stdlib_module_names}
 
 @functools.cache
 def source_stamp() -> str:
-    """A fingerprint of all of slang's source."""
+    """Return a fingerprint of all of slang's source."""
     digest = xxhash.xxh3_128()
     files = (
         os.path.join(root, name) for root, _, names in os.walk(Path(__file__).parents[1]) for name in names
@@ -31,7 +31,7 @@ def source_stamp() -> str:
 
 
 def function_stamp(function: Any) -> str:
-    """A fingerprint of a kernel, the functions that it calls and the constants that they read.
+    """Return a fingerprint of a kernel, the functions that it calls and the constants that they read.
 
     It follows the names in their code, so it does not matter which file or package holds each of them.
     """
@@ -39,7 +39,7 @@ def function_stamp(function: Any) -> str:
 
 
 def _described(value: Any, seen: set[Any]) -> Iterator[str]:
-    """Pieces of text that are the same in every process, and change when the value does."""
+    """Yield pieces of text that are the same in every process, and change when the value does."""
     parts: Any = ()
     if hasattr(value, "py_func"):
         parts = value.py_func, getattr(value, "targetoptions", None)
@@ -74,7 +74,7 @@ def _names(code: CodeType) -> list[str]:
 
 
 def _read_from(namespace: dict[str, Any], names: list[str], opened: set[ModuleType]) -> Iterator[Any]:
-    """The values of these names. A module stands for its own values of them, as in `module.LIMIT`."""
+    """Yield the values of these names. They are looked up inside modules too, as for `module.LIMIT`."""
     for value in (namespace[name] for name in names if name in namespace):
         if not isinstance(value, ModuleType):
             yield value
@@ -88,6 +88,6 @@ def _is_built_in(module: str) -> bool:
 
 
 def installed_versions() -> list[str]:
-    """From the names of the packages' records, which costs far less than importing them to ask."""
+    """List the installed packages by their metadata folders, which costs far less than importing them."""
     folders = [folder for folder in sys.path if os.path.isdir(folder) and os.access(folder, os.R_OK)]
     return sorted({name for folder in folders for name in os.listdir(folder) if name.endswith("-info")})

@@ -1,3 +1,3 @@
-"""The version of slang."""
+"""This module states the version of slang."""
 
 __version__ = "0.1.0"

@@ -1,1 +1,1 @@
-"""From a formula and a table to what learners see."""
+"""This package turns a formula and a table into the numbers that learners see."""

@@ -1,4 +1,4 @@
-"""A formula's two sides as recipes, and what they learn from training rows to encode any others."""
+"""This module holds a formula's two sides, and what they learn from training rows to encode others."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from slang.syntax import tree
 
 
 def evaluate(node: tree.Node, table: Table, constants: dict[str, Column], context: Context) -> Column | Basis:
-    """A name is a column first, then one of the bindings that the formula was compiled with."""
+    """Evaluate an expression. A name is a column if there is one, or else one of `constants`."""
 
     def resolve(name: tree.Node) -> Column:
         if not isinstance(name, tree.Name):
@@ -32,7 +32,7 @@ def evaluate(node: tree.Node, table: Table, constants: dict[str, Column], contex
 
 @dataclass(frozen=True, eq=False)
 class Response:
-    """The left side. `facts` is what it learned, as `scale(y)` does.
+    """A response is a formula's left side. `facts` holds what it learned, such as `scale(y)`'s mean.
 
     The last `test_only` of its classes occur only in a test table.
     """
@@ -45,7 +45,7 @@ class Response:
     test_only: int = 0
 
     def learned_on(self, training: Table) -> Response:
-        """Classes are defined once for a study; numbers are scaled by each fold's training rows."""
+        """Learn `facts` again from a fold's training rows. Classes stay as the study defined them."""
         if self.classes or not self.facts:
             return self
         context = Context(whole_table=False)
@@ -63,7 +63,7 @@ class Response:
         return np.isfinite(self.column(table).values)
 
     def values(self, table: Table) -> Array:
-        """Numbers, or positions in `classes`, for rows that all have a target."""
+        """Return the targets as numbers or as positions in `classes`. Every row must have a target."""
         column = self.column(table)
         return column.codes_in(self.classes).astype(np.intp) if self.classes else column.values
 
@@ -71,7 +71,7 @@ class Response:
 @stored("formula.predictors")
 @dataclass(frozen=True, eq=False)
 class Predictors:
-    """The right side. It holds nothing that was learned from rows, so its layout has no levels yet.
+    """This is a formula's right side. It has learned nothing from rows, so its layout has no levels yet.
 
     `types` has no rows, and a column for each one that the expressions read. `factors` has the positions of
     the variables that are factors; those in `declared` come straight from a column with declared levels.
@@ -87,7 +87,7 @@ class Predictors:
 
     @property
     def computes(self) -> bool:
-        """Whether any term is more than a column."""
+        """Return whether any term is more than a plain column."""
         return not all(isinstance(node, tree.Name) for node in (*self.expressions, *self.offsets))
 
     def learn(
@@ -119,7 +119,7 @@ class Predictors:
         return encoder, Frame(_stacked([column.values for column in columns], rows), layout, offset)
 
     def _middles(self, table: Table, learned: Context) -> dict[int, float]:
-        """The medians of a basis's own columns would together stand for no value at all."""
+        """Return each basis column's value at the median input. The columns' own medians fit no input."""
         if len(self.layout.variables) == len(self.expressions):
             return {}
 
@@ -136,7 +136,7 @@ class Predictors:
         return {at: float(columns[at].values[0]) for at in in_bases if np.isfinite(columns[at].values[0])}
 
     def columns(self, table: Table, context: Context) -> tuple[list[Column], Array | None]:
-        """A column for each variable, and the sum of the offsets."""
+        """Return a column for each variable, and the sum of the offsets."""
         columns = _flat([evaluate(node, table, self.constants, context) for node in self.expressions])
         offsets = _flat([evaluate(node, table, self.constants, context) for node in self.offsets])
         return columns, np.sum([offset.values for offset in offsets], axis=0) if offsets else None
@@ -145,7 +145,10 @@ class Predictors:
 @stored("formula.encoder")
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """`empty` has, by variable, the positions of declared levels that no training row had."""
+    """An encoder turns new rows into a frame, with the levels and constants learned in training.
+
+    `empty` has, by variable, the positions of declared levels that no training row had.
+    """
 
     predictors: Predictors
     layout: Layout

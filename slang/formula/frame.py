@@ -1,4 +1,4 @@
-"""What steps and learners see: the predictors as numbers, and the target beside them."""
+"""This module defines what steps and learners see: the predictors as numbers, and the target."""
 
 from __future__ import annotations
 
@@ -17,9 +17,10 @@ Unit = Literal["group", "time", "copy"]
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """`values` has a column for each variable, in column order in memory. It is shared: never write to it.
+    """A frame holds the predictors as a matrix of numbers, with a column for each variable.
 
-    A factor's column holds positions in its levels. NaN is a missing value, or a level unseen in training.
+    `values` is in column order in memory, and is shared: never write to it. A factor's column holds
+    positions in its levels. NaN is a missing value, or a level unseen in training.
     """
 
     values: Array
@@ -28,7 +29,7 @@ class Frame:
 
     @staticmethod
     def of(values: Array, variables: Sequence[Variable]) -> Frame:
-        """A frame whose formula is the sum of its variables."""
+        """Return a frame whose formula is the sum of its variables."""
         return Frame(np.asfortranarray(values, float), Layout.additive(variables))
 
     def __len__(self) -> int:
@@ -44,7 +45,7 @@ class Frame:
 
     @cached_property
     def design(self) -> Array:
-        """R's model matrix without the intercept's column. Built once for all the models of a fold."""
+        """Return R's model matrix without the intercept. It is built once for all the models of a fold."""
         return self.layout.design(self.values)
 
     def take(self, rows: Array | slice) -> Frame:
@@ -55,7 +56,7 @@ class Frame:
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """Training rows.
+    """This is what a learner is fitted to: the predictors, targets and weights of the training rows.
 
     `y` holds numbers, or integer positions in `classes`, or is None when unsupervised. A learner sees at
     least two classes, each with a row. With two, `positive` is the position of the positive one.
@@ -86,9 +87,9 @@ class Data:
         return replace(self, x=x, y=y, weights=weights, units=part(self.units), rows=part(self.rows))
 
     def folds(self, count: int, rng: np.random.Generator) -> Array:
-        """Each row's fold for a learner's own cross-validation; there may be fewer folds than asked.
+        """Return each row's fold for a learner's own cross-validation. There may be fewer than `count`.
 
-        Under time, each fold is one stretch of it, so that a row is not predicted from the moments around it.
+        If rows are ordered by time, each fold is one stretch, so no row is predicted from its neighbours.
         """
         if self.unit == "time" and self.units is not None:
             times, ticks = np.unique(self.units, return_inverse=True)
@@ -99,7 +100,7 @@ class Data:
 def deal_folds(
     rows: int, count: int, rng: np.random.Generator, classes: Array | None = None, units: Array | None = None
 ) -> Array:
-    """Deals rows into folds, whole units at a time, so that each fold gets its share of each class."""
+    """Deal rows into folds, whole units at a time, so that each fold gets its share of each class."""
     if units is not None:
         _, first, unit_of_row = np.unique(units, return_index=True, return_inverse=True)
         return deal_folds(len(first), count, rng, None if classes is None else classes[first])[unit_of_row]
@@ -109,7 +110,7 @@ def deal_folds(
 
 
 def shuffled_by_class(rows: int, rng: np.random.Generator, classes: Array | None) -> Array:
-    """A random order with each class in one run. It does not depend on what the classes are called."""
+    """Return a random order that keeps each class together, and does not depend on the classes' names."""
     order = rng.permutation(rows)
     if classes is None:
         return order

@@ -1,4 +1,4 @@
-"""The variables and terms of a model frame, and R's rules for turning them into a model matrix."""
+"""This module describes a frame's variables and terms, and builds the model matrix by R's rules."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from slang.data.table import Array
 @stored("formula.variable")
 @dataclass(frozen=True)
 class Variable:
-    """One column of a frame: a factor if it has `levels`, else a number. A logical is a factor.
+    """A variable is one column of a frame: a factor if it has `levels`, as a logical does, or a number.
 
     `smooth` is the basis size `k` of an `s(x)` term (-1 when left to the learner), and 0 elsewhere.
     For a column of a basis such as `poly(x, 3)`, `middle` is its value at the training median of `x`.
@@ -36,7 +36,7 @@ class Variable:
 @stored("formula.term")
 @dataclass(frozen=True)
 class Term:
-    """A product of parts. A part lists its variables' positions: one, or several for `poly` or `bs`."""
+    """A term is a product of parts. A part lists positions of variables: one, or several as for `poly`."""
 
     label: str
     parts: tuple[tuple[int, ...], ...]
@@ -45,7 +45,7 @@ class Term:
 @stored("formula.special")
 @dataclass(frozen=True)
 class Special:
-    """One use of the special term `name`, with the positions of its variables and its plain `options`."""
+    """This is one use of the special term `name`, with its variables' positions and its `options`."""
 
     name: str
     label: str
@@ -56,6 +56,8 @@ class Special:
 @stored("formula.layout")
 @dataclass(frozen=True)
 class Layout:
+    """A layout lists the variables and terms of a formula, which decide its model matrix."""
+
     variables: tuple[Variable, ...]
     terms: tuple[Term, ...]
     intercept: bool = True
@@ -67,12 +69,12 @@ class Layout:
         return Layout(tuple(variables), terms)
 
     def with_terms(self, terms: Iterable[Term]) -> Layout:
-        """The layout of a smaller formula over the same frame."""
+        """Return the layout of a smaller formula over the same frame."""
         return Layout(self.variables, tuple(terms), self.intercept, self.specials)
 
     @cached_property
     def _contrasted(self) -> list[tuple[bool, ...]]:
-        """For each part of each term, whether a factor there is coded by contrasts or by all its levels.
+        """Return, for each part of each term, whether a factor is coded by contrasts or by all levels.
 
         A factor has contrasts when the rest of its term is within an earlier term (Chambers and Hastie,
         Statistical Models in S, 2.4.1). Without an intercept the first factor keeps all its levels.
@@ -97,7 +99,7 @@ class Layout:
 
     @cached_property
     def term_widths(self) -> list[int]:
-        """How many columns of the design each term has."""
+        """Return how many columns of the model matrix each term has."""
 
         def width(part: tuple[int, ...], contrasted: bool) -> int:
             levels = self.variables[part[0]].levels
@@ -113,7 +115,7 @@ class Layout:
 
     @property
     def design_terms(self) -> Array:
-        """For each column of the design, the position of its term."""
+        """Return the position of the term that each column of the model matrix belongs to."""
         return np.repeat(np.arange(len(self.terms)), self.term_widths)
 
     @cached_property
@@ -138,7 +140,7 @@ class Layout:
         limits.check_matrix("The model matrix", rows, self.width, hint)
 
     def design(self, values: Array) -> Array:
-        """The model matrix of complete rows, without the intercept's column."""
+        """Return the model matrix of complete rows, without the intercept's column."""
         if self._is_plain:
             return values
         self.check_size(len(values))
@@ -160,7 +162,7 @@ class Layout:
         return [index for term in self.terms for index in term.parts[0]] == list(range(len(self.variables)))
 
     def _block(self, values: Array, part: tuple[int, ...], contrasted: bool) -> Array:
-        """A part's design columns, as rows."""
+        """Return a part's columns of the model matrix, transposed."""
         first = self.variables[part[0]]
         if not first.levels:
             return values.T[list(part)]

@@ -1,4 +1,4 @@
-"""Expands the right side of a formula into terms, in R's order.
+"""This module expands the right side of a formula into terms, in R's order.
 
 formulaic does the algebra of `*`, `:`, `/` and `^`. It evaluates whatever names it is given as Python, so it
 gets generated identifiers and never a user's text. A plain sum needs no algebra, and does not import it.
@@ -23,8 +23,9 @@ _ALGEBRA = {"*", ":", "/", "^", "%in%"}
 
 @dataclass(frozen=True)
 class Expansion:
-    """`mentioned` has every expression written, used or removed; a term lists positions in it.
+    """An expansion is a formula's right side as a flat list of terms.
 
+    `mentioned` has every expression written, whether used or removed, and a term lists positions in it.
     `apart` has the special terms that are no part of the model matrix.
     """
 
@@ -42,6 +43,8 @@ def expand(right: tree.Node, dot: Sequence[str]) -> Expansion:
 
 
 class _Expander:
+    """The expander works out the terms of each node, and records the expressions that it meets."""
+
     def __init__(self, dot: Sequence[str]) -> None:
         self.dot = dot
         self.mentioned: dict[str, tree.Node] = {}
@@ -154,7 +157,7 @@ def _algebra(left: Terms, operator: str, right: Terms) -> Terms:
 
 
 def _check_crossing(operands: Sequence[tree.Node], operators: Sequence[str], whole: tree.Node) -> None:
-    """Each new name in `a * b * c` doubles the terms, so a long one is refused before any is made."""
+    """Refuse a long `a * b * c` before any term is made, since each new name doubles the terms."""
     if set(operators) == {"*"}:
         names = {operand for operand in operands if isinstance(operand, tree.Name)}
         _check_size(2 ** min(len(names), 30) - 1, whole)

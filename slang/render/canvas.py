@@ -1,4 +1,4 @@
-"""What every picture needs of matplotlib: settings, fonts, and a file's bytes."""
+"""This module sets up matplotlib for every picture: it chooses settings and fonts, and saves the file."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ _matplotlib_lock = threading.Lock()
 
 
 def picture(draw: Callable[[Figure], None], words: str, kind: str, inline: bool = False) -> bytes:
-    """Draws on a new figure and saves it as `kind`. `words` is all its text, for which fonts are found.
+    """Draw a new figure and return it as a file of `kind`. `words` is all its text, to find fonts for.
 
     An `inline` picture is for a page: it has no background, and its text stays text.
     """
@@ -69,7 +69,7 @@ def picture(draw: Callable[[Figure], None], words: str, kind: str, inline: bool 
 
 
 def _fonts(characters: set[str]) -> dict[str, Any]:
-    """Settings for the usual font, then installed ones for the characters that it lacks."""
+    """Return settings that use the usual font, then installed ones for the characters that it lacks."""
     upright = [font for font in font_manager.fontManager.ttflist if font.style == font.stretch == "normal"]
     files = {font.name: font.fname for font in upright if font.weight == 400}
     missing = {ord(character) for character in characters if character.isprintable()} - _covered(files[FONT])
@@ -78,7 +78,8 @@ def _fonts(characters: set[str]) -> dict[str, Any]:
         if missing and missing & _covered(files[name]):
             families.append(name)
             missing -= _covered(files[name])
-    families += [LAST_RESORT] * (bool(missing) and LAST_RESORT in files)
+    if missing and LAST_RESORT in files:
+        families.append(LAST_RESORT)
     # matplotlib logs a complaint when asked for a weight that one of the fonts lacks.
     bold = set(families) <= {font.name for font in upright if font.weight == 700}
     return {"font.family": families, "figure.titleweight": "bold" if bold else "normal"}
@@ -98,7 +99,7 @@ def _covered(file: str) -> frozenset[int]:
 
 
 def folded(text: str, width: int, lines: int) -> str:
-    """Text in at most `lines` lines of about `width` cells. Lists with no spaces break after a comma."""
+    """Wrap text to at most `lines` lines of about `width` cells, breaking at a space or after a comma."""
     text = visible(text[: 2 * width * lines])
     width = max(width * len(text) // max(cell_len(text), 1), 4)
     found: list[str] = []

@@ -1,4 +1,4 @@
-"""The console, and lines fitted to it. Errors are shown through this, so it imports nothing heavy."""
+"""This module fits lines of text to the console. Errors are shown by it, so it imports nothing heavy."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ _ASCII = str.maketrans(
 
 
 class Screen(Console):
-    """A console that interprets no text, and on which a series keeps its colour."""
+    """A screen is a console that interprets no markup, and on which a series keeps its colour."""
 
     def __init__(self, file: IO[str] | None) -> None:
         super().__init__(file=file, markup=False, emoji=False, highlight=False, force_jupyter=False)
@@ -45,7 +45,7 @@ def make_console(file: IO[str] | None) -> Console:
 
 @dataclass(frozen=True)
 class Pen:
-    """Makes text that one console can show, in lines of at most `width` cells."""
+    """A pen makes text that one console can show, in lines of at most `width` cells."""
 
     console: Console
     width: int
@@ -77,7 +77,7 @@ class Pen:
         return lines
 
     def filled(self, parts: Iterable[Text], width: int, gap: int = 1) -> list[Text]:
-        """Lines that break between parts where they can, and within one only where they must."""
+        """Fill lines with parts, breaking between parts if possible and within one only if needed."""
         lines: list[Text] = []
         for part in parts:
             if lines and lines[-1].cell_len + gap + part.cell_len <= width:
@@ -87,7 +87,7 @@ class Pen:
         return lines
 
     def prose(self, text: str, style: str = "", label: Text | None = None) -> Iterator[Text]:
-        """Wrapped text. Its later lines hang under the first, clear of the label."""
+        """Yield wrapped text whose later lines are indented by the width of the label."""
         margin = label or Text()
         for paragraph in text.split("\n"):
             for line in self.wrapped(self.text(paragraph, style), self.width - margin.cell_len):
@@ -97,7 +97,7 @@ class Pen:
 
 @dataclass(frozen=True)
 class Lines:
-    """A renderable that draws its lines once it knows the console, and so the encoding."""
+    """This is a renderable for rich that draws its lines once it knows the console and its encoding."""
 
     draw: Callable[[Pen], Iterable[Text]]
     width: int | None = None

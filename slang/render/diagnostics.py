@@ -1,4 +1,4 @@
-"""An error as the terminal shows it: place, message, the source line underlined, and the hint."""
+"""This module shows an error in the terminal: its message, place, underlined source line and hint."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def place(diagnostic: Diagnostic, name: str) -> str:
 
 
 def excerpt(diagnostic: Diagnostic, source: str) -> tuple[str, str, str] | None:
-    """The error's first line in three parts: before the span, the span, and after it."""
+    """Return the error's first line in three parts: before the span, the span, and after it."""
     lines = source.split("\n")
     if diagnostic.line is None or diagnostic.line > len(lines):
         return None
@@ -51,7 +51,7 @@ def _lines(pen: Pen, diagnostic: Diagnostic, source: str, name: str) -> Iterator
 
 
 def _window(pen: Pen, before: str, span: str, after: str, room: int) -> tuple[str, str, str]:
-    """As much of a line as fits, with the start of the span always in view."""
+    """Return as much of a line as fits, with the start of the span always in view."""
     dots = pen.safe("…")
     room -= not span
     before, span, after = (

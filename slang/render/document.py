@@ -1,4 +1,4 @@
-"""How blocks hang together: what stands under which title or heading."""
+"""This module works out which blocks stand under which title or heading."""
 
 from __future__ import annotations
 
@@ -11,13 +11,13 @@ from slang.reports.output import Output
 
 
 def opening(blocks: tuple[Block, ...]) -> tuple[Block, ...]:
-    """The title that a report starts with, and the facts under it."""
+    """Return the title that a report starts with, and the line of facts under it."""
     roles = [block.role if isinstance(block, Text) else None for block in blocks[:2]]
     return blocks[:2] if roles == ["title", "aside"] else ()
 
 
 def headed(blocks: tuple[Block, ...]) -> Iterator[tuple[str, Block]]:
-    """Each block but the headings, with the heading above it if there is one."""
+    """Yield each block that is not a heading, with the heading above it if there is one."""
     heading = ""
     for block in blocks:
         if isinstance(block, Text) and block.role == "heading":
@@ -27,7 +27,7 @@ def headed(blocks: tuple[Block, ...]) -> Iterator[tuple[str, Block]]:
 
 
 def charts_alone(blocks: tuple[Block, ...]) -> list[Chart]:
-    """The charts, to show without the rest. Those that share a title add their headings to it."""
+    """Return the charts, to be shown without the rest. Those that share a title add their headings."""
     charts = [(heading, block) for heading, block in headed(blocks) if isinstance(block, Chart)]
     uses = Counter(chart.title for _, chart in charts)
     return [
@@ -37,7 +37,7 @@ def charts_alone(blocks: tuple[Block, ...]) -> list[Chart]:
 
 
 def passages(output: Output) -> Iterator[tuple[tuple[Block, ...], list[str]]]:
-    """Each section's blocks and notes, less an opening or a note that would only repeat the one above."""
+    """Yield each section's blocks and notes, leaving out titles and notes that repeat those above."""
     current: tuple[Block, ...] = ()
     told: set[str] = set()
     for section in output.sections:

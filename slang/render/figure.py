@@ -1,4 +1,4 @@
-"""A Chart as a picture."""
+"""This module draws a Chart as a picture, with matplotlib."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ BAND_OPACITY = 0.2
 
 
 def chart_picture(charts: Sequence[Chart], palette: Palette, kind: str, inline: bool = False) -> bytes:
-    """One picture, with a panel for each chart."""
+    """Return one picture, with a panel for each chart."""
     scenes = [scene_of(chart, palette, MOST_POINTS) for chart in charts]
     flips = [chart.flipped or _crowded(chart) for chart in charts]
     columns = math.ceil(math.sqrt(len(charts))) if len(charts) != 3 else 3
@@ -66,7 +66,7 @@ def _words(scene: Scene) -> str:
 
 
 def _crowded(chart: Chart) -> bool:
-    """Whether the names of categories are better down the side, because they would touch along the bottom."""
+    """Return whether the names of categories would touch along the bottom, and so go down the side."""
     names = chart.x.ticks
     lines = any(layer.mark == "line" for layer in chart.layers)
     return not lines and len(names) * (max(map(cell_len, names), default=0) + 1) > CHARACTERS_ACROSS
@@ -82,12 +82,12 @@ def _height(scene: Scene, flipped: bool) -> float:
     names = len((scene.x if flipped else scene.y).axis.ticks)
     plot = 1.2 + min(names * 0.36, 2.2 + names * 0.11) if 0 < names <= MOST_NAMES else HEIGHT
     legend = math.ceil(len(scene.legend) / _legend_columns(scene))
-    return plot + LINE_HEIGHT * (legend + bool(scene.remark))
+    return plot + LINE_HEIGHT * (legend + 1 if scene.remark else legend)
 
 
 @dataclass
 class Panel:
-    """One chart's axes. Marks are drawn through `transform`, which swaps x and y if the chart is flipped."""
+    """A panel is one chart's axes. Marks go through `transform`, which swaps x and y in a flipped chart."""
 
     axes: Axes
     scene: Scene
@@ -179,7 +179,7 @@ class Panel:
                 self._lines(ends, color=hue, linewidth=1.3 if len(x) < MOST_VECTORS else 0.6, **common)
 
     def _marker(self, series: str) -> str:
-        """Shapes tell series apart where colours do not."""
+        """Return a series' marker shape, which tells series apart where colours do not."""
         return MARKERS[self.scene.rank(series) % len(MARKERS)]
 
     def _overlaid(self, layer: Layer) -> bool:
@@ -227,7 +227,7 @@ class Panel:
         return Line2D([], [], color=colour(place), linestyle=dash, linewidth=1.8, marker=marker, markersize=5)
 
     def label_points(self) -> None:
-        """Puts each label on a free side of its point; one that finds no free side is left out."""
+        """Put each label on a free side of its point. A label that finds no free side is left out."""
         frame = self.axes.get_window_extent()
         points = self.scene.labelled(MOST_LABELS)
         taken = [Bbox([at, at]).padded(2) for at in self.transform.transform([each[1:] for each in points])]
@@ -251,7 +251,7 @@ class Panel:
 
 
 def _dash(place: int, dashed: bool) -> Any:
-    """Once the colours run out, the pattern of the line tells series apart."""
+    """Return a line's dash pattern, which tells series apart once the colours run out."""
     return "dashed" if dashed else DASHES[place // len(COLOURS) % len(DASHES)]
 
 

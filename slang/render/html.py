@@ -1,4 +1,4 @@
-"""An output as one page that needs no network, or as a fragment for a notebook."""
+"""This module renders an output as one page that needs no network, or as a fragment for a notebook."""
 
 from __future__ import annotations
 
@@ -60,7 +60,7 @@ def render_page(output: Output) -> str:
 
 
 def render_fragment(output: Output) -> str:
-    """Its styles reach only inside it, and it takes its colours from the page around it."""
+    """Return HTML for a notebook. Its styles apply only inside it, and it takes the notebook's colours."""
     inner = _Body(output, anchored=False).html + _errors(output)
     if not inner:
         return ""
@@ -74,7 +74,7 @@ def _asset(name: str) -> str:
 
 @dataclass
 class _Body:
-    """The sections as `html`. On the way it gathers the headings and findings, which a page lists first."""
+    """A body renders the sections as `html`, and gathers the headings and findings that lead a page."""
 
     output: Output
     anchored: bool

@@ -1,4 +1,4 @@
-"""Each kind of block as HTML."""
+"""This module renders each kind of block as HTML."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def escaped(text: str) -> str:
 
 
 def prose(text: str) -> str:
-    """A sentence, with its names in backticks set as code."""
+    """Return a sentence as HTML, with its names in backticks set as code."""
 
     def line(words: str) -> str:
         parts = quoted_parts(words)
@@ -39,7 +39,7 @@ def grid_html(grid: Grid) -> str:
     head = "".join(_heading(field, sortable=sheet.rows > 1 and not grid.shaded) for field in sheet.fields)
     rows = []
     for row, cells in enumerate(zip(*map(_cells, sheet.fields))):
-        classes = " ".join(["best"] * (row in sheet.best) + ["folded"] * (row >= grid.most))
+        classes = " ".join(k for k, on in (("best", row in sheet.best), ("folded", row >= grid.most)) if on)
         rows.append((f'<tr class="{classes}">' if classes else "<tr>") + "".join(cells) + "</tr>")
     kind = ' class="shaded"' if grid.shaded else ' class="ranked"' if sheet.best else ""
     table = f"<table{kind}><thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table>"
@@ -52,7 +52,7 @@ def grid_html(grid: Grid) -> str:
 
 def _heading(field: Field, sortable: bool) -> str:
     name = f'<button type="button">{escaped(field.name)}</button>' if sortable else escaped(field.name)
-    return f'<th scope="col"{_alignment(field)}>{name}</th>' + "<td></td>" * (field.bars is not None)
+    return f'<th scope="col"{_alignment(field)}>{name}</th>' + ("" if field.bars is None else "<td></td>")
 
 
 def _alignment(field: Field) -> str:
@@ -60,7 +60,7 @@ def _alignment(field: Field) -> str:
 
 
 def _cells(field: Field) -> list[str]:
-    """Cells carry their rank, so that numbers, dates and ordered levels all sort by one rule."""
+    """Return a column's cells. Each carries its rank, so numbers, dates and levels sort by one rule."""
     ranks = np.unique(field.column.values, return_inverse=True)[1]
     cells = []
     for row, (text, missing) in enumerate(zip(field.cells, field.column.missing)):
@@ -88,7 +88,7 @@ def chart_html(chart: Chart, palette: Palette) -> str:
 
 
 def tree_html(tree: Tree) -> str:
-    """A picture of the top of the tree, and below it the rules in full."""
+    """Return a picture of the top of the tree, and below it the rules in full."""
     from slang.render.treefigure import tree_picture
 
     if not tree.branches:
@@ -112,7 +112,7 @@ def _items(nodes: list[Node]) -> str:
 
 
 def _inline(file: bytes, label: str) -> str:
-    """An SVG file as part of a page: without its prologue, its style sheet, and the ids that would repeat."""
+    """Return an SVG file for use in a page, without its prologue, style sheet and repeated ids."""
     svg = file.decode()
     width, height = re.findall(r'viewBox="0 0 ([\d.]+) ([\d.]+)"', svg)[0]
     body = svg[svg.index(">", svg.index("<svg")) + 1 :]

@@ -1,4 +1,4 @@
-"""What a statement shows, as a PNG, SVG or PDF file."""
+"""This module writes what a statement shows as a PNG, SVG or PDF file."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def write_image(shown: Shown, path: Path) -> None:
 
 
 def _picture(blocks: tuple[Block, ...], kind: str) -> bytes:
-    """The charts; else a tree; else bars; else a shaded table."""
+    """Draw the first of these that the blocks have: charts, a tree, a table with bars, a shaded table."""
     from slang.render.figure import chart_picture
     from slang.render.matrixfigure import matrix_picture
     from slang.render.treefigure import tree_picture

@@ -1,4 +1,4 @@
-"""A run as one strict JSON document."""
+"""This module renders a run as one strict JSON document."""
 
 from __future__ import annotations
 

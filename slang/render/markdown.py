@@ -1,4 +1,4 @@
-"""An output as GitHub-flavoured Markdown: its text, tables and trees. A chart is only named."""
+"""This module renders text, tables and trees as GitHub-flavoured Markdown. A chart is only named."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ def _escaped(text: str) -> str:
 
 
 def _prose(text: str) -> str:
-    """Names in backticks stay code. Everything else is escaped."""
+    """Escape text for Markdown, except that names in backticks stay code."""
 
     def line(words: str) -> str:
         parts = [f"`{visible(part)}`" if quoted else _escaped(part) for part, quoted in quoted_parts(words)]

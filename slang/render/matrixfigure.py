@@ -1,4 +1,4 @@
-"""A shaded Grid, such as a confusion matrix, as a picture."""
+"""This module draws a shaded Grid, such as a confusion matrix, as a picture."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def matrix_picture(grid: Grid, title: str, kind: str) -> bytes:
         cell = 0.9 if len(fields) <= 4 else 0.6
         longest = max(map(cell_len, rows + columns)) * INCHES_A_CHARACTER
         turned = longest > cell
-        width, height = cell * len(columns) + longest + 1, cell * len(rows) + longest * turned + 1
+        width, height = cell * len(columns) + longest + 1, cell * len(rows) + (longest if turned else 0) + 1
         figure.set_size_inches(max(width, 4), height)
         figure.set_layout_engine("constrained")
         figure.suptitle(folded(title, int(max(width, 4) * 9), 2), x=0.01, ha="left", size=11)
@@ -38,7 +38,7 @@ def matrix_picture(grid: Grid, title: str, kind: str) -> bytes:
             for row, count in enumerate(field.cells):
                 ink = "white" if shades[row, column] > 0.6 else INK
                 axes.text(column, row, count, ha="center", va="center", color=ink)
-        axes.set_xticks(range(len(columns)), columns, rotation=90 * turned)
+        axes.set_xticks(range(len(columns)), columns, rotation=90 if turned else 0)
         axes.set_yticks(range(len(rows)), rows)
         axes.set_ylabel(folded(side.name, 30, 1))
         axes.tick_params(length=0, labelcolor=INK, labeltop=True, labelbottom=False)

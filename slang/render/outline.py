@@ -1,4 +1,4 @@
-"""The top of a Tree, as nested nodes."""
+"""This module nests the branches of a Tree block, and cuts them down to those that are shown."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from slang.reports.blocks import Branch, Tree
 
 @dataclass(eq=False)
 class Node:
-    """`hidden` counts the nodes below this one that are not shown."""
+    """This is one shown node of a tree. `hidden` counts the nodes below it that are not shown."""
 
     branch: Branch
     children: list[Node] = field(default_factory=list)
@@ -25,7 +25,7 @@ class Node:
 
     @property
     def parts(self) -> tuple[str, str, str, str]:
-        """The node in words: its rule, answer, figures, and what is folded into it. Any may be empty."""
+        """Return the node's rule, answer, figures and count of hidden nodes as text. Any may be empty."""
         rule, answer, detail = self.branch.rule, self.branch.answer, self.branch.detail
         return rule, answer and f"→ {answer}", detail and f"({detail})", self.folded
 
@@ -36,7 +36,7 @@ class Node:
 
 
 def outline(tree: Tree, most: int, deepest: int = 30) -> list[Node]:
-    """The roots, opened level by level to about `most` nodes. A split shows all its branches or none."""
+    """Return the roots, opened level by level to about `most` nodes. No split is shown in part."""
     roots = _nested(tree)
     room = most - len(roots)
     level, depth = roots, 0
@@ -51,7 +51,7 @@ def outline(tree: Tree, most: int, deepest: int = 30) -> list[Node]:
 
 
 def _nested(tree: Tree) -> list[Node]:
-    """Read backwards, a branch adopts the deeper ones that are still waiting for a parent."""
+    """Nest the branches. Going backwards, each adopts the deeper ones that still lack a parent."""
     waiting: list[Node] = []
     for branch in reversed(tree.branches):
         node = Node(branch)
@@ -63,7 +63,7 @@ def _nested(tree: Tree) -> list[Node]:
 
 
 def drawn(roots: list[Node]) -> Iterator[tuple[Node, str, str]]:
-    """Each node, with the lines that lead to it and the lines that pass beside its further text."""
+    """Yield each node, with the tree lines to put before its first line and before its later lines."""
 
     def below(node: Node, lead: str, margin: str) -> Iterator[tuple[Node, str, str]]:
         yield node, lead, margin + ("│ " if node.children else "  ")

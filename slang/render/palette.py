@@ -1,4 +1,4 @@
-"""The colours of series."""
+"""This module chooses the colours of the series in charts."""
 
 from __future__ import annotations
 
@@ -11,13 +11,13 @@ GREY = len(COLOURS) - 1
 
 
 class Palette:
-    """Gives each series a place, and remembers it. A place decides a colour."""
+    """A palette gives each series a place in the list of colours, and remembers it for later charts."""
 
     def __init__(self) -> None:
         self._places: dict[str, int] = {}
 
     def places(self, series: Iterable[str]) -> dict[str, int]:
-        """Places for one chart. No two series share one, even if that moves a series for this chart."""
+        """Return the places for one chart. If two series share a place, one moves for this chart."""
         names = [name for name in dict.fromkeys(series) if name]
         holders = {self._places[name]: name for name in reversed(names) if name in self._places}
         chosen = {name: place for place, name in holders.items()}

@@ -1,4 +1,4 @@
-"""An axis with its range and its ticks. A log axis holds logarithms, so drawing is always linear."""
+"""This module works out an axis's range and ticks. A log axis holds logarithms, so drawing is linear."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ Ticks = list[tuple[float, str]]
 
 @dataclass(frozen=True)
 class Scale:
-    """`whole` axes hold only whole numbers, and get no ticks between them."""
+    """A scale is an axis with its range. A `whole` one holds whole numbers, with no ticks between them."""
 
     axis: Axis
     low: float
@@ -44,14 +44,14 @@ class Scale:
         if high - low <= max(abs(high) * 1e-12, 1e-290):
             reach = max(abs(high) / 1e6, 1) if whole or axis.scale != "linear" else abs(high) / 10 + 1e-290
             return Scale(axis, low - reach, high + reach, whole)
-        margin = (high - low) * MARGIN
-        return Scale(axis, low - margin * margins[0], high + margin * margins[1], whole)
+        below, above = ((high - low) * MARGIN if wanted else 0 for wanted in margins)
+        return Scale(axis, low - below, high + above, whole)
 
     def share(self, values: Array) -> Array:
         return (values - self.low) / (self.high - self.low)
 
     def ticks(self, most: int) -> Ticks:
-        """At most about `most` round positions, with their labels."""
+        """Return up to about `most` round positions, with their labels."""
         most = max(most, 2)
         if names := self.axis.ticks:
             return [(index, names[index]) for index in range(0, len(names), math.ceil(len(names) / most))]
@@ -90,7 +90,7 @@ class Scale:
 
 
 def _round_numbers(low: float, high: float, most: int, whole: bool) -> Ticks:
-    least = max((high - low) / most, whole)
+    least = max((high - low) / most, 1 if whole else 0)
     power = 10.0 ** math.floor(math.log10(least))
     step = next(lead * power for lead in (1, 2, 5, 10) if lead * power >= least)
     values = [index * step for index in range(math.ceil(low / step), math.floor(high / step) + 1)]

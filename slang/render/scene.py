@@ -1,4 +1,4 @@
-"""A Chart made ready to draw, the same for text and for pictures: cleaned, thinned, ranged and coloured."""
+"""This module prepares a Chart for text and pictures alike: it cleans, thins, scales and colours it."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ LARGEST = 1e290
 
 @dataclass(frozen=True)
 class Scene:
-    """`layers` are in drawing order. `legend` names series, and `remark` says what was left out."""
+    """A scene is a chart that is ready to draw, with `layers` in order. `remark` says what was left out."""
 
     title: str
     x: Scale
@@ -36,21 +36,20 @@ class Scene:
         return {layer.mark for layer in self.layers if layer.series == series}
 
     def rank(self, series: str) -> int:
-        """Numbers the legend from 0 in the order of the colours, so that like charts get like symbols."""
+        """Number the legend's series from 0 in colour order, so that like charts get like symbols."""
         named = [name for name in self.legend if self.marks(name) != {"band"}]
         return sorted(named, key=self.places.__getitem__).index(series) if series in named else 0
 
     def nesting(self, series: str) -> int:
-        """How many other series' bands are drawn under this one's."""
-        return list(dict.fromkeys(layer.series for layer in self.layers if layer.mark == "band")).index(
-            series
-        )
+        """Return how many other series' bands are drawn under this one's."""
+        bands = dict.fromkeys(layer.series for layer in self.layers if layer.mark == "band")
+        return list(bands).index(series)
 
     def count(self, mark: str) -> int:
         return sum(len(layer.y) for layer in self.layers if layer.mark == mark)
 
     def labelled(self, most: int) -> list[tuple[str, float, float]]:
-        """Labels with their points, from the furthest out, since there may not be room for all."""
+        """Return labels with their points, outermost first, since there may not be room for all."""
         points = [point for layer in self.layers for point in zip(layer.labels, layer.x, layer.y) if point[0]]
         points.sort(key=lambda point: -np.hypot(self.x.share(point[1]) - 0.5, self.y.share(point[2]) - 0.5))
         return list(points[:most])
@@ -61,7 +60,7 @@ class Scene:
 
 
 class Box(NamedTuple):
-    """Tukey's box plot: whiskers reach the last values within 1.5 box lengths."""
+    """A box holds the figures of Tukey's box plot. Whiskers reach the last values in 1.5 box lengths."""
 
     low: float
     lower: float
@@ -82,7 +81,7 @@ class Box(NamedTuple):
 
 
 def scene_of(chart: Chart, palette: Palette, most: int) -> Scene:
-    """`most` is about how many points, and how many corners of lines, the medium can show."""
+    """Prepare a chart. `most` is about how many points, or corners of lines, the medium can show."""
     places = places_of(chart, palette)
     layers = [layer for each in chart.layers[:MOST_LAYERS] if len((layer := _cleaned(each, chart)).y)]
     x, y = _scales(chart, layers)
@@ -101,7 +100,8 @@ def scene_of(chart: Chart, palette: Palette, most: int) -> Scene:
                 for layer in layers
             ]
             kept = sum(len(layer.y) for layer in layers if layer.mark in marks)
-            remarks += [wording.format(kept, total)] * (kept < total)
+            if kept < total:
+                remarks.append(wording.format(kept, total))
     legend = _legend(chart, layers)
     if len(legend) > LEGEND_ENTRIES:
         remarks.append(f"The legend names {LEGEND_ENTRIES} of {len(legend):,} series.")
@@ -112,7 +112,7 @@ def scene_of(chart: Chart, palette: Palette, most: int) -> Scene:
 
 
 def places_of(chart: Chart, palette: Palette) -> dict[str, int]:
-    """A series that is only a band, such as a forecast's "95%", borrows the colour of the last line."""
+    """Colour the series. One that is only a band, such as "95%", takes the colour of the last line."""
     owners = [layer.series for layer in chart.layers if layer.mark != "band"]
     places = palette.places(owners)
     lender = next((layer.series for layer in reversed(chart.layers) if layer.mark == "line"), "")
@@ -120,7 +120,7 @@ def places_of(chart: Chart, palette: Palette) -> dict[str, int]:
 
 
 def _legend(chart: Chart, layers: list[Layer]) -> list[str]:
-    """The series that the axis does not name already. Of too many, those that reach furthest come first."""
+    """Return the series that the axis does not name. If there are too many, the largest come first."""
     reach: dict[str, float] = {}
     for layer in layers:
         if layer.series and layer.mark != "guide":
@@ -131,7 +131,7 @@ def _legend(chart: Chart, layers: list[Layer]) -> list[str]:
 
 
 def _cleaned(layer: Layer, chart: Chart) -> Layer:
-    """In the axes' own units, and without the rows that have no place on them."""
+    """Return a layer in the axes' own units, without the rows that cannot be placed on them."""
     axes = {"x": chart.x, "y": chart.y, "x2": chart.x, "y2": chart.y}
     given = {name: getattr(layer, name) for name in axes if getattr(layer, name) is not None}
     if layer.mark == "box":
@@ -168,7 +168,7 @@ def _scales(chart: Chart, layers: list[Layer]) -> tuple[Scale, Scale]:
 
 
 def _sampled(layer: Layer, count: int) -> Array:
-    """A fixed random sample, with the labelled points and the outermost ones."""
+    """Return the rows of a fixed random sample that includes the labelled and the outermost points."""
     sample = np.random.default_rng(0).choice(len(layer.y), count, replace=False)
     outermost = [pick(values) for values in (layer.x, layer.y) for pick in (np.argmin, np.argmax)]
     labelled = [row for row, label in enumerate(layer.labels) if label][:count]
@@ -177,7 +177,7 @@ def _sampled(layer: Layer, count: int) -> Array:
 
 
 def _extremes(layer: Layer, count: int) -> Array:
-    """The lowest and highest point of each stretch, so that no spike is lost."""
+    """Return the rows of the lowest and highest point of each stretch, so that no spike is lost."""
     upper = layer.y if layer.y2 is None else layer.y2
     edges = np.linspace(0, len(layer.y), count // 2 + 1).astype(int)
     rows = [0, len(layer.y) - 1]

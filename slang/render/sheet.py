@@ -1,4 +1,4 @@
-"""A Grid as text cells, the same for the terminal, Markdown and the page."""
+"""This module formats a Grid's cells as text, for the terminal, Markdown and the page alike."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ MOST_COLUMNS = 200
 
 @dataclass(frozen=True)
 class Field:
-    """One column's cells. `spreads` has a text or "" for each.
+    """This is one column of a table, formatted as text. `spreads` has each cell's deviation, or "".
 
     `shades` are shares from 0 to 1. `bars` are the two ends of each bar, on a scale from 0 to 1.
     """
@@ -41,7 +41,7 @@ class Field:
 
 @dataclass(frozen=True)
 class Sheet:
-    """`remark` counts what is not shown."""
+    """This is a table whose cells are formatted as text. `remark` counts what is not shown."""
 
     fields: list[Field]
     rows: int
@@ -72,7 +72,10 @@ def sheet_of(grid: Grid, most: int) -> Sheet:
 
 
 def decimals(values: Array) -> int:
-    """Places for a column: four digits of a typical value, three of a small one, and no idle zeros."""
+    """Return the decimal places that show four digits of a typical value and three of a small one.
+
+    Fewer places are used if the rest would all be zeros.
+    """
     sizes = np.abs(values[np.isfinite(values)])
     fixed = sizes[(sizes >= SMALLEST_FIXED) & (sizes < LARGEST_FIXED)]
     if not len(fixed):
@@ -90,13 +93,13 @@ def decimals(values: Array) -> int:
 
 
 def _exponent(values: Array, quantile: float = 0.75) -> int:
-    """The power of ten of a quantile of the sizes."""
+    """Return the power of ten of a quantile of the absolute values."""
     sizes = np.sort(np.abs(values[np.isfinite(values) & (values != 0)]))
     return math.floor(math.log10(sizes[int(quantile * len(sizes))])) if len(sizes) else 0
 
 
 def number(value: float, places: int) -> str:
-    """A number too small to show two digits in `places`, or too large to read, gets an exponent."""
+    """Format a number. It gets an exponent if it is huge, or too small to show two digits in `places`."""
     if not math.isfinite(value):
         return MISSING if math.isnan(value) else "Inf" if value > 0 else "-Inf"
     exact = math.isclose(value, round(value, places), rel_tol=1e-14)

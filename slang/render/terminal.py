@@ -1,4 +1,4 @@
-"""Blocks in the terminal."""
+"""This module renders blocks in the terminal."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ ROOM_FOR_A_RULE = 30
 
 
 def render_section(section: Section, width: int) -> RenderableType:
-    """The section's blocks, then its notes, then a blank line; nothing if it has neither."""
+    """Render a section's blocks, then its notes, then a blank line. An empty section gives nothing."""
     return Lines(lambda pen: _section_lines(pen, section), width)
 
 
@@ -43,7 +43,7 @@ def _section_lines(pen: Pen, section: Section) -> Iterator[Text]:
 
 
 def _apart(first: blocks.Block, second: blocks.Block) -> bool:
-    """Whether a blank line comes between. What follows a heading, or remarks on a block, stays close."""
+    """Return whether a blank line parts two blocks. None follows a heading or comes before an aside."""
     before, after = (block.role if isinstance(block, blocks.Text) else None for block in (first, second))
     if after in ("title", "heading", "finding"):
         return True
@@ -64,7 +64,7 @@ def _block_lines(pen: Pen, block: blocks.Block) -> Iterator[Text]:
         case blocks.Tree():
             yield from _tree_lines(pen, block)
         case blocks.Chart(page_only=True):
-            # Its series take their colours all the same, so that later charts match the page's.
+            # The chart is not drawn, but its series take their colours, so later charts match the page's.
             places_of(block, pen.palette)
         case blocks.Chart():
             from slang.render.textplot import chart_lines

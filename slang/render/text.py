@@ -1,4 +1,4 @@
-"""Users' text, made safe to show."""
+"""This module makes users' text safe to show."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ _UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 
 
 def visible(text: str) -> str:
-    """The text as typed, with characters that would act on a terminal spelled out, as in `\\x1b`."""
+    """Spell out the characters that would act on a terminal, as in `\\x1b`."""
     return _UNSEEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def shortened(text: str, room: int, dots: str = "…") -> str:
-    """The start of the text, within `room` cells. A Chinese character takes two."""
+    """Return as much of the text's start as fits in `room` cells. A Chinese character takes two."""
     if len(text) <= room // 2 or cell_len(text) <= room:
         return text
     kept = text[:room]
@@ -26,6 +26,6 @@ def shortened(text: str, room: int, dots: str = "…") -> str:
 
 
 def quoted_parts(text: str) -> list[tuple[str, bool]]:
-    """The parts of a sentence, and whether each is a name in backticks."""
+    """Return the parts of a sentence, each with whether it is a name in backticks."""
     parts = re.split(r"(?<![\w`])`([^`]+)`(?![\w`])", text)
     return [(part, index % 2 == 1) for index, part in enumerate(parts) if part]

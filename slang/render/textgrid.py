@@ -1,4 +1,4 @@
-"""A Grid in the terminal. Like R, it continues a wide table below and never cuts a number."""
+"""This module draws a Grid in the terminal. Like R, it continues a wide table below and cuts no number."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ SHADE_STEPS = (0.02, 0.15, 0.4, 0.7)
 
 @dataclass
 class Strip:
-    """A column on the screen: its heading, then its cells."""
+    """A strip is one column of a table on the screen: its heading, then its cells."""
 
     cells: list[Text]
     width: int
@@ -66,7 +66,7 @@ def _strip(pen: Pen, field: Field, sheet: Sheet) -> Strip:
     if field.shades is not None:
         width = max(cell.cell_len for cell in [heading, *cells])
         cells = [_shaded(pen, cell, share, width) for cell, share in zip(cells, field.shades)]
-        heading += " " * (pen.coloured or 2 * pen.unicode)
+        heading += " " if pen.coloured else "  " if pen.unicode else ""
     for row in sheet.best:
         cells[row].stylize("bold")
     return Strip.of([heading, *cells], field.numeric)
@@ -91,7 +91,7 @@ def _width(strips: list[Strip]) -> int:
 
 
 def _narrow(strips: list[Strip], room: int) -> None:
-    """Wraps long text where that keeps the table in one block, and any text wider than half the screen."""
+    """Narrow text columns if that keeps the table in one block, and any wider than half the screen."""
     texts = [strip for strip in strips if not strip.right]
     fixed = _width(strips) - sum(strip.width for strip in texts)
     fitting = (
@@ -106,7 +106,7 @@ def _narrow(strips: list[Strip], room: int) -> None:
 
 
 def _blocks(strips: list[Strip], room: int) -> Iterator[list[Strip]]:
-    """Runs of columns that fit. A first column of text names the rows, so each run repeats it."""
+    """Yield runs of columns that fit. A first column of text names the rows, so each run repeats it."""
     block: list[Strip] = []
     for strip in strips:
         if block and _width([*block, strip]) > room:

@@ -1,4 +1,4 @@
-"""The marks of a Chart as characters, drawn by plotext. Its state is global, hence the lock."""
+"""This module draws the marks of a Chart as characters. It locks plotext, whose state is global."""
 
 from __future__ import annotations
 
@@ -35,14 +35,17 @@ _plotext_lock = threading.Lock()
 
 
 def to_cells(scale: Scale, values: Array, count: int, backward: bool = False) -> Array:
-    """Positions in cells, where the middle of the first cell is 0."""
+    """Return positions in character cells, where the middle of the first cell is 0."""
     shares = 1 - scale.share(values) if backward else scale.share(values)
     return np.clip(shares * count - 0.5, -0.499, count - 0.501)
 
 
 @dataclass
 class Marks:
-    """The area inside the axes. `strokes` are what plotext is to draw: cells, marker, colour, if joined."""
+    """This is the area inside a text chart's axes, on which the marks are drawn.
+
+    Each of `strokes` tells plotext the columns, rows, marker and colour, and whether to join the points.
+    """
 
     pen: Pen
     scene: Scene
@@ -60,7 +63,7 @@ class Marks:
 
     @functools.cached_property
     def square(self) -> bool:
-        """Whether all segments are level or upright, as a dendrogram's are."""
+        """Return whether all segments are horizontal or vertical, as a dendrogram's are."""
         segments = [layer for layer in self.scene.layers if layer.mark == "segments"]
         return bool(segments) and all(
             ((layer.x == layer.x2) | (layer.y == layer.y2)).all() for layer in segments
@@ -74,7 +77,7 @@ class Marks:
         return to_cells(self.scene.x, x, self.width), to_cells(self.scene.y, y, self.height)
 
     def marker(self, series: str, mark: str) -> str:
-        """Fine dots where colour, or being alone, tells a series apart; else a symbol of its own."""
+        """Return fine dots for a series that is alone or has a colour, and else a symbol of its own."""
         legend = self.scene.legend
         several = len(legend) > 1 and series in legend
         index = 0 if self.pen.coloured else self.scene.rank(series)
@@ -100,7 +103,7 @@ class Marks:
         line = "╌╌" if self.scene.dashed(series) else "━━"
         sample = marker if marker != "braille" else "•" if mark == "points" else line
         if "regions" in marks:
-            sample = self.marker(series, "regions") + sample * (len(marks) > 1)
+            sample = self.marker(series, "regions") + (sample if len(marks) > 1 else "")
         return Text.assemble((sample, colour(self.scene.places[series])))
 
     def drawn(self) -> list[Text]:
@@ -166,7 +169,7 @@ class Marks:
                     self.strokes += [(each[::2], each[1::2], marker, hue, True) for each in ends]
 
     def _rule(self, segments: Array, hue: str) -> None:
-        """Draws level and upright segments with the characters for boxes, joined to those drawn before."""
+        """Draw horizontal and vertical segments with box characters, joined to those drawn before."""
         touched = np.zeros(self.arms.shape, bool)
         for left, bottom, right, top in np.sort(segments.reshape(-1, 2, 2), axis=1).reshape(-1, 4):
             self.arms[left:right, bottom] |= RIGHT
@@ -179,7 +182,7 @@ class Marks:
             self.strokes.append((columns, rows, self.pen.safe(JOINTS[arms or LEFT]), hue, False))
 
     def _fill(self, x: Array, x2: Array, y: Array, y2: Array, marker: str, hue: str) -> None:
-        """Fills rectangles, each given by two corners."""
+        """Fill rectangles, each given by two corners."""
         filled = np.zeros((self.width, self.height), bool)
         corners = np.sort(np.rint([self.cells(x, y), self.cells(x2, y2)]).astype(int), axis=0)
         for left, bottom, right, top in corners.reshape(4, -1).T:
@@ -200,7 +203,7 @@ class Marks:
         self._fill(x, x, box.outliers, box.outliers, "∘" if self.pen.unicode else "o", hue)
 
     def _covered(self, layer: Layer) -> tuple[Array, Array]:
-        """The cells whose nearest grid point is in the layer; the grid may be coarser than the screen."""
+        """Return the cells whose nearest grid point is in the layer. The grid may be the coarser one."""
         regions = [each for each in self.scene.layers if each.mark == "regions"]
         grid = [np.concatenate(axis) for axis in zip(*(self.cells(each.x, each.y) for each in regions))]
         own, nearest = [], []
@@ -214,7 +217,7 @@ class Marks:
         return columns, rows
 
     def _label(self, lines: list[Text]) -> None:
-        """Writes a few labels of points, at most one to a line."""
+        """Write the labels of a few points, at most one to a line."""
         found: dict[int, tuple[int, str]] = {}
         for label, x, y in self.scene.labelled(MOST_LABELS):
             column, row = (round(float(cell)) for cell in self.cells(np.array(x), np.array(y)))
@@ -227,7 +230,7 @@ class Marks:
 
 
 def _tall_bars_first(layers: list[Layer]) -> Iterator[Layer]:
-    """Characters cannot be seen through, so of bars in one place the shorter must be drawn later."""
+    """Order the layers so that a shorter bar is drawn after a taller one, which would hide it."""
     for mark, run in itertools.groupby(layers, lambda layer: layer.mark):
         if mark != "bars":
             yield from run
@@ -237,7 +240,7 @@ def _tall_bars_first(layers: list[Layer]) -> Iterator[Layer]:
 
 
 def _along(columns: Array, rows: Array, spacing: float) -> tuple[Array, Array]:
-    """Evenly spaced points of a line. A cell is twice as high as it is wide."""
+    """Return evenly spaced points of a line. A cell is twice as high as it is wide."""
     distance = np.append(0, np.hypot(np.diff(columns), 2 * np.diff(rows)).cumsum())
     stops = np.arange(0, distance[-1] + 1e-9, spacing)
     return np.interp(stops, distance, columns), np.interp(stops, distance, rows)

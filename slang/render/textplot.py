@@ -1,4 +1,4 @@
-"""A Chart in the terminal: its title, axes and legend, set round its marks.
+"""This module draws a Chart in the terminal, by setting its title, axes and legend round its marks.
 
 plotext takes every character for one cell, so it draws only the marks and never sees users' text.
 """
@@ -69,7 +69,7 @@ def _plot_lines(pen: Pen, scene: Scene, flipped: bool) -> Iterator[Text]:
 
 
 def _in_rows(scene: Scene) -> tuple[Scene, int]:
-    """Gives each category a line. Boxes or bars that stand side by side get one each, then a blank one."""
+    """Give each category a line. Boxes or bars that stand side by side get one each, then a blank one."""
 
     def offsets(layer: Layer) -> Array:
         return np.round(layer.x - np.rint(layer.x), 3)

@@ -1,4 +1,4 @@
-"""A Tree as a picture: a box for each node, under the rule that leads to it. Lengths are in points."""
+"""This module draws a Tree as a picture, with a box for each node under its rule. Lengths are in points."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ POINTS_AN_INCH = 72
 
 @dataclass
 class Card:
-    """A node's texts, and where they go. `x` is the card's middle, measured from its parent's."""
+    """A card holds one node's texts and position. `x` is its middle, measured from its parent's."""
 
     node: Node
     rule: Text
@@ -48,7 +48,7 @@ class Card:
 
 
 def tree_picture(tree: Tree, kind: str, inline: bool = False) -> bytes:
-    """The top of the tree. A page has only so much width, and gets as many nodes as fit."""
+    """Draw the top of a tree. An `inline` picture gets as many nodes as fit the width of a page."""
     most = min(tree.most, PAGE_NODES) if inline else tree.most
     branches = [node.branch for root in outline(tree, most, DEEPEST) for node in root.walk()]
     fills = _fills([branch.answer for branch in tree.branches])
@@ -72,7 +72,7 @@ def tree_picture(tree: Tree, kind: str, inline: bool = False) -> bytes:
 
 
 def _fills(answers: list[str]) -> dict[str, tuple[str, float]]:
-    """A colour and its strength for each answer: a colour for each class, or deeper for larger numbers."""
+    """Return each answer's colour and opacity. Classes differ in colour, and numbers in opacity."""
     try:
         values = np.array([float(answer.replace(",", "")) for answer in answers])
     except ValueError:
@@ -104,13 +104,13 @@ def _card(axes: Axes, node: Node, is_root: bool = False) -> Card:
 
 
 def _size(text: Text) -> tuple[float, float]:
-    """A little wider than measured, because a browser may set the text in another font."""
+    """Return a text's size, a little wider than measured, as a browser may use another font."""
     box = text.get_window_extent()
     return (box.width * 1.04, box.height) if text.get_text() else (0, 0)
 
 
 def _pack(cards: list[Card]) -> list[tuple[float, float]]:
-    """Sets siblings about 0, as close as their subtrees allow. Gives the two edges of each level."""
+    """Centre siblings on 0, as close as their subtrees allow, and return the two edges of each level."""
     contour: list[tuple[float, float]] = []
     for card in cards:
         own = [(-card.width / 2, card.width / 2), *_pack(card.children)]
@@ -125,7 +125,7 @@ def _pack(cards: list[Card]) -> list[tuple[float, float]]:
 
 
 def _draw_levels(axes: Axes, roots: list[Card], fills: dict[str, tuple[str, float]]) -> float:
-    """Draws from the top down, and gives the depth reached."""
+    """Draw the cards from the top down, and return the depth reached."""
     level: list[tuple[Card, float, tuple[float, float] | None]] = [(card, card.x, None) for card in roots]
     top = 0.0
     while level:

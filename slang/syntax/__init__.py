@@ -1,1 +1,1 @@
-"""From the text of a spec to a frozen tree with source spans."""
+"""This package turns the text of a spec into an immutable tree whose nodes know their source spans."""

@@ -1,4 +1,4 @@
-"""A tree as text, spelt as R spells it. This is where coefficients get their names."""
+"""This module turns a tree back into text, spelt as R spells it. Coefficients get their names here."""
 
 from __future__ import annotations
 
@@ -18,12 +18,12 @@ def quoted_name(name: str) -> str:
 
 
 def title(node: tree.Node) -> str:
-    """What a variable is called in a report: a column's own name, with no backticks."""
+    """Return what a variable is called in a report. A column has its own name, with no backticks."""
     return node.name if isinstance(node, tree.Name) else deparse(node)
 
 
 def deparse(node: tree.Node, exact: bool = False) -> str:
-    """Returns a tree's text. R's spelling rounds numbers; `exact` text parses back to an equal tree."""
+    """Return a tree's text. R's spelling rounds numbers; `exact` text parses back to an equal tree."""
 
     def text(part: tree.Node) -> str:
         return deparse(part, exact)
@@ -61,7 +61,7 @@ def deparse(node: tree.Node, exact: bool = False) -> str:
 
 
 def _number(value: float) -> str:
-    """R takes scientific notation when it is shorter."""
+    """Spell a number as R does, in scientific notation when that is shorter."""
     plain = f"{value:.15g}"
     return min(plain, re.sub(r"\.?0*e", "e", f"{value:.14e}"), key=len)
 

@@ -1,4 +1,4 @@
-"""Highlighting for Pygments. Like the grammar, it knows calls and operators, and no model by name."""
+"""This module highlights specs for Pygments. Like the grammar, it knows no model by name."""
 
 from typing import ClassVar
 
@@ -9,7 +9,7 @@ _NAME = r"(?:[^\W\d]|\.(?=[\w.]))[\w.]*+"
 
 
 class SlangLexer(RegexLexer):
-    """Takes any text, because the REPL highlights lines that are still being typed."""
+    """This lexer accepts any text, because the REPL highlights lines that are still being typed."""
 
     name = "slang"
     aliases = ("slang-ml", "slang")

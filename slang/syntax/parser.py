@@ -1,4 +1,4 @@
-"""Parses a spec, and explains what is wrong with one that does not parse."""
+"""This module parses a spec, and explains what is wrong with one that does not parse."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ _STRAY_HINTS = {
 
 
 class Unfinished(SlangError):
-    """The text stops where more could follow."""
+    """This error says that the text stops in the middle of a statement, so more could complete it."""
 
 
 @functools.lru_cache(16)
@@ -130,6 +130,8 @@ def _over(first: Any, last: Any) -> Span:
 
 @v_args(inline=True)
 class _Builder(Transformer[Token, tree.Node]):
+    """The builder makes a node of the syntax tree for each rule of the grammar."""
+
     def number(self, token: Token) -> tree.Node:
         return tree.Literal(float(token.rstrip("L")), span=span_of(token))
 
@@ -182,6 +184,8 @@ class _Builder(Transformer[Token, tree.Node]):
 
 
 class _KeepSeparators(PostLex):
+    """This hook makes lark keep the tokens that no rule of the grammar uses."""
+
     always_accept = ("NEWLINE", "SEMICOLON", "STRAY")
 
     def process(self, stream: Iterator[Token]) -> Iterator[Token]:

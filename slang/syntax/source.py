@@ -1,4 +1,4 @@
-"""The text of a spec, from a file or a stream."""
+"""This module reads the text of a spec from a file or a stream."""
 
 from __future__ import annotations
 

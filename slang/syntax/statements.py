@@ -1,4 +1,4 @@
-"""Cuts tokens into statements, and settles what each `|`, `;` and line end means."""
+"""This module cuts tokens into statements, and settles what each `|`, `;` and line end means."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def span_of(token: Token) -> Span:
 
 @dataclass
 class _Level:
-    """The statement itself, or the inside of one bracket."""
+    """A level is one depth of nesting: the statement itself, or the inside of one bracket."""
 
     opener: Token | None = None
     formula: bool = False
@@ -30,6 +30,8 @@ class _Level:
 
 @dataclass
 class Statement:
+    """A statement gathers its tokens, and tracks the brackets that are open."""
+
     tokens: list[Token] = field(default_factory=list)
     levels: list[_Level] = field(default_factory=lambda: [_Level()])
 
@@ -55,7 +57,7 @@ class Statement:
         self.tokens.append(token)
 
     def _is_one_name(self) -> bool:
-        """A name that holds a formula can start a study too."""
+        """Return whether the value so far is a lone name, which may hold a formula and start a study."""
         kinds = [token.type for token in self.tokens[:4]]
         return kinds == ["NAME"] or (len(kinds) == 3 and kinds[::2] == ["NAME"] * 2 and kinds[1] in _ASSIGNS)
 

@@ -1,4 +1,4 @@
-"""The syntax tree. Spans take no part in equality, so the same expression is equal wherever it stands."""
+"""This module defines the syntax tree. Nodes are compared without their spans."""
 
 from __future__ import annotations
 
@@ -10,24 +10,28 @@ from slang.core.errors import SlangError, Span
 
 @dataclass(frozen=True)
 class Node:
+    """A node is one piece of a syntax tree, and `span` is where it stands in the spec."""
+
     span: Span | None = field(default=None, compare=False, repr=False, kw_only=True)
 
 
 @dataclass(frozen=True)
 class Literal(Node):
-    """A number, text, TRUE, FALSE, or None for NA."""
+    """A literal is a number, text, TRUE, FALSE, or NA, which is held as None."""
 
     value: float | str | bool | None
 
 
 @dataclass(frozen=True)
 class Name(Node):
+    """A name refers to a column or a binding, or is a call without its brackets."""
+
     name: str
 
 
 @dataclass(frozen=True)
 class Argument(Node):
-    """An argument of a call, or an item of a study's stage, with its name or label if it has one."""
+    """This is an argument of a call, or an item of a study's stage, with its name or label if any."""
 
     name: str | None
     value: Node
@@ -35,13 +39,15 @@ class Argument(Node):
 
 @dataclass(frozen=True)
 class Call(Node):
+    """A call is a name with arguments, such as `rpart(cp=0.01)`."""
+
     name: str
     arguments: tuple[Argument, ...]
 
 
 @dataclass(frozen=True)
 class Unary(Node):
-    """`-x`, `+x`, `!x`, or `(x)`, whose operator is "("."""
+    """This node is `-x`, `+x`, `!x`, or `(x)`, whose operator is "("."""
 
     operator: str
     operand: Node
@@ -49,7 +55,7 @@ class Unary(Node):
 
 @dataclass(frozen=True)
 class Chain(Node):
-    """Operands joined left to right by operators of one precedence. Flat, so a long sum is not deep."""
+    """A chain joins operands by operators of one precedence. It is flat, so a long sum is not deep."""
 
     operands: tuple[Node, ...]
     operators: tuple[str, ...]
@@ -57,12 +63,14 @@ class Chain(Node):
 
 @dataclass(frozen=True)
 class Pipe(Node):
+    """A pipe passes a value through calls, as in `x |> f |> g`."""
+
     stages: tuple[Node, ...]
 
 
 @dataclass(frozen=True)
 class Pick(Node):
-    """`x$name` or `x[["name"]]`."""
+    """A pick takes one part of a value, as in `x$name` or `x[["name"]]`."""
 
     source: Node
     key: Node
@@ -70,13 +78,15 @@ class Pick(Node):
 
 @dataclass(frozen=True)
 class Formula(Node):
+    """A formula is `left ~ right`, whose left side may be absent."""
+
     left: Node | None
     right: Node
 
 
 @dataclass(frozen=True)
 class Study(Node):
-    """`formula` is a Formula, or a name bound to one."""
+    """A study is a formula, or a name bound to one, followed by stages that each start with `|`."""
 
     formula: Node
     stages: tuple[tuple[Argument, ...], ...]
@@ -84,13 +94,15 @@ class Study(Node):
 
 @dataclass(frozen=True)
 class Binding(Node):
+    """A binding gives a name to a value, as in `name <- value`."""
+
     name: str
     value: Node
 
 
 @dataclass(frozen=True)
 class Known(Node):
-    """A value that is already worked out, standing where its expression stood. No spec parses to one."""
+    """This node holds a value that is already worked out, in place of its expression. No spec has one."""
 
     value: object
 
@@ -102,7 +114,7 @@ def children(node: Node) -> Iterator[Node]:
 
 
 def walk(node: Node) -> Iterator[Node]:
-    """Every node, in the order written."""
+    """Yield every node, in the order written."""
     waiting = [node]
     while waiting:
         yield (node := waiting.pop())
@@ -116,7 +128,7 @@ def names_in(root: Node | None) -> list[str]:
 
 
 def as_call(node: Node) -> Call:
-    """Empty brackets may be left out: `nb` is `nb()`."""
+    """Return a node as a call. Empty brackets may be left out, so `nb` is `nb()`."""
     if isinstance(node, Name):
         return Call(node.name, (), span=node.span)
     if not isinstance(node, Call):
@@ -129,6 +141,6 @@ def name_span(call: Call) -> Span | None:
 
 
 def piped(value: Node, stage: Node) -> Call:
-    """`x |> f(a)` as `f(x, a)`."""
+    """Rewrite `x |> f(a)` as `f(x, a)`."""
     call = as_call(stage)
     return Call(call.name, (Argument(None, value, span=value.span), *call.arguments), span=call.span)

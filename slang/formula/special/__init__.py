@@ -1,4 +1,4 @@
-"""Special terms, such as `s(x)` and `offset(x)`, which mean more to a model than a column."""
+"""This package declares special terms, such as `s(x)`, which mean more to a model than a column."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from slang.syntax import tree
 
 @dataclass(frozen=True)
 class Meaning:
-    """What one use of a special term asks for.
+    """A meaning says what one use of a special term asks for.
 
     Each of `expressions` becomes a variable of the frame, with the fields in `marks`. A learner finds these
     variables, with the plain values in `options`, in `layout.specials`.
@@ -28,7 +28,7 @@ class Meaning:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SpecialTerm(Declaration):
-    """A special term. It decorates `term(**params) -> Meaning`, and only learners that accept it get it.
+    """This declares a special term, by decorating `term(**params) -> Meaning`. A learner must accept it.
 
     place       "design" if its variables are columns of the model matrix like any term's, "offset" if they
                 are added to the offset, and "apart" if the learner makes its own use of them

@@ -1,3 +1,5 @@
+"""This module declares the special term `offset(x)`."""
+
 from slang.core.errors import SlangError
 from slang.core.params import Quoted
 from slang.data.expressions.functions import Basis
@@ -18,5 +20,5 @@ def _check(value: Column | Basis) -> None:
     example='data("mtcars")\nmpg ~ wt + offset(qsec / 10) | lm',
 )
 def offset(x: tree.Node) -> Meaning:
-    """A term whose coefficient is fixed at 1."""
+    """Adds a term whose coefficient is fixed at 1."""
     return Meaning((x,))

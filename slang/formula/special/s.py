@@ -1,3 +1,5 @@
+"""This module declares the special term `s(x)`."""
+
 from slang.core.errors import SlangError
 from slang.core.params import Quoted, Whole
 from slang.data.expressions.functions import Basis
@@ -28,5 +30,5 @@ def _check_call(call: tree.Call) -> None:
     example='data("mtcars")\nmpg ~ s(hp) + wt | gam',
 )
 def s(x: tree.Node, k: int | None) -> Meaning:
-    """A smooth function of a number, for `gam`."""
+    """Asks `gam` for a smooth function of a numeric column."""
     return Meaning((x,), marks={"smooth": k or -1})
