@@ -1,4 +1,4 @@
-"""The `slang` command. Each subcommand imports its own code, so `--help` loads almost nothing."""
+"""This package is the `slang` command. Each subcommand imports its own code, so `--help` is quick."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ from slang.core.version import __version__
 
 
 class _Parser(argparse.ArgumentParser):
+    """This argument parser raises a SlangError in place of printing and exiting."""
+
     def error(self, message: str) -> NoReturn:
         raise SlangError(f"{message[:1].upper()}{message[1:]}.", f"See `{self.prog} --help`.")
 
@@ -88,7 +90,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main() -> NoReturn:
-    # Threads go to tasks. Left to itself, BLAS would start as many again, and sum in another order.
+    # Threads are for jobs. Left to itself, BLAS would start as many again, and sum in another order.
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[name] = "1"
     warnings.simplefilter("ignore")

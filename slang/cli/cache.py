@@ -1,4 +1,4 @@
-"""`slang cache` and `slang cache clear`."""
+"""This module is the commands `slang cache` and `slang cache clear`."""
 
 from argparse import Namespace
 

@@ -1,4 +1,4 @@
-"""`slang help`."""
+"""This module is the command `slang help`."""
 
 import shutil
 from argparse import Namespace

@@ -1,4 +1,4 @@
-"""`slang lsp`: diagnostics, completion, signatures and hover for editors."""
+"""This module is the command `slang lsp`, which gives editors diagnostics, completion and help."""
 
 from __future__ import annotations
 

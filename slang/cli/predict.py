@@ -1,4 +1,4 @@
-"""`slang predict`: a file's rows through a saved model, a batch at a time."""
+"""This module is the command `slang predict`, which runs a saved model on a file, a batch at a time."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ def _predicted(models: FittedModels, data: Path, kept: Sequence[str]) -> Iterato
 
 
 def _batch_rows(models: FittedModels) -> int:
-    """Fewer rows where each makes many numbers on its way in or out."""
+    """Return the rows of a batch, which are fewer where each has many inputs or outputs."""
     widest = max((each.encoder.layout.width for each in parts(models, Preparation)), default=0)
     answers = sum(len(model.classes) + 4 for model in models.models)
     return max(min(BATCH_ROWS, BATCH_CELLS // max(widest, answers)), 100)

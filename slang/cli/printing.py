@@ -1,4 +1,4 @@
-"""Results go to standard output; progress and errors to standard error."""
+"""This module prints what a command has to say."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ QUIET_SECONDS = 0.5
 
 
 class Printer:
+    """A printer sends results to standard output, and progress and errors to standard error."""
+
     def __init__(self, format: str) -> None:
         self.format = format
         self._bar: Progress | None = None
@@ -43,7 +45,7 @@ class Printer:
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
-        """While a spec runs, shows what takes the time."""
+        """Show what is taking the time while a spec runs."""
         token = notes.listener.set(self._announce)
         self._told.clear()
         self._quiet_since = time.monotonic()
@@ -106,7 +108,7 @@ class Printer:
         return output.status
 
     def fail(self, raised: BaseException) -> int:
-        """Prints whatever stopped a command as an error, and gives the exit status."""
+        """Print whatever stopped a command as an error, and return the exit status."""
         error = _worded(raised)
         errors = [Diagnostic(part.message, part.hint) for part in error.parts]
         return self.finish(Output("", errors=errors, status=1 if isinstance(error, RunAborted) else 2))

@@ -1,4 +1,4 @@
-"""`slang run`, `slang check` and `slang explain`."""
+"""This module is the commands `slang run`, `slang check` and `slang explain`."""
 
 from __future__ import annotations
 
@@ -78,7 +78,7 @@ def _saved_at(paths: list[Path]) -> dict[Path, int | None]:
 
 
 def _binding(text: str) -> tuple[str, list[object]]:
-    """The value is a number, TRUE, FALSE or NA if it is spelt as one, and otherwise text."""
+    """Parse `NAME=VALUE`. The value is text, unless it is spelt as a number, TRUE, FALSE or NA."""
     name, equals, value = text.partition("=")
     if not name or not equals:
         raise SlangError(f"`--set` takes NAME=VALUE, not `{text}`.")
@@ -95,7 +95,7 @@ def _spec(arguments: Namespace) -> tuple[str, str]:
 
 
 def _page(arguments: Namespace) -> Path:
-    """Where the page goes. Its name is checked before the run, so that no work is lost to a slip."""
+    """Return the page's path. It is checked before the run, so that no work is lost to a bad name."""
     from slang.compiler.files import Files
     from slang.core.params import PAGE_FILE
 

@@ -1,4 +1,4 @@
-"""How Ctrl-C, SIGTERM and SIGHUP end a command."""
+"""This module ends a command cleanly on Ctrl-C, SIGTERM and SIGHUP."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ TIDY_SECONDS = 3
 
 
 class Stopper:
-    """A signal handler. The first signal raises `exception`, so that the command tidies up as it unwinds.
+    """This is a signal handler. The first signal raises `exception`, so the command tidies as it unwinds.
 
     Another signal would break into that tidying, so it only limits the time that is left for it.
     """
@@ -40,7 +40,7 @@ class Stopper:
 
 
 def put_off(number: int, frame: FrameType | None) -> bool:
-    """Has a signal come again shortly if it came during an import, and says whether it did.
+    """If a signal came during an import, send it again shortly and return True.
 
     A library that is cut off halfway cannot load again, and may report that as an error of its own.
     """

@@ -1,1 +1,1 @@
-"""Completion, signatures and hover for text that is still being typed. The REPL and editors share them."""
+"""This package gives the REPL and editors completion, signatures and hover for unfinished text."""

@@ -1,4 +1,4 @@
-"""A few words on a value or a declaration."""
+"""This module describes a value or a declaration in a few words."""
 
 from __future__ import annotations
 

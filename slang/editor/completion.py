@@ -1,4 +1,4 @@
-"""What could be typed at the cursor."""
+"""This module suggests what could be typed at the cursor."""
 
 from __future__ import annotations
 
@@ -25,9 +25,10 @@ MOST = 1000
 
 @dataclass(frozen=True)
 class Suggestion:
-    """`text` replaces what stands between `start` and the cursor. `name` is the thing itself, unquoted.
+    """A suggestion is one completion, whose `text` replaces what is between `start` and the cursor.
 
-    `kind` is a declaration's, or column, binding, label, parameter, word, data, file or folder.
+    `name` is the thing itself, unquoted. `kind` is a declaration's kind, or one of column, binding, label,
+    parameter, word, data, file and folder.
     """
 
     name: str
@@ -46,7 +47,7 @@ def complete(text: str, offset: int, surroundings: Surroundings) -> list[Suggest
 
 
 def matching(found: Iterable[Suggestion], word: str) -> list[Suggestion]:
-    """Those that start with the word, in any case; failing that, those that hold it."""
+    """Return the suggestions that start with the word in any case, or else those that contain it."""
     distinct = list({(each.name, each.kind): each for each in found}.values())
     folded = word.casefold()
     starting = [each for each in distinct if each.name.casefold().startswith(folded)]
@@ -56,7 +57,7 @@ def matching(found: Iterable[Suggestion], word: str) -> list[Suggestion]:
 
 
 def candidates(cursor: Cursor, surroundings: Surroundings) -> Iterator[Suggestion]:
-    """All that belongs at the cursor, the likeliest first."""
+    """Yield everything that could stand at the cursor, the likeliest first."""
     inner = cursor.brackets[-1]
     if cursor.in_comment or (inner.tokens and inner.tokens[-1].type in VALUE_ENDS):
         return
@@ -136,7 +137,7 @@ def _bundled() -> Iterator[Suggestion]:
 
 
 def paths(typed: str, folder: Path) -> list[Suggestion]:
-    """The files and folders beside a half-typed path. Hidden ones need their dot."""
+    """Return the files and folders beside a half-typed path. Hidden ones show once a dot is typed."""
     parent, slash, start = typed.rpartition("/")
     found = []
     with suppress(OSError, ValueError), os.scandir(folder / os.path.expanduser(parent + slash)) as entries:
@@ -148,16 +149,16 @@ def paths(typed: str, folder: Path) -> list[Suggestion]:
 
 
 def _written(found: Suggestion, cursor: Cursor, closed: bool) -> Suggestion:
-    """The suggestion as a spec spells it. One that cannot be spelt here has no text."""
+    """Return the suggestion with its text as a spec spells it, or with none if it cannot be spelt here."""
     name, quote = found.name, cursor.quote
     if quote in ("'", '"'):
         inside = name.replace("\\", "\\\\").replace(quote, "\\" + quote)
         text = "".join(char if char >= " " else f"\\u{ord(char):04x}" for char in inside)
-        text += quote * (not closed and found.kind != "folder")
+        text += "" if closed or found.kind == "folder" else quote
     elif set(name) & set("`\n\r"):
         text = ""
     elif quote:
-        text = name + quote * (not closed)
+        text = name if closed else name + quote
     elif found.kind == "word":
         text = name if name in WORDS else spelled(name)
     elif found.kind == "parameter":

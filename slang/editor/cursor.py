@@ -1,4 +1,4 @@
-"""Where the cursor stands in unfinished text: in which word, brackets and statement."""
+"""This module finds the word, brackets and statement that the cursor is in, in unfinished text."""
 
 from __future__ import annotations
 
@@ -15,9 +15,10 @@ VALUE_ENDS = {"NAME", "NUMBER", "STRING", *CLOSERS}
 
 @dataclass
 class Bracket:
-    """The statement itself, or one open bracket. Of the brackets inside it, it keeps only their two ends.
+    """A bracket holds the tokens written so far in one open bracket, or in the statement itself.
 
-    `earlier` has the arguments before the last comma, and `tokens` the one being written.
+    `earlier` has the arguments before the last comma, and `tokens` the one being written. Of a bracket
+    inside this one, only the opening and closing tokens are kept.
     """
 
     call: str | None = None
@@ -34,9 +35,9 @@ class Bracket:
 
 @dataclass(frozen=True)
 class Cursor:
-    """`word` is what has been typed of a name or string. It starts at `start`, after any opening `quote`.
+    """A cursor is a place in unfinished text. `before` has the statements above the one it is in.
 
-    `before` has the statements above this one.
+    `word` is what has been typed of a name or string. It starts at `start`, after any opening `quote`.
     """
 
     text: str
@@ -90,7 +91,7 @@ def _brackets(written: list[Token]) -> list[Bracket]:
 
 
 def name_of(argument: list[Token]) -> str | None:
-    """The name in `name = value` or `name <- value`."""
+    """Return the name in `name = value` or `name <- value`."""
     named = len(argument) > 1 and argument[1].type in ("_EQUALS", "_ARROW")
     return argument[0].strip("`\"'") if named else None
 
@@ -100,7 +101,7 @@ def value_of(argument: list[Token]) -> list[Token]:
 
 
 def last_operand(part: list[Token]) -> list[Token]:
-    """The value that these tokens end with, such as `scores(fit)` or `fit$rf`."""
+    """Return the tokens of the value that these tokens end with, such as `scores(fit)` or `fit$rf`."""
     start = len(part)
     while start and part[start - 1].type in (*VALUE_ENDS, *OPENERS, "_DOLLAR"):
         start -= 1

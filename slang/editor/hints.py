@@ -1,4 +1,4 @@
-"""The parameters of the call being written, and help on the word under the pointer."""
+"""This module gives the signature of the call being written, and help on the word under the pointer."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from slang.syntax.statements import span_of
 
 @dataclass(frozen=True)
 class Signature:
-    """`current` is the position in `params` of the one being written, and `doc` explains it."""
+    """A signature lists a call's `params`. The one at `current` is being written; `doc` explains it."""
 
     name: str
     params: tuple[str, ...]
@@ -43,7 +43,7 @@ def signature_at(text: str, offset: int) -> Signature | None:
 
 
 def hover_at(text: str, offset: int, surroundings: Surroundings) -> tuple[str, Span] | None:
-    """Plain text on the name or string at `offset`, and where that stands."""
+    """Return help in plain text on the name or string at `offset`, and that word's span."""
     line_start = text.rfind("\n", 0, offset) + 1
     line = list(tokens(text[line_start:].partition("\n")[0]))
     for token, following in zip(line, [*line[1:], ""]):

@@ -1,4 +1,4 @@
-"""The language server. Work that reads data runs off the event loop; none of it fits or writes."""
+"""This module is the language server. It reads data off the event loop, and never fits or writes."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ _KINDS = {
 
 @dataclass(frozen=True)
 class Document:
-    """One version of a text, with its line ends as newlines.
+    """A document is one version of a text, with its line ends as newlines.
 
     pygls would also break lines at form feeds and the like, which neither slang nor the protocol does.
     """
@@ -54,7 +54,7 @@ class Document:
         return sum(len(each) + 1 for each in lines[: place.line]) + column
 
     def place(self, line: int, column: int) -> types.Position:
-        """From slang's lines and columns, which count characters from 1."""
+        """Return the protocol's position for slang's line and column, which count characters from 1."""
         before = self.text.split("\n")[line - 1][: column - 1]
         return types.Position(line - 1, self.codec.client_num_units(before))
 
@@ -80,6 +80,8 @@ class Document:
 
 
 class Server(LanguageServer):
+    """The server keeps each open document's context, and checks it when typing pauses."""
+
     def __init__(self) -> None:
         super().__init__("slang", __version__, text_document_sync_kind=types.TextDocumentSyncKind.Full)
         self.checks: dict[str, asyncio.Task[None]] = {}

@@ -1,4 +1,4 @@
-"""What belongs at the cursor, worked out from the outermost bracket inwards and from the declarations."""
+"""This module works out what belongs at the cursor, from the outermost bracket inwards."""
 
 from __future__ import annotations
 
@@ -21,11 +21,11 @@ RESULT_PARAM = Value("A study's result, such as `fit`, `fit$rf` or `_`.", kind="
 
 @dataclass(frozen=True)
 class Slot:
-    """What may be written at one place.
+    """A slot says what may be written at one place.
 
     table   the expression whose columns belong here, or CURRENT_TABLE
     picked  the expression before `$` or `[[`
-    labels  those that the study's models have been given so far
+    labels  the labels that the study's models have been given so far
     """
 
     calls: tuple[Declaration, ...] = ()
@@ -40,7 +40,7 @@ class Slot:
 
 @dataclass(frozen=True)
 class OpenCall:
-    """A call whose bracket is open. `current` is the parameter that the argument at the cursor fills."""
+    """This is a call whose bracket is open. The argument at the cursor fills the parameter `current`."""
 
     declaration: Declaration
     params: dict[str, Param]
@@ -54,7 +54,7 @@ def _of_kind(*kinds: str) -> tuple[Declaration, ...]:
 
 
 def slot_at(cursor: Cursor) -> tuple[Slot, OpenCall | None]:
-    """The slot at the cursor, and the innermost open call."""
+    """Return the slot at the cursor, and the innermost open call."""
     # A statement may start with a formula's target, so columns belong there too.
     starts = (keywords.DATA, keywords.SEED, *_of_kind("verb", "report", "function"))
     slot, call, outer = Slot(starts, CURRENT_TABLE, bindings=True, files=True), None, Bracket()
@@ -72,7 +72,7 @@ def slot_at(cursor: Cursor) -> tuple[Slot, OpenCall | None]:
 
 
 def _subject(bracket: Bracket) -> list[Token]:
-    """The argument in whose columns a call's other arguments are sought."""
+    """Return the argument whose columns a call's other arguments refer to."""
     given = [each for name in ("data", "table", None) for each in bracket.earlier if name_of(each) == name]
     return value_of(given[0]) if given else []
 
@@ -83,7 +83,8 @@ def _open_call(bracket: Bracket, around: Slot, piped: bool) -> OpenCall:
     params = dict(declaration.params)
     if declaration.kind == "report" and not around.in_study:
         params = {RESULT: RESULT_PARAM} | params
-    names = [None] * piped + [name_of(argument) for argument in bracket.earlier]
+    names = [None] if piped else []
+    names += [name_of(argument) for argument in bracket.earlier]
     vacant = [name for name in params if name not in names]
     for _ in range(names.count(None)):
         if vacant and vacant[0] != REST:
@@ -103,7 +104,7 @@ def _argument_slot(call: OpenCall, around: Slot, subject: str) -> Slot:
     match param:
         case Component(kind=kind):
             calls = _of_kind("model", "step") if kind == "learner" else _of_kind(kind)
-            return Slot(calls, labels=around.labels * (kind == "learner"), in_study=True)
+            return Slot(calls, labels=around.labels if kind == "learner" else (), in_study=True)
         case Choice(words=words):
             return Slot(words=words)
         case Flag():
@@ -125,7 +126,7 @@ def _argument_slot(call: OpenCall, around: Slot, subject: str) -> Slot:
 
 
 def _within(bracket: Bracket, slot: Slot, cursor: Cursor) -> Slot:
-    """A bracket's slot, changed by the operators written in it so far."""
+    """Return a bracket's slot, as changed by the operators written in it so far."""
     written = bracket.tokens
     if written and written[-1].type == "OPEN":
         written = written[: -2 if bracket.ends_with("NAME", "OPEN") else -1]

@@ -1,4 +1,4 @@
-"""The REPL. What the prompt needs is imported first, and the rest behind it."""
+"""This package is the REPL. It shows its prompt first, and imports the rest in the background."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Completion and the toolbar, in prompt_toolkit's terms. Users' text is only ever given as plain text."""
+"""This module adapts completion and signatures to prompt_toolkit. Users' text is given as plain text."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ def completions(document: Document, known: Surroundings) -> Iterator[Completion]
         found = complete(document.text, len(typed), known)
         offered = [(each, each.text, each.start - len(typed)) for each in found]
     for each, text, start in offered:
-        name = each.name + "=" * (each.kind == "parameter")
+        name = f"{each.name}=" if each.kind == "parameter" else each.name
         if each.kind in ("file", "folder"):
             name = name[name.rfind("/", 0, -1) + 1 :]
         detail = f"{each.kind}: {each.detail}" if each.kind in KINDS else each.detail
@@ -51,15 +51,16 @@ def _for_command(command: re.Match[str], word: str) -> list[Suggestion]:
 
 
 def signature_lines(signature: Signature, width: int) -> StyleAndTextTuples:
-    """The call on one line, with the current parameter in view, and what that means on the next."""
+    """Return two lines: the call with the current parameter in view, and what that parameter means."""
     params, current, first = signature.params, signature.current or 0, 0
     while first < current and len(signature.name + ", ".join(params[first : current + 1])) + 9 > width:
         first += 1
     last = len(params)
     while last > current + 1 and len(signature.name + ", ".join(params[first:last])) + 9 > width:
         last -= 1
-    line: StyleAndTextTuples = [("class:call", f" {signature.name}"), ("", "(" + "…, " * bool(first))]
+    line: StyleAndTextTuples = [("class:call", f" {signature.name}"), ("", "(…, " if first else "(")]
     for index in range(first, last):
         style = "class:current" if index == signature.current else ""
-        line += [("", ", " * (index > first)), (style, params[index])]
-    return [*line, ("", ", …" * (last < len(params)) + f")\n {shortened(signature.doc, width - 2)}")]
+        line += [("", ", " if index > first else ""), (style, params[index])]
+    more = ", …" if last < len(params) else ""
+    return [*line, ("", f"{more})\n {shortened(signature.doc, width - 2)}")]

@@ -1,4 +1,4 @@
-"""The lines that speak to the REPL itself, and are no part of a spec."""
+"""This module parses the REPL's own commands, such as `:save`, which are no part of a spec."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from slang.core.errors import SlangError, suggest
 
 
 class Command(NamedTuple):
+    """A command is described by how it is written and what it does."""
+
     usage: str
     about: str
 
@@ -21,13 +23,13 @@ COMMANDS = {
     "save": Command(":save FILE", "write the statements that worked as a spec"),
     "quit": Command(":quit", "leave; so does Ctrl-D"),
 }
-# What people type who come from R or Python.
+# These are the commands that users of R or Python type out of habit.
 _HABITS = re.compile(r"(?P<quit>q\(\)|(?:quit|exit)(?:\(\))?)|(?P<list>ls\(\))|help(?:\((?P<topic>.*)\))?")
 _SHORT = {"q": "quit", "ls": "list", "h": "help", "?": "help"}
 
 
 class Order(NamedTuple):
-    """A command as typed. `force` is a `!` after its name."""
+    """This is a command as the user typed it. `force` says that a `!` follows its name."""
 
     name: str
     argument: str = ""

@@ -1,4 +1,4 @@
-"""When the text typed so far is ready to run, and how lines that arrive together are grouped."""
+"""This module decides when typed text is ready to run, and groups lines that arrive together."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ def continues(line: str) -> bool:
 
 
 def unfinished(text: str) -> bool:
-    """Whether a bracket is open or an operator trails, with nothing wrong before it."""
+    """Return whether a bracket is open or an operator ends the text, with nothing wrong before it."""
     try:
         parse(text)
     except SlangError as error:
@@ -25,7 +25,7 @@ def unfinished(text: str) -> bool:
 
 
 def waits(text: str) -> bool:
-    """Whether Enter should start another line. An empty line ends any wait."""
+    """Return whether Enter should start another line. On an empty line it never does."""
     last_line = text.rpartition("\n")[2]
     if not last_line.strip():
         return False
@@ -39,7 +39,7 @@ def waits(text: str) -> bool:
 
 
 def last_study(text: str) -> str:
-    """The text's last statement if that is a study, so that a line starting with `|` can add to it."""
+    """Return the text's last statement if it is a study, which a line starting with `|` can extend."""
     if not isinstance(_last_value(text), tree.Study):
         return ""
     *_, last = statements(tokens(text))
@@ -66,7 +66,7 @@ def _only_steps(study: tree.Study) -> bool:
 
 
 def entries(lines: Iterable[str], together: bool = False) -> Iterator[tuple[int, str]]:
-    """Commands and stretches of code, each with the number of its first line.
+    """Yield commands and stretches of code, each with the number of its first line.
 
     With `together`, only a command ends a stretch. Otherwise so does a line that starts a statement.
     """

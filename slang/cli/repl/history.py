@@ -1,4 +1,4 @@
-"""What was entered before, in a file that only its owner can read."""
+"""This module keeps the REPL's history in a file that only its owner can read."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from prompt_toolkit.history import FileHistory
 
 
 class PrivateHistory(FileHistory):
-    """Where the file cannot be used, history lasts until the REPL ends."""
+    """This is the history of entries. If its file cannot be used, it lasts until the REPL ends."""
 
     def __init__(self) -> None:
         default = user_state_path("slang", appauthor=False) / "history"

@@ -1,4 +1,4 @@
-"""A session that scores a bound study at once, and keeps a record of the statements that worked."""
+"""This module records the statements that worked in the REPL, and scores a bound study at once."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ from slang.syntax import tree
 
 @dataclass
 class RecordingSession(Session):
-    """`say` is told what each silent statement did. `inputs` are the files that no statement may replace."""
+    """This is the REPL's session, which keeps the statements that worked.
+
+    `say` is told what each silent statement did. `inputs` are the files that no statement may replace.
+    """
 
     say: Callable[[str], None] = lambda message: None
     worked: list[Worked] = field(default_factory=list)
@@ -34,7 +37,7 @@ class RecordingSession(Session):
 
 @dataclass(kw_only=True)
 class _Recorder(Interpreter):
-    """`paths` gathers the names that this text has used for files."""
+    """This interpreter records each statement. `paths` gathers the file names that its text has used."""
 
     session: RecordingSession
     text: str
@@ -79,7 +82,7 @@ class _Recorder(Interpreter):
 
 
 def _scored(result: Result) -> str:
-    """Does the study's work now, so that its reports answer at once, and names the winner."""
+    """Do a study's work now, so that its reports answer at once, and return words on the best model."""
     if not result.study.on:
         result.values(Entry.fitted)
         return ""

@@ -1,4 +1,4 @@
-"""Carries out what is entered, from a terminal or a pipe."""
+"""This module carries out what is entered in the REPL, from a terminal or a pipe."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ MOST_COLUMNS = 40
 
 
 class Shell:
-    """`status` is the worst exit status so far. `over` is set by `:quit`."""
+    """The shell runs entries. `status` is the worst exit status so far, and `:quit` sets `over`."""
 
     def __init__(self) -> None:
         self.printer = Printer("text")
@@ -53,7 +53,7 @@ class Shell:
         return self.status
 
     def enter(self, entry: str, name: str = "input", line: int = 1) -> None:
-        """Runs a command or some statements. Whatever goes wrong is printed."""
+        """Run a command or some statements, and print whatever goes wrong."""
         try:
             if is_command(entry):
                 order = order_of(entry)

@@ -1,4 +1,4 @@
-"""The prompt. It imports only prompt_toolkit, so that it shows while the rest is loading."""
+"""This module is the prompt. It imports only prompt_toolkit, so it shows while the rest is loading."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ BANNER = f"""slang {__version__}. `?` gives help and Ctrl-D leaves. Try:
   data("iris")
   Species ~ . | rpart; knn
 """
-# The terminal's own colours, so that they suit a light or a dark one.
+# These are the terminal's own colours, so they suit a light or a dark background.
 STYLE = Style.from_dict(
     {
         "prompt": "bold ansiblue",
@@ -58,7 +58,10 @@ LOADED_LATER = ("slang.render.terminal", "slang.render.diagnostics", "slang.core
 
 
 class Terminal(Completer):
-    """`loaded` is set once statements can run. Until then nothing else imports, lest two imports cross."""
+    """The terminal reads entries at the prompt and hands them to the shell.
+
+    `loaded` is set once statements can run. Until then no other thread imports, as two could deadlock.
+    """
 
     def __init__(self) -> None:
         self.loaded = threading.Event()
@@ -114,12 +117,12 @@ class Terminal(Completer):
                 print("\rStopped. What was defined is kept.", file=sys.stderr)
 
     def interrupt(self, number: int, frame: FrameType | None) -> None:
-        """Stops a statement. A second Ctrl-C does not break into the tidying after the first."""
+        """Stop a statement. A second Ctrl-C does not break into the tidying after the first."""
         if self.running and not isinstance(sys.exception(), KeyboardInterrupt) and not put_off(number, frame):
             raise KeyboardInterrupt
 
     def _enter(self, text: str) -> bool:
-        """Runs what was entered, and says whether it asked to leave."""
+        """Run what was entered, and return whether it asked to leave."""
         self._await_loading()
         from slang.cli.repl.entries import entries
 

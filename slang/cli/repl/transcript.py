@@ -1,4 +1,4 @@
-"""The statements that worked, as a spec that gives the same results from its own folder."""
+"""This module writes the statements that worked as a spec that gives the same results from its folder."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from slang.syntax import tree
 
 @dataclass(frozen=True)
 class Worked:
-    """A statement within `text`. `paths` are the names that the text used for files, relative to `folder`."""
+    """This is a statement of `text` that worked. `paths` are the text's file names, from `folder`."""
 
     text: str
     node: tree.Node
@@ -46,7 +46,7 @@ def _rewritten(worked: Worked, uses: dict[str, Path], folder: Path) -> str:
 
 
 def _texts(statement: tree.Node) -> Iterator[tuple[Span, str]]:
-    """The strings that stand where a path can: as an argument, at the start of a pipe, or bound to a name."""
+    """Yield the strings that could be paths: arguments, the starts of pipes, and bound values."""
     for node in tree.walk(statement):
         match node:
             case tree.Argument(_, found) | tree.Binding(_, found) | tree.Pipe((found, *_)):
