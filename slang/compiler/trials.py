@@ -16,8 +16,10 @@ from slang.core import limits
 from slang.core.declaration import Use
 from slang.core.errors import SlangError, counted, listing, located, suggest
 from slang.core.notes import note
+from slang.data.expressions.origins import Origin, ancestry
 from slang.data.expressions.recipe import Recipe
-from slang.data.levels import with_levels
+from slang.data.expressions.traced import Traced
+from slang.data.levels import as_target, cleaned, trained_types
 from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table
 from slang.formula.encoder import Response
@@ -140,8 +142,10 @@ def _test_rows(
     needed = Table(
         types | {name: column for each in responses for name, column in each.types.columns.items()}
     )
-    needed = with_levels(needed, whole.table)
-    recipe = Recipe.of(table, needed.columns)
+    needed = trained_types(needed, whole.table)
+    targets = {name for each in responses for name in each.types.columns}
+    needed = needed.with_columns({name: as_target(needed[name]) for name in targets})
+    recipe = Recipe.of(table, needed.columns, _target_origins(table, targets))
     with located(scheme.span):
         given = scheme.params["test"](recipe.readable_types(needed))
         test = recipe.apply(given, needed, "The test rows")
@@ -154,6 +158,13 @@ def _test_rows(
     return test.select(
         name for name in test.columns if name in needed or name in (whole.identifier, whole.weights)
     )
+
+
+def _target_origins(table: Table, targets: set[str]) -> dict[int, Origin]:
+    """Return the origins of the targets and of the columns that they were made from, marked as targets."""
+    traced = Traced.start(table)
+    numbers = ancestry(traced.origins, (traced.current[name] for name in targets & traced.current.keys()))
+    return {at: replace(traced.origins[at], type=as_target(traced.origins[at].type)) for at in numbers}
 
 
 def _made(table: Table, name: str, rows: Table) -> Column:
@@ -170,6 +181,12 @@ def _with_test_classes(response: Response, test: Table) -> Response:
         raise SlangError(
             "No test label matches a training label. "
             f"Test: {listing(labels)}. Training: {listing(response.classes)}.",
+            "Spell the labels alike in both tables.",
+        )
+    spellings = {cleaned(label): label for label in response.classes}
+    if slip := next((label for label in new if cleaned(label) in spellings), None):
+        raise SlangError(
+            f"The test label `{slip}` is spelled `{spellings[cleaned(slip)]}` in training.",
             "Spell the labels alike in both tables.",
         )
     if new:

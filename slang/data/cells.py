@@ -5,16 +5,17 @@ from __future__ import annotations
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from slang.core.errors import SlangError, listing
 from slang.core.notes import note
 from slang.data import numbers
-from slang.data.table import Array, Column
+from slang.data.table import Array, Column, Notation
 
 ROW_NAMES = "row.names"
+_USUAL_NA = ("NA",)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,9 +69,12 @@ class Raw:
 class Reading:
     """One reading of a source: the user's options, and what had to be inferred.
 
-    like          the training columns, whose kinds the columns of those names must have
+    like          the training columns, whose kinds and notation the columns of those names must have
     batch         how many rows to hand on at a time, where the format allows; None for all
     decimal_seen  the decimal mark that the first rows show beyond doubt, if any
+    typed_numbers whether the source holds numbers as numbers, so that their text is the reader's own
+    decimals      the decimal mark with which each column was read
+    telltales     for each column, a cell that training's notation cannot read and one that reads two ways
     """
 
     source: str
@@ -79,14 +83,38 @@ class Reading:
     header: bool | None = None
     names: Sequence[str] | None = None
     skip: int | None = None
-    na: Sequence[str] = ("NA",)
+    na: Sequence[str] = _USUAL_NA
     encoding: str | None = None
     sheet: str | int | None = None
     types: dict[str, str] = field(default_factory=dict)
     like: Mapping[str, Column] = field(default_factory=dict)
     batch: int | None = None
     decimal_seen: str | None = None
+    typed_numbers: bool = False
+    decimals: dict[str, str] = field(default_factory=dict)
+    telltales: dict[str, dict[str, str]] = field(default_factory=dict)
     inferred: dict[str, dict[str, None]] = field(default_factory=dict)
+
+    @property
+    def given_na(self) -> tuple[str, ...]:
+        return () if tuple(self.na) == _USUAL_NA else tuple(self.na)
+
+    def for_column(self, name: str) -> Reading:
+        """Return this reading with the column's missing marks of training, unless it was given its own."""
+        marks = self.like[name].notation.na if name in self.like else ()
+        return replace(self, na=marks) if marks and not self.given_na else self
+
+    def trained_dec(self, name: str) -> str | None:
+        """Return the decimal mark that a column had in training, unless this source settles its own."""
+        settled = self.dec or self.typed_numbers or name not in self.like
+        return None if settled else self.like[name].notation.dec
+
+    def notation(self, name: str, kind: str) -> Notation:
+        """Return how a column was written, once it has been read."""
+        shown = None if self.typed_numbers else self.decimals.get(name, self.decimal_seen)
+        order = self.types.get(name)
+        dec = (self.dec or shown) if kind == "number" else None
+        return Notation(self.given_na, dec, order if order in ("dmy", "mdy") else None)
 
     def takes_numbers(self, name: str, plain: bool = True) -> bool:
         """Whether a column can do without its spelling. `plain` says that its cells look like numbers."""
@@ -94,10 +122,10 @@ class Reading:
         kind = self.types.get(name, None if trained is None else trained.kind)
         return kind == "number" or (plain and kind is None and not self.batch)
 
-    def missing_numbers(self) -> list[float]:
+    def missing_numbers(self, name: str) -> list[float]:
         """The values of the marks in `na` that are numbers. `-200` also stands for `-200.0`."""
         marks = [mark for mark in self.na if not numbers.are_codes([mark])]
-        dec = self.dec or self.decimal_seen or "."
+        dec = self.dec or self.trained_dec(name) or self.decimal_seen or "."
         values = (numbers.number(mark, "." if numbers.PLAIN.fullmatch(mark) else dec) for mark in marks)
         return [value for value in values if value == value]
 

@@ -103,6 +103,9 @@ def _from_pandas(frame: pd.DataFrame, reading: Reading) -> Raw:
     else:
         found = [_from_series(series, name) for name, (_, series) in zip(names, frame.items())]
     columns = dict(zip(names, found))
+    # Numbers that stand among text become text too, with decimal points.
+    mixed = (frame.iloc[:, at] for at, each in enumerate(found) if isinstance(each, Cells))
+    reading.typed_numbers = any(map(_has_fractions, mixed)) if reading.like else False
     # An index of text or dates says something about the rows; one of numbers only counts them.
     for level in reversed(range(frame.index.nlevels)):
         index = frame.index.get_level_values(level)
@@ -110,6 +113,12 @@ def _from_pandas(frame: pd.DataFrame, reading: Reading) -> Raw:
         if index.dtype.kind not in "iuf" and name not in columns and len(index):
             columns = {name: _from_series(index.to_series(), name)} | columns
     return Raw(columns)
+
+
+def _has_fractions(series: pd.Series) -> bool:
+    return series.dtype == object and any(
+        isinstance(cell, float) and cell == cell for cell in series.unique()
+    )
 
 
 def _plain_columns(frame: pd.DataFrame) -> dict[int, Column | None]:

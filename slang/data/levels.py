@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 
 from slang.data import dates, numbers
@@ -42,24 +43,39 @@ def one_spelling_of_answers(texts: list[str], counts: Array) -> list[str]:
     return [spelling.get(text.lower(), text) for text in texts] if found else texts
 
 
-def with_levels(types: Table, training: Table) -> Table:
-    """Give each factor among some columns' types its training levels, for new rows to be matched with."""
-    factors = (name for name, each in types.columns.items() if each.kind == "factor" and name in training)
-    return types.with_columns({name: replace(types[name], levels=training[name].levels) for name in factors})
+def trained_types(types: Table, training: Table) -> Table:
+    """Give some columns' types the levels and notation of training, by which new rows are read."""
+    # Columns of one type share an object, so that a wide table has few.
+    trained = functools.cache(
+        lambda column, levels, notation: replace(column, levels=levels, notation=notation)
+    )
+    return types.with_columns(
+        {
+            name: trained(each, training[name].levels, training[name].notation)
+            for name, each in types.columns.items()
+            if name in training
+        }
+    )
 
 
-def as_trained(factor: Column, trained: Sequence[str]) -> tuple[Column, bool]:
+def as_target(column: Column) -> Column:
+    """Mark a column's type as that of a target."""
+    return replace(column, notation=replace(column.notation, is_target=True))
+
+
+def as_trained(factor: Column, trained: Column) -> tuple[Column, bool]:
     """Spell each new level as the one training level that means the same, and say whether any changed.
 
     A level is matched on its own, so the other rows of its batch have no say.
     """
-    known = set(trained)
+    known = set(trained.levels)
     if not known or known.issuperset(factor.levels):
         return factor, False
-    meanings = _grouped(trained, _meaning)
+    meaning = _label_meaning if trained.notation.is_target else _meaning
+    meanings = _grouped(trained.levels, meaning)
 
     def spelling(level: str) -> str:
-        alike = () if level in known else meanings.get(_meaning(level), ())
+        alike = () if level in known else meanings.get(meaning(level), ())
         return alike[0] if len(alike) == 1 else level
 
     labels = tuple(map(spelling, factor.levels))
@@ -77,6 +93,13 @@ def _meaning(level: str) -> Hashable:
         if (day := dates.date(level, day_first=True)) == dates.date(level, day_first=False):
             return day, str(dates.offsets([level]))
     return cleaned(level)
+
+
+def _label_meaning(label: str) -> Hashable:
+    """A target's labels match only as numbers, or as the answers whose letter case the reader ignores."""
+    if label.lower() in _ANSWERS:
+        return label.lower()
+    return value if isinstance(value := _meaning(label), float) else label
 
 
 def _grouped(levels: Iterable[str], key: Callable[[str], Hashable]) -> dict[Hashable, list[str]]:

@@ -22,6 +22,23 @@ def number_label(value: float) -> str:
     return f"{value + 0.0:.15g}"
 
 
+@stored("notation")
+@dataclass(frozen=True)
+class Notation:
+    """How a file wrote a column, which is how the same column of new rows is read.
+
+    na          the marks that `na=` gave, if it gave any
+    dec         the decimal mark, if it was given or the file showed it
+    date_order  "dmy" or "mdy", if it was given or the dates showed it
+    is_target   whether the levels are a target's labels, which a test table must spell as training does
+    """
+
+    na: tuple[str, ...] = ()
+    dec: str | None = None
+    date_order: str | None = None
+    is_target: bool = False
+
+
 @stored("column")
 @dataclass(frozen=True, eq=False)
 class Column:
@@ -39,6 +56,7 @@ class Column:
     declared: bool = False
     ordered: bool = False
     zone: Zone | None = None
+    notation: Notation = Notation()
 
     @staticmethod
     def of(values: Any) -> Column:
@@ -122,7 +140,7 @@ class Column:
     def take(self, rows: Array | slice) -> Column:
         values = self.values[rows]
         zone = self.zone and Zone(values, self.offsets[rows], self.zone.name)
-        return Column(values, self.kind, self.levels, self.declared, self.ordered, zone)
+        return Column(values, self.kind, self.levels, self.declared, self.ordered, zone, self.notation)
 
     def as_factor(self) -> Column:
         if self.kind == "factor":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from slang.data import dates, numbers
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading
 from slang.data.collation import sorted_levels
 from slang.data.levels import as_trained, one_spelling_of_answers, tidy
-from slang.data.table import Array, Column, Kind, Table
+from slang.data.table import Array, Column, Kind, Notation, Table
 
 TYPES = {
     **dict.fromkeys(("number", "numeric", "double", "integer"), "number"),
@@ -24,6 +24,7 @@ _TRUTH = dict.fromkeys(("true", "t", "yes", "1"), 1.0) | dict.fromkeys(("false",
 _WANTED = {"number": "a number", "logical": "TRUE or FALSE", "date": "a date"}
 # A column whose first so many spellings hold no number or date is text.
 _GLANCE = 200
+_UNTRAINED = Column(np.empty(0))
 
 
 def typed(raw: Raw, reading: Reading) -> Table:
@@ -45,15 +46,27 @@ def conform(table: Table, like: Table) -> Table:
 
 
 def _column(name: str, given: Cells | Column, raw: Raw, reading: Reading) -> Column:
-    if isinstance(given, Column) and given.kind == "number" and (marks := reading.missing_numbers()):
-        given = Column(np.where(np.isin(given.values, marks), np.nan, given.values))
+    reading = reading.for_column(name)
+    if isinstance(given, Column) and reading.given_na and not given.notation.na:
+        given = _without_marks(name, given, reading)
     trained = reading.like.get(name)
     wanted = reading.types.get(name, None if trained is None else trained.kind)
     column = _of_kind(wanted, name, given, raw, reading)
     if column.kind == "factor" and trained is not None:
-        column, respelt = as_trained(column, trained.levels)
+        column, respelt = as_trained(column, trained)
         if respelt:
             reading.infer("levels spelled as in training", name)
+    notation = reading.notation(name, column.kind)
+    return column if notation in (column.notation, Notation()) else replace(column, notation=notation)
+
+
+def _without_marks(name: str, column: Column, reading: Reading) -> Column:
+    """Make the missing marks missing in a column that already has a type."""
+    if column.kind == "number":
+        return Column(np.where(np.isin(column.values, reading.missing_numbers(name)), np.nan, column.values))
+    if column.kind == "factor" and name in reading.like:
+        levels = tuple(level for level in column.levels if level not in reading.na)
+        return replace(column, values=column.codes_in(levels), levels=levels)
     return column
 
 
@@ -99,8 +112,9 @@ class _Spellings:
         known = np.bincount(cells.codes, minlength=len(texts)) > 0
         if not missing.isdisjoint(texts):
             known &= [text not in missing for text in texts]
-        if not cells.verbatim and (marks := reading.missing_numbers()):
-            dec = reading.dec or numbers.decimal_mark(texts) or reading.decimal_seen or "."
+        if not cells.verbatim and (marks := reading.missing_numbers(name)):
+            dec = reading.dec or numbers.decimal_mark(texts) or reading.trained_dec(name)
+            dec = dec or reading.decimal_seen or "."
             known &= [numbers.number(text, dec) not in marks for text in texts]
         if known.all():
             return _Spellings(name, texts, cells.codes, cells.verbatim, raw, reading)
@@ -123,6 +137,8 @@ class _Spellings:
             return self.filled(np.array([_TRUTH.get(text.lower()) for text in self.texts], float), "logical")
         if wanted == "number":
             return self.filled(self.numbers(), "number")
+        if wanted == "date" and (order := self.reading.like.get(self.name, _UNTRAINED).notation.date_order):
+            return self.filled(self.dates_as_trained(order), "date")
         if wanted:
             return self.filled(self.dates(wanted), "date")
         if self.reading.batch:
@@ -149,7 +165,10 @@ class _Spellings:
         if any(map(numbers.is_number, glance)):
             if numbers.are_codes(self.texts) or self.commas_are_text():
                 return None
-            if self.prevail(values := self.numbers()):
+            untold = replace(self.reading, inferred={})
+            if self.prevail(values := replace(self, reading=untold).numbers()):
+                for what, names in untold.inferred.items():
+                    self.reading.infer(what, *names)
                 return self.filled(values, "number")
         if any(map(dates.is_date, glance)):
             if dates.are_fiscal_years([text for text in self.texts if not numbers.is_mark(text)]):
@@ -212,14 +231,22 @@ class _Spellings:
 
     def numbers(self) -> Array:
         reading = self.reading
+        trained = reading.trained_dec(self.name)
         usual = reading.dec or reading.decimal_seen or "."
         values = numbers.plain_numbers(self.texts)
-        if values is not None and (usual == "." or "." not in "".join(self.texts)):
+        if values is not None and "." not in "".join(self.texts):
             return values
-        dec = reading.dec or numbers.decimal_mark(self.texts) or usual
+        if values is not None and usual == "." and trained != ",":
+            reading.decimals[self.name] = "."
+            return values
+        shown = None if reading.dec else numbers.decimal_mark(self.texts)
+        dec = reading.decimals[self.name] = reading.dec or trained or shown or usual
         values = np.array([numbers.number(text, dec) for text in self.texts])
+        if trained:
+            values = self.numbers_as_trained(values, trained, shown or reading.decimal_seen or trained)
+            dec = shown or trained
         read = "".join(text for text, value in zip(self.texts, values.tolist()) if value == value)
-        if not reading.dec and "," in read and not reading.decimal_seen:
+        if "," in read and not (reading.dec or trained or reading.decimal_seen):
             self.refuse_doubtful_commas(values)
         if dec == "," and not reading.dec and ("," in read or "." in read):
             reading.infer(numbers.DECIMAL_COMMAS)
@@ -230,6 +257,37 @@ class _Spellings:
                 return np.full(len(values), np.nan)
             reading.infer(f"`{signs[0]}` left out", self.name)
         return values
+
+    def numbers_as_trained(self, values: Array, trained: str, shown: str) -> Array:
+        """`values` were read with the `trained` decimal mark. `shown` is the one that these rows show."""
+        other = "," if trained == "." else "."
+        others = np.array([numbers.number(text, other) for text in self.texts])
+        if shown == other:
+            self.reading.telltales.setdefault(self.name, {})["contrary"] = f"`{other}` as the decimal mark"
+        return self.either(values, others, f"`{trained}` as the decimal mark", f'`dec="{other}"`')
+
+    def dates_as_trained(self, order: str) -> Array:
+        other, first = ("mdy", "day") if order == "dmy" else ("dmy", "month")
+        return self.either(self.dates(order), self.dates(other), f"the {first} first", self.option(other))
+
+    def either(self, values: Array, others: Array, notation: str, option: str) -> Array:
+        """Return `values`, which follow training's `notation`, or `others` for cells that cannot follow it.
+
+        A cell that reads both ways is refused if other cells show that the rows have another notation.
+        """
+        found = self.reading.telltales.setdefault(self.name, {})
+        contrary = np.isnan(values) & ~np.isnan(others)
+        doubtful = (values != others) & ~np.isnan(values) & ~np.isnan(others)
+        for what, among in (("contrary", contrary), ("doubtful", doubtful)):
+            if among.any():
+                found[what] = f"`{self.texts[among.argmax()]}`"
+        if len(found) == 2:
+            raise SlangError(
+                f"{found['doubtful']} in column `{self.name}` of {self.reading.source} can be read "
+                f"in two ways: training had {notation}, but these rows have {found['contrary']}.",
+                f"Write them as the training file did, or `read` them in a spec with {option}.",
+            )
+        return np.where(contrary, others, values)
 
     def refuse_doubtful_commas(self, values: Array) -> None:
         if not numbers.decimal_mark(self.texts) and self.prevail(values):

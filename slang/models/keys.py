@@ -53,7 +53,9 @@ class Keys:
     def _object(self, value: Any) -> str:
         if isinstance(value, Column):
             zone = f"{value.zone.name}{_digest(value.offsets)}" if value.zone else ""
-            return f"{value.kind}{value.levels}{value.declared}{value.ordered}{_digest(value.values)}{zone}"
+            # Notation bears only on reading, for which a column with no rows stands as the type.
+            content = _digest(value.values) if len(value) else value.notation
+            return f"{value.kind}{value.levels}{value.declared}{value.ordered}{content}{zone}"
         if isinstance(value, np.ndarray):
             return f"{value.dtype.str}{value.shape}{_digest(value)}"
         if isinstance(value, Layout | tree.Node | str | int | float):

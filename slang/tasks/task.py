@@ -11,7 +11,7 @@ import numpy as np
 from slang.core.declaration import Use
 from slang.data.expressions.origins import Origin
 from slang.data.expressions.traced import Traced
-from slang.data.levels import with_levels
+from slang.data.levels import trained_types
 from slang.data.rows import Rows
 from slang.data.table import Array, Table
 from slang.formula.encoder import Predictors, Response
@@ -61,7 +61,7 @@ class Task:
     @cached_property
     def types(self) -> Table:
         """No rows, and the kind and levels of each column that rows to predict must have."""
-        return with_levels(self.predictors.types, self.table)
+        return trained_types(self.predictors.types, self.table)
 
     @property
     def classes(self) -> tuple[str, ...]:

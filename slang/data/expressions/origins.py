@@ -99,7 +99,7 @@ def type_of(column: Column) -> Column:
     )
     if column.kind == "factor":
         return replace(column, values=np.empty(0), declared=column.ordered)
-    return Column(ends, column.kind)
+    return Column(ends, column.kind, notation=column.notation)
 
 
 def ancestry(origins: Mapping[int, Origin], wanted: Iterable[int]) -> list[int]:

@@ -14,7 +14,7 @@ from slang.data.expressions.evaluator import Evaluator
 from slang.data.expressions.functions import Context
 from slang.data.expressions.origins import Origin, ancestry, make_all, type_of
 from slang.data.groups import grouped
-from slang.data.table import Array, Column, Table
+from slang.data.table import Array, Column, Notation, Table
 from slang.syntax import tree
 from slang.syntax.deparse import deparse, title
 
@@ -123,6 +123,7 @@ class Traced(Table):
         context = Context(len(self), groups[0] if groups else None)
         column = Evaluator(recorded, context).for_rows(node)
         column = column if len(column) == len(self) else column.take(np.zeros(len(self), np.intp))
+        column = replace(column, notation=Notation())
         by = by if context.learns else ()
         read |= {each: each for each in by}
         table, valued = self._with_origins_for(read.values()), set(_value_leaves(node))

@@ -98,7 +98,12 @@ def _numbers(array: pa.Array, name: str, reading: Reading) -> Array | None:
     data = array.buffers()[2].to_pybytes()
     if b" " in data:
         array = pc.ascii_trim_whitespace(array)
-    if (reading.dec or reading.decimal_seen) == ",":
+    dec = reading.dec or reading.decimal_seen or "."
+    if b"." in data or b"," in data:
+        if reading.trained_dec(name) not in (None, dec):
+            return None
+        reading.decimals[name] = dec
+    if dec == ",":
         if b"." in data:
             return None
         array = pc.replace_substring(array, ",", ".")

@@ -57,6 +57,7 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
             ((line, tokens) for line, text in lines if (tokens := _tokens(text))), reading
         )
         rows = {line: text for line, text in lines if not _NO_ROW.match(text)}
+    reading.typed_numbers = True
     width, places, texts = len(attributes), list(rows), list(rows.values())
     check_matrix(f"The table in {reading.source}", len(rows), width, "Keep fewer attributes.")
     names = reading.column_names(attribute.name for attribute in attributes)

@@ -39,6 +39,7 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
         sheet = _chosen(book, merges, reading)
         values = _values(sheet, formulas_without_values(path, sheet.name), reading)
     dec = reading.decimal_seen = reading.dec or "."
+    reading.typed_numbers = True
     top, left = sheet.start or (0, 0)
     layout = _layout(values, top, dec, reading)
     rows = values[layout.above - top :]

@@ -28,7 +28,7 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
     with TextFile.at(path, reading).open() as file:
         text = _whole_characters(file.read(), reading)
     # JSON has its own missing mark, but dates and often numbers come as text.
-    reading.decimal_seen, reading.na = ".", ()
+    reading.decimal_seen, reading.na, reading.typed_numbers = ".", (), True
     yield (len(text) > _ARROW_BYTES and _by_arrow(text.rstrip(), reading)) or _by_python(text, reading)
 
 
