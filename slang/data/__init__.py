@@ -1,1 +1,1 @@
-"""Tables, and the files they come from and go to."""
+"""This package holds tables, the expressions and verbs that work on them, and their file formats."""

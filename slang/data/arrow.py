@@ -1,4 +1,4 @@
-"""Arrow's arrays as numpy's, through their buffers: Arrow's own conversions import pandas."""
+"""This module turns Arrow's arrays into numpy's by their buffers, as Arrow's own way imports pandas."""
 
 from __future__ import annotations
 
@@ -16,12 +16,12 @@ from slang.data.table import MILLISECONDS_A_DAY, Array, Column
 
 _A_DAY = {"s": 86_400, "ms": MILLISECONDS_A_DAY, "us": 86_400e6, "ns": 86_400e9}
 _YEAR_10000 = 2_932_897
-# What pandas called its periods before version 2.2.
+# These are pandas' names for its periods before version 2.2.
 _OLD_PERIODS = {"A": "Y", "H": "h", "T": "min", "S": "s", "L": "ms", "U": "us", "N": "ns"}
 
 
 def fixed_width(array: pa.Array, dtype: Any, missing: float) -> Array:
-    """A copy of the array's values, with `missing` for its nulls."""
+    """Return a copy of the array's values, with `missing` for its nulls."""
     if not len(array):
         return np.empty(0, dtype)
     validity, data = array.buffers()[:2]

@@ -1,4 +1,4 @@
-"""The data sets that come with slang. sets/CREDITS.md says where each is from."""
+"""This module lists the data sets that come with slang. sets/CREDITS.md says where each is from."""
 
 from pathlib import Path
 
@@ -15,7 +15,7 @@ BUNDLED = {
 
 
 def bundled_path(name: str) -> Path | None:
-    """The file of a bundled data set, named in any letter case."""
+    """Return the file of a bundled data set, named in any letter case."""
     if name.lower() not in BUNDLED:
         return None
     return next(Path(__file__).with_name("sets").glob(f"{name.lower()}.*"))

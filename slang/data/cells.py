@@ -1,4 +1,4 @@
-"""What readers hand on to be typed, and the options that they read by."""
+"""This module defines the untyped columns that file readers return, and the options that they read by."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _USUAL_NA = ("NA",)
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """A column of text, held as positions in `texts` so that each spelling is looked at once.
+    """This is a column of text, held as positions in `texts` so that each spelling is looked at once.
 
     `verbatim` says that the source itself calls it text, so that `1` and `NA` are levels.
     """
@@ -59,7 +59,7 @@ class Cells:
 
 @dataclass(frozen=True)
 class Raw:
-    """Columns as a source has them. `place` words where a row is, counting from 0."""
+    """A raw table has columns that are not all typed yet. `place(row)` says where a row, from 0, is."""
 
     columns: Mapping[str, Cells | Column]
     place: Callable[[int], str] = lambda row: f"row {row + 1:,}"
@@ -67,7 +67,7 @@ class Raw:
 
 @dataclass
 class Reading:
-    """One reading of a source: the user's options, and what had to be inferred.
+    """A reading holds the user's options for reading one source, and what had to be inferred.
 
     like          the training columns, whose kinds and notation the columns of those names must have
     batch         how many rows to hand on at a time, where the format allows; None for all
@@ -117,13 +117,13 @@ class Reading:
         return Notation(self.given_na, dec, order if order in ("dmy", "mdy") else None)
 
     def takes_numbers(self, name: str, plain: bool = True) -> bool:
-        """Whether a column can do without its spelling. `plain` says that its cells look like numbers."""
+        """Return whether a column may be read straight as numbers. `plain` says that it looks numeric."""
         trained = self.like.get(name)
         kind = self.types.get(name, None if trained is None else trained.kind)
         return kind == "number" or (plain and kind is None and not self.batch)
 
     def missing_numbers(self, name: str) -> list[float]:
-        """The values of the marks in `na` that are numbers. `-200` also stands for `-200.0`."""
+        """Return the values of the marks in `na` that are numbers. `-200` also stands for `-200.0`."""
         marks = [mark for mark in self.na if not numbers.are_codes([mark])]
         dec = self.dec or self.trained_dec(name) or self.decimal_seen or "."
         values = (numbers.number(mark, "." if numbers.PLAIN.fullmatch(mark) else dec) for mark in marks)
@@ -141,7 +141,7 @@ class Reading:
         return SlangError(f"In {self.source}, {place}: {cause}.", hint)
 
     def column_names(self, given: Iterable[str], place: str = "the header") -> list[str]:
-        """Distinct names for all columns. An unnamed first one holds row names; others are named as in R."""
+        """Return distinct column names. An unnamed first column holds row names; others are as in R."""
         names = [name or (f"V{index + 1}" if index else ROW_NAMES) for index, name in enumerate(given)]
         if repeated := [name for name, count in Counter(names).items() if count > 1]:
             hint = "Rename one of them; for a text file or a sheet, `names=c(...)` can name all columns anew."
@@ -150,7 +150,7 @@ class Reading:
 
 
 def declared_factor(codes: Array, labels: Sequence[str], ordered: bool = False) -> Column:
-    """A factor in the source's order. Labels that repeat are one level, and an empty one is missing."""
+    """Return a factor in the source's order. Repeated labels are one level; an empty one is missing."""
     levels = tuple(dict.fromkeys(filter(None, labels)))
     values = Column(codes, "factor", tuple(labels)).codes_in(levels)
     return Column(values, "factor", levels, declared=True, ordered=bool(ordered))

@@ -1,4 +1,4 @@
-"""The order of text, as R sorts it in an English locale: spaces and symbols, then digits, then letters."""
+"""This module sorts text as R does in an English locale: spaces and symbols, digits, then letters."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _PLAIN = {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "đ": "d", "ð": "d", "�
 
 
 class _Weights(dict[int, str]):
-    """A table for `str.translate` that gives each character text which sorts where the character should."""
+    """This table for `str.translate` maps each character to text that sorts where it should."""
 
     def __missing__(self, code: int) -> str:
         character = chr(code)

@@ -1,4 +1,4 @@
-"""Dates as people write them, as days since 1970."""
+"""This module reads dates as people write them, and gives days since 1970."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ def _patterns() -> list[re.Pattern[str]]:
 
 
 def date(text: str, day_first: bool) -> float:
-    """The day and time that a text shows, whatever its zone; NaN for what is no date."""
+    """Return the day and time that a text shows, whatever its zone, or NaN if it is no date."""
     if not 6 <= len(text) < 60 or not _COULD_BE.search(text):
         return np.nan
     match = next(filter(None, (pattern.fullmatch(text) for pattern in _patterns())), None)
@@ -59,7 +59,7 @@ def date(text: str, day_first: bool) -> float:
     if len(part["year"]) == 2:
         year += 2000 if year < 69 else 1900
     if "half" in part:
-        hour = hour % 12 + 12 * (part["half"] == "pm")
+        hour = hour % 12 + (12 if part["half"] == "pm" else 0)
     try:
         month = _MONTH.get(part["month"]) or int(part["month"])
         moment = datetime(year, month, int(part.get("day", 1)), hour, int(part.get("minute", 0)))
@@ -69,7 +69,7 @@ def date(text: str, day_first: bool) -> float:
 
 
 def offsets(texts: Sequence[str]) -> Array:
-    """The seconds by which each time's zone is ahead of UTC; NaN for a text that gives no zone."""
+    """Return the seconds by which each time's zone is ahead of UTC, or NaN where a text gives no zone."""
     if not _ZONED.search("\n".join(texts)):
         return np.full(len(texts), np.nan)
     return np.array([_offset(zone) if (zone := _ZONED.search(text)) else np.nan for text in texts])
@@ -89,19 +89,19 @@ def is_date(text: str) -> bool:
 
 
 def are_months(values: Array) -> bool:
-    """Whether these are the first days of more than twelve months, as in a monthly or quarterly series."""
+    """Return whether these are the first days of over twelve months, as in a monthly series."""
     known = np.unique(values[~np.isnan(values)]).astype("datetime64[D]")
     return len(known) > 12 and bool((known == known.astype("datetime64[M]")).all())
 
 
 def are_fiscal_years(texts: Sequence[str]) -> bool:
-    """Whether all are a year and the next, as `2008-09` is, which would else be read as a month."""
+    """Return whether all are a year and the next, like `2008-09`, which could be taken for a month."""
     found = map(_FISCAL.fullmatch, texts)
     return all(years and (int(years[1]) + 1) % 100 == int(years[2]) for years in found)
 
 
 def iso_dates(texts: Sequence[str]) -> Array | None:
-    """The days and times shown, if all are like 2024-01-31, with or without a time and a zone."""
+    """Return the days and times shown if all are like 2024-01-31, with or without a time and a zone."""
     if texts and _ZONED.search(texts[0]):
         texts = [text[: zone.start("zone")] if (zone := _ZONED.search(text)) else text for text in texts]
     if all(map(ISO.fullmatch, texts)):

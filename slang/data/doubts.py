@@ -1,4 +1,4 @@
-"""Stops a study whose text column is probably not the factor that it was read as."""
+"""This module stops a study whose text column is probably not the factor that it was read as."""
 
 from __future__ import annotations
 
@@ -9,13 +9,13 @@ from slang.data import numbers
 from slang.data.levels import near_duplicates
 from slang.data.table import Column
 
-# So few numbers, each in several rows, are levels such as 0, 1, 2 and 3+.
+# Numbers that are this few, and each in several rows, are levels such as 0, 1, 2 and 3+.
 _FEW_LEVELS, _ROWS_A_LEVEL = 10, 3
 _FREE_TEXT_LEVELS = 20
 
 
 def refuse_doubtful_levels(column: Column, name: str, code: str, computed: bool) -> None:
-    """Raise an error if the levels look like slips. `code` is the column as a spec writes it.
+    """Raise an error if the levels look like typing errors. `code` is the column as a spec writes it.
 
     `computed` says that it is an expression, which a hint then wraps in the formula.
     """
@@ -41,7 +41,7 @@ def refuse_doubtful_levels(column: Column, name: str, code: str, computed: bool)
 
 
 def _odd_among_numbers(column: Column) -> int | None:
-    """If most rows or most levels are numbers, the level of the first row that is not a plain one."""
+    """If most rows or levels are numbers, return the level of the first row that is not a plain one."""
     levels, counts = column.levels, column.counts()
     read = np.array([any(map(str.isdigit, level[:4])) and numbers.is_number(level) for level in levels], bool)
     distinct, rows = read.sum(), counts[read].sum()
@@ -57,7 +57,7 @@ def _odd_among_numbers(column: Column) -> int | None:
 
 
 def _is_free_text(column: Column) -> bool:
-    """Whether there are many levels, and most are phrases that one row alone has."""
+    """Return whether there are many levels, and most are phrases that one row alone has."""
     phrases = sum(" " in column.levels[index] for index in np.flatnonzero(column.counts() == 1))
     return len(column.levels) > _FREE_TEXT_LEVELS and 2 * phrases > len(column.levels)
 

@@ -1,4 +1,4 @@
-"""Groups of rows that have equal values."""
+"""This module finds groups of rows that have equal values."""
 
 from __future__ import annotations
 

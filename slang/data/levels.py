@@ -1,4 +1,4 @@
-"""Which spellings of a level are one level, within a table and between new rows and training."""
+"""This module decides which spellings are one level, in a table and between new rows and training."""
 
 from __future__ import annotations
 
@@ -17,19 +17,19 @@ _INVISIBLE = re.compile("[\xad\u200b-\u200f\u2060\ufeff]")
 
 
 def tidy(text: str) -> str:
-    """Trimmed, with plain spaces and composed accents, so that what looks the same is the same."""
+    """Trim a text and give it plain spaces and composed accents, so that what looks equal is equal."""
     return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
 
 
 def cleaned(text: str) -> str:
-    """A text without what typing adds: capitals, wide or invisible characters, spaces and a final stop."""
+    """Return a text without capitals, wide or invisible characters, extra spaces or a final stop."""
     if not text.isascii():
         text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).replace("’", "'")
     return " ".join(text.casefold().split()).rstrip(".,;。 \0") or text
 
 
 def near_duplicates(levels: Iterable[str]) -> list[list[str]]:
-    """The sets of levels that differ only in how they are typed."""
+    """Return the sets of levels that differ only in how they are typed."""
     return [alike for alike in _grouped(levels, cleaned).values() if len(alike) > 1]
 
 
@@ -85,7 +85,7 @@ def as_trained(factor: Column, trained: Column) -> tuple[Column, bool]:
 
 
 def _meaning(level: str) -> Hashable:
-    """Numbers and dates go by value, since a table that read `01234` as a number has lost its spelling."""
+    """Return what a level is matched by. Numbers and dates go by value, as `01234` may be read as 1234."""
     if any(map(str.isdigit, level[:12])):
         # Long codes would run together as doubles.
         if abs(value := numbers.number(level, ".")) < 1e15 or abs(value := numbers.number(level, ",")) < 1e15:

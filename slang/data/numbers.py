@@ -1,4 +1,4 @@
-"""Numbers as people write them."""
+"""This module reads numbers as people write them."""
 
 from __future__ import annotations
 
@@ -28,23 +28,23 @@ _LONGEST = 400
 
 
 def is_mark(text: str) -> bool:
-    """Whether this stands for a missing value when it is among numbers or dates."""
+    """Return whether a text stands for a missing value when it is among numbers or dates."""
     return text.lower() in _MARKS or (bool(text) and not text.strip(_MARK_SYMBOLS))
 
 
 def are_codes(texts: Sequence[str]) -> bool:
-    """Whether reading these as numbers would lose a leading zero, or digits that a double cannot hold."""
+    """Return whether reading these as numbers would lose a leading zero, or digits beyond a double's."""
     codes = (match[0] for match in _CODE.finditer("\n".join(texts)))
     return any(code[0] == "0" or abs(float(code)) >= 2**53 for code in codes)
 
 
 def are_exact(values: Array) -> bool:
-    """Whether all are below the size at which doubles begin to skip whole numbers."""
+    """Return whether all are below the size at which doubles begin to skip whole numbers."""
     return not (np.abs(values) >= 2**53).any()
 
 
 def plain_numbers(texts: Sequence[str]) -> Array | None:
-    """The values, if all are written as a program would write them."""
+    """Return the values if all are written as a program would write them, and else None."""
     if "".join(texts).encode("ascii", "replace").translate(None, b"0123456789eE.+-"):
         return None
     try:
@@ -54,7 +54,7 @@ def plain_numbers(texts: Sequence[str]) -> Array | None:
 
 
 def number(text: str, dec: str) -> float:
-    """The value of `1,234.5`, `$3`, `12%`, `(7)` and the like, or NaN."""
+    """Return the value of `1,234.5`, `$3`, `12%`, `(7)` and the like, or NaN."""
     if dec == "." and PLAIN.fullmatch(text):
         return float(text)
     text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'")
@@ -74,7 +74,7 @@ def is_number(text: str) -> bool:
 
 
 def number_within(text: str) -> float:
-    """The one number in a text such as `<1`, `7.1 p` or `12,5 kg`; NaN if there is none, or more than one."""
+    """Return the one number in a text such as `<1` or `12,5 kg`, or NaN if there is not exactly one."""
     found = _WITHIN.fullmatch(text) if len(text) < _LONGEST else None
     if not found:
         return np.nan
@@ -83,7 +83,7 @@ def number_within(text: str) -> float:
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
-    """The decimal mark shown by most of the texts that can be read in only one way."""
+    """Return the decimal mark shown by most of the texts that can be read in only one way."""
     votes = sum(
         int(np.isnan(number(text, ","))) - int(np.isnan(number(text, ".")))
         for text in texts

@@ -1,4 +1,4 @@
-"""Ranks, as R's `rank` gives them."""
+"""This module ranks values as R's `rank` does."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from slang.data.table import Array
 
 
 def tied_ranks(values: Array, weights: Array | None = None) -> Array:
-    """Tied values share the mean of their ranks, and a missing value has none. A weight counts copies."""
+    """Return ranks in which ties share their mean and a missing value has none. A weight counts copies."""
     position = np.unique(values, return_inverse=True)[1]
     counts = np.bincount(position, weights)
     return np.where(np.isnan(values), np.nan, (np.cumsum(counts) - (counts - 1) / 2)[position])

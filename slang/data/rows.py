@@ -1,4 +1,4 @@
-"""Some of a table's rows."""
+"""This module defines a selection of a table's rows, such as the training part of a fold."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from slang.data.table import Array, Table
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """The rows at `base`, less the entries of `base` at `without`.
+    """This is a selection of a table's rows: those listed in `base`, less its entries at `without`.
 
-    So the training parts of many folds share one array. `repeats` says that a row may come more than once.
+    The training parts of many folds can thus share one array. `repeats` says that a row may come twice.
     """
 
     table: Table
@@ -34,6 +34,6 @@ class Rows:
         return self.base if self.without is None else np.delete(self.base, self.without)
 
     def take(self, names: Table | None = None) -> Table:
-        """These rows as a table, with the columns that `names` has, or all."""
+        """Return these rows as a table, with the columns that `names` has, or with all."""
         table = self.table if names is None else self.table.select(names.columns)
         return table if self.is_whole else table.take(self.index)

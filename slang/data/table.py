@@ -1,4 +1,4 @@
-"""Immutable typed columns, and tables of them. Plain numpy, so that a run need not import pandas."""
+"""This module defines immutable typed columns and tables in plain numpy, so a run needs no pandas."""
 
 from __future__ import annotations
 
@@ -42,7 +42,7 @@ class Notation:
 @stored("column")
 @dataclass(frozen=True, eq=False)
 class Column:
-    """Every kind is held as doubles, with NaN for a missing value.
+    """A column is a vector of numbers, levels, logicals or dates, held as doubles with NaN for missing.
 
     A factor (all text is one) holds positions in `levels`, a logical 0 and 1, a date days since 1970.
     `declared` marks a level order that the source or the user chose; `ordered` is R's ordered factor.
@@ -60,7 +60,7 @@ class Column:
 
     @staticmethod
     def of(values: Any) -> Column:
-        """A column from an array or a sequence of numbers, booleans, dates or text; None is missing."""
+        """Make a column from numbers, booleans, dates or text, in which None is a missing value."""
         if isinstance(values, Column):
             return values
         if isinstance(values, np.ndarray) and values.dtype.kind in "fiub":
@@ -78,12 +78,12 @@ class Column:
 
     @staticmethod
     def coded(codes: Array, levels: Sequence[str]) -> Column:
-        """A factor from positions in `levels`, which keep their order."""
+        """Make a factor from positions in `levels`, which keep their order."""
         return Column(np.asarray(codes, float), "factor", tuple(levels), declared=True)
 
     @staticmethod
     def times(wall_clock: Array, offsets: Array) -> Column:
-        """Dates from what clocks showed, and the seconds that each was ahead of UTC (NaN if not given)."""
+        """Make dates from clock times and the seconds that each was ahead of UTC (NaN if unknown)."""
         if np.isnan(offsets).all():
             return Column(wall_clock, "date")
         instants = _shifted(wall_clock, -offsets)
@@ -118,23 +118,23 @@ class Column:
 
     @property
     def offsets(self) -> Array:
-        """The seconds by which each time's clock is ahead of UTC; NaN for a time with no zone."""
+        """Return the seconds by which each time's clock is ahead of UTC, or NaN if it has no zone."""
         return self.zone.offsets_at(self.values) if self.zone else np.full(len(self), np.nan)
 
     @property
     def zone_name(self) -> str | None:
-        """The one zone that all these times are in, such as `Europe/Oslo` or `+05:30`, if there is one."""
+        """Return the one zone that all these times are in, such as `Europe/Oslo` or `+05:30`, if any."""
         if self.zone and self.zone.name:
             return self.zone.name
         offsets = np.unique(self.offsets[~self.missing])
         return (offset_label(offsets[0]) or None) if len(offsets) == 1 else None
 
     def in_zone(self, name: str | None) -> Column:
-        """These instants as the clocks of a zone such as `Europe/Oslo` show them."""
+        """Return these instants as the clocks of a zone such as `Europe/Oslo` show them."""
         return replace(self, zone=Zone.named(name, self.values)) if name else self
 
     def wall_clock(self) -> Column:
-        """The days and hours that these times show, with no zone."""
+        """Return the days and hours that these times show, with no zone."""
         return Column(_shifted(self.values, self.offsets), "date") if self.zone else self
 
     def take(self, rows: Array | slice) -> Column:
@@ -154,18 +154,18 @@ class Column:
         return Column.coded(codes, labels)
 
     def codes_in(self, levels: Sequence[str]) -> Array:
-        """This factor's values as positions in other levels; NaN where a value is not among them."""
+        """Return this factor's values as positions in other levels, or NaN where they are not there."""
         if self.levels == levels:
             return self.values
         position = {level: index for index, level in enumerate(levels)}
         return self.per_level(np.array([position.get(level) for level in self.levels], float))
 
     def per_level(self, answers: Array) -> Array:
-        """Each row's entry in `answers`, which has one for each level; NaN for a missing row."""
+        """Return each row's entry in `answers`, which has one for each level, or NaN if missing."""
         return np.append(answers, np.nan)[np.fmin(self.values, len(answers)).astype(np.intp)]
 
     def counts(self) -> Array:
-        """How many rows hold each level."""
+        """Return how many rows hold each level."""
         size = len(self.levels)
         return np.bincount(np.fmin(self.values, size).astype(np.intp), minlength=size + 1)[:size]
 
@@ -177,11 +177,11 @@ class Column:
         return replace(self, values=self.per_level(np.cumsum(counts > 0) - 1.0), levels=levels)
 
     def as_datetimes(self) -> Array:
-        """What the wall clock shows, as numpy's times."""
+        """Return what the wall clock shows, as numpy's times."""
         return np.round(self.wall_clock().values * MILLISECONDS_A_DAY).astype("datetime64[ms]")
 
     def tolist(self) -> list[Any]:
-        """Python values: None where missing, ISO text for dates, and int for whole numbers."""
+        """Return Python values: None where missing, ISO text for dates, and int for whole numbers."""
         cells = self.values.tolist()
         if self.kind == "factor":
             return [self.levels[int(cell)] if cell == cell else None for cell in cells]
@@ -213,7 +213,7 @@ def _shifted(days: Array, seconds: Array) -> Array:
 @stored("table")
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Named columns of one length. `name` is the report or verb that made the table last."""
+    """A table is named columns of one length. `name` is the report or verb that last made it."""
 
     columns: dict[str, Column]
     name: str = field(default="table", compare=False)
@@ -229,7 +229,7 @@ class Table:
 
     @staticmethod
     def concat(tables: Sequence[Table]) -> Table:
-        """Stacks tables; a column that one of them lacks is missing there."""
+        """Stack tables. A column that one of them lacks is missing in its rows."""
         if len(tables) == 1:
             return tables[0]
 

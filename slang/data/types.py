@@ -1,4 +1,4 @@
-"""Gives each column its type: the one asked for, the one it had in training, or the one its cells show."""
+"""This module types each column as the user asked, as it was in training, or as its cells suggest."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ TYPES = {
 }
 _TRUTH = dict.fromkeys(("true", "t", "yes", "1"), 1.0) | dict.fromkeys(("false", "f", "no", "0"), 0.0)
 _WANTED = {"number": "a number", "logical": "TRUE or FALSE", "date": "a date"}
-# A column whose first so many spellings hold no number or date is text.
+# A column is text if this many of its first spellings hold no number or date.
 _GLANCE = 200
 _UNTRAINED = Column(np.empty(0))
 
@@ -41,7 +41,7 @@ def typed(raw: Raw, reading: Reading) -> Table:
 
 
 def conform(table: Table, like: Table) -> Table:
-    """Gives the columns that `like` also has the kinds that they have there."""
+    """Convert each column that `like` also has to the kind that it has there."""
     return typed(Raw(table.columns), Reading("the new data", like=like.columns)).named(table.name)
 
 
@@ -83,7 +83,7 @@ def _of_kind(wanted: str | None, name: str, given: Cells | Column, raw: Raw, rea
 
 
 def _has_decimal_points(raw: Raw, reading: Reading) -> bool:
-    """Whether the table writes fractions with points, or holds them as numbers."""
+    """Return whether the table writes fractions with points, or holds them as numbers."""
     if reading.decimal_seen:
         return reading.decimal_seen == "."
     return any(
@@ -96,7 +96,7 @@ def _has_decimal_points(raw: Raw, reading: Reading) -> bool:
 
 @dataclass(frozen=True)
 class _Spellings:
-    """The texts of a column that are not missing. `codes` points a missing row just past the last."""
+    """This holds a column's distinct texts. A missing row's entry in `codes` is just past the last one."""
 
     name: str
     texts: list[str]
@@ -178,7 +178,7 @@ class _Spellings:
         return None
 
     def commas_are_text(self) -> bool:
-        """Whether cells such as `1,3` are lists, since the table's decimal mark is a point."""
+        """Return whether cells such as `1,3` are lists, since the table's decimal mark is a point."""
         commas = "," in "".join(self.texts) and not self.reading.dec and self.reading.decimal_seen != ","
         if commas and numbers.decimal_mark(self.texts) == "," and _has_decimal_points(self.raw, self.reading):
             self.reading.infer("commas that are not decimal marks, so text", self.name)
@@ -186,7 +186,7 @@ class _Spellings:
         return False
 
     def prevail(self, values: Array) -> bool:
-        """Whether so few cells have no value that they are slips, and not levels such as 0, 1, 2, 3+."""
+        """Return whether unread cells are so few that they are errors, and not levels such as `3+`."""
         read = ~np.isnan(values)
         if read.all():
             return True
@@ -195,7 +195,7 @@ class _Spellings:
         return not strays or (few and good >= 3 * strays and self.name != ROW_NAMES)
 
     def filled(self, values: Array, kind: Kind) -> Column:
-        """The column with one of `values` for each text. A text without a value must be a missing mark."""
+        """Return the column with one of `values` for each text. A text with none must mark a gap."""
         unread = np.isnan(values)
         if unread.any():
             if (strays := unread & ~self.marks).any():

@@ -1,4 +1,4 @@
-"""Writes tables. A file appears whole or not at all."""
+"""This module writes tables. A file appears whole or not at all."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_575, 16_384, 32_767
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yields a path to write to, with the same ending, which takes the place of `path` if all goes well."""
+    """Yield a temporary path with the same ending, which replaces `path` if all goes well."""
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f".{os.urandom(6).hex()}-{path.name[-40:]}")
     try:
@@ -60,7 +60,7 @@ def write_table(table: Table, path: Path) -> None:
 
 
 def write_batches(tables: Iterable[Table], path: Path) -> None:
-    """Writes tables with the same columns one below another. Text formats hold only one at a time."""
+    """Write tables with the same columns one below another. Text formats keep one in memory at a time."""
     TABLE_FILE.require(path.name)
     suffix = plain_suffix(path)
     with atomic(path) as temporary:

@@ -1,4 +1,4 @@
-"""Time zones: how far the wall clock was ahead of UTC at each time of a column."""
+"""This module handles time zones: how far the wall clock was ahead of UTC at each time of a column."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _FIRST_DAY, _LAST_DAY = -719_160, 2_932_894
 @stored("zone")
 @dataclass(frozen=True, eq=False)
 class Zone:
-    """For each of `instants`, in days since 1970, the seconds by which its clock was ahead of UTC.
+    """A zone holds the seconds by which clocks were ahead of UTC at `instants`, in days since 1970.
 
     An offset is NaN where a time was given without one. `name` is a zone such as `Europe/Oslo`, if known.
     """
@@ -32,7 +32,7 @@ class Zone:
 
     @staticmethod
     def named(name: str, instants: Array) -> Zone:
-        """The offsets that a zone such as `Europe/Oslo` or `+05:30` has at these instants."""
+        """Return the offsets that a zone such as `Europe/Oslo` or `+05:30` has at these instants."""
         rules = _rules(name)
 
         def offsets(days: Array) -> Array:
@@ -48,7 +48,7 @@ class Zone:
         return Zone(instants, found, name)
 
     def offsets_at(self, instants: Array) -> Array:
-        """The offsets of these instants. One that the zone lacks, such as a mean, follows the one before."""
+        """Return these instants' offsets. One that is new, such as a mean, takes the previous one's."""
         if instants is self.instants or np.array_equal(instants, self.instants, equal_nan=True):
             return self.offsets
         if self.name:
@@ -61,7 +61,7 @@ class Zone:
 
 
 def offset_label(seconds: float) -> str:
-    """An offset as ISO 8601 writes it, such as `+05:30`; empty for NaN."""
+    """Return an offset as ISO 8601 writes it, such as `+05:30`, or "" for NaN."""
     if seconds != seconds:
         return ""
     minutes, rest = divmod(abs(int(seconds)), 60)

@@ -1,1 +1,1 @@
-"""Arithmetic on columns: the one evaluator that formulas, verbs and arguments share."""
+"""This package evaluates expressions on columns, for formulas, verbs and arguments alike."""

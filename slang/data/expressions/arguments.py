@@ -1,4 +1,4 @@
-"""Matches a call's arguments to a declaration's parameters, and checks the plain ones."""
+"""This module matches a call's arguments to a declaration's parameters, and checks the plain ones."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ Convert = Callable[[str, Param, tree.Node], Any]
 
 
 def bind(declaration: Declaration, call: tree.Call, convert: Convert) -> dict[str, Any]:
-    """Every parameter's value. As in R, named arguments match first and the others fill in from the left."""
+    """Return every parameter's value. As in R, named arguments match first, then others from the left."""
     params, values, errors = declaration.params, declaration.defaults(), ErrorCollector()
     named = {argument.name for argument in call.arguments}
     vacant = [name for name in params if name not in named]

@@ -1,4 +1,4 @@
-"""Evaluates a tree to a column."""
+"""This module evaluates an expression's syntax tree to a column."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ CONSTANTS = {"pi": np.pi, "Inf": np.inf, "T": True, "F": False}
 
 
 class Evaluator:
-    """`resolve` gives the value of a name or of `x$name`; the rest is evaluated here."""
+    """An evaluator computes expressions. It asks `resolve` for the value of a name or of `x$name`."""
 
     def __init__(self, resolve: Callable[[tree.Node], Column], context: Context | None = None) -> None:
         self.resolve = resolve

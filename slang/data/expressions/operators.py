@@ -1,4 +1,4 @@
-"""R's operators on columns, with R's treatment of NA."""
+"""This module applies R's operators to columns, with R's treatment of NA."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ def common_length(*columns: Column) -> int:
 
 
 def dates(column: Column) -> Column:
-    """A number of days that falls outside the years 1 to 9999 gives a missing date."""
+    """Convert a column to dates. A number of days outside the years 1 to 9999 gives a missing date."""
     if column.zone:
         return column
     if column.kind != "factor":
@@ -120,7 +120,7 @@ def binary(operator: str, left: Column, right: Column) -> Column:
 
 
 def _moved(start: Column, days: Array) -> Column:
-    """Dates at `days`, each in the zone of the one that it was moved from."""
+    """Return the dates at `days`, each in the zone of the date that it was moved from."""
     moved = dates(Column(days))
     if not start.zone:
         return moved
@@ -129,7 +129,7 @@ def _moved(start: Column, days: Array) -> Column:
 
 
 def _on_one_clock(left: Column, right: Column) -> tuple[Column, Column]:
-    """Two zoned times meet as instants. Beside a date with no zone, a zoned time is what its clock shows."""
+    """Make dates comparable. If only one column has a zone, its times are taken as its clocks show."""
     if left.kind == right.kind == "date" and not (left.zone and right.zone):
         return left.wall_clock(), right.wall_clock()
     return left, right

@@ -1,4 +1,4 @@
-"""The quick way through a large delimited file. It gives what Python's reader would, or gives up."""
+"""This module reads a large delimited file with Arrow. It gives what Python's reader would, or gives up."""
 
 from __future__ import annotations
 
@@ -23,13 +23,13 @@ _UNLIKE = re.compile('\0 +"|\r')
 
 
 class GaveUp(Exception):
-    """The file has a row that Arrow cannot take."""
+    """This exception says that the file has a row that Arrow cannot read as Python's reader would."""
 
 
 def arrow_batches(
     text: TextFile, sep: str, layout: Layout, numeric: set[int], reading: Reading
 ) -> Iterator[Batch]:
-    """Columns in `numeric` come as numbers wherever a whole batch of them is; the others as text."""
+    """Yield batches. A column in `numeric` comes as numbers if its whole batch parses, others as text."""
     names = [str(index) for index in range(len(layout.names))]
     spellings = pa.dictionary(pa.int32(), pa.string())
     # Python's share of the work is per column and batch, so wide files take larger blocks.
@@ -92,7 +92,7 @@ def _offsets(array: pa.Array) -> Array:
 
 
 def _numbers(array: pa.Array, name: str, reading: Reading) -> Array | None:
-    """None if there is a cell that takes a closer look."""
+    """Return a text array as numbers, or None if some cell needs the slower, fuller parser."""
     import pyarrow.compute as pc
 
     data = array.buffers()[2].to_pybytes()
@@ -144,6 +144,6 @@ def _cast(array: pa.Array, known: Array) -> Array | None:
 
 
 def _only(array: pa.Array, kept: Array) -> pa.Array:
-    """The same text, null except where `kept`."""
+    """Return the same text, with nulls except where `kept`."""
     validity = None if kept.all() else pa.py_buffer(np.packbits(kept, bitorder="little"))
     return pa.Array.from_buffers(array.type, len(array), [validity, *array.buffers()[1:]])

@@ -1,4 +1,4 @@
-"""What the codes of SPSS and Stata mean. R's haven keeps the same facts beside the columns that it reads."""
+"""This module decodes the labels, missing codes and dates of SPSS and Stata, and of R's haven."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Turns the many ways in which a library fails on a damaged file into one error."""
+"""This module turns the many ways in which a library fails on a damaged file into one error."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

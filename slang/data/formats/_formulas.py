@@ -1,4 +1,4 @@
-"""Finds the formulas of an xlsx sheet that were never worked out, which calamine reads as blank or 0."""
+"""This module finds an xlsx sheet's formulas that have no value, which calamine reads as blank or 0."""
 
 import re
 from pathlib import Path
@@ -10,7 +10,7 @@ _FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"([^>]*)>\s*<f\b[^>]*?(?:/>|>[^<]*</
 
 
 def formulas_without_values(path: Path, sheet: str) -> list[tuple[int, int]]:
-    """Return their rows and columns, counting from 0."""
+    """Return the row and column of each such formula, counting from 0."""
     if path.suffix.lower() not in (".xlsx", ".xlsm"):
         return []
     with ZipFile(path) as parts:

@@ -1,4 +1,4 @@
-"""Finds the table in the first rows of a text file or a sheet, and clears away what is empty."""
+"""This module finds the table in the first rows of a text file or a sheet, and drops what is empty."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from slang.data.levels import tidy
 from slang.data.table import Array, Column
 
 HEAD_ROWS = 100
-# Some rows of each column, and which of those rows are empty in all the columns already typed.
+# A batch is some rows of each column, and which of those rows are empty in all the typed columns.
 Batch = tuple[list[Cells | Column], Array | None]
 _TOTALS = ("total", "totals", "grand total", "sum", "合计", "总计")
 # What survey tools and instruments write under the name of a column: a question, a kind of answer or a unit.
@@ -26,7 +26,7 @@ _DESCRIPTION = re.compile(r".*\w.*[?？].*|(?:Open-Ended )?Response|\[.+\]|\(.+\
 
 
 class Row(NamedTuple):
-    """`line` and `end` are the first and last line that it takes, counting from 1."""
+    """A row has its cells, and the first and last line that it takes in the file, counting from 1."""
 
     line: int
     end: int
@@ -35,7 +35,10 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """`above` counts the lines before the first row of data. Columns without a name go if they are empty."""
+    """This says where a file's table is. `above` counts the lines before the first row of data.
+
+    The columns in `unnamed` are dropped if they are empty.
+    """
 
     names: list[str]
     unnamed: frozenset[str]
@@ -58,7 +61,7 @@ def find_layout(head: Sequence[Row], reading: Reading) -> Layout:
     )
     header = _has_header(first.cells, below, reading) if reading.header is None else reading.header
     if header:
-        given = [""] * _lacks_row_names(first.cells, below) + first.cells
+        given = ["", *first.cells] if _lacks_row_names(first.cells, below) else first.cells
     else:
         given = [f"V{index + 1}" for index in range(len(first.cells))]
     unnamed = [index for index, name in enumerate(given) if not (name and header)]
@@ -74,7 +77,7 @@ def find_layout(head: Sequence[Row], reading: Reading) -> Layout:
 
 
 def cleared(raw: Raw, layout: Layout, reading: Reading, empty_rows: Array | None = None) -> Raw:
-    """Without empty rows and unnamed empty columns. `empty_rows` has the say for columns already typed."""
+    """Drop empty rows and unnamed empty columns. `empty_rows` marks the rows empty in typed columns."""
     columns = {
         name: cells
         for name, cells in raw.columns.items()
@@ -112,7 +115,7 @@ def cleared(raw: Raw, layout: Layout, reading: Reading, empty_rows: Array | None
 
 
 def _ends_in_sum(cells: Cells | Column, rows: Array, reading: Reading) -> bool:
-    """Whether the last of these rows holds the sum of two or more numbers above it."""
+    """Return whether the last of these rows holds the sum of two or more numbers above it."""
     if isinstance(cells, Cells):
         dec = reading.dec or reading.decimal_seen or "."
         cells = Column(np.array([numbers.number(text.strip(), dec) for text in cells.texts])[cells.codes])
@@ -133,7 +136,7 @@ def _under(below: list[list[str]], index: int) -> list[str]:
 
 
 def _names_values(cells: list[str], below: list[list[str]]) -> bool:
-    """Whether a word of this row stands over numbers or dates."""
+    """Return whether a word of this row stands over numbers or dates."""
     for index, cell in enumerate(cells):
         under = _under(below[:10], index)
         if _is_word(cell) and sum(map(_is_value, under)) > sum(map(_is_word, under)):
@@ -142,7 +145,7 @@ def _names_values(cells: list[str], below: list[list[str]]) -> bool:
 
 
 def _description_rows(header: list[str], below: list[list[str]]) -> int:
-    """How many rows under the header describe the columns, as those of a survey export do."""
+    """Return how many rows under the header describe the columns, as those of a survey export do."""
     found = 0
     for count, cells in enumerate(below[:3], 1):
         if any(map(_is_value, cells)) or len(cells) != len(header):
@@ -161,7 +164,7 @@ def _letters(text: str) -> str:
 
 
 def _title_rows(rows: list[Row], reading: Reading) -> int:
-    """How many rows stand above the table, whether or not it has a header."""
+    """Return how many rows stand above the table, whether or not it has a header."""
     if reading.header is not False and (start := _rows_above_header(rows)):
         return start
     start = next((at for at, row in enumerate(rows) if len(row.cells) > 1 or _is_value(row.cells[0])), 0)
@@ -174,7 +177,7 @@ def _title_rows(rows: list[Row], reading: Reading) -> int:
 
 
 def _rows_above_header(rows: list[Row]) -> int:
-    """How many rows stand above the header, which is the first row to fill the columns in use."""
+    """Return how many rows stand above the header, which is the first row to fill the columns in use."""
     filled = [[index for index, cell in enumerate(row.cells) if cell] for row in rows]
     if len(filled[0]) >= max(map(len, filled)):
         return 0
@@ -209,7 +212,7 @@ def _has_header(cells: list[str], below: list[list[str]], reading: Reading) -> b
 
 
 def _is_series(cells: list[str], below: list[list[str]]) -> bool:
-    """Whether the row's numbers name columns, as years, wavelengths or 0, 1, 2, ... do."""
+    """Return whether the row's numbers name columns, as years, wavelengths or 0, 1, 2, ... do."""
     values = [float(cell) for cell in cells if numbers.PLAIN.fullmatch(cell)]
     words = [(index, cell) for index, cell in enumerate(cells) if _is_word(cell)]
     if not values or any(cell in _under(below, index) for index, cell in words):
@@ -224,7 +227,7 @@ def _is_series(cells: list[str], below: list[list[str]]) -> bool:
 
 
 def _lacks_row_names(cells: list[str], below: list[list[str]]) -> bool:
-    """R's write.table gives the row names no name, so its header is one short."""
+    """Return whether the header is one name short, as R's write.table leaves it for row names."""
     return (
         bool(below)
         and all(len(row) == len(cells) + 1 for row in below)

@@ -1,4 +1,4 @@
-"""The objects in a file that R has saved, as the manual R Internals describes under "Serialization Formats".
+"""This module parses a file that R has saved, as R Internals describes under "Serialization Formats".
 
 The libraries for this stop at a workspace that holds a fitted model. Here vectors and their attributes are
 kept, and functions, environments and the like are only stepped over.
@@ -33,7 +33,7 @@ _COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZ": bz2, b"\xfd7": lzma
 
 @dataclass(eq=False)
 class RObject:
-    """An object of R. Numbers are an array, text a list of strings, and a list one of further objects.
+    """This is an object of R. Its numbers are an array, and its text or inner objects are a list.
 
     A missing number is NaN and missing text is empty. `tags` names the items of a pair list.
     """
@@ -46,7 +46,7 @@ class RObject:
 
     @property
     def values(self) -> Any:
-        """The values, with a compact vector such as `10:1` written out."""
+        """Return the values, with a compact vector such as `10:1` written out."""
         if self.compact_form is None:
             return self.stored
         if self.compact_form in ("compact_intseq", "compact_realseq"):
@@ -86,7 +86,7 @@ def saved_object(content: bytes) -> RObject:
 
 @dataclass
 class _Bytes:
-    """The numbers and strings of a binary file."""
+    """This source reads the numbers and strings of a binary file."""
 
     file: io.BytesIO
     order: Any
@@ -107,7 +107,7 @@ class _Bytes:
 
 @dataclass
 class _Lines:
-    """The numbers and strings of a file saved with `ascii=TRUE`, which has one on each line."""
+    """This source reads the numbers and strings of a file saved with `ascii=TRUE`, one to a line."""
 
     file: io.BytesIO
 
@@ -130,7 +130,7 @@ class _Lines:
 
 
 class _Parser:
-    """Reads one object after another. Later ones refer to symbols and environments by their place."""
+    """This reads one object after another. Later ones refer to symbols and environments by position."""
 
     def __init__(self, source: _Bytes | _Lines) -> None:
         self.source, self.integer = source, source.integer

@@ -1,4 +1,4 @@
-"""Turns a file's bytes into text."""
+"""This module turns a file's bytes into text."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def plain_suffix(path: Path) -> str:
 
 @dataclass(frozen=True)
 class TextFile:
-    """`size` counts the bytes after unzipping."""
+    """A text file is a path with its encoding. `size` counts the bytes after unzipping."""
 
     path: Path
     encoding: str
@@ -45,7 +45,7 @@ class TextFile:
         return TextFile(path, _detected(foreign, reading) if foreign else "utf-8", size)
 
     def open(self) -> IO[str]:
-        """Without a byte-order mark, and with every kind of line end as a line feed."""
+        """Open the file as text, with no byte-order mark and with every line end as a line feed."""
         return io.TextIOWrapper(
             _opened(self.path), "utf-8-sig" if self.encoding == "utf-8" else self.encoding
         )
@@ -64,7 +64,7 @@ def _opened(path: Path) -> Any:
 
 
 def _not_utf8(block: bytes) -> bytes:
-    """What in these lines shows another encoding than UTF-8, if anything does."""
+    """Return the bytes in these lines that show another encoding than UTF-8, if any do."""
     if block.count(0, 0, 64) > 2:
         return block[: len(block) // 2 * 2]
     try:

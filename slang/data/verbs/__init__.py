@@ -1,4 +1,4 @@
-"""The functions that make, shape and keep tables."""
+"""This package declares verbs, which are the functions that make, reshape and write tables."""
 
 from __future__ import annotations
 
@@ -14,37 +14,37 @@ from slang.syntax.tree import Node
 
 
 class Scope(Protocol):
-    """What a verb may ask of the spec that calls it."""
+    """This protocol lists what a verb may ask of the spec that calls it."""
 
     def evaluate(self, node: Node, table: Table, groups: Array | None = None) -> Column:
-        """An expression's value, in which a name is a column first, then a binding.
+        """Return an expression's value. A name is a column if there is one, or else a binding.
 
         It has one entry, or one for each row. `groups` numbers each row's group from 0: then `mean`, `n()`
         and the like work within groups, and give each row its group's answer.
         """
 
     def resolve(self, leaf: Node, table: Table) -> Column:
-        """The value of a name, which is a column first, then a binding; or the value of `x$name`."""
+        """Return the value of `x$name`, or of a name, which is a column or else a binding."""
 
     def names(self, node: Node, table: Table) -> list[str]:
-        """The columns that a bare name, a string, `a:b`, `c(...)` or a binding to text stands for."""
+        """Return the columns that a name, a string, `a:b`, `c(...)` or a binding to text stands for."""
 
     def current_table(self) -> Table:
-        """The table that `data` set."""
+        """Return the table that `data` set."""
 
     def source(self, path: str) -> Path:
-        """Where to read from: a path relative to the spec, or a bundled data set. It exists."""
+        """Return the existing file that a path from the spec, or a bundled data set, stands for."""
 
     def destination(self, path: str) -> Path:
-        """Where to write to. Refuses a file that the spec has read, or that the host forbids."""
+        """Return where to write. A file that the spec has read, or that the host forbids, is refused."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Verb(Declaration):
-    """Decorates `verb(scope, **params)`, which returns a Table, a Shown, or None.
+    """This declares a verb, by decorating `verb(scope, **params)`, which gives a Table, Shown or None.
 
     writes  whether it writes the file named by its `path`; checking a spec then does not call it
-    check   `check(**params)` raises what such a verb can tell without writing
+    check   `check(**params)` raises the errors that such a verb can find without writing
     """
 
     writes: bool = False

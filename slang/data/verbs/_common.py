@@ -1,4 +1,4 @@
-"""What several verbs need: their table, their expressions, and groups of rows."""
+"""This module has the parameters and helpers that several verbs share."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def mutated(scope: Scope, table: Table, rest: Rest, by: Sequence[str] = ()) -> T
 
 
 def computed(scope: Scope, rest: Rest, table: Table) -> Table:
-    """A column for each expression. Text in quotes names a column here."""
+    """Return a table with a column for each expression. Text in quotes names a column here."""
     names: list[str] = []
     for name, node in rest:
         if not name and (isinstance(node, Literal) or (isinstance(node, Name) and node.name in table)):

@@ -1,4 +1,4 @@
-"""Verbs that choose and make columns."""
+"""These verbs choose and make columns."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from slang.syntax.tree import Call, Chain, Literal, Node, Unary
 
 
 @Verb(
-    params={"table": TABLE, "...": Quoted("`name = expression`; each sees those before it."), "by": BY},
+    params={"table": TABLE, "...": Quoted("`name = expression`, which may use earlier ones."), "by": BY},
     example="mtcars |> mutate(ratio = hp / wt, heavy = wt > mean(wt)) |> head",
 )
 def mutate(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
@@ -45,7 +45,7 @@ def select(scope: Scope, table: Table, rest: Rest) -> Table:
 
 
 def _selection(scope: Scope, node: Node, table: Table) -> tuple[bool, list[str]]:
-    """Whether the columns are to be left out, and their names."""
+    """Return whether a selection leaves its columns out, and their names."""
     order = list(table.columns)
     match node:
         case Unary("-" | "!" | "(" as operator, operand):

@@ -1,4 +1,4 @@
-"""Tables from files."""
+"""This module declares the verb `read`, which reads a table from a file."""
 
 from __future__ import annotations
 
@@ -13,14 +13,14 @@ from slang.data.verbs import Scope, Verb
 @Verb(
     params={
         "path": String("A file, relative to the spec, or a bundled data set."),
-        "sep": String('What separates cells; " " is any run of spaces. Absent: found from the file.', None),
-        "dec": Choice("The decimal mark. Absent: found from the numbers.", None, words=(".", ",")),
-        "header": Flag("Whether the first row names the columns. Absent: found from its cells.", None),
+        "sep": String('What separates cells; " " is any run of spaces. If absent, it is detected.', None),
+        "dec": Choice("The decimal mark. If absent, it is detected.", None, words=(".", ",")),
+        "header": Flag("Whether the first row names the columns. If absent, it is detected.", None),
         "names": String("A name for every column, in place of the header's.", None, many=True),
-        "skip": Whole("How many lines come before the table. Absent: titles are found.", None, low=0),
-        "na": Param('What stands for a missing value, besides an empty cell. Absent: "NA".', None, many=True),
-        "encoding": String("The text encoding. Absent: UTF-8, UTF-16, GBK or Windows-1252.", None),
-        "sheet": Param("A sheet's name or number, or a table's name in RData. Absent: the first.", None),
+        "skip": Whole("How many lines come before the table. If absent, titles are skipped.", None, low=0),
+        "na": Param('What marks a missing value, besides an empty cell. If absent, "NA".', None, many=True),
+        "encoding": String("The encoding. If absent, UTF-8, UTF-16, GBK or Windows-1252 is detected.", None),
+        "sheet": Param("A sheet's name or number, or a table's name in RData. If absent, the first.", None),
         "types": NamedVector(
             'For each column named: "number", "factor", "logical", "date", "dmy" or "mdy".', None
         ),

@@ -1,4 +1,4 @@
-"""Verbs that join tables and spread them out."""
+"""These verbs join tables and spread them out."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from slang.syntax.tree import Call, Node
     params={
         "table": TABLE,
         "other": Value("The table to take columns from.", kind="table"),
-        "by": Quoted('The columns to match, or `c(here="there")`. Absent: all that both have.', None),
+        "by": Quoted('The columns to match, or `c(here="there")`. If absent, all that both have.', None),
     },
     example="mtcars |> select(model, cyl) |> left_join(count(mtcars, cyl), by=cyl) |> head",
 )
@@ -83,7 +83,7 @@ def _keys(scope: Scope, by: Node | None, table: Table, other: Table) -> dict[str
         "table": TABLE,
         "names": Quoted("The column whose values name the new columns."),
         "values": Quoted("The column that fills them."),
-        "fill": Value("What a cell gets when no row gives it a value. Absent: NA.", None, kind="vector"),
+        "fill": Value("What a cell gets when no row gives it a value. If absent, NA.", None, kind="vector"),
     },
     example="mtcars |> count(cyl, gear) |> select(-share) |> pivot_wider(names=gear, values=n, fill=0)",
 )

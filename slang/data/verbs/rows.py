@@ -1,4 +1,4 @@
-"""Verbs that choose and order rows."""
+"""These verbs choose and order rows."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from slang.syntax.tree import Call, Node, Unary
     example="mtcars |> filter(cyl == 4, mpg > 30)",
 )
 def filter_(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
-    """Keeps the rows for which every condition is TRUE; one that is NA is not."""
+    """Keeps the rows for which every condition is TRUE. A row whose condition is NA is left out."""
     kept, groups = np.ones(len(table), bool), groups_by(scope, by, table)
     for node in (conditions := unnamed(rest, "To compare, write `==`.")):
         condition = scope.evaluate(node, table, groups)
@@ -53,16 +53,16 @@ def arrange(scope: Scope, table: Table, rest: Rest) -> Table:
     example="iris |> head(3)",
 )
 def head(scope: Scope, table: Table, n: int) -> Table:
-    """The first rows."""
+    """Keeps the first rows."""
     return table.take(slice(n)).named("head")
 
 
 @Verb(
-    params={"table": TABLE, "...": Quoted("The columns to compare and keep. Absent: all.")},
+    params={"table": TABLE, "...": Quoted("The columns to compare and keep. If absent, all.")},
     example="mtcars |> distinct(cyl, gear)",
 )
 def distinct(scope: Scope, table: Table, rest: Rest) -> Table:
-    """The first of each set of equal rows."""
+    """Keeps the first of each set of equal rows."""
     table = computed(scope, rest, table) if rest else table
     return table.take(np.sort(grouped(table.columns.values(), len(table))[1])).named("distinct")
 
@@ -70,7 +70,7 @@ def distinct(scope: Scope, table: Table, rest: Rest) -> Table:
 @Verb(
     params={
         "table": TABLE,
-        "...": Quoted("The columns to look at. Absent: all."),
+        "...": Quoted("The columns to look at. If absent, all."),
         "max": Number("The share of a row that may be missing.", 0.0, low=0, high=1),
     },
     example="airquality |> drop_na(max=0.2) |> describe",

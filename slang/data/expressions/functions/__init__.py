@@ -1,4 +1,4 @@
-"""The functions of expressions, by family."""
+"""This package declares the functions that expressions can call, with a module for each family."""
 
 from __future__ import annotations
 
@@ -19,14 +19,14 @@ X = Value("A column or vector.", kind="vector")
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """The several columns that one term such as `poly(x, 3)` stands for."""
+    """A basis is the several columns that one term such as `poly(x, 3)` stands for."""
 
     values: Array
 
 
 @dataclass
 class Context:
-    """The rows that an expression is evaluated on.
+    """A context describes the rows that an expression is evaluated on, and holds what it learns.
 
     An expression is evaluated on training rows first, which gathers `facts`: means, knots, breaks. On other
     rows it `replays` them, so nothing is learned there. `groups` numbers each row's group. `earlier` has the
@@ -77,9 +77,9 @@ class Context:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Function(Declaration):
-    """Decorates `function(context, **params) -> Column | Basis`.
+    """This declares a function, by decorating `function(context, **params) -> Column | Basis`.
 
-    What it finds out from the rows as a whole it must get through `context.learned` or `context.summary`.
+    Any statistic of the rows as a whole must come through `context.learned` or `context.summary`.
     """
 
     kind = "function"

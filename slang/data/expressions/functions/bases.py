@@ -1,4 +1,4 @@
-"""Standardising, polynomials and splines. Each learns its constants from the training rows."""
+"""These functions standardise and make polynomials and splines, with constants from training rows."""
 
 from __future__ import annotations
 
@@ -11,10 +11,10 @@ from slang.data.expressions.functions import Basis, Context, Function, X
 from slang.data.expressions.operators import numbers
 from slang.data.table import Array, Column
 
-DF = Whole("How many columns; knots go at quantiles.", None, low=1, high=1000)
+DF = Whole("How many columns to make. The knots go at quantiles.", None, low=1, high=1000)
 KNOTS = Number("The inner knots, in place of `df`.", None, many=True)
-INTERCEPT = Flag("Whether the columns span a constant.", False)
-BOUNDARY = Number("The two outer knots; the range if absent.", None, many=True)
+INTERCEPT = Flag("Whether the basis includes an intercept.", False)
+BOUNDARY = Number("The two outer knots. If absent, the ends of the range.", None, many=True)
 
 
 def _known(values: Array, user: str, distinct: int = 2) -> Array:
@@ -28,7 +28,7 @@ def _known(values: Array, user: str, distinct: int = 2) -> Array:
     params={"x": X, "center": Flag("Subtract the mean.", True), "scale": Flag("Divide by the spread.", True)}
 )
 def scale(context: Context, x: Column, center: bool, scale: bool) -> Column:
-    """Standardises to mean 0 and standard deviation 1."""
+    """Standardises numbers to mean 0 and standard deviation 1."""
     values = numbers(x, "scale")
 
     def constants(part: Array) -> tuple[float, float]:
@@ -50,11 +50,11 @@ def scale(context: Context, x: Column, center: bool, scale: bool) -> Column:
     params={
         "x": X,
         "degree": Whole("The highest power.", 1, low=1, high=25),
-        "raw": Flag("Plain powers, not orthogonal ones.", False),
+        "raw": Flag("Whether to use plain powers in place of orthogonal polynomials.", False),
     }
 )
 def poly(context: Context, x: Column, degree: int, raw: bool) -> Basis:
-    """Orthogonal polynomials."""
+    """Makes orthogonal polynomials of a column, for a formula."""
     values = numbers(x, "poly")
     if raw:
         return Basis(values[:, None] ** np.arange(1, degree + 1))
@@ -66,7 +66,7 @@ def poly(context: Context, x: Column, degree: int, raw: bool) -> Basis:
 
 
 def _recurrence(values: Array, degree: int) -> Array:
-    """The centre and norm of each polynomial in the three-term recurrence."""
+    """Return the centre and norm of each polynomial in the three-term recurrence."""
     previous, current, steps = np.zeros(len(values)), np.ones(len(values)), []
     for _ in range(degree + 1):
         norm = np.linalg.norm(current)
@@ -126,7 +126,7 @@ def bs(
     intercept: bool,
     Boundary_knots: tuple[float, ...] | None,
 ) -> Basis:
-    """B-splines. Past the training range the end pieces go on."""
+    """Makes a B-spline basis. Beyond the training range, the outermost polynomials continue."""
     values, inner = numbers(x, "bs"), df and df - degree - intercept
     placed = context.learned(lambda: _knots(_known(values, "bs"), inner, knots, Boundary_knots, degree))
     return Basis(_b_splines(values, placed, degree)[:, int(not intercept) :])
@@ -141,7 +141,7 @@ def ns(
     intercept: bool,
     Boundary_knots: tuple[float, ...] | None,
 ) -> Basis:
-    """Natural cubic splines: straight past the training range."""
+    """Makes a natural cubic spline basis, which is linear beyond the training range."""
     values, inner = numbers(x, "ns"), df and df - 1 - intercept
     placed = context.learned(lambda: _knots(_known(values, "ns"), inner, knots, Boundary_knots, 3))
     inside, kept = np.clip(values, placed[0], placed[-1]), slice(int(not intercept), None)

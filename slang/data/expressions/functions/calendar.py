@@ -1,4 +1,4 @@
-"""Functions of dates."""
+"""These functions make dates and take them apart."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from slang.data.table import Array, Column
 
 @Function(name="as.Date", params={"x": X})
 def as_date(context: Context, x: Column) -> Column:
-    """A date from text such as "2024-03-31", from days since 1970, or the day of a time."""
+    """Makes a date from text such as "2024-03-31", from days since 1970, or from a time."""
     return Column(np.floor(x.wall_clock().values), "date") if x.kind == "date" else dates(x)
 
 

@@ -1,4 +1,4 @@
-"""Functions that make, reorder and convert factors and text."""
+"""These functions make, reorder and convert factors and text."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def _texts(column: Column) -> list[str]:
 
 
 def _relabelled(x: Column, labels: list[str]) -> Column:
-    """Levels that get the same label merge."""
+    """Give the levels new labels. Levels that get the same label merge."""
     if len(labels) != len(x.levels):
         raise SlangError(
             f"There are {len(labels)} labels for the {len(x.levels)} levels {listing(x.levels)}.",
@@ -39,12 +39,12 @@ def _relabelled(x: Column, labels: list[str]) -> Column:
 
 @Function(
     aliases=("as.factor",),
-    params={"x": X, "levels": LEVELS, "labels": LABELS, "ordered": Flag("Whether levels rank.", None)},
+    params={"x": X, "levels": LEVELS, "labels": LABELS, "ordered": Flag("Whether levels are ordered.", None)},
 )
 def factor(
     context: Context, x: Column, levels: Column | None, labels: Column | None, ordered: bool | None
 ) -> Column:
-    """Treats values as levels. As a target, asks for classification."""
+    """Treats values as the levels of a factor. As a target, it asks for classification."""
     x = x.as_factor()
     if levels is not None or labels is not None:
         wanted = context.defined(lambda: x.levels) if levels is None else tuple(dict.fromkeys(_texts(levels)))
@@ -55,7 +55,7 @@ def factor(
 
 @Function(params={"x": X, "levels": LEVELS, "labels": LABELS})
 def ordered(context: Context, x: Column, levels: Column | None, labels: Column | None) -> Column:
-    """A factor whose levels rank. Linear models give it polynomial contrasts."""
+    """Makes a factor whose levels are ordered. Linear models give it polynomial contrasts."""
     return factor.run(context, x, levels, labels, True)
 
 
@@ -75,7 +75,7 @@ def relevel(context: Context, x: Column, ref: Any) -> Column:
         "breaks": Value("The cut points, or how many equal intervals to make.", kind="vector"),
         "labels": LABELS,
         "include.lowest": Flag("Close the open end of the outermost interval.", False),
-        "right": Flag("Whether intervals hold their right end.", True),
+        "right": Flag("Whether intervals include their right end.", True),
     }
 )
 def cut(
@@ -115,7 +115,10 @@ def _cut_points(values: Array, breaks: Array) -> Array:
 
 @Function(name="as.numeric", params={"x": X})
 def as_numeric(context: Context, x: Column) -> Column:
-    """Numbers: what text spells, else each level's position from 1. As a target, asks for regression."""
+    """Converts to the numbers that text spells, or else to each level's position, counting from 1.
+
+    As a target, it asks for regression.
+    """
     if x.kind != "factor":
         return Column(x.values)
 
@@ -132,7 +135,7 @@ def as_numeric(context: Context, x: Column) -> Column:
 
 @Function(params={"x": X})
 def parse_number(context: Context, x: Column) -> Column:
-    """The number in a text such as "<1", "7.1 p" or "12,5 kg"; NA unless there is exactly one."""
+    """Takes the number out of text such as "<1", "7.1 p" or "12,5 kg". It is NA unless there is just one."""
     if x.kind != "factor":
         return Column(x.values)
     return Column(x.per_level(np.array([number_within(level) for level in x.levels])))
@@ -140,7 +143,7 @@ def parse_number(context: Context, x: Column) -> Column:
 
 @Function(name="as.character", params={"x": X})
 def as_character(context: Context, x: Column) -> Column:
-    """Values as text."""
+    """Converts values to text."""
     return _respelt(x, str)
 
 
@@ -152,25 +155,25 @@ def _respelt(x: Column, change: Callable[[str], str]) -> Column:
 
 @Function(params={"x": X})
 def tolower(context: Context, x: Column) -> Column:
-    """Text in lower case, which merges levels such as `Male` and `male`."""
+    """Puts text in lower case, which merges levels such as `Male` and `male`."""
     return _respelt(x, str.lower)
 
 
 @Function(params={"x": X})
 def toupper(context: Context, x: Column) -> Column:
-    """Text in upper case."""
+    """Puts text in upper case."""
     return _respelt(x, str.upper)
 
 
 @Function(params={"x": X})
 def clean_text(context: Context, x: Column) -> Column:
-    """Text in plain lower case, with single spaces and no final stop, which merges `Oslo.` and `OSLO`."""
+    """Puts text in lower case with single spaces and no final stop, which merges `Oslo.` and `OSLO`."""
     return _respelt(x, cleaned)
 
 
 @Function(params={"...": X, "sep": String("What goes between the parts.", " ")})
 def paste(context: Context, rest: list[tuple[Any, Column]], sep: str) -> Column:
-    """Joins values into text, row by row; NA where a part is NA."""
+    """Joins values into text, row by row. The result is NA where any part is NA."""
     length = common_length(*(column for _, column in rest))
     parts = [column.as_factor().tolist() * (length if len(column) == 1 else 1) for _, column in rest]
     return Column.of([None if None in row else sep.join(row) for row in zip(*parts)]).as_factor()

@@ -1,4 +1,4 @@
-"""Functions of numbers, row by row."""
+"""These functions work on numbers, row by row."""
 
 from __future__ import annotations
 
@@ -22,13 +22,13 @@ def _each(name: str, doc: str, apply: Callable[[Array], Array]) -> Function:
 
 
 abs_ = _each("abs", "Absolute value.", np.abs)
-sign = _each("sign", "-1, 0 or 1.", np.sign)
+sign = _each("sign", "The sign of a number: -1, 0 or 1.", np.sign)
 sqrt = _each("sqrt", "Square root.", np.sqrt)
 exp = _each("exp", "e to the power of x.", np.exp)
-expm1 = _each("expm1", "exp(x) - 1.", np.expm1)
+expm1 = _each("expm1", "exp(x) - 1, which stays accurate for small x.", np.expm1)
 log2 = _each("log2", "Logarithm to base 2.", np.log2)
 log10 = _each("log10", "Logarithm to base 10.", np.log10)
-log1p = _each("log1p", "log(1 + x).", np.log1p)
+log1p = _each("log1p", "log(1 + x), which stays accurate for small x.", np.log1p)
 floor = _each("floor", "Rounds down.", np.floor)
 ceiling = _each("ceiling", "Rounds up.", np.ceil)
 trunc = _each("trunc", "Rounds towards zero.", np.trunc)
@@ -50,7 +50,7 @@ def log(context: Context, x: Column, base: float | None) -> Column:
 
 @Function(params={"x": X, "digits": Whole("Decimal places.", 0, low=-15, high=15)})
 def round_(context: Context, x: Column, digits: int) -> Column:
-    """Rounds, with halves to the even neighbour."""
+    """Rounds numbers. A half goes to the even neighbour, as in R."""
     return Column(np.round(numbers(x, "round"), digits))
 
 

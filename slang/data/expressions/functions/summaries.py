@@ -1,4 +1,4 @@
-"""Functions that sum up many rows. In a formula they sum up the training rows."""
+"""These functions summarise many rows. In a formula they summarise the training rows."""
 
 from __future__ import annotations
 
@@ -25,7 +25,11 @@ def _summary(
         values = context.summary(numbers(x, name), answer)
         return Column(values, "date", zone=x.zone) if of_dates and x.kind == "date" else Column(values)
 
-    params = {"x": X, **more, "na.rm": Flag("Leave out missing values; else they make the answer NA.", False)}
+    params = {
+        "x": X,
+        **more,
+        "na.rm": Flag("Whether to skip missing values, which otherwise give NA.", False),
+    }
     return Function(name=name, doc=doc, params=params)(run)
 
 
@@ -37,7 +41,7 @@ sum_ = _summary("sum", "The total.", np.sum, fewest=0)
 sd = _summary("sd", "The standard deviation.", lambda values: values.std(ddof=1), fewest=2)
 var = _summary("var", "The variance.", lambda values: values.var(ddof=1), fewest=2)
 quantile = _summary(
-    "quantile", "A quantile.", np.quantile, of_dates=True, probs=Number("Which one.", low=0, high=1)
+    "quantile", "A quantile.", np.quantile, of_dates=True, probs=Number("Its probability.", low=0, high=1)
 )
 
 

@@ -1,4 +1,4 @@
-"""Functions that build vectors and choose among values."""
+"""These functions build vectors and choose among values."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def c(context: Context, rest: list[tuple[Any, Column]]) -> Column:
     }
 )
 def seq(context: Context, from_: float, to: float, by: float | None, length_out: int | None) -> Column:
-    """Evenly spaced numbers."""
+    """Makes a sequence of evenly spaced numbers."""
     if length_out is None:
         return sequence(from_, to, by if by is not None else 1.0 if to >= from_ else -1.0)
     if by is not None:
@@ -41,7 +41,7 @@ def seq(context: Context, from_: float, to: float, by: float | None, length_out:
 
 @Function(name="I", params={"x": X})
 def as_is(context: Context, x: Column) -> Column:
-    """In a formula, gives operators their arithmetic meaning: `I(hp^2)`."""
+    """Gives operators their arithmetic meaning inside a formula, as in `I(hp^2)`."""
     return x
 
 
@@ -59,7 +59,7 @@ def is_na(context: Context, x: Column) -> Column:
     }
 )
 def ifelse(context: Context, test: Column, yes: Column, no: Column) -> Column:
-    """Chooses row by row; NA where the condition is NA."""
+    """Chooses between two values, row by row. The result is NA where the condition is NA."""
     common_length(test, yes, no)
     holds, both = truths(test, "ifelse"), Column.concat([yes, no])
     rows = np.where(holds == 1, np.arange(len(yes)), len(yes) + np.arange(len(no)))
