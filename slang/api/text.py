@@ -10,10 +10,10 @@ WIDTH = 100
 
 
 def as_text(output: Output, width: int = WIDTH) -> str:
-    from slang.render.console import make_console
+    from slang.render.console import Screen
     from slang.render.diagnostics import render_diagnostic
 
-    console = make_console(io.StringIO())
+    console = Screen(io.StringIO())
     console.width, console.no_color = width, True
     parts = [render_diagnostic(error, output.source, output.name) for error in output.errors]
     if output.sections:

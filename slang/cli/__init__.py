@@ -10,12 +10,12 @@ import warnings
 from contextlib import suppress
 from typing import NoReturn
 
-from slang.cli.signals import Stopper
+from slang.cli.signals import StopHandler
 from slang.core.errors import SlangError
 from slang.core.version import __version__
 
 
-class _Parser(argparse.ArgumentParser):
+class _ArgumentParser(argparse.ArgumentParser):
     """This argument parser raises a SlangError in place of printing and exiting."""
 
     def error(self, message: str) -> NoReturn:
@@ -29,7 +29,7 @@ def _count(text: str) -> int:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
+    parser = _ArgumentParser(
         prog="slang",
         description="An R-style language for statistical learning. With no command, starts the REPL.",
         epilog="Try:  slang run -e 'data(\"iris\"); Species ~ . | rpart; knn'",
@@ -100,7 +100,7 @@ def main() -> NoReturn:
     status = 1
     # What is suppressed came while an error was being printed, so there is no way left to say more.
     with suppress(KeyboardInterrupt, OSError, SystemExit):
-        Stopper(KeyboardInterrupt).install()
+        StopHandler(KeyboardInterrupt).install()
         status = _dispatch(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):
         with suppress(KeyboardInterrupt, OSError):

@@ -33,15 +33,15 @@ class Printer:
 
     @cached_property
     def _results(self) -> Console:
-        from slang.render.console import make_console
+        from slang.render.console import Screen
 
-        return make_console(sys.stdout)
+        return Screen(sys.stdout)
 
     @cached_property
     def _messages(self) -> Console:
-        from slang.render.console import make_console
+        from slang.render.console import Screen
 
-        return make_console(sys.stderr)
+        return Screen(sys.stderr)
 
     @contextmanager
     def waiting(self) -> Iterator[None]:

@@ -14,7 +14,7 @@ RETRY_SECONDS = 0.05
 TIDY_SECONDS = 3
 
 
-class Stopper:
+class StopHandler:
     """This is a signal handler. The first signal raises `exception`, so the command tidies as it unwinds.
 
     Another signal would break into that tidying, so it only limits the time that is left for it.
@@ -30,7 +30,7 @@ class Stopper:
                 signal.signal(number, self)
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
-        if not self.count and put_off(number, frame):
+        if not self.count and defer(number, frame):
             return
         self.count += 1
         if self.count == 1:
@@ -39,7 +39,7 @@ class Stopper:
             threading.Timer(TIDY_SECONDS, _leave).start()
 
 
-def put_off(number: int, frame: FrameType | None) -> bool:
+def defer(number: int, frame: FrameType | None) -> bool:
     """If a signal came during an import, send it again shortly and return True.
 
     A library that is cut off halfway cannot load again, and may report that as an error of its own.

@@ -98,7 +98,7 @@ def _covered(file: str) -> frozenset[int]:
         return frozenset()
 
 
-def folded(text: str, width: int, lines: int) -> str:
+def wrap(text: str, width: int, lines: int) -> str:
     """Wrap text to at most `lines` lines of about `width` cells, breaking at a space or after a comma."""
     text = visible(text[: 2 * width * lines])
     width = max(width * len(text) // max(cell_len(text), 1), 4)

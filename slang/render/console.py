@@ -39,10 +39,6 @@ class Screen(Console):
         self.palette = Palette()
 
 
-def make_console(file: IO[str] | None) -> Console:
-    return Screen(file)
-
-
 @dataclass(frozen=True)
 class Pen:
     """A pen makes text that one console can show, in lines of at most `width` cells."""

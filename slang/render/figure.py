@@ -19,7 +19,7 @@ from matplotlib.transforms import Affine2D, Bbox, Transform
 from rich.cells import cell_len
 
 from slang.data.table import Array
-from slang.render.canvas import INK, MUTED, folded, picture
+from slang.render.canvas import INK, MUTED, picture, wrap
 from slang.render.palette import COLOURS, Palette, colour
 from slang.render.scale import Scale
 from slang.render.scene import Box, Scene, scene_of
@@ -104,14 +104,14 @@ class Panel:
         panel._frame(*((scene.y, scene.x) if flipped else (scene.x, scene.y)))
         if flipped and scene.x.axis.ticks:
             axes.invert_yaxis()
-        part.suptitle(folded(scene.title, 54, 3), x=0.01, ha="left", fontsize=11)
+        part.suptitle(wrap(scene.title, 54, 3), x=0.01, ha="left", fontsize=11)
         if scene.remark:
-            axes.set_title(folded(scene.remark, 70, 3), loc="right", fontsize=8, color=MUTED)
+            axes.set_title(wrap(scene.remark, 70, 3), loc="right", fontsize=8, color=MUTED)
         if scene.legend:
             part.legend(
                 [panel._key(series) for series in scene.legend],
                 # A space first, because matplotlib may leave out a name that starts with `_`.
-                [" " + folded(series, CHARACTERS_ACROSS - 8, 1) for series in scene.legend],
+                [" " + wrap(series, CHARACTERS_ACROSS - 8, 1) for series in scene.legend],
                 loc="outside lower center",
                 ncols=_legend_columns(scene),
                 handletextpad=0.2,
@@ -130,8 +130,8 @@ class Panel:
             (self.axes.yaxis, side, MOST_NAMES if listed else 8, 26),
         ):
             ticks = scale.ticks(most)
-            axis.set_ticks([at for at, _ in ticks], [folded(label, width, 1) for _, label in ticks])
-            axis.set_label_text(folded(scale.axis.label, 56 if scale is across else 36, 2))
+            axis.set_ticks([at for at, _ in ticks], [wrap(label, width, 1) for _, label in ticks])
+            axis.set_label_text(wrap(scale.axis.label, 56 if scale is across else 36, 2))
             if scale.axis.ticks:
                 axis.set_tick_params(length=0, labelcolor=INK, labelsize=9 if len(ticks) < 40 else 8)
             elif not any(layer.mark == "regions" for layer in self.scene.layers):
@@ -233,7 +233,7 @@ class Panel:
         taken = [Bbox([at, at]).padded(2) for at in self.transform.transform([each[1:] for each in points])]
         for label, x, y in points:
             where: dict[str, Any] = {"xycoords": self.transform, "textcoords": "offset points"}
-            text = self.axes.annotate(folded(label, 20, 1), (x, y), (0, 0), fontsize=7.5, **where)
+            text = self.axes.annotate(wrap(label, 20, 1), (x, y), (0, 0), fontsize=7.5, **where)
             text.set_in_layout(False)
             for offset, across, up in (
                 ((4, 0), "left", "center"),

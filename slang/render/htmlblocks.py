@@ -8,9 +8,9 @@ import re
 import numpy as np
 
 from slang.core.errors import counted
-from slang.render.outline import Node, outline
+from slang.render.formatting import MISSING, FormattedColumn, format_grid
+from slang.render.outline import OutlineNode, outline
 from slang.render.palette import Palette
-from slang.render.sheet import MISSING, Field, sheet_of
 from slang.render.text import quoted_parts, visible
 from slang.reports.blocks import Chart, Grid, Tree
 
@@ -35,31 +35,35 @@ def prose(text: str) -> str:
 
 
 def grid_html(grid: Grid) -> str:
-    sheet = sheet_of(grid, max(grid.most, min(FOLDED_ROWS, FOLDED_CELLS // max(len(grid.table.columns), 1))))
-    head = "".join(_heading(field, sortable=sheet.rows > 1 and not grid.shaded) for field in sheet.fields)
+    shown = format_grid(
+        grid, max(grid.most, min(FOLDED_ROWS, FOLDED_CELLS // max(len(grid.table.columns), 1)))
+    )
+    head = "".join(_heading(field, sortable=shown.rows > 1 and not grid.shaded) for field in shown.fields)
     rows = []
-    for row, cells in enumerate(zip(*map(_cells, sheet.fields))):
-        classes = " ".join(k for k, on in (("best", row in sheet.best), ("folded", row >= grid.most)) if on)
+    for row, cells in enumerate(zip(*map(_cells, shown.fields))):
+        classes = " ".join(
+            name for name, on in (("best", row in shown.best), ("folded", row >= grid.most)) if on
+        )
         rows.append((f'<tr class="{classes}">' if classes else "<tr>") + "".join(cells) + "</tr>")
-    kind = ' class="shaded"' if grid.shaded else ' class="ranked"' if sheet.best else ""
+    kind = ' class="shaded"' if grid.shaded else ' class="ranked"' if shown.best else ""
     table = f"<table{kind}><thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table>"
-    after = f'<p class="aside">{sheet.remark}</p>' if sheet.remark else ""
-    if sheet.rows > grid.most:
-        summary = f"{sheet.rows:,} of {len(grid.table):,}" if sheet.rows < len(grid.table) else sheet.rows
+    after = f'<p class="aside">{shown.remark}</p>' if shown.remark else ""
+    if shown.rows > grid.most:
+        summary = f"{shown.rows:,} of {len(grid.table):,}" if shown.rows < len(grid.table) else shown.rows
         after = f"<details><summary>Show {summary} rows</summary>{after}</details>"
     return f'<div class="grid"><div class="scroll" tabindex="0">{table}</div>{after}</div>'
 
 
-def _heading(field: Field, sortable: bool) -> str:
+def _heading(field: FormattedColumn, sortable: bool) -> str:
     name = f'<button type="button">{escaped(field.name)}</button>' if sortable else escaped(field.name)
     return f'<th scope="col"{_alignment(field)}>{name}</th>' + ("" if field.bars is None else "<td></td>")
 
 
-def _alignment(field: Field) -> str:
+def _alignment(field: FormattedColumn) -> str:
     return ' class="number"' if field.numeric else ""
 
 
-def _cells(field: Field) -> list[str]:
+def _cells(field: FormattedColumn) -> list[str]:
     """Return a column's cells. Each carries its rank, so numbers, dates and levels sort by one rule."""
     ranks = np.unique(field.column.values, return_inverse=True)[1]
     cells = []
@@ -102,8 +106,8 @@ def tree_html(tree: Tree) -> str:
     )
 
 
-def _items(nodes: list[Node]) -> str:
-    def item(node: Node) -> str:
+def _items(nodes: list[OutlineNode]) -> str:
+    def item(node: OutlineNode) -> str:
         rule, answer, detail, folded = map(escaped, node.parts)
         answer = f"<b>{answer}</b>" if node.branch.leaf else answer
         return f'<li>{rule} {answer} <span class="muted">{detail} {folded}</span>{_items(node.children)}</li>'

@@ -9,8 +9,8 @@ import numpy as np
 from slang.core.errors import SlangError
 from slang.data.write import atomic
 from slang.render.document import charts_alone, headed
+from slang.render.formatting import format_grid
 from slang.render.palette import Palette
-from slang.render.sheet import sheet_of
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Tree
 
 KINDS = ("png", "svg", "pdf")
@@ -55,10 +55,10 @@ def _check_count(count: int, things: str, most: int) -> None:
 
 
 def _bar_chart(grid: Grid, title: str) -> Chart:
-    sheet = sheet_of(grid, grid.most)
-    bars = next(field for field in sheet.fields if field.bars is not None)
-    words = [field.cells for field in sheet.fields if not field.numeric] or [sheet.fields[0].cells]
+    shown = format_grid(grid, grid.most)
+    bars = next(field for field in shown.fields if field.bars is not None)
+    words = [field.cells for field in shown.fields if not field.numeric] or [shown.fields[0].cells]
     names = tuple(", ".join(cells) for cells in zip(*words))
-    layer = Layer("bars", np.arange(sheet.rows), bars.column.values)
-    title = f"{title} {sheet.remark}".strip()
+    layer = Layer("bars", np.arange(shown.rows), bars.column.values)
+    title = f"{title} {shown.remark}".strip()
     return Chart(title, Axis(ticks=names), Axis(bars.name), (layer,), flipped=True)

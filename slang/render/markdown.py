@@ -9,8 +9,8 @@ from rich.cells import cell_len
 
 from slang.render.diagnostics import place
 from slang.render.document import passages
+from slang.render.formatting import FormattedColumn, FormattedTable, format_grid
 from slang.render.outline import outline, plain
-from slang.render.sheet import Field, Sheet, sheet_of
 from slang.render.text import quoted_parts, visible
 from slang.reports.blocks import Block, Chart, Grid, Text, Tree
 from slang.reports.output import Output
@@ -37,7 +37,7 @@ def _block(block: Block) -> str:
         case Text(text, role):
             return FORMS[role].format(_prose(text.strip())) if text.strip() else ""
         case Grid():
-            return "\n".join(_table(sheet_of(block, block.most))).strip()
+            return "\n".join(_table(format_grid(block, block.most))).strip()
         case Tree():
             text = plain(outline(block, block.most))
             fence = _fence(text, 3)
@@ -64,18 +64,18 @@ def _fence(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def _table(sheet: Sheet) -> Iterator[str]:
-    columns = [_column(field, sheet, index == 0) for index, field in enumerate(sheet.fields)]
+def _table(shown: FormattedTable) -> Iterator[str]:
+    columns = [_column(field, shown, index == 0) for index, field in enumerate(shown.fields)]
     yield from ("| " + " | ".join(cells) + " |" for cells in zip(*columns))
-    if sheet.remark:
-        yield f"\n{sheet.remark}"
+    if shown.remark:
+        yield f"\n{shown.remark}"
 
 
-def _column(field: Field, sheet: Sheet, first: bool) -> list[str]:
+def _column(field: FormattedColumn, shown: FormattedTable, first: bool) -> list[str]:
     cells = [f"{cell} ± {spread}" if spread else cell for cell, spread in zip(field.cells, field.spreads)]
     cells = [_escaped(cell).strip() for cell in cells]
     if first:
-        cells = [f"★ **{cell}**" if row in sheet.best else cell for row, cell in enumerate(cells)]
+        cells = [f"★ **{cell}**" if row in shown.best else cell for row, cell in enumerate(cells)]
     cells = [_escaped(field.name), *cells]
     width = max(3, *map(cell_len, cells))
     pads = [" " * (width - cell_len(cell)) for cell in cells]

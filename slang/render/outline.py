@@ -11,11 +11,11 @@ from slang.reports.blocks import Branch, Tree
 
 
 @dataclass(eq=False)
-class Node:
+class OutlineNode:
     """This is one shown node of a tree. `hidden` counts the nodes below it that are not shown."""
 
     branch: Branch
-    children: list[Node] = field(default_factory=list)
+    children: list[OutlineNode] = field(default_factory=list)
     size: int = 1
     hidden: int = 0
 
@@ -29,13 +29,13 @@ class Node:
         rule, answer, detail = self.branch.rule, self.branch.answer, self.branch.detail
         return rule, answer and f"→ {answer}", detail and f"({detail})", self.folded
 
-    def walk(self) -> Iterator[Node]:
+    def walk(self) -> Iterator[OutlineNode]:
         yield self
         for child in self.children:
             yield from child.walk()
 
 
-def outline(tree: Tree, most: int, deepest: int = 30) -> list[Node]:
+def outline(tree: Tree, most: int, deepest: int = 30) -> list[OutlineNode]:
     """Return the roots, opened level by level to about `most` nodes. No split is shown in part."""
     roots = _nested(tree)
     room = most - len(roots)
@@ -50,11 +50,11 @@ def outline(tree: Tree, most: int, deepest: int = 30) -> list[Node]:
     return roots
 
 
-def _nested(tree: Tree) -> list[Node]:
+def _nested(tree: Tree) -> list[OutlineNode]:
     """Nest the branches. Going backwards, each adopts the deeper ones that still lack a parent."""
-    waiting: list[Node] = []
+    waiting: list[OutlineNode] = []
     for branch in reversed(tree.branches):
-        node = Node(branch)
+        node = OutlineNode(branch)
         while waiting and waiting[-1].branch.depth > branch.depth:
             node.children.append(waiting.pop())
         node.size += sum(child.size for child in node.children)
@@ -62,10 +62,10 @@ def _nested(tree: Tree) -> list[Node]:
     return waiting[::-1]
 
 
-def drawn(roots: list[Node]) -> Iterator[tuple[Node, str, str]]:
+def drawn(roots: list[OutlineNode]) -> Iterator[tuple[OutlineNode, str, str]]:
     """Yield each node, with the tree lines to put before its first line and before its later lines."""
 
-    def below(node: Node, lead: str, margin: str) -> Iterator[tuple[Node, str, str]]:
+    def below(node: OutlineNode, lead: str, margin: str) -> Iterator[tuple[OutlineNode, str, str]]:
         yield node, lead, margin + ("│ " if node.children else "  ")
         for child in node.children:
             last = child is node.children[-1]
@@ -75,5 +75,5 @@ def drawn(roots: list[Node]) -> Iterator[tuple[Node, str, str]]:
         yield from below(root, "", "")
 
 
-def plain(roots: list[Node]) -> str:
+def plain(roots: list[OutlineNode]) -> str:
     return "\n".join(lead + visible(" ".join(filter(None, node.parts))) for node, lead, _ in drawn(roots))

@@ -7,14 +7,12 @@ from collections.abc import Iterator
 from rich.console import RenderableType
 from rich.text import Text
 
-from slang.render.console import Lines, Pen, make_console
+from slang.render.console import Lines, Pen
 from slang.render.outline import drawn, outline
 from slang.render.scene import places_of
 from slang.render.textgrid import grid_lines
 from slang.reports import blocks
 from slang.reports.output import Section
-
-__all__ = ["make_console", "render_section"]
 
 STYLES = {"title": "bold", "heading": "bold cyan", "finding": "bold", "plain": "", "aside": "dim"}
 ROOM_FOR_A_RULE = 30

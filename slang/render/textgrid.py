@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from rich.text import Text
 
 from slang.render.console import Pen
+from slang.render.formatting import MISSING, FormattedColumn, FormattedTable, format_grid
 from slang.render.palette import COLOURS
-from slang.render.sheet import MISSING, Field, Sheet, sheet_of
 from slang.reports.blocks import Grid
 
 GAP = 2
@@ -37,10 +37,10 @@ class Strip:
 
 
 def grid_lines(pen: Pen, grid: Grid) -> Iterator[Text]:
-    sheet = sheet_of(grid, grid.most)
-    strips = [_strip(pen, field, sheet) for field in sheet.fields]
-    room = pen.width - (2 if sheet.best else 0)
-    barred = [(index, field.bars) for index, field in enumerate(sheet.fields) if field.bars is not None]
+    shown = format_grid(grid, grid.most)
+    strips = [_strip(pen, field, shown) for field in shown.fields]
+    room = pen.width - (2 if shown.best else 0)
+    barred = [(index, field.bars) for index, field in enumerate(shown.fields) if field.bars is not None]
     _narrow(strips, room - len(barred) * (NARROW_BAR + GAP))
     for index, bars in barred:
         width = min(max(room - _width(strips) - GAP, NARROW_BAR), BAR)
@@ -49,12 +49,12 @@ def grid_lines(pen: Pen, grid: Grid) -> Iterator[Text]:
     for index, block in enumerate(_blocks(strips, room)):
         if index:
             yield Text()
-        yield from _block_lines(pen, block, sheet)
-    if sheet.remark:
-        yield from pen.prose(sheet.remark, "dim")
+        yield from _block_lines(pen, block, shown)
+    if shown.remark:
+        yield from pen.prose(shown.remark, "dim")
 
 
-def _strip(pen: Pen, field: Field, sheet: Sheet) -> Strip:
+def _strip(pen: Pen, field: FormattedColumn, shown: FormattedTable) -> Strip:
     cells = [pen.text(cell, "dim" if cell == MISSING else "") for cell in field.cells]
     heading = pen.text(field.name, "bold")
     if any(field.spreads):
@@ -67,7 +67,7 @@ def _strip(pen: Pen, field: Field, sheet: Sheet) -> Strip:
         width = max(cell.cell_len for cell in [heading, *cells])
         cells = [_shaded(pen, cell, share, width) for cell, share in zip(cells, field.shades)]
         heading += " " if pen.coloured else "  " if pen.unicode else ""
-    for row in sheet.best:
+    for row in shown.best:
         cells[row].stylize("bold")
     return Strip.of([heading, *cells], field.numeric)
 
@@ -117,10 +117,10 @@ def _blocks(strips: list[Strip], room: int) -> Iterator[list[Strip]]:
         yield block
 
 
-def _block_lines(pen: Pen, strips: list[Strip], sheet: Sheet) -> Iterator[Text]:
-    blank = Text("  " if sheet.best else "")
-    for row in range(sheet.rows + 1):
-        margin = pen.text("★ ", "bold green") if row - 1 in sheet.best else blank
+def _block_lines(pen: Pen, strips: list[Strip], shown: FormattedTable) -> Iterator[Text]:
+    blank = Text("  " if shown.best else "")
+    for row in range(shown.rows + 1):
+        margin = pen.text("★ ", "bold green") if row - 1 in shown.best else blank
         parts = [pen.wrapped(strip.cells[row], strip.width) for strip in strips]
         for index in range(max(map(len, parts))):
             cells = [part[index] if index < len(part) else Text() for part in parts]

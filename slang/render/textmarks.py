@@ -41,7 +41,7 @@ def to_cells(scale: Scale, values: Array, count: int, backward: bool = False) ->
 
 
 @dataclass
-class Marks:
+class PlotArea:
     """This is the area inside a text chart's axes, on which the marks are drawn.
 
     Each of `strokes` tells plotext the columns, rows, marker and colour, and whether to join the points.

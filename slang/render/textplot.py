@@ -17,7 +17,7 @@ from slang.render.console import Pen
 from slang.render.scale import Scale, Ticks
 from slang.render.scene import Scene, scene_of
 from slang.render.text import shortened
-from slang.render.textmarks import Marks, to_cells
+from slang.render.textmarks import PlotArea, to_cells
 from slang.reports.blocks import Chart, Layer
 
 WIDEST = 100
@@ -51,7 +51,7 @@ def _plot_lines(pen: Pen, scene: Scene, flipped: bool) -> Iterator[Text]:
     ticks = side.ticks(height if side.axis.ticks else height // 3 + 1)
     names = [shortened(pen.safe(name), pen.width // 3, pen.safe("…")) for _, name in ticks]
     margin = max(map(cell_len, names), default=0) + 1
-    marks = Marks(pen, scene, flipped, pen.width - margin - 1, height)
+    marks = PlotArea(pen, scene, flipped, pen.width - margin - 1, height)
     rows = to_cells(side, np.array([at for at, _ in ticks]), height, marks.downward)
     labels = dict(zip(np.rint(rows).astype(int).tolist(), names))
     if side.axis.label:

@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyBboxPatch
 from matplotlib.text import Text
 
-from slang.render.canvas import INK, MUTED, folded, picture
-from slang.render.outline import Node, outline
+from slang.render.canvas import INK, MUTED, picture, wrap
+from slang.render.outline import OutlineNode, outline
 from slang.render.palette import COLOURS, Palette, colour
 from slang.reports.blocks import Tree
 
@@ -30,7 +30,7 @@ POINTS_AN_INCH = 72
 class Card:
     """A card holds one node's texts and position. `x` is its middle, measured from its parent's."""
 
-    node: Node
+    node: OutlineNode
     rule: Text
     answer: Text
     detail: Text
@@ -83,7 +83,7 @@ def _fills(answers: list[str]) -> dict[str, tuple[str, float]]:
     return {answer: (COLOURS[0], 0.08 + 0.42 * share) for answer, share in zip(answers, shares)}
 
 
-def _card(axes: Axes, node: Node, is_root: bool = False) -> Card:
+def _card(axes: Axes, node: OutlineNode, is_root: bool = False) -> Card:
     def text(words: str, size: float, hue: str = INK, weight: str = "normal") -> Text:
         return axes.text(0, 0, words, fontsize=size, color=hue, fontweight=weight, ha="center", va="top")
 
@@ -92,12 +92,12 @@ def _card(axes: Axes, node: Node, is_root: bool = False) -> Card:
     parts = (
         re.split(r" (?=[<>!=]=? |in )", branch.rule, maxsplit=1) if len(branch.rule) > 14 else [branch.rule]
     )
-    rule = "" if is_root and branch.rule == "root" else "\n".join(folded(part, 24, 6) for part in parts)
-    figures = [folded(figure, 18, 2) for figure in branch.detail.split(", ", 3)]
+    rule = "" if is_root and branch.rule == "root" else "\n".join(wrap(part, 24, 6) for part in parts)
+    figures = [wrap(figure, 18, 2) for figure in branch.detail.split(", ", 3)]
     return Card(
         node,
         text(rule, 8),
-        text(folded(branch.answer, 18, 2), 9, weight=rcParams["figure.titleweight"]),
+        text(wrap(branch.answer, 18, 2), 9, weight=rcParams["figure.titleweight"]),
         text("\n".join(filter(None, [*figures, node.folded])), 7.5),
         [_card(axes, child) for child in node.children],
     )

@@ -159,7 +159,7 @@ def test_a_second_signal_ends_tidying_that_hangs():
         import time
         from slang.cli import signals
         signals.TIDY_SECONDS = 0.1
-        signals.Stopper(KeyboardInterrupt).install()
+        signals.StopHandler(KeyboardInterrupt).install()
         for _ in range(2):
             try:
                 print(flush=True)

@@ -22,7 +22,7 @@ from slang.compiler.catalog import declarations
 from slang.core import params
 from slang.core.errors import INTERNAL
 from slang.data.table import Column, Table
-from slang.render.console import make_console
+from slang.render.console import Screen
 from slang.render.diagnostics import render_diagnostic
 from slang.render.html import render_page
 from slang.render.json import render_json
@@ -253,7 +253,7 @@ def ending(source, table, mode):
 
 
 def render_everywhere(output):
-    console = make_console(io.StringIO())
+    console = Screen(io.StringIO())
     render_json(output)
     render_markdown(output)
     if output.sections:

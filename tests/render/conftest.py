@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from slang.data.table import Table
-from slang.render.terminal import make_console, render_section
+from slang.render.console import Screen
+from slang.render.terminal import render_section
 from slang.reports.blocks import Axis, Branch, Chart, Grid, Layer, Shown, Text, Tree
 from slang.reports.output import Output, Section
 
@@ -57,7 +58,7 @@ def printed(monkeypatch):
     def printed(*renderables, width=80, encoding="utf-8", colour=False):
         monkeypatch.setenv("COLUMNS", str(width))
         stream = (Terminal if colour else io.TextIOWrapper)(io.BytesIO(), encoding, newline="\n")
-        console = make_console(stream)
+        console = Screen(stream)
         for renderable in renderables:
             console.print(renderable, crop=False)
         stream.flush()

@@ -5,7 +5,7 @@ import re
 
 from support import run_spec
 
-from slang.render.console import make_console
+from slang.render.console import Screen
 from slang.render.html import render_page
 from slang.render.terminal import render_section
 
@@ -22,7 +22,7 @@ def test_regions_differ_by_more_than_colour(monkeypatch):
     monkeypatch.setenv("FORCE_COLOR", "1")
     (section,) = run_spec("data(iris); Species ~ . | lda | boundary(Petal.Length, Petal.Width)").sections
     screen = io.StringIO()
-    make_console(screen).print(render_section(section, 80))
+    Screen(screen).print(render_section(section, 80))
     assert "\x1b[" in screen.getvalue()
     assert all(fill * 3 in screen.getvalue() for fill in ".:'")
 
@@ -30,5 +30,5 @@ def test_regions_differ_by_more_than_colour(monkeypatch):
 def test_fractional_times_are_told_apart():
     (section,) = run_spec("seq(1998, 1998.25, length.out=4)").sections
     screen = io.StringIO()
-    make_console(screen).print(render_section(section, 80))
+    Screen(screen).print(render_section(section, 80))
     assert screen.getvalue().split()[-4:] == ["1998.000", "1998.083", "1998.167", "1998.250"]

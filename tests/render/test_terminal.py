@@ -5,7 +5,7 @@ import pytest
 from rich.cells import cell_len
 
 from slang.data.table import Column, Table
-from slang.render.sheet import sheet_of
+from slang.render.formatting import format_grid
 from slang.reports.blocks import Branch, Grid, Text, Tree
 
 SCORES = Grid(
@@ -54,14 +54,14 @@ def test_a_section_with_nothing_prints_nothing(screen):
     ],
 )
 def test_digits_suit_the_column(values, cells):
-    assert sheet_of(Grid(Table.of({"x": values})), 10).fields[0].cells == cells
+    assert format_grid(Grid(Table.of({"x": values})), 10).fields[0].cells == cells
 
 
 def test_every_number_keeps_two_digits():
     random = np.random.default_rng(1)
     for _ in range(200):
         values = random.normal(size=6) * 10.0 ** random.integers(-8, 18, size=6)
-        cells = sheet_of(Grid(Table.of({"x": values})), 10).fields[0].cells
+        cells = format_grid(Grid(Table.of({"x": values})), 10).fields[0].cells
         np.testing.assert_allclose([float(cell) for cell in cells], values, rtol=0.06)
 
 

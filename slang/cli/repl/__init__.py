@@ -7,7 +7,7 @@ import signal
 import sys
 from argparse import Namespace
 
-from slang.cli.signals import Stopper
+from slang.cli.signals import StopHandler
 
 
 def main(arguments: Namespace) -> int:
@@ -21,10 +21,10 @@ def main(arguments: Namespace) -> int:
     # When the terminal hangs up, the prompt cannot restore it, and asyncio would log that with a traceback.
     logging.getLogger("asyncio").disabled = True
     # Ctrl-C only stops a statement, so the other signals need an exception of their own.
-    Stopper(SystemExit).install()
+    StopHandler(SystemExit).install()
     signal.signal(signal.SIGINT, terminal.interrupt)
     try:
-        terminal.converse()
+        terminal.loop()
     except SystemExit:
         raise KeyboardInterrupt from None
     return 0

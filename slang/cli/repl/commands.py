@@ -28,7 +28,7 @@ _HABITS = re.compile(r"(?P<quit>q\(\)|(?:quit|exit)(?:\(\))?)|(?P<list>ls\(\))|h
 _SHORT = {"q": "quit", "ls": "list", "h": "help", "?": "help"}
 
 
-class Order(NamedTuple):
+class CommandCall(NamedTuple):
     """This is a command as the user typed it. `force` says that a `!` follows its name."""
 
     name: str
@@ -40,20 +40,20 @@ def is_command(line: str) -> bool:
     return line.lstrip().startswith((":", "?")) or bool(_HABITS.fullmatch(line.strip()))
 
 
-def order_of(line: str) -> Order:
+def parse_command(line: str) -> CommandCall:
     line = line.strip()
     if habit := _HABITS.fullmatch(line):
         name = "quit" if habit["quit"] else "list" if habit["list"] else "help"
-        return Order(name, _unquoted(habit["topic"] or ""))
+        return CommandCall(name, _unquoted(habit["topic"] or ""))
     if line.startswith("?"):
-        return Order("help", _unquoted(line.lstrip("?").removesuffix("()")))
+        return CommandCall("help", _unquoted(line.lstrip("?").removesuffix("()")))
     word, *rest = line.split(maxsplit=1)
     name = word[1:].removesuffix("!")
     name = _SHORT.get(name, name)
     if name not in COMMANDS:
         hint = suggest(word, [f":{each}" for each in COMMANDS])
         raise SlangError(f"There is no command `{word}`.", hint)
-    return Order(name, _unquoted("".join(rest)), word.endswith("!"))
+    return CommandCall(name, _unquoted("".join(rest)), word.endswith("!"))
 
 
 def _unquoted(text: str) -> str:

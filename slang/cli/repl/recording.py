@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from slang.cli.repl.transcript import Worked
+from slang.cli.repl.transcript import RecordedStatement
 from slang.compiler.files import refuse_replacing
 from slang.editor.about import about_value
 from slang.engine.results.result import Entry, Result
@@ -25,7 +25,7 @@ class RecordingSession(Session):
     """
 
     say: Callable[[str], None] = lambda message: None
-    worked: list[Worked] = field(default_factory=list)
+    worked: list[RecordedStatement] = field(default_factory=list)
     inputs: set[Path] = field(default_factory=set)
     written: set[Path] = field(default_factory=set)
 
@@ -59,19 +59,19 @@ class _Recorder(Interpreter):
         before = self.state.copy()
         try:
             shown = super().statement(node)
-            told = self._resolve_params(node, before.table)
+            told = self._announcement(node, before.table)
         except BaseException:
             # A statement that fails or is stopped changes nothing, so the record reproduces the state.
             vars(self.state).update(vars(before))
             raise
-        self.session.worked.append(Worked(self.text, node, self.files.folder, self.paths))
+        self.session.worked.append(RecordedStatement(self.text, node, self.files.folder, self.paths))
         self.session.inputs.update(self.files.read.values())
         self.session.written.update(self.files.written)
         if told:
             self.session.say(told)
         return shown
 
-    def _resolve_params(self, node: tree.Node, table_before: object) -> str | None:
+    def _announcement(self, node: tree.Node, table_before: object) -> str | None:
         if isinstance(node, tree.Binding):
             value = self.state.bindings[node.name]
             best = _scored(value) if isinstance(value, Result) else ""

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO
 
 from slang.cli.printing import Printer
-from slang.cli.repl.commands import COMMANDS, Order, commands_help, is_command, order_of
+from slang.cli.repl.commands import COMMANDS, CommandCall, commands_help, is_command, parse_command
 from slang.cli.repl.entries import entries
 from slang.cli.repl.recording import RecordingSession
 from slang.cli.repl.transcript import spec_of
@@ -56,8 +56,8 @@ class Shell:
         """Run a command or some statements, and print whatever goes wrong."""
         try:
             if is_command(entry):
-                order = order_of(entry)
-                getattr(self, f"_{order.name}")(order)
+                command = parse_command(entry)
+                getattr(self, f"_{command.name}")(command)
             else:
                 self._statements(entry, name, line, Path())
         except BrokenPipeError:
@@ -82,22 +82,22 @@ class Shell:
         self.shown.append(section)
         self.printer.section(section)
 
-    def _quit(self, order: Order) -> None:
+    def _quit(self, command: CommandCall) -> None:
         self.over = True
 
-    def _help(self, order: Order) -> None:
+    def _help(self, command: CommandCall) -> None:
         from slang.session.help import help_text
 
-        topic, width = order.argument.removeprefix(":"), min(shutil.get_terminal_size().columns, 100)
+        topic, width = command.argument.removeprefix(":"), min(shutil.get_terminal_size().columns, 100)
         if not topic:
             print(help_text(None, width).replace("`slang help NAME`", "`?NAME`"), commands_help(), sep="\n\n")
-        elif topic in COMMANDS and (topic != "save" or order.argument != topic):
+        elif topic in COMMANDS and (topic != "save" or command.argument != topic):
             print(commands_help())
         else:
             print(help_text(topic, width))
         print()
 
-    def _list(self, order: Order) -> None:
+    def _list(self, command: CommandCall) -> None:
         state = self.session.state
         lines = [f"{name} is {about_value(value)}." for name, value in state.bindings.items()]
         if state.table is not None:
@@ -106,45 +106,45 @@ class Shell:
         lines = [*(lines or ["Nothing is defined yet."]), f"The seed is {state.seed}."]
         self.printer.section(Section(1, Shown((), tuple(map(Text, lines)))))
 
-    def _run(self, order: Order) -> None:
-        path = Path(os.path.expanduser(_file_name(order)))
-        self._statements(read_source(path, order.argument), order.argument, 1, path.parent)
+    def _run(self, command: CommandCall) -> None:
+        path = Path(os.path.expanduser(_file_name(command)))
+        self._statements(read_source(path, command.argument), command.argument, 1, path.parent)
 
-    def _save(self, order: Order) -> None:
-        path = self._destination(order, SPEC_FILE)
+    def _save(self, command: CommandCall) -> None:
+        path = self._destination(command, SPEC_FILE)
         if not self.session.worked:
             raise SlangError("No statement has worked yet, so there is nothing to save.")
-        folder = Path(os.path.expanduser(order.argument)).parent
+        folder = Path(os.path.expanduser(command.argument)).parent
         _write(path, spec_of(self.session.worked, folder))
-        self.say(f"Saved {counted(len(self.session.worked), 'statement')} to {order.argument}.")
+        self.say(f"Saved {counted(len(self.session.worked), 'statement')} to {command.argument}.")
 
-    def _report(self, order: Order) -> None:
+    def _report(self, command: CommandCall) -> None:
         from slang.render.html import render_page
 
         if not any(section.shown for section in self.shown):
             raise SlangError("Nothing has been shown yet.", "A bound study shows when you type its name.")
-        path = self._destination(order, PAGE_FILE) if order.argument else None
+        path = self._destination(command, PAGE_FILE) if command.argument else None
         source, seed = spec_of(self.session.worked, Path()), self.session.state.seed
         page = render_page(Output(source, "session", seed, self.shown, checksums=self.checksums))
         path = path or Path(tempfile.mkdtemp(prefix="slang-"), "report.html")
         _write(path, page)
-        opened = not order.argument and webbrowser.open(path.as_uri())
-        self.say(f"{'Opened' if opened else 'Wrote'} {order.argument or path}")
+        opened = not command.argument and webbrowser.open(path.as_uri())
+        self.say(f"{'Opened' if opened else 'Wrote'} {command.argument or path}")
 
-    def _destination(self, order: Order, name: OutputName) -> Path:
-        path = Files(Path()).destination(_file_name(order))
+    def _destination(self, command: CommandCall, name: OutputName) -> Path:
+        path = Files(Path()).destination(_file_name(command))
         refuse_replacing(path, self.session.inputs)
-        name.require(order.argument)
-        if os.path.lexists(path) and not order.force:
-            hint = f"Choose another name, or replace it with `:{order.name}! {order.argument}`."
-            raise SlangError(f"`{order.argument}` already exists.", hint)
+        name.require(command.argument)
+        if os.path.lexists(path) and not command.force:
+            hint = f"Choose another name, or replace it with `:{command.name}! {command.argument}`."
+            raise SlangError(f"`{command.argument}` already exists.", hint)
         return path
 
 
-def _file_name(order: Order) -> str:
-    if not order.argument or "\0" in order.argument:
-        raise SlangError(f"`:{order.name}` needs a file's name.", f"Write `:{order.name} analysis.sl`.")
-    return order.argument
+def _file_name(command: CommandCall) -> str:
+    if not command.argument or "\0" in command.argument:
+        raise SlangError(f"`:{command.name}` needs a file's name.", f"Write `:{command.name} analysis.sl`.")
+    return command.argument
 
 
 def _write(path: Path, text: str) -> None:

@@ -24,7 +24,7 @@ from prompt_toolkit.output import create_output
 from prompt_toolkit.styles import Style
 
 from slang.cli.repl.history import PrivateHistory
-from slang.cli.signals import put_off
+from slang.cli.signals import defer
 from slang.core.version import __version__
 from slang.syntax.lexer import SlangLexer
 
@@ -100,7 +100,7 @@ class Terminal(Completer):
 
         return Surroundings(Path(), self.shell.session.state)
 
-    def converse(self) -> None:
+    def loop(self) -> None:
         print(BANNER, file=sys.stderr)
         while True:
             try:
@@ -118,7 +118,7 @@ class Terminal(Completer):
 
     def interrupt(self, number: int, frame: FrameType | None) -> None:
         """Stop a statement. A second Ctrl-C does not break into the tidying after the first."""
-        if self.running and not isinstance(sys.exception(), KeyboardInterrupt) and not put_off(number, frame):
+        if self.running and not isinstance(sys.exception(), KeyboardInterrupt) and not defer(number, frame):
             raise KeyboardInterrupt
 
     def _enter(self, text: str) -> bool:

@@ -14,7 +14,7 @@ from slang.syntax import tree
 
 
 @dataclass(frozen=True)
-class Worked:
+class RecordedStatement:
     """This is a statement of `text` that worked. `paths` are the text's file names, from `folder`."""
 
     text: str
@@ -23,7 +23,7 @@ class Worked:
     paths: set[str]
 
 
-def spec_of(worked: Sequence[Worked], folder: Path) -> str:
+def spec_of(worked: Sequence[RecordedStatement], folder: Path) -> str:
     lines = []
     later_uses: dict[str, Path] = {}
     for each in reversed(worked):
@@ -35,7 +35,7 @@ def spec_of(worked: Sequence[Worked], folder: Path) -> str:
     return "".join(reversed(lines))
 
 
-def _rewritten(worked: Worked, uses: dict[str, Path], folder: Path) -> str:
+def _rewritten(worked: RecordedStatement, uses: dict[str, Path], folder: Path) -> str:
     assert worked.node.span
     pieces, (at, end) = [], worked.node.span
     for span, name in sorted(_texts(worked.node)):

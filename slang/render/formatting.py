@@ -21,7 +21,7 @@ MOST_COLUMNS = 200
 
 
 @dataclass(frozen=True)
-class Field:
+class FormattedColumn:
     """This is one column of a table, formatted as text. `spreads` has each cell's deviation, or "".
 
     `shades` are shares from 0 to 1. `bars` are the two ends of each bar, on a scale from 0 to 1.
@@ -40,16 +40,16 @@ class Field:
 
 
 @dataclass(frozen=True)
-class Sheet:
+class FormattedTable:
     """This is a table whose cells are formatted as text. `remark` counts what is not shown."""
 
-    fields: list[Field]
+    fields: list[FormattedColumn]
     rows: int
     best: frozenset[int]
     remark: str
 
 
-def sheet_of(grid: Grid, most: int) -> Sheet:
+def format_grid(grid: Grid, most: int) -> FormattedTable:
     table = grid.table.take(slice(most))
     names = [name for name in table.columns if name not in grid.spread.values()]
     shades = _shades(table) if grid.shaded else {}
@@ -64,11 +64,11 @@ def sheet_of(grid: Grid, most: int) -> Sheet:
             cells = [number(value, places) for value in column.values]
             spreads = [f"{value:.{places}f}" if np.isfinite(value) else "" for value in deviations]
         bars = _bars(column.values) if name == grid.bars else None
-        fields.append(Field(name, column, cells, spreads, shades.get(name), bars))
+        fields.append(FormattedColumn(name, column, cells, spreads, shades.get(name), bars))
     hidden = {"more row": len(grid.table) - len(table), "more column": len(names) - len(fields)}
     remark = " and ".join(counted(count, noun) for noun, count in hidden.items() if count)
     remark = f"… {remark}" if remark else "" if len(table) else "No rows."
-    return Sheet(fields, len(table), frozenset(row for row in grid.best if row < len(table)), remark)
+    return FormattedTable(fields, len(table), frozenset(row for row in grid.best if row < len(table)), remark)
 
 
 def decimals(values: Array) -> int:
