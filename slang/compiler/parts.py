@@ -49,6 +49,8 @@ class Parts:
 
     def argument(self, name: str, param: Param, node: tree.Node) -> Any:
         if isinstance(param, ColumnName):
+            if isinstance(node, tree.Literal):
+                param.checked(name, node.value)
             column = self.scope.column_name(node, self.scope.current_table())
             self.aside[column] = None
             return column

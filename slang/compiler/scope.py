@@ -26,6 +26,7 @@ from slang.engine.runner import Runner
 from slang.models.keys import Keys
 from slang.reports.blocks import Shown
 from slang.syntax import tree
+from slang.syntax.deparse import deparse
 
 UNKNOWN: Any = type("Unknown", (), {})()
 
@@ -152,10 +153,19 @@ class Scope:
                 case tree.Unary("(", operand):
                     return self.names(operand, table)
                 case _:
-                    found = [
-                        ColumnName("Name a column.").checked("This", x) for x in self.vector(node).tolist()
-                    ]
+                    found = self._names_from_text(node, table)
             return list(table.select(found).columns)
+
+    def _names_from_text(self, node: tree.Node, table: Table) -> list[str]:
+        """Return the names that an expression gives as text, such as a binding or a call of `paste`."""
+        message = f"The name of one column belongs here, not `{deparse(node)}`."
+        if any(name in table and name not in self.state.bindings for name in tree.names_in(node)):
+            hint = f"Make the column first, as in `mutate(new = {deparse(node)})`, and name it here."
+            raise SlangError(message, hint)
+        names = self.vector(node).tolist()
+        if not all(isinstance(name, str) for name in names):
+            raise SlangError(message)
+        return names
 
     def column_name(self, node: tree.Node, table: Table) -> str:
         names = self.names(node, table)

@@ -109,16 +109,18 @@ def require_extra(user: str, extra: str, package: str) -> None:
         raise SlangError(f"{user} needs the `{extra}` extra, which is not installed.", hint)
 
 
-def nearest(name: str, choices: Iterable[str]) -> str | None:
-    """Return the choice that `name` is a near typo of, if any. Case and separators are ignored."""
+def nearest(name: str, choices: Iterable[str], shortest: int = 5) -> str | None:
+    """Return the choice that `name` is a near typo of, if any. Case and separators are ignored.
+
+    In a name of fewer than `shortest` letters, another letter makes another word: `lag` is no slip for `log`.
+    """
     typed = _letters(name)
     if not 0 < len(typed) <= 100:
         return None
     spellings = [(_letters(choice), choice) for choice in choices]
     for edits in range(3 if len(typed) >= 8 else 2):
         for letters, choice in spellings:
-            # In a short name, another letter makes another word: `lag` is no slip for `log`.
-            short = max(len(typed), len(letters)) < 4 or len(typed) == len(letters) == 4
+            short = max(len(typed), len(letters)) + (len(typed) != len(letters)) < shortest
             if _within(typed, letters, edits) and (not short or set(typed) == set(letters)):
                 return choice
     return None
@@ -138,8 +140,8 @@ def _within(a: str, b: str, edits: int) -> bool:
     return any(_within(first, second, edits - 1) for first, second in tries)
 
 
-def did_you_mean(name: str, choices: Iterable[str]) -> str | None:
-    close = nearest(name, choices)
+def did_you_mean(name: str, choices: Iterable[str], shortest: int = 5) -> str | None:
+    close = nearest(name, choices, shortest)
     return close and f"Did you mean `{close}`?"
 
 

@@ -22,7 +22,11 @@ def equivalents() -> dict[str, Any]:
 def call_hint(name: str, valid: Collection[str], kinds: Sequence[str] = CALLS) -> str | None:
     """Return a hint for an unknown call: its equivalent in slang, or the name that it misspells."""
     ours = _look_up(name, valid, (equivalents()[kind] for kind in kinds))
-    return did_you_mean(name, valid) if ours is None else _worded(name, ours)
+    if ours is not None:
+        return _worded(name, ours)
+    # A short name that the table knows as another kind of call is a word of its own, and no slip.
+    is_word = len(name) < 3 or _look_up(name, valid, (equivalents()[kind] for kind in CALLS)) is not None
+    return did_you_mean(name, valid) if is_word else did_you_mean(name, valid, shortest=3)
 
 
 def parameter_hint(call: str, name: str, valid: Collection[str]) -> str | None:

@@ -21,6 +21,8 @@ def cells(source):
         ("t |> distinct(g)", {"g": ["a", "b"]}),
         ("t |> mutate(m = d - mean(d), by=g) |> select(m)", {"m": [-1, 0, 1, -1, 0, 1]}),
         ("t |> count(big = o > 20) |> select(-share)", {"big": [False, True, None], "n": [2, 3, 1]}),
+        ("t |> count(g, wt=o)", {"g": ["a", "b"], "n": [89, 46], "share": [89 / 135, 46 / 135]}),
+        ("t |> count(g, wt=d > 2, sort=TRUE) |> select(-share)", {"g": ["b", "a"], "n": [3, 1]}),
         ("t |> summarise(s = sum(o), k = n(), by=g)", {"g": ["a", "b"], "s": [89, None], "k": [3, 3]}),
         ("t |> summarise(m = median(o, na.rm=TRUE))", {"m": [28]}),
         ("t |> filter(d > 9) |> summarise(k = n())", {"k": [0]}),

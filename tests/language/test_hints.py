@@ -17,7 +17,7 @@ from slang.syntax import tree
 from slang.syntax.parser import parse
 
 # What the table's examples call the user's own tables, columns and results.
-PLACEHOLDERS = {"d", "fit", "x", "y", "a", "b", "g", "id", "."}
+PLACEHOLDERS = {"d", "fit", "x", "y", "a", "b", "g", "id", "old", "."}
 
 
 def hint_for(source):
@@ -44,6 +44,16 @@ def hint_for(source):
         ("mutate(mtcars, a = sinh(wt))", "slang has no equivalent of `sinh`."),
         ("mpg ~ . | lm | metrics(rmsle)", "slang has no equivalent of `rmsle`."),
         ('~ . | hclust(method="ward.D")', "slang has no equivalent of `ward.D` here. Choose from `single`"),
+        ("rename(mtcars, a = wt)", "In slang, write `select(new = old)`"),
+        ("mpg ~ . | lm | timeslice", "The nearest is `rolling(step=1)`, whose training rows grow"),
+        ("mpg ~ . | knnImpute | lm", "The nearest is `y ~ . | impute(method=knn, k=5); scale"),
+        ("mpg ~ . | lm | cv(folds=10)", "A column that gives each row's fold. For a number of folds"),
+        ("mpg ~ . | lm(weights=1/wt)", "Make the column first, as in `mutate(new = 1/wt)`"),
+        ("summarise(mtcars, n(), by=wt > 3)", "Make the column first, as in `mutate(new = wt > 3)`"),
+        ("mpg ~ . | by(wt > 3) | lm", "Make the column first"),
+        ("mpg ~ . | knm", "Did you mean `knn`?"),
+        ("mpg ~ . | rlm", "slang has no equivalent of `rlm`."),
+        ("mutate(mtcars, a = lag(wt))", "slang has no equivalent of `lag`."),
         ("mpg ~ . | rprat", "Did you mean `rpart`?"),
         ("mpg ~ . | glm(family=poison)", "Did you mean `poisson`?"),
         ("mpg ~ . | lm | metrics(RMSE)", "Did you mean `rmse`?"),

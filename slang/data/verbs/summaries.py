@@ -24,18 +24,28 @@ from slang.syntax.tree import Node, names_in
         "table": TABLE,
         "...": Quoted("The columns or expressions to count by."),
         "sort": Flag("Whether the largest counts come first.", False),
+        "wt": Quoted("Weights to add up in place of counting rows. A missing weight counts as 0.", None),
     },
     example="mtcars |> count(cyl, heavy = wt > 3)",
 )
-def count(scope: Scope, table: Table, rest: Rest, sort: bool) -> Table:
+def count(scope: Scope, table: Table, rest: Rest, sort: bool, wt: Node | None) -> Table:
     """The number `n` and the `share` of rows with each combination of values."""
     keys = computed(scope, rest, table)
     groups, firsts = grouped(keys.columns.values(), len(table))
-    sizes = np.bincount(groups, minlength=0 if rest else 1)
-    counts = {_free("n", keys): sizes, _free("share", keys): sizes / (len(table) or np.nan)}
+    weights = None if wt is None else _weights(scope, wt, table)
+    sizes = np.bincount(groups, weights, minlength=0 if rest else 1)
+    counts = {_free("n", keys): sizes, _free("share", keys): sizes / (sizes.sum() or np.nan)}
     summaries = Table(keys.take(firsts).columns, "count").with_columns(counts)
-    table = summed_up(Traced.start(keys), summaries, groups, {}, keys.columns)
+    read = {} if wt is None else dict.fromkeys(counts, Traced.start(table).sources(names_in(wt)))
+    table = summed_up(Traced.start(keys), summaries, groups, read, keys.columns)
     return table.take(np.argsort(-sizes, kind="stable")) if sort else table
+
+
+def _weights(scope: Scope, node: Node, table: Table) -> Array:
+    column = scope.evaluate(node, table)
+    if column.kind not in ("number", "logical"):
+        raise SlangError("`wt` must be numbers.", span=node.span)
+    return np.broadcast_to(np.where(column.missing, 0, column.values), len(table))
 
 
 def _free(name: str, table: Table) -> str:

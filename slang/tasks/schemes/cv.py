@@ -12,7 +12,7 @@ from slang.tasks.schemes import GROUP, Resampling, Sample, Scheme
         "k": Whole("The number of folds; 10 if absent.", None, low=2),
         "repeats": Whole("How many times to deal the folds afresh.", 1, low=1),
         "group": GROUP,
-        "folds": ColumnName("A column that gives each row's fold.", None),
+        "folds": ColumnName("A column that gives each row's fold. For a number of folds, give `k`.", None),
     },
     example='data("iris")\nSpecies ~ . | rpart; knn | cv(5, repeats=2)',
 )
