@@ -6,7 +6,7 @@ import numpy as np
 
 from slang.data.table import Array
 from slang.models.inputs import logistic
-from slang.models.lbfgs import descend
+from slang.models.lbfgs import minimise
 
 _MOST_ROWS = 20_000
 
@@ -22,7 +22,7 @@ def platt(scores: Array, is_first: Array) -> Array:
         odds = inputs @ line
         return np.logaddexp(0, odds).sum() - wanted @ odds, (logistic(odds) - wanted) @ inputs
 
-    return descend(loss, np.array([1.0, 0.0]), 50).point / unit
+    return minimise(loss, np.array([1.0, 0.0]), 50).point / unit
 
 
 def sharpness(scores: Array, y: Array) -> float:
@@ -43,7 +43,7 @@ def sharpness(scores: Array, y: Array) -> float:
         slope = ((odds * behind).sum(axis=0) / total).sum() - wanted
         return np.log(total).sum() - factor[0] * wanted, factor * slope
 
-    return float(np.exp(np.clip(descend(loss, np.zeros(1), 50).point[0], -30, 30)) / unit)
+    return float(np.exp(np.clip(minimise(loss, np.zeros(1), 50).point[0], -30, 30)) / unit)
 
 
 def coupled(wins: Array) -> Array:

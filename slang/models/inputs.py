@@ -49,7 +49,7 @@ class Scaling:
         return self.centre + np.divide(scaled, self.factor, out=np.zeros_like(scaled), where=self.factor > 0)
 
 
-def within_reach(rows: Array, matrices: Array) -> Array:
+def clip_extremes(rows: Array, matrices: Array) -> Array:
     """`rows`, with outlandish values pulled in so that their product with each matrix can be squared."""
     bounds = 1e100 / np.abs(matrices).max(axis=(0, 2), initial=1e-200)
     return rows.clip(-bounds, bounds)

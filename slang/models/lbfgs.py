@@ -18,22 +18,22 @@ _MEMORY = 10
 _RELATIVE_GAIN = 1e-8
 
 
-class Descent(NamedTuple):
+class Minimum(NamedTuple):
     point: Array
     value: float
     iterations: int
     converged: bool
 
 
-def descend(
+def minimise(
     objective: Callable[[Array], tuple[float, Array]], point: Array, most: int, enough: float = 0.0
-) -> Descent:
+) -> Minimum:
     """Minimises a function that gives its value and gradient, until it stalls or falls below `enough`."""
     value, gradient = objective(point)
     history: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
     for iteration in range(most):
         if value < enough or not gradient.any():
-            return Descent(point, value, iteration, True)
+            return Minimum(point, value, iteration, True)
         step = _direction(gradient, history)
         for _ in range(20):
             checkpoint()
@@ -43,7 +43,7 @@ def descend(
             step *= 0.3
         stalled = not value - new_value > _RELATIVE_GAIN * value
         if stalled and not history:
-            return Descent(point, value, iteration, True)
+            return Minimum(point, value, iteration, True)
         if stalled:
             history.clear()
             continue
@@ -51,7 +51,7 @@ def descend(
         if (curvature := step @ change) > 1e-10 * (change @ change):
             history.append((step, change, curvature))
         point, value, gradient = point + step, new_value, new_gradient
-    return Descent(point, value, most, value < enough)
+    return Minimum(point, value, most, value < enough)
 
 
 def _direction(gradient: Array, history: deque[tuple[Array, Array, float]]) -> Array:

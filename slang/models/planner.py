@@ -22,7 +22,7 @@ class Planner:
         self.task = task
         self.final = final
         self._keys = Keys()
-        self._tasks: dict[str, Job] = {}
+        self._jobs: dict[str, Job] = {}
         self._planned: dict[tuple[Any, ...], Any] = {}
         self._families: dict[str, dict[str, Candidate]] = {}
         self._places: dict[Candidate, tuple[str, int]] = {}
@@ -32,9 +32,9 @@ class Planner:
 
     def job(self, function: Callable[..., Any], *arguments: Any, keep: bool = False) -> Job:
         key = self._keys.of(function, *arguments)
-        if key not in self._tasks:
-            self._tasks[key] = Job(key, function, arguments, keep)
-        return self._tasks[key]
+        if key not in self._jobs:
+            self._jobs[key] = Job(key, function, arguments, keep)
+        return self._jobs[key]
 
     def once(self, make: Callable[..., Any], *given: Any) -> Any:
         """`make(*given)`, worked out once for this planner."""

@@ -9,7 +9,7 @@ from slang.core.jobs import Ref
 from slang.data.table import Column, Table
 from slang.engine.results.result import Entry, Result
 from slang.models.candidate import Candidate
-from slang.models.ensembles.tune import Choice, choice, metric_of, variants_of
+from slang.models.ensembles.tune import TuningResult, choice, metric_of, variants_of
 from slang.reports._sweeps import swept
 from slang.reports._views import each_model
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
@@ -29,7 +29,7 @@ def tuning(result: Result) -> Shown:
     asked = [
         (entry, [ref for each in found for ref in _asked(entry, each)]) for entry, found in tuners.items()
     ]
-    made: dict[Entry, list[tuple[Candidate, list[Choice]]]] = {}
+    made: dict[Entry, list[tuple[Candidate, list[TuningResult]]]] = {}
     for (entry, found), outcomes in zip(tuners.items(), result.gather(asked)):
         if result.tell(entry, outcomes):
             choices, size = [outcome.value for outcome in outcomes], len(outcomes) // len(found)
@@ -59,7 +59,7 @@ def _asked(entry: Entry, tuner: Candidate) -> list[Ref]:
     return [entry.planner.once(choice, entry.planner, tuner, train) for train in trains]
 
 
-def _table(entry: Entry, tuner: Candidate, choices: list[Choice]) -> Table:
+def _table(entry: Entry, tuner: Candidate, choices: list[TuningResult]) -> Table:
     labels = [variant.label for variant in variants_of(tuner, entry.task)]
     places = np.array([*((split.repeat, split.fold) for split in _outer(entry)), (np.nan, np.nan)])
     repeat, fold = np.repeat(places, len(labels), axis=0).T
@@ -80,7 +80,7 @@ def _table(entry: Entry, tuner: Candidate, choices: list[Choice]) -> Table:
     )
 
 
-def _view(result: Result, entry: Entry, tuner: Candidate, choices: list[Choice]) -> list[Block]:
+def _view(result: Result, entry: Entry, tuner: Candidate, choices: list[TuningResult]) -> list[Block]:
     name = result.name(entry) if tuner is entry.candidate else f"{tuner.label} in {result.name(entry)}"
     *outer, final = choices
     variants, metric = variants_of(tuner, entry.task), metric_of(tuner, entry.task)

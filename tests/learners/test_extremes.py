@@ -6,7 +6,7 @@ from support import fit, make_data, run_spec
 
 from slang.models.learner import LEARNERS
 from slang.models.linear.descent import Descent
-from slang.models.linear.families import Response
+from slang.models.linear.families import GlmResponse
 
 SUPERVISED = "glm lasso lda qda nb knn svm nn perceptron lvq"
 REGRESSORS = "lm glm step ridge lasso glmnet lar gam loess rpart rf boost knn nn svm"
@@ -49,7 +49,7 @@ def test_a_penalised_fit_that_stalls_gives_up(steps):
         def step(self, l1, l2, tolerance, is_slow):
             return 1.0
 
-    response = Response.of(make_data({"x": [1, 2], "y": [1, 2]}, "y"), "gaussian")
+    response = GlmResponse.of(make_data({"x": [1, 2], "y": [1, 2]}, "y"), "gaussian")
     stalled = Stalled(np.ones((1, 2)), response, np.full((1, 2), 0.5), np.zeros((1, 1, 1)))
     assert not stalled.solve(np.zeros((1, 1)), np.zeros((1, 1)), 1e-9)
     assert len(steps) < 50

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from support import notes_of, rows_of, run_spec
 
-from slang.models.forecasting.forecaster import Smoothed
+from slang.models.forecasting.forecaster import SmoothingModel
 from slang.models.forecasting.library import library
 
 AIR = 'data("airpassengers")\npassengers ~ month'
@@ -78,7 +78,7 @@ def test_the_arrays_predict_what_the_library_does(kind):
 def test_a_multiplicative_models_variance_is_that_of_its_simulated_paths():
     season, rates = np.array([1.3, 0.7, 1.1, 0.9]), {"alpha": 0.4, "beta": 0.1, "gamma": 0.2, "damping": 0.9}
     kind = {"method": "", "length": 1, "multiplicative": True, "relative": True}
-    _, variance = Smoothed(sigma=0.05, level=100, slope=2, season=season, **rates, **kind).ahead(10)
+    _, variance = SmoothingModel(sigma=0.05, level=100, slope=2, season=season, **rates, **kind).ahead(10)
     level, slope, season, simulated = 100, 2, list(season), []
     for step, shock in enumerate(np.random.default_rng(0).normal(0, 0.05, (10, 50_000))):
         base = level + 0.9 * slope

@@ -16,7 +16,7 @@ from slang.core.tags import stored
 from slang.data.table import Array, Column, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
-from slang.models.inputs import softmax, within_reach
+from slang.models.inputs import clip_extremes, softmax
 from slang.models.learner import Learner, Model
 from slang.tasks.prediction import Prediction
 
@@ -26,7 +26,7 @@ _SMALLEST_RANGE = 1e-290
 
 
 @dataclass(frozen=True, eq=False)
-class Classes(Model):
+class ClassMeans(Model):
     """`centres` has a row for each class and a column for each of `terms`."""
 
     names: tuple[str, ...]
@@ -47,7 +47,7 @@ class Classes(Model):
 
 @stored("lda")
 @dataclass(frozen=True, eq=False)
-class Linear(Classes):
+class LinearDiscriminant(ClassMeans):
     """`directions` has MASS's linear discriminants as columns; `shares` are theirs of the separation."""
 
     directions: Array
@@ -56,7 +56,7 @@ class Linear(Classes):
     def predict(self, x: Frame) -> Prediction:
         middle = self.sizes @ self.centres / self.sizes.sum()
         centres = (self.centres - middle) @ self.directions
-        rows = within_reach(x.design, self.directions[None])
+        rows = clip_extremes(x.design, self.directions[None])
         scores = centres @ ((rows - middle) @ self.directions).T
         scores += (np.log(self.sizes) - 0.5 * np.square(centres).sum(axis=1))[:, None]
         return Prediction(softmax(scores.T))
@@ -74,14 +74,14 @@ class Linear(Classes):
 
 @stored("lda.quadratic")
 @dataclass(frozen=True, eq=False)
-class Quadratic(Classes):
+class QuadraticDiscriminant(ClassMeans):
     """Each class's matrix in `spheres` turns its rows into uncorrelated ones of variance 1."""
 
     spheres: Array
     log_volumes: Array
 
     def predict(self, x: Frame) -> Prediction:
-        scores, rows = np.empty((len(self.names), len(x))), within_reach(x.design, self.spheres)
+        scores, rows = np.empty((len(self.names), len(x))), clip_extremes(x.design, self.spheres)
         for position, (centre, sphere) in enumerate(zip(self.centres, self.spheres, strict=True)):
             checkpoint()
             sphered = (rows - centre) @ sphere
@@ -93,7 +93,7 @@ class Quadratic(Classes):
         return Table.from_rows([{"n": int(self.sizes.sum()), "dimensions": self.spheres.shape[2]}])
 
 
-def _pool(data: Data, learner: str) -> tuple[Classes, Array, Array]:
+def _pool(data: Data, learner: str) -> tuple[ClassMeans, Array, Array]:
     """The class means, each row less its class's mean, and a matrix that spheres those within classes."""
     design, terms, sizes = data.x.design, data.x.layout.design_names, np.bincount(data.y)
     centres = np.empty((len(sizes), len(terms)))
@@ -117,7 +117,7 @@ def _pool(data: Data, learner: str) -> tuple[Classes, Array, Array]:
     sphere = np.zeros((len(terms), len(variances) + decisive.sum()))
     sphere[ordinary, : len(variances)] = axes / np.sqrt(variances) / spread[ordinary, None]
     sphere[decisive, len(variances) :] = np.diag(1 / floor[decisive])
-    return Classes(data.classes, terms, sizes, centres), within, sphere
+    return ClassMeans(data.classes, terms, sizes, centres), within, sphere
 
 
 def _principal_axes(rows: Array) -> tuple[Array, Array]:
@@ -129,12 +129,12 @@ def _principal_axes(rows: Array) -> tuple[Array, Array]:
 
 
 @Learner(
-    model=Linear,
+    model=LinearDiscriminant,
     targets=("classes",),
     summary=("means", "glance"),
     example='data("iris")\nfit <- Species ~ . | lda\ndiscriminants(fit)',
 )
-def lda(data: Data, rng: np.random.Generator) -> Linear:
+def lda(data: Data, rng: np.random.Generator) -> LinearDiscriminant:
     """Linear discriminant analysis: normal classes that share one covariance."""
     classes, _, sphere = _pool(data, "lda")
     priors = classes.sizes / len(data)
@@ -144,7 +144,7 @@ def lda(data: Data, rng: np.random.Generator) -> Linear:
     directions, traces = sphere @ turns[:count].T, np.square(separations[:count])
     # A direction's sign is arbitrary; this one has the first class on the low side.
     directions *= np.where(apart[0] @ turns[:count].T > 0, -1, 1)
-    return Linear(**vars(classes), directions=directions, shares=traces / traces.sum())
+    return LinearDiscriminant(**vars(classes), directions=directions, shares=traces / traces.sum())
 
 
 def _resolve_qda(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -155,14 +155,14 @@ def _resolve_qda(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 @Learner(
-    model=Quadratic,
+    model=QuadraticDiscriminant,
     targets=("classes",),
     resolve_params=_resolve_qda,
     summary=("means",),
     effort=2,
     example='data("iris")\nSpecies ~ . | lda; qda',
 )
-def qda(data: Data, rng: np.random.Generator) -> Quadratic:
+def qda(data: Data, rng: np.random.Generator) -> QuadraticDiscriminant:
     """Quadratic discriminant analysis: normal classes, each with its own covariance."""
     classes, within, pooled = _pool(data, "qda")
     sphered, dimensions = within @ pooled, pooled.shape[1]
@@ -179,4 +179,6 @@ def qda(data: Data, rng: np.random.Generator) -> Quadratic:
         deviations = np.sqrt(squares / freedom)
         spheres.append(pooled @ axes / deviations)
         log_volumes.append(np.log(deviations).sum())
-    return Quadratic(**vars(classes), spheres=np.array(spheres), log_volumes=np.array(log_volumes))
+    return QuadraticDiscriminant(
+        **vars(classes), spheres=np.array(spheres), log_volumes=np.array(log_volumes)
+    )

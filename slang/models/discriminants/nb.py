@@ -20,13 +20,13 @@ _LOG_OF_ZERO = -1075 * np.log(2)
 
 @stored("nb.normal")
 @dataclass(frozen=True, eq=False)
-class Bell:
+class NormalDensity:
     """A number's mean and standard deviation in each class."""
 
     mean: Array
     sd: Array
 
-    def evidence(self, values: Array) -> Array:
+    def log_likelihoods(self, values: Array) -> Array:
         """Log densities, with a row for each class."""
         with np.errstate(over="ignore"):
             logs = np.square((values - self.mean[:, None]) / self.sd[:, None])
@@ -39,28 +39,28 @@ class Bell:
 
 @stored("nb.shares")
 @dataclass(frozen=True, eq=False)
-class Shares:
+class LevelProbabilities:
     """Each class's log probability of each level of a factor, then a column of 0 for a missing value."""
 
     logs: Array
 
-    def evidence(self, codes: Array) -> Array:
+    def log_likelihoods(self, codes: Array) -> Array:
         return self.logs.take(np.fmin(codes, self.logs.shape[1] - 1).astype(np.intp), axis=1)
 
 
 @stored("nb")
 @dataclass(frozen=True, eq=False)
-class Bayes(Model):
+class NaiveBayes(Model):
     """A variable that says nothing about the class has None among `variables`."""
 
     sizes: Array
-    variables: tuple[Bell | Shares | None, ...]
+    variables: tuple[NormalDensity | LevelProbabilities | None, ...]
 
     def predict(self, x: Frame) -> Prediction:
         scores = np.repeat(np.log(self.sizes)[:, None], len(x), axis=1)
         for variable, values in zip(self.variables, x.values.T):
             if variable:
-                scores += variable.evidence(values)
+                scores += variable.log_likelihoods(values)
         return Prediction(softmax(scores.T))
 
     @abilities.glance
@@ -69,7 +69,7 @@ class Bayes(Model):
         return Table.from_rows([{"n": int(self.sizes.sum()), "variables": used}])
 
 
-def _bell(values: Array, y: Array, classes: int) -> Bell | None:
+def _normal_density(values: Array, y: Array, classes: int) -> NormalDensity | None:
     """A class with too few values for its own mean or deviation takes those of all rows."""
     if not len(values) or values.min() == values.max():
         return None
@@ -81,10 +81,12 @@ def _bell(values: Array, y: Array, classes: int) -> Bell | None:
     sd = np.sqrt(np.bincount(y, np.square(values - mean[y]), classes) / np.maximum(sizes - 1, 1))
     if sizes.min() < 2:
         mean[sizes == 0], sd[sizes < 2] = values.mean(), values.std(ddof=1)
-    return Bell(mean, np.where(sd > 0, sd, _THRESHOLD))
+    return NormalDensity(mean, np.where(sd > 0, sd, _THRESHOLD))
 
 
-def _shares(codes: Array, y: Array, classes: int, levels: int, laplace: float) -> Shares:
+def _level_probabilities(
+    codes: Array, y: Array, classes: int, levels: int, laplace: float
+) -> LevelProbabilities:
     counts = np.bincount(y * levels + codes.astype(np.intp), minlength=classes * levels).reshape(classes, -1)
     seen = counts.any(axis=0)
     if not laplace:  # A class with no values at all takes the shares of all rows.
@@ -92,11 +94,11 @@ def _shares(codes: Array, y: Array, classes: int, levels: int, laplace: float) -
     shares = (counts[:, seen] + laplace) / (counts.sum(axis=1, keepdims=True) + laplace * levels)
     logs = np.zeros((classes, levels + 1))
     logs[:, np.flatnonzero(seen)] = np.log(np.where(shares > 0, shares, _THRESHOLD))
-    return Shares(logs)
+    return LevelProbabilities(logs)
 
 
 @Learner(
-    model=Bayes,
+    model=NaiveBayes,
     aliases=("naiveBayes",),
     params={"laplace": Number("A count added to every level of a factor in every class.", 0.0, low=0)},
     targets=("classes",),
@@ -104,12 +106,16 @@ def _shares(codes: Array, y: Array, classes: int, levels: int, laplace: float) -
     design=False,
     example='data("iris")\nSpecies ~ . | nb',
 )
-def nb(data: Data, rng: np.random.Generator, laplace: float) -> Bayes:
+def nb(data: Data, rng: np.random.Generator, laplace: float) -> NaiveBayes:
     """Naive Bayes: within a class, numbers are normal and all variables are independent."""
     classes = len(data.classes)
-    variables: list[Bell | Shares | None] = []
+    variables: list[NormalDensity | LevelProbabilities | None] = []
     for variable, values in zip(data.x.variables, data.x.values.T):
         known = ~np.isnan(values) if data.x.has_missing else slice(None)
         given = (values[known], data.y[known], classes)
-        variables.append(_shares(*given, len(variable.levels), laplace) if variable.levels else _bell(*given))
-    return Bayes(np.bincount(data.y), tuple(variables))
+        variables.append(
+            _level_probabilities(*given, len(variable.levels), laplace)
+            if variable.levels
+            else _normal_density(*given)
+        )
+    return NaiveBayes(np.bincount(data.y), tuple(variables))

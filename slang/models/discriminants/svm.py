@@ -57,7 +57,7 @@ class Kernel:
 
 @stored("svm.margins")
 @dataclass(frozen=True, eq=False)
-class Margins:
+class DecisionFunctions:
     """What libsvm found: a decision function for each pair of classes, or one for numbers.
 
     `vectors` come class by class, `sizes` of each. `weights` has a row for each *other* class.
@@ -76,22 +76,22 @@ class Margins:
         return np.concatenate(parallel_map(self._decide, pieces)) + self.intercepts
 
     def _decide(self, rows: Array) -> Array:
-        likeness = self.kernel.between(rows, self.vectors)
+        similarity = self.kernel.between(rows, self.vectors)
         if len(self.intercepts) == 1:
-            return likeness @ self.weights.T
+            return similarity @ self.weights.T
         ends = itertools.pairwise([0, *np.cumsum(self.sizes)])
-        sums = np.stack([likeness[:, start:end] @ self.weights[:, start:end].T for start, end in ends], 1)
+        sums = np.stack([similarity[:, start:end] @ self.weights[:, start:end].T for start, end in ends], 1)
         first, second = np.triu_indices(len(self.sizes), 1)
         return sums[:, first, second - 1] + sums[:, second, first]
 
 
 @stored("svm")
 @dataclass(frozen=True, eq=False)
-class Machine(Model):
+class SvmModel(Model):
     """Classes are numbered by `ranks` inside, and `sigmoids` has Platt's line for each pair of them."""
 
     scaling: Scaling
-    margins: Margins
+    margins: DecisionFunctions
     rows: int
     cost: float
     target: Scaling | None
@@ -147,7 +147,7 @@ class _Solver:
         pays = len(rows) <= min(1_200 + 10 * rows.shape[1], _MOST_ROWS_TO_PRECOMPUTE)
         self.gram = kernel.between(rows, rows) if pays else None
 
-    def __call__(self, chosen: Array) -> Margins:
+    def __call__(self, chosen: Array) -> DecisionFunctions:
         with importing:
             from sklearn import config_context
             from sklearn.svm import SVC, SVR
@@ -170,10 +170,10 @@ class _Solver:
         # scikit-learn turns the sign round for two classes.
         sign = -1 if self.epsilon is None and len(machine.classes_) == 2 else 1
         vectors, sizes = self.rows[chosen[machine.support_]], machine.n_support_.astype(np.intp)
-        return Margins(kernel, vectors, sizes, sign * machine.dual_coef_, sign * machine.intercept_)
+        return DecisionFunctions(kernel, vectors, sizes, sign * machine.dual_coef_, sign * machine.intercept_)
 
 
-def _calibrated(solve: _Solver, folds: Array, classes: int) -> tuple[Margins, Array]:
+def _calibrated(solve: _Solver, folds: Array, classes: int) -> tuple[DecisionFunctions, Array]:
     """Fits all rows, and a sigmoid for each pair on decisions held out in turn until there are enough."""
     y = solve.y
     held = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
@@ -218,7 +218,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 @Learner(
-    model=Machine,
+    model=SvmModel,
     params={
         "kernel": Choice("How the likeness of two rows is measured.", "radial", words=tuple(_KERNELS)),
         "cost": Number("The price of a row inside the margin; higher fits more closely.", 1.0, above=0),
@@ -243,20 +243,20 @@ def svm(
     coef0: float,
     epsilon: float,
     scale: bool,
-) -> Machine:
+) -> SvmModel:
     """A support vector machine. Each pair of classes votes, and probabilities come from inner folds."""
     coding = _coding(data.x.layout)
     design = coding.design(data.x.values)
     has_factor = [any(coding.variables[part[0]].levels for part in term.parts) for term in coding.terms]
     scaling = Scaling.of(design, spared=np.array(has_factor)[coding.design_terms] | (not scale))
     rows = np.ascontiguousarray(scaling(design))
-    likeness = Kernel(kernel, gamma or 1 / coding.width, degree, coef0)
+    similarity = Kernel(kernel, gamma or 1 / coding.width, degree, coef0)
     if not data.classes:
         target = Scaling.of(data.y, spared=not scale)
-        margins = _Solver(rows, target(data.y), likeness, cost, epsilon)(np.arange(len(data)))
-        return Machine(scaling, margins, len(data), cost, target, np.empty(0, np.intp), np.empty((0, 2)))
+        margins = _Solver(rows, target(data.y), similarity, cost, epsilon)(np.arange(len(data)))
+        return SvmModel(scaling, margins, len(data), cost, target, np.empty(0, np.intp), np.empty((0, 2)))
     # Like e1071, numbers the classes by their first rows, which also settles a tied vote.
     ranks = np.argsort(np.argsort(np.unique(data.y, return_index=True)[1]))
-    solve = _Solver(rows, ranks[data.y], likeness, cost, None)
+    solve = _Solver(rows, ranks[data.y], similarity, cost, None)
     margins, sigmoids = _calibrated(solve, data.folds(5, rng), len(ranks))
-    return Machine(scaling, margins, len(data), cost, None, ranks, sigmoids)
+    return SvmModel(scaling, margins, len(data), cost, None, ranks, sigmoids)

@@ -26,7 +26,7 @@ from slang.tasks.task import Task
 
 @stored("ensemble.rule")
 @dataclass(frozen=True, eq=False)
-class Rule:
+class Combiner:
     """How members' predictions become one. `classes` counts those of the training table."""
 
     positive: int
@@ -64,7 +64,7 @@ class Rule:
 @dataclass(frozen=True, eq=False)
 class Ensemble(Predictor):
     members: tuple[Predictor, ...]
-    rule: Rule
+    rule: Combiner
 
     def predict(self, table: Table) -> Prediction:
         return self.rule.combine([member.predict(table) for member in self.members])
@@ -77,13 +77,13 @@ def _features(members: list[Prediction], positive: int, classes: int) -> Frame:
     return Frame.of(values, [Variable(f"member{index}") for index in range(values.shape[1])])
 
 
-def _assemble(members: list[Predictor], rule: Rule) -> Ensemble:
+def _assemble(members: list[Predictor], rule: Combiner) -> Ensemble:
     return Ensemble(tuple(members), rule)
 
 
 def _train_stack(
     predictions: list[Prediction], folds: Resampling, stack: Candidate, task: Task, train: Rows
-) -> Rule | Failure:
+) -> Combiner | Failure:
     """`predictions` has each member's prediction for each fold, member by member."""
     count = len(folds.splits)
     members = [
@@ -99,13 +99,15 @@ def _train_stack(
         stack.params.get("weights"),
     )
     (fit,) = fitting.fit_variants(data, stack.learner, (stack.params,), task)
-    return fit if isinstance(fit, Failure) else Rule(task.positive, task.trained_classes, stack=fit)
+    return fit if isinstance(fit, Failure) else Combiner(task.positive, task.trained_classes, stack=fit)
 
 
-def _rule(planner: Planner, candidate: Candidate, train: Rows) -> Rule | Ref:
+def _rule(planner: Planner, candidate: Candidate, train: Rows) -> Combiner | Ref:
     params, task = candidate.params, planner.task
     if not params["stack"]:
-        return Rule(task.positive, task.trained_classes, params["vote"], params["trim"], params["weights"])
+        return Combiner(
+            task.positive, task.trained_classes, params["vote"], params["trim"], params["weights"]
+        )
     folds = planner.once(task.inner_split, train)
     held_out = [
         planner.predicted(each, split.train, split.test)
@@ -117,7 +119,7 @@ def _rule(planner: Planner, candidate: Candidate, train: Rows) -> Rule | Ref:
 
 def _predicted(planner: Planner, candidate: Candidate, train: Rows, test: Rows) -> Ref:
     members = [planner.predicted(member, train, test) for member in candidate.members]
-    points = planner.job(Rule.combine, _rule(planner, candidate, train), members, keep=True)
+    points = planner.job(Combiner.combine, _rule(planner, candidate, train), members, keep=True)
     return with_intervals(planner, candidate, train, test, points) if planner.task.intervals else points
 
 

@@ -25,7 +25,7 @@ from slang.tasks.task import Task
 
 @stored("tune.choice")
 @dataclass(frozen=True, eq=False)
-class Choice:
+class TuningResult:
     """Each variant's inner score and its standard error, NaN if it failed; and which one was chosen."""
 
     chosen: int
@@ -72,7 +72,7 @@ def _choose(
     metric: Metric,
     se: float,
     task: Task,
-) -> Choice | Failure:
+) -> TuningResult | Failure:
     truths = [task.truth(split.train, split.test) for split in folds.splits]
     scores, errors, cause = np.full(len(variants), np.nan), np.zeros(len(variants)), None
     for index in range(len(variants)):
@@ -89,7 +89,7 @@ def _choose(
     losses = metric.sign * scores
     best = int(np.nanargmin(losses))
     close = np.flatnonzero(losses <= losses[best] + se * errors[best] + 1e-12 * abs(losses[best]))
-    return Choice(int(min(close, key=lambda index: _complexity(variants[index]))), scores, errors)
+    return TuningResult(int(min(close, key=lambda index: _complexity(variants[index]))), scores, errors)
 
 
 def _complexity(candidate: Candidate) -> list[float]:
@@ -104,7 +104,7 @@ def _complexity(candidate: Candidate) -> list[float]:
     return sizes + [size for member in candidate.members for size in _complexity(member)]
 
 
-def _refit(made: Choice, variants: tuple[Candidate, ...], task: Task, train: Rows) -> Any:
+def _refit(made: TuningResult, variants: tuple[Candidate, ...], task: Task, train: Rows) -> Any:
     chosen = variants[made.chosen]
     return evaluate(Planner(task, [chosen]).fitted(chosen, train))
 

@@ -5,7 +5,7 @@ from slang.formula.frame import Data
 from slang.models.forecasting.forecaster import Forecaster, StateSpace
 from slang.models.forecasting.history import History, forecaster
 from slang.models.forecasting.library import library
-from slang.models.forecasting.smoothing import unchanging
+from slang.models.forecasting.smoothing import constant_model
 from slang.tasks.series.timeline import SHORTEST
 
 # Each seasonal term adds a season to the state, which makes the likelihood too slow for long seasons.
@@ -23,7 +23,7 @@ LONGEST_WITH_TERMS = 24
 def arima(data: Data, rng: np.random.Generator, period: int, approximation: bool) -> Forecaster:
     """Seasonal ARIMA, with the orders chosen by Hyndman and Khandakar's stepwise search."""
     y = History.of(data, period).values
-    if constant := unchanging(y):
+    if constant := constant_model(y):
         return constant
     # The library's optimiser does not scale its parameters, so the choice would depend on the units.
     scale = np.sqrt(np.mean(np.diff(y) ** 2))

@@ -51,7 +51,7 @@ class Forecaster(Model):
 
 @stored("ets")
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Smoothed(Forecaster):
+class SmoothingModel(Forecaster):
     """A level, a damped slope and a season, which starts at the first step ahead.
 
     A shock moves them by `alpha`, `beta` and `gamma` times its size; a `relative` one is a share of the

@@ -10,7 +10,7 @@ from slang.data.rows import Rows
 from slang.data.table import Table
 from slang.models.candidate import Candidate
 from slang.models.forecasting.forecaster import Forecaster
-from slang.models.forecasting.intervals import Spread, spread
+from slang.models.forecasting.intervals import ErrorQuantiles, spread
 from slang.models.pipeline import Adjusted, Pipeline, Predictor
 from slang.models.planner import Planner
 from slang.tasks.prediction import Prediction
@@ -34,7 +34,7 @@ def plan_forecast(
 
 def _forecast(
     predictor: Predictor,
-    errors: Spread | None,
+    errors: ErrorQuantiles | None,
     timeline: Timeline,
     last: int,
     steps: int,

@@ -25,7 +25,7 @@ SHRINKAGE = 0.25
 
 @stored("series.spread")
 @dataclass(frozen=True, eq=False)
-class Spread:
+class ErrorQuantiles:
     """An error `h` ticks after `last` is as large as one of `sizes`, times `h ** growth`.
 
     `sizes` are evenly spaced quantiles, all NaN if there were too few errors.
@@ -55,7 +55,7 @@ def spread(planner: Planner, candidate: Candidate, train: Rows) -> Ref:
 
 def with_intervals(planner: Planner, candidate: Candidate, train: Rows, test: Rows, points: Ref) -> Ref:
     errors, ticks = planner.once(spread, planner, candidate, train), timeline_of(planner.task).ticks(test)
-    return planner.job(Spread.around, errors, points, ticks, (SCORED_LEVEL,), keep=True)
+    return planner.job(ErrorQuantiles.around, errors, points, ticks, (SCORED_LEVEL,), keep=True)
 
 
 def _cuts(ticks: Array, period: int) -> tuple[int, ...]:
@@ -76,17 +76,17 @@ def _parted(rows: Rows, cut: int) -> tuple[Rows, Rows]:
 
 def _resample(
     forecasts: list[Prediction | Failure], cuts: tuple[int, ...], task: Task, train: Rows
-) -> Spread:
+) -> ErrorQuantiles:
     ticks = timeline_of(task).ticks(train)
     worked = [(cut, each) for cut, each in zip(cuts, forecasts) if isinstance(each, Prediction)]
     if len(worked) < 2:
-        return Spread(int(ticks[-1]), 0.0, np.full(2, np.nan))
+        return ErrorQuantiles(int(ticks[-1]), 0.0, np.full(2, np.nan))
     errors = np.concatenate([task.truth(*_parted(train, cut)).actual - each.values for cut, each in worked])
     ahead = np.concatenate([ticks[cut:] - ticks[cut - 1] for cut, _ in worked])
     origins = np.repeat(np.arange(len(worked)), [len(each.values) for _, each in worked])
     growth = _growth(errors, ahead)
     drawn = _draw(errors / ahead**growth, origins, task.rng("ensemble", len(train)))
-    return Spread(int(ticks[-1]), growth, np.quantile(np.abs(drawn), np.linspace(0, 1, 201)))
+    return ErrorQuantiles(int(ticks[-1]), growth, np.quantile(np.abs(drawn), np.linspace(0, 1, 201)))
 
 
 def _growth(errors: Array, ahead: Array) -> float:

@@ -8,23 +8,25 @@ from dataclasses import replace
 import numpy as np
 
 from slang.data.table import Array
-from slang.models.forecasting.forecaster import Smoothed
+from slang.models.forecasting.forecaster import SmoothingModel
 from slang.models.forecasting.library import library
 
 # statsforecast has absolute tolerances, and stops short on a series with a smaller range.
 SMALL_RANGE = 0.1
 
 
-def unchanging(values: Array) -> Smoothed | None:
+def constant_model(values: Array) -> SmoothingModel | None:
     """The model of a series that has one value throughout, and so no likelihood to maximise."""
     return (
-        None if np.ptp(values) else Smoothed(method="Constant", length=len(values), sigma=0, level=values[0])
+        None
+        if np.ptp(values)
+        else SmoothingModel(method="Constant", length=len(values), sigma=0, level=values[0])
     )
 
 
-def at_any_scale(fit: Callable[[Array, int], Smoothed], values: Array, period: int) -> Smoothed:
+def at_any_scale(fit: Callable[[Array, int], SmoothingModel], values: Array, period: int) -> SmoothingModel:
     """Fits a series of small numbers in smaller units, and gives the model in the series' own."""
-    if constant := unchanging(values):
+    if constant := constant_model(values):
         return constant
     if np.ptp(values) >= SMALL_RANGE:
         return fit(values, period)
@@ -39,16 +41,16 @@ def at_any_scale(fit: Callable[[Array, int], Smoothed], values: Array, period: i
     )
 
 
-def smooth(values: Array, period: int) -> Smoothed:
+def smooth(values: Array, period: int) -> SmoothingModel:
     return at_any_scale(_smooth, values, period)
 
 
-def _smooth(values: Array, period: int) -> Smoothed:
+def _smooth(values: Array, period: int) -> SmoothingModel:
     with library() as models:
         fit = models.AutoETS(period).fit(values).model_
     error, trend, season, damped = fit["components"]
     state, (alpha, beta, gamma, phi) = fit["states"][-1], np.nan_to_num(fit["par"][:4])
-    return Smoothed(
+    return SmoothingModel(
         method=fit["method"],
         length=len(values),
         sigma=np.sqrt(fit["sigma2"]),

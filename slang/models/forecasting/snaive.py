@@ -1,16 +1,16 @@
 import numpy as np
 
 from slang.formula.frame import Data
-from slang.models.forecasting.forecaster import Smoothed
+from slang.models.forecasting.forecaster import SmoothingModel
 from slang.models.forecasting.history import History, forecaster
 
 
-@forecaster("snaive", Smoothed, shortest=lambda period: period)
-def snaive(data: Data, rng: np.random.Generator, period: int) -> Smoothed:
+@forecaster("snaive", SmoothingModel, shortest=lambda period: period)
+def snaive(data: Data, rng: np.random.Generator, period: int) -> SmoothingModel:
     """Forecasts the value of one season before."""
     y = History.of(data, period).values
     sigma = np.sqrt(np.mean((y[period:] - y[:-period]) ** 2)) if len(y) > period else np.nan
     season = y[-period:].copy()
-    return Smoothed(
+    return SmoothingModel(
         method=f"Seasonal naive[{period}]", length=len(y), sigma=sigma, level=0, season=season, gamma=1
     )

@@ -2,19 +2,19 @@ import numpy as np
 
 from slang.data.table import Array
 from slang.formula.frame import Data
-from slang.models.forecasting.forecaster import Smoothed
+from slang.models.forecasting.forecaster import SmoothingModel
 from slang.models.forecasting.history import History, forecaster
 from slang.models.forecasting.library import library
 from slang.models.forecasting.smoothing import at_any_scale
 
 
-@forecaster("theta", Smoothed, shortest=lambda period: 4, effort=2, automatic=True)
-def theta(data: Data, rng: np.random.Generator, period: int) -> Smoothed:
+@forecaster("theta", SmoothingModel, shortest=lambda period: 4, effort=2, automatic=True)
+def theta(data: Data, rng: np.random.Generator, period: int) -> SmoothingModel:
     """Simple exponential smoothing plus half the linear trend, and a season if a test finds one."""
     return at_any_scale(_theta, History.of(data, period).values, period)
 
 
-def _theta(y: Array, period: int) -> Smoothed:
+def _theta(y: Array, period: int) -> SmoothingModel:
     with library() as models:
         fitted = models.AutoTheta(period, model="STM").fit(y)
         fit, ahead = fitted.model_, fitted.predict(2)["mean"]
@@ -25,7 +25,7 @@ def _theta(y: Array, period: int) -> Smoothed:
     adjusted = without(y, season[np.arange(-len(y), 0) % len(season)])
     # The last column of the states has the one-step forecasts, of which the first is the value itself.
     errors = (adjusted - fit["states"][:, -1])[1:]
-    return Smoothed(
+    return SmoothingModel(
         method="Theta",
         length=len(y),
         sigma=np.sqrt(errors @ errors / (len(errors) - 1)),

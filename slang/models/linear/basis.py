@@ -21,7 +21,7 @@ TOO_LARGE = "A predictor is infinite, or too large to square.", "Rescale it, or 
 
 
 @dataclass(frozen=True, eq=False)
-class Basis:
+class ColumnBasis:
     """`z` spans the columns `kept`, less their `centre`; its first k rows span the first k of those.
 
     The intercept, if any, is column 0. `z` is sparse when that pays. It holds the columns themselves, unless
@@ -35,16 +35,18 @@ class Basis:
     whitener: Array
     mixing: Array | None = None
 
-    def first(self, count: int) -> Basis:
+    def first(self, count: int) -> ColumnBasis:
         mixing = None if self.mixing is None else self.mixing[:count, :count]
-        return Basis(self.z[:count], self.kept[:count], self.centre, self.whitener[:count, :count], mixing)
+        return ColumnBasis(
+            self.z[:count], self.kept[:count], self.centre, self.whitener[:count, :count], mixing
+        )
 
     def unmixed(self, coefficients: Array) -> Array:
         """Coefficients of `z`, which run down the last axis but one, as those of the kept columns."""
         return coefficients if self.mixing is None else self.mixing @ coefficients
 
 
-def independent_columns(design: Array, intercept: bool, weights: Array | None) -> Basis:
+def independent_columns(design: Array, intercept: bool, weights: Array | None) -> ColumnBasis:
     """Leaves out each column that earlier ones determine, as R does, but judges it after centring."""
     z, centre = centred(design, intercept, weights)
     width, rows = z.shape
@@ -58,8 +60,8 @@ def independent_columns(design: Array, intercept: bool, weights: Array | None) -
     if products is not None:
         kept, whitener = whiten(products, np.maximum(DOUBTFUL * squares, negligible))
         if len(kept) == width:
-            return Basis(z, kept, centre, whitener)
-        basis = Basis(z[kept], kept, centre, whitener)
+            return ColumnBasis(z, kept, centre, whitener)
+        basis = ColumnBasis(z[kept], kept, centre, whitener)
         dropped = np.setdiff1d(np.flatnonzero(squares > negligible), kept, assume_unique=True)
         if _determines(basis, z, dropped, products, weights, negligible):
             return basis
@@ -151,7 +153,7 @@ def whiten(products: Array, floors: Array) -> tuple[Array, Array]:
 
 
 def _determines(
-    basis: Basis, z: Any, dropped: Array, products: Array, weights: Array | None, negligible: Array
+    basis: ColumnBasis, z: Any, dropped: Array, products: Array, weights: Array | None, negligible: Array
 ) -> bool:
     """Whether the rows themselves bear out that earlier columns leave nothing of the dropped ones."""
     for start in range(0, len(dropped), 64):
@@ -169,7 +171,7 @@ def triangle(z: Array) -> Array:
     return np.asarray(np.linalg.qr(z.T, mode="r")).T
 
 
-def _orthonormal(z: Array, centre: Array, weights: Array | None, negligible: Array) -> Basis:
+def _orthonormal(z: Array, centre: Array, weights: Array | None, negligible: Array) -> ColumnBasis:
     """The slow and careful way: Gram-Schmidt, twice over, on the triangle of a QR decomposition."""
     weighted = z if weights is None else z * np.sqrt(weights)
     columns = triangle(weighted)
@@ -186,4 +188,4 @@ def _orthonormal(z: Array, centre: Array, weights: Array | None, negligible: Arr
             directions[len(kept)] = left / np.linalg.norm(left)
             kept.append(index)
     mixing = np.linalg.inv(np.triu(directions[: len(kept)] @ columns[kept].T))
-    return Basis(mixing.T @ z[kept], np.array(kept, np.intp), centre, np.eye(len(kept)), mixing)
+    return ColumnBasis(mixing.T @ z[kept], np.array(kept, np.intp), centre, np.eye(len(kept)), mixing)

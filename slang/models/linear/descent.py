@@ -13,7 +13,7 @@ import numpy as np
 from slang.core.parallel import checkpoint
 from slang.data.table import Array
 from slang.models.linear.basis import cross_products
-from slang.models.linear.families import GAUSSIAN, Response
+from slang.models.linear.families import GAUSSIAN, GlmResponse
 from slang.models.linear.kernels import descend
 from slang.models.linear.newton import information
 
@@ -37,7 +37,7 @@ def combined(beta: Array, z: Array) -> Array:
 class Descent:
     """Each row of `weights` sums to 1. `beta` is the latest solution, and the start of the next."""
 
-    def __init__(self, z: Array, response: Response, weights: Array, beta: Array) -> None:
+    def __init__(self, z: Array, response: GlmResponse, weights: Array, beta: Array) -> None:
         self.z, self.response, self.weights, self.beta = z, response, weights, beta
         self.family, self.y = response.family, response.y[:, None]
 
@@ -97,7 +97,7 @@ class Descent:
         self.beta -= np.sort(np.concatenate([self.beta, poles], axis=1), axis=1)[:, classes, None]
 
 
-class ByProducts(Descent):
+class CovarianceUpdates(Descent):
     """For few columns. Keeps the Hessians, and renews them only when steps stop shrinking fast."""
 
     hessians: Array | None = None
@@ -126,10 +126,10 @@ class ByProducts(Descent):
         )
 
 
-class LeastSquares(ByProducts):
+class LeastSquares(CovarianceUpdates):
     """For numbers and few columns: after one pass, the rows are not needed again."""
 
-    def __init__(self, z: Array, response: Response, weights: Array, beta: Array) -> None:
+    def __init__(self, z: Array, response: GlmResponse, weights: Array, beta: Array) -> None:
         super().__init__(z, response, weights, beta)
         self.origin = beta.copy()
         left = (self.y - self.eta(beta))[0]
@@ -147,7 +147,7 @@ class LeastSquares(ByProducts):
         return self._descend(self.products, self._slopes(self.beta), l1, l2, tolerance)
 
 
-class ByRows(Descent):
+class NaiveUpdates(Descent):
     """For many columns. Takes one class at a time, and only the columns in use or about to be."""
 
     def step(self, l1: Array, l2: Array, tolerance: float, is_slow: bool) -> float:
@@ -167,10 +167,10 @@ class ByRows(Descent):
         return moved
 
 
-def descent(z: Array, response: Response, weights: Array, beta: Array) -> Descent:
+def descent(z: Array, response: GlmResponse, weights: Array, beta: Array) -> Descent:
     columns, rows = z.shape
     if response.family is GAUSSIAN:
-        kind: type[Descent] = LeastSquares if columns <= min(max(rows, 100), 1000) else ByRows
+        kind: type[Descent] = LeastSquares if columns <= min(max(rows, 100), 1000) else NaiveUpdates
     else:
-        kind = ByProducts if columns <= 200 and columns * len(response.y) <= 600 else ByRows
+        kind = CovarianceUpdates if columns <= 200 and columns * len(response.y) <= 600 else NaiveUpdates
     return kind(z, response, weights, beta)

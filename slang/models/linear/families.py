@@ -168,7 +168,7 @@ def family_for(data: Data, name: str | None) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Response:
+class GlmResponse:
     """A target as the solvers take it."""
 
     family: Family
@@ -177,7 +177,7 @@ class Response:
     offset: Array
 
     @staticmethod
-    def of(data: Data, family: str) -> Response:
+    def of(data: Data, family: str) -> GlmResponse:
         if family == "multinomial":
             y = data.y == np.arange(1, len(data.classes))[:, None]
             if data.x.offset is not None:
@@ -191,20 +191,20 @@ class Response:
         if not (np.abs(y - offset) < 1e150).all():
             hint = "Drop those rows with `filter`."
             raise SlangError("The target or the offset is infinite, missing or too large to square.", hint)
-        return Response(FAMILIES[family], y.astype(float, copy=False), weights, offset)
+        return GlmResponse(FAMILIES[family], y.astype(float, copy=False), weights, offset)
 
     @property
     def rows(self) -> int:
         return int(np.count_nonzero(self.weights))
 
-    def take(self, rows: Array) -> Response:
-        return Response(self.family, self.y[:, rows], self.weights[rows], self.offset[rows])
+    def take(self, rows: Array) -> GlmResponse:
+        return GlmResponse(self.family, self.y[:, rows], self.weights[rows], self.offset[rows])
 
     def deviance(self, eta: Array) -> float:
         return max(float(self.weights @ self.family.deviances(self.y, eta)), 0.0)
 
 
-def answers(family: str, eta: Array, positive: int | None) -> Array:
+def predicted_values(family: str, eta: Array, positive: int | None) -> Array:
     """What a Prediction holds: probabilities, or numbers where there is no `positive` class."""
     if family == "multinomial":
         return np.exp(np.vstack([np.zeros(eta.shape[1]), eta]) - Multinomial.normaliser(eta)).T

@@ -16,12 +16,18 @@ from slang.formula.frame import Data, Frame
 from slang.formula.layout import Layout
 from slang.models import abilities
 from slang.models.learner import Learner
-from slang.models.linear.basis import Basis, cross_products, dense, independent_columns
-from slang.models.linear.families import Response
-from slang.models.linear.glm import settle_family
+from slang.models.linear.basis import ColumnBasis, cross_products, dense, independent_columns
+from slang.models.linear.families import GlmResponse
+from slang.models.linear.glm import resolve_family
 from slang.models.linear.inference import p_value, ratio
 from slang.models.linear.lm import WEIGHTS
-from slang.models.linear.model import Regression, column_names, column_terms, fitted_regression, remark
+from slang.models.linear.model import (
+    Regression,
+    column_names,
+    column_terms,
+    fitted_regression,
+    note_fit_problems,
+)
 from slang.models.linear.newton import maximise
 from slang.models.linear.smoothness import choose_penalties
 from slang.models.linear.splines import Spline
@@ -96,7 +102,7 @@ def curves(smooths: tuple[Smooth, ...], x: Frame) -> list[Array]:
     return [smooth.spline.at(x.values[:, smooth.variable]) for smooth in smooths]
 
 
-def with_curves(straight: Basis, curves: list[Array], intercept: bool) -> Basis:
+def with_curves(straight: ColumnBasis, curves: list[Array], intercept: bool) -> ColumnBasis:
     """Adds the curves as they are: their penalty keeps them from being aliased."""
     z = np.vstack([dense(straight.z), *(each.T for each in curves)])
     count = len(straight.kept)
@@ -148,7 +154,7 @@ def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     limits.check_matrix(
         "The model matrix", len(data), data.x.layout.width + width, "Use fewer or smaller smooths."
     )
-    return settle_family(data, params)
+    return resolve_family(data, params)
 
 
 @Learner(
@@ -171,7 +177,7 @@ def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 )
 def gam(data: Data, rng: np.random.Generator, family: str, weights: str | None) -> Additive:
     """An additive model whose `s(x)` terms are as smooth as the data suggest, close to mgcv's `gam`."""
-    layout, response = data.x.layout, Response.of(data, family)
+    layout, response = data.x.layout, GlmResponse.of(data, family)
     straight = independent_columns(data.x.design, layout.intercept, data.weights)
     smooths = make_smooths(data.x)
     terms = np.array([smooth.term for smooth in smooths], np.intp)
@@ -184,7 +190,7 @@ def gam(data: Data, rng: np.random.Generator, family: str, weights: str | None) 
 
     labels = tuple(term.label for term in layout.terms)
     names = column_names(layout) + tuple(labels[term] for term in bent_owners)
-    remark(names, layout.intercept, basis, solution, response)
+    note_fit_problems(names, layout.intercept, basis, solution, response)
     model = fitted_regression(data, response, names, basis, solution)
     edf = 1 - ridge * (solution.root**2).sum(axis=1)
     design = np.column_stack([np.ones((len(data), int(layout.intercept))), data.x.design])

@@ -17,7 +17,7 @@ FAMILY = Choice(
 )
 
 
-def settle_family(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
+def resolve_family(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     return {**params, "family": family_for(data, params["family"])}
 
 
@@ -27,7 +27,7 @@ def settle_family(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     missing="complete",
     intercept=True,
     accepts=("offset",),
-    resolve_params=settle_family,
+    resolve_params=resolve_family,
     summary=("coef", "glance"),
     effort=5,
     example='data("mtcars")\nam ~ hp + wt | glm | coef',

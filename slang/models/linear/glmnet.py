@@ -14,17 +14,17 @@ from slang.data.table import Array, Table
 from slang.formula.frame import Data
 from slang.models import abilities
 from slang.models.learner import Learner
-from slang.models.linear.glm import FAMILY, settle_family
+from slang.models.linear.glm import FAMILY, resolve_family
 from slang.models.linear.lm import WEIGHTS
 from slang.models.linear.model import column_names
-from slang.models.linear.shrunk import Shrunk, inner_folds
+from slang.models.linear.shrinkage import ShrinkageModel, inner_folds
 
 Lambdas = tuple[float | str, ...]
 
 
 @stored("glmnet")
 @dataclass(frozen=True, eq=False)
-class ElasticNet(Shrunk):
+class ElasticNet(ShrinkageModel):
     penalty: float
     alpha: float
     adaptive: bool
@@ -35,32 +35,32 @@ class ElasticNet(Shrunk):
 
     @abilities.path
     def path(self, data: Data) -> Table:
-        from slang.models.linear.net import Net, Task
+        from slang.models.linear.net import NetProblem, NetSolver
 
-        task = Task.of(data, self.family, self.alpha, self.adaptive)
-        net = Net(task, task.response.weights[None])
+        problem = NetProblem.of(data, self.family, self.alpha, self.adaptive)
+        net = NetSolver(problem, problem.response.weights[None])
         lambdas, fits = net.path()
         if self.validation is None and self.penalty not in lambdas:
             place = int((lambdas > self.penalty).sum())
             lambdas = np.insert(lambdas, place, self.penalty)
             fits = np.insert(fits, place, net.at([self.penalty])[self.penalty], axis=0)
         chosen = lambdas[np.abs(lambdas - self.penalty).argmin()]
-        return self._path("lambda", lambdas, chosen, task.scaled, fits)
+        return self._path("lambda", lambdas, chosen, problem.scaled, fits)
 
 
 def fit_net(
     data: Data, rng: np.random.Generator, asked: Lambdas, family: str, alpha: float, adaptive: bool = False
 ) -> list[ElasticNet]:
-    from slang.models.linear.net import Net, Task, cross_validate
+    from slang.models.linear.net import NetProblem, NetSolver, cross_validate
 
-    task = Task.of(data, family, alpha, adaptive)
-    weights = task.response.weights
-    net = Net(task, weights[None])
+    problem = NetProblem.of(data, family, alpha, adaptive)
+    weights = problem.response.weights
+    net = NetSolver(problem, weights[None])
     validation, by_rule = None, {}
     if rules := [each for each in asked if isinstance(each, str)]:
         held = inner_folds(data, weights, rng, "lambda")
         lambdas, _ = net.path()
-        validation = cross_validate(task, lambdas, held, _learnable(data, held))
+        validation = cross_validate(problem, lambdas, held, _learnable(data, held))
         by_rule = {rule: float(lambdas[validation.choice(rule)]) for rule in rules}
     penalties = [by_rule[each] if isinstance(each, str) else each for each in asked]
     fits = net.at(penalties)
@@ -69,10 +69,10 @@ def fit_net(
             family=family,
             names=column_names(data.x.layout),
             intercept=data.x.layout.intercept,
-            coefficients=task.raw(fits[penalty]),
+            coefficients=problem.raw(fits[penalty]),
             equations=data.classes if family == "multinomial" else (),
             positive=data.positive if data.classes else None,
-            rows=task.response.rows,
+            rows=problem.response.rows,
             validation=validation if each in by_rule else None,
             penalty=penalty,
             alpha=alpha,
@@ -94,7 +94,7 @@ def _learnable(data: Data, held: list[Array]) -> Array:
 def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     if not data.x.layout.width and not data.x.layout.intercept:
         raise SlangError("The formula has no term and no intercept, so there is nothing to fit.")
-    return settle_family(data, params)
+    return resolve_family(data, params)
 
 
 PARAMS = {

@@ -11,14 +11,14 @@ from slang.data.table import Array, Table
 from slang.formula.frame import Data
 from slang.models import abilities
 from slang.models.learner import Learner
-from slang.models.linear.families import Response
+from slang.models.linear.families import GlmResponse
 from slang.models.linear.model import column_names, linear_predictor
-from slang.models.linear.shrunk import Shrunk, Standardised, Validation, inner_folds
+from slang.models.linear.shrinkage import ShrinkageModel, StandardisedDesign, Validation, inner_folds
 
 
 @stored("lar")
 @dataclass(frozen=True, eq=False)
-class LeastAngle(Shrunk):
+class LeastAngle(ShrinkageModel):
     steps: int
 
     @abilities.glance
@@ -31,10 +31,10 @@ class LeastAngle(Shrunk):
         return self._path("step", np.arange(len(path)), self.steps, scaled, path[:, None])
 
 
-def fit_path(data: Data, most: int | None = None) -> tuple[Standardised, Array]:
+def fit_path(data: Data, most: int | None = None) -> tuple[StandardisedDesign, Array]:
     """Standardised coefficients after 0, 1, 2, ... steps."""
-    response = Response.of(data, "gaussian")
-    scaled = Standardised.of(data.x, response.weights)
+    response = GlmResponse.of(data, "gaussian")
+    scaled = StandardisedDesign.of(data.x, response.weights)
     y, z = response.y[0], scaled.z[scaled.intercept :]
     mean = y.mean() * scaled.intercept
     steps = min(len(z), len(y) - scaled.intercept)

@@ -19,7 +19,7 @@ from slang.formula.frame import Data, Frame
 from slang.models import abilities
 from slang.models.learner import Learner, Model
 from slang.models.linear.basis import TOO_LARGE
-from slang.models.linear.families import Response
+from slang.models.linear.families import GlmResponse
 from slang.models.linear.inference import ratio
 from slang.models.linear.lm import WEIGHTS
 from slang.tasks.prediction import Prediction
@@ -33,7 +33,7 @@ SLOW, HOPELESS = 5e8, 1e11
 
 @stored("loess")
 @dataclass(frozen=True, eq=False)
-class Surface(Model):
+class LoessSurface(Model):
     """Cells are numbered from the root, each before its two halves.
 
     A cell spans `boxes[cell, 0]` to `boxes[cell, 1]`. Its upper half follows its lower one, `halves[cell]`,
@@ -101,7 +101,7 @@ class Surface(Model):
 
     @abilities.glance
     def glance(self, data: Data) -> Table:
-        weights = Response.of(data, "gaussian").weights
+        weights = GlmResponse.of(data, "gaussian").weights
         left = weights @ (data.y - self.predict(data.x).values) ** 2
         total = weights @ (data.y - np.average(data.y, weights=weights)) ** 2
         row = {"n": len(data), "r2": 1 - float(ratio(left, total)), "deviance": left}
@@ -204,7 +204,7 @@ def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 @Learner(
-    model=Surface,
+    model=LoessSurface,
     params={
         "span": Number("The share of the rows in each neighbourhood.", 0.75, above=0, simpler="higher"),
         "degree": Whole("The degree of the local polynomials.", 2, low=0, high=2),
@@ -217,9 +217,11 @@ def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     effort=10,
     example='data("mtcars")\nmpg ~ hp | loess(span=c(0.75, 1)); lm',
 )
-def loess(data: Data, rng: np.random.Generator, span: float, degree: int, weights: str | None) -> Surface:
+def loess(
+    data: Data, rng: np.random.Generator, span: float, degree: int, weights: str | None
+) -> LoessSurface:
     """Local polynomial regression on one to four numbers, as R's `loess`."""
-    design, row_weights = data.x.design, Response.of(data, "gaussian").weights
+    design, row_weights = data.x.design, GlmResponse.of(data, "gaussian").weights
     trim = -(-len(data) // 10) if len(data) > 3 else 0
     middle = np.sort(design, axis=0)[trim : len(data) - trim]
     centre, spread = middle.mean(axis=0), middle.std(axis=0, ddof=1)
@@ -239,4 +241,6 @@ def loess(data: Data, rng: np.random.Generator, span: float, degree: int, weight
         parallel_map(lambda at: local_fit(points, y, row_weights, at, span, degree), list(vertices))
     )
     fits[:, 0] += mean
-    return Surface(centre, scale, boxes, axes, halves, corners.reshape(len(boxes), -1), fits, span, degree)
+    return LoessSurface(
+        centre, scale, boxes, axes, halves, corners.reshape(len(boxes), -1), fits, span, degree
+    )

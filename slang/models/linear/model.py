@@ -16,8 +16,8 @@ from slang.formula.frame import Data, Frame
 from slang.formula.layout import Layout
 from slang.models import abilities
 from slang.models.learner import Model
-from slang.models.linear.basis import Basis, independent_columns
-from slang.models.linear.families import FAMILIES, Response, answers
+from slang.models.linear.basis import ColumnBasis, independent_columns
+from slang.models.linear.families import FAMILIES, GlmResponse, predicted_values
 from slang.models.linear.inference import p_value, quantile, ratio, wald_columns
 from slang.models.linear.newton import Solution, solve
 from slang.tasks.prediction import Prediction
@@ -110,7 +110,7 @@ class Regression(Model):
         return (((columns[:, self.kept] - self.centre[self.kept]) @ self.root) ** 2).sum(axis=1)
 
     def predict(self, x: Frame) -> Prediction:
-        return Prediction(answers(self.family, self._eta(self.design(x), x.offset), self.positive))
+        return Prediction(predicted_values(self.family, self._eta(self.design(x), x.offset), self.positive))
 
     @abilities.intervals
     def intervals(self, x: Frame, kind: str, level: float) -> dict[str, Array]:
@@ -154,14 +154,14 @@ class Regression(Model):
     @abilities.residuals
     def residuals(self, data: Data) -> Table:
         """Deviance residuals, and R's `rstandard`, `hatvalues` and `cooks.distance`."""
-        response = Response.of(data, self.family)
+        response = GlmResponse.of(data, self.family)
         design = self.design(data.x)
         eta = self._eta(design, data.x.offset)
         mean = response.family.mean(eta)
         rows = np.arange(1, len(data) + 1)
         sizes = np.sqrt(response.weights * response.family.deviances(response.y, eta).clip(0))
         if self.equations:
-            own = answers(self.family, eta, None)[rows - 1, data.y]
+            own = predicted_values(self.family, eta, None)[rows - 1, data.y]
             return Table.of({"row": rows, "fitted": own, "residual": sizes})
         errors, variances = (response.y - mean)[0], response.family.variance(mean)[0]
         leverage = np.minimum(response.weights * variances * self._variances(design), 1)
@@ -184,7 +184,7 @@ class Regression(Model):
     @abilities.anova
     def anova(self, data: Data) -> Table:
         """Adds the terms in order: F tests for numbers, else likelihood-ratio tests."""
-        layout, response = self.layout(data.x), Response.of(data, self.family)
+        layout, response = self.layout(data.x), GlmResponse.of(data, self.family)
         basis = independent_columns(self.design(data.x), self.intercept, data.weights)
         ends = np.searchsorted(basis.kept, np.cumsum([self.intercept, *layout.term_widths]))
         df = np.diff(ends) * len(response.y)
@@ -215,16 +215,16 @@ class Regression(Model):
 
 def regress(data: Data, family: str) -> Regression:
     layout = data.x.layout
-    response = Response.of(data, family)
+    response = GlmResponse.of(data, family)
     basis = independent_columns(data.x.design, layout.intercept, data.weights)
     solution = solve(basis, response)
     names = column_names(layout)
-    remark(names, layout.intercept, basis, solution, response)
+    note_fit_problems(names, layout.intercept, basis, solution, response)
     return fitted_regression(data, response, names, basis, solution)
 
 
 def fitted_regression(
-    data: Data, response: Response, names: tuple[str, ...], basis: Basis, solution: Solution
+    data: Data, response: GlmResponse, names: tuple[str, ...], basis: ColumnBasis, solution: Solution
 ) -> Regression:
     layout, family = data.x.layout, response.family.name
     by_equation = solution.root.reshape(len(response.y), len(basis.kept), solution.root.shape[1])
@@ -245,7 +245,7 @@ def fitted_regression(
     )
 
 
-def null_deviance(response: Response, intercept: bool) -> float:
+def null_deviance(response: GlmResponse, intercept: bool) -> float:
     if intercept and response.offset.any():
         ones = independent_columns(np.empty((len(response.weights), 0)), True, response.weights)
         return solve(ones, response).deviance
@@ -253,8 +253,8 @@ def null_deviance(response: Response, intercept: bool) -> float:
     return response.deviance(response.family.link(shares) * intercept + response.offset)
 
 
-def remark(
-    names: tuple[str, ...], intercept: bool, basis: Basis, found: Solution, response: Response
+def note_fit_problems(
+    names: tuple[str, ...], intercept: bool, basis: ColumnBasis, found: Solution, response: GlmResponse
 ) -> None:
     if len(basis.kept) < len(names):
         kept = set(basis.kept.tolist())

@@ -13,9 +13,9 @@ from slang.data.table import Array
 from slang.formula.frame import Data
 from slang.models.inputs import softmax
 from slang.models.linear.basis import ROUNDING
-from slang.models.linear.descent import ByProducts, descent
-from slang.models.linear.families import GAUSSIAN, Multinomial, Response
-from slang.models.linear.shrunk import Standardised, Validation
+from slang.models.linear.descent import CovarianceUpdates, descent
+from slang.models.linear.families import GAUSSIAN, GlmResponse, Multinomial
+from slang.models.linear.shrinkage import StandardisedDesign, Validation
 
 # Tolerances, as shares of the null deviance: on the way to an answer, along a path, and for an answer.
 ROUGH, CLOSE, EXACT = 1e-4, 1e-7, 1e-13
@@ -23,7 +23,7 @@ ROUGH, CLOSE, EXACT = 1e-4, 1e-7, 1e-13
 BARRED = 1e30
 
 
-class EveryClass(Multinomial):
+class SymmetricMultinomial(Multinomial):
     """The multinomial with an equation for the first class too, so that the penalty treats all alike."""
 
     def link(self, mean: Array) -> Array:
@@ -39,20 +39,20 @@ class EveryClass(Multinomial):
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
-    scaled: Standardised
-    response: Response
+class NetProblem:
+    scaled: StandardisedDesign
+    response: GlmResponse
     alpha: float
     adaptive: bool
 
     @staticmethod
-    def of(data: Data, family: str, alpha: float, adaptive: bool) -> Task:
-        response = Response.of(data, family)
+    def of(data: Data, family: str, alpha: float, adaptive: bool) -> NetProblem:
+        response = GlmResponse.of(data, family)
         if family == "multinomial":
             response = replace(
-                response, family=EveryClass(), y=np.vstack([1 - response.y.sum(0), response.y])
+                response, family=SymmetricMultinomial(), y=np.vstack([1 - response.y.sum(0), response.y])
             )
-        return Task(Standardised.of(data.x, response.weights), response, alpha, adaptive)
+        return NetProblem(StandardisedDesign.of(data.x, response.weights), response, alpha, adaptive)
 
     def raw(self, beta: Array) -> Array:
         """In the units of the data. The intercepts of a multinomial model sum to zero, as glmnet's do."""
@@ -62,18 +62,18 @@ class Task:
         return raw
 
 
-class Net:
+class NetSolver:
     """Fits for several weightings of the rows. Each is standardised by its own rows, through its penalty."""
 
-    def __init__(self, task: Task, weights: Array) -> None:
-        self.task = task
-        z, response, intercept = task.scaled.z, task.response, task.scaled.intercept
+    def __init__(self, problem: NetProblem, weights: Array) -> None:
+        self.problem = problem
+        z, response, intercept = problem.scaled.z, problem.response, problem.scaled.intercept
         weights = weights / weights.sum(axis=1, keepdims=True)
         variances = np.einsum("fi,ji,ji->fj", weights, z, z) - (weights @ z.T) ** 2
         is_free = np.arange(len(z)) < intercept
         is_constant = (variances < 1e-10) & ~is_free
         self.l1 = np.where(is_constant, BARRED, np.sqrt(variances.clip(0)) * ~is_free)
-        self.l2 = self.l1**2 * (1 - task.alpha)
+        self.l2 = self.l1**2 * (1 - problem.alpha)
         self.barred = BARRED * is_constant
 
         beta = np.zeros((len(weights), len(response.y), len(z)))
@@ -90,26 +90,26 @@ class Net:
         self.unit = max(self.null_deviances.max(), self.rounding)
         if response.family is GAUSSIAN:  # glmnet standardises the target too, which shows in the ridge part.
             self.l2 /= np.sqrt(np.maximum(self.null_deviances, 1e-20 * self.unit))[:, None]
-        if task.adaptive:
+        if problem.adaptive:
             self._adapt(is_constant | is_free)
 
     def _adapt(self, is_fixed: Array) -> None:
         """Divides each penalty by the size of a first estimate (Zou, 2006), keeping their mean."""
-        response = self.task.response
+        response = self.problem.response
         is_determined = response.family is GAUSSIAN and response.rows > 2 * self.l1.shape[1]
-        self._settles(self.barred, self.l1**2 * (1e-8 if is_determined else 0.01), EXACT)
+        self._converges(self.barred, self.l1**2 * (1e-8 if is_determined else 0.01), EXACT)
         sizes = np.linalg.norm(self.descent.beta, axis=1) * self.l1
         factors = 1 / np.maximum(sizes, 1e-6 * sizes.max(axis=1, keepdims=True) + 1e-100) * ~is_fixed
         means = factors.sum(axis=1, keepdims=True) / np.maximum((~is_fixed).sum(axis=1, keepdims=True), 1)
         self.l1 = self.l1 * np.divide(factors, means, out=np.ones_like(factors), where=~is_fixed)
         self.descent.beta = self.null.copy()
 
-    def _settles(self, l1: Array, l2: Array, tolerance: float) -> bool:
+    def _converges(self, l1: Array, l2: Array, tolerance: float) -> bool:
         return self.descent.solve(l1, l2, max(tolerance * self.unit, self.rounding))
 
     def _solve(self, lambda_: float, tolerance: float) -> Array:
-        l1 = lambda_ * self.task.alpha * self.l1 + self.barred
-        if not self._settles(l1, lambda_ * self.l2, tolerance) and tolerance == EXACT:
+        l1 = lambda_ * self.problem.alpha * self.l1 + self.barred
+        if not self._converges(l1, lambda_ * self.l2, tolerance) and tolerance == EXACT:
             note("A penalised fit did not converge, so its coefficients may be off. Try a larger `lambda`.")
         return self.descent.beta.copy()
 
@@ -120,7 +120,7 @@ class Net:
         largest = float((slopes / np.where(self.l1 > 0, self.l1, np.inf)).max(initial=0))
         if largest**2 <= self.rounding:  # Nothing explains the target, so any lambda will do.
             largest = max(1.0, 1e3 * self.rounding**0.5)
-        return largest / max(self.task.alpha, 1e-3) * (1 + 1e-9)
+        return largest / max(self.problem.alpha, 1e-3) * (1 + 1e-9)
 
     def at(self, lambdas: Sequence[float]) -> dict[float, Array]:
         """Exact fits. Each starts from a rung of one fixed ladder, so none depends on the others.
@@ -128,8 +128,11 @@ class Net:
         With many rows for each coefficient, Newton's steps need no ladder.
         """
         found = {}
-        is_tall = isinstance(self.descent, ByProducts) and self.task.response.rows > 10 * self.null[0].size
-        top = rung = 0.0 if is_tall else self.largest_lambda() * max(self.task.alpha, 1e-3)
+        is_tall = (
+            isinstance(self.descent, CovarianceUpdates)
+            and self.problem.response.rows > 10 * self.null[0].size
+        )
+        top = rung = 0.0 if is_tall else self.largest_lambda() * max(self.problem.alpha, 1e-3)
         start = self.null
         for lambda_ in sorted(set(lambdas), reverse=True):
             self.descent.restart(start)
@@ -151,7 +154,7 @@ class Net:
 
     def path(self) -> tuple[Array, Array]:
         """Up to 100 lambdas and their fits, until more of the deviance is hardly explained."""
-        response, scaled = self.task.response, self.task.scaled
+        response, scaled = self.problem.response, self.problem.scaled
         lambdas = self.largest_lambda() * np.geomspace(
             1, 0.01 if response.rows < len(scaled.scale) else 1e-4, 100
         )
@@ -166,13 +169,13 @@ class Net:
         return lambdas[: len(fits)], np.array(fits)
 
 
-def cross_validate(task: Task, lambdas: Array, held: list[Array], scored: Array) -> Validation:
+def cross_validate(problem: NetProblem, lambdas: Array, held: list[Array], scored: Array) -> Validation:
     """Mean deviance on the `scored` held-out rows. As in glmnet, a probability counts as at least 1e-5."""
-    z, response = task.scaled.z, task.response
+    z, response = problem.scaled.z, problem.response
     worst = np.inf if response.family.name in ("gaussian", "poisson") else -2 * np.log(1e-5)
 
     def losses(folds: list[Array]) -> Array:
-        net = Net(task, response.weights * ~np.array(folds))
+        net = NetSolver(problem, response.weights * ~np.array(folds))
         path = np.array(list(net.along(lambdas)))
         found = np.zeros((len(folds), len(lambdas)))
         for at, fold in enumerate(folds):

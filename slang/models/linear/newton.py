@@ -11,8 +11,8 @@ import numpy as np
 from slang.core import limits
 from slang.core.parallel import checkpoint, parallel_map
 from slang.data.table import Array
-from slang.models.linear.basis import Basis, cross_products, triangle, whiten
-from slang.models.linear.families import GAUSSIAN, Response
+from slang.models.linear.basis import ColumnBasis, cross_products, triangle, whiten
+from slang.models.linear.families import GAUSSIAN, GlmResponse
 
 TOLERANCE = 1e-8
 ITERATIONS = 25
@@ -32,7 +32,7 @@ class Solution:
     converged: bool = True
 
 
-def solve(basis: Basis, response: Response, start: Array | None = None) -> Solution:
+def solve(basis: ColumnBasis, response: GlmResponse, start: Array | None = None) -> Solution:
     if response.family is not GAUSSIAN:
         return maximise(basis.z, response, start)
     coefficients = np.zeros((1, len(basis.kept)))
@@ -44,7 +44,9 @@ def solve(basis: Basis, response: Response, start: Array | None = None) -> Solut
     return Solution(coefficients, eta, response.deviance(eta), basis.whitener, np.zeros_like(step))
 
 
-def maximise(z: Any, response: Response, start: Array | None = None, ridge: Array | None = None) -> Solution:
+def maximise(
+    z: Any, response: GlmResponse, start: Array | None = None, ridge: Array | None = None
+) -> Solution:
     """`start` is a linear predictor, which need not lie in the span of `z`. `ridge` adds each squared
     coefficient of one equation, times its entry, to what is minimised."""
     family, y, weights = response.family, response.y, response.weights
@@ -83,13 +85,13 @@ def maximise(z: Any, response: Response, start: Array | None = None, ridge: Arra
     return Solution(coefficients, eta, deviance, root, step, bool(converged))
 
 
-def condensed(z: Array, response: Response) -> tuple[Array, Response]:
+def condensed(z: Array, response: GlmResponse) -> tuple[Array, GlmResponse]:
     """A least-squares problem with the same answers and sums of squares, on a handful of rows."""
     small = triangle(np.vstack([z, response.y - response.offset]) * np.sqrt(response.weights))
-    return small[:-1], Response(GAUSSIAN, small[-1:], np.ones(small.shape[1]), np.zeros(small.shape[1]))
+    return small[:-1], GlmResponse(GAUSSIAN, small[-1:], np.ones(small.shape[1]), np.zeros(small.shape[1]))
 
 
-def information(z: Any, response: Response, mean: Array) -> Array:
+def information(z: Any, response: GlmResponse, mean: Array) -> Array:
     variances = response.weights * response.family.variance(mean)
     if len(mean) == 1:
         return cross_products(z, variances[0])

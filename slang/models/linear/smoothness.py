@@ -9,7 +9,7 @@ import numpy as np
 from slang.core.parallel import checkpoint
 from slang.data.table import Array
 from slang.models.linear.basis import cross_products
-from slang.models.linear.families import GAUSSIAN, Response
+from slang.models.linear.families import GAUSSIAN, GlmResponse
 from slang.models.linear.newton import Solution, condensed, inverse_root, maximise
 
 # The search is over the penalties' logarithms, and ends where the score's slope is this small.
@@ -22,7 +22,7 @@ class Criterion:
     """`owners` has a row for each smooth term, which marks the rows of `z` that its penalty falls on."""
 
     z: Array
-    response: Response
+    response: GlmResponse
     owners: Array
     start: Array | None = None
 
@@ -68,7 +68,7 @@ class Criterion:
         return found.deviance + 2 * edf, deviance_slopes + 2 * edf_slopes
 
 
-def choose_penalties(z: Array, response: Response, owners: Array) -> tuple[Array, Array | None]:
+def choose_penalties(z: Array, response: GlmResponse, owners: Array) -> tuple[Array, Array | None]:
     """The penalty on each row of `z`, and a linear predictor near the fit that it gives."""
     if not len(owners):
         return np.zeros(len(z)), None
@@ -78,10 +78,10 @@ def choose_penalties(z: Array, response: Response, owners: Array) -> tuple[Array
     # Each smooth starts with the gentler half or so of its curves free.
     start = np.log([np.quantile(curvatures[own > 0], 0.4) + 1e-300 for own in owners])
     criterion = Criterion(z, response, owners)
-    return np.exp(walk_down(criterion, start)) @ owners, criterion.start
+    return np.exp(minimise(criterion, start)) @ owners, criterion.start
 
 
-def walk_down(criterion: Criterion, logs: Array) -> Array:
+def minimise(criterion: Criterion, logs: Array) -> Array:
     """BFGS in short steps. The score is flat far out on both sides, where a line search gets stranded."""
     score, slopes = criterion(logs)
     inverse = np.diag(1 / np.maximum(np.abs(slopes), FLAT))

@@ -16,9 +16,9 @@ from slang.formula.frame import Data, Frame
 from slang.formula.layout import Layout, Term
 from slang.models import abilities
 from slang.models.learner import Learner
-from slang.models.linear.basis import Basis, centred, dense, independent_columns
-from slang.models.linear.families import GAUSSIAN, Response
-from slang.models.linear.glm import FAMILY, settle_family
+from slang.models.linear.basis import ColumnBasis, centred, dense, independent_columns
+from slang.models.linear.families import GAUSSIAN, GlmResponse
+from slang.models.linear.glm import FAMILY, resolve_family
 from slang.models.linear.lm import WEIGHTS
 from slang.models.linear.model import Regression, column_terms, regress
 from slang.models.linear.newton import Solution, condensed, solve
@@ -44,12 +44,12 @@ class Stepwise(Regression):
         return Table.of({"step": np.arange(len(self.changes)), "change": self.changes, "aic": self.criteria})
 
 
-class Trial(NamedTuple):
+class SubsetFit(NamedTuple):
     """A model in the search. `widths` counts each term's columns."""
 
     terms: list[int]
     widths: list[int]
-    basis: Basis
+    basis: ColumnBasis
     solution: Solution
 
 
@@ -59,12 +59,12 @@ class Move(NamedTuple):
     deviance: float
 
 
-class Search:
+class TermSearch:
     """Fits subsets of a formula's terms, cutting their columns from one matrix where it can."""
 
     def __init__(self, data: Data, family: str, k: float) -> None:
         self.data, self.layout, self.k = data, data.x.layout, k
-        self.response = Response.of(data, family)
+        self.response = GlmResponse.of(data, family)
         self.is_gaussian = self.response.family is GAUSSIAN
         self.parts = [set(term.parts) for term in self.layout.terms]
         self.owners = column_terms(self.layout)
@@ -78,18 +78,18 @@ class Search:
     def layout_of(self, terms: list[int]) -> Layout:
         return self.layout.with_terms(self.layout.terms[term] for term in terms)
 
-    def fit(self, terms: list[int], start: Array | None = None) -> Trial:
+    def fit(self, terms: list[int], start: Array | None = None) -> SubsetFit:
         checkpoint()
         widths = [self.layout.term_widths[term] for term in terms]
         if self.may_recode and (layout := self.layout_of(terms)).term_widths != widths:
             design = layout.design(self.data.x.values)
             basis = independent_columns(design, layout.intercept, self.data.weights)
-            return Trial(terms, layout.term_widths, basis, solve(basis, self.response))
+            return SubsetFit(terms, layout.term_widths, basis, solve(basis, self.response))
         wanted = np.zeros(len(self.parts) + 1, bool)
         wanted[[*terms, -1]] = True
         weights = None if self.is_gaussian else self.data.weights
         basis = independent_columns(self.z[wanted[self.owners]].T, False, weights)
-        return Trial(terms, widths, basis, solve(basis, self.z_response, start))
+        return SubsetFit(terms, widths, basis, solve(basis, self.z_response, start))
 
     def criterion(self, parameters: int, deviance: float) -> float:
         """R's `extractAIC`, but for a constant outside the Gaussian family."""
@@ -110,7 +110,7 @@ class Search:
             if len(self.parts[term]) == 1 or not any(self.parts[other] < self.parts[term] for other in absent)
         ]
 
-    def moves(self, now: Trial, terms: list[int]) -> list[Move]:
+    def moves(self, now: SubsetFit, terms: list[int]) -> list[Move]:
         """What adding or dropping each of `terms` would give."""
         ends = np.cumsum([self.layout.intercept, *now.widths]).tolist()
         is_plain = self.is_gaussian and len(now.basis.kept) == ends[-1] and now.basis.mixing is None
@@ -131,7 +131,7 @@ class Search:
 
         return list(map(move, terms)) if self.is_gaussian else parallel_map(move, terms)
 
-    def best_change(self, now: Trial, direction: str) -> int | None:
+    def best_change(self, now: SubsetFit, direction: str) -> int | None:
         size = now.solution.coefficients.size
         drops = self.moves(now, self.droppable(now.terms)) if direction != "forward" else []
         if idle := [move.term for move in drops if move.parameters == size]:
@@ -156,7 +156,7 @@ def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
             f"`step` cannot start from {size:,} coefficients on {len(data):,} rows.",
             'Use `step(direction="forward")` or `lasso`.',
         )
-    return settle_family(data, params)
+    return resolve_family(data, params)
 
 
 @Learner(
@@ -185,7 +185,7 @@ def step(
     data: Data, rng: np.random.Generator, direction: str, k: float, family: str, weights: str | None
 ) -> Stepwise:
     """Chooses the terms of an `lm` or `glm` one at a time by AIC, as R's `step`."""
-    search = Search(data, family, k)
+    search = TermSearch(data, family, k)
     now = search.fit([] if direction == "forward" else list(range(len(search.parts))))
     changes, criteria = ["(start)"], []
     visited = set()

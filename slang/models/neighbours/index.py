@@ -24,7 +24,7 @@ _NEIGHBOURS_A_PIECE = 2**18
 _MOST_INDICATORS = 16
 
 
-class Found(NamedTuple):
+class NeighbourLists(NamedTuple):
     """Query i's neighbours are `points[starts[i]:starts[i + 1]]`, nearest first, with squared distances."""
 
     starts: Array
@@ -32,7 +32,7 @@ class Found(NamedTuple):
     squares: Array
 
 
-Use = Callable[[Found], tuple[Array, ...]]
+Reducer = Callable[[NeighbourLists], tuple[Array, ...]]
 
 
 class Index:
@@ -47,9 +47,9 @@ class Index:
         self.counts = np.bincount(self.point_of_row)
         self._tree: tuple[Array, ...] | None = None
         if 0 < rows.shape[1] <= _MOST_TREE_COLUMNS:
-            self._plant_tree()
+            self._build_tree()
 
-    def search(self, queries: Array, k: int, use: Use, slack: float = 0.0) -> tuple[Array, ...]:
+    def search(self, queries: Array, k: int, use: Reducer, slack: float = 0.0) -> tuple[Array, ...]:
         """Finds the points that hold each query's `k` nearest rows, and all as near as the k-th.
 
         A squared distance up to `1 + slack` times the k-th counts as tied with it. Ties can be many, so
@@ -77,7 +77,7 @@ class Index:
             ranked[:, column] = ranks[np.clip(ranked[:, column], 0, len(ranks) - 1).astype(np.intp)]
         return ranked
 
-    def _plant_tree(self) -> None:
+    def _build_tree(self) -> None:
         count, width = self._points.shape
         order, nodes = np.arange(count), np.empty((2 * count, 3), np.intp)
         nodes = nodes[: kernels.grow(self._points, self._caps, order, nodes, np.empty((2, width)))].copy()
@@ -96,43 +96,43 @@ class Index:
         if self._tree is None or len(queries) <= _PROBES:
             return self._tree is not None
         probes = queries[:: len(queries) // _PROBES][:_PROBES].copy()
-        done, opened = self._walk(probes, k, slack, self._room(len(probes), k))
+        done, opened = self._walk(probes, k, slack, self._buffers(len(probes), k))
         count, width = self._points.shape
         return bool(opened / done * (12 + 3 * width) < count * (0.5 + width / 64))
 
-    def _room(self, queries: int, k: int) -> Found:
+    def _buffers(self, queries: int, k: int) -> NeighbourLists:
         size = queries * min(2 * k + 8, len(self._points)) + len(self._points)
-        return Found(np.zeros(queries + 1, np.intp), np.empty(size, np.intp), np.empty(size))
+        return NeighbourLists(np.zeros(queries + 1, np.intp), np.empty(size, np.intp), np.empty(size))
 
-    def _walk(self, queries: Array, k: int, slack: float, room: Found) -> tuple[int, int]:
+    def _walk(self, queries: Array, k: int, slack: float, buffers: NeighbourLists) -> tuple[int, int]:
         assert self._tree
         depth = len(self._tree[1])
         scratch = (np.empty(depth, np.intp), np.empty(depth), np.empty(LEAF))
-        return kernels.walk(*self._tree, self._caps, self.counts, queries, k, 1 + slack, *scratch, *room)
+        return kernels.walk(*self._tree, self._caps, self.counts, queries, k, 1 + slack, *scratch, *buffers)
 
-    def _find(self, queries: Array, k: int, slack: float, by_tree: bool) -> Iterator[Found]:
+    def _find(self, queries: Array, k: int, slack: float, by_tree: bool) -> Iterator[NeighbourLists]:
         """A kernel stops early when ties fill its room, and is started again on the queries left."""
-        floors = np.empty(0) if by_tree else self._screen.floors(queries)
+        floors = np.empty(0) if by_tree else self._bounds.floors(queries)
         while True:
             checkpoint()
-            room = self._room(len(queries), k)
+            buffers = self._buffers(len(queries), k)
             if by_tree:
-                done, _ = self._walk(queries, k, slack, room)
+                done, _ = self._walk(queries, k, slack, buffers)
             else:
                 done = kernels.sift(
-                    self._points, floors, self._caps, self.counts, queries, k, 1 + slack, *room
+                    self._points, floors, self._caps, self.counts, queries, k, 1 + slack, *buffers
                 )
-            yield room._replace(starts=room.starts[: done + 1])
+            yield buffers._replace(starts=buffers.starts[: done + 1])
             queries, floors = queries[done:], floors[done:]
             if not len(queries):
                 return
 
     @cached_property
-    def _screen(self) -> _Screen:
-        return _Screen(self._points, self._factors)
+    def _bounds(self) -> _DistanceBounds:
+        return _DistanceBounds(self._points, self._factors)
 
 
-class _Screen:
+class _DistanceBounds:
     """Lower bounds on squared distances from one product in single precision, to rule most points out."""
 
     def __init__(self, points: Array, factors: Array) -> None:

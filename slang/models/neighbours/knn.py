@@ -18,7 +18,7 @@ from slang.models.learner import Learner, Model
 from slang.tasks.prediction import Prediction
 
 if TYPE_CHECKING:
-    from slang.models.neighbours.index import Found, Index
+    from slang.models.neighbours.index import Index, NeighbourLists
 
 # class::knn counts a squared distance within this share of the k-th as tied with it.
 _TIE_SLACK = 1e-4
@@ -26,7 +26,7 @@ _TIE_SLACK = 1e-4
 
 @stored("knn.examples")
 @dataclass(frozen=True, eq=False)
-class Examples:
+class TrainingRows:
     """The scaled training rows and their answers. The search structure is built when first needed."""
 
     rows: Array
@@ -57,14 +57,14 @@ class Examples:
 
     def answers(self, x: Frame, ks: Array) -> list[Prediction]:
         """A prediction for each of the ascending `ks`, from one search."""
-        from slang.models.neighbours.kernels.votes import poll
+        from slang.models.neighbours.kernels.votes import count_votes
 
         voters, precedence = (self._index.counts, *self._ballots), self._precedence
 
-        def count(found: Found) -> tuple[Array, Array]:
+        def count(found: NeighbourLists) -> tuple[Array, Array]:
             means = np.empty((len(found.starts) - 1, len(ks), len(precedence)))
             chosen, scratch = np.empty(means.shape[:2], np.intp), np.empty((2, len(precedence)))
-            poll(*found, *voters, ks, 1 + _TIE_SLACK, precedence, scratch, means, chosen)
+            count_votes(*found, *voters, ks, 1 + _TIE_SLACK, precedence, scratch, means, chosen)
             return means, chosen
 
         means, chosen = self._index.search(self.scaling(x.values), int(ks[-1]), count, _TIE_SLACK)
@@ -76,7 +76,7 @@ class Examples:
 @stored("knn")
 @dataclass(frozen=True, eq=False)
 class Neighbours(Model):
-    examples: Examples
+    examples: TrainingRows
     k: int
 
     def predict(self, x: Frame) -> Prediction:
@@ -135,5 +135,5 @@ def knn(data: Data, rng: np.random.Generator, k: tuple[int, ...], scale: bool) -
     """
     factors = np.array([bool(each.levels) and not each.ordered for each in data.x.variables], bool)
     scaling = Scaling.of(data.x.values, spared=factors | (not scale))
-    examples = Examples(scaling(data.x.values), factors, scaling, data.y, len(data.classes))
+    examples = TrainingRows(scaling(data.x.values), factors, scaling, data.y, len(data.classes))
     return [Neighbours(examples, min(each, len(data))) for each in k]

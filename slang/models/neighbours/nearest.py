@@ -9,7 +9,7 @@ from __future__ import annotations
 import numpy as np
 
 from slang.data.table import Array
-from slang.models.neighbours.index import Found, Index
+from slang.models.neighbours.index import Index, NeighbourLists
 from slang.models.neighbours.kernels.search import first_rows
 
 
@@ -29,7 +29,7 @@ def nearest(
     members = np.argsort(index.point_of_row, kind="stable")
     member_starts = np.append(0, np.cumsum(index.counts))
 
-    def expand(found: Found) -> tuple[Array, Array]:
+    def expand(found: NeighbourLists) -> tuple[Array, Array]:
         shape = (len(found.starts) - 1, wanted)
         positions, squares = np.zeros(shape, np.intp), np.full(shape, np.inf)
         first_rows(*found, member_starts, members, positions, squares)

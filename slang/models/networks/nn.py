@@ -14,7 +14,7 @@ from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
 from slang.models.inputs import Scaling, classes_by_size, columns_by_content, logistic, softmax
-from slang.models.lbfgs import descend
+from slang.models.lbfgs import minimise
 from slang.models.learner import Learner, Model
 from slang.tasks.prediction import Prediction
 
@@ -150,7 +150,7 @@ def nn(data: Data, rng: np.random.Generator, size: int, decay: float, maxit: int
     # nnet's range would saturate the hidden units of a wide table from the start.
     start[: objective.hidden_count] *= min(1, 4 / np.sqrt(len(order) + 1))
     with np.errstate(all="ignore"):
-        weights, loss, iterations, converged = descend(objective, start, maxit, _PERFECT_FIT)
+        weights, loss, iterations, converged = minimise(objective, start, maxit, _PERFECT_FIT)
     hidden, output = np.empty((size, len(order) + 1)), np.zeros((len(data.classes) or 1, size + 1))
     hidden[:, np.append(order, -1)], output[scored] = objective.layers(weights)
     return Network(scaling, hidden, output, target, len(data), loss, iterations, converged)

@@ -19,7 +19,7 @@ from slang.tasks.prediction import Prediction
 
 @stored("perceptron")
 @dataclass(frozen=True, eq=False)
-class Planes(Model):
+class Perceptron(Model):
     """`weights` has a row for each class, with the bias last."""
 
     scaling: Scaling
@@ -37,14 +37,14 @@ class Planes(Model):
 
 
 @Learner(
-    model=Planes,
+    model=Perceptron,
     params={"maxit": Whole("The most passes over the rows.", 20, low=1)},
     targets=("classes",),
     summary=("glance",),
     effort=3,
     example='data("iris")\nSpecies ~ . | perceptron; lda',
 )
-def perceptron(data: Data, rng: np.random.Generator, maxit: int) -> Planes:
+def perceptron(data: Data, rng: np.random.Generator, maxit: int) -> Perceptron:
     """Rosenblatt's perceptron on scaled inputs. If it cannot separate the classes, it averages its steps."""
     from slang.models.networks.kernels import correct_mistakes
 
@@ -65,4 +65,4 @@ def perceptron(data: Data, rng: np.random.Generator, maxit: int) -> Planes:
         weights -= lags / (passes * len(y))
     weights *= sharpness(rows @ weights.T, y)
     restored = weights[ranks][:, np.append(np.argsort(columns), -1)]
-    return Planes(scaling, restored, len(data), passes, converged)
+    return Perceptron(scaling, restored, len(data), passes, converged)

@@ -13,7 +13,7 @@ from slang.models.step import Step, Transform
 
 @stored("balance")
 @dataclass(frozen=True, eq=False)
-class Resample(Transform):
+class BalanceClasses(Transform):
     """Gives each class `size` rows. A class repeats its rows evenly, in a random order."""
 
     size: int
@@ -39,9 +39,9 @@ class Resample(Transform):
     targets=("classes",),
     example='data("mtcars")\nam ~ wt + hp | balance("up") | nb | metrics(balanced_accuracy)',
 )
-def balance(data: Data, rng: np.random.Generator, method: str) -> Resample:
+def balance(data: Data, rng: np.random.Generator, method: str) -> BalanceClasses:
     """Gives every class the same number of training rows. Held-out rows stay as they are."""
     counts = np.unique(data.y, return_counts=True)[1]
     size = int(counts.max() if method == "up" else counts.min())
     limits.check_matrix("The balanced table", size * len(counts), len(data.x.variables), 'Use "down".')
-    return Resample(size, int(rng.integers(2**31)))
+    return BalanceClasses(size, int(rng.integers(2**31)))

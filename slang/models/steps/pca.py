@@ -12,15 +12,15 @@ from slang.formula.layout import Layout, Term, Variable
 from slang.models.missing import Fill, typical
 from slang.models.step import Step, Transform
 from slang.models.steps._terms import with_only
-from slang.models.unsupervised.axes import COMPONENTS, SCALE, Axes, check_components, fit_axes
+from slang.models.unsupervised.axes import COMPONENTS, SCALE, PrincipalAxes, check_components, fit_axes
 from slang.models.unsupervised.points import Space
 
 
 @stored("pca.step")
 @dataclass(frozen=True, eq=False)
-class Project(Transform):
+class Projection(Transform):
     fill: Fill
-    axes: Axes
+    axes: PrincipalAxes
 
     def apply(self, x: Frame) -> Frame:
         replaced = set(self.axes.space.layout.terms)
@@ -43,7 +43,7 @@ def _check(data: Data, params: Mapping[str, Any]) -> None:
     check=_check,
     example='data("mtcars")\nmpg ~ . | pca(3, scale=TRUE) | lm',
 )
-def pca(data: Data, rng: np.random.Generator, k: int | None, scale: bool) -> Project:
+def pca(data: Data, rng: np.random.Generator, k: int | None, scale: bool) -> Projection:
     """Replaces the numeric predictors by their leading principal components, `PC1`, `PC2` and so on.
 
     Factors pass through, unless there is nothing else. A missing number counts as the training median.
@@ -51,4 +51,4 @@ def pca(data: Data, rng: np.random.Generator, k: int | None, scale: bool) -> Pro
     fill = Fill(typical(data.x))
     space = Space.of(data.x.layout)
     [axes] = fit_axes(space, space.points(fill.apply(data.x)), [k], centered=True, scaled=scale)
-    return Project(fill, axes)
+    return Projection(fill, axes)

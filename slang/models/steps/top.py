@@ -18,7 +18,7 @@ from slang.models.steps._terms import with_only
 
 @stored("top")
 @dataclass(frozen=True, eq=False)
-class Keep(Transform):
+class KeepTerms(Transform):
     terms: tuple[Term, ...]
 
     def apply(self, x: Frame) -> Frame:
@@ -51,7 +51,7 @@ def _check(data: Data, params: Mapping[str, Any]) -> None:
     check=_check,
     example='data("iris")\nSpecies ~ . | top(2) | nb',
 )
-def top(data: Data, rng: np.random.Generator, k: int, by: str | None) -> Keep:
+def top(data: Data, rng: np.random.Generator, k: int, by: str | None) -> KeepTerms:
     """Keeps the predictors that each tell most about the target, and the interactions among them."""
     by_gain = by == "infogain" or (by is None and bool(data.classes))
     # Many gains are exactly 0, so correlation breaks their ties.
@@ -65,4 +65,4 @@ def top(data: Data, rng: np.random.Generator, k: int, by: str | None) -> Keep:
             f"No term of the formula is made of the best {counted(k, 'predictor')} alone.",
             "Raise `k`, or add main effects: `a * b` for `a:b`.",
         )
-    return Keep(terms)
+    return KeepTerms(terms)

@@ -43,7 +43,7 @@ _FIXED = {
 
 @stored("boost.trees")
 @dataclass(frozen=True, eq=False)
-class Trees:
+class BoostedTrees:
     """Small trees, end to end. Tree t has `sizes[t]` splits and one leaf more, and adds to `scores[t]`.
 
     A tree's split i takes rows from its leaf `sources[i]` to a new leaf i + 1: those whose variable is
@@ -60,9 +60,9 @@ class Trees:
     mark_starts: Array
     marks: Array
 
-    def first(self, count: int) -> Trees:
+    def first(self, count: int) -> BoostedTrees:
         splits = self.sizes[:count].sum()
-        return Trees(
+        return BoostedTrees(
             sizes=self.sizes[:count],
             scores=self.scores[:count],
             leaves=self.leaves[: splits + count],
@@ -101,7 +101,7 @@ class Trees:
 class Boosted(Model):
     """There is a score for each class, or one for a number, which `target` scales."""
 
-    trees: Trees
+    trees: BoostedTrees
     names: tuple[str, ...]
     classes: int
     target: Scaling | None
@@ -150,7 +150,7 @@ class Boosted(Model):
 
 def _unpacked(
     fields: list[dict[str, str]], columns: Array, codes: Mapping[int, Array], scores: Array
-) -> Trees:
+) -> BoostedTrees:
     """From LightGBM's text, where a split leaves its left side the number of the leaf that it split."""
 
     def joined(name: str, dtype: type) -> Array:
@@ -172,7 +172,7 @@ def _unpacked(
                 words = np.array(tree["cat_threshold"].split()[start:end], "<u4")
                 stays = np.unpackbits(words.view(np.uint8), count=len(own), bitorder="little")
                 marks[-1], cuts[split] = stays[own] == 0, np.nan
-    return Trees(
+    return BoostedTrees(
         sizes=joined("num_leaves", np.intp) - 1,
         scores=np.resize(scores, len(fields)),
         leaves=joined("leaf_value", float),

@@ -24,7 +24,7 @@ SCALE = Flag("Whether each column first gets standard deviation 1.", False)
 
 @stored("pca")
 @dataclass(frozen=True, eq=False)
-class Axes(Model):
+class PrincipalAxes(Model):
     """`rotation` has a row for each column of the space and a column for each component."""
 
     space: Space
@@ -83,14 +83,14 @@ def check_components(k: int | None, rows: int, columns: int) -> None:
         )
 
 
-def settle_axes(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
+def resolve_axes(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     check_components(params["k"], *checked_points(data.x).shape)
     return params
 
 
 def fit_axes(
     space: Space, points: Array, ks: Sequence[int | None], centered: bool, scaled: bool = False
-) -> list[Axes]:
+) -> list[PrincipalAxes]:
     """The leading axes for each of `ks`. Centred, sizes are standard deviations; else singular values."""
     rows, columns = points.shape
     for k in ks:
@@ -108,7 +108,9 @@ def fit_axes(
     rotation = rotation * np.sign(rotation[largest, np.arange(len(singular))])
     sizes = singular / np.sqrt(max(rows - 1, 1)) if centered else singular
     shares = singular**2 / (singular @ singular or 1)
-    return [Axes(space, center, spread, rotation[:, :k].copy(), sizes[:k], shares[:k], rows) for k in ks]
+    return [
+        PrincipalAxes(space, center, spread, rotation[:, :k].copy(), sizes[:k], shares[:k], rows) for k in ks
+    ]
 
 
 def _decompose(points: Array, center: Array, spread: Array) -> tuple[Array, Array]:

@@ -14,10 +14,10 @@ from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
-from slang.models.inputs import within_reach
+from slang.models.inputs import clip_extremes
 from slang.models.learner import Learner
 from slang.models.unsupervised.clustering import Clustering, by_size
-from slang.models.unsupervised.mixture import Fitted, fit_mixture, structures_for
+from slang.models.unsupervised.mixture import MixtureFit, fit_mixture, structures_for
 from slang.models.unsupervised.points import (
     Space,
     check_distinct,
@@ -34,14 +34,14 @@ STARTS = 10
 @stored("gmm")
 @dataclass(frozen=True, eq=False)
 class Mixture(Clustering):
-    fitted: Fitted
+    fitted: MixtureFit
 
     def assign(self, points: Array) -> Array:
         return self.fitted.components.memberships(points)[0].argmax(axis=0)
 
     def predict(self, x: Frame) -> Prediction:
         components = self.fitted.components
-        members = components.memberships(within_reach(self.space.points(x), components.whitening))[0]
+        members = components.memberships(clip_extremes(self.space.points(x), components.whitening))[0]
         chances = {f"prob_{number}": each for number, each in enumerate(members, 1)}
         return Prediction(members.argmax(axis=0) + 1.0, extra=chances)
 
@@ -73,7 +73,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     return params
 
 
-def _best_of_size(points: Array, k: int, seed: int) -> Fitted | None:
+def _best_of_size(points: Array, k: int, seed: int) -> MixtureFit | None:
     from slang.models.unsupervised.partition import best_partition
 
     starts: list[Array] = []
@@ -86,7 +86,7 @@ def _best_of_size(points: Array, k: int, seed: int) -> Fitted | None:
     return _highest(parallel_map(lambda attempt: fit_mixture(points, *attempt), attempts))
 
 
-def _highest(fits: list[Fitted | None]) -> Fitted | None:
+def _highest(fits: list[MixtureFit | None]) -> MixtureFit | None:
     return max(filter(None, fits), key=lambda each: each.bic, default=None)
 
 

@@ -18,7 +18,7 @@ from slang.models.unsupervised.points import LARGEST_VALUE, Space, checked_point
 from slang.tasks.prediction import Prediction
 
 if TYPE_CHECKING:
-    from slang.models.neighbours.index import Found, Index, Use
+    from slang.models.neighbours.index import Index, NeighbourLists, Reducer
 
 NEIGHBOURS = 20
 TIED = 1e-12
@@ -60,7 +60,7 @@ class LocalOutliers(Model):
         return Table.of({"row": order + 1, "score": self.scores[order]})
 
 
-def _averager(index: Index, radii: Array, densities: Array, own: bool) -> Use:
+def _averager(index: Index, radii: Array, densities: Array, own: bool) -> Reducer:
     """Makes each query's mean reachability distance to its neighbours, and their mean density.
 
     `own` says that the queries are the training rows, which are not their own neighbours.
@@ -68,7 +68,7 @@ def _averager(index: Index, radii: Array, densities: Array, own: bool) -> Use:
     of_point = np.empty((2, len(index.counts)))
     of_point[:, index.point_of_row] = radii, densities
 
-    def average(found: Found) -> tuple[Array, ...]:
+    def average(found: NeighbourLists) -> tuple[Array, ...]:
         starts, points = found.starts[:-1], found.points[: found.starts[-1]]
         weights = index.counts[points]
         weights[starts] -= own
@@ -80,16 +80,16 @@ def _averager(index: Index, radii: Array, densities: Array, own: bool) -> Use:
     return average
 
 
-def _neighbourhoods(index: Index, queries: Array, k: int) -> tuple[Array, Callable[[Use], Array]]:
+def _neighbourhoods(index: Index, queries: Array, k: int) -> tuple[Array, Callable[[Reducer], Array]]:
     """Each query's radius, and a way to go over its neighbours again.
 
     Those are kept, unless ties or a large `k` make them too many: then they are searched for each time.
     """
-    from slang.models.neighbours.index import Found
+    from slang.models.neighbours.index import NeighbourLists
 
     width = k + 1 if len(queries) * k <= MOST_KEPT else 0
 
-    def keep(found: Found) -> tuple[Array, ...]:
+    def keep(found: NeighbourLists) -> tuple[Array, ...]:
         entries = np.minimum(found.starts[:-1, None] + np.arange(width), found.starts[-1] - 1)
         last = found.squares[found.starts[1:] - 1]
         return last, np.diff(found.starts), found.points[entries], found.squares[entries]
@@ -97,9 +97,9 @@ def _neighbourhoods(index: Index, queries: Array, k: int) -> tuple[Array, Callab
     last, sizes, points, squares = index.search(queries, k + 1, keep, TIED)
     is_kept = sizes <= width
     entries = (np.arange(width) < sizes[:, None]) & is_kept[:, None]
-    kept = Found(np.append(0, sizes[is_kept].cumsum()), points[entries], squares[entries])
+    kept = NeighbourLists(np.append(0, sizes[is_kept].cumsum()), points[entries], squares[entries])
 
-    def again(use: Use) -> Array:
+    def again(use: Reducer) -> Array:
         means = np.empty((2, len(queries)))
         means[:, is_kept], means[:, ~is_kept] = use(kept), index.search(queries[~is_kept], k + 1, use, TIED)
         return means

@@ -55,7 +55,7 @@ class Components:
 
 @stored("gmm.fit")
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class MixtureFit:
     """`bic` has mclust's sign: higher is better."""
 
     structure: str
@@ -71,7 +71,7 @@ def structures_for(k: int, columns: int) -> tuple[str, ...]:
     return STRUCTURES if k > 1 else ("EII", "EEI", "EEE")
 
 
-def fit_mixture(points: Array, labels: Array, structure: str) -> Fitted | None:
+def fit_mixture(points: Array, labels: Array, structure: str) -> MixtureFit | None:
     """EM from a partition. None if a component collapses, which makes the likelihood unbounded."""
     k, (rows, columns) = labels.max() + 1, points.shape
     members = (labels == np.arange(k)[:, None]).astype(float)
@@ -93,7 +93,7 @@ def fit_mixture(points: Array, labels: Array, structure: str) -> Fitted | None:
     assert components
     sizes = (1, columns - 1, columns * (columns - 1) // 2)
     free = sum({"I": 0, "E": 1, "V": k}[letter] * size for letter, size in zip(structure, sizes))
-    return Fitted(
+    return MixtureFit(
         structure, components, loglik, float(2 * loglik - (k * columns + k - 1 + free) * np.log(rows))
     )
 

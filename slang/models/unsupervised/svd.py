@@ -4,20 +4,20 @@ import numpy as np
 
 from slang.formula.frame import Data
 from slang.models.learner import Learner
-from slang.models.unsupervised.axes import COMPONENTS, Axes, fit_axes, settle_axes
+from slang.models.unsupervised.axes import COMPONENTS, PrincipalAxes, fit_axes, resolve_axes
 from slang.models.unsupervised.points import training_points
 
 
 @Learner(
     params={"k": COMPONENTS},
-    model=Axes,
+    model=PrincipalAxes,
     targets=("none",),
     design=False,
     shares=("k",),
-    resolve_params=settle_axes,
+    resolve_params=resolve_axes,
     summary=("components", "loadings"),
     example='data("iris")\n~ . - Species | svd(k=2) | components; coordinates',
 )
-def svd(data: Data, rng: np.random.Generator, k: tuple[int | None, ...]) -> list[Axes]:
+def svd(data: Data, rng: np.random.Generator, k: tuple[int | None, ...]) -> list[PrincipalAxes]:
     """The singular value decomposition X = UDV', with X not centred. Loadings are V and coordinates UD."""
     return fit_axes(*training_points(data.x), k, centered=False)

@@ -9,7 +9,7 @@ from slang.data.table import Array
 
 
 @kernel(allocates=False)
-def poll(
+def count_votes(
     starts: Array, found: Array, squares: Array, counts: Array,
     ballot_starts: Array, ballot_columns: Array, ballot_amounts: Array,
     ks: Array, stretch: float, precedence: Array, scratch: Array, means: Array, chosen: Array,

@@ -13,13 +13,13 @@ from slang.formula.frame import Data, Frame
 from slang.models import abilities
 from slang.models.learner import Model
 from slang.models.linear.basis import ROUNDING, TOO_LARGE
-from slang.models.linear.families import answers
+from slang.models.linear.families import predicted_values
 from slang.models.linear.model import linear_predictor, term_columns
 from slang.tasks.prediction import Prediction
 
 
 @dataclass(frozen=True, eq=False)
-class Standardised:
+class StandardisedDesign:
     """Design columns with variance 1, after a row of ones if there is an intercept. Constants become 0."""
 
     z: Array
@@ -28,7 +28,7 @@ class Standardised:
     intercept: bool
 
     @staticmethod
-    def of(x: Frame, weights: Array) -> Standardised:
+    def of(x: Frame, weights: Array) -> StandardisedDesign:
         intercept, shares = x.layout.intercept, weights / weights.sum()
         z = np.ones((intercept + x.layout.width, len(x)))
         columns = z[intercept:]
@@ -42,7 +42,7 @@ class Standardised:
         if not intercept:
             columns += centre[:, None]
         columns *= 1 / scale[:, None]
-        return Standardised(z, centre, scale, intercept)
+        return StandardisedDesign(z, centre, scale, intercept)
 
     def raw(self, coefficients: Array) -> Array:
         """Coefficients of `z`, along the last axis, in the units of the data."""
@@ -85,7 +85,7 @@ def inner_folds(data: Data, weights: Array, rng: np.random.Generator, parameter:
 
 
 @dataclass(frozen=True, eq=False)
-class Shrunk(Model):
+class ShrinkageModel(Model):
     """`coefficients` has a row for each equation; a multinomial model has one for every class."""
 
     family: str
@@ -99,7 +99,9 @@ class Shrunk(Model):
 
     def predict(self, x: Frame) -> Prediction:
         eta = linear_predictor(self.coefficients, self.intercept, x.design, x.offset)
-        return Prediction(answers(self.family, eta[1:] - eta[0] if self.equations else eta, self.positive))
+        return Prediction(
+            predicted_values(self.family, eta[1:] - eta[0] if self.equations else eta, self.positive)
+        )
 
     @abilities.coef
     def coef(self) -> Table:
@@ -110,7 +112,9 @@ class Shrunk(Model):
         """How many columns the model uses."""
         return int(self.coefficients[:, self.intercept :].any(axis=0).sum())
 
-    def _path(self, name: str, places: Array, chosen: float, scaled: Standardised, path: Array) -> Table:
+    def _path(
+        self, name: str, places: Array, chosen: float, scaled: StandardisedDesign, path: Array
+    ) -> Table:
         """The slopes that are ever used, at each place on a path of standardised coefficients."""
         used = np.abs(path).max(axis=0) > 0
         used[:, : self.intercept] = False
