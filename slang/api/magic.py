@@ -21,7 +21,7 @@ class CellError(Exception):
         return f"Error: {self}".split("\n")
 
 
-class Cells:
+class CellMagic:
     """A notebook's cells share a workspace. A name means what Python or slang bound to it last."""
 
     def __init__(self, shell: Any) -> None:
@@ -73,4 +73,4 @@ class Cells:
 
 
 def load_ipython_extension(shell: Any) -> None:
-    shell.register_magic_function(Cells(shell).run, "cell", "slang")
+    shell.register_magic_function(CellMagic(shell).run, "cell", "slang")

@@ -1,4 +1,4 @@
-"""The tables and results that unfinished text can refer to. Finding them fits nothing and writes nothing."""
+"""This module finds the tables and results that unfinished text can refer to, by a dry run."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ REMEMBERED = 8
 
 
 class _Idle(Runner):
-    """Refuses all work, so a report is known only if its result already holds the answer."""
+    """This runner refuses all work, so a report is known only if its result already holds the answer."""
 
     def run(self, refs: Sequence[Ref]) -> list[Outcome]:
         if refs:
@@ -39,7 +39,7 @@ class _Idle(Runner):
 
 
 class Surroundings:
-    """A state, and a folder for paths. It works on a copy, so it may be asked from any thread."""
+    """This holds the state and folder that completion looks in. The state is a copy, for any thread."""
 
     def __init__(self, folder: Path, state: State | None = None) -> None:
         self.folder = folder
@@ -54,27 +54,27 @@ class Surroundings:
                 self.state.bindings[name].runner = self._runner
 
     def at(self, cursor: Cursor) -> Surroundings:
-        """What is known after the statements above the cursor. Those with errors are passed over."""
+        """Return what is known after the statements above the cursor, skipping those with errors."""
         sources = [cursor.source(statement.tokens) for statement in cursor.before]
         with self._lock:
             if sources != self._later[0]:
                 later = Surroundings(self.folder, self.state)
                 for source in sources:
-                    later._rehearse(source, later.state, Interpreter.statement)
+                    later._dry_run(source, later.state, Interpreter.statement)
                 self._later = sources, later
             return self._later[1]
 
     def value(self, source: str) -> Any:
-        """The value of an expression, or UNKNOWN."""
+        """Return the value of an expression, or UNKNOWN."""
         with self._lock:
             if source not in self._values:
                 if len(self._values) >= REMEMBERED:
                     self._values.clear()
-                self._values[source] = self._rehearse(source, self.state.copy(), Interpreter.value)
+                self._values[source] = self._dry_run(source, self.state.copy(), Interpreter.value)
             return self._values[source]
 
     def table(self, source: str) -> Table:
-        """The table whose columns go with an expression; the current one if there is no expression."""
+        """Return the table whose columns go with an expression, or the current one if `source` is empty."""
         value = self.value(source) if source else self.state.table
         if isinstance(value, tree.Formula):
             value = self.state.table
@@ -86,7 +86,7 @@ class Surroundings:
             value = self.value(f"read({source})")
         return value if isinstance(value, Table) else Table({})
 
-    def _rehearse(self, source: str, state: State, act: Callable[[Interpreter, tree.Node], Any]) -> Any:
+    def _dry_run(self, source: str, state: State, act: Callable[[Interpreter, tree.Node], Any]) -> Any:
         # Whatever is wrong with the text is told when it is checked or run, not while it is typed.
         with suppress(Exception), collecting():
             (node,) = parse(source)
