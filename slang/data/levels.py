@@ -96,7 +96,7 @@ def _meaning(level: str) -> Hashable:
 
 
 def _label_meaning(label: str) -> Hashable:
-    """A target's labels match only as numbers, or as the answers whose letter case the reader ignores."""
+    """Return what a label of the target is matched by: its number, yes or no in any case, or its text."""
     if label.lower() in _ANSWERS:
         return label.lower()
     return value if isinstance(value := _meaning(label), float) else label

@@ -259,7 +259,7 @@ class _Spellings:
         return values
 
     def numbers_as_trained(self, values: Array, trained: str, shown: str) -> Array:
-        """`values` were read with the `trained` decimal mark. `shown` is the one that these rows show."""
+        """Check `values`, read with the `trained` decimal mark, against the mark `shown` by these rows."""
         other = "," if trained == "." else "."
         others = np.array([numbers.number(text, other) for text in self.texts])
         if shown == other:

@@ -1,4 +1,4 @@
-"""Verbs that sum a table up."""
+"""These verbs summarise a table."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ from slang.syntax.tree import Node, names_in
     example="mtcars |> count(cyl, heavy = wt > 3)",
 )
 def count(scope: Scope, table: Table, rest: Rest, sort: bool, wt: Node | None) -> Table:
-    """The number `n` and the `share` of rows with each combination of values."""
+    """Counts the rows with each combination of values, and gives their number `n` and their `share`."""
     keys = computed(scope, rest, table)
     groups, firsts = grouped(keys.columns.values(), len(table))
     weights = None if wt is None else _weights(scope, wt, table)
@@ -58,7 +58,7 @@ def _free(name: str, table: Table) -> str:
     example="mtcars |> summarise(cars = n(), mpg = mean(mpg), by=cyl)",
 )
 def summarise(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
-    """One row for the table, or for each group."""
+    """Summarises the table in one row, or in one row for each group."""
     keys = table.select(scope.names(by, table) if by else ())
     groups, firsts = grouped(keys.columns.values(), len(table))
     summary, whole = keys.take(firsts).columns, Traced.start(table)
@@ -92,7 +92,7 @@ def summarise(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
     example='airquality |> cor(use="complete.obs")',
 )
 def cor(scope: Scope, table: Table, method: str, use: str) -> Table:
-    """The correlation of each numeric or logical column with each other."""
+    """Gives the correlation between each pair of numeric or logical columns."""
     names = [name for name, each in table.columns.items() if each.kind in ("number", "logical")]
     names = [name for name in names if name != ROW_NAMES]
     if not names:
