@@ -1,1 +1,1 @@
-"""Learners and steps. Each family has a folder, and the files here are what all of them share."""
+"""This package holds learners and steps. Each family has a folder, and the files here are what they share."""

@@ -20,7 +20,7 @@ NAMES: set[str] = set()
 
 @dataclass(frozen=True)
 class Ability(Generic[Given]):
-    """The name of a method that models may have, and the type of what it returns."""
+    """An `Ability` is the name of a method that models may have, and the type of what it returns."""
 
     name: str
 

@@ -1,4 +1,4 @@
-"""Probabilities for models that give only scores."""
+"""This module calibrates probabilities for models that give only scores."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _MOST_ROWS = 20_000
 
 
 def platt(scores: Array, is_first: Array) -> Array:
-    """The slope and intercept that turn a score into the log-odds of the first class (Platt, 1999)."""
+    """Return the slope and intercept that turn a score into the log-odds of the first class (Platt, 1999)."""
     firsts = is_first.sum()
     wanted = np.where(is_first, (firsts + 1) / (firsts + 2), 1 / (len(scores) - firsts + 2))
     unit = np.array([np.sqrt(np.square(scores).mean()) or 1.0, 1.0])
@@ -26,9 +26,9 @@ def platt(scores: Array, is_first: Array) -> Array:
 
 
 def sharpness(scores: Array, y: Array) -> float:
-    """The factor on a column of scores per class that makes their softmax fit `y` best.
+    """Return the inverse temperature: the factor on the classes' scores whose softmax fits `y` best.
 
-    One row's worth of doubt is spread over the classes, so that it stays finite when they are separable.
+    The weight of one row is spread over the classes, so that the factor is finite when they are separable.
     """
     scores, y = scores[:: len(y) // _MOST_ROWS + 1], y[:: len(y) // _MOST_ROWS + 1]
     behind = np.ascontiguousarray((scores - scores.max(axis=1, keepdims=True)).T)
@@ -47,7 +47,7 @@ def sharpness(scores: Array, y: Array) -> float:
 
 
 def coupled(wins: Array) -> Array:
-    """Class probabilities from `wins[row, i, j]`, the probability of i given that it is i or j.
+    """Return class probabilities from `wins[row, i, j]`, the probability of i given that it is i or j.
 
     The second method of Wu, Lin and Weng (2004), solved exactly. The diagonal of `wins` is 0.
     """

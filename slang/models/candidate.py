@@ -17,7 +17,9 @@ from slang.tasks.task import Task
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Composite(Declaration):
-    """A model made of other models. Decorates `plan(planner, candidate, train) -> Ref` to a Predictor.
+    """A `Composite` declares a model that is made of other models.
+
+    It decorates `plan(planner, candidate, train)`, which returns a Ref to the fitted Predictor.
 
     members    the parameter that takes its members; a candidate holds them apart from its `params`
     selects    whether it takes all the variants of its one member and keeps one, as `tune` does
@@ -38,9 +40,9 @@ class Composite(Declaration):
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """One variant of one model, with its steps. A composite's steps are on its members.
+    """A `Candidate` is one variant of one model, with its steps. A composite's steps are on its members.
 
-    `name` is what the user called it, and `label` adds what tells it from others of that name.
+    `name` is what the user called it, and `label` adds what distinguishes it from others of that name.
     """
 
     learner: Any
@@ -53,7 +55,7 @@ class Candidate:
     span: Span | None = field(default=None, compare=False)
 
     def leaves(self) -> Iterator[Candidate]:
-        """The candidates of plain learners that it is made of."""
+        """Yield the candidates of plain learners that it is made of."""
         if isinstance(self.learner, Learner):
             yield self
         for member in self.members:
@@ -61,7 +63,7 @@ class Candidate:
 
     @property
     def cores(self) -> list[Candidate]:
-        """The plain candidates that its fitted model may turn out to be; none for an ensemble."""
+        """Return the plain candidates that its fitted model may turn out to be. An ensemble has none."""
         if isinstance(self.learner, Learner):
             return [self]
         return [core for member in self.members for core in member.cores] if self.learner.selects else []
@@ -71,7 +73,7 @@ class Candidate:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """Its parameters and its steps', the latter as `pca.k`."""
+        """Return its parameters and those of its steps, which have names such as `pca.k`."""
         steps = (*self.before, *self.after)
         return self.params | {
             f"{use.declaration.name}.{k}": v for use in steps for k, v in use.params.items()

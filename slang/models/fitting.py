@@ -1,4 +1,4 @@
-"""The functions that a plan's jobs call. Each is pure: its arguments decide its result."""
+"""This module holds the functions that a plan's jobs call. Each is pure: its arguments decide its result."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ from slang.tasks.task import Task
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """Training rows part of the way to a learner, and what was learned on that way."""
+    """`Prepared` holds the training rows after some steps, and what those steps learned from them."""
 
     preparation: Preparation
     data: Data
@@ -102,7 +102,7 @@ def fit(
 def fit_variants(
     data: Data, learner: Learner, variants: tuple[dict[str, Any], ...], task: Task
 ) -> list[Fit | Failure]:
-    """Fits variants that differ only in what the learner shares. One that cannot work fails alone."""
+    """Fit variants that differ only in the learner's `shares`. One that fails does not fail the others."""
     seen = tuple(task.classes.index(name) for name in data.classes)
     shape = len(data.x.variables), seen, len(task.classes)
     if len(seen) == 1:
@@ -180,7 +180,7 @@ def describe(
 
 
 def training_data(pipeline: Pipeline, task: Task, train: Rows, weights: str | None) -> Data:
-    """The rows that a fitted model saw, made again so that it need not keep them."""
+    """Rebuild the rows that a model was fitted to, so that the model need not keep them."""
     start = Preparation(pipeline.preparation.encoder)
     x = start.encoder.encode(task.inputs(train, train), len(train))
     prepared = Prepared(start, with_target(task, train, x, weights))

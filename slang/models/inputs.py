@@ -1,4 +1,4 @@
-"""What several learners do to their inputs: scale them, and order them by content and not by name."""
+"""This module scales learners' inputs, and orders columns and classes by content and not by name."""
 
 from __future__ import annotations
 
@@ -22,21 +22,21 @@ def centre_and_spread(values: Array) -> tuple[Array, Array]:
 @stored("scaling")
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """Subtracts `centre`, then multiplies by `factor`, which is 0 for a column constant in training."""
+    """A `Scaling` subtracts `centre` and multiplies by `factor`, which is 0 for a constant column."""
 
     centre: Array
     factor: Array
 
     @staticmethod
     def of(values: Array, spared: Array | bool = False) -> Scaling:
-        """To mean 0 and standard deviation 1, but for the `spared` columns."""
+        """Learn to scale each column to mean 0 and standard deviation 1, except the `spared` columns."""
         centre, spread = centre_and_spread(values)
         factor = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 0)
         return Scaling(np.where(spared, 0.0, centre), np.where(spared, 1.0, factor))
 
     @staticmethod
     def of_design(design: Array) -> Scaling:
-        """Spares the columns of 0 and 1, where scaling would make a rare level an outlier."""
+        """Learn to scale all but the 0/1 columns, where scaling would make a rare level an outlier."""
         binary = ((design == 0) | (design == 1)).all(axis=0)
         return Scaling.of(design, spared=binary & design.any(axis=0) & ~design.all(axis=0))
 
@@ -50,20 +50,20 @@ class Scaling:
 
 
 def clip_extremes(rows: Array, matrices: Array) -> Array:
-    """`rows`, with outlandish values pulled in so that their product with each matrix can be squared."""
+    """Clip extreme values in `rows`, so that their product with each matrix can be squared."""
     bounds = 1e100 / np.abs(matrices).max(axis=(0, 2), initial=1e-200)
     return rows.clip(-bounds, bounds)
 
 
 def columns_by_content(values: Array) -> Array:
-    """An order of the columns that depends neither on their names nor on the order they came in."""
+    """Return an order of the columns that depends neither on their names nor on their given order."""
     keys = np.einsum("ij,i->j", values, np.sqrt(np.arange(len(values)) + np.pi))
     return np.argsort(keys, kind="stable")
 
 
-def classes_by_size(y: Array) -> Array:
-    """The classes from largest to smallest, then by first row: an order that renaming them leaves alone."""
-    sizes = np.bincount(y)
+def labels_by_size(y: Array, count: int = 0) -> Array:
+    """Order classes or clusters from largest to smallest, then by first row, so names do not matter."""
+    sizes = np.bincount(y, minlength=count)
     first = np.full(len(sizes), len(y))
     np.minimum.at(first, y, np.arange(len(y)))
     return np.lexsort((first, -sizes))

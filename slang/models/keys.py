@@ -1,4 +1,4 @@
-"""Keys made from content, so that equal work is found wherever and whenever it is asked for."""
+"""This module makes keys from content, so that equal work is recognised wherever it is asked for."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ def _compared_fields(kind: type) -> tuple[str, ...]:
 
 
 class Keys:
-    """Remembers each object's key, so a table is read once however many tasks use it."""
+    """`Keys` computes and remembers each object's key, so a table is hashed once however many jobs use it."""
 
     def __init__(self) -> None:
         self._known: dict[int, tuple[Any, str]] = {}

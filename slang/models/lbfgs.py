@@ -1,4 +1,4 @@
-"""Limited-memory BFGS (Nocedal and Wright, Numerical Optimization, 7.2).
+"""This module implements limited-memory BFGS (Nocedal and Wright, Numerical Optimization, 7.2).
 
 SciPy's takes longer to import than most networks take to fit.
 """
@@ -19,6 +19,8 @@ _RELATIVE_GAIN = 1e-8
 
 
 class Minimum(NamedTuple):
+    """A `Minimum` is the point at which the optimiser stopped, with the function's value there."""
+
     point: Array
     value: float
     iterations: int

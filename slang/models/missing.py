@@ -1,4 +1,4 @@
-"""The last step before a learner, which gives it missing values the way it declares."""
+"""This module holds the last step before a learner, which treats missing values as the learner declares."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ from slang.models.step import Transform
 @stored("impute.fill")
 @dataclass(frozen=True, eq=False)
 class Fill(Transform):
+    """`Fill` is the transform that replaces each variable's missing values by its entry in `answers`."""
+
     answers: Array
 
     def apply(self, x: Frame) -> Frame:
@@ -25,7 +27,7 @@ class Fill(Transform):
 
 
 def typical(x: Frame, mean: bool = False) -> Array:
-    """Each factor's mode and each number's median or mean; 0 where a variable has no value at all."""
+    """Return each factor's mode and each number's median or mean, or 0 for a variable with no values."""
     answers = np.zeros(len(x.variables))
     for index, (variable, values) in enumerate(zip(x.variables, x.values.T)):
         known = values[~np.isnan(values)] if x.has_missing else values
@@ -44,7 +46,7 @@ def typical(x: Frame, mean: bool = False) -> Array:
 @stored("impute.complete_rows")
 @dataclass(frozen=True, eq=False)
 class CompleteRows(Transform):
-    """Trains on complete rows and the levels that they have; fills in at prediction."""
+    """`CompleteRows` trains on the complete rows and their levels, and fills in missing values to predict."""
 
     levels: tuple[tuple[str, ...], ...]
     fill: Fill

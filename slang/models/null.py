@@ -1,3 +1,5 @@
+"""This module defines the `null` learner, which ignores the predictors."""
+
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +15,8 @@ from slang.tasks.prediction import Prediction, baseline
 @stored("null")
 @dataclass(frozen=True, eq=False)
 class Constant(Model):
+    """A `Constant` is a model that gives every row the same prediction."""
+
     answer: Array
 
     def predict(self, x: Frame) -> Prediction:
@@ -29,5 +33,5 @@ class Constant(Model):
     example='data("iris")\nSpecies ~ . | null; rpart',
 )
 def null(data: Data, rng: np.random.Generator, weights: str | None) -> Constant:
-    """The baseline to beat: the majority class, or the mean."""
+    """Predicts the majority class or the mean. This is the baseline that other models should beat."""
     return Constant(baseline(data.y, len(data.classes), data.weights))

@@ -1,4 +1,4 @@
-"""Fitted things that predict from a table's own columns."""
+"""This module defines fitted pipelines, which predict from a table's raw columns."""
 
 from __future__ import annotations
 
@@ -16,20 +16,22 @@ from slang.tasks.prediction import Prediction
 
 
 class Predictor:
-    """Like a Model, a frozen dataclass of plain data."""
+    """A `Predictor` predicts from a table. Like a Model, it is a frozen dataclass of plain data."""
 
     def predict(self, table: Table) -> Prediction:
         raise NotImplementedError
 
     @property
     def core(self) -> Pipeline | None:
-        """The one learner's fit behind it, which `coef`, `nodes` and the like describe."""
+        """Return the single learner's pipeline that `coef`, `nodes` and the like describe, if any."""
         return None
 
 
 @stored("pipeline.preparation")
 @dataclass(frozen=True, eq=False)
 class Preparation:
+    """A `Preparation` is a fitted encoder and the fitted steps that turn a table into a learner's input."""
+
     encoder: Encoder
     transforms: tuple[Transform, ...] = ()
     saw_y: bool = False
@@ -44,7 +46,10 @@ class Preparation:
 @stored("pipeline.fit")
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """A model of so many `variables`, and where the classes that it saw stand among the study's `classes`."""
+    """A `Fit` is a fitted model, with the shape of the data that it was trained on.
+
+    `variables` counts its variables. `seen` has the positions of its classes among the study's `classes`.
+    """
 
     model: Model
     variables: int
@@ -52,7 +57,7 @@ class Fit:
     classes: int = 0
 
     def widened(self, prediction: Prediction) -> Prediction:
-        """Gives a class that training lacked its column, with probability 0."""
+        """Add a column of probability 0 for each class that the training rows lacked."""
         if len(self.seen) == self.classes:
             return prediction
         seen, values = np.array(self.seen), np.zeros((len(prediction.values), self.classes))
@@ -69,6 +74,8 @@ class Fit:
 @stored("pipeline")
 @dataclass(frozen=True, eq=False)
 class Pipeline(Predictor):
+    """A `Pipeline` is a fitted preparation followed by one fitted model."""
+
     preparation: Preparation
     fit: Fit
 
@@ -83,6 +90,8 @@ class Pipeline(Predictor):
 @stored("pipeline.adjusted")
 @dataclass(frozen=True, eq=False)
 class Adjusted(Predictor):
+    """`Adjusted` is a predictor followed by the steps that adjust its predictions."""
+
     inner: Predictor
     adjustments: tuple[Adjustment, ...]
     positive: int

@@ -1,4 +1,4 @@
-"""Turns candidates and splits into jobs. Equal work gets one job, which is all the sharing there is."""
+"""This module turns candidates and splits into jobs. Work is shared because equal work gets one job."""
 
 from __future__ import annotations
 
@@ -16,7 +16,11 @@ from slang.tasks.task import Task
 
 
 class Planner:
-    """Plans for one problem. Fits on the `final` rows are kept; those on other rows only give predictions."""
+    """A `Planner` makes the jobs of one task.
+
+    Fits on the `final` rows are kept, while fits on other rows only give predictions. A *family* is a set of
+    variants that come from one fit.
+    """
 
     def __init__(self, task: Task, candidates: Iterable[Candidate], final: Rows | None = None) -> None:
         self.task = task
@@ -37,13 +41,13 @@ class Planner:
         return self._jobs[key]
 
     def once(self, make: Callable[..., Any], *given: Any) -> Any:
-        """`make(*given)`, worked out once for this planner."""
+        """Return `make(*given)`, which is computed only once for this planner."""
         if (make, *given) not in self._planned:
             self._planned[make, *given] = make(*given)
         return self._planned[make, *given]
 
     def fitted(self, candidate: Candidate, train: Rows) -> Ref:
-        """The Predictor that comes of training on these rows."""
+        """Plan the Predictor that results from training on these rows."""
         if isinstance(candidate.learner, Learner):
             family, index = self._places[candidate]
             fitted: Ref = Part(self.once(self._fit, family, train), index)
@@ -52,7 +56,7 @@ class Planner:
         return self._adjusted(Adjusted, fitted, candidate, keep=train is self.final)
 
     def predicted(self, candidate: Candidate, train: Rows, test: Rows) -> Ref:
-        """The Prediction for `test` of the model trained on `train`."""
+        """Plan the Prediction for `test` of the model trained on `train`."""
         if isinstance(candidate.learner, Learner):
             family, index = self._places[candidate]
             predicted: Ref = Part(self.once(self._predict, family, train, test), index)
@@ -65,11 +69,11 @@ class Planner:
         return self._adjusted(adjust, predicted, candidate, keep=True)
 
     def sharing(self, candidate: Candidate) -> list[Candidate]:
-        """The variants that come from the same fit as this one."""
+        """Return the variants that come from the same fit as this one."""
         return list(self._families[self._places[candidate][0]].values())
 
     def prepared(self, candidate: Candidate, train: Rows) -> list[Job]:
-        """The jobs that take training rows to a learner: the formula, each step, missing values."""
+        """Plan the jobs that prepare training rows: the formula, each step, then missing values."""
         policy = candidate.learner.missing
         keep_declared = policy == "keep" and not candidate.before and bool(self.task.predictors.declared)
         chain = [self.job(fitting.prepare, self.task, train, keep_declared, candidate.params.get("weights"))]

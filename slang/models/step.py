@@ -1,4 +1,4 @@
-"""One file per step. A step learns from a fold's training rows alone, before or after the model."""
+"""This module defines what a step declares. A step learns from a fold's training rows alone."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from slang.tasks.prediction import Prediction
 
 
 class Transform:
-    """A fitted step before a model. Like a Model, a frozen dataclass of plain data."""
+    """A `Transform` is a fitted step before a model. Like a Model, it is a frozen dataclass of plain data."""
 
     def apply(self, x: Frame) -> Frame:
         """Transforms any rows, one for one. Returns `x` itself where nothing changes."""
@@ -26,7 +26,7 @@ class Transform:
 
 
 class Adjustment:
-    """A step after a model. It learns nothing."""
+    """An `Adjustment` is a step after a model, which changes its predictions and learns nothing."""
 
     def adjust(self, prediction: Prediction, positive: int) -> Prediction:
         raise NotImplementedError
@@ -34,7 +34,9 @@ class Adjustment:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Step(Declaration):
-    """Decorates `fit(data, rng, **params) -> Transform`, or with `after`, `make(**params) -> Adjustment`.
+    """A `Step` declares a stage that runs before or after a model.
+
+    It decorates `fit(data, rng, **params) -> Transform`, or with `after`, `make(**params) -> Adjustment`.
 
     reshapes  whether it changes which variables there are
     check     `check(data, params)` raises SlangError for what cannot work, before any fitting

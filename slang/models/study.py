@@ -1,4 +1,4 @@
-"""A compiled study, which has the tasks to solve and the candidates to try on each."""
+"""This module defines a compiled study, which has the tasks to solve and the candidates to try on each."""
 
 from __future__ import annotations
 
@@ -14,9 +14,10 @@ from slang.tasks.task import Trial
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """`table` is the table it was given. `on` lists what it scores on, the most telling first.
+    """A compiled study holds the trials, candidates, metrics and reports that one statement asks for.
 
-    `left_out` has the cause for each series that got no trial.
+    `table` is the table it was given. `on` lists the kinds of rows that it scores on, the most informative
+    first. `left_out` has the reason for each series that got no trial.
     """
 
     formula: str

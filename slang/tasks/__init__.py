@@ -1,1 +1,1 @@
-"""What is to be learned and how it is judged: kinds of task, resampling schemes and metrics."""
+"""This package says what is learned and how it is judged: kinds of task, resampling schemes and metrics."""

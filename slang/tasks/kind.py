@@ -1,4 +1,4 @@
-"""A kind of task, such as classification, and the target by which it is recognised."""
+"""This module defines a kind of task, such as classification, and the target by which it is recognised."""
 
 from __future__ import annotations
 
@@ -24,14 +24,14 @@ ANY, SCORED, SUPERVISED = ("any",), ("scored",), ("supervised",)
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """The left side of a formula. `compile(node)` gives an expression's Response and its checked value."""
+    """A `Target` is a formula's left side. `compile(node)` gives a node's Response and checked value."""
 
     node: tree.Node | None
     compile: Callable[[tree.Node], tuple[Response, Column | Basis]]
 
     @cached_property
     def compiled(self) -> tuple[Response, Column]:
-        """The whole left side as one column."""
+        """Return the Response and the column of the whole left side."""
         assert self.node
         response, column = self.compile(self.node)
         if isinstance(column, Basis):
@@ -46,14 +46,16 @@ class Target:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class TaskKind(Declaration):
-    """A kind of task. It decorates `respond(target) -> Response | None`, which checks and compiles a target.
+    """A `TaskKind` declares a kind of task, such as classification or forecasting.
+
+    It decorates `respond(target) -> Response | None`, which checks and compiles a target.
 
     title       what a study's heading calls it
     words       what follows "studies of" in a message
     recognises  `recognises(target)` tells whether a left side is of this kind. Kinds are asked in `order`.
                 Without it, the kind is chosen by naming a model that is for no other kind
     conversion  a hint at how to give a target `{}` this kind
-    traits      the names, of SCORED and SUPERVISED, that it answers to besides its own
+    traits      the names, of SCORED and SUPERVISED, that `targets` may use for it besides its own name
     task        the class of its tasks, which decides their strata, splits and baseline
     check       `check(response, predictors, table)` raises SlangError for a formula that does not suit it
     scheme      `scheme(task)` gives the scheme of a study that names none

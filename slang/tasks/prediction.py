@@ -1,4 +1,4 @@
-"""A model's answers for some rows."""
+"""This module defines a model's predictions for some rows."""
 
 from __future__ import annotations
 
@@ -14,10 +14,11 @@ from slang.data.table import Array, Column
 @stored("prediction")
 @dataclass(frozen=True, eq=False)
 class Prediction:
-    """`values` holds a number for each row, or a row of probabilities with a column for each class.
+    """A `Prediction` holds what a model predicts for some rows.
 
-    `chosen` holds each row's class where that need not be the most probable one. `extra` holds further
-    columns for `predict`, such as interval bounds.
+    `values` holds a number for each row, or a row of probabilities with a column for each class. `chosen`
+    holds each row's class where that need not be the most probable one. `extra` holds further columns for
+    `predict`, such as interval bounds.
     """
 
     values: Array
@@ -48,7 +49,7 @@ class Prediction:
 
 
 def baseline(y: Array, classes: int, weights: Array | None = None) -> Array:
-    """The share of each class, or the mean of numbers."""
+    """Return the share of each class, or the mean of a numeric target."""
     if weights is None or not weights.any():
         weights = np.ones(len(y))
     if classes:

@@ -1,4 +1,4 @@
-"""From the predictions of many folds to one score."""
+"""This module combines the predictions of many folds into one score."""
 
 from __future__ import annotations
 
@@ -18,9 +18,9 @@ from slang.tasks.schemes import Resampling
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """A value for each fold, or for each repeat where folds are pooled; NaN where it is undefined.
+    """A `Score` holds a metric's value for each fold, or for each repeat where folds are pooled.
 
-    `places` has the repeat and fold of each, with None for pooled folds.
+    An undefined value is NaN. `places` has the repeat and fold of each value, with None for pooled folds.
     """
 
     values: Array
@@ -58,7 +58,7 @@ def pooled(folds: Sequence[Scored]) -> Scored:
 
 
 def score(metric: Metric, folds: Sequence[Scored | None], resampling: Resampling) -> Score:
-    """`folds` has an entry for each split, None where the model failed."""
+    """Score the folds by a metric. `folds` has an entry for each split, which is None if the model failed."""
     together = (metric.pooled or resampling.pooled) and len(folds) > 1
     places = [(split.repeat, None if together else split.fold) for split in resampling.splits]
     values, kept, reason = [], [], None
@@ -73,7 +73,7 @@ def score(metric: Metric, folds: Sequence[Scored | None], resampling: Resampling
 
 
 def measure(metric: Metric, scored: Scored) -> tuple[float, str | None]:
-    """A metric's value, or NaN and the reason."""
+    """Return a metric's value, or NaN and the reason why it has none."""
     if not len(scored.actual):
         return np.nan, "there is no row to score"
     if not scored.weights.any():

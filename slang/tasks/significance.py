@@ -1,4 +1,4 @@
-"""Tests of whether two models' scores differ by more than chance."""
+"""This module tests whether models' scores differ by more than chance."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ LEVEL = 0.05
 
 @dataclass(frozen=True)
 class Difference:
-    """An estimate, half the width of its 95% interval, and the p-value for a true difference of 0."""
+    """A `Difference` is an estimate, the half-width of its 95% interval, and the p-value against 0."""
 
     estimate: float
     margin: float = math.nan
@@ -23,7 +23,7 @@ class Difference:
 
 
 def t_test(differences: Array, overlap: float = 0.0, estimate: float | None = None) -> Difference:
-    """The paired t-test, of two differences or more, centred on `estimate` or else on their mean.
+    """Run the paired t-test on two or more differences, centred on `estimate` or else on their mean.
 
     Folds share training rows, so their scores vary less than independent ones would. `overlap`, held-out
     rows over training rows, makes up for that: Nadeau and Bengio's (2003) corrected resampled t-test.
@@ -40,7 +40,7 @@ def t_test(differences: Array, overlap: float = 0.0, estimate: float | None = No
 
 
 def mcnemar(first: Array, second: Array) -> Difference:
-    """McNemar's exact test of two shares of the same rows, with Wald's interval."""
+    """Run McNemar's exact test of two proportions on the same rows, with Wald's interval."""
     from scipy.special import bdtr, ndtri
 
     more, fewer, rows = int((first & ~second).sum()), int((second & ~first).sum()), len(first)
@@ -50,7 +50,7 @@ def mcnemar(first: Array, second: Array) -> Difference:
 
 
 def holm(p_values: Array) -> Array:
-    """P-values adjusted for being many. Missing ones stay missing, and do not count."""
+    """Adjust p-values for multiple testing by Holm's method. Missing ones stay missing, and do not count."""
     order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
     adjusted = np.full(len(p_values), np.nan)
     adjusted[order] = np.minimum(np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)), 1)
@@ -58,8 +58,11 @@ def holm(p_values: Array) -> Array:
 
 
 def friedman(losses: Array) -> tuple[Array, float, Array]:
-    """From a row for each task and a column for each model: the mean ranks, the p-value of Friedman's
-    test that all are alike, and each model's p-value against the one that ranks best (Demšar, 2006)."""
+    """Run Friedman's test on losses that have a row for each task and a column for each model.
+
+    Returns the mean ranks, the p-value for all models being alike, and each model's p-value against the one
+    that ranks best (Demšar, 2006).
+    """
     from scipy.special import chdtrc, ndtr
 
     tasks, models = losses.shape

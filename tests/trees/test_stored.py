@@ -9,14 +9,38 @@ from support import fit, make_data
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
 from slang.data.table import Column
+from slang.models.trees.layouts.packed import ABOVE, IN_LIST, IN_MASK, LEAF, MASK_LEVELS
 from slang.models.trees.packed import PackedTrees
+
+
+def packed_tree(variables, children, numbers, subsets, outputs=1, output=0):
+    """One tree from arrays with an entry for each node, the root first.
+
+    A leaf has variable -1, and adds its number to `output`. Any other node sends a row to
+    `children[node] + 1` if its level is in `subsets[node]` or, without such an entry, if its value is
+    above the node's number; else to `children[node]`.
+    """
+    variables = np.asarray(variables, np.int64)
+    splits = np.asarray(children, np.int64) << 32 | variables << 2 | ABOVE
+    links = np.where(variables < 0, output << 32 | LEAF, splits)
+    nodes = np.column_stack([np.array(numbers, np.float64).view(np.int64), links])
+    levels = []
+    for node, subset in subsets.items():
+        listed = sorted(set(map(int, subset)))
+        if max(listed, default=0) < MASK_LEVELS:
+            nodes[node] = sum(1 << level for level in listed), links[node] - ABOVE + IN_MASK
+        else:
+            nodes[node] = len(levels) << 32 | len(levels) + len(listed), links[node] - ABOVE + IN_LIST
+            levels += listed
+    starts = np.array([[0, 0], [len(nodes), len(levels)]], np.int64)
+    return PackedTrees(nodes, np.array(levels, np.int32), starts, outputs)
 
 
 @pytest.mark.parametrize("copies", [1, 40])
 def test_packed_trees_from_plain_arrays(copies):
-    by_number = PackedTrees.tree([0, -1, -1], [1, 0, 0], [2.0, 1, 2], {}, outputs=2)
-    by_mask = PackedTrees.tree([1, -1, -1], [1, 0, 0], [0, 10, 20], {0: [0, 62]}, outputs=2, output=1)
-    by_list = PackedTrees.tree([1, -1, -1], [1, 0, 0], [0, 100, 200], {0: [500, 62]}, outputs=2, output=1)
+    by_number = packed_tree([0, -1, -1], [1, 0, 0], [2.0, 1, 2], {}, outputs=2)
+    by_mask = packed_tree([1, -1, -1], [1, 0, 0], [0, 10, 20], {0: [0, 62]}, outputs=2, output=1)
+    by_list = packed_tree([1, -1, -1], [1, 0, 0], [0, 100, 200], {0: [500, 62]}, outputs=2, output=1)
     trees = PackedTrees.concat([by_number, by_list, by_mask, by_list])
     trees.validate(2)
     values = np.tile([[2, 0], [2.5, 62], [np.nan, np.nan], [-1, 500], [3, 64]], (copies, 1))

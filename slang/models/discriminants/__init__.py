@@ -1,1 +1,1 @@
-"""Discriminant analysis, naive Bayes and support vector machines."""
+"""This package holds discriminant analysis, naive Bayes and support vector machines."""

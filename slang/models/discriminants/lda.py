@@ -1,4 +1,4 @@
-"""Discriminant analysis: each class is a normal distribution, with one covariance (lda) or its own (qda)."""
+"""This module defines `lda` and `qda`, which model each class as a multivariate normal distribution."""
 
 from __future__ import annotations
 
@@ -27,7 +27,10 @@ _SMALLEST_RANGE = 1e-290
 
 @dataclass(frozen=True, eq=False)
 class ClassMeans(Model):
-    """`centres` has a row for each class and a column for each of `terms`."""
+    """`ClassMeans` is the part that linear and quadratic discriminant models share.
+
+    `centres` has a row for each class and a column for each of `terms`.
+    """
 
     names: tuple[str, ...]
     terms: tuple[str, ...]
@@ -48,7 +51,10 @@ class ClassMeans(Model):
 @stored("lda")
 @dataclass(frozen=True, eq=False)
 class LinearDiscriminant(ClassMeans):
-    """`directions` has MASS's linear discriminants as columns; `shares` are theirs of the separation."""
+    """A `LinearDiscriminant` is a fitted `lda` model.
+
+    `directions` has MASS's linear discriminants as columns, and `shares` each one's share of the separation.
+    """
 
     directions: Array
     shares: Array
@@ -75,7 +81,10 @@ class LinearDiscriminant(ClassMeans):
 @stored("lda.quadratic")
 @dataclass(frozen=True, eq=False)
 class QuadraticDiscriminant(ClassMeans):
-    """Each class's matrix in `spheres` turns its rows into uncorrelated ones of variance 1."""
+    """A `QuadraticDiscriminant` is a fitted `qda` model.
+
+    Each class has a matrix in `spheres` that makes its columns uncorrelated, with variance 1.
+    """
 
     spheres: Array
     log_volumes: Array
@@ -94,7 +103,7 @@ class QuadraticDiscriminant(ClassMeans):
 
 
 def _pool(data: Data, learner: str) -> tuple[ClassMeans, Array, Array]:
-    """The class means, each row less its class's mean, and a matrix that spheres those within classes."""
+    """Return the class means, each row minus its class's mean, and a matrix that whitens those residuals."""
     design, terms, sizes = data.x.design, data.x.layout.design_names, np.bincount(data.y)
     centres = np.empty((len(sizes), len(terms)))
     within = np.empty(design.shape, order="F")
@@ -121,7 +130,7 @@ def _pool(data: Data, learner: str) -> tuple[ClassMeans, Array, Array]:
 
 
 def _principal_axes(rows: Array) -> tuple[Array, Array]:
-    """The eigenvectors and eigenvalues of `rows.T @ rows` that are not empty, from the smaller product."""
+    """Return the eigenvectors and non-zero eigenvalues of `rows.T @ rows`, using the smaller product."""
     wide = rows.shape[1] > len(rows)
     variances, axes = np.linalg.eigh(rows @ rows.T if wide else rows.T @ rows)
     axes, variances = axes[:, variances > _TOLERANCE**2], variances[variances > _TOLERANCE**2]
@@ -135,7 +144,7 @@ def _principal_axes(rows: Array) -> tuple[Array, Array]:
     example='data("iris")\nfit <- Species ~ . | lda\ndiscriminants(fit)',
 )
 def lda(data: Data, rng: np.random.Generator) -> LinearDiscriminant:
-    """Linear discriminant analysis: normal classes that share one covariance."""
+    """Linear discriminant analysis models the classes as normal distributions that share one covariance."""
     classes, _, sphere = _pool(data, "lda")
     priors = classes.sizes / len(data)
     apart = np.sqrt(priors)[:, None] * (classes.centres - priors @ classes.centres) @ sphere
@@ -163,7 +172,7 @@ def _resolve_qda(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     example='data("iris")\nSpecies ~ . | lda; qda',
 )
 def qda(data: Data, rng: np.random.Generator) -> QuadraticDiscriminant:
-    """Quadratic discriminant analysis: normal classes, each with its own covariance."""
+    """Quadratic discriminant analysis models each class as a normal distribution with its own covariance."""
     classes, within, pooled = _pool(data, "qda")
     sphered, dimensions = within @ pooled, pooled.shape[1]
     spheres, log_volumes = [], []

@@ -1,3 +1,5 @@
+"""This module defines the `nb` learner, which is naive Bayes."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass
@@ -21,13 +23,13 @@ _LOG_OF_ZERO = -1075 * np.log(2)
 @stored("nb.normal")
 @dataclass(frozen=True, eq=False)
 class NormalDensity:
-    """A number's mean and standard deviation in each class."""
+    """A `NormalDensity` holds a numeric variable's mean and standard deviation in each class."""
 
     mean: Array
     sd: Array
 
     def log_likelihoods(self, values: Array) -> Array:
-        """Log densities, with a row for each class."""
+        """Return the log densities of the values, with a row for each class."""
         with np.errstate(over="ignore"):
             logs = np.square((values - self.mean[:, None]) / self.sd[:, None])
         logs *= -0.5
@@ -40,7 +42,10 @@ class NormalDensity:
 @stored("nb.shares")
 @dataclass(frozen=True, eq=False)
 class LevelProbabilities:
-    """Each class's log probability of each level of a factor, then a column of 0 for a missing value."""
+    """`LevelProbabilities` holds each class's log probability of each level of a factor.
+
+    A last column of 0 stands for a missing value.
+    """
 
     logs: Array
 
@@ -51,7 +56,7 @@ class LevelProbabilities:
 @stored("nb")
 @dataclass(frozen=True, eq=False)
 class NaiveBayes(Model):
-    """A variable that says nothing about the class has None among `variables`."""
+    """`NaiveBayes` is a fitted naive Bayes model. An uninformative variable has None in `variables`."""
 
     sizes: Array
     variables: tuple[NormalDensity | LevelProbabilities | None, ...]
@@ -70,7 +75,7 @@ class NaiveBayes(Model):
 
 
 def _normal_density(values: Array, y: Array, classes: int) -> NormalDensity | None:
-    """A class with too few values for its own mean or deviation takes those of all rows."""
+    """Estimate the densities. A class with too few values takes the mean or deviation of all rows."""
     if not len(values) or values.min() == values.max():
         return None
     sizes = np.bincount(y, minlength=classes)
@@ -107,7 +112,7 @@ def _level_probabilities(
     example='data("iris")\nSpecies ~ . | nb',
 )
 def nb(data: Data, rng: np.random.Generator, laplace: float) -> NaiveBayes:
-    """Naive Bayes: within a class, numbers are normal and all variables are independent."""
+    """Naive Bayes assumes that, within a class, numbers are normal and all variables are independent."""
     classes = len(data.classes)
     variables: list[NormalDensity | LevelProbabilities | None] = []
     for variable, values in zip(data.x.variables, data.x.values.T):

@@ -1,3 +1,5 @@
+"""This module defines the `svm` learner, which trains with libsvm and predicts with its own arrays."""
+
 from __future__ import annotations
 
 import itertools
@@ -27,13 +29,15 @@ _CELLS_A_PIECE = 2**19
 _MOST_ROWS_TO_PRECOMPUTE = 3_000
 _CALIBRATION_ROWS_A_CLASS = 400
 _MOST_CLASSES = 200
-# In rows squared times (columns + 50), of which a core gets through about 2e9 a second.
+# Work is measured as rows squared times (columns + 50). One core does about 2e9 of it in a second.
 _SLOW_WORK, _MOST_WORK = 2e10, 1e13
 
 
 @stored("svm.kernel")
 @dataclass(frozen=True)
 class Kernel:
+    """A `Kernel` is the function that measures the similarity of two rows, with its parameters."""
+
     name: str
     gamma: float
     degree: int
@@ -58,9 +62,10 @@ class Kernel:
 @stored("svm.margins")
 @dataclass(frozen=True, eq=False)
 class DecisionFunctions:
-    """What libsvm found: a decision function for each pair of classes, or one for numbers.
+    """`DecisionFunctions` holds libsvm's solution: a function for each pair of classes, or one for numbers.
 
-    `vectors` come class by class, `sizes` of each. `weights` has a row for each *other* class.
+    The support `vectors` are sorted by class, and `sizes` counts those of each. `weights` has a row for each
+    class other than a vector's own.
     """
 
     kernel: Kernel
@@ -70,7 +75,7 @@ class DecisionFunctions:
     intercepts: Array
 
     def decisions(self, rows: Array) -> Array:
-        """A column for each pair of classes, positive for the first of the pair."""
+        """Return a column for each pair of classes, which is positive for the first of the pair."""
         size = max(_CELLS_A_PIECE // max(len(self.vectors), 1), 64)
         pieces = [rows[start : start + size] for start in range(0, max(len(rows), 1), size)]
         return np.concatenate(parallel_map(self._decide, pieces)) + self.intercepts
@@ -88,7 +93,10 @@ class DecisionFunctions:
 @stored("svm")
 @dataclass(frozen=True, eq=False)
 class SvmModel(Model):
-    """Classes are numbered by `ranks` inside, and `sigmoids` has Platt's line for each pair of them."""
+    """An `SvmModel` is a fitted support vector machine.
+
+    Internally, classes are numbered by `ranks`. `sigmoids` has Platt's slope and intercept for each pair.
+    """
 
     scaling: Scaling
     margins: DecisionFunctions
@@ -129,13 +137,13 @@ class SvmModel(Model):
 
 
 def _coding(layout: Layout) -> Layout:
-    """e1071 drops the intercept, so one factor keeps all its levels: here the first by name."""
+    """Code factors as e1071 does, with no intercept, so the first factor by name keeps all its levels."""
     terms = sorted(layout.terms, key=lambda term: (len(term.parts), term.label))
     return Layout(layout.variables, tuple(terms), intercept=False)
 
 
 class _Solver:
-    """Fits libsvm to some of the rows. It is never asked for probabilities, which use global randomness."""
+    """A `_Solver` fits libsvm to some rows. It never asks for probabilities, which use global randomness."""
 
     def __init__(self, rows: Array, y: Array, kernel: Kernel, cost: float, epsilon: float | None) -> None:
         self.rows, self.y, self.kernel, self.cost, self.epsilon = rows, y, kernel, cost, epsilon
@@ -174,7 +182,7 @@ class _Solver:
 
 
 def _calibrated(solve: _Solver, folds: Array, classes: int) -> tuple[DecisionFunctions, Array]:
-    """Fits all rows, and a sigmoid for each pair on decisions held out in turn until there are enough."""
+    """Fit all rows, and fit each pair's sigmoid on as many held-out folds as give it enough rows."""
     y = solve.y
     held = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
     held = held[: -(-_CALIBRATION_ROWS_A_CLASS * classes // len(held[0]))]
@@ -220,9 +228,9 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 @Learner(
     model=SvmModel,
     params={
-        "kernel": Choice("How the likeness of two rows is measured.", "radial", words=tuple(_KERNELS)),
+        "kernel": Choice("How the similarity of two rows is measured.", "radial", words=tuple(_KERNELS)),
         "cost": Number("The price of a row inside the margin; higher fits more closely.", 1.0, above=0),
-        "gamma": Number("How fast likeness falls with distance. Absent: 1 / columns.", None, above=0),
+        "gamma": Number("How fast similarity falls with distance; 1 / columns if absent.", None, above=0),
         "degree": Whole("The degree of the polynomial kernel.", 3, low=1),
         "coef0": Number("The constant in the polynomial and sigmoid kernels.", 0.0),
         "epsilon": Number("For numbers, the size of error that costs nothing.", 0.1, low=0),
@@ -244,7 +252,7 @@ def svm(
     epsilon: float,
     scale: bool,
 ) -> SvmModel:
-    """A support vector machine. Each pair of classes votes, and probabilities come from inner folds."""
+    """Fits a support vector machine. Each pair of classes votes, and probabilities come from inner folds."""
     coding = _coding(data.x.layout)
     design = coding.design(data.x.values)
     has_factor = [any(coding.variables[part[0]].levels for part in term.parts) for term in coding.terms]

@@ -1,1 +1,1 @@
-"""Models made of other models. Each plans its members' jobs, so these are shared like any others."""
+"""This package holds models made of other models. Their members' jobs are shared like any other jobs."""

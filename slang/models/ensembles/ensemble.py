@@ -1,3 +1,5 @@
+"""This module defines `ensemble`, which averages, votes on or stacks the predictions of several models."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass
@@ -27,7 +29,7 @@ from slang.tasks.task import Task
 @stored("ensemble.rule")
 @dataclass(frozen=True, eq=False)
 class Combiner:
-    """How members' predictions become one. `classes` counts those of the training table."""
+    """A `Combiner` turns the members' predictions into one. `classes` counts the training table's classes."""
 
     positive: int
     classes: int
@@ -63,6 +65,8 @@ class Combiner:
 @stored("ensemble")
 @dataclass(frozen=True, eq=False)
 class Ensemble(Predictor):
+    """An `Ensemble` holds the fitted members and the rule that combines their predictions."""
+
     members: tuple[Predictor, ...]
     rule: Combiner
 
@@ -71,7 +75,11 @@ class Ensemble(Predictor):
 
 
 def _features(members: list[Prediction], positive: int, classes: int) -> Frame:
-    """A member's number, its positive class's probability, or with more classes all its probabilities."""
+    """Build the predictors of a stacking model.
+
+    Each member gives its predicted number, its positive class's probability, or with more classes all its
+    probabilities.
+    """
     blocks = [np.column_stack([member.values])[:, : classes or 1] for member in members]
     values = np.hstack([block[:, [positive]] if block.shape[1] == 2 else block for block in blocks])
     return Frame.of(values, [Variable(f"member{index}") for index in range(values.shape[1])])
@@ -84,7 +92,7 @@ def _assemble(members: list[Predictor], rule: Combiner) -> Ensemble:
 def _train_stack(
     predictions: list[Prediction], folds: Resampling, stack: Candidate, task: Task, train: Rows
 ) -> Combiner | Failure:
-    """`predictions` has each member's prediction for each fold, member by member."""
+    """Fit the stacking model. `predictions` has each member's prediction for each fold, member by member."""
     count = len(folds.splits)
     members = [
         Prediction.concat(predictions[start : start + count]) for start in range(0, len(predictions), count)
@@ -167,10 +175,11 @@ def _check(candidate: Candidate, task: Task, train: Rows) -> int:
     example='data("iris")\nSpecies ~ . | rpart; ensemble(rpart, knn, nb, vote=2)',
 )
 def ensemble(planner: Planner, candidate: Candidate, train: Rows) -> Ref:
-    """Combines models: by default the mean of their probabilities or numbers.
+    """Combines several models, by default by averaging their probabilities or predicted numbers.
 
-    With `vote=n` and two classes it says positive when n members do. With more classes the most-voted one
-    wins if it alone leads and has n votes; otherwise mean probability decides.
+    With `vote=n` and two classes, it predicts the positive class when at least n members do. With more
+    classes, the class with the most votes wins if it is not tied and has at least n votes; otherwise the
+    highest mean probability decides.
     """
     members = [planner.fitted(member, train) for member in candidate.members]
     return planner.job(_assemble, members, _rule(planner, candidate, train), keep=train is planner.final)

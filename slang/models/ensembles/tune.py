@@ -1,3 +1,5 @@
+"""This module defines `tune`, which chooses among a model's variants by resampling the training rows."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass
@@ -26,7 +28,7 @@ from slang.tasks.task import Task
 @stored("tune.choice")
 @dataclass(frozen=True, eq=False)
 class TuningResult:
-    """Each variant's inner score and its standard error, NaN if it failed; and which one was chosen."""
+    """A `TuningResult` has the chosen variant, and each one's score and standard error (NaN on failure)."""
 
     chosen: int
     scores: Array
@@ -34,7 +36,7 @@ class TuningResult:
 
 
 def metric_of(candidate: Candidate, task: Task) -> Metric:
-    """The metric that was given, else the study's first; for `se`, the first with a score for each fold."""
+    """Return the given metric, or else the study's first (with `se`, its first that is not pooled)."""
     offered = (*task.metrics, *task.kind.default_metrics)
     return candidate.params["metric"] or next(
         metric for metric in offered if not (candidate.params["se"] and metric.pooled)
@@ -42,7 +44,7 @@ def metric_of(candidate: Candidate, task: Task) -> Metric:
 
 
 def variants_of(candidate: Candidate, task: Task) -> tuple[Candidate, ...]:
-    """The variants that are tried: the same ones in every fold."""
+    """Return the variants to try, which are the same in every fold."""
     members, size = candidate.members, candidate.params["sample"]
     if not size or size >= len(members):
         return members
@@ -54,7 +56,7 @@ def variants_of(candidate: Candidate, task: Task) -> tuple[Candidate, ...]:
 def choice(planner: Planner, candidate: Candidate, train: Rows) -> Ref:
     task = planner.task
     folds, variants = task.inner_split(train, candidate.params["scheme"]), variants_of(candidate, task)
-    # A planner of its own, so that variants left out of a sample are not fitted as part of a family.
+    # A separate planner keeps variants that were not sampled out of the fits that variants share.
     inner = planner.once(Planner, task, variants)
     held_out = [
         Tolerated(inner.predicted(each, split.train, split.test))
@@ -140,8 +142,8 @@ def _check(candidate: Candidate, task: Task, train: Rows) -> int:
             kind="scheme",
         ),
         "metric": Component("What to choose by; the study's first metric if absent.", None, kind="metric"),
-        "se": Number("Take the simplest variant within so many standard errors of the best.", 0.0, low=0),
-        "sample": Whole("Try only so many variants, drawn at random.", None, low=2),
+        "se": Number("Take the simplest variant within this many standard errors of the best.", 0.0, low=0),
+        "sample": Whole("Try only this many variants, drawn at random.", None, low=2),
     },
     members="model",
     selects=True,
@@ -150,6 +152,6 @@ def _check(candidate: Candidate, task: Task, train: Rows) -> int:
     example='data("iris")\nSpecies ~ . | tune(knn(k=1:15), cv(5), se=1) | cv(5)',
 )
 def tune(planner: Planner, candidate: Candidate, train: Rows) -> Ref:
-    """Picks a variant on inner folds of the training rows, so an outer `cv` is nested cross-validation."""
+    """Chooses a variant on inner folds of the training rows, so an outer `cv` is nested cross-validation."""
     task, made = planner.task, planner.once(choice, planner, candidate, train)
     return planner.job(_refit, made, variants_of(candidate, task), task, train, keep=train is planner.final)

@@ -1,1 +1,1 @@
-"""The models that forecast a series from its past."""
+"""This package holds the models that forecast a series from its past."""

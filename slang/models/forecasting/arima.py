@@ -1,3 +1,5 @@
+"""This module defines the `arima` forecaster."""
+
 import numpy as np
 
 from slang.core.params import Flag
@@ -21,7 +23,7 @@ LONGEST_WITH_TERMS = 24
     approximation=Flag("Compare the orders by conditional sums of squares, which is much faster.", True),
 )
 def arima(data: Data, rng: np.random.Generator, period: int, approximation: bool) -> Forecaster:
-    """Seasonal ARIMA, with the orders chosen by Hyndman and Khandakar's stepwise search."""
+    """Fits a seasonal ARIMA model, with the orders chosen by Hyndman and Khandakar's stepwise search."""
     y = History.of(data, period).values
     if constant := constant_model(y):
         return constant
@@ -32,12 +34,11 @@ def arima(data: Data, rng: np.random.Generator, period: int, approximation: bool
         search = models.AutoARIMA(season_length=period, approximation=approximation, max_P=terms, max_Q=terms)
         fit = search.fit(y / scale).model_
     p, q, seasonal_p, seasonal_q, _, d, seasonal_d = fit["arma"]
-    seasonal = f"({seasonal_p},{seasonal_d},{seasonal_q})[{period}]" * any(
-        (seasonal_p, seasonal_d, seasonal_q)
-    )
+    is_seasonal = seasonal_p or seasonal_d or seasonal_q
+    seasonal = f"({seasonal_p},{seasonal_d},{seasonal_q})[{period}]" if is_seasonal else ""
     slope, space = scale * fit["coef"].get("drift", 0.0), fit["model"]
     return StateSpace(
-        method=f"ARIMA({p},{d},{q}){seasonal}" + " with drift" * bool(slope),
+        method=f"ARIMA({p},{d},{q}){seasonal}" + (" with drift" if slope else ""),
         length=len(y),
         sigma=scale * np.sqrt(fit["sigma2"]),
         level=scale * fit["coef"].get("intercept", 0.0) + slope * len(y),

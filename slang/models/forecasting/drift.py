@@ -1,3 +1,5 @@
+"""This module defines the `drift` forecaster, which is a random walk with drift."""
+
 import numpy as np
 
 from slang.formula.frame import Data
@@ -7,7 +9,7 @@ from slang.models.forecasting.history import History, forecaster
 
 @forecaster("drift", SmoothingModel, shortest=lambda period: 2)
 def drift(data: Data, rng: np.random.Generator, period: int) -> SmoothingModel:
-    """Extends the line through the first and the last value."""
+    """Forecasts by extending the line through the first and the last value."""
     y = History.of(data, period).values
     changes = np.diff(y)
     sigma = changes.std(ddof=1) if len(changes) > 1 else np.nan

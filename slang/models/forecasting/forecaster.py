@@ -1,4 +1,4 @@
-"""Fitted forecasters. Each holds its last state as arrays, and runs that forward."""
+"""This module defines the fitted forecasting models. Each keeps its last state and runs it forward."""
 
 from __future__ import annotations
 
@@ -21,14 +21,17 @@ MOST_STEPS = 10_000
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Forecaster(Model):
-    """It was trained on the ticks from 0 to `length` - 1. `sigma` is the standard deviation of a shock."""
+    """A `Forecaster` is a model that was fitted to a series at the ticks from 0 to `length` - 1.
+
+    `sigma` is the standard deviation of its one-step errors, or *shocks*.
+    """
 
     method: str
     length: int
     sigma: float
 
     def ahead(self, steps: int) -> tuple[Array, Array]:
-        """The forecast for each of the next steps, and its variance."""
+        """Return the forecast for each of the next steps, and its variance."""
         raise NotImplementedError
 
     def predict(self, x: Frame, levels: tuple[float, ...] = (SCORED_LEVEL,)) -> Prediction:
@@ -52,7 +55,7 @@ class Forecaster(Model):
 @stored("ets")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class SmoothingModel(Forecaster):
-    """A level, a damped slope and a season, which starts at the first step ahead.
+    """A `SmoothingModel` forecasts from a level, a damped slope and a season that starts one step ahead.
 
     A shock moves them by `alpha`, `beta` and `gamma` times its size; a `relative` one is a share of the
     forecast. The variances are those of Hyndman, Koehler, Ord and Snyder, Forecasting with Exponential
@@ -88,7 +91,10 @@ class SmoothingModel(Forecaster):
 @stored("arima")
 @dataclass(frozen=True, eq=False, kw_only=True)
 class StateSpace(Forecaster):
-    """A line, `level` at the last tick, plus `loading @ state`. Covariances are for a `sigma` of 1."""
+    """A `StateSpace` model forecasts a line plus `loading @ state`, which is how ARIMA is stored.
+
+    The line has the value `level` at the last tick. Covariances are for a `sigma` of 1.
+    """
 
     level: float
     slope: float

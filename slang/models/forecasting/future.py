@@ -1,4 +1,4 @@
-"""A fitted model's forecasts for the times after its series."""
+"""This module computes a fitted model's forecasts for the times after its series ends."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from slang.tasks.series.timeline import Timeline
 def plan_forecast(
     planner: Planner, candidate: Candidate, train: Rows, steps: int, levels: tuple[float, ...]
 ) -> Ref:
-    """The task that gives the rows of `forecast`."""
+    """Plan the job that gives the rows of the `forecast` report."""
     timeline = timeline_of(planner.task)
     choices = candidate.members if candidate.cores and candidate.members else (candidate,)
     resampled = levels and not all(each.cores for each in choices)

@@ -1,4 +1,4 @@
-"""What a forecaster learns from, and the declaration that all forecasters share."""
+"""This module holds the series that a forecaster learns from, and the declaration that forecasters share."""
 
 from __future__ import annotations
 
@@ -16,19 +16,19 @@ from slang.models.forecasting.library import require_library
 from slang.models.learner import Learner, Model
 from slang.tasks.series.timeline import Ticks
 
-PERIOD = Whole("Times in a season; if absent, what the dates suggest, or 1.", None, low=1)
+PERIOD = Whole("The number of times in a season; if absent, what the dates suggest, or 1.", None, low=1)
 
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """`values` has an entry for every tick from 0."""
+    """A `History` is a series with no gaps: `values` has an entry for every tick from 0."""
 
     values: Array
     period: int
 
     @staticmethod
     def of(data: Data, period: int) -> History:
-        """A gap takes the value of one season before; in the first season, the value before it."""
+        """Fill each gap with the value one season before, or in the first season with the previous value."""
         ticks = data.x.values[:, 0].astype(np.intp)
         values = np.full(ticks[-1] + 1, np.nan)
         values[ticks] = data.y
@@ -49,7 +49,7 @@ def forecaster(
     seasonal: bool = False,
     **params: Param,
 ) -> Learner:
-    """`shortest(period)` is how many times it needs. An `automatic` one needs statsforecast."""
+    """Declare a forecaster that needs `shortest(period)` times. An `automatic` one needs statsforecast."""
 
     def resolve_params(data: Data, given: Mapping[str, Any]) -> Mapping[str, Any]:
         time = data.x.variables[0]

@@ -1,4 +1,4 @@
-"""Intervals for a model that has no formula for them, resampled from its errors at earlier origins."""
+"""This module gives intervals to a model with no formula for them, by resampling its past forecast errors."""
 
 from __future__ import annotations
 
@@ -26,9 +26,10 @@ SHRINKAGE = 0.25
 @stored("series.spread")
 @dataclass(frozen=True, eq=False)
 class ErrorQuantiles:
-    """An error `h` ticks after `last` is as large as one of `sizes`, times `h ** growth`.
+    """`ErrorQuantiles` describes the size of a model's forecast errors, and how it grows with the horizon.
 
-    `sizes` are evenly spaced quantiles, all NaN if there were too few errors.
+    An error `h` ticks after `last` is one of `sizes` times `h ** growth`. `sizes` are evenly spaced
+    quantiles, which are all NaN if there were too few errors.
     """
 
     last: int
@@ -44,7 +45,7 @@ class ErrorQuantiles:
 
 
 def spread(planner: Planner, candidate: Candidate, train: Rows) -> Ref:
-    """Trains the candidate again at origins inside `train`, so nothing after those rows is used."""
+    """Plan to estimate the errors by refitting at origins inside `train`, so that no later row is used."""
     task = planner.task
     points_only = Planner(replace(task, intervals=False), (candidate,))
     ticks = timeline_of(task).ticks(train)
@@ -59,7 +60,7 @@ def with_intervals(planner: Planner, candidate: Candidate, train: Rows, test: Ro
 
 
 def _cuts(ticks: Array, period: int) -> tuple[int, ...]:
-    """How many rows train at each origin: at least half, and two seasons or one if that leaves room.
+    """Return how many rows train at each origin: at least half, and two seasons (or one) if there are enough.
 
     They are multiples of the spacing, so that a study's origins share these fits.
     """
@@ -90,7 +91,7 @@ def _resample(
 
 
 def _growth(errors: Array, ahead: Array) -> float:
-    """The power of the steps ahead that the errors' size follows, by the normal likelihood."""
+    """Estimate, by normal likelihood, the power of the horizon that the size of the errors follows."""
     powers = np.linspace(0, 1, 21)
     variances = np.mean((errors / ahead ** powers[:, None]) ** 2, axis=1)
     best = powers[np.argmin(np.log(variances) + 2 * powers * np.log(ahead).mean())]
@@ -98,8 +99,11 @@ def _growth(errors: Array, ahead: Array) -> float:
 
 
 def _draw(errors: Array, origins: Array, rng: np.random.Generator) -> Array:
-    """A smoothed, studentised bootstrap. The errors of one origin move together, so their size is in doubt
-    by as much as it varies when whole origins are drawn again."""
+    """Draw errors by a smoothed, studentised bootstrap.
+
+    The errors of one origin are correlated, so the uncertainty of their size is found by resampling whole
+    origins.
+    """
     size = np.sqrt(np.mean(errors**2))
     squares, counts = np.bincount(origins, errors**2), np.bincount(origins)
     chosen = rng.integers(len(counts), size=(DRAWS, len(counts)))

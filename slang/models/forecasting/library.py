@@ -1,4 +1,4 @@
-"""The way in to statsforecast, which chooses and fits the automatic models."""
+"""This module gives access to statsforecast, which chooses and fits the automatic forecasters."""
 
 from __future__ import annotations
 

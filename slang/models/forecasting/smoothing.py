@@ -1,4 +1,4 @@
-"""Automatic exponential smoothing, which `ets` and `stl` share."""
+"""This module fits automatic exponential smoothing, which `ets` and `stl` share."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ SMALL_RANGE = 0.1
 
 
 def constant_model(values: Array) -> SmoothingModel | None:
-    """The model of a series that has one value throughout, and so no likelihood to maximise."""
+    """Return a model if the series is constant, and so has no likelihood to maximise; otherwise None."""
     return (
         None
         if np.ptp(values)
@@ -25,7 +25,7 @@ def constant_model(values: Array) -> SmoothingModel | None:
 
 
 def at_any_scale(fit: Callable[[Array, int], SmoothingModel], values: Array, period: int) -> SmoothingModel:
-    """Fits a series of small numbers in smaller units, and gives the model in the series' own."""
+    """Fit a series, rescaling it first if its range is small, and return a model in the original units."""
     if constant := constant_model(values):
         return constant
     if np.ptp(values) >= SMALL_RANGE:

@@ -1,3 +1,5 @@
+"""This module defines the `stl` forecaster."""
+
 from dataclasses import replace
 
 import numpy as np

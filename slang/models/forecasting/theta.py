@@ -1,3 +1,5 @@
+"""This module defines the `theta` forecaster."""
+
 import numpy as np
 
 from slang.data.table import Array
@@ -10,7 +12,7 @@ from slang.models.forecasting.smoothing import at_any_scale
 
 @forecaster("theta", SmoothingModel, shortest=lambda period: 4, effort=2, automatic=True)
 def theta(data: Data, rng: np.random.Generator, period: int) -> SmoothingModel:
-    """Simple exponential smoothing plus half the linear trend, and a season if a test finds one."""
+    """Forecasts by simple exponential smoothing, half the linear trend, and a season if a test finds one."""
     return at_any_scale(_theta, History.of(data, period).values, period)
 
 

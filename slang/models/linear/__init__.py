@@ -1,4 +1,4 @@
-"""What the linear learners share: bases, families, solvers and inference.
+"""This package holds the linear, additive and local regression learners, with their solvers and inference.
 
-Matrices here hold a design column in each row, and a training row in each column.
+Matrices here, usually named `z`, are transposed: each row is a design column, each column a training row.
 """

@@ -1,4 +1,4 @@
-"""The independent columns of a model matrix, in a form that normal equations can be trusted with."""
+"""This module finds the independent columns of a model matrix, in a form safe for normal equations."""
 
 from __future__ import annotations
 
@@ -22,11 +22,12 @@ TOO_LARGE = "A predictor is infinite, or too large to square.", "Rescale it, or 
 
 @dataclass(frozen=True, eq=False)
 class ColumnBasis:
-    """`z` spans the columns `kept`, less their `centre`; its first k rows span the first k of those.
+    """A `ColumnBasis` is a basis `z` for the columns of a model matrix that are not aliased.
 
-    The intercept, if any, is column 0. `z` is sparse when that pays. It holds the columns themselves, unless
-    they are nearly dependent: then `mixing` turns its coefficients into theirs. `whitener` is `whiten`'s
-    answer for the weighted cross-products of `z`.
+    `z` spans the columns `kept`, minus their `centre`, and its first k rows span the first k of those. The
+    intercept, if any, is column 0. `z` is sparse when that is faster. It holds the columns themselves, unless
+    they are nearly dependent: then `mixing` turns its coefficients into theirs. `whitener` is what `whiten`
+    returns for the weighted cross-products of `z`.
     """
 
     z: Any
@@ -42,7 +43,7 @@ class ColumnBasis:
         )
 
     def unmixed(self, coefficients: Array) -> Array:
-        """Coefficients of `z`, which run down the last axis but one, as those of the kept columns."""
+        """Convert coefficients of `z`, along the second to last axis, to those of the kept columns."""
         return coefficients if self.mixing is None else self.mixing @ coefficients
 
 
@@ -69,7 +70,7 @@ def independent_columns(design: Array, intercept: bool, weights: Array | None) -
 
 
 def centred(design: Array, intercept: bool, weights: Array | None) -> tuple[Any, Array]:
-    """Columns that are mostly zero lose nothing by staying uncentred, and so stay sparse."""
+    """Return the centred columns and their centres. Mostly zero ones stay uncentred, and so stay sparse."""
     rows, width = design.shape
     filled = (design != 0).sum(axis=0)
     centre = np.zeros(width + intercept)
@@ -105,14 +106,14 @@ def _squared_lengths(z: Any, weights: Array | None) -> Array:
 
 
 def cross_products(z: Any, weights: Array | None) -> Array:
-    """`z diag(weights) z'`, for weights that are not negative."""
+    """Return `z diag(weights) z'`, for weights that are not negative."""
     if not isinstance(z, np.ndarray):
         return ((z if weights is None else z * weights).tocsr() @ z.T).toarray()
     if weights is None:
         return z @ z.T
     roots = np.sqrt(weights)
     rows = z.shape[1]
-    # Pieces stay in the processor's cache; a few shares of them let idle threads help.
+    # A piece fits in the processor's cache. A share is a run of pieces that an idle thread can take.
     piece = max(1024, 2**16 // max(len(z), 1))
     share = piece * max(8, -(-rows // (4 * piece)))
 
@@ -128,9 +129,9 @@ def cross_products(z: Any, weights: Array | None) -> Array:
 
 
 def whiten(products: Array, floors: Array) -> tuple[Array, Array]:
-    """An inverse Cholesky factor that skips each column whose pivot is not above its floor.
+    """Compute an inverse Cholesky factor, skipping each column whose pivot is not above its floor.
 
-    Gives the columns kept, and an upper triangle W such that W W' is the inverse of their products.
+    Returns the columns kept, and an upper triangle W such that W W' is the inverse of their products.
     """
     size = len(products)
     if size <= 96:
@@ -155,7 +156,7 @@ def whiten(products: Array, floors: Array) -> tuple[Array, Array]:
 def _determines(
     basis: ColumnBasis, z: Any, dropped: Array, products: Array, weights: Array | None, negligible: Array
 ) -> bool:
-    """Whether the rows themselves bear out that earlier columns leave nothing of the dropped ones."""
+    """Tell whether the rows themselves confirm that earlier columns determine the dropped ones."""
     for start in range(0, len(dropped), 64):
         checkpoint()
         some = dropped[start : start + 64]
@@ -167,12 +168,12 @@ def _determines(
 
 
 def triangle(z: Array) -> Array:
-    """A stand-in for `z` with the same cross-products and no more training rows than design columns."""
+    """Return a matrix with the same cross-products as `z`, and no more training rows than design columns."""
     return np.asarray(np.linalg.qr(z.T, mode="r")).T
 
 
 def _orthonormal(z: Array, centre: Array, weights: Array | None, negligible: Array) -> ColumnBasis:
-    """The slow and careful way: Gram-Schmidt, twice over, on the triangle of a QR decomposition."""
+    """Find the basis slowly and accurately, by Gram-Schmidt applied twice to the R of a QR decomposition."""
     weighted = z if weights is None else z * np.sqrt(weights)
     columns = triangle(weighted)
     directions = np.zeros((columns.shape[1],) * 2)

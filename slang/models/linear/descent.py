@@ -1,4 +1,4 @@
-"""Minimises a penalised deviance by proximal Newton steps, for several weightings of the rows at once.
+"""This module minimises a penalised deviance by proximal Newton steps, for several row weightings at once.
 
 The folds of a cross-validation are such weightings, so one pass over the design serves them all.
 Coefficients are indexed by fit, equation and column; linear predictors by equation, fit and training row.
@@ -18,24 +18,27 @@ from slang.models.linear.kernels import descend
 from slang.models.linear.newton import information
 
 STEPS = 1000
-# A fit gives up after so many steps with no move smaller than its smallest yet.
+# A fit gives up after this many steps with no move smaller than its smallest yet.
 PATIENCE = 30
 
 
 def passes(work: int) -> int:
-    """How many passes, of so many multiplications, suit one call of a kernel, which cannot be interrupted."""
+    """Return how many passes of `work` multiplications suit one kernel call, which cannot be stopped."""
     return min(10**9 // (work + 1) + 1, 1000)
 
 
 def combined(beta: Array, z: Array) -> Array:
-    """`beta @ z`, which reads only the columns in use when those are few."""
+    """Return `beta @ z`, reading only the columns in use when those are few."""
     if len(z) > 200 and 3 * len(used := np.flatnonzero(beta.any(axis=0))) < len(z):
         return beta[:, used] @ z[used]
     return beta @ z
 
 
 class Descent:
-    """Each row of `weights` sums to 1. `beta` is the latest solution, and the start of the next."""
+    """A `Descent` is the base class of the solvers, which differ in how they take a step.
+
+    Each row of `weights` sums to 1. `beta` is the latest solution, and the start of the next.
+    """
 
     def __init__(self, z: Array, response: GlmResponse, weights: Array, beta: Array) -> None:
         self.z, self.response, self.weights, self.beta = z, response, weights, beta
@@ -54,7 +57,7 @@ class Descent:
         return np.vecdot(self.family.deviances(self.y, self.eta(beta)), self.weights)
 
     def solve(self, l1: Array, l2: Array, tolerance: float) -> bool:
-        """Whether it converged. The penalties have a row for each fit and an entry for each column."""
+        """Solve, and tell whether it converged. Penalties have a row per fit and an entry per column."""
         moves = [np.inf, np.inf]
         for _ in range(STEPS):
             checkpoint()
@@ -75,7 +78,7 @@ class Descent:
         raise NotImplementedError
 
     def _back_off(self, before: Array, l1: Array, l2: Array) -> None:
-        """Halves a long step until it does no harm."""
+        """Halve a long step until it no longer raises the penalised loss."""
 
         def loss(beta: Array) -> Array:
             penalty = np.abs(beta) * l1[:, None] + beta**2 * l2[:, None] / 2
@@ -98,7 +101,10 @@ class Descent:
 
 
 class CovarianceUpdates(Descent):
-    """For few columns. Keeps the Hessians, and renews them only when steps stop shrinking fast."""
+    """`CovarianceUpdates` is the solver for few columns, which works on their cross-products.
+
+    It keeps the Hessians, and computes them again only when steps stop shrinking fast.
+    """
 
     hessians: Array | None = None
 
@@ -127,7 +133,7 @@ class CovarianceUpdates(Descent):
 
 
 class LeastSquares(CovarianceUpdates):
-    """For numbers and few columns: after one pass, the rows are not needed again."""
+    """`LeastSquares` is the solver for a numeric target and few columns. It reads the rows only once."""
 
     def __init__(self, z: Array, response: GlmResponse, weights: Array, beta: Array) -> None:
         super().__init__(z, response, weights, beta)
@@ -148,7 +154,10 @@ class LeastSquares(CovarianceUpdates):
 
 
 class NaiveUpdates(Descent):
-    """For many columns. Takes one class at a time, and only the columns in use or about to be."""
+    """`NaiveUpdates` is the solver for many columns, which works on the residuals of the rows.
+
+    It takes one class at a time, and only the columns that are in use or about to be.
+    """
 
     def step(self, l1: Array, l2: Array, tolerance: float, is_slow: bool) -> float:
         moved = 0.0

@@ -1,4 +1,4 @@
-"""The distributions of a target, each with its canonical link.
+"""This module defines the families of generalised linear models, each with its canonical link.
 
 Targets, means and linear predictors (`eta`) have a row for each equation: one, or for the multinomial one
 for each class after the first.
@@ -19,10 +19,12 @@ TINY = float(np.finfo(float).eps)
 
 
 class Family:
+    """A `Family` is a distribution of the target, with its link, variance and deviance."""
+
     name: str
 
     def start(self, y: Array, weights: Array) -> Array:
-        """A linear predictor to start from."""
+        """Return a linear predictor to start from."""
         return self.link(y)
 
     def link(self, mean: Array) -> Array:
@@ -35,7 +37,7 @@ class Family:
         return np.maximum(mean * (1 - mean), TINY)
 
     def deviances(self, y: Array, eta: Array) -> Array:
-        """Each training row's deviance, before weighting."""
+        """Return each training row's deviance, before weighting."""
         raise NotImplementedError
 
     def log_likelihood(self, y: Array, weights: Array, deviance: float) -> float:
@@ -43,6 +45,8 @@ class Family:
 
 
 class Gaussian(Family):
+    """`Gaussian` is the family of normal errors, with the identity link."""
+
     name = "gaussian"
 
     def link(self, mean: Array) -> Array:
@@ -65,6 +69,8 @@ class Gaussian(Family):
 
 
 class Binomial(Family):
+    """`Binomial` is the family of two classes or of proportions, with the logit link."""
+
     name = "binomial"
 
     def start(self, y: Array, weights: Array) -> Array:
@@ -93,6 +99,8 @@ class Binomial(Family):
 
 
 class Poisson(Family):
+    """`Poisson` is the family of counts, with the log link."""
+
     name = "poisson"
 
     def start(self, y: Array, weights: Array) -> Array:
@@ -115,6 +123,8 @@ class Poisson(Family):
 
 
 class Multinomial(Family):
+    """`Multinomial` is the family of several classes, with logits against the first class."""
+
     name = "multinomial"
 
     def start(self, y: Array, weights: Array) -> Array:
@@ -149,7 +159,7 @@ def _log_factorial(values: Array) -> Array:
 
 
 def family_for(data: Data, name: str | None) -> str:
-    """The family asked for, if it suits the target; else the one that the target implies."""
+    """Return the family asked for, after checking it, or else the one that the target implies."""
     classes = len(data.classes)
     if name is None:
         return "gaussian" if not classes else "binomial" if classes == 2 else "multinomial"
@@ -169,7 +179,7 @@ def family_for(data: Data, name: str | None) -> str:
 
 @dataclass(frozen=True, eq=False)
 class GlmResponse:
-    """A target as the solvers take it."""
+    """A `GlmResponse` is a target in the form that the solvers take, with its family, weights and offset."""
 
     family: Family
     y: Array
@@ -205,7 +215,7 @@ class GlmResponse:
 
 
 def predicted_values(family: str, eta: Array, positive: int | None) -> Array:
-    """What a Prediction holds: probabilities, or numbers where there is no `positive` class."""
+    """Turn a linear predictor into probabilities, or into numbers where there is no `positive` class."""
     if family == "multinomial":
         return np.exp(np.vstack([np.zeros(eta.shape[1]), eta]) - Multinomial.normaliser(eta)).T
     if positive is None:

@@ -1,3 +1,5 @@
+"""This module defines the `gam` learner, which fits generalised additive models."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping
@@ -38,6 +40,8 @@ BASIS_SIZE = 10
 @stored("gam.smooth")
 @dataclass(frozen=True, eq=False)
 class Smooth:
+    """A `Smooth` is the spline basis of one `s()` term, with the positions of that term and its variable."""
+
     term: int
     variable: int
     spline: Spline
@@ -46,11 +50,12 @@ class Smooth:
 @stored("gam")
 @dataclass(frozen=True, eq=False)
 class Additive(Regression):
-    """Its columns are the formula's own, which hold the straight part of each smooth, then the smooths'
-    curves. `owners` has each column's term (-1 for the intercept), and `means` the mean of each that belongs
-    to a smooth. `edf` has each kept column's degrees of freedom.
+    """`Additive` is a fitted generalised additive model.
 
-    `labels` names the terms, and `walds` and `ranks` hold their tests.
+    Its columns are the formula's own, which hold the linear part of each smooth, and then the smooths'
+    curves. `owners` has each column's term (-1 for the intercept), and `means` the mean of each column that
+    belongs to a smooth. `edf` has each kept column's effective degrees of freedom. `labels` names the terms,
+    and `walds` and `ranks` hold their tests.
     """
 
     smooths: tuple[Smooth, ...]
@@ -70,7 +75,7 @@ class Additive(Regression):
 
     @abilities.coef
     def coef(self) -> Table:
-        """The ordinary coefficients, with each smooth averaging zero; then each smooth's test and `edf`."""
+        """Return the ordinary coefficients, with smooths centred, then each smooth's test and `edf`."""
         terms = np.array([smooth.term for smooth in self.smooths], np.intp)
         ordinary = Regression.coef(replace(self, centre=self.centre - self.means))
         ordinary = ordinary.take(np.flatnonzero(~np.isin(self.owners, terms)))
@@ -80,7 +85,7 @@ class Additive(Regression):
 
     @abilities.anova
     def anova(self, data: Data) -> Table:
-        """Wald tests of each term, given all the others."""
+        """Return a Wald test of each term, given all the others."""
         return Table.concat([self._tests(), Table.of({"term": ["Residuals"], "df": [self.residual_df]})])
 
     def _tests(self) -> Table:
@@ -91,7 +96,7 @@ class Additive(Regression):
 
 
 def wald(products: Array, coefficients: Array, root: Array, rank: int) -> float:
-    """Tests a term's fitted values in their `rank` leading directions: for a smooth, an approximation."""
+    """Return a term's Wald statistic in its `rank` leading directions. For a smooth it is approximate."""
     sizes, turn = np.linalg.eigh(products)
     shape = np.sqrt(sizes.clip(0))[:, None] * turn.T
     directions, spreads, _ = np.linalg.svd(shape @ root, full_matrices=False)
@@ -103,10 +108,10 @@ def curves(smooths: tuple[Smooth, ...], x: Frame) -> list[Array]:
 
 
 def with_curves(straight: ColumnBasis, curves: list[Array], intercept: bool) -> ColumnBasis:
-    """Adds the curves as they are: their penalty keeps them from being aliased."""
+    """Add the curves to a basis without a check for aliasing, which their penalty rules out."""
     z = np.vstack([dense(straight.z), *(each.T for each in curves)])
     count = len(straight.kept)
-    centre = z[count:].mean(axis=1) * intercept
+    centre = z[count:].mean(axis=1) if intercept else np.zeros(len(z) - count)
     z[count:] -= centre[:, None]
     mixing = np.eye(len(z))
     mixing[:count, :count] = straight.unmixed(np.eye(count))
@@ -115,7 +120,7 @@ def with_curves(straight: ColumnBasis, curves: list[Array], intercept: bool) -> 
 
 
 def smoothed(layout: Layout) -> dict[int, int]:
-    """The variable of each `s()` term, by the term's position."""
+    """Return the variable of each `s()` term, keyed by the term's position."""
     found = {}
     for position, term in enumerate(layout.terms):
         for index in (part[0] for part in term.parts if layout.variables[part[0]].smooth):
@@ -129,14 +134,14 @@ def smoothed(layout: Layout) -> dict[int, int]:
 
 
 def make_smooths(x: Frame) -> tuple[Smooth, ...]:
-    """Each basis is as large as asked, if the distinct values allow and the rows outnumber the columns."""
+    """Build each smooth's basis as large as asked, or as the distinct values and the rows allow."""
     terms = smoothed(x.layout)
-    room = 2 + (len(x) - x.layout.width - 2) // max(len(terms), 1)
+    largest = 2 + (len(x) - x.layout.width - 2) // max(len(terms), 1)
     smooths = []
     for term, index in terms.items():
         distinct, asked = np.unique(x.values[:, index]), x.variables[index].smooth
         wanted = asked if asked > 0 else BASIS_SIZE
-        size = min(wanted, len(distinct), room)
+        size = min(wanted, len(distinct), largest)
         if size < wanted:
             note("Too few rows or distinct values for the full basis of", [x.layout.terms[term].label])
         if size > 2:
@@ -161,7 +166,7 @@ def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     model=Additive,
     params={
         "family": Choice(
-            "The target's distribution. Absent: binomial for two classes, else gaussian.",
+            "The target's distribution. If absent, binomial for two classes, else gaussian.",
             None,
             words=("gaussian", "binomial", "poisson"),
         ),
@@ -176,7 +181,7 @@ def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     example='data("mtcars")\nmpg ~ s(hp) + s(wt) | gam | coef; anova',
 )
 def gam(data: Data, rng: np.random.Generator, family: str, weights: str | None) -> Additive:
-    """An additive model whose `s(x)` terms are as smooth as the data suggest, close to mgcv's `gam`."""
+    """Fits an additive model, much as mgcv's `gam` does. The data decide how smooth each `s(x)` term is."""
     layout, response = data.x.layout, GlmResponse.of(data, family)
     straight = independent_columns(data.x.design, layout.intercept, data.weights)
     smooths = make_smooths(data.x)

@@ -1,3 +1,5 @@
+"""This module defines the `glm` learner."""
+
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,7 +13,7 @@ from slang.models.linear.lm import WEIGHTS
 from slang.models.linear.model import Regression, regress
 
 FAMILY = Choice(
-    "The target's distribution. Absent: binomial for two classes, multinomial for more, else gaussian.",
+    "The target's distribution. If absent, binomial for two classes, multinomial for more, else gaussian.",
     None,
     words=tuple(FAMILIES),
 )
@@ -33,5 +35,5 @@ def resolve_family(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     example='data("mtcars")\nam ~ hp + wt | glm | coef',
 )
 def glm(data: Data, rng: np.random.Generator, family: str, weights: str | None) -> Regression:
-    """Logistic, multinomial or Poisson regression without a penalty, as R's `glm` and `multinom`."""
+    """Fits a logistic, multinomial or Poisson regression with no penalty, as R's `glm` and `multinom` do."""
     return regress(data, family)

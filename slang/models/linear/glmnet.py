@@ -1,3 +1,5 @@
+"""This module defines the `ridge`, `lasso` and `glmnet` learners."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping
@@ -25,6 +27,8 @@ Lambdas = tuple[float | str, ...]
 @stored("glmnet")
 @dataclass(frozen=True, eq=False)
 class ElasticNet(ShrinkageModel):
+    """An `ElasticNet` is a fitted elastic net at one value of lambda, which is its `penalty`."""
+
     penalty: float
     alpha: float
     adaptive: bool
@@ -83,8 +87,11 @@ def fit_net(
 
 
 def _learnable(data: Data, held: list[Array]) -> Array:
-    """A row whose class its fold never trained on is wrong at every lambda, and would only widen the
-    standard error until the null model is within it."""
+    """Mark the held-out rows whose class also occurs in their fold's training rows.
+
+    Any other row is wrong at every lambda, and would only widen the standard error until the null model is
+    within it.
+    """
     learnable = np.ones(len(data), bool)
     for fold in held if data.classes else ():
         learnable[fold] = np.isin(data.y[fold], data.y[~fold])
@@ -125,7 +132,7 @@ Penalised = partial(
 def ridge(
     data: Data, rng: np.random.Generator, lambda_: Lambdas, family: str, weights: str | None
 ) -> list[ElasticNet]:
-    """Shrinks all coefficients by a penalty on their squares, as R's `glmnet` with `alpha=0`."""
+    """Ridge regression shrinks coefficients by a penalty on their squares, like R's `glmnet(alpha=0)`."""
     return fit_net(data, rng, lambda_, family, 0.0)
 
 
@@ -136,7 +143,7 @@ def ridge(
 def lasso(
     data: Data, rng: np.random.Generator, lambda_: Lambdas, family: str, weights: str | None, adaptive: bool
 ) -> list[ElasticNet]:
-    """Shrinks coefficients, some to zero, by a penalty on their sizes, as R's `glmnet`."""
+    """The lasso shrinks coefficients, some to zero, by penalising their absolute values, like `glmnet`."""
     return fit_net(data, rng, lambda_, family, 1.0, adaptive)
 
 
@@ -148,5 +155,5 @@ def lasso(
 def glmnet(
     data: Data, rng: np.random.Generator, alpha: float, lambda_: Lambdas, family: str, weights: str | None
 ) -> list[ElasticNet]:
-    """The elastic net, a blend of the lasso and ridge penalties, as R's `glmnet`."""
+    """Fits the elastic net, which blends the lasso and ridge penalties, as R's `glmnet` does."""
     return fit_net(data, rng, lambda_, family, alpha)

@@ -1,4 +1,7 @@
-"""Tail areas and quantiles. Where a scale is known and not estimated, the degrees of freedom are None."""
+"""This module computes p-values and confidence intervals.
+
+Where the scale is known and not estimated, the degrees of freedom are None.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from slang.data.table import Array
 
 
 def quantile(level: float, df: float | None) -> float:
-    """How many standard errors reach each end of an interval."""
+    """Return the half-width of an interval at this level, in standard errors."""
     with importing:
         from scipy import special
 
@@ -17,12 +20,12 @@ def quantile(level: float, df: float | None) -> float:
 
 
 def ratio(top: Array | float, bottom: Array | float) -> Array:
-    """A quotient that is undefined, not infinite, where the bottom is not positive."""
+    """Divide, giving NaN and not infinity where the denominator is not positive."""
     return top / np.where(np.greater(bottom, 0), bottom, np.nan)
 
 
 def p_value(statistic: Array, df: Array | float, residual_df: float | None) -> Array:
-    """The upper tail of F, or of chi-squared when there are no residual degrees of freedom to use."""
+    """Return the upper tail of F, or of chi-squared when `residual_df` is None."""
     with importing:
         from scipy import special
 

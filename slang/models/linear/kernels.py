@@ -1,4 +1,4 @@
-"""Minimises a quadratic with an elastic-net penalty.
+"""These kernels minimise a quadratic with an elastic-net penalty.
 
 Coordinate descent (Friedman, Hastie and Tibshirani, 2010) finds which coefficients are not zero. It crawls
 when columns are correlated, so between its sweeps conjugate gradients move those coefficients together.
@@ -60,7 +60,7 @@ def _conjugate_gradients(
     l2: Array,
     tolerance: float,
 ) -> int:
-    """Keeps every sign: a coefficient that reaches zero stays there. Gives the number of passes made."""
+    """Move coefficients without changing a sign; one that reaches zero stays there. Count the passes made."""
     direction, slopes, image = np.zeros(len(beta)), np.zeros(len(beta)), np.zeros(len(pull))
     previous, stops, passes = np.inf, 0, 0
     while passes < 50 and stops < 2:
@@ -114,10 +114,10 @@ def descend(
     tolerance: float,
     most_passes: int,
 ) -> float:
-    """Changes the `working` entries of `betas`, for the fit in each row. Fits may share one matrix.
+    """Update the `working` entries of `betas`, which has a row for each fit. Fits may share one matrix.
 
     A move's size is its square times its curvature. A fit is done when no move in a sweep is as large as
-    `tolerance`. Gives the size of the largest move from start to end.
+    `tolerance`. Returns the size of the largest move from start to end.
     """
     moved = 0.0
     curvatures, start = np.zeros(betas.shape[1]), np.zeros(betas.shape[1])

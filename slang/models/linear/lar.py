@@ -1,3 +1,5 @@
+"""This module defines the `lar` learner, which fits least angle regression."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass
@@ -19,6 +21,8 @@ from slang.models.linear.shrinkage import ShrinkageModel, StandardisedDesign, Va
 @stored("lar")
 @dataclass(frozen=True, eq=False)
 class LeastAngle(ShrinkageModel):
+    """`LeastAngle` is a least angle regression that was stopped after `steps` steps."""
+
     steps: int
 
     @abilities.glance
@@ -32,18 +36,18 @@ class LeastAngle(ShrinkageModel):
 
 
 def fit_path(data: Data, most: int | None = None) -> tuple[StandardisedDesign, Array]:
-    """Standardised coefficients after 0, 1, 2, ... steps."""
+    """Return the standardised design, and its coefficients after 0, 1, 2, ... steps."""
     response = GlmResponse.of(data, "gaussian")
     scaled = StandardisedDesign.of(data.x, response.weights)
     y, z = response.y[0], scaled.z[scaled.intercept :]
-    mean = y.mean() * scaled.intercept
+    mean = y.mean() if scaled.intercept else 0.0
     steps = min(len(z), len(y) - scaled.intercept)
     slopes = least_angles(z, y - mean, steps if most is None else min(steps, most))
     return scaled, np.column_stack([np.full((len(slopes), int(scaled.intercept)), mean), slopes])
 
 
 def least_angles(z: Array, y: Array, steps: int) -> Array:
-    """Efron, Hastie, Johnstone and Tibshirani (2004). A column that those in use determine is passed over."""
+    """Compute the path of Efron, Hastie, Johnstone and Tibshirani (2004), skipping aliased columns."""
     products = z @ z.T if len(z) <= min(len(y), 2000) else None
     correlations = z @ y
     negligible = 1e-10 * np.abs(correlations).max(initial=0)
@@ -113,7 +117,7 @@ def cross_validate(data: Data, places: int, rng: np.random.Generator) -> Validat
     example='data("mtcars")\nmpg ~ . | lar(steps=3) | coef; path',
 )
 def lar(data: Data, rng: np.random.Generator, steps: tuple[int | str, ...]) -> list[LeastAngle]:
-    """Least angle regression, which lets the columns in one at a time, as R's `lars(type="lar")`."""
+    """Least angle regression adds the columns to the model one at a time, as R's `lars(type="lar")` does."""
     counts = [each for each in steps if not isinstance(each, str)]
     is_given = len(counts) == len(steps)
     scaled, path = fit_path(data, max(counts) if is_given else None)

@@ -1,3 +1,5 @@
+"""This module defines the `lm` learner."""
+
 import numpy as np
 
 from slang.core.params import ColumnName
@@ -5,7 +7,7 @@ from slang.formula.frame import Data
 from slang.models.learner import Learner
 from slang.models.linear.model import Regression, regress
 
-WEIGHTS = ColumnName("A column that says how much each row counts. Absent: all alike.", None)
+WEIGHTS = ColumnName("A column that says how much each row counts. If absent, all rows count equally.", None)
 
 
 @Learner(
@@ -19,5 +21,5 @@ WEIGHTS = ColumnName("A column that says how much each row counts. Absent: all a
     example='data("mtcars")\nmpg ~ wt + hp | lm | coef; anova',
 )
 def lm(data: Data, rng: np.random.Generator, weights: str | None) -> Regression:
-    """Linear regression by least squares, as R's `lm`."""
+    """Fits a linear regression by least squares, as R's `lm` does."""
     return regress(data, "gaussian")

@@ -1,4 +1,7 @@
-"""Local regression at the corners of a k-d tree's cells, blended in between (Cleveland and Grosse, 1991)."""
+"""This module defines the `loess` learner, which fits local polynomial regression.
+
+It fits at the corners of a k-d tree's cells and interpolates between them (Cleveland and Grosse, 1991).
+"""
 
 from __future__ import annotations
 
@@ -27,14 +30,14 @@ from slang.tasks.prediction import Prediction
 MOST_PREDICTORS = 4
 # A cell holds at most this share of a neighbourhood's rows.
 CELL = 0.2
-# Distances to compute, past which a fit is slow, and past which it is refused.
+# The numbers of distances to compute above which a fit is slow, and above which it is refused.
 SLOW, HOPELESS = 5e8, 1e11
 
 
 @stored("loess")
 @dataclass(frozen=True, eq=False)
 class LoessSurface(Model):
-    """Cells are numbered from the root, each before its two halves.
+    """A `LoessSurface` is a fitted `loess` model. Its cells are numbered from the root, parents first.
 
     A cell spans `boxes[cell, 0]` to `boxes[cell, 1]`. Its upper half follows its lower one, `halves[cell]`,
     along axis `axes[cell]`; a leaf is its own half. `fits` has the value and slopes at each of its `corners`.
@@ -74,8 +77,10 @@ class LoessSurface(Model):
         return fits[0, 0]
 
     def _seamless(self, points: Array, cells: Array) -> Array:
-        """In a plane, blends between opposite edges, each as finely cut as the cell beyond it cuts it.
-        The sum for both pairs, less the blend of the corners, has no jump from cell to cell."""
+        """For two predictors, blend between opposite edges, each cut as finely as the cell beyond it.
+
+        The sum for both pairs of edges, minus the blend of the corners, has no jump from cell to cell.
+        """
         total = np.zeros(len(points))
         for across, along in ((0, 1), (1, 0)):
             edges = []
@@ -109,7 +114,7 @@ class LoessSurface(Model):
 
 
 def hermite(x: Array, ends: Array | list[Array], fits: list[Array]) -> Array:
-    """Cubic interpolation between two fits, each a value and then slopes. It uses up the last slope."""
+    """Interpolate by a cubic between two fits, each a value and then slopes. The last slope is consumed."""
     (low, high), (below, above) = ends, fits
     share = (x - low) / (high - low)
     blend = below[:-1] + share**2 * (3 - 2 * share) * (above[:-1] - below[:-1])
@@ -140,7 +145,7 @@ def split_cells(points: Array, most: int) -> tuple[Array, Array, Array]:
 
 
 def _median_cut(values: Array) -> float:
-    """The value just below the gap between distinct values that is nearest the middle, or the only value."""
+    """Return the value just below the most central gap between distinct values, or the only value."""
     ordered = np.sort(values)
     gaps = np.flatnonzero(np.diff(ordered) > 0)
     if not len(gaps):
@@ -150,7 +155,7 @@ def _median_cut(values: Array) -> float:
 
 
 def local_fit(points: Array, y: Array, weights: Array, at: Array, span: float, degree: int) -> Array:
-    """The value and slopes at `at` of a polynomial fitted to its neighbours with tricube weights."""
+    """Return the value and slopes at `at` of a polynomial fitted to its neighbours with tricube weights."""
     offsets = points - at[:, None]
     squares = np.einsum("ji,ji->i", offsets, offsets)
     last = neighbours(len(y), span) - 1
@@ -161,7 +166,7 @@ def local_fit(points: Array, y: Array, weights: Array, at: Array, span: float, d
         near = np.flatnonzero((squares < reach) & (weights > 0))
     offsets, closeness = offsets.take(near, axis=1) / np.sqrt(reach), squares[near] / reach
     closeness = 1 - closeness * np.sqrt(closeness)
-    pairs = list(itertools.combinations_with_replacement(offsets, 2)) * (degree == 2)
+    pairs = list(itertools.combinations_with_replacement(offsets, 2)) if degree == 2 else []
     z = np.array([np.ones(len(near)), *offsets[: len(at) * degree], *(one * other for one, other in pairs)])
     weighted = z * (weights[near] * closeness * closeness * closeness)
     products = weighted @ z.T
@@ -220,7 +225,7 @@ def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 def loess(
     data: Data, rng: np.random.Generator, span: float, degree: int, weights: str | None
 ) -> LoessSurface:
-    """Local polynomial regression on one to four numbers, as R's `loess`."""
+    """Fits a local polynomial regression on one to four numeric predictors, as R's `loess` does."""
     design, row_weights = data.x.design, GlmResponse.of(data, "gaussian").weights
     trim = -(-len(data) // 10) if len(data) > 3 else 0
     middle = np.sort(design, axis=0)[trim : len(data) - trim]

@@ -1,4 +1,4 @@
-"""Fitted linear models: what they all predict, and the inference that unpenalised ones allow."""
+"""This module fits unpenalised linear models, and computes their predictions, tests and diagnostics."""
 
 from __future__ import annotations
 
@@ -26,16 +26,16 @@ INTERCEPT = "(Intercept)"
 
 
 def column_names(layout: Layout) -> tuple[str, ...]:
-    return (INTERCEPT,) * layout.intercept + layout.design_names
+    return (INTERCEPT, *layout.design_names) if layout.intercept else layout.design_names
 
 
 def column_terms(layout: Layout) -> Array:
-    """The position of each column's term, and -1 for the intercept."""
+    """Return the position of each column's term, and -1 for the intercept."""
     return np.append(np.full(int(layout.intercept), -1), layout.design_terms)
 
 
 def term_columns(names: tuple[str, ...], equations: tuple[str, ...]) -> dict[str, list[str]]:
-    """The columns that say which coefficient a row is about, for equations one after another."""
+    """Return the columns that label a table of coefficients, which lists one equation after another."""
     if not equations:
         return {"term": list(names)}
     return {"class": [name for name in equations for _ in names], "term": list(names) * len(equations)}
@@ -49,7 +49,7 @@ def linear_predictor(coefficients: Array, intercept: bool, design: Array, offset
 @stored("glm")
 @dataclass(frozen=True, eq=False)
 class Regression(Model):
-    """An unpenalised fit.
+    """A `Regression` is a fitted linear or generalised linear model with no penalty.
 
     `coefficients` has a row for each equation and a column for each of `kept`, the columns that are not
     aliased, measured from their `centre`. `root root'` times the dispersion is their covariance.
@@ -94,7 +94,7 @@ class Regression(Model):
         return 2 * (self.parameters + (self.family == "gaussian") - self.log_likelihood)
 
     def _uncentred(self, centred: Array, aliased: float) -> Array:
-        """Takes coefficients of the kept columns, down the first axis, to those of all the raw columns."""
+        """Convert coefficients of the kept columns, along the first axis, to those of all raw columns."""
         raw = np.full((len(self.names), centred.shape[1]), aliased)
         raw[self.kept] = centred
         if self.intercept:
@@ -105,7 +105,7 @@ class Regression(Model):
         return linear_predictor(self._uncentred(self.coefficients.T, 0.0).T, self.intercept, design, offset)
 
     def _variances(self, design: Array) -> Array:
-        """The variance of each row's linear predictor, over the dispersion."""
+        """Return the variance of each row's linear predictor, divided by the dispersion."""
         columns = np.column_stack([np.ones((len(design), int(self.intercept))), design])
         return (((columns[:, self.kept] - self.centre[self.kept]) @ self.root) ** 2).sum(axis=1)
 
@@ -114,7 +114,7 @@ class Regression(Model):
 
     @abilities.intervals
     def intervals(self, x: Frame, kind: str, level: float) -> dict[str, Array]:
-        """Bounds for the mean, or the positive class's probability ("confidence"), or for a new row."""
+        """Return bounds for the mean or probability ("confidence"), or for a new row ("prediction")."""
         if self.equations:
             raise SlangError("A multinomial model has no intervals.", "Leave `interval` out.")
         if kind == "prediction" and self.family != "gaussian":
@@ -153,7 +153,7 @@ class Regression(Model):
 
     @abilities.residuals
     def residuals(self, data: Data) -> Table:
-        """Deviance residuals, and R's `rstandard`, `hatvalues` and `cooks.distance`."""
+        """Return deviance residuals, and R's `rstandard`, `hatvalues` and `cooks.distance`."""
         response = GlmResponse.of(data, self.family)
         design = self.design(data.x)
         eta = self._eta(design, data.x.offset)
@@ -183,7 +183,7 @@ class Regression(Model):
 
     @abilities.anova
     def anova(self, data: Data) -> Table:
-        """Adds the terms in order: F tests for numbers, else likelihood-ratio tests."""
+        """Test the terms as they are added in order: by F tests for numbers, else by likelihood ratios."""
         layout, response = self.layout(data.x), GlmResponse.of(data, self.family)
         basis = independent_columns(self.design(data.x), self.intercept, data.weights)
         ends = np.searchsorted(basis.kept, np.cumsum([self.intercept, *layout.term_widths]))
@@ -250,7 +250,8 @@ def null_deviance(response: GlmResponse, intercept: bool) -> float:
         ones = independent_columns(np.empty((len(response.weights), 0)), True, response.weights)
         return solve(ones, response).deviance
     shares = response.y @ response.weights[:, None] / response.weights.sum()
-    return response.deviance(response.family.link(shares) * intercept + response.offset)
+    eta = response.family.link(shares) if intercept else np.zeros_like(shares)
+    return response.deviance(eta + response.offset)
 
 
 def note_fit_problems(

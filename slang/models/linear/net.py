@@ -1,4 +1,4 @@
-"""Paths of elastic-net fits, with glmnet's scale for lambda, its sequence and its stopping rule."""
+"""This module computes elastic-net paths, with glmnet's lambda scale, sequence and stopping rule."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ from slang.models.linear.descent import CovarianceUpdates, descent
 from slang.models.linear.families import GAUSSIAN, GlmResponse, Multinomial
 from slang.models.linear.shrinkage import StandardisedDesign, Validation
 
-# Tolerances, as shares of the null deviance: on the way to an answer, along a path, and for an answer.
+# Tolerances, as shares of the null deviance: for warm starts, along a path, and for a final fit.
 ROUGH, CLOSE, EXACT = 1e-4, 1e-7, 1e-13
-# A penalty factor that no slope overcomes.
+# A penalty factor so large that its coefficient stays zero.
 BARRED = 1e30
 
 
 class SymmetricMultinomial(Multinomial):
-    """The multinomial with an equation for the first class too, so that the penalty treats all alike."""
+    """`SymmetricMultinomial` gives the first class an equation too, so the penalty treats classes alike."""
 
     def link(self, mean: Array) -> Array:
         return np.log(np.maximum(mean, 1e-10))
@@ -40,6 +40,8 @@ class SymmetricMultinomial(Multinomial):
 
 @dataclass(frozen=True, eq=False)
 class NetProblem:
+    """A `NetProblem` is the standardised design, the target and the kind of penalty of an elastic net."""
+
     scaled: StandardisedDesign
     response: GlmResponse
     alpha: float
@@ -55,7 +57,7 @@ class NetProblem:
         return NetProblem(StandardisedDesign.of(data.x, response.weights), response, alpha, adaptive)
 
     def raw(self, beta: Array) -> Array:
-        """In the units of the data. The intercepts of a multinomial model sum to zero, as glmnet's do."""
+        """Return coefficients in the data's units. Multinomial intercepts sum to zero, as glmnet's do."""
         raw = self.scaled.raw(beta)
         if self.scaled.intercept and len(raw) > 1:
             raw[:, 0] -= raw[:, 0].mean()
@@ -63,7 +65,10 @@ class NetProblem:
 
 
 class NetSolver:
-    """Fits for several weightings of the rows. Each is standardised by its own rows, through its penalty."""
+    """A `NetSolver` fits an elastic net for several weightings of the rows at once.
+
+    Each weighting is standardised by its own rows, which is done by scaling its penalties.
+    """
 
     def __init__(self, problem: NetProblem, weights: Array) -> None:
         self.problem = problem
@@ -114,7 +119,7 @@ class NetSolver:
         return self.descent.beta.copy()
 
     def largest_lambda(self) -> float:
-        """Where the first slope leaves zero. Ridge has no such place, and takes that of alpha = 0.001."""
+        """Return the lambda at which the first slope leaves zero. Ridge takes that of alpha = 0.001."""
         fits = self.descent
         slopes = np.abs((fits.weights * (fits.y - fits.family.mean(fits.eta(self.null)))) @ fits.z.T)
         largest = float((slopes / np.where(self.l1 > 0, self.l1, np.inf)).max(initial=0))
@@ -123,9 +128,10 @@ class NetSolver:
         return largest / max(self.problem.alpha, 1e-3) * (1 + 1e-9)
 
     def at(self, lambdas: Sequence[float]) -> dict[float, Array]:
-        """Exact fits. Each starts from a rung of one fixed ladder, so none depends on the others.
+        """Return an exact fit for each lambda.
 
-        With many rows for each coefficient, Newton's steps need no ladder.
+        Each starts from a point of one fixed sequence of lambdas, so none depends on the others. With many
+        rows for each coefficient, Newton's steps need no such warm start.
         """
         found = {}
         is_tall = (
@@ -144,7 +150,7 @@ class NetSolver:
         return found
 
     def along(self, lambdas: Array) -> Iterator[Array]:
-        """Fits at lambdas that fall in even ratios. Each starts where the last two point."""
+        """Yield fits at geometrically falling lambdas. Each starts by extrapolating the last two."""
         before = last = self.null
         for place, lambda_ in enumerate(lambdas):
             ahead = 2 * last - before if place > 1 else last
@@ -153,7 +159,7 @@ class NetSolver:
             yield last
 
     def path(self) -> tuple[Array, Array]:
-        """Up to 100 lambdas and their fits, until more of the deviance is hardly explained."""
+        """Return up to 100 lambdas and their fits, stopping when the explained deviance levels off."""
         response, scaled = self.problem.response, self.problem.scaled
         lambdas = self.largest_lambda() * np.geomspace(
             1, 0.01 if response.rows < len(scaled.scale) else 1e-4, 100
@@ -170,7 +176,7 @@ class NetSolver:
 
 
 def cross_validate(problem: NetProblem, lambdas: Array, held: list[Array], scored: Array) -> Validation:
-    """Mean deviance on the `scored` held-out rows. As in glmnet, a probability counts as at least 1e-5."""
+    """Average the deviance of the `scored` held-out rows. As in glmnet, probabilities are at least 1e-5."""
     z, response = problem.scaled.z, problem.response
     worst = np.inf if response.family.name in ("gaussian", "poisson") else -2 * np.log(1e-5)
 

@@ -1,4 +1,4 @@
-"""Maximum likelihood by iteratively reweighted least squares, with the start and stopping rule of R's glm."""
+"""This module fits by iteratively reweighted least squares, starting and stopping as R's `glm` does."""
 
 from __future__ import annotations
 
@@ -21,8 +21,11 @@ MULTINOMIAL_ITERATIONS = 100
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """`coefficients` and the last `step` have a row for each equation. `root root'` is the inverse of the
-    information, with the equations one after another."""
+    """A `Solution` is the result of maximising a likelihood.
+
+    `coefficients` and the last `step` have a row for each equation. `root root'` is the inverse of the
+    information, with the equations one after another.
+    """
 
     coefficients: Array
     eta: Array
@@ -47,8 +50,11 @@ def solve(basis: ColumnBasis, response: GlmResponse, start: Array | None = None)
 def maximise(
     z: Any, response: GlmResponse, start: Array | None = None, ridge: Array | None = None
 ) -> Solution:
-    """`start` is a linear predictor, which need not lie in the span of `z`. `ridge` adds each squared
-    coefficient of one equation, times its entry, to what is minimised."""
+    """Maximise the likelihood by Newton's method.
+
+    `start` is a linear predictor, which need not lie in the span of `z`. `ridge` adds each squared
+    coefficient of one equation, times its entry, to what is minimised.
+    """
     family, y, weights = response.family, response.y, response.weights
     size = len(y) * z.shape[0]
     limits.check_matrix("The information matrix", size, size, "Use fewer terms or classes, or use `ridge`.")
@@ -86,7 +92,7 @@ def maximise(
 
 
 def condensed(z: Array, response: GlmResponse) -> tuple[Array, GlmResponse]:
-    """A least-squares problem with the same answers and sums of squares, on a handful of rows."""
+    """Return a least-squares problem with the same solution and sums of squares, but only a few rows."""
     small = triangle(np.vstack([z, response.y - response.offset]) * np.sqrt(response.weights))
     return small[:-1], GlmResponse(GAUSSIAN, small[-1:], np.ones(small.shape[1]), np.zeros(small.shape[1]))
 
@@ -108,7 +114,7 @@ def information(z: Any, response: GlmResponse, mean: Array) -> Array:
 
 
 def _narrow_information(z: Array, weights: Array, mean: Array, variances: Array) -> Array:
-    """Few columns make poor matrix products, so one product takes every pair of them and of classes."""
+    """Compute the information for few columns, in one large product because many small ones are slow."""
     (one, other), (left, right) = np.triu_indices(len(mean)), np.triu_indices(len(z))
     piece = max(2**16 // (len(one) + len(left)), 128)
 
@@ -133,7 +139,7 @@ def _narrow_information(z: Array, weights: Array, mean: Array, variances: Array)
 
 
 def inverse_root(information: Array) -> Array:
-    """Directions in which the likelihood has gone flat get rows of zeros, so no step is taken in them."""
+    """Return a root of the inverse information. Flat directions get rows of zeros, so no step moves them."""
     kept, whitener = whiten(information, 1e-13 * information.diagonal())
     if len(kept) == len(information):
         return whitener

@@ -1,4 +1,4 @@
-"""What the shrinkage methods share: standardised columns, inner cross-validation and the fitted model."""
+"""This module holds what the shrinkage learners share: standardising, inner folds and the fitted model."""
 
 from __future__ import annotations
 
@@ -20,7 +20,10 @@ from slang.tasks.prediction import Prediction
 
 @dataclass(frozen=True, eq=False)
 class StandardisedDesign:
-    """Design columns with variance 1, after a row of ones if there is an intercept. Constants become 0."""
+    """A `StandardisedDesign` holds the design columns, scaled to variance 1.
+
+    They follow a row of ones if there is an intercept. Constant columns become 0.
+    """
 
     z: Array
     centre: Array
@@ -45,7 +48,7 @@ class StandardisedDesign:
         return StandardisedDesign(z, centre, scale, intercept)
 
     def raw(self, coefficients: Array) -> Array:
-        """Coefficients of `z`, along the last axis, in the units of the data."""
+        """Convert coefficients of `z`, along the last axis, to the units of the data."""
         raw = coefficients.copy()
         raw[..., self.intercept :] /= self.scale
         if self.intercept:
@@ -56,26 +59,26 @@ class StandardisedDesign:
 @stored("glmnet.validation")
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """Cross-validated error along a path from the simplest model, and its standard error."""
+    """A `Validation` holds the cross-validated error and its standard error along a path, simplest first."""
 
     error: Array
     spread: Array
 
     @staticmethod
     def of(losses: Array, sizes: Array) -> Validation:
-        """From each fold's mean loss along the path, and its weight."""
+        """Summarise each fold's mean loss along the path, weighting the folds by `sizes`."""
         error = np.average(losses, axis=0, weights=sizes)
         variance = np.average((losses - error) ** 2, axis=0, weights=sizes)
         return Validation(error, np.sqrt(variance / max(len(sizes) - 1, 1)))
 
     def choice(self, rule: str) -> int:
-        """The best position ("min"), or the first within a standard error of it."""
+        """Return the best position for "min", or else the first within a standard error of it."""
         best = int(self.error.argmin())
         return best if rule == "min" else int((self.error <= self.error[best] + self.spread[best]).argmax())
 
 
 def inner_folds(data: Data, weights: Array, rng: np.random.Generator, parameter: str) -> list[Array]:
-    """For each of up to ten folds, which rows it holds out."""
+    """Return a mask of the held-out rows for each of up to ten folds."""
     folds = data.folds(10, rng)
     held = [folds == fold for fold in np.unique(folds[weights > 0])]
     if len(held) < (3 if data.units is None else 2):
@@ -86,7 +89,10 @@ def inner_folds(data: Data, weights: Array, rng: np.random.Generator, parameter:
 
 @dataclass(frozen=True, eq=False)
 class ShrinkageModel(Model):
-    """`coefficients` has a row for each equation; a multinomial model has one for every class."""
+    """A `ShrinkageModel` is a fitted linear model with shrunken coefficients.
+
+    `coefficients` has a row for each equation; a multinomial model has one for every class.
+    """
 
     family: str
     names: tuple[str, ...]
@@ -109,13 +115,13 @@ class ShrinkageModel(Model):
 
     @property
     def size(self) -> int:
-        """How many columns the model uses."""
+        """Return how many columns the model uses."""
         return int(self.coefficients[:, self.intercept :].any(axis=0).sum())
 
     def _path(
         self, name: str, places: Array, chosen: float, scaled: StandardisedDesign, path: Array
     ) -> Table:
-        """The slopes that are ever used, at each place on a path of standardised coefficients."""
+        """Tabulate a path of standardised coefficients, leaving out slopes that are always zero."""
         used = np.abs(path).max(axis=0) > 0
         used[:, : self.intercept] = False
         if not used.any():

@@ -1,4 +1,4 @@
-"""Chooses how hard to penalise each smooth term: by GCV for numbers, else by UBRE, as mgcv does."""
+"""This module chooses each smooth term's penalty as mgcv does: by GCV for numbers, and otherwise by UBRE."""
 
 from __future__ import annotations
 
@@ -19,7 +19,10 @@ LONGEST_STEP = 2.0
 
 @dataclass(eq=False)
 class Criterion:
-    """`owners` has a row for each smooth term, which marks the rows of `z` that its penalty falls on."""
+    """A `Criterion` is the GCV or UBRE score as a function of the penalties' logarithms.
+
+    `owners` has a row for each smooth term, which marks the rows of `z` that its penalty applies to.
+    """
 
     z: Array
     response: GlmResponse
@@ -44,7 +47,7 @@ class Criterion:
         return Solution(coefficients, eta, self.response.deviance(eta), root, 0 * coefficients)
 
     def __call__(self, logs: Array) -> tuple[float, Array]:
-        """The score, in units of deviance, and its gradient in the penalties' logarithms (Wood, 2008)."""
+        """Return the score, in units of deviance, and its gradient (Wood, 2008)."""
         checkpoint()
         ridges = np.exp(logs)[:, None] * self.owners
         ridge = ridges.sum(axis=0)
@@ -69,20 +72,20 @@ class Criterion:
 
 
 def choose_penalties(z: Array, response: GlmResponse, owners: Array) -> tuple[Array, Array | None]:
-    """The penalty on each row of `z`, and a linear predictor near the fit that it gives."""
+    """Return the penalty on each row of `z`, and a linear predictor near the fit that it gives."""
     if not len(owners):
         return np.zeros(len(z)), None
     family = response.family
     variances = family.variance(family.mean(family.start(response.y, response.weights)))[0]
     curvatures = np.einsum("ji,ji,i->j", z, z, response.weights * variances)
-    # Each smooth starts with the gentler half or so of its curves free.
+    # Each smooth starts with roughly the smoother half of its curves hardly penalised.
     start = np.log([np.quantile(curvatures[own > 0], 0.4) + 1e-300 for own in owners])
     criterion = Criterion(z, response, owners)
     return np.exp(minimise(criterion, start)) @ owners, criterion.start
 
 
 def minimise(criterion: Criterion, logs: Array) -> Array:
-    """BFGS in short steps. The score is flat far out on both sides, where a line search gets stranded."""
+    """Minimise by BFGS in short steps. The score is flat far out, where a line search would get stuck."""
     score, slopes = criterion(logs)
     inverse = np.diag(1 / np.maximum(np.abs(slopes), FLAT))
     for _ in range(100):

@@ -1,4 +1,4 @@
-"""Thin plate regression splines of one variable (Wood, 2003)."""
+"""This module builds thin plate regression splines of one variable (Wood, 2003)."""
 
 from __future__ import annotations
 
@@ -15,8 +15,11 @@ KNOTS = 200
 @stored("gam.spline")
 @dataclass(frozen=True, eq=False)
 class Spline:
-    """Natural cubic splines, one in each column, given by their `values` and second derivatives (`bends`)
-    at the knots. The roughness of a blend of them is the sum of its squared coefficients."""
+    """A `Spline` is a basis of natural cubic splines, one in each column.
+
+    They are given by their `values` and second derivatives (`bends`) at the knots. The roughness of a linear
+    combination of them is the sum of its squared coefficients.
+    """
 
     knots: Array
     values: Array
@@ -24,7 +27,7 @@ class Spline:
 
     @staticmethod
     def of(distinct: Array, size: int) -> Spline:
-        """The `size - 2` curves that, with a constant and a straight line, make a basis of that size."""
+        """Build the `size - 2` curves that, with a constant and a line, make a basis of that size."""
         count = min(len(distinct), max(KNOTS, 2 * size))
         picked = np.unique(((np.arange(count) + 0.5) * len(distinct) / count).astype(np.intp))
         picked[[0, -1]] = 0, len(distinct) - 1
@@ -35,14 +38,14 @@ class Spline:
         sizes, vectors = np.linalg.eigh(distances**3 / 12)
         largest = np.argsort(-np.abs(sizes))[:size]
         sizes, vectors = sizes[largest], vectors[:, largest]
-        # Of their blends, those at right angles to every straight line run on straight past the ends.
+        # The combinations that are orthogonal to every straight line are linear beyond the end knots.
         natural = np.linalg.svd(np.array([np.ones(count), unit]) @ vectors)[2][2:].T
         roughness, turn = np.linalg.eigh(natural.T * sizes @ natural)
         blend = natural @ turn / np.sqrt(np.maximum(roughness, 1e-14 * roughness.max()))
         return Spline(knots, vectors * sizes @ blend, distances / 2 @ vectors @ blend)
 
     def at(self, x: Array) -> Array:
-        """A column for each curve."""
+        """Evaluate the curves at `x`, with a column for each curve."""
         inside = x.clip(self.knots[0], self.knots[-1])
         left = (np.searchsorted(self.knots, inside) - 1).clip(0)
         width = np.diff(self.knots)[left]

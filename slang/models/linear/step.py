@@ -1,3 +1,5 @@
+"""This module defines the `step` learner, which selects the terms of a regression stepwise."""
+
 from __future__ import annotations
 
 import math
@@ -27,7 +29,10 @@ from slang.models.linear.newton import Solution, condensed, solve
 @stored("step")
 @dataclass(frozen=True, eq=False)
 class Stepwise(Regression):
-    """`changes` and `criteria` tell the search: what each step did, and the AIC after it."""
+    """`Stepwise` is a regression on the `terms` that a stepwise search chose.
+
+    `changes` records what each step did, and `criteria` the AIC after it.
+    """
 
     terms: tuple[Term, ...]
     changes: tuple[str, ...]
@@ -45,7 +50,7 @@ class Stepwise(Regression):
 
 
 class SubsetFit(NamedTuple):
-    """A model in the search. `widths` counts each term's columns."""
+    """A `SubsetFit` is the fit of one subset of the terms. `widths` counts each term's columns."""
 
     terms: list[int]
     widths: list[int]
@@ -54,13 +59,15 @@ class SubsetFit(NamedTuple):
 
 
 class Move(NamedTuple):
+    """A `Move` is the size and deviance that a model would have after adding or dropping one term."""
+
     term: int
     parameters: int
     deviance: float
 
 
 class TermSearch:
-    """Fits subsets of a formula's terms, cutting their columns from one matrix where it can."""
+    """A `TermSearch` fits subsets of a formula's terms, taking their columns from one matrix if it can."""
 
     def __init__(self, data: Data, family: str, k: float) -> None:
         self.data, self.layout, self.k = data, data.x.layout, k
@@ -92,7 +99,7 @@ class TermSearch:
         return SubsetFit(terms, widths, basis, solve(basis, self.z_response, start))
 
     def criterion(self, parameters: int, deviance: float) -> float:
-        """R's `extractAIC`, but for a constant outside the Gaussian family."""
+        """Return R's `extractAIC`. Outside the Gaussian family it differs from that by a constant."""
         if not self.is_gaussian:
             return deviance + self.k * parameters
         rows = self.response.rows
@@ -111,7 +118,7 @@ class TermSearch:
         ]
 
     def moves(self, now: SubsetFit, terms: list[int]) -> list[Move]:
-        """What adding or dropping each of `terms` would give."""
+        """Return the result of adding or dropping each of `terms`."""
         ends = np.cumsum([self.layout.intercept, *now.widths]).tolist()
         is_plain = self.is_gaussian and len(now.basis.kept) == ends[-1] and now.basis.mixing is None
         is_plain &= self.layout.intercept or not self.may_recode
@@ -184,7 +191,7 @@ def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 def step(
     data: Data, rng: np.random.Generator, direction: str, k: float, family: str, weights: str | None
 ) -> Stepwise:
-    """Chooses the terms of an `lm` or `glm` one at a time by AIC, as R's `step`."""
+    """Chooses the terms of an `lm` or `glm` one at a time by AIC, as R's `step` does."""
     search = TermSearch(data, family, k)
     now = search.fit([] if direction == "forward" else list(range(len(search.parts))))
     changes, criteria = ["(start)"], []

@@ -1,1 +1,1 @@
-"""Nearest neighbours: the `knn` learner, and the exact search that other models use too."""
+"""This package holds the `knn` learner, and the exact neighbour search that other models use too."""

@@ -1,6 +1,6 @@
-"""The distinct rows of a matrix, arranged for search by a k-d tree or by matrix products.
+"""This module searches the distinct rows of a matrix for neighbours, by a k-d tree or by matrix products.
 
-Both ways compute the distances that count in the same order, so the choice never shows in a result.
+Both methods sum the final distances in the same order, so they give identical results.
 """
 
 from __future__ import annotations
@@ -25,7 +25,10 @@ _MOST_INDICATORS = 16
 
 
 class NeighbourLists(NamedTuple):
-    """Query i's neighbours are `points[starts[i]:starts[i + 1]]`, nearest first, with squared distances."""
+    """`NeighbourLists` holds the neighbours of some queries, nearest first, with their squared distances.
+
+    The neighbours of query i are `points[starts[i]:starts[i + 1]]`.
+    """
 
     starts: Array
     points: Array
@@ -36,7 +39,11 @@ Reducer = Callable[[NeighbourLists], tuple[Array, ...]]
 
 
 class Index:
-    """Equal rows make one *point*: `point_of_row` says which, and `counts` how many rows each holds."""
+    """An `Index` arranges rows for neighbour searches.
+
+    Equal rows make one *point*. `point_of_row` has each row's point, and `counts` each point's number of
+    rows.
+    """
 
     def __init__(self, rows: Array, factors: Array | None = None) -> None:
         self._factors = np.zeros(rows.shape[1], bool) if factors is None else np.asarray(factors, bool)
@@ -71,7 +78,7 @@ class Index:
         return tuple(np.concatenate(parts)[query_of_row] for parts in zip(*answers))
 
     def _ranked(self, rows: Array) -> Array:
-        """Levels recoded with the commonest first, so that a tree's cuts set those apart."""
+        """Recode levels with the commonest first, so that the tree's cuts separate those from the rest."""
         ranked = np.array(rows, float, order="F")
         for column, ranks in self._ranks.items():
             ranked[:, column] = ranks[np.clip(ranked[:, column], 0, len(ranks) - 1).astype(np.intp)]
@@ -92,7 +99,7 @@ class Index:
         self.point_of_row = place[self.point_of_row]
 
     def _tree_is_quicker(self, queries: Array, k: int, slack: float) -> bool:
-        """Tries the tree on a few queries: it pays when they open few of its nodes."""
+        """Try the tree on a few queries. It is the quicker method if they visit few of its nodes."""
         if self._tree is None or len(queries) <= _PROBES:
             return self._tree is not None
         probes = queries[:: len(queries) // _PROBES][:_PROBES].copy()
@@ -111,7 +118,7 @@ class Index:
         return kernels.walk(*self._tree, self._caps, self.counts, queries, k, 1 + slack, *scratch, *buffers)
 
     def _find(self, queries: Array, k: int, slack: float, by_tree: bool) -> Iterator[NeighbourLists]:
-        """A kernel stops early when ties fill its room, and is started again on the queries left."""
+        """Yield the neighbours. A kernel stops when ties fill its buffers, and is restarted on the rest."""
         floors = np.empty(0) if by_tree else self._bounds.floors(queries)
         while True:
             checkpoint()
@@ -133,7 +140,7 @@ class Index:
 
 
 class _DistanceBounds:
-    """Lower bounds on squared distances from one product in single precision, to rule most points out."""
+    """`_DistanceBounds` rules out most points by lower bounds from one single-precision matrix product."""
 
     def __init__(self, points: Array, factors: Array) -> None:
         self._factors = factors
@@ -148,7 +155,7 @@ class _DistanceBounds:
             return queries @ self._points.T
 
     def _embedded(self, rows: Array, norm_at: int) -> Array:
-        """Coordinates, then 1 and the squared norm less all that rounding could add to a product."""
+        """Return coordinates, then 1 and the squared norm minus the largest possible rounding error."""
         embedded = np.ones((len(rows), len(self._centre) + self._levels.sum() + 2), np.float32)
         start = len(self._centre)
         numbers = rows[:, ~self._factors] if self._factors.any() else rows
@@ -165,13 +172,13 @@ class _DistanceBounds:
 
 
 def _frequency_ranks(codes: Array) -> Array:
-    """Each code's rank by frequency, and a last rank for codes that no row has."""
+    """Return each code's rank by frequency, and a last rank for codes that no row has."""
     counts = np.append(np.bincount(codes.astype(np.intp)), 0)
     return np.argsort(np.argsort(-counts, kind="stable")).astype(float)
 
 
 def _distinct(rows: Array) -> tuple[Array, Array]:
-    """The distinct rows, and each row's place among them. Sorting on a projection brings copies together."""
+    """Return the distinct rows and each row's place among them. Sorting a projection groups the copies."""
     with np.errstate(all="ignore"):
         keys = np.einsum("ij,j->i", rows, np.sqrt(np.arange(rows.shape[1]) + np.pi))
     order = np.argsort(keys)

@@ -1,3 +1,5 @@
+"""This module defines the `knn` learner and its fitted model."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
@@ -13,7 +15,7 @@ from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
-from slang.models.inputs import Scaling, classes_by_size
+from slang.models.inputs import Scaling, labels_by_size
 from slang.models.learner import Learner, Model
 from slang.tasks.prediction import Prediction
 
@@ -27,7 +29,7 @@ _TIE_SLACK = 1e-4
 @stored("knn.examples")
 @dataclass(frozen=True, eq=False)
 class TrainingRows:
-    """The scaled training rows and their answers. The search structure is built when first needed."""
+    """`TrainingRows` holds the scaled rows and targets of `knn`. The index is built when first needed."""
 
     rows: Array
     factors: Array
@@ -43,7 +45,7 @@ class TrainingRows:
 
     @cached_property
     def _ballots(self) -> tuple[Array, Array, Array]:
-        """For each distinct row, how many of its copies are in each class, or the sum of their targets."""
+        """Return how many copies of each distinct row are in each class, or the sum of their targets."""
         point_of_row, points = self._index.point_of_row, len(self._index.counts)
         if not self.classes:
             return np.arange(points + 1), np.zeros(points, np.intp), np.bincount(point_of_row, self.y)
@@ -53,10 +55,10 @@ class TrainingRows:
 
     @cached_property
     def _precedence(self) -> Array:
-        return classes_by_size(self.y) if self.classes else np.zeros(1, np.intp)
+        return labels_by_size(self.y) if self.classes else np.zeros(1, np.intp)
 
     def answers(self, x: Frame, ks: Array) -> list[Prediction]:
-        """A prediction for each of the ascending `ks`, from one search."""
+        """Return a prediction for each of the ascending `ks`, from one search."""
         from slang.models.neighbours.kernels.votes import count_votes
 
         voters, precedence = (self._index.counts, *self._ballots), self._precedence
@@ -76,6 +78,8 @@ class TrainingRows:
 @stored("knn")
 @dataclass(frozen=True, eq=False)
 class Neighbours(Model):
+    """`Neighbours` is a fitted `knn` model. Variants that differ only in `k` share their training rows."""
+
     examples: TrainingRows
     k: int
 
@@ -129,7 +133,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     example='data("iris")\nSpecies ~ . | knn(k=c(1, 5, 15))',
 )
 def knn(data: Data, rng: np.random.Generator, k: tuple[int, ...], scale: bool) -> list[Neighbours]:
-    """Nearest neighbours: the vote, or the mean, of the training rows most like a new one.
+    """Predicts by the vote, or the mean, of the `k` training rows that are nearest to a new row.
 
     A factor on which two rows differ adds 1 to their squared distance.
     """

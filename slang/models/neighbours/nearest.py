@@ -1,4 +1,4 @@
-"""Exact nearest-neighbour search among rows of numbers and factors.
+"""This module finds the exact nearest neighbours among rows of numbers and factors.
 
 The squared distance between two rows is the sum of the squared differences of their numbers, plus 1 for
 each factor on which they differ. Importing this imports numba.
@@ -16,7 +16,7 @@ from slang.models.neighbours.kernels.search import first_rows
 def nearest(
     rows: Array, k: int, queries: Array | None = None, factors: Array | None = None
 ) -> tuple[Array, Array]:
-    """For each query, the positions in `rows` of the `k` nearest and their distances, nearest first.
+    """Return the positions in `rows` of each query's `k` nearest rows and their distances, nearest first.
 
     Without `queries` each row is a query, and not its own neighbour. `factors` marks the columns that hold
     level codes. No value may be missing, and there must be `k` rows to find. Of rows tied with the k-th,

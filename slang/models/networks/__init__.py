@@ -1,1 +1,1 @@
-"""Neural networks, the perceptron and learning vector quantisation."""
+"""This package holds the neural network, the perceptron and learning vector quantisation."""

@@ -1,4 +1,4 @@
-"""The learners that take one row at a time."""
+"""These kernels train the perceptron and `lvq`, which learn from one row at a time."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from slang.data.table import Array
 
 @kernel(allocates=False, fastmath={"reassoc"})
 def correct_mistakes(rows: Array, y: Array, order: Array, seen: int, weights: Array, lags: Array) -> int:
-    """One pass of the perceptron, after `seen` rows. Counts its mistakes.
+    """Make one pass of the perceptron, which has seen `seen` rows so far, and count its mistakes.
 
     `lags` sums each change times the rows seen before it, which gives the average weights at the end.
     """

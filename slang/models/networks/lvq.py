@@ -1,3 +1,5 @@
+"""This module defines the `lvq` learner, which is learning vector quantisation."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping
@@ -31,7 +33,7 @@ _MOST_WORK = 1e13
 @stored("lvq")
 @dataclass(frozen=True, eq=False)
 class Codebook(Model):
-    """`prototypes` come class by class, each class from its entry in `starts`."""
+    """A `Codebook` is a fitted `lvq` model. Its `prototypes` are in class order, with offsets `starts`."""
 
     scaling: Scaling
     prototypes: Array
@@ -43,7 +45,7 @@ class Codebook(Model):
         return Prediction(softmax(self.sharpness * self.closeness(self.scaling(x.design))))
 
     def closeness(self, rows: Array) -> Array:
-        """For each class, minus half the squared distance to its nearest prototype, up to a constant."""
+        """Return minus half the squared distance to each class's nearest prototype, up to a constant."""
         centre = self.prototypes.mean(axis=0)
         prototypes = self.prototypes - centre
         halves = 0.5 * np.square(prototypes).sum(axis=1)
@@ -61,7 +63,7 @@ class Codebook(Model):
 
 
 def _first_prototypes(rows: Array, y: Array, size: int, rng: np.random.Generator) -> Array:
-    """Each class's share of `size` random rows, preferring those that their neighbours classify rightly."""
+    """Draw each class's share of `size` rows, preferring those that their neighbours classify correctly."""
     from slang.models.neighbours.nearest import nearest
 
     shuffled = shuffled_by_class(len(y), rng, y)
@@ -86,7 +88,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     model=Codebook,
     params={
         "size": Whole(
-            "The number of prototypes. Absent: 0.4 * classes * (classes - 1 + columns / 2).", None, low=1
+            "The number of prototypes; if absent, 0.4 * classes * (classes - 1 + columns / 2).", None, low=1
         ),
         "scale": Flag("Whether numbers are scaled to a standard deviation of 1 first.", True),
     },
@@ -97,7 +99,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     example='data("iris")\nSpecies ~ . | lvq(size=10)',
 )
 def lvq(data: Data, rng: np.random.Generator, size: int, scale: bool) -> Codebook:
-    """Learning vector quantisation: a row takes the class of the nearest of a few learned prototypes."""
+    """Learning vector quantisation learns a few prototypes, and gives a row the class of the nearest one."""
     from slang.models.networks.kernels import move_prototypes
 
     design, classes = data.x.design, len(data.classes)

@@ -1,3 +1,5 @@
+"""This module defines the `nn` learner, which is a neural network with one hidden layer."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping
@@ -13,7 +15,7 @@ from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
-from slang.models.inputs import Scaling, classes_by_size, columns_by_content, logistic, softmax
+from slang.models.inputs import Scaling, columns_by_content, labels_by_size, logistic, softmax
 from slang.models.lbfgs import minimise
 from slang.models.learner import Learner, Model
 from slang.tasks.prediction import Prediction
@@ -26,7 +28,10 @@ _PERFECT_FIT = 1e-4
 @stored("nn")
 @dataclass(frozen=True, eq=False)
 class Network(Model):
-    """Each layer has a row for each of its units, with the bias last. `target` scales a numeric target."""
+    """A `Network` is a fitted neural network with one hidden layer.
+
+    Each layer has a row for each of its units, with the bias last. `target` scales a numeric target.
+    """
 
     scaling: Scaling
     hidden: Array
@@ -50,7 +55,7 @@ class Network(Model):
 
 
 class _Objective:
-    """nnet's criterion: squared error or cross-entropy, plus `decay` times the squared weights.
+    """`_Objective` is nnet's criterion: squared error or cross-entropy, plus `decay` times squared weights.
 
     Arrays have a column for each training row, and come in blocks that stay in the processor's cache.
     """
@@ -87,7 +92,7 @@ class _Objective:
         return loss, blame @ inputs.T, errors @ units.T
 
     def _errors(self, scores: Array, wanted: Array) -> tuple[float, Array]:
-        """The loss, and its slope in each score."""
+        """Return the loss, and its derivative in each score."""
         if not self.classify:
             return np.square(scores - wanted).sum(dtype=float), 2 * (scores - wanted)
         if len(scores) == 1:
@@ -100,7 +105,7 @@ class _Objective:
 
 
 def _blocks(design: Array, scaling: Scaling, order: Array, wanted: Array) -> list[tuple[Array, Array]]:
-    """Single precision halves the time, and its rounding is lost in the noise of many rows."""
+    """Cut the rows into blocks. With many rows, single precision halves the time and loses little."""
     dtype = np.float32 if len(design) >= _SINGLE_PRECISION_ROWS else float
     blocks = []
     for start in range(0, len(design), _ROWS_A_BLOCK):
@@ -134,13 +139,14 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     example='data("iris")\nSpecies ~ . | nn(size=3, decay=0.1)',
 )
 def nn(data: Data, rng: np.random.Generator, size: int, decay: float, maxit: int) -> Network:
-    """A neural network with one hidden layer of logistic units, on scaled inputs."""
+    """Fits a neural network with one hidden layer of logistic units, after scaling the inputs."""
     design = data.x.design
     scaling = Scaling.of_design(design)
     order = columns_by_content(design)
     if data.classes:
         # Two classes need one output, for the smaller; the other's score stays 0.
-        scored = classes_by_size(data.y)[len(data.classes) == 2 :]
+        by_size = labels_by_size(data.y)
+        scored = by_size[1:] if len(data.classes) == 2 else by_size
         target, wanted = None, data.y == scored[:, None]
     else:
         scored, target = np.zeros(1, np.intp), Scaling.of(data.y)

@@ -1,3 +1,5 @@
+"""This module defines the `perceptron` learner."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass
@@ -12,7 +14,7 @@ from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
 from slang.models.calibration import sharpness
-from slang.models.inputs import Scaling, classes_by_size, columns_by_content, softmax
+from slang.models.inputs import Scaling, columns_by_content, labels_by_size, softmax
 from slang.models.learner import Learner, Model
 from slang.tasks.prediction import Prediction
 
@@ -20,7 +22,7 @@ from slang.tasks.prediction import Prediction
 @stored("perceptron")
 @dataclass(frozen=True, eq=False)
 class Perceptron(Model):
-    """`weights` has a row for each class, with the bias last."""
+    """A `Perceptron` is a fitted linear classifier. `weights` has a row per class, with the bias last."""
 
     scaling: Scaling
     weights: Array
@@ -45,14 +47,14 @@ class Perceptron(Model):
     example='data("iris")\nSpecies ~ . | perceptron; lda',
 )
 def perceptron(data: Data, rng: np.random.Generator, maxit: int) -> Perceptron:
-    """Rosenblatt's perceptron on scaled inputs. If it cannot separate the classes, it averages its steps."""
+    """Fits Rosenblatt's perceptron to scaled inputs, averaging its weights if the classes stay mixed."""
     from slang.models.networks.kernels import correct_mistakes
 
     design = data.x.design
     scaling, columns = Scaling.of_design(design), columns_by_content(design)
     rows = np.ones((len(data), len(columns) + 1))
     rows[:, :-1] = scaling(design)[:, columns]
-    ranks = np.argsort(classes_by_size(data.y))
+    ranks = np.argsort(labels_by_size(data.y))
     y = ranks[data.y]
     weights, lags = np.zeros((2, len(ranks), rows.shape[1]))
     passes, converged = 0, False

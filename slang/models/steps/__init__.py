@@ -1,1 +1,1 @@
-"""The steps, one in each file. A step learns from training rows alone, before or after the model."""
+"""This package holds the steps, one in each file. A step learns from the training rows alone."""

@@ -1,4 +1,4 @@
-"""How much each variable alone tells about the target."""
+"""This module measures how much each variable, taken alone, tells about the target."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ TARGET_BINS = 5
 
 
 def correlations(data: Data) -> Array:
-    """Absolute correlations, over the rows that have a value.
+    """Return each variable's absolute correlation with the target, over the rows that have a value.
 
     Between a number and a factor this is the correlation ratio, and between two factors the root of Goodman
     and Kruskal's tau. Both are the plain correlation when a factor has two levels.
@@ -34,7 +34,7 @@ def correlations(data: Data) -> Array:
 def _explained_of_numbers(values: Array, y: Array, classes: int) -> Array:
     known = ~np.isnan(values)
     rows = np.maximum(known.sum(axis=0), 1)
-    # Taking off a value of the column first leaves a constant exactly 0.
+    # Subtracting a value of the column first leaves a constant exactly 0.
     centred = np.where(known, values - np.fmax.reduce(values), 0)
     centred -= known * (centred.sum(axis=0) / rows)
     if classes:
@@ -62,12 +62,12 @@ def _tau(counts: Array) -> float:
 
 
 def _crossed(codes: Array, y: Array, classes: int) -> Array:
-    """Counts, with a row for each code and a column for each class."""
+    """Return a table of counts, with a row for each code and a column for each class."""
     return np.bincount(codes * classes + y, minlength=(codes.max() + 1) * classes).reshape(-1, classes)
 
 
 def information_gains(data: Data) -> Array:
-    """Gains in bits. Numbers are first cut into intervals; a numeric target into five of equal count."""
+    """Return gains in bits. Numbers are binned first, and a numeric target into five bins of equal count."""
     y, size = data.y, len(data.classes)
     if not size:
         y, size = np.searchsorted(np.quantile(y, np.arange(1, TARGET_BINS) / TARGET_BINS), y), TARGET_BINS
@@ -86,7 +86,7 @@ def information_gains(data: Data) -> Array:
 
 
 def _bits(counts: Array) -> Array:
-    """The entropy of counts along the last axis, times their sum."""
+    """Return the entropy of counts along the last axis, times their sum."""
 
     def weighted_log(values: Array) -> Array:
         return values * np.log2(np.maximum(values, 1e-300))
@@ -107,7 +107,7 @@ def _intervals(counts: Array) -> Array:
 
 
 def _best_cut(counts: Array) -> int:
-    """How many values go to the left, or 0 if no cut saves more bits than it takes to describe."""
+    """Return how many values go to the left, or 0 if no cut saves more bits than it takes to describe."""
     if len(counts) < 2:
         return 0
     total, left = counts.sum(axis=0), counts[:-1].cumsum(axis=0)

@@ -1,4 +1,4 @@
-"""Narrowing a frame to some of its terms."""
+"""This module narrows a frame to some of its terms."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from slang.formula.layout import Layout, Term
 
 
 def with_only(x: Frame, terms: Sequence[Term]) -> Frame:
-    """The frame of these terms and the variables that they use."""
+    """Return the frame of these terms and the variables that they use."""
     kept = sorted({index for term in terms for part in term.parts for index in part})
     moved = {old: new for new, old in enumerate(kept)}
     renumbered = tuple(

@@ -1,3 +1,5 @@
+"""This module defines the `balance` step."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
@@ -14,7 +16,7 @@ from slang.models.step import Step, Transform
 @stored("balance")
 @dataclass(frozen=True, eq=False)
 class BalanceClasses(Transform):
-    """Gives each class `size` rows. A class repeats its rows evenly, in a random order."""
+    """`BalanceClasses` gives each class `size` training rows. Rows repeat evenly, in a random order."""
 
     size: int
     seed: int

@@ -1,3 +1,5 @@
+"""This module defines the `clip` step."""
+
 from __future__ import annotations
 
 import math
@@ -16,6 +18,8 @@ from slang.tasks.prediction import Prediction
 @stored("clip")
 @dataclass(frozen=True)
 class Clip(Adjustment):
+    """`Clip` is the adjustment that limits predictions and their intervals to a range."""
+
     low: float
     high: float
 
@@ -46,5 +50,5 @@ def _check(data: Data, params: Mapping[str, Any]) -> None:
     example='data("airquality")\nOzone ~ . | lm; clipped = lm |> clip(0)',
 )
 def clip(min: float | None, max: float | None) -> Clip:
-    """After a model, moves predictions that lie outside a range to its nearer end."""
+    """Follows a model, and moves each prediction outside a range to the nearer end of that range."""
     return Clip(-math.inf if min is None else min, math.inf if max is None else max)

@@ -1,3 +1,5 @@
+"""This module defines the `impute` step."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping
@@ -23,7 +25,7 @@ NEIGHBOURS = 10
 @stored("impute.knn")
 @dataclass(frozen=True, eq=False)
 class NeighbourFill(Transform):
-    """Fills from the nearest complete training rows, the `donors`, each weighted by exp(-distance)."""
+    """`NeighbourFill` imputes from the nearest complete rows (`donors`), weighted by exp(-distance)."""
 
     donors: Array
     scaling: Standardise
@@ -54,7 +56,7 @@ class NeighbourFill(Transform):
         return replace(x, values=values)
 
     def _neighbours(self, squares: Array) -> tuple[Array, Array, Array]:
-        """Pairs of a row and a donor, with their weights. Donors tied with the k-th count too."""
+        """Return pairs of a row and a donor, with their weights. Donors tied with the k-th count too."""
         nearest = np.partition(squares, self.k - 1, axis=1)[:, : self.k]
         reach = nearest[:, -1:] + 1e-10 * (1 + nearest[:, -1:])
         row, donor = np.nonzero(squares <= reach)
@@ -63,7 +65,7 @@ class NeighbourFill(Transform):
 
 
 def _squares(rows: Array, powers: Array) -> Array:
-    """Squared distances to the donors, over the numbers that each row has."""
+    """Return the squared distances to the donors, over the numbers that each row has."""
     known = np.nan_to_num(rows)
     squares = np.hstack([-2 * known, ~np.isnan(rows)]) @ powers
     squares += np.square(known).sum(axis=1, keepdims=True)
@@ -78,7 +80,7 @@ def _mismatches(rows: Array, codes: Array) -> Array:
 
 
 def _weighted(values: Array, row: Array, weight: Array, levels: int) -> Array:
-    """Each row's weighted mean, or its level of most weight."""
+    """Return each row's weighted mean, or for a factor the level with the most weight."""
     if not levels:
         return np.bincount(row, weight * values) / np.bincount(row, weight)
     votes = np.bincount(

@@ -1,3 +1,5 @@
+"""This module defines the `lump` step."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
@@ -17,7 +19,7 @@ OTHER = "Other"
 @stored("lump.recoding")
 @dataclass(frozen=True, eq=False)
 class Recoding:
-    """`codes` holds the position in the new `variable` of each old level."""
+    """A `Recoding` replaces one factor by `variable`. `codes` has the new position of each old level."""
 
     column: int
     variable: Variable
@@ -27,6 +29,8 @@ class Recoding:
 @stored("lump")
 @dataclass(frozen=True, eq=False)
 class Lump(Transform):
+    """`Lump` is the transform that merges rare factor levels."""
+
     recodings: tuple[Recoding, ...]
 
     def apply(self, x: Frame) -> Frame:
@@ -40,7 +44,9 @@ class Lump(Transform):
 
 
 @Step(
-    params={"min": Number("The fewest training rows a level needs; below 1, their share.", 0.05, above=0)},
+    params={
+        "min": Number("The fewest training rows a level needs; a value below 1 is a share.", 0.05, above=0)
+    },
     example='data("mtcars")\nmpg ~ wt + factor(carb) | lump(min=5) | lm',
 )
 def lump(data: Data, rng: np.random.Generator, min: float) -> Lump:

@@ -1,3 +1,5 @@
+"""This module defines the `pca` step."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping
@@ -19,6 +21,8 @@ from slang.models.unsupervised.points import Space
 @stored("pca.step")
 @dataclass(frozen=True, eq=False)
 class Projection(Transform):
+    """A `Projection` is the transform that replaces numeric predictors by principal components."""
+
     fill: Fill
     axes: PrincipalAxes
 

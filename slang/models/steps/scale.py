@@ -1,3 +1,5 @@
+"""This module defines the `scale` step."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
@@ -14,7 +16,10 @@ from slang.models.step import Step, Transform
 @stored("scale")
 @dataclass(frozen=True, eq=False)
 class Standardise(Transform):
-    """Subtracts `center` and divides by `spread`. Multiplying would round some values across a tree's cut."""
+    """`Standardise` is the transform that subtracts `center` and divides by `spread`.
+
+    Multiplying by the reciprocal would round some values to the other side of a tree's cut.
+    """
 
     center: Array
     spread: Array

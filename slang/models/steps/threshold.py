@@ -1,3 +1,5 @@
+"""This module defines the `threshold` step."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping
@@ -17,6 +19,8 @@ from slang.tasks.prediction import Prediction
 @stored("threshold")
 @dataclass(frozen=True)
 class Threshold(Adjustment):
+    """`Threshold` is the adjustment that predicts the positive class from a probability of `p` upwards."""
+
     p: float
 
     def adjust(self, prediction: Prediction, positive: int) -> Prediction:
@@ -33,12 +37,12 @@ def _check(data: Data, params: Mapping[str, Any]) -> None:
 
 
 @Step(
-    params={"p": Number("The probability from which a row is called positive.", low=0, high=1)},
+    params={"p": Number("The least probability at which a row is called positive.", low=0, high=1)},
     after=True,
     targets=("classes",),
     check=_check,
     example='data("mtcars")\nam ~ wt | nb |> threshold(c(0.2, 0.5)) | metrics(accuracy, recall)',
 )
 def threshold(p: float) -> Threshold:
-    """After a model of two classes, calls a row positive when that class's probability is at least `p`."""
+    """Follows a two-class model, and predicts the positive class when its probability is at least `p`."""
     return Threshold(p)

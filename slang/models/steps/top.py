@@ -1,3 +1,5 @@
+"""This module defines the `top` step, which selects predictors."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping
@@ -19,6 +21,8 @@ from slang.models.steps._terms import with_only
 @stored("top")
 @dataclass(frozen=True, eq=False)
 class KeepTerms(Transform):
+    """`KeepTerms` is the transform that keeps only some of the formula's terms."""
+
     terms: tuple[Term, ...]
 
     def apply(self, x: Frame) -> Frame:
@@ -41,7 +45,7 @@ def _check(data: Data, params: Mapping[str, Any]) -> None:
     params={
         "k": Whole("How many predictors to keep.", low=1),
         "by": Choice(
-            "Information gain or correlation. If absent, the first for classes and the second for numbers.",
+            "How to rank them; if absent, by information gain for classes and by correlation for numbers.",
             None,
             words=("infogain", "cor"),
         ),

@@ -1,4 +1,5 @@
-"""The trees behind `rpart`, `rf` and `c45`.
+"""This package holds the tree learners: `rpart`, `c45`, `rf` and `boost`.
 
 Modules in `kernels` import numba, so the others import them only inside the functions that fit or predict.
+The array layouts that both need are in `layouts`.
 """

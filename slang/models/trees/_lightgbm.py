@@ -1,4 +1,4 @@
-"""LightGBM through its C interface.
+"""This module calls LightGBM through its C interface.
 
 Its Python package imports scikit-learn and pandas, which takes ten times as long as a usual fit.
 """
@@ -47,6 +47,8 @@ def _call(name: str, *arguments: Any) -> None:
 
 
 class Booster:
+    """A `Booster` is a LightGBM model that is being trained."""
+
     def __init__(self, handle: c_void_p) -> None:
         self._handle = handle
 
@@ -60,12 +62,12 @@ class Booster:
         return count.value
 
     def trees(self) -> list[dict[str, str]]:
-        """Each tree's fields in LightGBM's text format."""
-        needed, room = c_int64(2**20), 0
-        while needed.value > room:
-            room = needed.value
-            text = ctypes.create_string_buffer(room)
-            _call("BoosterSaveModelToString", self._handle, 0, -1, 0, c_int64(room), byref(needed), text)
+        """Return each tree's fields, as LightGBM's text format gives them."""
+        needed, size = c_int64(2**20), 0
+        while needed.value > size:
+            size = needed.value
+            text = ctypes.create_string_buffer(size)
+            _call("BoosterSaveModelToString", self._handle, 0, -1, 0, c_int64(size), byref(needed), text)
         blocks = text.value.decode().partition("end of trees")[0].split("\nTree=")[1:]
         return [dict(line.split("=") for line in block.splitlines() if "=" in line) for block in blocks]
 
@@ -83,7 +85,7 @@ def _dataset(values: Array, settings: bytes, binned_as: c_void_p | None = None) 
 
 @contextmanager
 def booster(values: Array, y: Array, settings: Mapping[str, Any], sample: Array | None) -> Iterator[Booster]:
-    """The bins come from the rows of `sample`, if it is given."""
+    """Open a booster on these rows. LightGBM finds its bins from the rows of `sample`, if that is given."""
     y, handle = np.ascontiguousarray(y, np.float32), c_void_p()
     text = " ".join(f"{name}={value}" for name, value in settings.items()).encode()
     with ExitStack() as cleanup:

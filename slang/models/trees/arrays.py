@@ -1,4 +1,4 @@
-"""Arrays on their way to a kernel: their form, and checks on those read from a file."""
+"""This module prepares arrays for the tree kernels, and checks those that were read from a file."""
 
 from typing import Any
 
@@ -8,19 +8,19 @@ from slang.data.table import Array
 
 
 def by_variable(values: Array) -> Array:
-    """A frame's values with a row for each variable, always of one type so that kernels compile once."""
+    """Return a frame's values with a row for each variable, always as doubles so kernels compile once."""
     return frozen(np.ascontiguousarray(values.T, float))
 
 
 def frozen(array: Array) -> Array:
-    """numba compiles anew for a read-only array, so those that might be are all passed as such."""
+    """Return a read-only view. numba compiles separately for read-only arrays, so kernels always get one."""
     view = array.view()
     view.flags.writeable = False
     return view
 
 
 def doubled(arrays: Any, *names: str) -> Any:
-    """A named tuple of arrays with twice the room in some of them."""
+    """Return a copy of a named tuple of arrays in which the named arrays are twice as long."""
     full = {name: getattr(arrays, name) for name in names}
     return arrays._replace(**{name: np.concatenate([a, np.zeros_like(a)]) for name, a in full.items()})
 
@@ -31,7 +31,7 @@ def require(holds: object, what: str) -> None:
 
 
 def require_array(array: Array, dtype: type, *shape: int | None) -> None:
-    """None in `shape` allows any length."""
+    """Raise ValueError unless the array has this type and shape. None in `shape` allows any length."""
     fits = isinstance(array, np.ndarray) and array.dtype == dtype and array.ndim == len(shape)
     require(
         fits and all(wanted in (None, size) for wanted, size in zip(shape, array.shape)),

@@ -1,3 +1,5 @@
+"""This module defines the `boost` learner, which trains with LightGBM and predicts with its own arrays."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
@@ -14,7 +16,7 @@ from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
-from slang.models.inputs import Scaling, classes_by_size, columns_by_content, softmax
+from slang.models.inputs import Scaling, columns_by_content, labels_by_size, softmax
 from slang.models.learner import Learner, Model
 from slang.models.trees.levels import doubtful_levels, levels_differ, pooled_codes
 from slang.models.trees.tables import importance_table
@@ -44,10 +46,11 @@ _FIXED = {
 @stored("boost.trees")
 @dataclass(frozen=True, eq=False)
 class BoostedTrees:
-    """Small trees, end to end. Tree t has `sizes[t]` splits and one leaf more, and adds to `scores[t]`.
+    """`BoostedTrees` holds many small trees, stored one after another in flat arrays.
 
-    A tree's split i takes rows from its leaf `sources[i]` to a new leaf i + 1: those whose variable is
-    above `cuts[i]`, or, where `cuts[i]` is NaN, whose level is marked in `marks` from `mark_starts[i]` on.
+    Tree t has `sizes[t]` splits and one leaf more, and adds to `scores[t]`. A tree's
+    split i takes rows from its leaf `sources[i]` to a new leaf i + 1: those whose variable is above
+    `cuts[i]`, or, where `cuts[i]` is NaN, whose level is marked in `marks` from `mark_starts[i]` on.
     """
 
     sizes: Array
@@ -75,7 +78,10 @@ class BoostedTrees:
         )
 
     def totals(self, values: Array, width: int, stops: set[int]) -> dict[int, Array]:
-        """The scores after each of so many trees. Whole columns of bytes outrun a walk down such trees."""
+        """Return the rows' scores after each number of trees in `stops`.
+
+        For trees this small, testing whole columns at once is faster than walking each row down.
+        """
         totals, kept, split = np.zeros((width, len(values))), {}, 0
         codes = {each: values[:, each].astype(np.intp) for each in set(self.variables[np.isnan(self.cuts)])}
         splits = list(zip(self.sources.tolist(), self.variables.tolist(), self.cuts.tolist()))
@@ -99,7 +105,10 @@ class BoostedTrees:
 @stored("boost")
 @dataclass(frozen=True, eq=False)
 class Boosted(Model):
-    """There is a score for each class, or one for a number, which `target` scales."""
+    """`Boosted` is a fitted gradient boosting model.
+
+    It has one score for each class. For a numeric target it has a single score, on the scale `target`.
+    """
 
     trees: BoostedTrees
     names: tuple[str, ...]
@@ -127,7 +136,7 @@ class Boosted(Model):
 
     @abilities.importance
     def importance(self) -> Table:
-        """gbm's relative influence: each variable's percentage of what the splits gained."""
+        """Return gbm's relative influence: each variable's percentage of the total gain of the splits."""
         gains = np.bincount(self.trees.variables, self.trees.gains, len(self.names))
         return importance_table(self.names, 100 * gains / (gains.sum() or 1))
 
@@ -151,7 +160,7 @@ class Boosted(Model):
 def _unpacked(
     fields: list[dict[str, str]], columns: Array, codes: Mapping[int, Array], scores: Array
 ) -> BoostedTrees:
-    """From LightGBM's text, where a split leaves its left side the number of the leaf that it split."""
+    """Read trees from LightGBM's text, where a split's left side keeps the number of the leaf it split."""
 
     def joined(name: str, dtype: type) -> Array:
         return np.array(" ".join(tree.get(name, "") for tree in fields).split(), dtype)
@@ -186,7 +195,7 @@ def _unpacked(
 
 
 def _binning_sample(values: Array, factors: list[int]) -> Array:
-    """Rows from which LightGBM gives every level a bin.
+    """Return a sample of rows from which LightGBM gives every level its own bin.
 
     It leaves out a factor's rarest level unless some value is missing, so the last row has -1 for each.
     """
@@ -202,13 +211,13 @@ def _binning_sample(values: Array, factors: list[int]) -> Array:
 def _grown(
     data: Data, codes: Mapping[int, Array], settings: Mapping[str, Any], rounds: Sequence[int]
 ) -> list[Boosted]:
-    """A model for each number of `rounds`. `codes` has, for each unordered factor, the code of each level."""
+    """Fit a model for each number of `rounds`. `codes` maps each unordered factor to its levels' codes."""
     from slang.models.trees._lightgbm import booster
 
     classes = len(data.classes)
     if classes:
-        by_size = classes_by_size(data.y)
-        target, y, scores = None, np.argsort(by_size)[data.y], by_size[classes == 2 :]
+        by_size = labels_by_size(data.y)
+        target, y, scores = None, np.argsort(by_size)[data.y], by_size[1:] if classes == 2 else by_size
     else:
         target = Scaling.of(data.y)
         y, scores = target(data.y), np.zeros(1, np.intp)
@@ -242,7 +251,7 @@ def _grown(
 
 
 def _level_codes(data: Data, settings: Mapping[str, Any]) -> dict[int, Array]:
-    """Pools a factor's doubtful levels, unless they explain what a quick fit without them leaves."""
+    """Code each factor's levels. Small ones are pooled, unless they explain a quick fit's residuals."""
     factors, pooled = {}, {}
     for column, variable in enumerate(data.x.variables):
         if len(variable.levels) > 2 and not variable.ordered:
@@ -285,7 +294,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     aliases=("gbm",),
     params={
         "n.trees": Whole("The number of rounds of boosting.", 100, low=1, high=100_000),
-        "shrinkage": Number("The share of each tree's answer that is added.", 0.1, above=0, high=1),
+        "shrinkage": Number("The learning rate, which scales each tree.", 0.1, above=0, high=1),
         "interaction.depth": Whole("The splits in each tree; 1 gives an additive model.", 1, low=1, high=49),
         "n.minobsinnode": Whole("The fewest rows in a leaf.", 10, low=1, simpler="higher"),
         "bag.fraction": Number("The share of the rows drawn for each tree.", 0.5, above=0, high=1),
@@ -306,7 +315,7 @@ def boost(
     n_minobsinnode: int,
     bag_fraction: float,
 ) -> list[Boosted]:
-    """Gradient boosting: a sum of small trees, each fitted to the errors of those before it."""
+    """Gradient boosting fits a sum of small trees, each one to the errors of those before it."""
     settings = {
         "learning_rate": shrinkage,
         "num_leaves": interaction_depth + 1,

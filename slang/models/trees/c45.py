@@ -1,3 +1,5 @@
+"""This module defines the `c45` learner and its fitted model."""
+
 from __future__ import annotations
 
 from dataclasses import dataclass
@@ -22,6 +24,8 @@ from slang.tasks.prediction import Prediction
 @stored("c45")
 @dataclass(frozen=True, eq=False)
 class C45(Model):
+    """`C45` is a fitted C4.5 decision tree, with the names of its variables and classes."""
+
     tree: ManyWayTree
     variables: tuple[Variable, ...]
     classes: tuple[str, ...]
@@ -87,7 +91,10 @@ class C45(Model):
     example='data("iris")\nSpecies ~ . | c45 | cv(10)',
 )
 def c45(data: Data, rng: np.random.Generator, confidence: float, minobj: int, unpruned: bool) -> C45:
-    """Quinlan's C4.5 decision tree, as Weka's J48 grows it. A missing value follows every branch in part."""
+    """Fits Quinlan's C4.5 decision tree, as Weka's J48 does.
+
+    A row with a missing value is shared among all the branches of a split.
+    """
     builder = C45Builder(data, minobj, confidence)
     if not unpruned:
         builder.prune()

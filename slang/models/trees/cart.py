@@ -1,4 +1,4 @@
-"""A fitted binary tree with surrogate splits."""
+"""This module defines the fitted binary tree of `rpart`, which has surrogate splits."""
 
 from __future__ import annotations
 
@@ -22,12 +22,12 @@ from slang.models.trees.layouts.cart import BELOW, FALLBACK, FIRST, LAST, LEFT, 
 @stored("rpart.tree")
 @dataclass(frozen=True, eq=False)
 class CartTree:
-    """A side is 0 for left, 1 for right, or NOWHERE.
+    """A `CartTree` is a binary tree stored as arrays. A side is 0 for left, 1 for right, or NOWHERE.
 
     nodes    for each, its rules FIRST:LAST (the split, then its surrogates), its LEFT child (0 for a leaf;
-             the right one comes next) and the FALLBACK side for a row that no rule knows
+             the right one comes next) and the FALLBACK side for a row that no rule can place
     rules    for each, its levels FIRST:LAST, its VARIABLE, and the side of values BELOW its cut
-    worth    each rule's part in its variable's importance
+    worth    each rule's contribution to its variable's importance
     levels   twice a level's position plus its side, ascending within a rule
     tallies  each node's rows, then its count of each class or the mean of its numbers
     """
@@ -41,7 +41,7 @@ class CartTree:
     losses: Array
 
     def reached(self, values: Array) -> Array:
-        """The node at which each row ends."""
+        """Return the node at which each row ends."""
         return reach(by_variable(values), self.nodes, self.rules, self.cuts, self.levels)
 
     def validate(self, columns: int) -> None:

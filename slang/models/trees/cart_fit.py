@@ -1,4 +1,4 @@
-"""Grows, prunes and cross-validates an `rpart` tree."""
+"""This module grows, prunes and cross-validates an `rpart` tree."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from slang.models.trees.layouts.cart import (
     GrowingCart,
 )
 
-# Below so many cells a fold's tree is grown sooner than another thread could take it.
+# With fewer cells than this, growing a fold's tree takes less time than handing it to a thread.
 PARALLEL_CELLS = 20_000
 
 # `ceiling` bounds a node's `complexity`; `splits` and `branch_loss` describe its branch at that complexity.
@@ -36,13 +36,15 @@ FACTS = np.dtype(
 
 
 def exhaustive_levels(classes: int) -> int:
-    """With more than two classes, all subsets of so many levels are tried: a millisecond's work or so."""
+    """Return the most levels whose subsets are all tried with over two classes, in about a millisecond."""
     return max(21 - (classes - 1).bit_length(), 2)
 
 
 @stored("rpart.control")
 @dataclass(frozen=True)
 class Control:
+    """`Control` holds the settings that limit a tree's growth, as R's `rpart.control` does."""
+
     minsplit: int
     minbucket: int
     maxdepth: int
@@ -51,7 +53,7 @@ class Control:
 
 
 class Grower:
-    """One tree, which grows as far as each `alpha` (the gain that a split must bring) asks."""
+    """A `Grower` holds one tree, and grows it as far as each `alpha` (the least gain of a split) needs."""
 
     def __init__(self, inputs: CartInputs, order: Array, width: int, most_levels: int) -> None:
         from slang.models.trees.kernels.splits import LevelTallies
@@ -74,7 +76,7 @@ class Grower:
         )
 
     def grow(self, alpha: float) -> Array:
-        """The facts of every node so far."""
+        """Grow the tree for `alpha`, and return the `FACTS` record of every node so far."""
         from slang.models.trees.kernels.cart_growth import grow
 
         while not grow(self.inputs, self.growth, self.groups, alpha):
@@ -84,14 +86,14 @@ class Grower:
         return self.growth.facts[: self.growth.used[0]]
 
     def pruned(self, alpha: float) -> CartTree:
-        """What remains at `alpha` of the tree as last grown."""
+        """Return the tree as last grown, pruned at `alpha`."""
         growth = self.growth
         facts = growth.facts[: growth.used[0]]
         splits = facts["complexity"] > alpha
         kept = splits[facts["parent"]]
         kept[0] = True
         nodes = growth.nodes[: len(facts)] * splits[:, None]
-        # Unlike a training row, a new one that no rule knows joins the child that ended up larger.
+        # Unlike a training row, a new one that no rule can place joins the child that ended up larger.
         left, right = growth.tallies[nodes[:, LEFT], 0], growth.tallies[nodes[:, LEFT] + 1, 0]
         nodes[:, FALLBACK] = np.where(splits & (left != right), right > left, NOWHERE)
         nodes[:, LEFT] = (np.cumsum(kept) - 1)[nodes[:, LEFT]]
@@ -106,7 +108,7 @@ class Grower:
 
 
 def _compact(owners: Array) -> Array:
-    """Closes the gaps between the owners' FIRST:LAST spans, and gives the positions that they covered."""
+    """Close the gaps between the owners' FIRST:LAST spans, and return the positions that they covered."""
     sizes = owners[:, LAST] - owners[:, FIRST]
     ends = np.cumsum(sizes)
     covered = np.repeat(owners[:, LAST] - ends, sizes)
@@ -115,7 +117,7 @@ def _compact(owners: Array) -> Array:
 
 
 class PruningPath(NamedTuple):
-    """The pruned trees from smallest to largest. Each is the tree for its `alphas` entry."""
+    """A `PruningPath` describes the pruned trees from smallest to largest, one for each of `alphas`."""
 
     alphas: Array
     splits: Array
@@ -123,7 +125,7 @@ class PruningPath(NamedTuple):
 
 
 class CartFitter:
-    """The trees of one training set."""
+    """A `CartFitter` grows and cross-validates the trees of one training set."""
 
     def __init__(self, data: Data, control: Control) -> None:
         x = by_variable(data.x.values)
@@ -158,7 +160,7 @@ class CartFitter:
         self.root_loss = float(self.grower.grow(np.inf)["loss"][0])
 
     def path(self, cp: float) -> PruningPath:
-        """Grows the tree for `cp`."""
+        """Grow the tree for `cp`, and return the sequence of its pruned subtrees."""
         alpha = cp * self.root_loss
         facts = self.grower.grow(alpha)
         splits = np.flatnonzero(facts["complexity"] > alpha)
@@ -170,7 +172,7 @@ class CartFitter:
         return PruningPath(alphas[counts], counts, np.maximum(self.root_loss - gained[counts], 0))
 
     def cross_validated(self, path: PruningPath, folds: Array) -> tuple[Array, Array]:
-        """The held-out loss of each tree of the path, and its standard error."""
+        """Return the held-out loss of each tree of the path, and its standard error."""
         from slang.models.trees.kernels.cart_growth import add_errors
 
         inputs, rows = self.inputs._replace(gaps=not self.complete), len(folds)

@@ -1,4 +1,4 @@
-"""Grows the trees of a random forest."""
+"""This module grows the trees of a random forest."""
 
 from __future__ import annotations
 
@@ -14,12 +14,12 @@ from slang.models.trees.layouts.packed import MASK_LEVELS
 from slang.models.trees.packed import PackedTrees
 from slang.models.trees.ranks import distinct_rows, rank_coded
 
-# The rows, over all its trees, that make a batch worth handing to a thread.
+# A batch of trees is worth handing to a thread when its trees have this many rows in total.
 BATCH_ROWS = 50_000
 
 
 def _inputs(data: Data, mtry: int, nodesize: int) -> ForestInputs:
-    """Neither the order of the columns nor the names of the classes reach the trees."""
+    """Code the training rows so that neither the column order nor the class names affect the trees."""
     variables = data.x.variables
     columns = sorted(range(len(variables)), key=lambda column: variables[column].name)
     codes, values = rank_coded(data.x, columns)
@@ -56,7 +56,7 @@ def _originals(data: Data) -> Array:
 
 
 def _transposed(codes: Array) -> Array:
-    """In pieces that fit the cache, which is several times as fast."""
+    """Transpose in pieces that fit the processor's cache, which is several times as fast."""
     by_row = np.empty(codes.shape[::-1], codes.dtype)
     for start in range(0, len(by_row), 1024):
         by_row[start : start + 1024] = codes[:, start : start + 1024].T
@@ -96,7 +96,7 @@ def _split_buffers(inputs: ForestInputs) -> ForestSplitBuffers:
 
 
 def _check_size(trees: int, bytes_each: float) -> None:
-    """Only a grown tree tells how large the others will be."""
+    """Refuse a forest that is too large. The size of a tree is known only once some have been grown."""
     if trees * bytes_each > limits.MATRIX_BYTES:
         raise SlangError(
             f"A forest of {trees:,} trees on these rows would take {trees * bytes_each / 2**30:,.1f} GB; "
@@ -106,7 +106,7 @@ def _check_size(trees: int, bytes_each: float) -> None:
 
 
 def grow_forest(data: Data, seeds: Array, mtry: int, nodesize: int) -> tuple[PackedTrees, Array]:
-    """A tree for each seed, and each tree's decrease in impurity by variable."""
+    """Return a tree for each seed, and each tree's decrease in impurity by variable."""
     from slang.models.trees.kernels.forest_growth import grow_trees
     from slang.models.trees.kernels.splits import LevelTallies
 
@@ -135,7 +135,7 @@ def grow_forest(data: Data, seeds: Array, mtry: int, nodesize: int) -> tuple[Pac
 
 
 def bags(seeds: Array, data: Data) -> Array:
-    """For each tree, a bit for each training row that it was grown on."""
+    """Return a row of bits for each tree, which marks the training rows in its bootstrap sample."""
     from slang.models.trees.kernels.forest_growth import draw_bag
 
     rows, originals = len(data), _originals(data)

@@ -1,4 +1,4 @@
-"""Which levels of a factor boosting may tell apart.
+"""This module decides which levels of a factor boosting may tell apart.
 
 Trees can fit any noise through a factor with many small levels, and then neglect the other variables. So
 such levels count as one, unless their rows differ by more than chance.
@@ -14,7 +14,7 @@ SMALL = 20
 MANY = 10
 # Fewer rows than this share can do little harm.
 HARMLESS = 0.05
-# In standard deviations of the statistic under chance.
+# Levels differ if the statistic is this many standard deviations above what chance would give.
 BEYOND_CHANCE = 2.5
 
 
@@ -26,12 +26,12 @@ def doubtful_levels(codes: Array, levels: int) -> Array:
 
 
 def pooled_codes(pooled: Array) -> Array:
-    """A code for each level. Those marked as `pooled` share the first of theirs."""
+    """Return a code for each level. All levels marked in `pooled` get the code of the first of them."""
     return np.where(pooled, pooled.argmax(), np.arange(len(pooled)))
 
 
 def levels_differ(codes: Array, residuals: Array) -> bool:
-    """A one-way analysis of variance of `residuals`, which has a row for each score."""
+    """Test the levels by a one-way analysis of variance of `residuals`, which has a row for each score."""
     _, codes, sizes = np.unique(codes, return_inverse=True, return_counts=True)
     between_df, within_df = len(sizes) - 1, len(codes) - len(sizes)
     if not within_df:

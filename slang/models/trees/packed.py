@@ -1,4 +1,4 @@
-"""Many binary trees in a form that is quick to traverse, for any model that adds up its trees' leaves."""
+"""This module stores many binary trees in a form that is quick to traverse."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from slang.models.trees.arrays import (
     require_spans,
     require_variables,
 )
-from slang.models.trees.layouts.packed import ABOVE, IN_LIST, IN_MASK, LEAF, LOW_HALF, MASK_LEVELS
+from slang.models.trees.layouts.packed import IN_LIST, LEAF, LOW_HALF
 
 # How many pairs of a row and a tree are worth a call to the kernel: some hundredths of a second.
 VISITS = 2**20
@@ -27,45 +27,16 @@ VISITS = 2**20
 @stored("rf.trees")
 @dataclass(frozen=True, eq=False)
 class PackedTrees:
-    """`starts` tells where each tree's nodes and levels begin, and where the last one's end.
+    """`PackedTrees` holds binary trees whose leaves are added up to make a prediction.
 
-    Positions within a tree count from its own start, and children come after their parent.
+    `starts` tells where each tree's nodes and levels begin, and where those of the last tree end. Positions
+    within a tree count from its own start, and children come after their parent.
     """
 
     nodes: Array
     levels: Array
     starts: Array
     outputs: int
-
-    @staticmethod
-    def tree(
-        variables: Array,
-        children: Array,
-        numbers: Array,
-        subsets: dict[int, Sequence[int]],
-        outputs: int = 1,
-        output: int = 0,
-    ) -> PackedTrees:
-        """One tree from arrays with an entry for each node, the root first.
-
-        A leaf has variable -1, and adds its number to `output`. Any other node sends a row to
-        `children[node] + 1` if its level is in `subsets[node]` or, without such an entry, if its value is
-        above the node's number; else to `children[node]`.
-        """
-        variables = np.asarray(variables, np.int64)
-        splits = np.asarray(children, np.int64) << 32 | variables << 2 | ABOVE
-        links = np.where(variables < 0, output << 32 | LEAF, splits)
-        nodes = np.column_stack([np.array(numbers, np.float64).view(np.int64), links])
-        levels: list[int] = []
-        for node, subset in subsets.items():
-            listed = sorted(set(map(int, subset)))
-            if max(listed, default=0) < MASK_LEVELS:
-                nodes[node] = sum(1 << level for level in listed), links[node] - ABOVE + IN_MASK
-            else:
-                nodes[node] = len(levels) << 32 | len(levels) + len(listed), links[node] - ABOVE + IN_LIST
-                levels += listed
-        starts = np.array([[0, 0], [len(nodes), len(levels)]], np.int64)
-        return PackedTrees(nodes, np.array(levels, np.int32), starts, outputs)
 
     @staticmethod
     def concat(parts: Sequence[PackedTrees]) -> PackedTrees:
@@ -81,7 +52,7 @@ class PackedTrees:
         return PackedTrees(self.nodes[:nodes], self.levels[:levels], self.starts[: count + 1], self.outputs)
 
     def sums(self, values: Array, counts: Sequence[int] = (), skipped: Array | None = None) -> list[Array]:
-        """Each row's total for each output, after each of the `counts` of trees (by default, after all).
+        """Return each row's total for each output, after each of the `counts` of trees (by default, all).
 
         `skipped` has a row of bits for each tree, lowest first, which marks the rows that it leaves out.
         """
@@ -92,7 +63,7 @@ class PackedTrees:
         numbers = nodes.view(np.float64)
         bits = np.empty((0, 0), np.uint8) if skipped is None else skipped
         totals = {count: np.zeros((rows, self.outputs)) for count in sorted(counts)}
-        # Rows are quickest in large groups that still fit the cache. No row's total depends on its company.
+        # Rows are quickest in large groups that still fit the cache. The grouping changes no row's total.
         stride = min(max(-(-rows // available_cores()), 2**9), 50_000)
 
         def add(begin: int) -> None:

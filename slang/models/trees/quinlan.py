@@ -1,4 +1,4 @@
-"""A fitted C4.5 tree: many-way splits, and rows that follow every branch where their value is missing."""
+"""This module defines the fitted C4.5 tree, whose splits may have more than two branches."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from slang.models.trees.layouts.quinlan import BRANCHES
 @stored("c45.tree")
 @dataclass(frozen=True, eq=False)
 class ManyWayTree:
-    """Nodes are in breadth-first order.
+    """A `ManyWayTree` is a C4.5 tree stored as arrays, with its nodes in breadth-first order.
 
     nodes   for each, its VARIABLE, its first CHILD and its number of BRANCHES (0 for a leaf)
     cuts    the greatest value of a node's first branch; NaN where each level has a branch
@@ -35,7 +35,7 @@ class ManyWayTree:
 
     @cached_property
     def probabilities(self) -> Array:
-        """A leaf that no row reached answers as its parent would."""
+        """Return each node's class shares. A leaf that no row reached takes those of its parent."""
         own = np.arange(len(self.nodes))
         parents = np.append(0, np.repeat(own, self.nodes[:, BRANCHES]))
         source = np.where(self.sizes > 0, own, parents)

@@ -1,4 +1,4 @@
-"""Grows and prunes a C4.5 tree (Quinlan, 1993), with the tolerances of Weka's J48."""
+"""This module grows and prunes a C4.5 tree (Quinlan, 1993), with the tolerances of Weka's J48."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ from slang.models.trees.ranks import rank_coded
 
 
 def _slack(values: Array) -> float:
-    """Weka's fixed tolerance would make all values of a column in tiny units equal."""
+    """Return the tolerance for equal values. Weka's fixed one would make all values in tiny units equal."""
     finite = values[np.isfinite(values)]
     span = finite[-1] - finite[0] if len(finite) > 1 else 1.0
     return SMALL if span >= 0.01 else SMALL * span
@@ -56,7 +56,7 @@ def _inputs(data: Data, minobj: int) -> C45Inputs:
 
 
 class C45Builder:
-    """Grows the whole tree. The training rows stay at the bottom of the stack of cases."""
+    """A `C45Builder` grows a whole tree and prunes it. The training rows stay at the bottom of `cases`."""
 
     def __init__(self, data: Data, minobj: int, confidence: float) -> None:
         self.inputs = _inputs(data, minobj)
@@ -102,14 +102,14 @@ class C45Builder:
         return self._with_room(lambda: send_down(self.inputs, self.draft, self.cases, self.search, *given))
 
     def _divide(self, node: int, start: int, end: int, top: int) -> list[int]:
-        """Stacks each branch's cases from `top` on, and gives the bounds between them."""
+        """Stack each branch's cases from `top` on, and return the bounds between them."""
         from slang.models.trees.kernels.quinlan_flow import divide
 
         self._with_room(lambda: divide(self.inputs, self.draft, self.cases, node, start, end, top))
         return [top, *self.cases.ends[: self.draft.nodes[node, BRANCHES]].tolist()]
 
     def _collapse(self) -> None:
-        """Makes a leaf of each split that lowers the training error by nothing."""
+        """Turn into a leaf each split that does not lower the training error."""
         nodes, counts = self.draft.nodes, self.draft.counts[: self.draft.used[0]]
         own = counts.sum(axis=1) - counts.max(axis=1)
         below = own.tolist()
@@ -119,7 +119,7 @@ class C45Builder:
         nodes[np.flatnonzero(below >= own - 1e-3), BRANCHES] = 0
 
     def prune(self) -> None:
-        """From the leaves up, replaces each split by a leaf or its largest branch, if that errs no more."""
+        """From the leaves up, replace each split by a leaf or its largest branch, if that is no worse."""
         from slang.models.trees.kernels.quinlan_flow import estimate
 
         rows, used = len(self.inputs.y), self.draft.used[0]

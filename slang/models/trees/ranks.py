@@ -1,4 +1,4 @@
-"""Values as their ranks, which is all that a split search needs of them."""
+"""This module replaces values by their ranks, which is all that a search for splits needs."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from slang.formula.frame import Frame
 
 
 def rank_coded(x: Frame, columns: Sequence[int]) -> tuple[Array, list[Array]]:
-    """A row of codes for each of these columns, and for each the ascending values that its codes stand for.
+    """Return a row of codes for each of these columns, and the ascending values that the codes stand for.
 
     A factor's codes are its levels' positions. A missing value has the code after the last.
     """
@@ -30,7 +30,10 @@ def rank_coded(x: Frame, columns: Sequence[int]) -> tuple[Array, list[Array]]:
 
 
 def distinct_rows(codes: Sequence[Array], sizes: Sequence[int]) -> tuple[Array, Array]:
-    """One row of each set that agrees in all codes, and each row's set. Codes lie below their `sizes`."""
+    """Group rows whose codes all agree; return a row of each group and each row's group.
+
+    The codes of each column are below its entry in `sizes`.
+    """
     keys, bound = np.zeros(len(codes[0]), np.int64), 1
     for column, size in zip(codes, sizes):
         if bound * size >= 2**63:

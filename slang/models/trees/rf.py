@@ -1,3 +1,5 @@
+"""This module defines the `rf` learner and its fitted model."""
+
 from __future__ import annotations
 
 import math
@@ -27,7 +29,10 @@ MOST_TREES = 100_000
 @stored("rf")
 @dataclass(frozen=True, eq=False)
 class Forest(Model):
-    """A tree's seed gives back the rows that it was grown on, so the forest need not keep them."""
+    """A `Forest` is a fitted random forest.
+
+    A tree's bootstrap sample can be drawn again from its seed, so the forest does not keep the samples.
+    """
 
     trees: PackedTrees
     seeds: Array
@@ -106,7 +111,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
             low=1,
         ),
         "nodesize": Whole(
-            "A node with no more rows is not split; if absent, 1 for classes and 5 for numbers.",
+            "A node with at most this many rows is not split; if absent, 1 for classes and 5 for numbers.",
             None,
             low=1,
             simpler="higher",
@@ -122,7 +127,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 def rf(
     data: Data, rng: np.random.Generator, ntree: tuple[int, ...], mtry: int, nodesize: int
 ) -> list[Forest]:
-    """A random forest. Its probabilities are the shares of the trees' votes."""
+    """Fits a random forest. Its probabilities are the shares of the trees that vote for each class."""
     seeds = rng.integers(2**64, size=max(ntree), dtype=np.uint64)
     trees, decreases = grow_forest(data, seeds, mtry, nodesize)
     names = tuple(variable.name for variable in data.x.variables)

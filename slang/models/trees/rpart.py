@@ -1,3 +1,5 @@
+"""This module defines the `rpart` learner and its fitted model."""
+
 from __future__ import annotations
 
 import math
@@ -27,7 +29,10 @@ from slang.tasks.prediction import Prediction
 @stored("rpart")
 @dataclass(frozen=True, eq=False)
 class RecursivePartition(Model):
-    """`seed` deals the folds of the inner cross-validation, which is run only when it is needed."""
+    """A `RecursivePartition` is a fitted classification or regression tree.
+
+    `seed` draws the folds of the inner cross-validation, which is run only when it is needed.
+    """
 
     tree: CartTree
     variables: tuple[Variable, ...]
@@ -114,7 +119,7 @@ def _held_out(fitting: CartFitter, path: PruningPath, xval: int, seed: int) -> t
 
 
 def _simplest_within(se: float, errors: Array, spread: Array) -> int:
-    """The first tree whose held-out error is within `se` standard errors of the least."""
+    """Find the first tree whose held-out error is within `se` standard errors of the least."""
     least = errors.argmin()
     return int(np.argmax(errors <= errors[least] + se * spread[least]))
 
@@ -156,7 +161,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
         "xval": Whole("The folds of the cross-validation behind `cptable` and `se`.", 10, low=0),
         "maxsurrogate": Whole("The most surrogate splits that a node keeps for missing values.", 5, low=0),
         "se": Number(
-            "Prunes to the smallest tree whose cross-validated error is within so many standard errors of "
+            "Prunes to the smallest tree whose cross-validated error is within this many standard errors of "
             "the least.",
             None,
             low=0,
@@ -183,7 +188,7 @@ def rpart(
     maxsurrogate: int,
     se: tuple[float | None, ...],
 ) -> list[RecursivePartition]:
-    """A classification or regression tree, as R's rpart grows it. Missing values follow surrogate splits."""
+    """Fits a classification or regression tree, as R's rpart does. Missing values follow surrogate splits."""
     variables, seed = data.x.variables, int(rng.integers(2**53))
     most = exhaustive_levels(len(data.classes))
     many = [each.name for each in variables if len(each.levels) > most and not each.ordered]

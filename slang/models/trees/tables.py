@@ -1,4 +1,4 @@
-"""The tables that trees report."""
+"""This module builds the `nodes` and `importance` tables of tree models."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from slang.formula.layout import Variable
 
 
 class NodeRow(NamedTuple):
-    """A node as the `nodes` table shows it. `position` is its place in the model's arrays."""
+    """A `NodeRow` is a node as the `nodes` table shows it. `position` is its place in the model's arrays."""
 
     position: int
     number: int
@@ -25,7 +25,7 @@ class NodeRow(NamedTuple):
 def nodes_table(
     listed: Sequence[NodeRow], sizes: Array, losses: Array, answers: Array, classes: tuple[str, ...]
 ) -> Table:
-    """`answers` holds each node's mean, or its row of probabilities."""
+    """Build the `nodes` table. `answers` holds each node's mean, or its row of probabilities."""
     positions, numbers, depths, rules, variables, thresholds = zip(*listed)
     order = np.array(positions)
     answers = answers[order]
@@ -46,7 +46,7 @@ def nodes_table(
 
 
 def cut_rule(variable: Variable, comparison: str, cut: float) -> str:
-    """Seven digits, as R prints; more for large numbers, whose fraction may be all that tells them apart."""
+    """Write a cut with seven digits, as R does, or more for large numbers that seven may not tell apart."""
     digits = 7 if abs(cut) < 1e5 else 15
     return f"{variable.name} {comparison} {cut:.{digits}g}"
 

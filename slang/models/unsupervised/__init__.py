@@ -1,1 +1,1 @@
-"""What the unsupervised learners share: the points they see, clusterings, decompositions and kernels."""
+"""This package holds the learners with no target: clusterings, decompositions, outliers, rules and graphs."""

@@ -1,3 +1,5 @@
+"""This module defines the `apriori` learner, which finds association rules."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping
@@ -24,8 +26,9 @@ MOST_SETS = 300_000
 @stored("apriori")
 @dataclass(frozen=True, eq=False)
 class Rules(Model):
-    """For each rule, `conditions` holds positions in `items`, padded with -1, and `outcomes` one position.
+    """`Rules` holds the association rules that `apriori` found.
 
+    For each rule, `conditions` holds positions in `items`, padded with -1, and `outcomes` one position.
     `measures` has a row each for support, confidence and lift.
     """
 
@@ -78,7 +81,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 @Learner(
     params={
         "support": Number("The least share of rows that hold all of a rule's items.", 0.1, above=0, high=1),
-        "confidence": Number("The least share of a rule's matching rows it is right on.", 0.8, low=0, high=1),
+        "confidence": Number("The least share of matching rows that a rule gets right.", 0.8, low=0, high=1),
         "maxlen": Whole("The most items in a rule, its outcome included.", 10, low=1, high=100),
     },
     model=Rules,
@@ -91,9 +94,10 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     example='data("census")\n~ education + marital.status + sex + income | apriori(support=0.1)',
 )
 def apriori(data: Data, rng: np.random.Generator, support: float, confidence: float, maxlen: int) -> Rules:
-    """Association rules: if a row has these items, it tends to have that one. The highest lift comes first.
+    """Finds association rules, which say that rows with some items tend to have another one too.
 
-    An item is a factor's level, a logical or 0/1 column that is true, or a third of a number's values.
+    An item is a factor's level, a logical or 0/1 column that is true, or a third of a number's values. The
+    rules with the highest lift come first.
     """
     items, counts = _search(data.x, support, maxlen, MOST_SETS)
     width = max(map(len, counts), default=1) - 1

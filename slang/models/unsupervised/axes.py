@@ -1,4 +1,4 @@
-"""The singular value decomposition behind `pca`, as a step and as a model, and `svd`."""
+"""This module computes the singular value decomposition behind `svd` and `pca`, as a model and as a step."""
 
 from __future__ import annotations
 
@@ -25,7 +25,10 @@ SCALE = Flag("Whether each column first gets standard deviation 1.", False)
 @stored("pca")
 @dataclass(frozen=True, eq=False)
 class PrincipalAxes(Model):
-    """`rotation` has a row for each column of the space and a column for each component."""
+    """`PrincipalAxes` is a fitted `pca` or `svd` model.
+
+    `rotation` has a row for each column of the space and a column for each component.
+    """
 
     space: Space
     center: Array
@@ -70,7 +73,7 @@ class PrincipalAxes(Model):
 
 
 def _pieces(points: Array) -> list[slice]:
-    """Centring a few rows at a time needs no second copy of the table, and stays in the processor's cache."""
+    """Cut the rows into slices, so that centring needs no copy of the table and stays in the CPU's cache."""
     size = max(2**16 // max(points.shape[1], 1), 2048)
     return [slice(start, start + size) for start in range(0, len(points), size)]
 
@@ -91,7 +94,7 @@ def resolve_axes(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 def fit_axes(
     space: Space, points: Array, ks: Sequence[int | None], centered: bool, scaled: bool = False
 ) -> list[PrincipalAxes]:
-    """The leading axes for each of `ks`. Centred, sizes are standard deviations; else singular values."""
+    """Find the leading axes for each of `ks`. Sizes are deviations if centred, else singular values."""
     rows, columns = points.shape
     for k in ks:
         check_components(k, rows, columns)
@@ -114,7 +117,7 @@ def fit_axes(
 
 
 def _decompose(points: Array, center: Array, spread: Array) -> tuple[Array, Array]:
-    """Singular values and right singular vectors of the centred and scaled points."""
+    """Return the singular values and right singular vectors of the centred and scaled points."""
     rows, columns = points.shape
     if rows > columns:
         # The cross-product is many times faster, but squares the condition number.

@@ -1,4 +1,4 @@
-"""What every clustering tells: who is in which cluster, what sets each apart, and how well they separate."""
+"""This module computes what every clustering reports: its members, its centres and how well they separate."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ NOTABLE_DEVIATIONS = 0.4
 @stored("kmeans.picture")
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """Some of the training rows in two dimensions, with their clusters."""
+    """A `Picture` holds some of the training rows in two dimensions, with their clusters, for plotting."""
 
     axes: tuple[str, ...]
     points: Array
@@ -38,7 +38,10 @@ PICTURE = abilities.Ability[Picture]("picture")
 
 @dataclass(frozen=True, eq=False)
 class Clustering(Model):
-    """`means` has a row for each cluster, largest first. Labels count from 0, and users' numbers from 1."""
+    """A `Clustering` is the base class of the fitted models that assign rows to clusters.
+
+    `means` has a row for each cluster, largest first. Labels count from 0, but users see them from 1.
+    """
 
     space: Space
     means: Array
@@ -73,7 +76,7 @@ class Clustering(Model):
         return Table.of(columns | {"traits": traits})
 
     def _traits(self, deviations: Array) -> str:
-        """The columns on which a centre lies the most standard deviations from the overall mean."""
+        """Name the columns on which a centre lies the most standard deviations from the overall mean."""
         merit = deviations if self.space.of_levels else np.abs(deviations)
         names = self.space.names
         traits = [
@@ -86,7 +89,7 @@ class Clustering(Model):
 
     @PICTURE
     def picture(self, data: Data) -> Picture:
-        """Two columns are shown as they are, and more by their first two principal components."""
+        """Return points to plot: two columns as they are, or else the first two principal components."""
         points, names = self.space.points(data.x), self.space.names
         rows = _sample(len(data))
         labels = self.training_labels(points)[rows]
@@ -112,19 +115,12 @@ def means_of(points: Array, labels: Array) -> Array:
     return sums / np.maximum(np.bincount(labels), 1)[:, None]
 
 
-def by_size(labels: Array, count: int) -> Array:
-    """The clusters from largest to smallest; of equal ones, that with the earliest row comes first."""
-    first = np.full(count, len(labels))
-    np.minimum.at(first, labels, np.arange(len(labels)))
-    return np.lexsort((first, -np.bincount(labels, minlength=count)))
-
-
 def _sample(rows: int) -> Array:
     return np.sort(np.random.default_rng(0).choice(rows, min(rows, SAMPLE_ROWS), replace=False))
 
 
 def silhouette(points: Array, labels: Array) -> float:
-    """Rousseeuw's mean silhouette width; NaN for one cluster."""
+    """Return Rousseeuw's mean silhouette width, or NaN for one cluster."""
     from slang.models.unsupervised.kernels import sum_distances
 
     if len(points) > SAMPLE_ROWS:

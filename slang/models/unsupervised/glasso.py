@@ -1,3 +1,5 @@
+"""This module defines the `glasso` learner, which is the graphical lasso."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping
@@ -25,6 +27,8 @@ MOST_SWEEPS = 500
 @stored("glasso")
 @dataclass(frozen=True, eq=False)
 class Graph(Model):
+    """A `Graph` is a fitted graphical lasso. Its edges are the partial correlations that are not zero."""
+
     names: tuple[str, ...]
     partial_correlations: Array
     rho: float
@@ -58,7 +62,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 def _precision(target: Array, penalty: Array) -> Array:
-    """Block coordinate descent (Friedman, Hastie and Tibshirani, 2008) on a matrix with unit diagonal."""
+    """Run block coordinate descent (Friedman, Hastie and Tibshirani, 2008) on a matrix with unit diagonal."""
     from slang.models.unsupervised.kernels import lasso_column
 
     covariance, slopes = target.copy(), np.zeros_like(target)
@@ -88,7 +92,7 @@ def _precision(target: Array, penalty: Array) -> Array:
     example='data("mtcars")\n~ . | scale | glasso(rho=0.4)',
 )
 def glasso(data: Data, rng: np.random.Generator, rho: float) -> Graph:
-    """The graphical lasso: which columns are still related once all the others are accounted for."""
+    """The graphical lasso finds which columns are still related once all the others are accounted for."""
     space, points = training_points(data.x)
     covariance = np.cov(points, rowvar=False) + rho * np.eye(len(space.names))
     units = _outer_roots(covariance)

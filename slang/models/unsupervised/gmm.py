@@ -1,3 +1,5 @@
+"""This module defines the `gmm` learner, which chooses among Gaussian mixtures by BIC."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping
@@ -14,9 +16,9 @@ from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
-from slang.models.inputs import clip_extremes
+from slang.models.inputs import clip_extremes, labels_by_size
 from slang.models.learner import Learner
-from slang.models.unsupervised.clustering import Clustering, by_size
+from slang.models.unsupervised.clustering import Clustering
 from slang.models.unsupervised.mixture import MixtureFit, fit_mixture, structures_for
 from slang.models.unsupervised.points import (
     Space,
@@ -34,6 +36,8 @@ STARTS = 10
 @stored("gmm")
 @dataclass(frozen=True, eq=False)
 class Mixture(Clustering):
+    """A `Mixture` is a fitted `gmm` model, which assigns each row to its most probable component."""
+
     fitted: MixtureFit
 
     def assign(self, points: Array) -> Array:
@@ -79,7 +83,7 @@ def _best_of_size(points: Array, k: int, seed: int) -> MixtureFit | None:
     starts: list[Array] = []
     for seen in (points, points / points.std(axis=0)):
         labels = best_partition(seen, k, STARTS, np.random.default_rng([seed, k]))
-        labels = np.argsort(by_size(labels, k))[labels]
+        labels = np.argsort(labels_by_size(labels, k))[labels]
         if not any(np.array_equal(labels, other) for other in starts):
             starts.append(labels)
     attempts = [(labels, each) for each in structures_for(k, points.shape[1]) for labels in starts]
@@ -101,7 +105,7 @@ def _highest(fits: list[MixtureFit | None]) -> MixtureFit | None:
     example='data("iris")\n~ . - Species | gmm(k=3)',
 )
 def gmm(data: Data, rng: np.random.Generator, k: int | None) -> Mixture:
-    """A mixture of Gaussians, which gives each row a probability of being in each cluster.
+    """Fits a mixture of Gaussians, which gives each row a probability of being in each cluster.
 
     BIC chooses among mclust's fourteen structures for the clusters' covariances.
     """
@@ -115,5 +119,5 @@ def gmm(data: Data, rng: np.random.Generator, k: int | None) -> Mixture:
             "Lower `k`, or use `kmeans`.",
         )
     members = best.components.memberships(points)[0]
-    components = best.components.take(by_size(members.argmax(axis=0), len(members)))
+    components = best.components.take(labels_by_size(members.argmax(axis=0), len(members)))
     return Mixture(space, components.means, replace(best, components=components))

@@ -1,3 +1,5 @@
+"""This module defines the `hclust` learner, which is agglomerative hierarchical clustering."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping
@@ -14,8 +16,9 @@ from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data
 from slang.models import abilities
+from slang.models.inputs import labels_by_size
 from slang.models.learner import Learner
-from slang.models.unsupervised.clustering import Clustering, by_size, means_of
+from slang.models.unsupervised.clustering import Clustering, means_of
 from slang.models.unsupervised.points import check_distinct, checked_points, training_points
 
 METHODS = ("single", "complete", "average", "ward.D2")
@@ -26,7 +29,10 @@ ROWS_AT_ONCE = 128
 @stored("hclust")
 @dataclass(frozen=True, eq=False)
 class Hierarchy(Clustering):
-    """Each of `pairs` names two clusters by their first rows. `labels` is None for a tree that is not cut."""
+    """A `Hierarchy` is a fitted tree of clusters.
+
+    Each of `pairs` names two merged clusters by their first rows. `labels` is None if the tree is not cut.
+    """
 
     points: Array
     pairs: Array
@@ -39,7 +45,7 @@ class Hierarchy(Clustering):
         return self.labels
 
     def assign(self, points: Array) -> Array:
-        """The cluster of the nearest training row."""
+        """Return the cluster of each point's nearest training row."""
         from slang.models.neighbours.index import Index
 
         labels, index = self.training_labels(points), Index(self.points)
@@ -57,7 +63,7 @@ class Hierarchy(Clustering):
 
     @abilities.merges
     def merges(self) -> Table:
-        """As in R, `left` and `right` hold an earlier step, or minus a row."""
+        """List the merges. As in R, `left` and `right` hold an earlier step, or minus a row's number."""
         names, sizes = list(range(-1, -len(self.points) - 1, -1)), [1] * len(self.points)
         merges = []
         for step, (first, second) in enumerate(self.pairs.tolist(), 1):
@@ -78,7 +84,7 @@ class Hierarchy(Clustering):
 
 
 def _distances(points: Array) -> tuple[Array, Array]:
-    """All distances, and offsets such that the one from row i to a later row j is at `offsets[i] + j`."""
+    """Return all distances, and offsets such that the one from row i to a later j is at `offsets[i] + j`."""
     from slang.models.unsupervised.kernels import fill_distances
 
     count, columns = len(points), np.array(points.T, order="C")
@@ -115,7 +121,7 @@ def _cut(pairs: Array, k: int) -> Array:
     for first, second in pairs[: len(root) - k][::-1].tolist():
         root[second] = root[first]
     labels = np.unique(root, return_inverse=True)[1]
-    return np.argsort(by_size(labels, k))[labels]
+    return np.argsort(labels_by_size(labels, k))[labels]
 
 
 def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -144,7 +150,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     example='data("usarrests")\n~ . | scale | hclust(k=4, method="ward.D2")',
 )
 def hclust(data: Data, rng: np.random.Generator, k: tuple[int | None, ...], method: str) -> list[Hierarchy]:
-    """Builds a tree of clusters by merging the two nearest, again and again. Distances are Euclidean."""
+    """Builds a tree of clusters by repeatedly merging the two nearest ones. Distances are Euclidean."""
     space, points = training_points(data.x)
     pairs, heights = _grow(points, method)
     cuts = [None if each is None else _cut(pairs, each) for each in k]

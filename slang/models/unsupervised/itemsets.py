@@ -1,4 +1,4 @@
-"""Rows as sets of items, and the search for the sets that many rows hold."""
+"""This module turns rows into sets of items, and finds the sets that many rows contain."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ Itemset = tuple[int, ...]
 
 
 def frequent_items(x: Frame, support: float) -> tuple[list[str], list[int]]:
-    """The names of the items with enough support, and their rows as the bits of an integer."""
+    """Return the names of the items with enough support, and the rows of each as the bits of an integer."""
     names, bits = [], []
     for labels, codes in _coded(x):
         counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=len(labels))
@@ -33,7 +33,7 @@ def fewest_rows(support: float, rows: int) -> int:
 
 
 def _coded(x: Frame) -> Iterator[tuple[list[str], Array]]:
-    """Each variable's item names, "" where a value is no item, and each row's position among them."""
+    """Yield each variable's item names ("" for a value that is no item) and each row's position in them."""
     for variable, values in zip(x.variables, x.values.T):
         name, known = variable.name, values[~np.isnan(values)]
         if variable.levels == ("FALSE", "TRUE") or (not variable.levels and np.isin(known, (0, 1)).all()):
@@ -62,7 +62,7 @@ def _intervals(name: str, known: Array) -> tuple[list[str], Array]:
 
 
 def frequent_sets(bits: list[int], fewest: int, longest: int, most: int) -> dict[Itemset, int] | None:
-    """How many rows hold each set that at least `fewest` do, found depth first. None past `most` sets."""
+    """Count, depth first, each set that at least `fewest` rows contain. Return None beyond `most` sets."""
     counts: dict[Itemset, int] = {}
 
     def extend(prefix: Itemset, candidates: list[tuple[int, int, int]]) -> None:

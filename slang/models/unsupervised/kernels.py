@@ -1,4 +1,4 @@
-"""The inner loops of k-means, hierarchical clustering, silhouettes and the graphical lasso.
+"""These kernels are the inner loops of k-means, hierarchical clustering, silhouettes and `glasso`.
 
 `points` has a row for each point and `columns` a row for each variable; both are C-ordered.
 """
@@ -23,7 +23,7 @@ def _square(first: Array, row: int, second: Array, other: int) -> float:
 
 @kernel
 def add_seed(points: Array, seed: int, label: int, labels: Array, squares: Array, running: Array) -> None:
-    """Gives a new seed the points nearest to it. `running` gets the cumulative squared distances."""
+    """Assign to a new seed the points nearest to it. `running` gets the cumulative squared distances."""
     total = 0.0
     for row in range(len(points)):
         square = _square(points, row, points, seed)
@@ -56,7 +56,7 @@ def recentre(points: Array, labels: Array, centers: Array, sizes: Array) -> floa
 def transfer(
     points: Array, labels: Array, centers: Array, sizes: Array, margins: Array, before: Array
 ) -> int:
-    """One pass of Hartigan's method: moves each point to where it lowers the sum of squares most.
+    """Make one pass of Hartigan's method, moving each point to where it lowers the sum of squares most.
 
     `margins` holds about how far the centres may drift before a point could move; until then it is
     skipped. `before` holds the centres at the start of the last pass. Returns how many points moved.
@@ -94,7 +94,7 @@ def transfer(
 
 @kernel
 def _distances_onward(columns: Array, row: int, distances: Array) -> None:
-    """The distances from one point to each later one."""
+    """Compute the distances from one point to each later one."""
     distances.fill(0)
     for column in range(len(columns)):
         own, later = columns[column, row], columns[column, row + 1 :]
@@ -156,7 +156,7 @@ def agglomerate(
     pairs: Array,
     heights: Array,
 ) -> None:
-    """Makes a merge for each of `heights`. A cluster goes by its first row; of tied pairs the first merges.
+    """Make a merge for each of `heights`. A cluster is named by its first row; the first tied pair merges.
 
     `alive` lists the clusters in order. For each, `nearest` holds the nearest later one, or -1 if that is
     yet to be found, and `least` its distance.

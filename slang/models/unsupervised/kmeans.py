@@ -1,3 +1,5 @@
+"""This module defines the `kmeans` learner."""
+
 from __future__ import annotations
 
 from collections.abc import Mapping
@@ -10,14 +12,17 @@ from slang.core.params import Whole
 from slang.core.tags import stored
 from slang.data.table import Array
 from slang.formula.frame import Data
+from slang.models.inputs import labels_by_size
 from slang.models.learner import Learner
-from slang.models.unsupervised.clustering import Clustering, by_size, means_of
+from slang.models.unsupervised.clustering import Clustering, means_of
 from slang.models.unsupervised.points import check_distinct, checked_points, training_points
 
 
 @stored("kmeans")
 @dataclass(frozen=True, eq=False)
 class KMeans(Clustering):
+    """`KMeans` is a fitted k-means model, which assigns each row to the nearest mean."""
+
     def assign(self, points: Array) -> Array:
         origin = self.means.mean(axis=0)
         means = self.means - origin
@@ -51,4 +56,4 @@ def kmeans(data: Data, rng: np.random.Generator, k: int, nstart: int) -> KMeans:
     space, points = training_points(data.x)
     labels = best_partition(points, k, nstart, rng)
     means = means_of(points, labels)
-    return KMeans(space, means[by_size(labels, len(means))])
+    return KMeans(space, means[labels_by_size(labels, len(means))])

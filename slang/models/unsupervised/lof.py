@@ -1,3 +1,5 @@
+"""This module defines the `lof` learner, which scores rows by their local outlier factor."""
+
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
@@ -28,7 +30,10 @@ MOST_KEPT = 2**23
 @stored("lof")
 @dataclass(frozen=True, eq=False)
 class LocalOutliers(Model):
-    """For each training row: the distance to its k-th neighbour, its density and its score."""
+    """`LocalOutliers` is a fitted `lof` model.
+
+    For each training row it has the distance to the k-th neighbour (`radii`), the density and the score.
+    """
 
     space: Space
     k: int
@@ -61,7 +66,7 @@ class LocalOutliers(Model):
 
 
 def _averager(index: Index, radii: Array, densities: Array, own: bool) -> Reducer:
-    """Makes each query's mean reachability distance to its neighbours, and their mean density.
+    """Return a function that gives each query's mean reachability distance and mean neighbour density.
 
     `own` says that the queries are the training rows, which are not their own neighbours.
     """
@@ -81,7 +86,7 @@ def _averager(index: Index, radii: Array, densities: Array, own: bool) -> Reduce
 
 
 def _neighbourhoods(index: Index, queries: Array, k: int) -> tuple[Array, Callable[[Reducer], Array]]:
-    """Each query's radius, and a way to go over its neighbours again.
+    """Return each query's distance to its k-th neighbour, and a function that revisits its neighbours.
 
     Those are kept, unless ties or a large `k` make them too many: then they are searched for each time.
     """
@@ -130,7 +135,10 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     example='data("usarrests")\n~ . | scale | lof(k=5)',
 )
 def lof(data: Data, rng: np.random.Generator, k: int) -> LocalOutliers:
-    """The local outlier factor: near 1 for a row as crowded as its neighbours, higher for a lonelier one."""
+    """Scores each row by its local outlier factor.
+
+    The score is near 1 for a row in as dense a region as its neighbours, and higher for a more isolated one.
+    """
     from slang.models.neighbours.index import Index
 
     space, points = training_points(data.x)

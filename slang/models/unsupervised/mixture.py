@@ -1,4 +1,4 @@
-"""Gaussian mixtures by EM, in the fourteen covariance structures of Celeux and Govaert (1995).
+"""This module fits Gaussian mixtures by EM, in the 14 covariance structures of Celeux and Govaert (1995).
 
 A structure's letters say whether the components' volume, shape and orientation are Equal, Vary, or are
 those of the Identity matrix.
@@ -26,7 +26,7 @@ COLLAPSED = 1e-10
 @stored("gmm.components")
 @dataclass(frozen=True, eq=False)
 class Components:
-    """For each component: its weight, mean, axes (as columns) and variance along each axis."""
+    """`Components` holds each Gaussian's weight, mean, axes (as columns) and variance along each axis."""
 
     weights: Array
     means: Array
@@ -38,7 +38,7 @@ class Components:
         return self.axes / np.sqrt(self.variances)[:, None]
 
     def memberships(self, points: Array) -> tuple[Array, float]:
-        """A row for each component with each point's probability of belonging, and the log-likelihood."""
+        """Return the points' probabilities, with a row for each component, and the log-likelihood."""
         logs = np.empty((len(self.weights), len(points)))
         for index, (mean, matrix) in enumerate(zip(self.means, self.whitening)):
             white = matrix.T @ (points.T - mean[:, None])
@@ -56,7 +56,7 @@ class Components:
 @stored("gmm.fit")
 @dataclass(frozen=True, eq=False)
 class MixtureFit:
-    """`bic` has mclust's sign: higher is better."""
+    """A `MixtureFit` is the result of EM for one structure. `bic` has mclust's sign, so higher is better."""
 
     structure: str
     components: Components
@@ -65,14 +65,14 @@ class MixtureFit:
 
 
 def structures_for(k: int, columns: int) -> tuple[str, ...]:
-    """The structures that differ from each other."""
+    """Return the covariance structures that are distinct for this number of components and columns."""
     if columns == 1:
         return ("EII", "VII")[:k]
     return STRUCTURES if k > 1 else ("EII", "EEI", "EEE")
 
 
 def fit_mixture(points: Array, labels: Array, structure: str) -> MixtureFit | None:
-    """EM from a partition. None if a component collapses, which makes the likelihood unbounded."""
+    """Run EM from a partition. Return None if a component collapses, which makes the likelihood unbounded."""
     k, (rows, columns) = labels.max() + 1, points.shape
     members = (labels == np.arange(k)[:, None]).astype(float)
     overall = points.var(axis=0)
@@ -141,7 +141,7 @@ def _volumes(variances: Array) -> Array:
 
 
 def _variances(squares: Array, counts: Array, structure: str, last: Array) -> Array:
-    """The variances along the axes, from each component's sums of squares along them."""
+    """Return the variances along the axes, from each component's sums of squares along them."""
     if structure[1] == "I":
         shape = np.ones_like(squares)
     else:

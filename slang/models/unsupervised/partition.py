@@ -1,4 +1,4 @@
-"""The search for a k-means partition: k-means++ seeds, then Hartigan's transfers of single points."""
+"""This module finds a k-means partition, by k-means++ seeding and Hartigan's transfers of single points."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from slang.core.parallel import checkpoint, parallel_map
 from slang.data.table import Array
 from slang.models.unsupervised import kernels
 
-# Large tables creep on for hundreds of passes. Starts are compared once under this share of rows moves.
+# Large tables take hundreds of passes to converge, so a start ends when at most this share of rows moves.
 SETTLED_SHARE = 1 / 5000
 START_PASSES = 50
 FINAL_PASSES = 2000
 
 
 def best_partition(points: Array, k: int, starts: int, rng: np.random.Generator) -> Array:
-    """Each point's cluster in the best of several starts. No single move can improve on it."""
+    """Return each point's cluster in the best of several starts. No single move can improve on it."""
     points = np.subtract(points, points.mean(axis=0), order="C")
     draws = rng.random((starts if k > 1 else 1, k))
 
@@ -33,7 +33,7 @@ def best_partition(points: Array, k: int, starts: int, rng: np.random.Generator)
 
 
 def _seeded(points: Array, draws: Array) -> Array:
-    """Each seed is drawn with a chance that grows as the square of its distance from the earlier ones."""
+    """Label the points by seeds, each drawn in proportion to its squared distance from the earlier ones."""
     labels, squares = np.zeros(len(points), np.int32), np.full(len(points), np.inf)
     running = np.arange(1.0, len(points) + 1)
     for label, draw in enumerate(draws):

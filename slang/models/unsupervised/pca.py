@@ -1,3 +1,5 @@
+"""This module defines the `pca` learner."""
+
 from __future__ import annotations
 
 import numpy as np
@@ -19,5 +21,5 @@ from slang.models.unsupervised.points import training_points
     example='data("usarrests")\n~ . | pca(scale=TRUE)',
 )
 def pca(data: Data, rng: np.random.Generator, k: tuple[int | None, ...], scale: bool) -> list[PrincipalAxes]:
-    """Principal components: the directions along which the rows vary most."""
+    """Finds the principal components, which are the directions along which the rows vary most."""
     return fit_axes(*training_points(data.x, scale), k, centered=True, scaled=scale)

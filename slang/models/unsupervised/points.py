@@ -1,4 +1,4 @@
-"""How rows become points in space, and the checks that every model of points makes before fitting."""
+"""This module turns rows into points in space, and checks them before an unsupervised model is fitted."""
 
 from __future__ import annotations
 
@@ -20,8 +20,9 @@ LARGEST_VALUE = 1e100
 @stored("space")
 @dataclass(frozen=True)
 class Space:
-    """The terms made of numbers and logicals. Only where there is none, a 0/1 column for each factor level.
+    """A `Space` says which columns are the coordinates of a row.
 
+    They are the terms made of numbers and logicals or, if there is none, a 0/1 column for each factor level.
     Factors have no distance that could be weighed against a number's, so the two never mix.
     """
 
@@ -77,7 +78,7 @@ def checked_points(x: Frame) -> Array:
 
 
 def training_points(x: Frame, scaled: bool = False) -> tuple[Space, Array]:
-    """The points that a model is fitted on, with notes on what they leave out or exaggerate.
+    """Return the points to fit, and note any columns that are left out or that dominate the others.
 
     `scaled` says that the model is indifferent to the columns' units.
     """

@@ -1,3 +1,5 @@
+"""This module defines the `svd` learner."""
+
 from __future__ import annotations
 
 import numpy as np
@@ -19,5 +21,5 @@ from slang.models.unsupervised.points import training_points
     example='data("iris")\n~ . - Species | svd(k=2) | components; coordinates',
 )
 def svd(data: Data, rng: np.random.Generator, k: tuple[int | None, ...]) -> list[PrincipalAxes]:
-    """The singular value decomposition X = UDV', with X not centred. Loadings are V and coordinates UD."""
+    """Finds the singular value decomposition X = UDV' of uncentred X. Loadings are V, coordinates UD."""
     return fit_axes(*training_points(data.x), k, centered=False)

@@ -1,3 +1,5 @@
+"""This module defines classification, the kind of task whose target holds classes."""
+
 from __future__ import annotations
 
 from dataclasses import replace
@@ -42,7 +44,7 @@ def _compared(scored: Scored) -> dict[str, Column]:
     estimator="classifier",
 )
 def classes(target: Target) -> Response:
-    """Classification. A prediction is a probability for each class."""
+    """Classification predicts a probability for each class."""
     response, column = target.compiled
     name, found = title(response.expression), column.as_factor().without_unused_levels().levels
     if len(found) == 1:

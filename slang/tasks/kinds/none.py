@@ -1,3 +1,5 @@
+"""This module defines unsupervised learning, the kind of task that has no target."""
+
 from slang.tasks.kind import Target, TaskKind
 from slang.tasks.task import Task
 
@@ -11,4 +13,4 @@ from slang.tasks.task import Task
     task=Task,
 )
 def none(target: Target) -> None:
-    """A study with nothing left of `~`. It holds no rows out, and its models describe the rows."""
+    """An unsupervised study has nothing left of `~`. Its models describe the rows, and hold none out."""

@@ -1,3 +1,5 @@
+"""This module defines regression, the kind of task whose target holds numbers."""
+
 from __future__ import annotations
 
 from slang.core.notes import note
@@ -30,7 +32,7 @@ def _compared(scored: Scored) -> dict[str, Column | Array]:
     estimator="regressor",
 )
 def numbers(target: Target) -> Response:
-    """Regression, for a target that no earlier kind has taken. A prediction is a number."""
+    """Regression predicts a number. It applies to any target that no other kind of task recognises."""
     response = target.compiled[0]
     if not (isinstance(target.node, tree.Name) or target.is_call("as.numeric")):
         note(f"Scores and predictions are on the scale of `{title(response.expression)}`.")

@@ -1,3 +1,5 @@
+"""This module defines forecasting, the kind of task whose target is a series in time."""
+
 from __future__ import annotations
 
 from slang.core.errors import SlangError
@@ -24,7 +26,7 @@ from slang.tasks.series.trials import check_formula, series_trials
     estimator="regressor",
 )
 def series(target: Target) -> Response:
-    """Forecasting, which a forecasting model asks for. A prediction is a number for a later time."""
+    """Forecasting predicts a number for a later time. It applies when a study names a forecasting model."""
     if holds_classes(target):
         written = deparse(target.compiled[0].expression)
         hint = f"For 0 and 1, write `as.numeric({written})`."

@@ -1,4 +1,4 @@
-"""Metrics, by family. Each knows what it scores and which way is better."""
+"""This package holds the metrics, by family. Each declares its targets and which way is better."""
 
 from __future__ import annotations
 
@@ -16,12 +16,12 @@ from slang.tasks.prediction import Prediction
 
 
 class Undefined(Exception):
-    """A metric has no value here. The message gives the reason, as in "an actual value is 0"."""
+    """A metric with no value raises `Undefined`, with a reason such as "an actual value is 0"."""
 
 
 @dataclass(frozen=True, eq=False)
 class Scored:
-    """Predictions beside the truth, for one fold or several pooled.
+    """`Scored` holds predictions and the actual values, for one fold or for several pooled.
 
     `actual` holds numbers, or integer positions in `classes`. A row with a weight of 3 counts as three rows.
     For each row, `baseline` holds the training mean or class shares of its fold, and `trained_on` the weight
@@ -45,13 +45,13 @@ class Scored:
 
     @cached_property
     def confusion(self) -> Array:
-        """Weighted counts, with a row for each actual class and a column for each predicted one."""
+        """Return weighted counts, with a row for each actual class and a column for each predicted one."""
         size = len(self.classes)
         cells = self.actual * size + self.predicted
         return np.bincount(cells, self.weights, minlength=size * size).reshape(size, size)
 
     def mean(self, values: Array) -> float:
-        """The weighted mean of a value for each row."""
+        """Return the weighted mean of a value for each row."""
         return float((self.weights * values).sum() / self.weights.sum())
 
     def take(self, rows: Array) -> Scored:
@@ -68,7 +68,7 @@ class Scored:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Metric(Declaration):
-    """Decorates `score(scored) -> float`, which raises Undefined where it has no value.
+    """A `Metric` declares a score. It decorates `score(scored) -> float`, which may raise Undefined.
 
     It gets at least one row, and weights above 0, which `scored.mean` and `scored.confusion` allow for.
 
@@ -86,7 +86,7 @@ class Metric(Declaration):
 
     @property
     def sign(self) -> int:
-        """A score times this is a loss: lower is better."""
+        """Return the factor that turns a score into a loss, for which lower is better."""
         return 1 if self.better == "lower" else -1
 
 

@@ -1,4 +1,4 @@
-"""Scoring one class against the rest, which is how two-class metrics extend to many."""
+"""This module scores one class against the rest, which is how two-class metrics extend to more classes."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ ClassScore = Callable[[Scored, int], float]
 
 
 def over_classes(score: ClassScore, scored: Scored) -> float:
-    """The positive class's score, or with more than two classes the mean over those that occur."""
+    """Return the positive class's score or, with more than two classes, the mean over those that occur."""
     if len(scored.classes) == 2:
         return score(scored, scored.positive)
     return mean_over_present(score, scored)
@@ -33,7 +33,7 @@ def every_row_is(scored: Scored, index: int) -> Undefined:
 
 
 def against_rest(scored: Scored, index: int) -> Scored:
-    """The two-class problem of one class against all others. Any metric of classes can score it."""
+    """Recast predictions as one class against all the others, which any metric of classes can score."""
     chance = scored.prediction.values[:, index]
     share = scored.baseline[:, index]
     prediction = Prediction(

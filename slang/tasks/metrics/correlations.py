@@ -1,4 +1,7 @@
-"""Metrics of how closely predictions follow the actual values. One small fold says little, so they pool."""
+"""These metrics measure how closely predictions follow the actual values.
+
+One small fold says little about that, so they score the folds of a repeat together.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""The points of ROC and precision-recall curves. A row is called positive at or above a threshold."""
+"""This module computes the points of ROC and precision-recall curves.
+
+A row is called positive when its probability is at or above the threshold.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from slang.tasks.metrics import Scored
 
 
 def _counts(scored: Scored, index: int) -> tuple[Array, Array, Array]:
-    """True and false positives at each distinct probability of a class, from the highest down."""
+    """Count the true and false positives at each distinct probability of a class, from the highest down."""
     score = scored.prediction.values[:, index]
     order = np.argsort(score)[::-1]
     ordered, weights, is_positive = score[order], scored.weights[order], scored.actual[order] == index
@@ -20,7 +23,7 @@ def _counts(scored: Scored, index: int) -> tuple[Array, Array, Array]:
 
 
 def roc_points(scored: Scored, index: int) -> tuple[Array, Array, Array]:
-    """False positive rate, true positive rate and threshold, from (0, 0) at an infinite threshold.
+    """Return false positive rates, true positive rates and thresholds, from (0, 0) at an infinite threshold.
 
     Rows of the class, and rows of others, must occur.
     """
@@ -33,6 +36,6 @@ def roc_points(scored: Scored, index: int) -> tuple[Array, Array, Array]:
 
 
 def pr_points(scored: Scored, index: int) -> tuple[Array, Array, Array]:
-    """Recall, precision and threshold, by rising recall. A row of the class must occur."""
+    """Return recalls, precisions and thresholds, by rising recall. A row of the class must occur."""
     hits, false_alarms, threshold = _counts(scored, index)
     return hits / hits[-1], hits / (hits + false_alarms), threshold

@@ -1,4 +1,4 @@
-"""Metrics of the size of errors."""
+"""These metrics measure the size of the errors."""
 
 from __future__ import annotations
 
@@ -35,13 +35,13 @@ def mse(scored: Scored) -> float:
 
 @_of_either(example=_example("rmse"), loss=squared_errors)
 def rmse(scored: Scored) -> float:
-    """The root of the mean squared error. For classes, that of the probabilities, as in Weka."""
+    """The root mean squared error. For classes it is taken over the probabilities, as in Weka."""
     return math.sqrt(mse.run(scored))
 
 
 @_of_either(example=_example("mae"), loss=absolute_errors)
 def mae(scored: Scored) -> float:
-    """The mean absolute error. For classes, that of the probabilities, as in Weka."""
+    """The mean absolute error. For classes it is taken over the probabilities, as in Weka."""
     return scored.mean(absolute_errors(scored)) / errors_in_a_row(scored)
 
 
@@ -67,23 +67,23 @@ def _relative(loss: Callable[[Array], Array], scored: Scored) -> float:
 
 @_of_numbers(example=_example("nmse"), loss=squared_errors)
 def nmse(scored: Scored) -> float:
-    """The squared error as a fraction of that of the training mean."""
+    """The squared error, divided by the squared error of always predicting the training mean."""
     return _relative(np.square, scored)
 
 
 @_of_numbers(example=_example("nmae"), loss=absolute_errors)
 def nmae(scored: Scored) -> float:
-    """The absolute error as a fraction of that of the training mean."""
+    """The absolute error, divided by the absolute error of always predicting the training mean."""
     return _relative(np.abs, scored)
 
 
 @_of_either(example=_example("rae"), loss=absolute_errors)
 def rae(scored: Scored) -> float:
-    """Weka's relative absolute error: `mae` as a fraction of that of the training class shares or mean."""
+    """Weka's relative absolute error: `mae` divided by that of the training mean or class shares."""
     return _relative(np.abs, scored)
 
 
 @_of_either(example=_example("rrse"), loss=squared_errors)
 def rrse(scored: Scored) -> float:
-    """Weka's root relative squared error: `rmse` as a fraction of that of the training shares or mean."""
+    """Weka's root relative squared error: `rmse` divided by that of the training mean or class shares."""
     return math.sqrt(_relative(np.square, scored))

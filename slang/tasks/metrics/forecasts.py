@@ -1,4 +1,4 @@
-"""Metrics that only forecasts have."""
+"""These metrics apply only to forecasts."""
 
 from __future__ import annotations
 
@@ -18,14 +18,14 @@ def _example(name: str) -> str:
 
 @_metric(better="lower", example=_example("smape"))
 def smape(scored: Scored) -> float:
-    """The mean absolute error as a fraction of the mean size of actual value and forecast, from 0 to 2."""
+    """The mean of each absolute error over the average size of its actual value and forecast, from 0 to 2."""
     size = (np.abs(scored.actual) + np.abs(scored.predicted)) / 2
     return scored.mean(np.abs(residuals(scored)) / np.where(size == 0, 1, size))
 
 
 @_metric(better="lower", example=_example("mase"))
 def mase(scored: Scored) -> float:
-    """The mean absolute error as a fraction of the seasonal naive forecast's on the training rows."""
+    """The mean absolute error, divided by that of the seasonal naive forecast on the training rows."""
     if scored.naive_error is None or np.isnan(scored.naive_error).any():
         raise Undefined("the training rows span no more than one season")
     if not scored.naive_error.all():
@@ -35,7 +35,7 @@ def mase(scored: Scored) -> float:
 
 @_metric(better="higher", example=_example("coverage"))
 def coverage(scored: Scored) -> float:
-    """The share of actual values inside the widest prediction interval. It should be near that level."""
+    """The share of actual values inside the widest prediction interval, ideally equal to its level."""
     bounds = scored.prediction.extra
     levels = [name.removeprefix("low_") for name in bounds if name.startswith("low_")]
     if not levels:

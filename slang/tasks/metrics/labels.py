@@ -1,4 +1,4 @@
-"""Metrics of the predicted classes."""
+"""These metrics score the predicted classes."""
 
 from __future__ import annotations
 
@@ -23,18 +23,18 @@ def _wrong(scored: Scored) -> Array:
 
 @_gain(example=_example("accuracy"), loss=_wrong)
 def accuracy(scored: Scored) -> float:
-    """The share of rows given the right class."""
+    """The share of rows whose class is predicted correctly."""
     return scored.mean(~_wrong(scored))
 
 
 @Metric(targets=("classes",), better="lower", example=_example("error"), loss=_wrong)
 def error(scored: Scored) -> float:
-    """The share of rows given the wrong class."""
+    """The share of rows whose class is predicted wrongly."""
     return scored.mean(_wrong(scored))
 
 
 def _margins(scored: Scored) -> tuple[Array, Array, float]:
-    """How many rows are of each class, how many are given each, and how many there are."""
+    """Count the rows of each actual class, those of each predicted class, and all rows."""
     predicted = scored.confusion.sum(axis=0)
     return scored.confusion.sum(axis=1), predicted, predicted.sum()
 
@@ -66,7 +66,7 @@ def mcc(scored: Scored) -> float:
 
 
 def _outcomes(scored: Scored, index: int) -> tuple[float, float, float]:
-    """How many rows are rightly given a class, how many are of it, and how many are given it."""
+    """Count a class's true positives, its actual rows, and the rows predicted to be in it."""
     counts = scored.confusion
     return float(counts[index, index]), float(counts[index].sum()), float(counts[:, index].sum())
 
@@ -101,25 +101,25 @@ def _f1(scored: Scored, index: int) -> float:
 
 @_gain(example=_example("precision"))
 def precision(scored: Scored) -> float:
-    """Of the rows called positive, the share that are. With more classes, the mean over classes."""
+    """The share of predicted positives that are positive. With more classes, it is averaged over them."""
     return over_classes(_precision, scored)
 
 
 @_gain(example=_example("recall"))
 def recall(scored: Scored) -> float:
-    """Of the positive rows, the share called positive. With more classes, the mean over classes."""
+    """The share of positive rows predicted as positive. With more classes, it is averaged over them."""
     return over_classes(_recall, scored)
 
 
 @_gain(example=_example("specificity"))
 def specificity(scored: Scored) -> float:
-    """Of the negative rows, the share called negative. With more classes, the mean over classes."""
+    """The share of negative rows predicted as negative. With more classes, it is averaged over them."""
     return over_classes(_specificity, scored)
 
 
 @_gain(example=_example("f1"))
 def f1(scored: Scored) -> float:
-    """The harmonic mean of precision and recall. With more classes, the mean over classes."""
+    """The harmonic mean of precision and recall. With more classes, it is averaged over them."""
     return over_classes(_f1, scored)
 
 

@@ -1,4 +1,4 @@
-"""Metrics of the predicted probabilities."""
+"""These metrics score the predicted probabilities."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def _pr_auc(scored: Scored, index: int) -> float:
 
 @_metric(better="higher", example=_example("auc"))
 def auc(scored: Scored) -> float:
-    """The area under the ROC curve. With more classes, the mean of each class against the rest."""
+    """The area under the ROC curve. With more classes, it is the mean for each class against the rest."""
     return over_classes(_auc, scored)
 
 
@@ -49,7 +49,7 @@ def auc(scored: Scored) -> float:
 def pr_auc(scored: Scored) -> float:
     """The area under the precision-recall curve, as average precision.
 
-    With more classes, the mean of each class against the rest.
+    With more classes, it is the mean for each class against the rest.
     """
     return over_classes(_pr_auc, scored)
 
@@ -61,12 +61,12 @@ def _log_losses(scored: Scored) -> Array:
 
 @_metric(better="lower", example=_example("logloss"), loss=_log_losses)
 def logloss(scored: Scored) -> float:
-    """The mean of minus the log of the actual class's probability, which counts as at least 2.2e-16."""
+    """The mean negative log of the actual class's probability, which counts as at least 2.2e-16."""
     return scored.mean(_log_losses(scored))
 
 
 @_metric(better="lower", example=_example("brier"), loss=squared_errors)
 def brier(scored: Scored) -> float:
-    """The mean squared error of the positive class's probability. With more classes, summed over them."""
+    """The mean squared error of the positive class's probability. With more classes, it sums over them."""
     summed = scored.mean(squared_errors(scored))
     return summed / 2 if len(scored.classes) == 2 else summed

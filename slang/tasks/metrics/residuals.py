@@ -1,4 +1,4 @@
-"""Errors of numbers and of probabilities in one form. A class counts as a row of zeros with a single 1."""
+"""This module computes errors of numbers and of probabilities alike. An actual class is coded one-hot."""
 
 from __future__ import annotations
 
@@ -21,17 +21,17 @@ def absolute_errors(scored: Scored) -> Array:
 
 
 def by_row(errors: Array) -> Array:
-    """Each row's errors, summed over the classes."""
+    """Return each row's errors, summed over the classes."""
     return errors.reshape(len(errors), -1).sum(axis=1)
 
 
 def errors_in_a_row(scored: Scored) -> int:
-    """One for a number, or one for each class. As in Weka, a declared class counts though it has no rows."""
+    """Return 1 for a number, or the number of classes. As in Weka, a declared class with no rows counts."""
     return len(scored.classes) + scored.empty_classes or 1
 
 
 def baseline_residuals(scored: Scored) -> Array:
-    """The errors of the training mean, or of the class shares with 1 added to each count, as in Weka."""
+    """Return the errors of the training mean, or of class shares with 1 added to each count, as in Weka."""
     if not scored.classes:
         return _less_actual(scored.baseline, scored)
     rows = scored.trained_on[:, None]

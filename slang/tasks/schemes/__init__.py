@@ -1,4 +1,4 @@
-"""One file per way of splitting rows into training and held-out parts."""
+"""This package holds the resampling schemes, which split rows into training and held-out parts."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ GROUP = ColumnName("Rows that share this column's value stay on one side of each
 
 @dataclass(frozen=True, eq=False)
 class Split:
+    """A `Split` is one division of the rows into a training part and a held-out part."""
+
     train: Rows
     test: Rows
     repeat: int = 1
@@ -26,9 +28,10 @@ class Split:
 
 @dataclass(frozen=True, eq=False)
 class Resampling:
-    """`pooled` scores the folds of a repeat together. `resub_share` blends in the training rows' score.
+    """A `Resampling` is the splits that a scheme made, and how their scores are combined.
 
-    With `fits_on_training`, the fitted model is the one split's, not one trained on all rows.
+    `pooled` scores the folds of a repeat together. `resub_share` is the weight of the training rows' score.
+    With `fits_on_training`, the fitted model is that of the one split, not one trained on all rows.
     """
 
     splits: tuple[Split, ...]
@@ -40,7 +43,7 @@ class Resampling:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """The rows to split: a task's, or the training part of an outer split.
+    """A `Sample` is the rows to split, which are a task's rows or the training part of an outer split.
 
     `index` places them in `table`. Rows with the same entry in `units` must stay together.
     """
@@ -56,7 +59,7 @@ class Sample:
 
     @property
     def unit_count(self) -> int:
-        """The number of rows or groups that can be dealt out."""
+        """Return the number of rows, or of groups, that can be assigned to folds."""
         return len(self) if self.units is None else len(np.unique(self.units))
 
     def column(self, name: str) -> Column:
@@ -87,9 +90,10 @@ class Sample:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Scheme(Declaration):
-    """Decorates `split(sample, rng, **params) -> Resampling`.
+    """A `Scheme` declares a way of resampling. It decorates `split(sample, rng, **params) -> Resampling`.
 
-    on  what its scores are on. One that is not on "test" rows makes no splits, and may stand beside another
+    `on` names the rows that it scores. A scheme that is not on "test" rows makes no splits, and a study may
+    use it together with another.
     """
 
     on: str = "test"

@@ -1,3 +1,5 @@
+"""This module defines the `bootstrap` scheme."""
+
 import numpy as np
 
 from slang.core import limits

@@ -1,3 +1,5 @@
+"""This module defines the `cv` scheme, which is k-fold cross-validation."""
+
 import numpy as np
 
 from slang.core import limits
@@ -10,7 +12,7 @@ from slang.tasks.schemes import GROUP, Resampling, Sample, Scheme
 @Scheme(
     params={
         "k": Whole("The number of folds; 10 if absent.", None, low=2),
-        "repeats": Whole("How many times to deal the folds afresh.", 1, low=1),
+        "repeats": Whole("How many times to repeat with new random folds.", 1, low=1),
         "group": GROUP,
         "folds": ColumnName("A column that gives each row's fold. For a number of folds, give `k`.", None),
     },
@@ -24,7 +26,7 @@ def cv(
     group: str | None,
     folds: str | None,
 ) -> Resampling:
-    """Cross-validation. Each fold gets its share of each class."""
+    """Runs k-fold cross-validation. The folds are stratified, so each gets its share of every class."""
     if folds:
         if k or group or repeats > 1:
             raise SlangError("`folds` decides the splits alone.", "Leave out `k`, `repeats` and `group`.")
@@ -40,8 +42,9 @@ def cv(
         for repeat in range(1, repeats + 1)
         for split in sample.by_fold(deal_folds(len(sample), k, rng, sample.classes, units), repeat)
     ]
-    how = f", repeated {repeats} times" * (repeats > 1) + f", grouped by {group}" * bool(group)
-    return Resampling(tuple(splits), f"{k}-fold cross-validation{how}")
+    repeated = f", repeated {repeats} times" if repeats > 1 else ""
+    grouped = f", grouped by {group}" if group else ""
+    return Resampling(tuple(splits), f"{k}-fold cross-validation{repeated}{grouped}")
 
 
 def _given(sample: Sample, name: str) -> Resampling:

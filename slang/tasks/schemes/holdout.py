@@ -1,3 +1,5 @@
+"""This module defines the `holdout` scheme."""
+
 import numpy as np
 
 from slang.core.errors import SlangError, counted
@@ -27,7 +29,7 @@ def holdout(
     else:
         split = Split(sample.rows(np.arange(len(sample))), Rows.all(test))
     how = f"holdout of {counted(len(split.test), 'row' if test is None else 'test row')}"
-    return Resampling((split,), how + f", grouped by {group}" * bool(group), fits_on_training=True)
+    return Resampling((split,), f"{how}, grouped by {group}" if group else how, fits_on_training=True)
 
 
 def _held_out(sample: Sample, units: Array | None, share: float, rng: np.random.Generator) -> Array:

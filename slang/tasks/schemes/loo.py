@@ -1,3 +1,5 @@
+"""This module defines the `loo` scheme, which is leave-one-out cross-validation."""
+
 import numpy as np
 
 from slang.core import limits

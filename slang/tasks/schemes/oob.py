@@ -1,3 +1,5 @@
+"""This module defines the `oob` scheme, which scores a forest out of bag."""
+
 import numpy as np
 
 from slang.tasks.schemes import Resampling, Sample, Scheme

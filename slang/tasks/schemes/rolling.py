@@ -1,3 +1,5 @@
+"""This module defines the `rolling` scheme, which evaluates from rolling origins in time."""
+
 import numpy as np
 
 from slang.core import limits
@@ -13,13 +15,17 @@ ORIGINS = 5
 @Scheme(
     targets=("scored",),
     params={
-        "initial": Whole("Times in the first training set; if absent, enough for 5 origins.", None, low=1),
-        "horizon": Whole(
-            "Times to predict from each origin; if absent a tenth of them, or for forecasts a season.",
+        "initial": Whole(
+            "The number of times in the first training set; if absent, as many as leave 5 origins.",
             None,
             low=1,
         ),
-        "step": Whole("Times between origins; the horizon if absent.", None, low=1),
+        "horizon": Whole(
+            "How many times to predict from each origin; if absent, a tenth of all, or a forecast's season.",
+            None,
+            low=1,
+        ),
+        "step": Whole("How many times lie between origins; the horizon if absent.", None, low=1),
         "time": ColumnName("The column that orders the rows; a forecast's formula names it.", None),
     },
     example='data("airpassengers")\npassengers ~ year(month) | lm | rolling(96, 12, time=month)',
@@ -32,7 +38,10 @@ def rolling(
     step: int | None,
     time: str | None,
 ) -> Resampling:
-    """Trains on the past and scores on what comes next, from several origins. A time is never split."""
+    """Trains on the past and scores on what comes next, from several origins.
+
+    Rows with the same time always stay on the same side of a split.
+    """
     if time is None:
         raise SlangError("`rolling` needs to know what orders the rows.", "Write `rolling(time=column)`.")
     column = sample.column(time)
@@ -45,7 +54,10 @@ def rolling(
 def from_origins(
     sample: Sample, ticks: Array, initial: int | None, horizon: int, step: int | None, wanted: int = 1
 ) -> Resampling:
-    """`ticks` numbers each row's time from 0. Without `initial`, the `wanted` times train if they can."""
+    """Split at rolling origins. `ticks` numbers each row's time from 0.
+
+    Without `initial`, the first training set has at least `wanted` times if there are enough.
+    """
     order = np.argsort(ticks, kind="stable")
     times, step = int(ticks.max()) + 1, step or horizon
     starts = np.searchsorted(ticks[order], np.arange(times + 1))

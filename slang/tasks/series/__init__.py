@@ -1,1 +1,1 @@
-"""The time axis of a forecast."""
+"""This package handles the time axis of a forecasting task."""

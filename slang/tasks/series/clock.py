@@ -1,4 +1,4 @@
-"""The even grid of times that a series lies on. A *tick* counts its steps from the series' first time."""
+"""This module finds a series' even grid of times. A *tick* counts steps from the series' first time."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _NAMES = {
 
 
 def as_times(column: Column) -> Column:
-    """Numbers and dates as they are, and text such as `2024 Q1` as the first day that it covers."""
+    """Return numbers and dates as they are, and text such as `2024 Q1` as the first day that it covers."""
     if column.kind != "factor":
         return column
     used = column.without_unused_levels()
@@ -50,9 +50,10 @@ def _first_day(text: str) -> float:
 @stored("series.clock")
 @dataclass(frozen=True)
 class Clock:
-    """Tick 0 is at `start`, and ticks are `step` apart; both count `unit`s since 1970, or plain numbers.
+    """A `Clock` converts between times and ticks.
 
-    Monthly dates fall on `day`, or on the last day of a shorter month. `quarters` are written `2024 Q1`.
+    Tick 0 is at `start`, and ticks are `step` apart; both count `unit`s since 1970, or plain numbers. Monthly
+    dates fall on `day`, or on the last day of a shorter month. `quarters` are written `2024 Q1`.
     """
 
     unit: Unit
@@ -63,7 +64,7 @@ class Clock:
 
     @staticmethod
     def of(column: Column) -> Clock:
-        """The coarsest grid that holds at least two distinct times, given in order."""
+        """Find the coarsest grid that holds the times, which must be sorted, distinct and at least two."""
         times = as_times(column)
         units: list[Unit] = _likely_units(times.values) if times.kind == "date" else ["number"]
         for unit in units:
@@ -80,7 +81,7 @@ class Clock:
 
     @property
     def period(self) -> int:
-        """Ticks in a season: a year of months or weeks, a week of days, a day of hours, or an hour."""
+        """Count a season's ticks: a year of months or weeks, a week of days, a day of hours, or an hour."""
         if self.unit == "weekday":
             return 5
         if self.unit == "day":
@@ -96,10 +97,10 @@ class Clock:
             return _NAMES[self.unit, self.step]
         if self.unit == "day" and self.step < 1:
             return f"every {self.step * 24 * 60:.6g} min"
-        return f"every {self.step:.6g}" + f" {self.unit}s" * (self.unit != "number")
+        return f"every {self.step:.6g}" + ("" if self.unit == "number" else f" {self.unit}s")
 
     def ticks(self, column: Column) -> Array:
-        """NaN for a time that is missing, or lies between two ticks."""
+        """Return each time's tick, or NaN for a time that is missing or lies between two ticks."""
         exact = (_counted(self.unit, as_times(column).values) - self.start) / self.step
         return np.where(np.abs(exact - np.round(exact)) <= _SLACK, np.round(exact), np.nan)
 
@@ -116,7 +117,7 @@ class Clock:
         return Column(np.minimum(first + self.day, following) - 1, "date")
 
     def written(self, ticks: Array) -> Column:
-        """The times as the table spells them."""
+        """Return the times of these ticks, written as the table writes them."""
         if not self.quarters:
             return self.times(ticks)
         months = (self.start + self.step * ticks).astype(int).tolist()

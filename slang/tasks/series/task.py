@@ -1,4 +1,4 @@
-"""The task of forecasting one series."""
+"""This module defines the task of forecasting one series."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from slang.tasks.task import Task, Truth
 
 
 class SeriesTask(Task):
-    """A task whose rows are in time order, and whose predictors are a Timeline."""
+    """A `SeriesTask` is a task whose rows are in time order, and whose predictors are a Timeline."""
 
     def split(self, scheme: Use, rows: Rows, sample: Sample | None = None) -> Resampling:
         return timeline_of(self).split(scheme.declaration, scheme.params, self.sample(rows))

@@ -1,4 +1,4 @@
-"""The right side of a forecast's formula, which gives learners ticks in place of times."""
+"""This module defines the right side of a forecast's formula, which turns times into ticks."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ SHORTEST = 7
 @stored("series.ticks")
 @dataclass(frozen=True)
 class Ticks(Variable):
-    """The one variable that a forecaster sees. `period` is the season that the times suggest."""
+    """`Ticks` is the one variable that a forecaster sees. `period` is the season that the times suggest."""
 
     period: int = 1
 
@@ -33,6 +33,8 @@ class Ticks(Variable):
 @stored("series.timeline")
 @dataclass(frozen=True, eq=False)
 class Timeline(Predictors):
+    """A `Timeline` is the predictors of a forecast: the time column alone, which `clock` turns into ticks."""
+
     clock: Clock
 
     @staticmethod
@@ -52,19 +54,19 @@ class Timeline(Predictors):
         return self.clock.ticks(rows.table[self.name].take(rows.index)).astype(np.intp)
 
     def split(self, scheme: Scheme, params: dict[str, int | None], sample: Sample) -> Resampling:
-        """Rolling origins that count ticks, so a gap does not stretch the horizon."""
+        """Split at rolling origins that count ticks, not rows, so a gap does not stretch the horizon."""
         if scheme.name != "rolling":
             raise SlangError(f"`{scheme.name}` would train a forecast on its future.", "Use `rolling`.")
         if params["time"] not in (None, self.name):
             raise SlangError(f"The formula makes `{self.name}` the time column.", "Leave `time` out.")
         ticks, period = self.ticks(Rows(sample.table, sample.index)), self.clock.period
         times, wanted = int(ticks[-1]) + 1, max(2 * period + 1, SHORTEST)
-        room = min(times // 5, times - wanted if times > wanted else times)
-        horizon = params["horizon"] or max(1, min(period if period > 1 else USUAL_HORIZON, room))
+        longest = min(times // 5, times - wanted if times > wanted else times)
+        horizon = params["horizon"] or max(1, min(period if period > 1 else USUAL_HORIZON, longest))
         return from_origins(sample, ticks, params["initial"], horizon, params["step"], wanted)
 
     def naive_error(self, train: Rows, actual: Array) -> float:
-        """The mean absolute change over one season, between values that are both known."""
+        """Return the mean absolute change over one season, between values that are both known."""
         ticks = self.ticks(train)
         _, later, earlier = np.intersect1d(ticks, ticks + self.clock.period, True, return_indices=True)
         return float(np.abs(actual[later] - actual[earlier]).mean()) if len(later) else np.nan

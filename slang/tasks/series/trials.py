@@ -1,4 +1,4 @@
-"""Puts each of a study's series on its timeline, and sets aside those that cannot be forecast."""
+"""This module puts each of a study's series on its timeline, and leaves out those that cannot be forecast."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def check_formula(response: Response, predictors: Predictors, table: Table) -> N
 
 
 def series_trials(tasks: Sequence[Task], scheme: Use | None) -> tuple[list[Trial], dict[str, str]]:
-    """The trials, and for each series that has none, the cause. It is an error if that is all of them."""
+    """Return the trials, and the reason for each series that has none. It is an error if all lack one."""
     trials, errors = [], {}
     for task in tasks:
         try:
@@ -47,7 +47,8 @@ def series_trials(tasks: Sequence[Task], scheme: Use | None) -> tuple[list[Trial
             errors[task.name] = error
     if not trials:
         name, first = next(iter(errors.items()))
-        raise SlangError(f"For `{name}`: " * bool(name) + first.message, first.hint, first.span)
+        message = f"For `{name}`: {first.message}" if name else first.message
+        raise SlangError(message, first.hint, first.span)
     left_out = {name: error.message for name, error in errors.items()}
     _note_left_out(left_out)
     _note_gaps(trials)
@@ -78,7 +79,7 @@ def _on_timeline(task: Task) -> Task:
 
 
 def gaps(trial: Trial) -> Array:
-    """The ticks that have no value."""
+    """Return the ticks that have no value."""
     ticks = timeline_of(trial.task).ticks(trial.final)
     return np.setdiff1d(np.arange(ticks[-1]), ticks, assume_unique=True)
 

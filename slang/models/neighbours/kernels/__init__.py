@@ -1,1 +1,1 @@
-"""The compiled loops of the neighbour search."""
+"""This package holds the compiled loops of the neighbour search."""

@@ -1,6 +1,7 @@
-"""The compiled loops of the neighbour search. They allocate nothing; index.py gives them their arrays.
+"""These kernels build and search a k-d tree. They allocate nothing; `index.py` supplies their arrays.
 
 A node is (first point, end of its points, left child or 0), and a right child follows the left one.
+A query's *reach* is the squared distance beyond which no point can be one of its neighbours.
 """
 
 from __future__ import annotations
@@ -61,7 +62,7 @@ def grow(points: Array, caps: Array, order: Array, nodes: Array, scratch: Array)
 
 @kernel(allocates=False)
 def enclose(points: Array, nodes: Array, boxes: Array) -> None:
-    """Gives each node the lowest and highest value of each column."""
+    """Find each node's bounding box, which is the lowest and highest value of each column."""
     for node in range(len(nodes) - 1, -1, -1):
         left = nodes[node, 2]
         for column in range(points.shape[1]):
@@ -80,7 +81,7 @@ def _admit(
     point: int, square: float, first: int, kth: int, end: int, spare: int,
     counts: Array, stretch: float, found: Array, squares: Array,
 ) -> tuple[int, int, int, float]:  # fmt: skip
-    """Inserts into the sorted list from `first` to `end`. Gives the new `kth`, `end`, `spare` and reach.
+    """Insert a point in the sorted list `first:end`. Return the new `kth`, `end`, `spare` and reach.
 
     The entries up to `kth` hold `spare` rows more than k; while that is negative, `kth` is the last entry.
     """
@@ -106,7 +107,7 @@ def _admit(
 
 @kernel(allocates=False)
 def _prune(first: int, end: int, k: int, stretch: float, found: Array, squares: Array) -> tuple[int, float]:
-    """Drops from an unsorted list what is beyond its k-th point. Gives the new `end` and reach."""
+    """Drop the points beyond the k-th from an unsorted list. Return the new `end` and reach."""
     low, high, kth = first, end - 1, first + k - 1
     while low < high:
         pivot, left, right = squares[kth], low, high
@@ -148,7 +149,7 @@ def _offer(
 
 @kernel(allocates=False)
 def _finish(first: int, end: int, k: int, counts: Array, stretch: float, found: Array, squares: Array) -> int:
-    """Turns an unsorted list into what `_admit` would have made of it, by Shell's sort. Gives its end."""
+    """Turn an unsorted list into what `_admit` would have made, by Shell's sort. Return its end."""
     if k <= _MOST_KEPT_SORTED:
         return end
     if end - first > k:
@@ -178,7 +179,7 @@ def walk(
     k: int, stretch: float, stack: Array, stack_floors: Array, sums: Array,
     starts: Array, found: Array, squares: Array,
 ) -> tuple[int, int]:  # fmt: skip
-    """Searches the tree, nearer child first. Gives how many queries it answered and nodes it opened."""
+    """Search the tree, nearer child first. Return the numbers of queries answered and of nodes visited."""
     opened = 0
     for query in range(len(queries)):
         first = starts[query]
@@ -230,7 +231,7 @@ def sift(
     points: Array, floors: Array, caps: Array, counts: Array, queries: Array, k: int, stretch: float,
     starts: Array, found: Array, squares: Array,
 ) -> int:  # fmt: skip
-    """Measures the points that their lower bounds leave in play. Gives how many queries it answered."""
+    """Measure the points that their lower bounds do not rule out. Return the number of queries answered."""
     for query in range(len(queries)):
         first = starts[query]
         if first + len(counts) > len(found):
@@ -256,7 +257,7 @@ def first_rows(
     starts: Array, found: Array, squares: Array, member_starts: Array, members: Array,
     rows: Array, row_squares: Array,
 ) -> None:  # fmt: skip
-    """Fills `rows` with the rows that each query's points hold, as far as they go in."""
+    """Fill each query's line of `rows` with the rows that its points stand for, until the line is full."""
     for query in range(len(rows)):
         filled = 0
         for entry in range(starts[query], starts[query + 1]):

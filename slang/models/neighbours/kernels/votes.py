@@ -1,4 +1,4 @@
-"""Counts the votes of neighbours for several k at once."""
+"""This kernel counts the votes of neighbours for several values of k at once."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ def count_votes(
 ) -> None:  # fmt: skip
     """Averages the ballots of each query's neighbours into `means[query, k]`, for ascending `ks`.
 
-    A point's ballots give amounts to columns: its rows of each class, or the sum of its targets.
+    A ballot adds an amount to a column: a point's number of rows in one class, or the sum of its targets.
     """
     for query in range(len(means)):
         for column in range(len(precedence)):

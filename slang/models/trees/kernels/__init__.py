@@ -1,6 +1,7 @@
-"""Compiled loops. They allocate nothing, recurse nowhere and check no bounds: callers bring the arrays.
+"""This package holds the trees' compiled loops. They never allocate, recurse or check bounds.
 
-numba compiles a kernel anew for each constant that it is called with, so counters start as `as_int(0)`.
+Their callers supply all the arrays. numba compiles a kernel again for each constant that it is called with,
+so counters start as `as_int(0)`.
 """
 
 from typing import Any

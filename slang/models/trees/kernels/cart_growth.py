@@ -1,4 +1,4 @@
-"""Grows an `rpart` tree and finds the complexity at which each split is pruned."""
+"""These kernels grow an `rpart` tree and find the complexity at which each split is pruned."""
 
 import math
 
@@ -37,7 +37,7 @@ NODES, RULES, LEVELS = range(3)
 
 @private_kernel
 def _open(y: Array, rows: Array, tally: Array, facts: np.record) -> None:
-    """Finds a node's answer and its loss as a leaf."""
+    """Tally a new node's rows, and find its prediction and its loss as a leaf."""
     for row in rows:
         add_row(tally, y[row], y[rows[0]])
     if len(tally) == 2:
@@ -61,7 +61,7 @@ def _count_known(values: Array, rows: Array) -> int:
 
 @private_kernel
 def _find_split(inputs: CartInputs, growth: GrowingCart, groups: LevelTallies, node: int) -> float:
-    """Writes the best split as the next rule, and gives its gain; 0 if there is none."""
+    """Write the best split as the next rule, and return its gain, or 0 if there is no split."""
     facts, rule, width = growth.facts[node], growth.used[RULES], len(groups.total)
     tie = TIE * (facts.loss if width == 2 else facts.end - facts.start)
     best = 0.0
@@ -122,9 +122,9 @@ def _write_rule(
 
 @private_kernel
 def _find_surrogates(inputs: CartInputs, growth: GrowingCart, node: int, lefts: int, rights: int) -> int:
-    """Writes after the split's rule those that mimic it better than its larger side does, best first.
+    """Write the surrogates after the split's rule, best first. Each must beat the majority side.
 
-    Gives the end of the node's rules.
+    Returns the end of the node's rules.
     """
     facts, split, rules = growth.facts[node], growth.used[RULES], growth.rules
     majority, last = lefts if lefts > rights else rights, split + 1
@@ -167,7 +167,7 @@ def _partition(rows: Array, sides: Array, spare: Array, lefts: int) -> None:
 
 @private_kernel
 def _split(inputs: CartInputs, growth: GrowingCart, node: int) -> None:
-    """Applies the split just found, and opens the children."""
+    """Apply the split that was just found, and create the node's two children."""
     nodes, facts, used, sides = growth.nodes, growth.facts[node], growth.used, growth.sides
     split = used[RULES]
     used[LEVELS] = growth.rules[split, LAST]
@@ -205,7 +205,7 @@ def _split(inputs: CartInputs, growth: GrowingCart, node: int) -> None:
 
 @inline_kernel
 def _close(facts: np.record, weaker: np.record, stronger: np.record) -> None:
-    """Finds the gain per split of a node's branch, less those children that are pruned before it is."""
+    """Find the gain per split of a node's branch, leaving out children that are pruned before it is."""
     loss, splits = weaker["branch_loss"] + stronger["branch_loss"], weaker["splits"] + stronger["splits"] + 1
     if (facts["loss"] - loss) / splits > weaker["complexity"]:
         loss, splits = weaker["loss"] + stronger["branch_loss"], stronger["splits"] + 1
@@ -219,7 +219,7 @@ def grow(inputs: CartInputs, growth: GrowingCart, groups: LevelTallies, alpha: f
     """Walks the tree, left side first, splitting wherever a branch might gain more than `alpha` a split.
 
     Splits from an earlier call are reused. Afterwards the tree for `alpha` is the nodes whose parent's
-    `complexity` is above it. Gives False, and may be called again, if the arrays need more room.
+    `complexity` is above it. Returns False if the arrays are full; it may then be called again.
     """
     nodes, facts, used = growth.nodes, growth.facts, growth.used
     if not used[NODES]:
@@ -267,7 +267,7 @@ def grow(inputs: CartInputs, growth: GrowingCart, groups: LevelTallies, alpha: f
 
 @public_kernel
 def add_errors(facts: Array, stages: Array, reached: Array, y: Array, classes: bool, changes: Array) -> None:
-    """Adds what each stage of unpruning changes in held-out rows' errors, and in their squares.
+    """Add to `changes` how each larger tree of the path changes the held-out errors and their squares.
 
     `stages` tells at which stage each node's children appear.
     """

@@ -1,4 +1,4 @@
-"""An `rpart` node's split and surrogates, by Therneau and Atkinson's account of the RPART routines.
+"""These kernels find an `rpart` node's split and surrogates, as Therneau and Atkinson describe.
 
 Each function looks at one variable. `rows` lists the node's rows that have a value of it, in its order.
 """
@@ -11,7 +11,10 @@ from slang.models.trees.layouts.cart import NOWHERE
 
 @inline_kernel
 def add_row(tally: Array, target: float, centre: float) -> None:
-    """A tally of two entries sums numbers, less `centre` to keep their digits; a wider one counts classes."""
+    """Add a row to a tally.
+
+    A tally of two entries sums numbers, minus `centre` to keep precision. A wider one counts classes.
+    """
     tally[0] += 1.0
     if len(tally) == 2:
         tally[1] += target - centre
@@ -21,7 +24,7 @@ def add_row(tally: Array, target: float, centre: float) -> None:
 
 @inline_kernel
 def lower_side(left: Array, total: Array) -> int:
-    """The side for the rows of `left`: R puts the lower mean, or mean class position, first."""
+    """Return the side for the rows of `left`. R puts the lower mean, or mean class position, first."""
     one = both = 0.0
     for k in range(1, len(total)):
         one += k * left[k]
@@ -40,7 +43,7 @@ def best_cut(
     entropy: bool,
     tie: float,
 ) -> tuple[float, float, int]:
-    """The gain, the cut and the side of the values below it."""
+    """Return the best cut's gain, its value, and the side of the values below it."""
     left, total = groups.left, groups.total
     for k in range(len(left)):
         left[k] = 0.0
@@ -72,9 +75,9 @@ def tally_levels(values: Array, rows: Array, y: Array, centre: float, groups: Le
 
 @private_kernel
 def surrogate_cut(values: Array, rows: Array, sides: Array) -> tuple[int, float, int]:
-    """The cut that agrees with `sides` on most rows and has two of them on either hand.
+    """Find the cut that agrees with `sides` on the most rows, and has at least two rows on each side.
 
-    Gives that number of rows, the cut and the side of the values below it.
+    Returns that number of rows, the cut and the side of the values below it.
     """
     known = rights = 0
     for row in rows:
@@ -94,9 +97,9 @@ def surrogate_cut(values: Array, rows: Array, sides: Array) -> tuple[int, float,
 
 @private_kernel
 def surrogate_levels(values: Array, rows: Array, sides: Array, levels: Array) -> tuple[int, int]:
-    """Lists in `levels` the side that most of each level's rows take; on a tie, most of all rows.
+    """List in `levels` the side that most of each level's rows take. A tie goes to the larger side.
 
-    Gives the number of rows that agree, and of levels. R takes no factor that errs on fewer than two rows.
+    Returns the numbers of agreeing rows and of levels. As in R, a factor must err on at least two rows.
     """
     lead = 0
     for row in rows:

@@ -1,4 +1,4 @@
-"""Grows the trees of a random forest (Breiman, 2001) straight into their packed form."""
+"""These kernels grow the trees of a random forest (Breiman, 2001) directly in their packed form."""
 
 import numpy as np
 
@@ -11,14 +11,14 @@ from slang.models.trees.layouts.forest import ForestBuffers, ForestInputs, Fores
 from slang.models.trees.layouts.packed import ABOVE, IN_LIST, IN_MASK, LEAF, LINK, LOW_HALF, MASK_LEVELS, TEST
 
 # By chance alone, a factor's best subset gains about 2 / pi of a row's impurity for each further level, and
-# twice that on a bootstrap sample. Uncharged, factors with many levels would win most small nodes.
+# twice that on a bootstrap sample. Without this charge, factors with many levels would win most small nodes.
 TOLERANCE = 4 / np.pi
 NODE, COPY, START, END = range(4)
 
 
 @inline_kernel
 def _random(seed: np.uint64, step: int, bound: int) -> int:
-    """A number below `bound`, from that step of the SplitMix64 generator (Steele, Lea and Flood)."""
+    """Return a number below `bound`, from that step of the SplitMix64 generator (Steele, Lea and Flood)."""
     mixed = seed + np.uint64(step) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
@@ -63,7 +63,7 @@ def _fill_bag(sets: Array, targets: Array, classes: bool, buffers: ForestBuffers
 
 @inline_kernel
 def _span(bag: Array, targets: Array) -> tuple[int, float, float]:
-    """The rows' weight, and their least and greatest target."""
+    """Return the rows' total weight, and their least and greatest target."""
     weight, low, high = 0, targets[0], targets[0]
     for i in range(len(bag)):
         weight += bag[i] & LOW_HALF
@@ -98,7 +98,7 @@ def _mean(bag: Array, targets: Array, weight: int) -> float:
 
 @inline_kernel
 def _heaviest(total: Array, count: int, first: int) -> int:
-    """Of slots that tie, the one nearest after `first`."""
+    """Return the slot of the class with the most weight. A tie goes to the nearest slot after `first`."""
     best = 1 + first
     for step in range(count):
         slot = 1 + (first + step) % count
@@ -122,7 +122,7 @@ def _partition(
 
 @inline_kernel
 def _neighbours(keys: Array, cut: int) -> tuple[int, int]:
-    """The nearest codes below `cut` and from it on, found by distances that wrap round."""
+    """Return the nearest codes below `cut` and at or above it, using distances that wrap around."""
     above, below = np.uint32(LOW_HALF), np.uint32(0)
     for i in range(len(keys)):
         distance = np.uint32(keys[i] - cut)
@@ -147,7 +147,7 @@ def _list_levels(keys: Array, sides: Array, present: Array, order: Array, listed
 
 @inline_kernel
 def _set_cuts(nodes: Array, numbers: Array, values: Array) -> None:
-    """Turns pairs of positions in `values` into cuts. In a loop of their own, the slow fetches overlap."""
+    """Turn pairs of positions in `values` into cuts. A separate loop lets the slow memory reads overlap."""
     for node in range(len(nodes)):
         if nodes[node, LINK] & 3 == ABOVE:
             low, high = values[nodes[node, TEST] >> 32], values[nodes[node, TEST] & LOW_HALF]

@@ -1,4 +1,4 @@
-"""A forest node's best split among the variables drawn for it.
+"""These kernels find a forest node's best split among the variables that were drawn for it.
 
 For numbers and for two classes, a row's *amount* is one integer: its weight in the low `bits`, and above them
 its weight times its target in fixed point. One addition then tallies both. A node with more classes
@@ -14,13 +14,13 @@ from slang.models.trees.kernels.splits import LevelTallies, best_subset, purity,
 from slang.models.trees.layouts.forest import BINS, ForestSplitBuffers
 from slang.models.trees.layouts.packed import LOW_HALF
 
-# With more than two classes in a node, all subsets of so many levels are tried.
+# With more than two classes in a node, all subsets of up to this many levels are tried.
 EXHAUSTIVE_LEVELS = 6
 
 
 @inline_kernel
 def slot_classes(bag: Array, targets: Array, search: ForestSplitBuffers, total: Array) -> int:
-    """Gives the classes in a node the slots from 1 on, so that absent ones cost nothing, and counts them."""
+    """Number a node's classes from 1 (their *slots*), so that absent ones cost nothing, and count them."""
     slot_of, class_in, count = search.classes[0], search.classes[1], 0
     for i in range(len(bag)):
         label = np.uint32(targets[i])
@@ -36,7 +36,7 @@ def slot_classes(bag: Array, targets: Array, search: ForestSplitBuffers, total: 
 
 @inline_kernel
 def fix_amounts(bag: Array, targets: Array, least: float, scale: float, bits: int, amounts: Array) -> int:
-    """Gives the weighted sum of the targets in fixed point."""
+    """Fill in each row's amount, and return the weighted sum of the targets in fixed point."""
     total = 0
     for i in range(len(bag)):
         amounts[i] = amount = (bag[i] & LOW_HALF) * (as_int((targets[i] - least) * scale + 0.5) << bits | 1)
@@ -46,7 +46,7 @@ def fix_amounts(bag: Array, targets: Array, least: float, scale: float, bits: in
 
 @inline_kernel
 def _gather(codes: Array, bag: Array, keys: Array) -> tuple[int, int]:
-    """Fetches the rows' codes, and gives the least and the greatest. Two loops are faster than one."""
+    """Fetch the rows' codes, and return the least and the greatest. Two loops are faster than one."""
     for i in range(len(bag)):
         keys[i] = codes[np.uint64(bag[i]) >> np.uint64(32)]
     low, high = np.uint32(LOW_HALF), np.uint32(0)
@@ -82,7 +82,7 @@ def _fill_bins(keys: Array, low: int, shift: int, amounts: Array, bins: Array, f
 
 @inline_kernel
 def _best_bin(bins: Array, filled: Array, bits: int, width: int, groups: LevelTallies) -> tuple[float, int]:
-    """The purity of the best cut, and the last bin below it. Empties the bins."""
+    """Return the purity of the best cut and the last bin below it, and empty the bins."""
     tallies, left, total = groups.tallies, groups.left, groups.total
     weight, amount, mask = total[0], total[1], (1 << bits) - 1
     best, best_at, below = -1.0, np.uint64(0), 0
@@ -133,7 +133,7 @@ def _tally_levels(
 
 @inline_kernel
 def _keep_subset(groups: LevelTallies, count: int, sides: Array) -> None:
-    """The lighter side is the one that passes the test, so that a level without rows joins the heavier."""
+    """Record the chosen levels. The lighter side passes the test, so unseen levels join the heavier."""
     weight = 0.0
     for i in range(count):
         weight += groups.chosen[groups.present[i]] * groups.tallies[groups.present[i], 0]
@@ -153,7 +153,7 @@ def best_split(
     search: ForestSplitBuffers,
     groups: LevelTallies,
 ) -> tuple[int, float, int, int]:
-    """The variable (or -1), its gain, its first code above the cut, and the row of `keys` with its codes.
+    """Return the best variable (or -1), its gain, its first code above the cut, and its row in `keys`.
 
     A factor competes with its gain less `tolerance` for each level after the second.
     """

@@ -1,4 +1,4 @@
-"""Sends weighted cases down a C4.5 tree. One without a value is shared out among the branches."""
+"""These kernels send weighted rows down a C4.5 tree. A row with a missing value is shared among branches."""
 
 import math
 
@@ -23,7 +23,7 @@ from slang.models.trees.layouts.quinlan import (
 
 @inline_kernel
 def _branch(value: float, cut: float, slack: float, branches: int) -> int:
-    """-1 for a missing value."""
+    """Return the branch that a value takes, or -1 for a missing value."""
     if math.isnan(cut):
         return int(value) if 0 <= value < branches else -1
     return -1 if math.isnan(value) else as_int(value - cut >= slack)
@@ -31,7 +31,7 @@ def _branch(value: float, cut: float, slack: float, branches: int) -> int:
 
 @inline_kernel
 def _excess(total: float, errors: float, z: float) -> float:
-    """How far the upper confidence limit of a number of errors lies above it."""
+    """Return how far the upper confidence limit of a number of errors lies above that number."""
     if errors + 0.5 >= total:
         return total - errors if total > errors else 0.0
     rate, spread = (errors + 0.5) / total, z * z / total
@@ -43,7 +43,7 @@ def _excess(total: float, errors: float, z: float) -> float:
 
 @public_kernel
 def estimate(counts: Array, confidence: float, z: float) -> float:
-    """A leaf's pessimistic errors. Below one error, they lie between the limits for none and for one."""
+    """Return a leaf's pessimistic errors. Below one error, interpolate between the limits for 0 and 1."""
     total = most = 0.0
     for count in counts:
         total, most = total + count, count if count > most else most
@@ -110,7 +110,7 @@ def send_down(
     confidence: float,
     z: float,
 ) -> float:
-    """Sends the cases `start:end` down from `root`, stacking from `top` on; gives the leaves' estimate.
+    """Send the cases `start:end` down from `root`, stacking from `top` on. Return the estimated errors.
 
     GROW makes the tree as it goes, RECOUNT renews its counts, and TRY leaves it as it is.
     """
@@ -172,7 +172,7 @@ def blend(
     shares: Array,
     blended: Array,
 ) -> None:
-    """Adds up the probabilities of the leaves that each row reaches, by the share of it that does."""
+    """Add up the probabilities of the leaves that each row reaches, weighted by its share in each leaf."""
     for row in range(len(blended)):
         waiting[0], shares[0], depth = 0, 1.0, 1
         while depth:

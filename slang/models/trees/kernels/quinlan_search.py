@@ -1,4 +1,4 @@
-"""A C4.5 node's split: of those with at least average information gain, the one with the best gain ratio."""
+"""These kernels choose a C4.5 split: the best gain ratio among those with at least average gain."""
 
 import math
 
@@ -50,7 +50,7 @@ def _sort(keys: Array, count: int, low: int, high: int, buckets: Array) -> int:
 def _try_number(
     inputs: C45Inputs, search: C45SplitBuffers, variable: int, rows: Array, weights: Array, total: float
 ) -> bool:
-    """The gain is charged for the number of cuts to choose from (Quinlan, 1996)."""
+    """Find a number's best cut. Its gain is reduced for the number of cuts tried (Quinlan, 1996)."""
     values = inputs.values[inputs.offsets[variable] : inputs.offsets[variable + 1]]
     left, right, terms, entropies = search.sides[0], search.sides[1], search.sides[2], inputs.entropies
     for k in range(len(left)):
@@ -109,7 +109,7 @@ def _try_number(
 def _record(
     found: Array, gain: float, parts: float, known: float, total: float, cut: float, entropies: Array
 ) -> None:
-    """The cases without a value count as one more branch in the split's own information."""
+    """Record a split's gain, ratio and cut. Missing values count as one more branch in its information."""
     information = _bits(total, entropies) - parts - _bits(abs(total - known), entropies)
     found[GAIN], found[RATIO], found[CUT] = (
         gain,
@@ -154,7 +154,7 @@ def _try_factor(
 
 @inline_kernel
 def choose(inputs: C45Inputs, search: C45SplitBuffers, rows: Array, weights: Array, total: float) -> int:
-    """The variable to split on, or -1. Its cut is in `search.found`."""
+    """Return the variable to split on, or -1. Its cut is left in `search.found`."""
     found, gains, counted = search.found, 0.0, 0
     for variable in range(len(found)):
         if inputs.levels[variable]:

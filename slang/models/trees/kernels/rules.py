@@ -1,4 +1,4 @@
-"""Sends rows down an `rpart` tree. `slang.models.trees.cart.CartTree` describes the arrays."""
+"""These kernels send rows down an `rpart` tree. `slang.models.trees.cart.CartTree` describes the arrays."""
 
 import math
 
@@ -9,7 +9,7 @@ from slang.models.trees.layouts.cart import BELOW, FALLBACK, FIRST, LAST, LEFT, 
 
 @inline_kernel
 def side_of(x: Array, row: int, first: int, last: int, rules: Array, cuts: Array, levels: Array) -> int:
-    """The side, 0 or 1, given by the first of these rules that knows the row's value; else NOWHERE."""
+    """Return the side, 0 or 1, from the first of these rules that can place the row, or else NOWHERE."""
     for rule in range(first, last):
         value = x[rules[rule, VARIABLE], row]
         if not math.isfinite(value):

@@ -1,4 +1,4 @@
-"""How good a two-way split is, and the best way to part a factor's levels in two.
+"""These kernels score two-way splits, and find the best way to divide a factor's levels in two.
 
 A *tally* describes some rows in `width` numbers: their weight, then the weight of each class or the sum of
 the target.
@@ -14,7 +14,7 @@ from slang.models.trees.kernels import inline_kernel, private_kernel
 
 
 class LevelTallies(NamedTuple):
-    """Room for one variable's search in one node."""
+    """`LevelTallies` holds the working arrays for the search of one variable in one node."""
 
     tallies: Array  # one for each level or bin
     present: Array  # the positions in `tallies` that have rows
@@ -37,7 +37,7 @@ def _plogp(weight: float) -> float:
 
 @inline_kernel
 def purity(tally: Array, width: int, entropy: bool) -> float:
-    """Minus the rows' weighted impurity, but for a term that no split changes."""
+    """Return minus the rows' weighted impurity, leaving out a term that no split changes."""
     result = 0.0
     for k in range(1, width):
         result += _plogp(tally[k]) if entropy else tally[k] * tally[k]
@@ -46,7 +46,7 @@ def purity(tally: Array, width: int, entropy: bool) -> float:
 
 @inline_kernel
 def split_purity(left: Array, total: Array, width: int, entropy: bool) -> float:
-    """The purity of `left` plus that of the rest of `total`."""
+    """Return the purity of `left` plus that of the rest of `total`."""
     one = other = 0.0
     if entropy:
         for k in range(1, width):
@@ -60,14 +60,14 @@ def split_purity(left: Array, total: Array, width: int, entropy: bool) -> float:
 
 @inline_kernel
 def midpoint(low: float, high: float) -> float:
-    """A cut above `low` and not above `high`, even if they are neighbouring doubles."""
+    """Return a cut above `low` and not above `high`, even if they are neighbouring doubles."""
     middle = low / 2 + high / 2
     return middle if middle > low else high
 
 
 @private_kernel
 def sort_present(present: Array, keys: Array, count: int) -> None:
-    """Shell's sort of both arrays by key, and by level where keys tie."""
+    """Sort both arrays by key, and by level where keys tie, with Shell's sort."""
     gap = count // 8 + 1
     while gap:
         for i in range(gap, count):
@@ -82,7 +82,7 @@ def sort_present(present: Array, keys: Array, count: int) -> None:
 
 @private_kernel
 def _project(groups: LevelTallies, count: int, width: int) -> None:
-    """Keys levels by the first principal component of their class shares (Coppersmith, Hong and Hosking)."""
+    """Score levels on the first principal component of their class shares (Coppersmith, Hong and Hosking)."""
     tallies, present, keys, _, total, pull, axis = groups
     commonest = 1
     for k in range(1, width):
@@ -121,7 +121,7 @@ def best_subset(
     tried: int,
     ordered: bool,
 ) -> float:
-    """Marks in `chosen` the best side with a weight of `least` on both; gives its purity, or -inf if none.
+    """Mark in `chosen` the best subset that leaves `least` weight on each side. Return its purity, or -inf.
 
     With numbers or two classes (`ordered`), the best split is a cut in the order of the levels' means. With
     more classes all subsets of up to `tried` levels are tried; beyond that, a good cut is improved by moving

@@ -1,4 +1,4 @@
-"""Sends rows down packed trees. `slang.models.trees.packed` describes the arrays."""
+"""These kernels send rows down packed trees. `slang.models.trees.layouts.packed` describes the nodes."""
 
 import numpy as np
 
@@ -30,7 +30,7 @@ def _in_mask(value: float, mask: int) -> int:
 
 @private_kernel
 def _partition_groups(x: Array, begin: int, words: Array, numbers: Array, count: int, buffers: Array) -> None:
-    """Parts the rows in `buffers[0]` node by node, between it and `buffers[1]`, for as long as they are many.
+    """Split the rows node by node, moving them between `buffers[0]` and `buffers[1]`, while they are many.
 
     Leaves them in `buffers[2]`, and the nodes that they have reached in `buffers[3]`.
     """
@@ -67,7 +67,7 @@ def _partition_groups(x: Array, begin: int, words: Array, numbers: Array, count:
 def _step(
     x: Array, begin: int, words: Array, numbers: Array, levels: Array, count: int, buffers: Array
 ) -> int:
-    """Moves each row one node on, and counts those that could. Those at a leaf end up behind them."""
+    """Move each row down one node, and count those that moved. Rows already at a leaf go behind them."""
     rows_at, nodes_at, going = buffers[2], buffers[3], np.uint64(0)
     for i in range(count):
         row, node = rows_at[i], nodes_at[i]

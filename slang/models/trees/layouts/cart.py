@@ -4,16 +4,18 @@ from typing import NamedTuple
 
 from slang.data.table import Array
 
-FIRST, LAST = 0, 1
-LEFT, FALLBACK = 2, 3
-VARIABLE, BELOW = 2, 3
-NOWHERE = 2
+FIRST, LAST = 0, 1  # columns of both `nodes` and `rules`, which `CartTree` describes
+LEFT, FALLBACK = 2, 3  # columns of `nodes`
+VARIABLE, BELOW = 2, 3  # columns of `rules`
+NOWHERE = 2  # a side that is neither left (0) nor right (1)
 
 # What a node's LEFT child is while it has none.
 UNTRIED, UNSPLITTABLE = 0, -1
 
 
 class CartInputs(NamedTuple):
+    """`CartInputs` holds the training rows and the settings of an `rpart` tree."""
+
     x: Array
     y: Array
     factors: Array
@@ -24,14 +26,15 @@ class CartInputs(NamedTuple):
     maxdepth: int
     maxsurrogate: int
     entropy: bool
-    tried: int
+    tried: int  # the most levels of which all subsets are tried
     gaps: bool  # whether the tree may meet missing values
 
 
 class GrowingCart(NamedTuple):
-    """The arrays of a `CartTree`, with room to grow. `used` counts the nodes, rules and levels so far.
+    """`GrowingCart` holds the arrays of a `CartTree` while it grows, with spare space at their ends.
 
-    `order` lists the rows by each variable, missing values last; a node owns one stretch of every list.
+    `used` counts the nodes, rules and levels so far. `order` lists the rows sorted by each variable, with
+    missing values last. A node owns one stretch of every list.
     """
 
     nodes: Array

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 from slang.data.table import Array
 
-# A node tries at most so many cuts of a number, evenly spaced among the ranks that it spans.
+# A node tries at most this many cuts of a number, evenly spaced among the ranks that it spans.
 BINS = 256
 
 
 class ForestInputs(NamedTuple):
-    """The distinct training rows. Variables are in the order of their names."""
+    """`ForestInputs` holds a forest's distinct training rows. Variables are in the order of their names."""
 
     codes: Array  # a row for each distinct row, so that a small node's codes share their cache lines
     targets: Array  # numbers, or classes by their first appearance
@@ -25,7 +25,7 @@ class ForestInputs(NamedTuple):
 
 
 class ForestBuffers(NamedTuple):
-    """What one thread needs to grow trees."""
+    """`ForestBuffers` holds the working arrays that one thread needs to grow trees."""
 
     nodes: Array
     numbers: Array  # `nodes` as doubles
@@ -39,13 +39,13 @@ class ForestBuffers(NamedTuple):
 
 
 class ForestSplitBuffers(NamedTuple):
-    """What one thread needs to find a node's split."""
+    """`ForestSplitBuffers` holds the working arrays that one thread needs to find a node's split."""
 
     amounts: Array
     slots: Array
     classes: Array  # each class's slot, and each slot's class
     variables: Array  # those drawn for the node come first
-    keys: Array  # the node's codes of the variable on trial and of the best so far
+    keys: Array  # the node's codes of the variable being tried and of the best so far
     bins: Array
     filled: Array
     sides: Array  # of the levels in the best subset so far

@@ -8,13 +8,15 @@ VARIABLE, CHILD, BRANCHES = range(3)
 # Weights and gains closer than this are equal, as they are in Weka.
 SMALL = 1e-6
 
-# What `pour` does at the nodes that the cases reach.
+# What `send_down` does at the nodes that the cases reach.
 GROW, RECOUNT, TRY = range(3)
-# What a kernel gives in place of a result when it needs longer arrays.
+# What a kernel returns in place of a result when it needs longer arrays.
 NO_ROOM_FOR_NODES, NO_ROOM_FOR_CASES = -1, -2
 
 
 class C45Inputs(NamedTuple):
+    """`C45Inputs` holds the training rows and the settings of a C4.5 tree."""
+
     x: Array
     y: Array
     codes: Array
@@ -28,7 +30,7 @@ class C45Inputs(NamedTuple):
 
 
 class GrowingC45(NamedTuple):
-    """The arrays of a `ManyWayTree`, with room to grow."""
+    """`GrowingC45` holds the arrays of a `ManyWayTree` while it grows, with spare space at their ends."""
 
     nodes: Array
     cuts: Array
@@ -38,7 +40,10 @@ class GrowingC45(NamedTuple):
 
 
 class Cases(NamedTuple):
-    """A stack of weighted rows, of which each waiting node owns a stretch, and room to divide one."""
+    """`Cases` is a stack of weighted rows, of which each waiting node owns a stretch.
+
+    `shares` and `ends` are working arrays for dividing a stretch among branches.
+    """
 
     rows: Array
     weights: Array
@@ -47,6 +52,8 @@ class Cases(NamedTuple):
 
 
 class C45SplitBuffers(NamedTuple):
+    """`C45SplitBuffers` holds the working arrays that the search for a node's split needs."""
+
     keys: Array
     buckets: Array
     tallies: Array
