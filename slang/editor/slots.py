@@ -83,7 +83,7 @@ def _open_call(bracket: Bracket, around: Slot, piped: bool) -> OpenCall:
     params = dict(declaration.params)
     if declaration.kind == "report" and not around.in_study:
         params = {RESULT: RESULT_PARAM} | params
-    names = [None] if piped else []
+    names: list[str | None] = [None] if piped else []
     names += [name_of(argument) for argument in bracket.earlier]
     vacant = [name for name in params if name not in names]
     for _ in range(names.count(None)):
