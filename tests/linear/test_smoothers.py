@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import fit, make_data, rows_of, run_spec
+from support import fit, make_data, notes_of, rows_of, run_spec
 
 from slang.core.errors import SlangError
 from slang.core.notes import collecting
@@ -96,3 +96,9 @@ def test_loess_stays_within_the_targets_on_two_valued_predictors(seed):
     rng = np.random.default_rng(seed)
     data = make_data({"u": rng.integers(2, size=40), "v": rng.integers(2, size=40), "y": rng.random(40)}, "y")
     assert np.abs(fit("loess", data).predict(data.x).values - 0.5).max() < 0.5
+
+
+def test_a_constant_target_is_not_called_separated():
+    output = run_spec("y ~ s(x) | gam | resub; coef", {"x": np.arange(30.0), "y": np.full(30, 5.0)})
+    assert rows_of(output, "coef")[0]["estimate"] == pytest.approx(5)
+    assert not notes_of(output)

@@ -264,7 +264,8 @@ def note_fit_problems(
     if len(basis.kept) >= response.rows > 1:
         note("With as many coefficients as rows, a linear model fits any target. Try `ridge` or `lasso`.")
     # Near a true maximum Newton's steps vanish. Under separation they keep moving some rows by about 1.
-    if found.step.any() and np.abs(found.step @ basis.z).max() > 0.5:
+    can_separate = response.family.name != "gaussian"
+    if can_separate and found.step.any() and np.abs(found.step @ basis.z).max() > 0.5:
         extents = np.sqrt((basis.z * basis.z).sum(axis=1))
         moves = (np.abs(found.step) * extents).max(axis=0)
         moving = [names[index] for index in basis.kept[moves > moves.max() / 100] if index >= intercept]
