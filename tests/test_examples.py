@@ -7,6 +7,8 @@ import pytest
 from support import rows_of, run_spec
 
 from slang.compiler.catalog import declarations
+from slang.compiler.keywords import KEYWORDS
+from slang.extend import checking, checks
 from slang.models.learner import LEARNERS
 from slang.render.markdown import render_markdown
 from slang.session.help import reference_page
@@ -14,7 +16,7 @@ from slang.session.help import reference_page
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/reference.md"})]
 EXAMPLES = {path.name: path.read_text("utf-8") for path in sorted(ROOT.glob("specs/*.sl"))}
-EXAMPLES |= {f"{each.kind} {each.name}": each.example for each in declarations() if each.example}
+EXAMPLES |= {f"keyword {each.name}": each.example for each in KEYWORDS}
 EXAMPLES |= {
     f"{page.name} {number}": block
     for page in PAGES
@@ -28,10 +30,16 @@ def test_it_runs_and_shows_or_writes_something(name, tmp_path):
     assert render_markdown(output).strip() or list(tmp_path.iterdir())
 
 
-def test_every_model_step_scheme_report_and_verb_has_help_and_an_example():
-    for each in declarations():
-        assert each.doc, each.name
-        assert each.example or each.kind in ("metric", "function"), each.name
+CHECKS = [check for each in declarations() if each not in KEYWORDS for check in checks(each)]
+
+
+@pytest.mark.parametrize("check", [c for c in CHECKS if c.test.__module__ == checking.__name__], ids=str)
+def test_every_declaration_has_help_and_an_example_that_runs(check):
+    check()
+
+
+def test_keywords_have_help():
+    assert all(each.doc and each.example for each in KEYWORDS)
 
 
 def test_the_reference_page_is_up_to_date():

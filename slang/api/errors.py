@@ -4,27 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from slang.api.text import as_text
 from slang.core.errors import RunAborted, SlangError
 from slang.reports.output import Diagnostic, Output
 
-if TYPE_CHECKING:
-    from slang.api.result import Result
-
 _UNWRAPPED = 500
 
 
 class Diagnosed(SlangError):
-    """`result` has what a run had shown before it stopped, if it came from one."""
+    """This is an error with diagnostics. If a run raised it, `result` is the Result of what it had shown."""
 
     def __init__(self, diagnostics: Sequence[Diagnostic], source: str = "", name: str = "spec") -> None:
         super().__init__(diagnostics[0].message, diagnostics[0].hint)
         self.diagnostics = list(diagnostics)
         self.source = source
         self.name = name
-        self.result: Result | None = None
+        self.result: Any = None
 
     def __str__(self) -> str:
         output = Output(self.source, self.name, errors=self.diagnostics)

@@ -17,11 +17,12 @@ from sklearn.utils.validation import check_is_fitted
 from slang.api.errors import SpecError, diagnosed
 from slang.api.functions import parse
 from slang.api.guest import as_guest, warn
-from slang.api.trained import TrainedModel, label_array
+from slang.api.trained import TrainedModel
 from slang.api.values import is_frame, table_of
 from slang.api.workspace import Place, Workspace
 from slang.core.errors import SlangError, listing
 from slang.data.expressions.recipe import Recipe
+from slang.data.labels import label_array
 from slang.data.table import Array, Column
 from slang.models.learner import LEARNERS
 from slang.syntax import tree

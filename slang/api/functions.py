@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any, Unpack
 
 from slang.api.errors import diagnosed
 from slang.api.result import Result
 from slang.api.workspace import Options, Place, Values, Workspace
+from slang.core.declaration import Declaration
+from slang.core.plugins import EXTENSIBLE
+from slang.core.registry import registry
 from slang.reports.output import Diagnostic
 from slang.syntax import parser, tree
 
@@ -36,17 +38,20 @@ def parse(spec: str) -> tuple[tree.Node, ...]:
         return parser.parse(spec)
 
 
-def register(name: str, *estimators: Any) -> None:
-    """Makes a scikit-learn classifier, a regressor, or one of each, a model of every later spec.
+def register(name: str | Declaration, *objects: Any, **options: Any) -> None:
+    """Add a declaration from `slang.extend` to the language, for every later spec of this process.
 
-    Its parameters keep their names. Registering a name again replaces it.
+    After a name, it takes what `slang.extend.adapt` does: a scikit-learn classifier, a regressor or one of
+    each, a transformer, or a metric function. Registering a name again replaces it.
     """
-    from slang.compiler.catalog import named
-    from slang.models.foreign import learner_of
-    from slang.models.learner import LEARNERS
+    if isinstance(name, str):
+        from slang.models.foreign import adapt
 
-    if not re.fullmatch(r"[^\W\d][\w.]*", name) or name in (*parser.WORDS, "best"):
-        raise ValueError(f"`{name}` cannot name a model. Use letters, digits, `.` and `_`.")
-    if taken := [each for each in named(name) if not each.identity]:
-        raise ValueError(f"`{name}` is a {taken[0].kind} of slang's own. Choose another name.")
-    LEARNERS.added[name] = learner_of(name, estimators)
+        declared = adapt(name, *objects, **options)
+    elif isinstance(name, Declaration) and not objects and not options:
+        declared = name
+    else:
+        raise TypeError("`register` takes one declaration, or a name and then an estimator or function.")
+    if declared.registry not in EXTENSIBLE:
+        raise TypeError(f"A {declared.kind} cannot be added to slang.")
+    registry(declared.registry).add(declared)

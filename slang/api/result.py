@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from threading import RLock
 from typing import TYPE_CHECKING, Any
 
 from slang.api.errors import RunError
@@ -16,15 +18,18 @@ from slang.reports.output import Diagnostic, Output
 if TYPE_CHECKING:
     import pandas as pd
 
-    from slang.api.workspace import Workspace
+    from slang.session.session import Session
 
 
 class Result:
     """What a spec showed, and the names that it left. Later runs of its workspace do not change it."""
 
-    def __init__(self, output: Output, after: Workspace) -> None:
+    def __init__(self, output: Output, session: Session, turn: RLock, run: Callable[[str], Result]) -> None:
+        """`session` has the names as the spec left them, and `run` runs another spec on a copy of those."""
         self._output = output
-        self._after = after
+        self._session = session
+        self._turn = turn
+        self._run = run
 
     @property
     def ok(self) -> bool:
@@ -67,8 +72,8 @@ class Result:
         """A fitted model of the last study, or of the one that the spec bound to the name `study`."""
         from slang.engine.results.result import Result as StudyResult
 
-        session = self._after._session
-        with self._after._turn, as_guest(), collecting() as notes:
+        session = self._session
+        with self._turn, as_guest(), collecting() as notes:
             found = session.state.bindings.get(study)
             if not isinstance(found, StudyResult):
                 raise SlangError("The spec has no study." if study == "_" else f"`{study}` is not a study.")
@@ -125,12 +130,12 @@ class Result:
         from slang.reports.blocks import Shown
         from slang.reports.report import REPORTS
 
-        bindings = self._after._session.state.bindings
+        bindings = self._session.state.bindings
         made: Any = bindings.get(name)
         if not isinstance(made, Table | Shown | Column) and REPORTS.find(name.partition("(")[0]):
             if bindings.get("_") is None:
                 raise SlangError(f"`{name}` is a report, and the spec has no study.")
-            made = self._after._fork().run(f"_ |> {name}")._output.sections[-1].shown
+            made = self._run(f"_ |> {name}")._output.sections[-1].shown
         if isinstance(made, Column):
             return Table({"value": made})
         if isinstance(made, Table) or (isinstance(made, Shown) and made.tables):

@@ -15,8 +15,8 @@ from slang.api.values import table_of
 from slang.core.errors import SlangError
 from slang.core.notes import collecting, predicting, worded
 from slang.core.params import MODEL_FILE
-from slang.data.numbers import PLAIN
-from slang.data.table import Array, Column, Table, number_label
+from slang.data.labels import label_array, labels_of
+from slang.data.table import Array, Table
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,13 +48,15 @@ class TrainedModel:
     @property
     def classes(self) -> list[Any]:
         """In the order of `predict_proba`'s columns; none if it predicts numbers."""
-        return _labels(self._only().classes)
+        return labels_of(self._only().classes)
 
     def predict(self, rows: Any) -> Array:
         """A class or a number for each row."""
         with as_guest():
             model, predicted = self._only(), self._answers(rows)["predicted"].values
-        return label_array(_labels(model.classes))[predicted.astype(np.intp)] if model.classes else predicted
+        return (
+            label_array(labels_of(model.classes))[predicted.astype(np.intp)] if model.classes else predicted
+        )
 
     def predict_proba(self, rows: Any) -> Array:
         """A row of probabilities for each row, with a column for each of `classes`."""
@@ -110,17 +112,3 @@ def load(path: str | os.PathLike[str], *, jobs: int | None = None) -> TrainedMod
 
     with as_guest():
         return TrainedModel(load_models(Path(path)), jobs=jobs)
-
-
-def _labels(classes: tuple[str, ...]) -> list[Any]:
-    """Classes are kept as text. Those that came from numbers or logical values become them again."""
-    if classes == ("FALSE", "TRUE"):
-        return [False, True]
-    if all(PLAIN.fullmatch(each) and number_label(float(each)) == each for each in classes):
-        return Column(np.array(classes, float)).tolist()
-    return list(classes)
-
-
-def label_array(labels: Sequence[Any] | Array) -> Array:
-    """Text stays Python's own, and anything else gets numpy's type for it."""
-    return np.array(labels, object) if isinstance(labels[0], str) else np.array(list(labels))

@@ -121,7 +121,8 @@ class Workspace:
     def _result(self, spec: str, mode: Mode, data: Any, values: Values, file: Path | None = None) -> Result:
         with self._turn:
             output = self._output(spec, mode, data, values, file)
-            result = Result(output, self._fork())
+            after = self._fork()
+        result = Result(output, after._session, self._turn, lambda more: after._fork().run(more))
         if not output.finished:
             error = (SpecError if output.status == 2 else RunError)(output.errors, spec, output.name)
             error.result = result
@@ -147,7 +148,8 @@ class Workspace:
             confined = session.files if isinstance(session.files, Path) else Path()
             session.folder = file.parent if file else confined
             output = session.run(spec, str(file or "spec"), mode, table)
-        output.sections[:0] = [Section(1, None, worded(notes))] if notes else []
+        if notes:
+            output.sections.insert(0, Section(1, None, worded(notes)))
         return output
 
 

@@ -6,12 +6,12 @@ from slang.compiler.keywords import KEYWORDS
 from slang.core.declaration import Declaration
 from slang.core.errors import SlangError
 from slang.core.hints import call_hint
-from slang.core.registry import FOLDERS, registry
+from slang.core.registry import CALLED, registry
 from slang.models.candidate import COMPOSITES
 from slang.models.learner import LEARNERS
 from slang.syntax import tree
 
-REGISTRIES = [registry(name) for name in FOLDERS if name != "task"]
+REGISTRIES = [registry(name) for name in CALLED]
 _PLACES = {
     "model": "Models go after the formula and any steps: `y ~ . | {0}; rf`.",
     "step": "A step goes in a stage before the models, or is chained to one with `|>`.",

@@ -15,16 +15,18 @@ REST = "..."
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Declaration:
-    """A name of the language. It decorates the function that does the work.
+    """A declaration is a name of the language. It decorates the function that does the work.
 
-    It takes that function's name and docstring.
+    It takes that function's name and docstring. The function gets each of `params` by keyword: `n.trees` as
+    `n_trees`, and `lambda` as `lambda_`. A parameter named "..." takes the remaining arguments, and arrives
+    as `rest`, a list of (name, value).
 
-    The function gets each of `params` by keyword: `n.trees` as `n_trees`, `lambda` as `lambda_`. A
-    parameter named "..." takes the remaining arguments, and arrives as `rest`, a list of (name, value).
-    `example` is a whole spec on bundled data; the tests run it. `targets` has the kinds of task
-    that it applies to. `identity` tells apart declarations of
-    one name that come from outside slang, so that they never share results. `kind` is what users call
-    it, and `registry` says which registry finds it.
+    example    a whole spec on bundled data, which help shows and the tests run
+    targets    the kinds of task that it applies to
+    identity   tells apart outside declarations of one name, so that they never share results; slang sets it
+    installed  whether it came by an entry point, so that another process can find it; slang sets it
+    kind       what users call it
+    registry   which registry finds it
     """
 
     params: Mapping[str, Param] = field(default_factory=dict)
@@ -32,6 +34,7 @@ class Declaration:
     aliases: tuple[str, ...] = ()
     targets: tuple[str, ...] = ("any",)
     identity: str = ""
+    installed: bool = False
     name: str = ""
     doc: str = ""
     run: Callable[..., Any] = NotImplemented
@@ -42,6 +45,11 @@ class Declaration:
         name = self.name or function.__name__.rstrip("_")
         return replace(self, run=function, name=name, doc=self.doc or function.__doc__ or "")
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The names by which its registry finds it."""
+        return self.name, *self.aliases
+
     def use(self, **params: Any) -> Use:
         """Return a use of it with these parameters, and its defaults for the others."""
         return Use(self, self.defaults() | params)
@@ -51,17 +59,19 @@ class Declaration:
 
 
 def keywords(params: Mapping[str, Any]) -> dict[str, Any]:
-    """Spec parameter names as Python's."""
+    """Return the parameters under the names that they have in Python."""
     return {_python_name(name): value for name, value in params.items()}
 
 
 def _python_name(name: str) -> str:
-    return "rest" if name == REST else name.replace(".", "_") + "_" * keyword.iskeyword(name)
+    if name == REST:
+        return "rest"
+    return f"{name}_" if keyword.iskeyword(name) else name.replace(".", "_")
 
 
 @dataclass(frozen=True, eq=False)
 class Use:
-    """A step, scheme or report with a value for each of its parameters."""
+    """A use is a step, scheme or report with a value for each of its parameters."""
 
     declaration: Any
     params: dict[str, Any]

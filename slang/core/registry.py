@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import functools
 import importlib
+import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
+from slang.core import plugins
 from slang.core.declaration import Declaration
 from slang.core.errors import SlangError
 
@@ -25,26 +28,28 @@ FOLDERS = {
     "verb": ("data/verbs", "session/verbs"),
     "function": ("data/expressions/functions",),
     "term": ("formula/special",),
+    "source": ("data/formats",),
 }
+# The kinds whose names a spec can call, and the words that the compiler itself acts on.
+CALLED = tuple(kind for kind in FOLDERS if kind not in ("task", "source"))
+RESERVED = ("best", "by", "data", "metrics", "positive", "seed", "TRUE", "FALSE", "NA")
 _ROOT = Path(__file__).parents[1]
 
 Declared = TypeVar("Declared", bound=Declaration)
 
 
 class Registry(Generic[Declared]):
-    """The declarations of one kind.
+    """A registry holds the declarations of one kind.
 
     Imports are most of a small run, so a name is sought only in the modules whose source spells it, and
-    first in the module of that name. `installed` gives, by name, a function that loads each declaration
-    that other packages offer. It is asked only when a name is not built in.
+    first in the module of that name. `added` has the declarations from outside slang, by name.
     """
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.installed: Callable[[], Mapping[str, Callable[[], Declared]]] = dict
         self.added: dict[str, Declared] = {}
         self._declared_in = functools.cache(self._read)
-        self._built_in = functools.lru_cache(1024)(self._search)
+        self._built_in = functools.lru_cache(1024)(functools.partial(_search, [self]))
 
     @functools.cached_property
     def _sources(self) -> dict[Path, str]:
@@ -59,22 +64,37 @@ class Registry(Generic[Declared]):
         found: list[Any] = [
             each for each in vars(module).values() if isinstance(each, Declaration) and each.name
         ]
-        return {
-            name: each for each in found if each.registry == self.name for name in (each.name, *each.aliases)
-        }
+        return {name: each for each in found if each.registry == self.name for name in each.names}
 
-    def _search(self, name: str) -> Declared | None:
-        spelt = re.compile(rf'\ndef {re.escape(name)}_?\(|"{re.escape(name)}"')
-        paths = [path for path, source in self._sources.items() if name in source and spelt.search(source)]
-        paths.sort(key=lambda path: path.stem != name)
-        return next(filter(None, (self._declared_in(path).get(name) for path in paths)), None)
+    def installed(self) -> Mapping[str, Callable[[], Any]]:
+        """Return, by name, a function that loads each declaration that other packages offer."""
+        return plugins.offered(self.name, registry) if self.name in plugins.EXTENSIBLE else {}
+
+    def is_own(self, declared: Declared) -> bool:
+        """Tell whether a declaration is one of slang's own."""
+        return self._built_in(declared.name) is declared
+
+    def _is_taken(self, name: str) -> bool:
+        return is_built_in(name) if self.name in CALLED else bool(self._built_in(name))
 
     def find(self, name: str) -> Declared | None:
-        if found := self._built_in(name):
+        if found := self._built_in(name) or self.added.get(name):
             return found
-        if name not in self.added and name in self.installed():
-            self.added.setdefault(name, self.installed()[name]())
-        return self.added.get(name)
+        # Most misses are names of another kind, as when the compiler asks whether `lm` is a step.
+        if self.name not in plugins.EXTENSIBLE or self._is_taken(name):
+            return None
+        load = self.installed().get(name)
+        return self.added.setdefault(name, load()) if load else None
+
+    def add(self, declared: Declared) -> None:
+        """Add a script's declaration, in place of any earlier one of its name."""
+        plugins.validate(declared, registry)
+        if taken := next(filter(self._is_taken, declared.names), None):
+            raise ValueError(f"`{taken}` is a name of slang's own. Choose another name.")
+        # A script's code may read any of its variables, so no two registrations share results.
+        declared = replace(declared, identity=os.urandom(16).hex(), installed=False)
+        kept = {name: each for name, each in self.added.items() if each.name != declared.name}
+        self.added = kept | dict.fromkeys(declared.names, declared)
 
     def __getitem__(self, name: str) -> Declared:
         if found := self.find(name):
@@ -86,10 +106,30 @@ class Registry(Generic[Declared]):
             with suppress(SlangError):  # A broken package is reported to those who name it.
                 self.find(name)
         found = [each for path in self._sources for each in self._declared_in(path).values()]
-        return sorted({*found, *self.added.values()}, key=lambda each: each.name)
+        added = {each.name: each for each in self.added.values()}
+        return sorted({*found, *added.values()}, key=lambda each: each.name)
 
     def names(self) -> list[str]:
-        return [name for each in self.all() for name in (each.name, *each.aliases)]
+        return [name for each in self.all() for name in each.names]
+
+
+def _search(registries: Iterable[Registry[Declared]], name: str) -> Declared | None:
+    """Return slang's own declaration of a name, and import the likeliest modules first."""
+    spelt = re.compile(rf'\ndef {re.escape(name)}_?\(|"{re.escape(name)}"')
+    places = [
+        ((path.stem != name, f"\ndef {name}(" not in source), each, path)
+        for each in registries
+        for path, source in each._sources.items()
+        if name in source and spelt.search(source)
+    ]
+    places.sort(key=lambda place: place[0])
+    return next(filter(None, (each._declared_in(path).get(name) for _, each, path in places)), None)
+
+
+@functools.lru_cache(1024)
+def is_built_in(name: str) -> bool:
+    """Tell whether slang's own language has a name, as a declaration of any kind or as a keyword."""
+    return name in RESERVED or bool(_search(map(registry, CALLED), name))
 
 
 @functools.cache

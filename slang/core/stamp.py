@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -19,15 +19,12 @@ _BUILT_INTO_NUMBA = {"numba", "numpy", *sys.stdlib_module_names}
 @functools.cache
 def source_stamp() -> str:
     """Return a fingerprint of all of slang's source."""
-    digest = xxhash.xxh3_128()
-    files = (
-        os.path.join(root, name) for root, _, names in os.walk(Path(__file__).parents[1]) for name in names
-    )
-    for path in sorted(files):
-        if path.endswith(".py"):
-            with open(path, "rb") as file:
-                digest.update(file.read())
-    return digest.hexdigest()
+    return files_stamp(Path(__file__).parents[1].rglob("*.py"))
+
+
+def files_stamp(paths: Iterable[Path]) -> str:
+    """Return a fingerprint of what some files hold."""
+    return xxhash.xxh3_128_hexdigest(b"".join(path.read_bytes() for path in sorted(paths, key=str)))
 
 
 def function_stamp(function: Any) -> str:

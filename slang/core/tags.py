@@ -14,7 +14,7 @@ TAGS: dict[type, str] = {}
 
 
 def stored(tag: str) -> Callable[[Class], Class]:
-    """Gives a frozen dataclass the tag under which it is saved and cached. A subclass needs its own.
+    """Give a frozen dataclass the tag under which it is saved and cached. A subclass needs its own.
 
     Start the tag with the name of a learner or step that makes the class, as in "rpart.tree". Loading a
     file then needs only that declaration to find the class.

@@ -26,18 +26,18 @@ _HISTORY = "slang.history"
 def from_frame(frame: Any, like: Table | None = None) -> Table:
     """A copy of a pandas, Polars or Arrow table. Its text is typed as a file's would be."""
     reading = Reading("the data frame", like={} if like is None else like.columns)
-    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
-        raw = _from_pandas(frame, reading)
-    elif hasattr(frame, "__arrow_c_stream__") and hasattr(frame, "columns"):
-        raw = _from_arrow(frame, reading)
-    else:
-        raise SlangError(f"A table must be a pandas, Polars or Arrow table, not {type(frame).__name__}.")
-    table = typed(raw, reading)
+    table = typed(raw_of(frame, reading), reading)
     reading.tell()
-    for name, history in getattr(frame, "attrs", {}).get(_HISTORY, {}).items():
-        if name in table:
-            table = Traced.start(table).with_given(name, table[name], [name], history=history)
     return table
+
+
+def raw_of(frame: Any, reading: Reading) -> Raw:
+    """Return the columns of a pandas, Polars or Arrow table, before they are typed."""
+    if hasattr(frame, "iloc") and hasattr(frame, "columns"):
+        return _from_pandas(frame, reading)
+    if hasattr(frame, "__arrow_c_stream__") and hasattr(frame, "columns"):
+        return _from_arrow(frame, reading)
+    raise SlangError(f"A table must be a pandas, Polars or Arrow table, not {type(frame).__name__}.")
 
 
 def to_pandas(table: Table) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Jobs in batches, packed to travel to a worker, with their large data apart so that it travels once."""
+"""A batch is a group of jobs that is sent to a worker. Its large data goes apart, and so only once."""
 
 from __future__ import annotations
 
@@ -11,16 +11,19 @@ from typing import Any
 import numpy as np
 
 from slang.core.declaration import Declaration
+from slang.core.errors import RunAborted
 from slang.core.jobs import Job, Outcome
 from slang.core.registry import registry
+from slang.data.expressions.functions import FUNCTIONS, Function
 from slang.data.table import Table
 from slang.engine.threads import Threads
+from slang.syntax.tree import Call, Name
 
 LARGE_BYTES = 2**16
 
 
 def batches(jobs: Sequence[Job], wanted: int) -> list[list[Job]]:
-    """Jobs that hang together, such as a fold's, stay in one batch if that leaves enough batches."""
+    """Group the jobs. Those that need each other stay in one batch, if that leaves enough batches."""
     leader = {job.key: job.key for job in jobs}
 
     def led_by(key: str) -> str:
@@ -44,37 +47,51 @@ def batches(jobs: Sequence[Job], wanted: int) -> list[list[Job]]:
 
 
 def pack(value: Any) -> tuple[bytes, list[Any]]:
+    """Return a pickle of a value and of the outside functions that it names, and its large parts."""
     import cloudpickle
 
     large: dict[int, tuple[int, Any]] = {}
 
+    functions: dict[str, Function] = {}
+
     class Packer(cloudpickle.Pickler):
         def persistent_id(self, part: Any) -> Any:
-            if isinstance(part, Declaration) and not part.identity:
-                return part.registry, part.name
+            if isinstance(part, Declaration) and (part.installed or not part.identity):
+                return part.registry, part.name, part.identity
+            if isinstance(part, Call | Name) and part.name in FUNCTIONS.added:
+                functions[part.name] = FUNCTIONS.added[part.name]
             size = 8 * len(part) * len(part.columns) if isinstance(part, Table) else 0
             if (part.nbytes if isinstance(part, np.ndarray) else size) >= LARGE_BYTES:
                 return large.setdefault(id(part), (len(large), part))[0]
             return None
 
     packed = io.BytesIO()
-    Packer(packed).dump(value)
+    packer = Packer(packed)
+    packer.dump(value)
+    packer.dump(dict(functions))
     return packed.getvalue(), [part for _, part in large.values()]
 
 
 def perform_batch(
     packed_batch: bytes, large: list[tuple[Any]], earlier: list[dict[str, Outcome]]
 ) -> dict[str, Outcome]:
-    """Runs on a worker. It gives what is worth keeping, and what other batches may need."""
+    """Perform a batch on a worker, and return what is worth keeping, and what other batches may need."""
     from threadpoolctl import threadpool_limits
 
     class Unpacker(pickle.Unpickler):
         def persistent_load(self, mark: Any) -> Any:
             if isinstance(mark, int):
                 return large[mark][0]
-            return registry(mark[0])[mark[1]]
+            kind, name, identity = mark
+            found = registry(kind).find(name)
+            if not found or found.identity != identity:
+                hint = f"Install the same code on every worker: {identity.rpartition(' ')[0]}."
+                raise RunAborted(f"A worker lacks `{name}`, or has another version of it.", hint)
+            return found
 
-    jobs, known = Unpacker(io.BytesIO(packed_batch)).load()
+    unpacker = Unpacker(io.BytesIO(packed_batch))
+    jobs, known = unpacker.load()
+    FUNCTIONS.added.update(unpacker.load())
     made = {}
 
     def finished(job: Job, outcome: Outcome) -> None:

@@ -11,6 +11,7 @@ import xxhash
 
 from slang.core.declaration import Declaration
 from slang.core.jobs import Keyed
+from slang.data.expressions.functions import FUNCTIONS
 from slang.data.table import Array, Column
 from slang.formula.layout import Layout
 from slang.syntax import tree
@@ -58,7 +59,11 @@ class Keys:
             return f"{value.kind}{value.levels}{value.declared}{value.ordered}{content}{zone}"
         if isinstance(value, np.ndarray):
             return f"{value.dtype.str}{value.shape}{_digest(value)}"
-        if isinstance(value, Layout | tree.Node | str | int | float):
+        if isinstance(value, tree.Node):
+            # An expression holds only the names of its functions, and an outsider's code may change.
+            text = repr(value)
+            return self.of(text, *sorted(f.identity for name, f in FUNCTIONS.added.items() if name in text))
+        if isinstance(value, Layout | str | int | float):
             return self.of(repr(value))
         if isinstance(value, Declaration):
             return self.of(value.kind, value.name, value.identity)

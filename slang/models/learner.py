@@ -91,11 +91,4 @@ class Learner(Declaration):
             raise TypeError(f"`shares` names `{min(unknown)}`, which is not among the learner's `params`.")
 
 
-def _installed() -> Mapping[str, Callable[[], Learner]]:
-    from slang.models.foreign import entry_points
-
-    return entry_points()
-
-
 LEARNERS: Registry[Learner] = registry("learner")
-LEARNERS.installed = _installed

@@ -1,7 +1,8 @@
 import pytest
 
 import slang
-from slang.models.learner import LEARNERS
+from slang.core.plugins import EXTENSIBLE
+from slang.core.registry import registry
 
 
 @pytest.fixture
@@ -15,9 +16,10 @@ def cars():
 
 
 @pytest.fixture(autouse=True)
-def forget_registered_learners():
+def forget_what_was_registered():
     yield
-    LEARNERS.added.clear()
+    for kind in EXTENSIBLE:
+        registry(kind).added.clear()
 
 
 @pytest.fixture

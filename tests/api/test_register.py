@@ -49,7 +49,7 @@ def test_what_cannot_be_registered():
     for name in ("rf", "cv", "two words"):
         with pytest.raises(ValueError, match=name):
             slang.register(name, Ridge())
-    for estimators in ([], [StandardScaler()], [Ridge(), Ridge()]):
+    for estimators in ([], [StandardScaler(), Ridge()], [Ridge(), Ridge()]):
         with pytest.raises(TypeError, match="one of each"):
             slang.register("mine", *estimators)
 

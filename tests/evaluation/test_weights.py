@@ -1,57 +1,19 @@
 """Scores under `weights`: a row with a whole weight counts as that many rows."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from scipy import stats
 
 from slang.data.table import Table
-from slang.tasks.metrics import METRICS, Scored
-from slang.tasks.prediction import Prediction
-from slang.tasks.scoring import measure
+from slang.extend import checks, metrics
+from slang.tasks.metrics import METRICS
 from tests.support import rows_of, run_spec, tables_of
 
-
-def random_scored(kind, size, rng, rows=40):
-    weights, trained_on = rng.integers(5, size=rows).astype(float), np.full(rows, 30.0)
-    if kind == "classes":
-        votes = rng.integers(1, 5, (rows, size))
-        prediction = Prediction(votes / votes.sum(axis=1, keepdims=True))
-        shares = rng.dirichlet(np.ones(size), rows)
-        return Scored(
-            rng.integers(size, size=rows), prediction, weights, shares, trained_on, tuple("abc"[:size])
-        )
-    actual, predicted = rng.integers(1, 9, (2, rows)).astype(float)
-    prediction = Prediction(predicted, extra={"low_80": predicted - 2, "high_80": predicted + 2})
-    return Scored(
-        actual, prediction, weights, rng.normal(4, size=rows), trained_on, naive_error=1 + rng.random(rows)
-    )
+METRIC_CHECKS = [c for each in METRICS.all() for c in checks(each) if c.test.__module__ == metrics.__name__]
 
 
-@pytest.mark.parametrize("metric", METRICS.all(), ids=lambda metric: metric.name)
-def test_whole_weights_equal_repeated_rows(metric):
-    rng = np.random.default_rng(0)
-    for kind in metric.targets:
-        for size in (2, 2, 3, 3):
-            scored = random_scored(kind, size, rng)
-            copies = np.repeat(np.arange(40), scored.weights.astype(int))
-            value, reason = measure(metric, replace(scored.take(copies), weights=np.ones(len(copies))))
-            assert reason is None
-            assert measure(metric, scored)[0] == pytest.approx(value)
-            assert measure(metric, replace(scored, weights=scored.weights / 7e3))[0] == pytest.approx(value)
-
-
-@pytest.mark.parametrize("metric", [each for each in METRICS.all() if each.loss], ids=lambda each: each.name)
-def test_a_declared_loss_orders_models_as_its_metric_does(metric):
-    rng = np.random.default_rng(1)
-    for kind in metric.targets:
-        truth = random_scored(kind, 2, rng).without_weightless()
-        rows = len(truth.actual)
-        models = [replace(truth, prediction=random_scored(kind, 2, rng, rows).prediction) for _ in range(8)]
-        losses = [round(each.mean(metric.loss(each)), 10) for each in models]
-        scores = [round(metric.sign * metric.run(each), 10) for each in models]
-        assert stats.rankdata(losses).tolist() == stats.rankdata(scores).tolist()
+@pytest.mark.parametrize("check", METRIC_CHECKS, ids=str)
+def test_metrics_allow_for_weights_and_agree_with_their_losses(check):
+    check()
 
 
 @pytest.fixture(scope="module")

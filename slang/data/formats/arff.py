@@ -17,10 +17,9 @@ from slang.core.limits import check_matrix
 from slang.core.parallel import checkpoint
 from slang.data import dates, numbers
 from slang.data.cells import Cells, Raw, Reading, declared_factor
+from slang.data.formats import Source
 from slang.data.formats._text import TextFile
 from slang.data.table import Column
-
-OPTIONS = ("encoding",)
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%]+")
@@ -50,7 +49,9 @@ class _Attribute:
     details: list[str]
 
 
+@Source(name="arff", suffixes=(".arff",), options=("encoding",))
 def read(path: Path, reading: Reading) -> Iterator[Raw]:
+    """Reads Weka's ARFF files."""
     with TextFile.at(path, reading).open() as file:
         lines = enumerate(map(str.strip, file), 1)
         attributes = _attributes(

@@ -16,11 +16,11 @@ from slang.core.parallel import checkpoint
 from slang.core.params import spelled
 from slang.data import numbers
 from slang.data.cells import Cells, Raw, Reading
+from slang.data.formats import Source
 from slang.data.formats._layout import HEAD_ROWS, Batch, Layout, Row, cleared, find_layout
 from slang.data.formats._text import TextFile, not_text, plain_suffix
 from slang.data.table import Column
 
-OPTIONS = ("sep", "dec", "header", "names", "skip", "na", "encoding")
 # What `write` puts a quote mark before, so that a spreadsheet does not run it.
 FORMULA = re.compile(r"'*\s*(?:[=@]|[+-].)", re.DOTALL)
 
@@ -34,7 +34,13 @@ _ARROW_BYTES = 500_000
 _ARROW_NUMBERS = 100_000
 
 
+@Source(
+    name="delimited",
+    suffixes=(".csv", ".tsv", ".txt"),
+    options=("sep", "dec", "header", "names", "skip", "na", "encoding"),
+)
 def read(path: Path, reading: Reading) -> Iterator[Raw]:
+    """Reads delimited text, which is also how a file with an unknown suffix is read."""
     text = TextFile.at(path, reading)
     with text.open() as file:
         sample = "".join(itertools.islice(file, reading.skip or 0, (reading.skip or 0) + HEAD_ROWS))

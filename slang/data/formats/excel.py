@@ -21,18 +21,24 @@ from slang.core.errors import SlangError, listing
 from slang.core.limits import check_matrix
 from slang.core.params import spelled
 from slang.data.cells import Cells, Raw, Reading
+from slang.data.formats import Source
 from slang.data.formats._damage import read_as
 from slang.data.formats._formulas import formulas_without_values
 from slang.data.formats._layout import HEAD_ROWS, Layout, Row, cleared, find_layout
 from slang.data.numbers import are_exact, is_number
 from slang.data.table import Column
 
-OPTIONS = ("sheet", "dec", "header", "names", "skip", "na")
-
 _NO_VALUE = CellError(CellErrorType.Other, "")
 
 
+@Source(
+    name="excel",
+    suffixes=(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"),
+    options=("sheet", "dec", "header", "names", "skip", "na"),
+    sheets=lambda path: headers(path),
+)
 def read(path: Path, reading: Reading) -> Iterator[Raw]:
+    """Reads a sheet of an Excel or OpenDocument workbook."""
     with read_as("a spreadsheet", reading), CalamineWorkbook.from_path(path) as book:
         # calamine cannot tell the merged cells of an OpenDocument sheet.
         merges = path.suffix.lower() != ".ods"

@@ -8,13 +8,14 @@ import numpy as np
 import pyreadstat
 
 from slang.data.cells import Raw, Reading
+from slang.data.formats import Source
 from slang.data.formats._codes import decoded
 from slang.data.formats._damage import read_as
 
-OPTIONS = ("encoding",)
 
-
+@Source(name="labelled", suffixes=(".dta", ".sav", ".zsav"), options=("encoding",))
 def read(path: Path, reading: Reading) -> Iterator[Raw]:
+    """Reads Stata and SPSS files."""
     stata = path.suffix.lower() == ".dta"
     reader: Any = pyreadstat.read_dta if stata else pyreadstat.read_sav
     with read_as("Stata data" if stata else "SPSS data", reading):

@@ -10,13 +10,14 @@ from pyarrow.parquet import ParquetFile
 
 from slang.data.arrow import raw_columns
 from slang.data.cells import ROW_NAMES, Raw, Reading
+from slang.data.formats import Source
 from slang.data.formats._damage import read_as
 from slang.data.table import Column
 
-OPTIONS = ()
 
-
+@Source(name="parquet", suffixes=(".parquet", ".pq"))
 def read(path: Path, reading: Reading) -> Iterator[Raw]:
+    """Reads Parquet files."""
     # In nanoseconds, which are Arrow's default, Spark's and Hive's times overflow after the year 2262.
     with (
         read_as("Parquet", reading),

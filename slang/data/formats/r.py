@@ -10,16 +10,17 @@ import numpy as np
 from slang.core.errors import SlangError, listing
 from slang.core.params import spelled
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading, declared_factor
+from slang.data.formats import Source
 from slang.data.formats._codes import decoded
 from slang.data.formats._damage import read_as
 from slang.data.formats._r_objects import DOUBLE, INTEGER, LIST, LOGICAL, PAIRS, TEXT, RObject, saved_object
 from slang.data.numbers import are_exact
 from slang.data.table import Array, Column
 
-OPTIONS = ("sheet",)
 
-
+@Source(name="rdata", suffixes=(".rds", ".rdata", ".rda"), options=("sheet",))
 def read(path: Path, reading: Reading) -> Iterator[Raw]:
+    """Reads a data frame that R saved."""
     with read_as("R data", reading):
         saved = saved_object(path.read_bytes())
         objects = saved.tags if saved.kind == PAIRS else {path.stem: saved}

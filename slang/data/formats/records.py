@@ -11,11 +11,10 @@ import numpy as np
 from slang.core.errors import SlangError
 from slang.core.limits import check_matrix
 from slang.data.cells import Cells, Raw, Reading
+from slang.data.formats import Source
 from slang.data.formats._text import TextFile
 from slang.data.numbers import are_exact
 from slang.data.table import Column
-
-OPTIONS = ("encoding",)
 
 # Below this size, importing Arrow takes longer than it saves.
 _ARROW_BYTES = 2_000_000
@@ -24,7 +23,9 @@ _HEAD_BYTES = 30_000
 _ESCAPE = re.compile(r"\\(?:\\|ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(ud[89a-f][\da-f]{2}))", re.IGNORECASE)
 
 
+@Source(name="records", suffixes=(".jsonl", ".ndjson", ".json"), options=("encoding",))
 def read(path: Path, reading: Reading) -> Iterator[Raw]:
+    """Reads JSON Lines, or a JSON list of records."""
     with TextFile.at(path, reading).open() as file:
         text = _whole_characters(file.read(), reading)
     # JSON has its own missing mark, but dates and often numbers come as text.

@@ -1,4 +1,4 @@
-"""Plain data as a JSON tree and a run of array bytes, and back.
+"""The codec turns plain data into a JSON tree and a run of array bytes, and back.
 
 Decoding makes only the classes that have a tag, and checks each field against its declared type.
 """
@@ -85,7 +85,7 @@ def _text(expression: Node) -> str:
 
 
 def decode(tree: Any, arrays: bytearray, expected: Any = Any) -> Any:
-    """Raises an Exception of any kind if the tree is not what `Encoder` gives for the `expected` type."""
+    """Return the value of a tree. Raise any Exception if it is not what `Encoder` gives for `expected`."""
     if isinstance(tree, list):
         value: Any = tuple(decode(each, arrays) for each in tree)
     elif not isinstance(tree, dict):
@@ -128,8 +128,11 @@ def _instance(tag: str, fields: dict[str, Any], arrays: bytearray) -> Any:
 
 
 def _load_declarations(tag: str) -> None:
-    """Loads the declaration that a tag's first part names or, if the tag is still unknown, all of them."""
-    registries = [registry(name) for name in ("ensemble", "step", "learner", "task")]
+    """Load the declaration that a tag's first part names or, if the tag is still unknown, all of them.
+
+    Only slang's own modules and installed entry points are loaded, so a file cannot choose what is imported.
+    """
+    registries = [registry(name) for name in ("ensemble", "step", "learner", "task", "function")]
     for each in registries:
         each.find(tag.partition(".")[0])
         if tag in CLASSES:
@@ -140,7 +143,7 @@ def _load_declarations(tag: str) -> None:
 
 @functools.cache
 def field_types(kind: type) -> dict[str, Any]:
-    """Returns the declared type of each field that is stored, by name."""
+    """Return the declared type of each field that is stored, by name."""
     hints = typing.get_type_hints(kind)
     return {field.name: hints[field.name] for field in dataclasses.fields(kind) if field.init}
 

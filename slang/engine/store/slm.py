@@ -16,13 +16,16 @@ import numpy as np
 from slang.core.errors import SlangError
 from slang.core.notes import collecting
 from slang.core.plain import walk
+from slang.core.registry import is_built_in
 from slang.core.version import __version__
+from slang.data.expressions.functions import FUNCTIONS
 from slang.data.table import Column, Table
 from slang.data.write import atomic
 from slang.engine.results.fitted import FittedModel, FittedModels
 from slang.engine.store.codec import Encoder, NotInstalled, NotPlain, decode
 from slang.engine.store.format1 import migrated
 from slang.models.pipeline import Fit, Preparation
+from slang.syntax.tree import Call, Pipe, as_call
 
 FORMAT = 2
 _MEMBERS = ("format.json", "model.json", "arrays.bin")
@@ -100,6 +103,10 @@ def _try_out(models: FittedModels) -> None:
     """Checks the arrays before any kernel sees them, then that the parts fit each other."""
     if not models.models:
         raise ValueError("it holds no model")
+    piped = (as_call(stage) for pipe in parts(models, Pipe) for stage in pipe.stages[1:])
+    for call in (*parts(models, Call), *piped):
+        if not (FUNCTIONS.find(call.name) or is_built_in(call.name)):
+            raise NotInstalled(f"the function `{call.name}`")
     most_classes = max(len(model.classes) for model in models.models)
     for fit in parts(models, Fit):
         if fit.classes > most_classes or not all(0 <= index < fit.classes for index in fit.seen):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from slang.core.errors import RunAborted, SlangError, listing
 from slang.core.params import MODEL_FILE, String, Value
+from slang.core.tags import TAGS
 from slang.data.verbs import Scope, Verb
 from slang.engine.results.fitted import FittedModels
 from slang.engine.results.result import Result
@@ -21,8 +22,8 @@ def _check(model: Result, path: str) -> None:
         raise SlangError(f"A file keeps one model, and these are several: {listing(model.labels())}.", hint)
     if len(model.labels()) == 1:
         for leaf in model.possible[0].candidate.leaves():
-            if leaf.learner.identity:
-                hint = "A saved model holds no pickle, so only slang's own models can be saved."
+            if leaf.learner.model not in TAGS:
+                hint = "A saved model holds no pickle, so its class needs a tag from `slang.extend.stored`."
                 raise SlangError(f"`{leaf.learner.name}` comes from Python, so it cannot be saved.", hint)
 
 
