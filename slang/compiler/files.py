@@ -10,6 +10,7 @@ from pathlib import Path
 
 from slang.core.errors import Deferred, SlangError, nearest
 from slang.data.bundled import BUNDLED, bundled_path
+from slang.data.formats import is_address
 
 
 def refuse_replacing(path: Path, inputs: Iterable[Path]) -> None:
@@ -42,7 +43,12 @@ class Files:
     spec: Path | None = None
     page: Path | None = None
 
-    def source(self, name: str) -> Path:
+    def source(self, name: str) -> Path | str:
+        """Return the file to read, or the name itself if it is an address that some source reads."""
+        if is_address(name):
+            if self.allowed is not True:
+                raise SlangError("This spec's use of files is restricted, so it may not read an address.")
+            return name
         path = bundled_path(name) or self._permitted(name)
         if path in self.promised:
             raise Deferred

@@ -112,7 +112,7 @@ class Scope:
             raise SlangError("There is no table yet.", 'Set one with `data("iris")` or `data("my.csv")`.')
         return known(self.state.table)
 
-    def source(self, path: str) -> Path:
+    def source(self, path: str) -> Path | str:
         return self.files.source(path)
 
     def destination(self, path: str) -> Path:

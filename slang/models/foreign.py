@@ -140,7 +140,7 @@ def _learner(templates: Mapping[str, Any], frame: bool, fields: dict[str, Any]) 
         return Foreign(estimator, len(data.classes), frame)
 
     missing = "keep" if frame and all(map(_imputes, templates.values())) else "fill"
-    fields = {"targets": tuple(templates), "missing": missing, "effort": 10} | fields
+    fields = {"targets": tuple(templates), "missing": missing, "effort": 10, **fields}
     return Learner(model=Foreign, design=not frame, resolve_params=resolve_params, **fields)(fit)
 
 
@@ -195,12 +195,13 @@ def _dense(output: Any) -> Any:
 def _step(template: Any, frame: bool, fields: dict[str, Any]) -> Step:
     from sklearn.utils import get_tags
 
-    tags = [get_tags(part) for part in _parts(template)]
-    supervised = any(each.target_tags.required for each in tags)
+    # Selectors such as SelectKBest need the target, though their tags do not say so.
+    parts, keeps_missing = _parts(template), get_tags(template).input_tags.allow_nan or _imputes(template)
+    supervised = any(get_tags(each).target_tags.required or hasattr(each, "score_func") for each in parts)
 
     def fit(data: Data, rng: np.random.Generator, **given: Any) -> ForeignTransform:
         x, transformer = data.x, _configured(template, given, rng)
-        fill = Transform() if tags[0].input_tags.allow_nan or _imputes(template) else Fill(typical(x))
+        fill = Transform() if keeps_missing else Fill(typical(x))
         passed = [at for at, each in enumerate(x.variables) if each.levels and not frame]
         y = data.y.copy() if step.uses_target else None
         output = _dense(transformer.fit_transform(_taken(fill.apply(x), passed), y))

@@ -10,6 +10,8 @@ from slang.core.declaration import REST, Declaration
 from slang.core.errors import SlangError
 from slang.core.hints import call_hint
 from slang.core.params import REQUIRED, Param, spelled
+from slang.core.plugins import EXTENSIBLE
+from slang.core.registry import registry
 from slang.data.bundled import BUNDLED
 from slang.tasks.kind import ANY, kinds_said
 
@@ -49,7 +51,8 @@ def help_text(name: str | None = None, width: int = 80) -> str:
         return _overview(width)
     if name in BUNDLED:
         return textwrap.fill(f'data("{name}"): {BUNDLED[name]}', width)
-    if found := named(name):
+    # Asking each registry also finds a source, and reports a package that cannot be loaded.
+    if found := named(name) or list(filter(None, (registry(kind).find(name) for kind in EXTENSIBLE))):
         return "\n\n".join(_entry(each, width) for each in found)
     valid = [*(n for each in declarations() for n in (each.name, *each.aliases)), *BUNDLED]
     raise SlangError(f"There is no help on `{name}`.", call_hint(name, valid) or "Try `slang help`.")

@@ -43,7 +43,7 @@ class _Recorder(Interpreter):
     text: str
     paths: set[str] = field(default_factory=set)
 
-    def source(self, path: str) -> Path:
+    def source(self, path: str) -> Path | str:
         self.paths.add(path)
         return super().source(path)
 

@@ -32,7 +32,7 @@ class Scope(Protocol):
     def current_table(self) -> Table:
         """Return the table that `data` set."""
 
-    def source(self, path: str) -> Path:
+    def source(self, path: str) -> Path | str:
         """Return the existing file that a path from the spec, or a bundled data set, stands for."""
 
     def destination(self, path: str) -> Path:

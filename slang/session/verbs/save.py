@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from slang.core.errors import RunAborted, SlangError, listing
 from slang.core.params import MODEL_FILE, String, Value
 from slang.core.tags import TAGS
@@ -51,4 +53,4 @@ def load(scope: Scope, path: str) -> FittedModels:
     """A saved model, for `predict`."""
     from slang.engine.store.slm import load_models
 
-    return load_models(scope.source(path))
+    return load_models(Path(scope.source(path)))
