@@ -1,4 +1,4 @@
-"""Tables from and to other libraries."""
+"""This module converts tables from pandas, Polars and Arrow, and to pandas."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ _HISTORY = "slang.history"
 
 
 def from_frame(frame: Any, like: Table | None = None) -> Table:
-    """A copy of a pandas, Polars or Arrow table. Its text is typed as a file's would be."""
+    """Return a copy of a pandas, Polars or Arrow table. Its text is typed as a file's would be."""
     reading = Reading("the data frame", like={} if like is None else like.columns)
     table = typed(raw_of(frame, reading), reading)
     reading.tell()
@@ -41,7 +41,7 @@ def raw_of(frame: Any, reading: Reading) -> Raw:
 
 
 def to_pandas(table: Table) -> pd.DataFrame:
-    """A copy. Factors with a declared order become categoricals, and other factors text."""
+    """Return a copy for pandas. Factors with a declared order become categoricals, and others text."""
     import pandas as pd
 
     def values(column: Column) -> Any:
@@ -65,7 +65,7 @@ def to_pandas(table: Table) -> pd.DataFrame:
 
 
 def _zoned_times(column: Column) -> Any:
-    """Times in their zone or, as pandas holds those of several zones, a Timestamp for each row."""
+    """Return times in their zone. If they have several zones, each row gets its own Timestamp."""
     import pandas as pd
 
     if name := column.zone_name:
@@ -122,7 +122,7 @@ def _has_fractions(series: pd.Series) -> bool:
 
 
 def _plain_columns(frame: pd.DataFrame) -> dict[int, Column | None]:
-    """By position, the columns that numpy holds, taken a type at a time."""
+    """Return the columns that pandas holds in numpy arrays, by position. Each dtype is copied once."""
     places: dict[Any, list[int]] = {}
     for at, dtype in enumerate(frame.dtypes.tolist()):
         if _is_plain(dtype):

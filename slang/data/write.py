@@ -18,10 +18,10 @@ import numpy as np
 from slang.core.errors import RunAborted, SlangError
 from slang.core.parallel import checkpoint
 from slang.core.params import OutputName
-from slang.data.formats._text import is_gzipped, plain_suffix
 from slang.data.formats.delimited import FORMULA
 from slang.data.numbers import PLAIN
 from slang.data.table import Column, Table
+from slang.data.textfile import is_gzipped, plain_suffix
 
 SEPARATORS = {".csv": ",", ".tsv": "\t", ".txt": "\t"}
 _TEXT = (*SEPARATORS, ".json", ".jsonl")

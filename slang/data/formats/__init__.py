@@ -9,7 +9,7 @@ from pathlib import Path
 from slang.core.declaration import Declaration
 from slang.core.plugins import require_among
 from slang.core.registry import Registry, registry
-from slang.data.formats._text import plain_suffix
+from slang.data.textfile import plain_suffix
 
 _OPTIONS = ("sep", "dec", "header", "names", "skip", "na", "encoding", "sheet")
 

@@ -15,9 +15,9 @@ from slang.core.parallel import checkpoint
 from slang.data import numbers
 from slang.data.arrow import dictionary_cells, fixed_width
 from slang.data.cells import Cells, Reading
-from slang.data.formats._layout import Batch, Layout
-from slang.data.formats._text import TextFile, is_gzipped
+from slang.data.formats._layout import Batch, TableLayout
 from slang.data.table import Array, Column
+from slang.data.textfile import TextFile, is_gzipped
 
 _UNLIKE = re.compile('\0 +"|\r')
 
@@ -27,7 +27,7 @@ class GaveUp(Exception):
 
 
 def arrow_batches(
-    text: TextFile, sep: str, layout: Layout, numeric: set[int], reading: Reading
+    text: TextFile, sep: str, layout: TableLayout, numeric: set[int], reading: Reading
 ) -> Iterator[Batch]:
     """Yield batches. A column in `numeric` comes as numbers if its whole batch parses, others as text."""
     names = [str(index) for index in range(len(layout.names))]
@@ -62,7 +62,7 @@ def arrow_batches(
         pa.default_memory_pool().release_unused()
 
 
-def _converted(batch: pa.RecordBatch, layout: Layout, reading: Reading) -> Batch:
+def _converted(batch: pa.RecordBatch, layout: TableLayout, reading: Reading) -> Batch:
     columns: list[Cells | Column] = []
     empty_rows = np.ones(len(batch), bool)
     for name, array in zip(layout.names, batch.columns):

@@ -34,7 +34,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """This says where a file's table is. `above` counts the lines before the first row of data.
 
     The columns in `unnamed` are dropped if they are empty.
@@ -46,7 +46,7 @@ class Layout:
     headed: bool
 
 
-def find_layout(head: Sequence[Row], reading: Reading) -> Layout:
+def find_layout(head: Sequence[Row], reading: Reading) -> TableLayout:
     rows = [Row(line, end, list(map(tidy, cells))) for line, end, cells in head if "".join(cells).strip()]
     if not rows:
         left = f" after its first {counted(reading.skip, 'line')}" if reading.skip else ""
@@ -73,10 +73,10 @@ def find_layout(head: Sequence[Row], reading: Reading) -> Layout:
         if more := _description_rows(first.cells, below):
             reading.infer(f"{counted(more, 'row')} of questions, codes or units under the header left out")
         above = rows[more].end
-    return Layout(names, frozenset(names[index] for index in unnamed), above, header)
+    return TableLayout(names, frozenset(names[index] for index in unnamed), above, header)
 
 
-def cleared(raw: Raw, layout: Layout, reading: Reading, empty_rows: Array | None = None) -> Raw:
+def cleared(raw: Raw, layout: TableLayout, reading: Reading, empty_rows: Array | None = None) -> Raw:
     """Drop empty rows and unnamed empty columns. `empty_rows` marks the rows empty in typed columns."""
     columns = {
         name: cells

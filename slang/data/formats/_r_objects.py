@@ -81,7 +81,9 @@ def saved_object(content: bytes) -> RObject:
         form = file.readline(3).strip()
     if form not in (b"X", b"B", b"A"):
         raise ValueError("R did not save it")
-    return _Parser(_Lines(file) if form == b"A" else _Bytes(file, "big" if form == b"X" else "little")).item()
+    return _ObjectParser(
+        _Lines(file) if form == b"A" else _Bytes(file, "big" if form == b"X" else "little")
+    ).item()
 
 
 @dataclass
@@ -129,7 +131,7 @@ class _Lines:
         )
 
 
-class _Parser:
+class _ObjectParser:
     """This reads one object after another. Later ones refer to symbols and environments by position."""
 
     def __init__(self, source: _Bytes | _Lines) -> None:

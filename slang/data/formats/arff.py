@@ -1,4 +1,4 @@
-"""Weka's ARFF, dense or sparse."""
+"""This module reads Weka's ARFF files, dense or sparse."""
 
 from __future__ import annotations
 
@@ -18,8 +18,8 @@ from slang.core.parallel import checkpoint
 from slang.data import dates, numbers
 from slang.data.cells import Cells, Raw, Reading, declared_factor
 from slang.data.formats import Source
-from slang.data.formats._text import TextFile
 from slang.data.table import Column
+from slang.data.textfile import TextFile
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%]+")
@@ -42,7 +42,7 @@ _JAVA_TIME |= {"EEE": "%a", "EEEE": "%A", "Z": "%z", "X": "%z", "XXX": "%z"}
 
 @dataclass(frozen=True)
 class _Attribute:
-    """`details` has the levels of a nominal attribute, or the format of a date."""
+    """An attribute is a declared column. `details` has its levels if nominal, or its format if a date."""
 
     name: str
     kind: str
@@ -75,7 +75,7 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
 
 
 def _cells(texts: list[str], zeros: list[str], places: list[int], reading: Reading) -> list[str]:
-    """The values of all these rows, one row after another."""
+    """Return the values of all these rows, one row after another."""
     whole = ",".join(texts)
     even = {text.count(",") for text in texts} == {len(zeros) - 1}
     if even and _is_simple(whole) and not any(text[-1] == "," for text in texts):
@@ -92,7 +92,7 @@ def _joined(parts: list[Any]) -> Cells | Column:
 
 
 def _is_simple(text: str) -> bool:
-    """Whether commas alone divide it."""
+    """Return whether the text can be split at commas alone, as it has no quotes, braces or spaces."""
     return not any(map(text.__contains__, "'\"{%")) and text.split(None, 1) == [text]
 
 
@@ -181,7 +181,7 @@ def _column(
 
 
 def _as_iso(text: str, java_format: str) -> str:
-    """A time in the declared format as ISO 8601 writes it; empty if it is in another."""
+    """Return a time in the declared format as ISO 8601 writes it, or "" if it is in another format."""
     pattern = re.sub(
         r"'([^']*)'|([A-Za-z])\2*", lambda part: part[1] or _JAVA_TIME.get(part[0], part[0]), java_format
     )

@@ -1,4 +1,4 @@
-"""CSV and its kin. Python's reader takes any file and knows its lines; Arrow's speeds up large ones."""
+"""This module reads CSV and its kin. Python's reader takes any file, and Arrow's speeds up large ones."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ from slang.core.params import spelled
 from slang.data import numbers
 from slang.data.cells import Cells, Raw, Reading
 from slang.data.formats import Source
-from slang.data.formats._layout import HEAD_ROWS, Batch, Layout, Row, cleared, find_layout
-from slang.data.formats._text import TextFile, not_text, plain_suffix
+from slang.data.formats._layout import HEAD_ROWS, Batch, Row, TableLayout, cleared, find_layout
 from slang.data.table import Column
+from slang.data.textfile import TextFile, not_text, plain_suffix
 
-# What `write` puts a quote mark before, so that a spreadsheet does not run it.
+# `write` puts a quote mark before text that starts like this, so that a spreadsheet does not run it.
 FORMULA = re.compile(r"'*\s*(?:[=@]|[+-].)", re.DOTALL)
 
 _SEPARATORS = ["\t", ";", ",", "|"]
@@ -92,7 +92,7 @@ def _separator(sample: str, path: Path) -> str:
 
 
 def _tabs_are_spacing(lines: list[str]) -> bool:
-    """Whether tabs and spaces together make even columns, where tabs alone would leave numbers unsplit."""
+    """Return whether tabs and spaces together make even columns, where tabs alone would not."""
     lines = list(itertools.dropwhile(lambda line: "\t" not in line, lines))
     if len({len(line.split()) for line in lines}) != 1 or any(map(re.compile("[,;|]").search, lines[:1])):
         return False
@@ -103,8 +103,8 @@ def _tabs_are_spacing(lines: list[str]) -> bool:
     )
 
 
-def _numeric(head: list[Row], layout: Layout, reading: Reading, scale: float) -> set[int]:
-    """The columns that look as if Arrow could read them as numbers."""
+def _numeric(head: list[Row], layout: TableLayout, reading: Reading, scale: float) -> set[int]:
+    """Return the columns that look as if Arrow could read them as numbers."""
     rows = [row.cells for row in head if row.line > layout.above and len(row.cells) == len(layout.names)]
     numeric, spellings = set(), 0
     for index, (name, cells) in enumerate(zip(layout.names, zip(*rows))):
@@ -116,7 +116,7 @@ def _numeric(head: list[Row], layout: Layout, reading: Reading, scale: float) ->
     return numeric if spellings * scale > _ARROW_NUMBERS else set()
 
 
-def _whole(source: _Source, layout: Layout, numeric: set[int] | None) -> Batch:
+def _whole(source: _Source, layout: TableLayout, numeric: set[int] | None) -> Batch:
     texts: list[list[Cells]] = [[] for _ in layout.names]
     # Numbers grow in place, which spares a second copy of the table.
     doubles = [bytearray() for _ in layout.names]
@@ -146,7 +146,7 @@ def _unguarded(texts: list[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class _Source:
-    """The rows of a file that come after its first `above` lines."""
+    """A source gives the rows of a file that come after its first `above` lines."""
 
     text: TextFile
     reading: Reading
@@ -183,8 +183,8 @@ class _Source:
     def data_rows(self, width: int) -> Iterator[Row]:
         return (row for row in self.rows() if len(row.cells) == width or "".join(row.cells).strip())
 
-    def batches(self, layout: Layout, numeric: set[int] | None) -> Iterator[Batch]:
-        """At least one batch. Where Arrow gives up, Python's reader goes on, or says what is wrong."""
+    def batches(self, layout: TableLayout, numeric: set[int] | None) -> Iterator[Batch]:
+        """Yield at least one batch. Where Arrow gives up, Python's reader goes on or names the fault."""
         width, done = len(layout.names), 0
         if numeric is not None:
             from slang.data.formats._arrow_csv import GaveUp, arrow_batches
@@ -209,8 +209,8 @@ class _Source:
         if not done:
             yield [Cells.of(()) for _ in range(width)], None
 
-    def _fitted(self, row: Row, layout: Layout) -> list[str]:
-        """The row's cells. It may differ from the header only by separators at the end of either."""
+    def _fitted(self, row: Row, layout: TableLayout) -> list[str]:
+        """Return a cell for each column. Only separators at the end of the row or header may differ."""
         cells, width = row.cells, len(layout.names)
         if len(cells) == width:
             return cells
@@ -228,7 +228,7 @@ class _Source:
             f"line {row.line}", cause, f"{hint} `sep` and `skip` set how the file is read."
         )
 
-    def raw(self, layout: Layout, columns: list[Cells | Column], done: int = 0) -> Raw:
+    def raw(self, layout: TableLayout, columns: list[Cells | Column], done: int = 0) -> Raw:
         def place(row: int) -> str:
             return f"line {next(itertools.islice(self.data_rows(len(columns)), done + row, None)).line}"
 

@@ -1,4 +1,4 @@
-"""Excel and OpenDocument sheets."""
+"""This module reads Excel and OpenDocument sheets."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -24,7 +24,7 @@ from slang.data.cells import Cells, Raw, Reading
 from slang.data.formats import Source
 from slang.data.formats._damage import read_as
 from slang.data.formats._formulas import formulas_without_values
-from slang.data.formats._layout import HEAD_ROWS, Layout, Row, cleared, find_layout
+from slang.data.formats._layout import HEAD_ROWS, Row, TableLayout, cleared, find_layout
 from slang.data.numbers import are_exact, is_number
 from slang.data.table import Column
 
@@ -75,7 +75,7 @@ def headers(path: Path) -> dict[str, list[str]]:
     return found
 
 
-def _layout(values: list[list[Any]], top: int, dec: str, reading: Reading) -> Layout:
+def _layout(values: list[list[Any]], top: int, dec: str, reading: Reading) -> TableLayout:
     skipped = max((reading.skip or 0) - top, 0)
     head = [
         Row(line, line, [_text(value, dec) for value in cells])

@@ -1,4 +1,4 @@
-"""Stata and SPSS, whose factors are numbers with labels."""
+"""This module reads Stata and SPSS files, whose factors are numbers with labels."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Parquet."""
+"""This module reads Parquet files."""
 
 import base64
 from collections.abc import Iterator

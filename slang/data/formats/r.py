@@ -1,4 +1,4 @@
-"""R's rds and RData. Only data frames and matrices are looked at; other objects are passed over."""
+"""This module reads data frames and matrices from R's rds and RData files, and skips other objects."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""JSON Lines, or one JSON array, of objects."""
+"""This module reads JSON Lines, or one JSON array, with an object for each row."""
 
 import json
 import re
@@ -12,9 +12,9 @@ from slang.core.errors import SlangError
 from slang.core.limits import check_matrix
 from slang.data.cells import Cells, Raw, Reading
 from slang.data.formats import Source
-from slang.data.formats._text import TextFile
 from slang.data.numbers import are_exact
 from slang.data.table import Column
+from slang.data.textfile import TextFile
 
 # Below this size, importing Arrow takes longer than it saves.
 _ARROW_BYTES = 2_000_000
@@ -42,7 +42,7 @@ def _whole_characters(text: str, reading: Reading) -> str:
 
 
 def _by_arrow(text: str, reading: Reading) -> Raw | None:
-    """The quick way, for flat lines whose keys and types all show in the first ones. None for other files."""
+    """Read flat lines with Arrow, if their keys and types all show in the first ones. Else return None."""
     lines = text.count("\n") + 1
     if not text.startswith("{") or text.count("\n{") != lines - 1:
         return None
