@@ -5,7 +5,7 @@ from __future__ import annotations
 from slang.compiler.keywords import KEYWORDS
 from slang.core.declaration import Declaration
 from slang.core.errors import SlangError
-from slang.core.hints import call_hint
+from slang.core.hints import CALLS, call_hint
 from slang.core.registry import CALLED, registry
 from slang.models.candidate import COMPOSITES
 from slang.models.learner import LEARNERS
@@ -47,7 +47,9 @@ def unknown_call(call: tree.Call, *kinds: str, also: tuple[str, ...] = ()) -> Sl
             message = (
                 f"`{call.name}` is a {kind}, so it stands only in a study, and cannot be bound to a name."
             )
-        return SlangError(message, _PLACES[kind].format(call.name), tree.name_span(call))
+        # Another library may use the name for the kind that is wanted, as caret does `ROC` for a metric.
+        equivalent = call_hint(call.name, (), [each for each in kinds if each in CALLS])
+        return SlangError(message, equivalent or _PLACES[kind].format(call.name), tree.name_span(call))
     valid = [name for each in declarations() if each.kind in kinds for name in (each.name, *each.aliases)]
     valid += [*also, *(("data", "seed") if "verb" in kinds else ())]
     hint = call_hint(call.name, valid) or f"`slang help` lists every {wanted}."

@@ -44,6 +44,7 @@ def hint_for(source):
         ("mutate(mtcars, a = sinh(wt))", "slang has no equivalent of `sinh`."),
         ("mpg ~ . | lm | metrics(rmsle)", "slang has no equivalent of `rmsle`."),
         ('~ . | hclust(method="ward.D")', "slang has no equivalent of `ward.D` here. Choose from `single`"),
+        ("am ~ wt | glm | metrics(roc)", "In slang, write `auc`."),
         ("rename(mtcars, a = wt)", "In slang, write `select(new = old)`"),
         ("mpg ~ . | lm | timeslice", "The nearest is `rolling(step=1)`, whose training rows grow"),
         ("mpg ~ . | knnImpute | lm", "The nearest is `y ~ . | impute(method=knn, k=5); scale"),
