@@ -1,1 +1,1 @@
-"""slang inside Python. `slang/__init__.py` exports its public names."""
+"""This package lets Python programs use slang. `slang/__init__.py` exports its public names."""

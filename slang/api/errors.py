@@ -1,4 +1,4 @@
-"""The two exceptions that leave the API, each with its diagnostics."""
+"""The API raises two exceptions, SpecError and RunError, and each carries its diagnostics."""
 
 from __future__ import annotations
 
@@ -32,11 +32,11 @@ class Diagnosed(SlangError):
 
 
 class SpecError(Diagnosed, ValueError):
-    """The spec or its input is wrong."""
+    """This error says that the spec or its input is wrong."""
 
 
 class RunError(Diagnosed, RuntimeError):
-    """The spec may be right, but the run broke off, or the one model that was asked for failed."""
+    """This error says that the run broke off, or that the one model that was asked for failed."""
 
 
 @contextmanager

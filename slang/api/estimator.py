@@ -1,4 +1,4 @@
-"""A spec as a scikit-learn estimator."""
+"""This module offers a spec as a scikit-learn estimator."""
 
 from __future__ import annotations
 
@@ -34,8 +34,9 @@ OF_NUMBERS = ("as.numeric", "log", "log1p", "log2", "log10", "exp", "sqrt", "sca
 
 
 class Model(BaseEstimator):
-    """`spec` ends in a study. If that has several models, `fit` keeps the best by the study's evaluation.
+    """A Model is a scikit-learn estimator that is defined by a spec, which must end in a study.
 
+    If the study has several models, `fit` keeps the best by the study's evaluation.
     Further keywords are values that the spec uses by name, and parameters that a search can vary:
     `Model("y ~ . | knn(k=k)", k=5)`. The options are those of `Workspace`.
     """
@@ -69,7 +70,7 @@ class Model(BaseEstimator):
         return self
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """`y`, if given, becomes the column that the formula's left side names.
+        """Fit the model. `y`, if given, becomes the column that the formula's left side names.
 
         The columns of an array are called `x1`, `x2` and so on.
         """
@@ -112,12 +113,12 @@ class Model(BaseEstimator):
 
     @available_if(lambda self: self._kind() != "regressor" and self._left() is not None)
     def predict_proba(self, X: Any) -> Array:
-        """A column for each of `classes_`."""
+        """Return the probabilities, with a column for each of `classes_`."""
         rows = self._rows(X)
         return self.model_.predict_proba(rows)[:, np.argsort(self._labels)]
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """Accuracy, or R² on the scale of the formula's left side. Rows without a target are left out.
+        """Return the accuracy, or R² on the scale of the formula's left side, of the rows with a target.
 
         Without `y`, the target is read from `X`.
         """
@@ -139,7 +140,7 @@ class Model(BaseEstimator):
         return float(np.average(right[known], weights=weights))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a `.slm` file, for `slang.load` or `slang predict`."""
+        """Write a `.slm` file, for `slang.load` or `slang predict`."""
         check_is_fitted(self)
         self.model_.save(path)
 
@@ -152,7 +153,7 @@ class Model(BaseEstimator):
         return tags
 
     def _kind(self) -> str | None:
-        """Before `fit` only the spec can tell. Where the target will decide, it claims to be neither."""
+        """Return "classifier" or "regressor", or None before `fit` if only the target can tell which."""
         try:
             study, left = self._study(), self._left()
         except SpecError:
@@ -197,7 +198,7 @@ class Model(BaseEstimator):
 
 
 def _kind_of_models(study: tree.Study, values: Collection[str]) -> str | None:
-    """The kind of estimator that it must be, if it names a model or a family for one kind of target."""
+    """Return the kind of estimator, if the study names a model or a family for one kind of target."""
     nodes = [node for stage in study.stages for item in stage for node in tree.walk(item)]
     words = {node.name for node in nodes if isinstance(node, tree.Name | tree.Call)} - set(values)
     words |= {node.value for node in nodes if isinstance(node, tree.Literal) and isinstance(node.value, str)}
@@ -209,7 +210,7 @@ def _kind_of_models(study: tree.Study, values: Collection[str]) -> str | None:
 
 
 def _check_seen(actual: Column, codes: Array) -> None:
-    """As with a spec's test table, some new labels are worth a remark, and only new ones are a mistake."""
+    """Warn of labels that training did not see, and raise ValueError if it saw none of them."""
     if unseen := actual.take(np.isnan(codes)).without_unused_levels().levels:
         hint = "To have scikit-learn give each fold every class, write `factor(y) ~` in the spec."
         if np.isnan(codes).all():
@@ -235,7 +236,7 @@ def _frame(X: Any, names: list[str] | None = None) -> pd.DataFrame:
 
 
 def _by_position(y: Any, rows: Sized) -> Any:
-    """`y` without its index, so that it does not align."""
+    """Return `y` without its index, so that pandas matches it to the rows by position."""
     y = y.to_pandas() if hasattr(y, "to_pandas") else y
     if np.shape(y) not in ((len(rows),), (len(rows), 1)):
         raise ValueError(
@@ -245,7 +246,7 @@ def _by_position(y: Any, rows: Sized) -> Any:
 
 
 def _as_given(model: TrainedModel, sources: list[pd.Series]) -> Array:
-    """The classes as the target's own values, in its own type, if each of them is one."""
+    """Return the classes as the target's own values, in its own type, if each of them is one."""
     if len(sources) == 1:
         codes = table_of(sources[0].to_frame("y"))["y"].as_factor().codes_in(model._models.models[0].classes)
         found, first = np.unique(codes, return_index=True)

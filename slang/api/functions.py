@@ -1,4 +1,4 @@
-"""One spec at a time, each in a workspace of its own."""
+"""These functions run or check one spec in a workspace of its own, and register declarations."""
 
 from __future__ import annotations
 
@@ -15,25 +15,25 @@ from slang.syntax import parser, tree
 
 
 def run(spec: str, data: Any = None, values: Values = None, **options: Unpack[Options]) -> Result:
-    """Runs a spec. `Workspace` describes the options, and `Workspace.run` the rest."""
+    """Run a spec. `Workspace` describes the options, and `Workspace.run` the rest."""
     with Workspace(**options) as workspace:
         return workspace.run(spec, data, values)
 
 
 def run_file(path: Place, data: Any = None, values: Values = None, **options: Unpack[Options]) -> Result:
-    """Runs the spec in a file, to which its paths are relative."""
+    """Run the spec in a file, to which its paths are relative."""
     with Workspace(**options) as workspace:
         return workspace.run_file(path, data, values)
 
 
 def check(spec: str, data: Any = None, values: Values = None, **options: Unpack[Options]) -> list[Diagnostic]:
-    """Every error that can be found without fitting; none if the spec is sound."""
+    """Return every error that can be found without fitting. The list is empty if the spec is sound."""
     with Workspace(**options) as workspace:
         return workspace.check(spec, data, values)
 
 
 def parse(spec: str) -> tuple[tree.Node, ...]:
-    """The syntax tree of each statement. Raises SpecError if the spec does not parse."""
+    """Return the syntax tree of each statement. Raise SpecError if the spec does not parse."""
     with diagnosed(spec):
         return parser.parse(spec)
 

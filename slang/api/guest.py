@@ -1,4 +1,4 @@
-"""What the command line sets for its whole process, held here only while slang works."""
+"""This module holds BLAS to one thread and hides warnings, but only while slang works for a program."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class _WhileInside(type):
 
 
 class _SlangsOwn(Warning, metaclass=_WhileInside):
-    """Stands for every warning raised by slang's work, and for none of the host's other threads.
+    """This category matches every warning raised by slang's work, and none of the host's other threads.
 
     `warnings.catch_warnings` would silence those too, and is not safe when threads overlap.
     """
@@ -46,8 +46,9 @@ def _blas() -> Any:
 
 
 def _give_up_control() -> None:
-    """threadpoolctl ignores every thread but the one that last set a limit, until that leaves a `with`.
+    """Let any thread set the next limit on BLAS.
 
+    threadpoolctl ignores every thread but the one that last set a limit, until that leaves a `with`.
     The last call to leave need not be on the thread of the first.
     """
     with _blas().limit():
@@ -55,7 +56,7 @@ def _give_up_control() -> None:
 
 
 class _Visits:
-    """The first call to come in changes the process, and the last to leave changes it back."""
+    """This counts the calls under way. The first changes the process, and the last changes it back."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -91,7 +92,7 @@ _visits = _Visits()
 
 @atexit.register
 def _outwait_workers() -> None:
-    """A stopped run may leave a thread inside libsvm, which crashes if the process unloads BLAS under it."""
+    """Wait for a stopped run's threads, as libsvm crashes if the process unloads BLAS while it works."""
     for thread in threading.enumerate():
         if thread.name == "slang":
             thread.join()
@@ -99,7 +100,7 @@ def _outwait_workers() -> None:
 
 @contextmanager
 def as_guest() -> Iterator[None]:
-    """Inside, BLAS has one thread, no warning is shown, and errors leave as SpecError or RunError.
+    """Run a block with one BLAS thread and no warnings, and raise its errors as SpecError or RunError.
 
     Doubts about predictions, such as unseen levels, become warnings once the outermost call is over.
     """
@@ -115,7 +116,7 @@ def as_guest() -> Iterator[None]:
 
 
 def warn(message: str) -> None:
-    """Raises a UserWarning at the line that called slang."""
+    """Raise a UserWarning at the line that called slang."""
     frame, level = inspect.currentframe(), 1
     while frame and frame.f_globals.get("__name__", "").partition(".")[0] in ("slang", "contextlib"):
         frame, level = frame.f_back, level + 1

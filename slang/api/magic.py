@@ -1,4 +1,4 @@
-"""`%load_ext slang` and `%%slang`, for IPython and Jupyter."""
+"""This module gives IPython and Jupyter `%load_ext slang` and `%%slang`."""
 
 from __future__ import annotations
 
@@ -15,14 +15,14 @@ from slang.syntax import tree
 
 
 class CellError(Exception):
-    """IPython shows this as its diagnostics alone: Python's frames say nothing about a spec."""
+    """This is a cell's error. IPython shows only its diagnostics, as a traceback says nothing of a spec."""
 
     def _render_traceback_(self) -> list[str]:
         return f"Error: {self}".split("\n")
 
 
 class CellMagic:
-    """A notebook's cells share a workspace. A name means what Python or slang bound to it last."""
+    """This runs a notebook's cells in one workspace. A name means what Python or slang bound to it last."""
 
     def __init__(self, shell: Any) -> None:
         self.shell = shell
@@ -30,7 +30,7 @@ class CellMagic:
         self._rebound: dict[str, Any] = {}
 
     def run(self, line: str, cell: str) -> Result | None:
-        """Runs the cell as a spec, which sees the notebook's tables and values by name.
+        """Run the cell as a spec, which sees the notebook's tables and values by name.
 
         `%%slang result` also keeps the result in the Python variable `result`.
         """
@@ -55,7 +55,7 @@ class CellMagic:
         return result if result.errors or result._output.sections else None
 
     def _values(self, statements: tuple[tree.Node, ...]) -> dict[str, Any]:
-        """Only what the cell names is converted, and afresh, as Python may have changed it in place."""
+        """Return the variables that the cell names, converted again in case Python has changed them."""
         nodes = (node for statement in statements for node in tree.walk(statement))
         named = {node.name for node in nodes if isinstance(node, tree.Name) and not node.name.startswith("_")}
         values = {}

@@ -1,4 +1,4 @@
-"""What a run gives back to Python."""
+"""A result is what a run gives back to Python."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 class Result:
-    """What a spec showed, and the names that it left. Later runs of its workspace do not change it."""
+    """A result holds what a spec showed and the names that it bound. Later runs do not change it."""
 
     def __init__(self, output: Output, session: Session, turn: RLock, run: Callable[[str], Result]) -> None:
         """`session` has the names as the spec left them, and `run` runs another spec on a copy of those."""
@@ -51,9 +51,10 @@ class Result:
         return list(dict.fromkeys(table.name for _, table in self._shown()))
 
     def table(self, name: str | None = None, *, line: int | None = None) -> pd.DataFrame:
-        """The table of that name which the spec showed last, or at `line`; with no name, its first there.
+        """Return the table of that name which the spec showed last, or at `line`.
 
-        Failing that, the table that the spec bound to the name, or that report of the last study, which
+        With no name, return the first table of that statement. If no table of the name was shown, return
+        the one bound to the name, or else that report of the last study, which
         may take arguments: `table("worst(5)")`.
         """
         from slang.data.frames import to_pandas
@@ -69,7 +70,7 @@ class Result:
             return to_pandas(self._unshown(name))
 
     def model(self, label: str = "best", *, study: str = "_") -> TrainedModel:
-        """A fitted model of the last study, or of the one that the spec bound to the name `study`."""
+        """Return a fitted model of the last study, or of the one that the spec bound to the name `study`."""
         from slang.engine.results.result import Result as StudyResult
 
         session = self._session
@@ -95,7 +96,7 @@ class Result:
             return as_text(self._output, width)
 
     def to_html(self) -> str:
-        """A whole page that needs no network."""
+        """Return a whole page that needs no network."""
         from slang.render.html import render_page
 
         with as_guest():
@@ -108,7 +109,7 @@ class Result:
             return render_markdown(self._output)
 
     def to_json(self) -> str:
-        """The document that `slang run --format json` prints."""
+        """Return the document that `slang run --format json` prints."""
         from slang.render.json import render_json
 
         return render_json(self._output)

@@ -1,4 +1,4 @@
-"""An output as the plain text that a terminal would show."""
+"""This module renders an output as the plain text that a terminal would show."""
 
 from __future__ import annotations
 

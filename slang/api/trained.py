@@ -1,4 +1,4 @@
-"""A fitted model in Python's hands, from a file or from a study."""
+"""A trained model is a fitted model for use in Python. It comes from a study or from a file."""
 
 from __future__ import annotations
 
@@ -25,8 +25,9 @@ if TYPE_CHECKING:
 
 
 class TrainedModel:
-    """Predicts a pandas, Polars or Arrow table, a dict of columns or of one row, or a list of such rows.
+    """A trained model predicts new rows.
 
+    They come as a pandas, Polars or Arrow table, a dict of columns or of one row, or a list of such rows.
     Columns are found by name, and others are ignored. It never changes, so threads may share one.
     `notes` has the remarks that fitting it made. `jobs` is how many threads a large table may use.
     """
@@ -47,11 +48,11 @@ class TrainedModel:
 
     @property
     def classes(self) -> list[Any]:
-        """In the order of `predict_proba`'s columns; none if it predicts numbers."""
+        """The classes, in the order of `predict_proba`'s columns. A model of numbers has none."""
         return labels_of(self._only().classes)
 
     def predict(self, rows: Any) -> Array:
-        """A class or a number for each row."""
+        """Return a class or a number for each row."""
         with as_guest():
             model, predicted = self._only(), self._answers(rows)["predicted"].values
         return (
@@ -59,7 +60,7 @@ class TrainedModel:
         )
 
     def predict_proba(self, rows: Any) -> Array:
-        """A row of probabilities for each row, with a column for each of `classes`."""
+        """Return a row of probabilities for each row, with a column for each of `classes`."""
         with as_guest():
             if not (classes := self._only().classes):
                 raise SlangError("This model predicts no classes, so it has no probabilities.")
@@ -69,7 +70,7 @@ class TrainedModel:
     def predict_table(
         self, rows: Any, interval: Literal["confidence", "prediction"] | None = None, level: float = 0.95
     ) -> pd.DataFrame:
-        """The table of a spec's `predict`. Its `attrs["notes"]` has remarks, such as levels never seen."""
+        """Return the table of a spec's `predict`, with remarks such as unseen levels in `attrs["notes"]`."""
         from slang.data.frames import to_pandas
 
         if interval not in (None, "confidence", "prediction") or not 0 < level < 1:
@@ -107,7 +108,7 @@ class TrainedModel:
 
 
 def load(path: str | os.PathLike[str], *, jobs: int | None = None) -> TrainedModel:
-    """The model in a `.slm` file. Raises SpecError if the file is damaged or from a newer slang."""
+    """Return the model in a `.slm` file. Raise SpecError if the file is damaged or from a newer slang."""
     from slang.engine.store.slm import load_models
 
     with as_guest():

@@ -1,4 +1,4 @@
-"""The host's tables and values as slang's. They are copied, and never become part of a spec's text."""
+"""These functions copy Python's tables and values into slang's, without putting them in a spec's text."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ def is_frame(value: object) -> bool:
 
 
 def table_of(rows: Any, like: Table | None = None, also: str | None = None) -> Table:
-    """From a pandas, Polars or Arrow table, a dict of columns or of one row, or a list of such rows.
+    """Return a Table made from a data frame, a dict of columns or of one row, or a list of such rows.
 
     With `like`, only its columns and the one named `also` are looked at, and a pandas Series is one row.
     """

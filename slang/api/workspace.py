@@ -1,4 +1,4 @@
-"""Runs specs that build on each other."""
+"""A workspace runs specs that build on each other."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ Mode: TypeAlias = Literal["run", "bind", "check"]
 
 
 class Options(TypedDict, total=False):
-    """Workspace's parameters, for the functions that make one."""
+    """These are Workspace's parameters, for the functions that make one."""
 
     seed: int | None
     jobs: int | None
@@ -36,7 +36,7 @@ class Options(TypedDict, total=False):
 
 
 class Workspace:
-    """Keeps names, the current table and fitted models between runs, as the REPL does.
+    """A workspace keeps names, the current table and fitted models between runs, as the REPL does.
 
     seed        overrules the specs' `seed`
     jobs        how many threads to use; all cores if None
@@ -80,25 +80,26 @@ class Workspace:
         self._turn = threading.RLock()
 
     def run(self, spec: str, data: Any = None, values: Values = None) -> Result:
-        """`data`, a table or a path, becomes the current table, and stands in for the spec's first `data`.
+        """Run a spec and return its result.
 
+        `data`, a table or a path, becomes the current table, and stands in for the spec's first `data`.
         `values` are bound to their names first. Raises SpecError if the spec is wrong, and RunError if the
         run breaks off. A model that fails is in the result's `errors`, and the others go on.
         """
         return self._result(spec, "run", data, values)
 
     def run_file(self, path: Place, data: Any = None, values: Values = None) -> Result:
-        """As `run`, with the spec's paths relative to its file."""
+        """Run the spec in a file, to which its paths are relative."""
         with as_guest():
             spec = read_source(Path(path), str(path))
         return self._result(spec, "run", data, values, Path(path))
 
     def check(self, spec: str, data: Any = None, values: Values = None) -> list[Diagnostic]:
-        """Every error that can be found without fitting. It writes nothing and binds nothing."""
+        """Return every error that can be found without fitting. It writes nothing and binds nothing."""
         return self._fork()._output(spec, "check", data, values).errors
 
     def close(self) -> None:
-        """Lets go of the cluster. Later work runs on this machine."""
+        """Disconnect from the cluster. Later work runs on this machine."""
         with self._turn:
             self._session.close()
             self._session.runner.backend = self._session.runner.threads
@@ -110,7 +111,7 @@ class Workspace:
         self.close()
 
     def _fork(self) -> Workspace:
-        """Has the names as they are now, and shares the fits."""
+        """Return a workspace that has a copy of the names as they are now, and shares the fits."""
         with self._turn:
             state, runner = self._session.state.copy(), self._session.runner
             fork = copy.copy(self)

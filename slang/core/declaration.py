@@ -24,7 +24,7 @@ class Declaration:
     example    a whole spec on bundled data, which help shows and the tests run
     targets    the kinds of task that it applies to
     identity   tells apart outside declarations of one name, so that they never share results; slang sets it
-    installed  whether it came by an entry point, so that another process can find it; slang sets it
+    installed  whether a package declares it, so that a worker loads it and is not sent it; slang sets it
     kind       what users call it
     registry   which registry finds it
     """

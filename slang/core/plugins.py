@@ -73,7 +73,7 @@ def _entry_points() -> Any:
 def _load(point: Any, kind: str, registry: Registries) -> Declaration:
     try:
         found = point.load()
-        if not isinstance(found, Declaration):
+        if not (declared := isinstance(found, Declaration)):
             objects = found if isinstance(found, tuple | list) else [found]
             found = importlib.import_module(_ADAPTERS).adapt(point.name, *objects)
         if found.registry != kind:
@@ -82,7 +82,7 @@ def _load(point: Any, kind: str, registry: Registries) -> Declaration:
             raise ValueError(f"Its entry point must be called `{found.name}`, as the declaration is.")
         validate(found, registry)
         stamp = _package_stamp(point.module.partition(".")[0])
-        return replace(found, identity=f"{point.dist.name} {point.dist.version} {stamp}", installed=True)
+        return replace(found, identity=f"{point.dist.name} {point.dist.version} {stamp}", installed=declared)
     except Exception as error:
         message = f"`{point.name}` cannot be loaded from `{point.value}`. {type(error).__name__}: {error}"
         raise SlangError(message, "Upgrade or remove the package that offers it.") from None

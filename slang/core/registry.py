@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
+import itertools
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -116,14 +117,16 @@ class Registry(Generic[Declared]):
 def _search(registries: Iterable[Registry[Declared]], name: str) -> Declared | None:
     """Return slang's own declaration of a name, and import the likeliest modules first."""
     spelt = re.compile(rf'\ndef {re.escape(name)}_?\(|"{re.escape(name)}"')
-    places = [
-        ((path.stem != name, f"\ndef {name}(" not in source), each, path)
-        for each in registries
-        for path, source in each._sources.items()
-        if name in source and spelt.search(source)
+    tests: list[Callable[[Path, str], object]] = [
+        lambda path, source: path.stem == name and spelt.search(source),
+        lambda path, source: f"\ndef {name}(" in source,
+        lambda path, source: name in source and spelt.search(source),
     ]
-    places.sort(key=lambda place: place[0])
-    return next(filter(None, (each._declared_in(path).get(name) for _, each, path in places)), None)
+    for test, each in itertools.product(tests, registries):
+        for path, source in each._sources.items():
+            if test(path, source) and (found := each._declared_in(path).get(name)):
+                return found
+    return None
 
 
 @functools.lru_cache(1024)

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from slang.core.declaration import Declaration
-from slang.core.errors import RunAborted
 from slang.core.jobs import Job, Outcome
 from slang.core.registry import registry
 from slang.data.expressions.functions import FUNCTIONS, Function
@@ -56,7 +55,7 @@ def pack(value: Any) -> tuple[bytes, list[Any]]:
 
     class Packer(cloudpickle.Pickler):
         def persistent_id(self, part: Any) -> Any:
-            if isinstance(part, Declaration) and (part.installed or not part.identity):
+            if isinstance(part, Declaration) and (part.installed or registry(part.registry).is_own(part)):
                 return part.registry, part.name, part.identity
             if isinstance(part, Call | Name) and part.name in FUNCTIONS.added:
                 functions[part.name] = FUNCTIONS.added[part.name]
@@ -85,8 +84,8 @@ def perform_batch(
             kind, name, identity = mark
             found = registry(kind).find(name)
             if not found or found.identity != identity:
-                hint = f"Install the same code on every worker: {identity.rpartition(' ')[0]}."
-                raise RunAborted(f"A worker lacks `{name}`, or has another version of it.", hint)
+                package = identity.rpartition(" ")[0]
+                raise LookupError(f"a worker lacks `{name}` from {package}, or has other code for it.")
             return found
 
     unpacker = Unpacker(io.BytesIO(packed_batch))

@@ -34,7 +34,7 @@ def cases(subject: Subject) -> Iterator[tuple[Any, ...]]:
 
 
 def _table(target: str, rows: int = 120, seed: int = 1) -> Table:
-    """The classes' order by name is not their order along `a`, so a mix-up of columns shows."""
+    """Return an easy table. Its classes lie along `a` out of alphabetical order, so a mix-up shows."""
     rng = np.random.default_rng(seed)
     group = np.arange(rows) % (2 if target == "two" else 3)
     a = 3.0 * group + rng.normal(scale=0.9, size=rows)

@@ -15,6 +15,8 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import slang
 from slang import extend
+from slang.editor.completion import complete
+from slang.editor.surroundings import Surroundings
 from slang.models.learner import LEARNERS
 from slang.models.null import Constant
 from slang.tasks.metrics import METRICS
@@ -180,3 +182,14 @@ def test_the_public_checks_find_faults_and_leave_nothing_registered():
     with pytest.raises(AssertionError, match="weights_count_as_rows"):
         extend.check(plain(lambda scored: np.abs(scored.actual - scored.predicted).mean()))
     assert not LEARNERS.added and not METRICS.added
+
+
+def test_what_a_script_registers_is_completed_and_reaches_the_workers(cars, tmp_path):
+    slang.register("standard", StandardScaler)
+    twice = extend.Function(name="twice", params={"x": extend.X})
+    slang.register(twice(lambda context, x: extend.Column(2 * x.values)))
+    typed = 'data("iris")\nSpecies ~ . | standa'
+    assert "standard" in [each.text for each in complete(typed, len(typed), Surroundings(tmp_path))]
+    spec = "mpg ~ twice(wt) | standard | lm | cv(2)"
+    there = slang.run(spec, cars, cluster="local", jobs=1)
+    assert there.ok and there.table("scores").equals(slang.run(spec, cars).table("scores"))
