@@ -19,7 +19,7 @@ STUDY = "Species ~ . | rpart; nb | cv(3)"
 def test_importing_loads_no_library():
     code = "import sys; before = set(sys.modules); import slang; print(*set(sys.modules) - before)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert {name for name in loaded.split() if name.split(".")[0] not in sys.stdlib_module_names} == {"slang"}
+    assert {name.split(".")[0] for name in loaded.split()} - sys.stdlib_module_names == {"slang"}
 
 
 def test_every_public_name_exists_for_python_and_for_type_checkers():
