@@ -142,13 +142,13 @@ class Workspace:
                 if isinstance(data, str | os.PathLike)
                 else table_of(data)
             )
-            session.state.bindings |= {
+            bound = {
                 name: value._models if isinstance(value, TrainedModel) else value_of(name, value)
                 for name, value in (values or {}).items()
             }
             confined = session.files if isinstance(session.files, Path) else Path()
             session.folder = file.parent if file else confined
-            output = session.run(spec, str(file or "spec"), mode, table)
+            output = session.run(spec, str(file or "spec"), mode, table, values=bound)
         if notes:
             output.sections.insert(0, Section(1, None, worded(notes)))
         return output

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from slang.core.errors import Deferred, SlangError, nearest
+from slang.core.errors import SlangError, nearest
 from slang.data.bundled import BUNDLED, bundled_path
 from slang.data.formats import is_address
 
@@ -30,6 +30,8 @@ class Files:
     promised  the files that the statements checked so far will write
     written   the files that this run has written
     earlier   the files that earlier runs of the session wrote, which do not count as inputs
+    inputs    the files that earlier runs of the session read, which may not be replaced
+    named     every name that the spec has given for a file
     spec      the spec's own file
     page      the page that is written when the run ends
     """
@@ -40,8 +42,14 @@ class Files:
     promised: set[Path] = field(default_factory=set)
     written: set[Path] = field(default_factory=set)
     earlier: set[Path] = field(default_factory=set)
+    inputs: set[Path] = field(default_factory=set)
+    named: set[str] = field(default_factory=set)
     spec: Path | None = None
     page: Path | None = None
+
+    def is_promised(self, name: object) -> bool:
+        """Return whether a value names a file that the spec will have written by the time it is read."""
+        return isinstance(name, str) and "\0" not in name and self._resolved(name) in self.promised
 
     def source(self, name: str) -> Path | str:
         """Return the file to read, or the name itself if it is an address that some source reads."""
@@ -50,8 +58,7 @@ class Files:
                 raise SlangError("This spec's use of files is restricted, so it may not read an address.")
             return name
         path = bundled_path(name) or self._permitted(name)
-        if path in self.promised:
-            raise Deferred
+        self.named.add(name)
         if not os.path.exists(path):
             raise SlangError(f"There is no file `{name}`.", self._hint(name, path))
         if path not in self.written and path not in self.earlier:
@@ -61,7 +68,8 @@ class Files:
     def destination(self, name: str) -> Path:
         """Where to write. It refuses what would lose a file, or is sure to fail."""
         path = self._permitted(name)
-        refuse_replacing(path, filter(None, [*self.read.values(), self.spec]))
+        self.named.add(name)
+        refuse_replacing(path, filter(None, [*self.read.values(), *self.inputs, self.spec]))
         if path in self.promised or path == self.page or _is_among(path, self.written):
             raise SlangError(f"This run writes `{name}` twice.", "Give each output a name of its own.")
         if os.path.isdir(path):
@@ -84,6 +92,9 @@ class Files:
                     sums[name] = hashlib.file_digest(file, "sha256").hexdigest()
         return sums
 
+    def _resolved(self, name: str) -> Path:
+        return Path(os.path.realpath(self.folder / os.path.expanduser(name)))
+
     def _permitted(self, name: str) -> Path:
         if self.allowed is False:
             raise SlangError(
@@ -91,7 +102,7 @@ class Files:
             )
         if "\0" in name or not name:
             raise SlangError("This is not a file's name.")
-        path = Path(os.path.realpath(self.folder / os.path.expanduser(name)))
+        path = self._resolved(name)
         if isinstance(self.allowed, Path) and not path.is_relative_to(os.path.realpath(self.allowed)):
             raise SlangError(f"`{name}` is outside the folder that this spec may use.")
         return path

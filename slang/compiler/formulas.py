@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from slang.compiler.arguments import bind_in
 from slang.compiler.scope import Scope
 from slang.core import limits
 from slang.core.declaration import keywords
 from slang.core.errors import ErrorCollector, SlangError, counted, listing
 from slang.core.notes import note
+from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.doubts import refuse_doubtful_levels
-from slang.data.expressions.arguments import bind
 from slang.data.expressions.functions import Basis, Context
 from slang.data.table import Column, Kind, Table
 from slang.formula.encoder import Predictors, Response, evaluate
@@ -38,6 +39,11 @@ def compile_responses(
         value = _checked(node, table, constants, context)
         return Response(node, types, constants, tuple(context.facts)), value
 
+    if left and any(
+        scope.uses_unknown(each, table) for each in tree.walk(left) if isinstance(each, tree.Name)
+    ):
+        _inputs([left], table, scope)
+        return UNKNOWN, UNKNOWN
     several = left.arguments if isinstance(left, tree.Call) and left.name == "c" else ()
     errors, by_kind = ErrorCollector(), defaultdict(list)
     for node in dict.fromkeys(each.value for each in several) or [left]:
@@ -62,8 +68,11 @@ def compile_predictors(right: tree.Node, table: Table, scope: Scope, dot: Sequen
         with errors.at(node.span):
             meant.append(_meaning(node, scope))
     with errors.at():
-        _inputs((node for _, meaning in meant for node in meaning.expressions), table, scope)
+        nodes = (node for _, meaning in meant if meaning is not UNKNOWN for node in meaning.expressions)
+        _, constants = _inputs(nodes, table, scope)
     errors.raise_any()
+    if is_unknown([meant, constants]):
+        return UNKNOWN
     used = [
         *sorted({at for term in expansion.terms for at in term}),
         *range(len(expansion.mentioned), len(written)),
@@ -111,7 +120,8 @@ def _meaning(node: tree.Node, scope: Scope) -> tuple[SpecialTerm | None, Meaning
     special, call = found
     if special.check_call:
         special.check_call(call)
-    return special, special.run(**keywords(bind(special, call, scope.argument)))
+    params = bind_in(scope, special, call)
+    return special, UNKNOWN if is_unknown(params) else special.run(**keywords(params))
 
 
 def _inputs(nodes: Iterable[tree.Node], table: Table, scope: Scope) -> tuple[Table, dict[str, Column]]:
@@ -135,7 +145,7 @@ def _inputs(nodes: Iterable[tree.Node], table: Table, scope: Scope) -> tuple[Tab
 
 
 def _names_read(root: tree.Node) -> list[tree.Name]:
-    """Not those that follow a pipe, which are functions."""
+    """Return the names that an expression reads. A name after `|>` is a function, so it is left out."""
     if isinstance(root, tree.Name):
         return [root]
     nodes = list(tree.walk(root))

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from slang.compiler.arguments import argument, plain
 from slang.compiler.catalog import find_model, unknown_call
 from slang.compiler.labels import labelled
 from slang.compiler.scope import Scope
@@ -15,7 +16,8 @@ from slang.core import limits
 from slang.core.declaration import REST, Declaration, Use
 from slang.core.errors import ErrorCollector, SlangError, listing, located
 from slang.core.params import ColumnName, Component, NamedVector, Param, Quoted, Value
-from slang.data.expressions.arguments import bind, plain_values
+from slang.core.unknown import UNKNOWN, is_unknown
+from slang.data.expressions.arguments import Convert, bind, plain_values
 from slang.models.candidate import Candidate, Composite
 from slang.models.step import STEPS
 from slang.syntax import tree
@@ -35,7 +37,11 @@ def links(node: tree.Node) -> list[tree.Call]:
 
 
 class Parts:
-    """`aside` gathers the columns that parameters name, which a formula's `.` leaves out."""
+    """This compiles the calls within one study.
+
+    `aside` gathers the columns that parameters name, which a formula's `.` leaves out. `unknowns` counts
+    the calls with an argument that is not known yet. Such a call is checked, but gives no candidate.
+    """
 
     def __init__(self, scope: Scope, models: Sequence[tree.Argument]) -> None:
         self.scope = scope
@@ -43,19 +49,28 @@ class Parts:
         self.aside: dict[str, None] = {}
         self._compiling: list[tree.Argument] = []
         self._made = 0
+        self.unknowns = 0
 
     def use(self, declaration: Declaration, call: tree.Call) -> Use:
-        return Use(declaration, bind(declaration, call, self.argument), call.span)
+        return Use(declaration, self._bind(declaration, call, self.argument), call.span)
+
+    def _bind(self, declaration: Declaration, call: tree.Call, convert: Convert) -> dict[str, Any]:
+        values = bind(declaration, call, convert)
+        if is_unknown(values):
+            self.unknowns += 1
+        return values
 
     def argument(self, name: str, param: Param, node: tree.Node) -> Any:
         if isinstance(param, ColumnName):
             if isinstance(node, tree.Literal):
                 param.checked(name, node.value)
-            column = self.scope.column_name(node, self.scope.current_table())
+            table = self.scope.current_table()
+            if table is UNKNOWN or (column := self.scope.column_name(node, table)) is UNKNOWN:
+                return UNKNOWN
             self.aside[column] = None
             return column
         if not isinstance(param, Component):
-            return self.scope.argument(name, param, node)
+            return argument(self.scope, name, param, node)
         if param.kind == "learner":
             return Variants(labelled(self._chain(node)))
         call = tree.as_call(node)
@@ -77,6 +92,8 @@ class Parts:
                 found += self._item(item)
                 _check_count(len(found) * len(chains))
         errors.raise_any()
+        if self.unknowns:
+            return []
         return [
             _pushed_down(each) for each in labelled([_under(c, chain) for c in found for chain in chains])
         ]
@@ -101,7 +118,7 @@ class Parts:
             raise SlangError(message, span=self.models[0].span)
         calls = links(node)
         at = _model_position(calls)
-        errors = ErrorCollector()
+        errors, unknowns = ErrorCollector(), self.unknowns
         with errors.at():
             chains = self._steps(calls[:at] + calls[at + 1 :])
             for index, used in enumerate(chains[0]):
@@ -114,6 +131,8 @@ class Parts:
             found = self._model(calls[at])
             self._made += len(found)
         errors.raise_any()
+        if self.unknowns > unknowns:
+            return []
         _check_count(len(found) * len(chains))
         return [_under(each, chain) for each in found for chain in chains]
 
@@ -127,7 +146,7 @@ class Parts:
                 return self._member(node, learner.selects)
             return self._variants(name, param, node)
 
-        values = bind(learner, call, convert)
+        values = self._bind(learner, call, convert)
         if not isinstance(learner, Composite):
             return [Candidate(learner, params, name=call.name, span=call.span) for params in _grid(values)]
         given = values.pop(learner.members)
@@ -163,7 +182,7 @@ class Parts:
                 if step is None:
                     raise unknown_call(call, "step", also=("by",))
                 grids.append(
-                    [Use(step, params, call.span) for params in _grid(bind(step, call, self._variants))]
+                    [Use(step, params, call.span) for params in _grid(self._bind(step, call, self._variants))]
                 )
         errors.raise_any()
         with located(calls[0].span if calls else None):
@@ -173,7 +192,7 @@ class Parts:
     def _variants(self, name: str, param: Param, node: tree.Node) -> Any:
         if param.many or isinstance(param, ColumnName | Component | Value | Quoted | NamedVector):
             return self.argument(name, param, node)
-        return Variants(dict.fromkeys(plain_values(name, param, self.scope.plain(param, node))))
+        return Variants(dict.fromkeys(plain_values(name, param, plain(self.scope, param, node))))
 
 
 def _model_position(calls: list[tree.Call]) -> int:

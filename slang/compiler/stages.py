@@ -10,15 +10,16 @@ from slang.compiler.catalog import find_model, unknown_call
 from slang.compiler.parts import Parts, links
 from slang.core.declaration import REST, Use
 from slang.core.errors import ErrorCollector, SlangError, Span
+from slang.core.registry import registry
+from slang.core.unknown import is_unknown
 from slang.models.step import STEPS
-from slang.reports.report import REPORTS
-from slang.session.verbs.plot import AS_REPORT
 from slang.syntax import tree
 from slang.tasks.metrics import Metric
 from slang.tasks.schemes import SCHEMES
 
+REPORTS = registry("report")
 Stage = tuple[tree.Argument, ...]
-_OTHER_ITEMS = {"metrics": keywords.METRICS_CALL, "positive": keywords.POSITIVE, "plot": AS_REPORT}
+_OTHER_ITEMS = {"metrics": keywords.METRICS_CALL, "positive": keywords.POSITIVE}
 
 
 @dataclass
@@ -89,6 +90,8 @@ class Evaluation:
             hint = "Write `| plot`, or on a new line `plot(roc(fit))` or `plot(y ~ x)`."
             raise SlangError("In a study, `plot` takes no argument.", hint)
         used = parts.use(declaration, call)
+        if is_unknown(used.params):
+            return
         if call.name == "metrics":
             self.metrics = list(dict.fromkeys([*self.metrics, *(metric for _, metric in used.params[REST])]))
             self.metrics_span = call.span

@@ -7,12 +7,13 @@ from collections.abc import Collection, Sequence
 from slang.compiler import checks, leaks
 from slang.compiler.formulas import compile_predictors, compile_responses
 from slang.compiler.parts import Parts
-from slang.compiler.scope import Scope, known
+from slang.compiler.scope import Scope
 from slang.compiler.stages import Evaluation, compile_evaluation, compile_steps, separate
 from slang.compiler.trials import AUTOMATIC, make_trials
 from slang.core import limits
 from slang.core.errors import ErrorCollector, SlangError, listing, located
 from slang.core.notes import note
+from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.expressions.traced import Traced
 from slang.data.identifiers import identifiers
 from slang.formula.encoder import Response
@@ -36,8 +37,11 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
     with errors.at():
         candidates = parts.candidates(steps)
     evaluation = compile_evaluation(stages.evaluation, parts, errors)
+    if scope.state.table is UNKNOWN:
+        errors.raise_any()
+        return UNKNOWN
 
-    responses: list[Response] | None = None
+    responses: list[Response] = UNKNOWN
     with errors.at(node.formula.span):
         table = Traced.start(scope.current_table())
         if not len(table):
@@ -49,16 +53,18 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
         labels = identifiers(table, {*targets, *parts.aside})
         dot = _dot(table, targets, parts.aside, labels, candidates) if "." in names_in(formula.right) else []
         predictors = compile_predictors(formula.right, table, scope, dot)
-        if not formula.left and not predictors.expressions:
+        if not formula.left and predictors is not UNKNOWN and not predictors.expressions:
             raise SlangError("The formula has no usable column.", span=formula.right.span)
-        for response in responses or ():
-            leaks.check_apart(table, predictors, response)
-        if responses and kind.check:
-            kind.check(responses[0], predictors, table)
-    if responses is not None:
+        if not is_unknown([responses, predictors]):
+            for response in responses:
+                leaks.check_apart(table, predictors, response)
+            if responses and kind.check:
+                kind.check(responses[0], predictors, table)
+    if responses is not UNKNOWN:
         _check_kinds(kind, responses, candidates, evaluation, errors)
     errors.raise_any()
-    assert responses is not None
+    if parts.unknowns or is_unknown([responses, predictors, scope.state.seed]):
+        return UNKNOWN
 
     label = (labels or identifiers(table.select(parts.aside)))[:1]
     in_use = {*predictors.types.columns, *targets, *parts.aside, *label}
@@ -75,7 +81,7 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
         predictors,
         response=None,
         positive=1,
-        seed=known(scope.state.seed),
+        seed=scope.state.seed,
         group=_column(evaluation, "group"),
         time=_column(evaluation, "time"),
         folds=_column(evaluation, "folds"),

@@ -48,13 +48,6 @@ class RunAborted(SlangError):
     """This error says that the run cannot go on, though the spec may be right."""
 
 
-class Deferred(SlangError):
-    """Not a mistake, and never shown: this cannot be checked until something is fitted or mended."""
-
-    def __init__(self) -> None:
-        super().__init__("Not known yet.")
-
-
 class ErrorCollector:
     """An error collector gathers the errors of independent checks, so that users see them together."""
 
@@ -68,11 +61,6 @@ class ErrorCollector:
                 yield
         except SlangError as error:
             self.found += error.parts
-
-    def raise_real(self) -> None:
-        """Raises what was found, unless it was all Deferred."""
-        self.found = [error for error in self.found if not isinstance(error, Deferred)]
-        self.raise_any()
 
     def raise_any(self) -> None:
         if self.found:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from slang.compiler.scope import UNKNOWN, kind_of
+from slang.compiler.values import kind_of
 from slang.core.declaration import Declaration
 from slang.core.errors import counted
 from slang.core.params import spelled
+from slang.core.unknown import UNKNOWN
 from slang.data.table import Column, Table
 from slang.engine.results.result import Result
 from slang.syntax import tree

@@ -10,15 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from slang.compiler.files import Files
-from slang.compiler.scope import UNKNOWN, State
-from slang.core.errors import Deferred
-from slang.core.jobs import Outcome, Ref
+from slang.compiler.scope import State
+from slang.core.declaration import Use
 from slang.core.notes import collecting
+from slang.core.unknown import UNKNOWN
 from slang.data.table import Table
 from slang.editor.cursor import Cursor
 from slang.engine.results.result import Result
 from slang.engine.runner import Runner
 from slang.reports.blocks import Shown
+from slang.reports.report import all_scores, plan
+from slang.session.checker import Checker
 from slang.session.interpreter import Interpreter
 from slang.syntax import tree
 from slang.syntax.parser import parse
@@ -26,16 +28,15 @@ from slang.syntax.parser import parse
 REMEMBERED = 8
 
 
-class _Idle(Runner):
-    """This runner refuses all work, so a report is known only if its result already holds the answer."""
+class _Previewer(Checker):
+    """This checker also draws a report of scores, if the result already holds them."""
 
-    def run(self, refs: Sequence[Ref]) -> list[Outcome]:
-        if refs:
-            raise Deferred
-        return []
-
-    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        raise Deferred
+    def show(self, result: Result, reports: Sequence[Use]) -> Shown:
+        declared = [report.declaration for report in reports]
+        of_scores = all(each.needs in (None, all_scores) and not each.identity for each in declared)
+        if of_scores and result.study.on and not plan([(report, result) for report in reports]):
+            return Interpreter.show(self, result, reports)
+        return super().show(result, reports)
 
 
 class Surroundings:
@@ -44,7 +45,7 @@ class Surroundings:
     def __init__(self, folder: Path, state: State | None = None) -> None:
         self.folder = folder
         self.state = state.copy() if state else State()
-        self._runner = _Idle()
+        self._runner = Runner(1)
         self._lock = threading.Lock()
         self._values: dict[str, Any] = {}
         self._later: tuple[list[str], Surroundings] = [], self
@@ -60,7 +61,7 @@ class Surroundings:
             if sources != self._later[0]:
                 later = Surroundings(self.folder, self.state)
                 for source in sources:
-                    later._dry_run(source, later.state, Interpreter.statement)
+                    later._check(source, later.state, Checker.statement)
                 self._later = sources, later
             return self._later[1]
 
@@ -70,7 +71,7 @@ class Surroundings:
             if source not in self._values:
                 if len(self._values) >= REMEMBERED:
                     self._values.clear()
-                self._values[source] = self._dry_run(source, self.state.copy(), Interpreter.value)
+                self._values[source] = self._check(source, self.state.copy(), Checker.value)
             return self._values[source]
 
     def table(self, source: str) -> Table:
@@ -86,12 +87,12 @@ class Surroundings:
             value = self.value(f"read({source})")
         return value if isinstance(value, Table) else Table({})
 
-    def _dry_run(self, source: str, state: State, act: Callable[[Interpreter, tree.Node], Any]) -> Any:
+    def _check(self, source: str, state: State, act: Callable[[Checker, tree.Node], Any]) -> Any:
         # Whatever is wrong with the text is told when it is checked or run, not while it is typed.
         with suppress(Exception), collecting():
             (node,) = parse(source)
-            if act is Interpreter.value or _defines(node):
-                return act(Interpreter(state, Files(self.folder), self._runner, checking=True), node)
+            if act is Checker.value or _defines(node):
+                return act(_Previewer(state, Files(self.folder), runner=self._runner), node)
         return UNKNOWN
 
 

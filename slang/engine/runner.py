@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
 
-from slang.core.errors import Deferred, RunAborted, SlangError
+from slang.core.errors import RunAborted, SlangError
 from slang.core.jobs import Job, Outcome, Ref, in_order
 from slang.core.notes import pass_on
 from slang.core.parallel import available_cores
@@ -50,22 +49,9 @@ class Runner:
         self.deadline: float | None = None
         self.failures: list[SlangError] = []
         self._memory: dict[str, Outcome] = {}
-        self._asked: list[Ref] | None = None
-
-    @contextmanager
-    def dry_run(self) -> Iterator[list[Ref]]:
-        """Inside, nothing is fitted: `run` notes what was asked of it and raises Deferred."""
-        outer, self._asked = self._asked, []
-        try:
-            yield self._asked
-        finally:
-            self._asked = outer
 
     def run(self, refs: Sequence[Ref]) -> list[Outcome]:
         """The outcomes of jobs that are marked `keep`. Work starts in the order asked."""
-        if self._asked is not None:
-            self._asked += refs
-            raise Deferred
         outcomes: dict[str, Outcome] = {}
         jobs = in_order((ref.job for ref in refs), lambda job: self._recall(job, outcomes))
         done: list[None] = []
@@ -85,8 +71,6 @@ class Runner:
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Calls a function on this machine's threads, where it can use them all and be stopped."""
-        if self._asked is not None:
-            raise Deferred
         made: list[Outcome] = []
         job = Job("", function, arguments, keep=True)
         self.threads.execute([job], {}, lambda _, outcome: made.append(outcome), self.check_time)

@@ -8,10 +8,10 @@ import numpy as np
 
 from slang.core.errors import SlangError
 from slang.data.write import atomic
-from slang.render.document import charts_alone, headed
 from slang.render.formatting import format_grid
 from slang.render.palette import Palette
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Tree
+from slang.reports.headings import charts_alone, headed
 
 KINDS = ("png", "svg", "pdf")
 MOST_PANELS = 36

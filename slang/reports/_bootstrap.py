@@ -12,7 +12,8 @@ from slang.core.notes import merged, note
 from slang.core.tags import stored
 from slang.data.rows import Rows
 from slang.data.table import Array, Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
 from slang.formula.frame import Data
 from slang.models import abilities, fitting
 from slang.models.linear.inference import wald_columns
@@ -58,7 +59,7 @@ def bootstrapped(result: Result, tables: dict[Entry, Table]) -> dict[Entry, Tabl
         if lost := int(np.isnan(draws[:, ~tables[entry]["estimate"].missing]).any(axis=1).sum()):
             note(
                 "Bootstrap errors leave out samples that cannot estimate a term, as for lack of a level",
-                [f"{counted(lost, 'sample')} of {result.name(entry)}"],
+                [f"{counted(lost, 'sample')} of {entry.name}"],
             )
         tables[entry] = _with_spread(tables[entry], draws)
     return tables

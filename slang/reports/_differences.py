@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from slang.data.table import Array
-from slang.engine.results.result import Entry, Fold, Result
+from slang.engine.results.entry import Entry, Fold
+from slang.engine.results.result import Result
 from slang.tasks.kind import SUPERVISED
 from slang.tasks.metrics import Metric, Scored
 from slang.tasks.scoring import measure, pooled
@@ -29,7 +30,7 @@ class Tested:
 def tested(result: Result, entry: Entry, best: Entry, metric: Metric) -> Tested:
     """The entry's score less the best one's."""
     on = result.study.on[0]
-    own, other = (result.score(each, on, metric) for each in (entry, best))
+    own, other = (each.score(on, metric) for each in (entry, best))
     observed, resampling = float(_less(own.value, other.value)), entry.resampling(on)
     splits = resampling.splits
     if on == "train" or resampling.resub_share:

@@ -11,7 +11,7 @@ from slang.core.jobs import Failure, Ref
 from slang.core.notes import note
 from slang.data.rows import Rows
 from slang.data.table import Array
-from slang.engine.results.result import Entry
+from slang.engine.results.entry import Entry
 from slang.tasks.schemes import Resampling
 from slang.tasks.task import Task
 

@@ -7,7 +7,8 @@ from functools import partial
 import numpy as np
 
 from slang.data.table import Column, Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
 from slang.models.abilities import Ability
 from slang.reports.report import Report
 
@@ -15,7 +16,7 @@ Unsupervised = partial(Report, targets=("none",))
 
 
 def by_row(result: Result, ability: Ability[Table]) -> dict[Entry, Table]:
-    return {entry: result.identified(entry, table) for entry, table in result.described(ability).items()}
+    return {entry: entry.identified(table) for entry, table in result.described(ability).items()}
 
 
 def row_names(entry: Entry) -> Column:

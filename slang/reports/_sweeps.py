@@ -9,7 +9,7 @@ import numpy as np
 
 from slang.core.params import spelled
 from slang.data.table import Array
-from slang.engine.results.result import Entry
+from slang.engine.results.entry import Entry
 from slang.models.candidate import Candidate
 from slang.models.keys import Keys
 from slang.reports.blocks import Axis

@@ -9,7 +9,8 @@ import numpy as np
 
 from slang.core.errors import SlangError, counted
 from slang.data.table import Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
 from slang.reports.blocks import Axis, Block, Layer, Shown, Text
 from slang.syntax import tree
 from slang.syntax.deparse import deparse, title
@@ -58,17 +59,17 @@ def titled(
 ) -> Shown:
     """A report with a table for each model, shown under `title` with the model's name in place of {}."""
     blocks = each_model(
-        tables, lambda entry: [Text(title.format(result.name(entry)), "heading"), *show(entry, tables[entry])]
+        tables, lambda entry: [Text(title.format(entry.name), "heading"), *show(entry, tables[entry])]
     )
     return Shown((result.tidy(name, tables),), blocks)
 
 
-def of_task(result: Result, entry: Entry) -> str:
+def of_task(entry: Entry) -> str:
     return f" for {entry.task.name}" * bool(entry.task.name)
 
 
 def on_rows(result: Result, entry: Entry) -> str:
-    return f"on {ON_WORDS[result.study.on[0]]}{of_task(result, entry)}"
+    return f"on {ON_WORDS[result.study.on[0]]}{of_task(entry)}"
 
 
 def scored_on(result: Result, on: str) -> str:

@@ -7,7 +7,9 @@ from slang.core.jobs import Ref
 from slang.core.params import Whole
 from slang.data.rows import Rows
 from slang.data.table import Array, Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
+from slang.engine.results.scheduler import Needs
 from slang.reports._refits import few_splits, predicted, unit_of_row
 from slang.reports._sweeps import sweeps
 from slang.reports._views import MODELS_IN_FULL, each_task, of_task
@@ -19,16 +21,7 @@ from slang.tasks.task import Task
 PARTS = ("error", "bias", "variance")
 
 
-@Report(
-    targets=("classes", "numbers"),
-    params={"times": Whole("How many bootstrap samples of each training set to fit.", 10, low=2)},
-    example='data("mtcars")\nmpg ~ wt + hp | knn(k=c(1, 2, 4, 8, 16)) | cv(4); bias_variance',
-)
-def bias_variance(result: Result, times: int) -> Shown:
-    """Splits held-out error into what stays from one training sample to the next, and what changes.
-
-    `error` is the mean squared error, or the share of wrong classes. `bias` is squared, and includes noise.
-    """
+def _needs(result: Result, times: int) -> Needs:
     entries = result.entries
     splits = {entry: few_splits(entry, "bias_variance").splits for entry in entries}
     limits.check_fits(times * sum(map(len, splits.values())))
@@ -40,12 +33,26 @@ def bias_variance(result: Result, times: int) -> Shown:
         predictions = [predicted(entry, sample, test) for sample in samples]
         return entry.planner.job(_decomposed, predictions, samples, test, entry.task, keep=True)
 
-    asked = [(entry, [plan(entry, split.train, split.test) for split in splits[entry]]) for entry in entries]
+    return [(entry, [plan(entry, split.train, split.test) for split in splits[entry]]) for entry in entries]
+
+
+@Report(
+    needs=_needs,
+    targets=("classes", "numbers"),
+    params={"times": Whole("How many bootstrap samples of each training set to fit.", 10, low=2)},
+    example='data("mtcars")\nmpg ~ wt + hp | knn(k=c(1, 2, 4, 8, 16)) | cv(4); bias_variance',
+)
+def bias_variance(result: Result, times: int) -> Shown:
+    """Splits held-out error into what stays from one training sample to the next, and what changes.
+
+    `error` is the mean squared error, or the share of wrong classes. `bias` is squared, and includes noise.
+    """
+    needs = _needs(result, times)
     parts = {
         entry: np.sum([each.value for each in outcomes], axis=0)
-        / sum(entry.task.row_weights(split.test).sum() for split in splits[entry])
-        for entry, outcomes in zip(entries, result.gather(asked))
-        if result.tell(entry, outcomes)
+        / sum(entry.task.row_weights(split.test).sum() for split in few_splits(entry, "bias_variance").splits)
+        for (entry, _), outcomes in zip(needs, result.gather(needs))
+        if result.worked(entry, outcomes)
     }
     tables = {entry: Table.from_rows([dict(zip(PARTS, each))]) for entry, each in parts.items()}
     blocks = each_task(parts, lambda task: _view(result, {entry: parts[entry] for entry in task}))
@@ -77,7 +84,7 @@ def _view(result: Result, parts: dict[Entry, Array]) -> list[Block]:
     axis = Axis("share of wrong classes" if task[0].task.classes else "mean squared error")
     rows = [{"model": entry.label} | dict(zip(PARTS, each)) for entry, each in parts.items()]
     blocks: list[Block] = [
-        Text(f"Bias and variance{of_task(result, task[0])}", "heading"),
+        Text(f"Bias and variance{of_task(task[0])}", "heading"),
         Grid(Table.from_rows(rows)),
         Text("Bias is squared, and includes the noise that no model can remove.", "aside"),
     ]

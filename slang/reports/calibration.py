@@ -4,7 +4,8 @@ import numpy as np
 
 from slang.core.params import Whole
 from slang.data.table import Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
 from slang.engine.results.tidy import keyed
 from slang.reports._views import DIAGONAL, each_task, held_out, leading, on_rows
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text

@@ -4,11 +4,12 @@ import numpy as np
 
 from slang.core.notes import note
 from slang.data.table import Column, Table, free_name
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
 from slang.engine.results.tidy import keyed
 from slang.reports._views import ON_WORDS, each_model
 from slang.reports.blocks import Block, Grid, Shown, Text
-from slang.reports.report import Report
+from slang.reports.report import Report, all_scores
 from slang.tasks.metrics import METRICS, Scored
 from slang.tasks.metrics.by_class import against_rest
 from slang.tasks.scoring import measure, pooled
@@ -16,7 +17,7 @@ from slang.tasks.scoring import measure, pooled
 MEASURED = ("specificity", "precision", "recall", "f1", "mcc", "auc", "pr_auc")
 
 
-@Report(targets=("classes",), example='data("iris")\nSpecies ~ . | nb | cv(5); classes')
+@Report(targets=("classes",), needs=all_scores, example='data("iris")\nSpecies ~ . | nb | cv(5); classes')
 def classes(result: Result) -> Shown:
     """Scores of each class against the rest, pooled over folds, and their mean weighted by class size."""
     result.scored(*result.study.on)
@@ -31,7 +32,7 @@ def classes(result: Result) -> Shown:
             block
             for on, table in found[entry].items()
             for block in (
-                Text(f"Scores by class of {result.name(entry)} on {ON_WORDS[on]}", "heading"),
+                Text(f"Scores by class of {entry.name} on {ON_WORDS[on]}", "heading"),
                 Grid(table.without("n")),
             )
         ]

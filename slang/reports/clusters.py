@@ -8,7 +8,8 @@ import numpy as np
 
 from slang.core.errors import SlangError, listing
 from slang.data.table import Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
 from slang.models import abilities
 from slang.models.unsupervised.clustering import PICTURE, Picture
 from slang.reports._dendrogram import dendrogram
@@ -27,6 +28,10 @@ def _is_cut(entry: Entry) -> bool:
     )
 
 
+def _clusterings(result: Result) -> Result:
+    return result.only(entry for entry in result.possible if entry.candidate.has(abilities.clusters))
+
+
 def _cut(result: Result) -> Result:
     if not (entries := list(filter(_is_cut, result.possible))):
         raise SlangError(
@@ -36,7 +41,9 @@ def _cut(result: Result) -> Result:
     return result.only(entries)
 
 
-@Unsupervised(ability=abilities.clusters, example='data("usarrests")\n~ . | scale | kmeans(k=3) | clusters')
+@Unsupervised(
+    ability=abilities.clusters, check=_cut, example='data("usarrests")\n~ . | scale | kmeans(k=3) | clusters'
+)
 def clusters(result: Result) -> Shown:
     """Each row's cluster. Cluster 1 is the largest."""
     result = _cut(result)
@@ -57,7 +64,9 @@ def _scatter(picture: Picture, page_only: bool) -> Chart:
     return Chart("Rows by cluster", Axis(picture.axes[0]), Axis(picture.axes[1]), layers, page_only=page_only)
 
 
-@Unsupervised(ability=abilities.centers, example='data("usarrests")\n~ . | scale | kmeans(k=3) | centers')
+@Unsupervised(
+    ability=abilities.centers, check=_cut, example='data("usarrests")\n~ . | scale | kmeans(k=3) | centers'
+)
 def centers(result: Result) -> Shown:
     """Each cluster's size and mean, and the columns that set it apart."""
     result = _cut(result)
@@ -110,13 +119,17 @@ def distances(result: Result) -> Shown:
     return titled(result, "distances", "Distances of {}", tables, lambda _, table: [Grid(table)])
 
 
-@Unsupervised(ability=abilities.clusters, example='data("iris")\n~ . - Species | kmeans(k=2:6) | clustering')
+@Unsupervised(
+    ability=abilities.clusters,
+    needs=lambda result: _clusterings(result).ability_needs(abilities.glance),
+    example='data("iris")\n~ . - Species | kmeans(k=2:6) | clustering',
+)
 def clustering(result: Result) -> Shown:
     """The short view of a clustering: its figures, their curves over `k`, and its clusters.
 
     Of several variants, it describes the one with the best BIC, or else the best silhouette.
     """
-    result = result.only(entry for entry in result.possible if entry.candidate.has(abilities.clusters))
+    result = _clusterings(result)
     glance = REPORTS["glance"].run(result)
     figures = {entry: table.rows()[0] for entry, table in result.described(abilities.glance).items()}
     tables, blocks = list(glance.tables), list(glance.blocks)
@@ -126,7 +139,7 @@ def clustering(result: Result) -> Shown:
         rated = [entry for entry in task if figures[entry].get(measure) is not None]
         best = max(rated, key=lambda entry: figures[entry][measure], default=task[0])
         if len(rated) > 1:
-            said = f"`{result.name(best)}` has the best {'BIC' if measure == 'bic' else measure}."
+            said = f"`{best.name}` has the best {'BIC' if measure == 'bic' else measure}."
             blocks.append(Text(said, "finding"))
         chosen = result.only([best])
         parts = [merges.run(chosen)] if best.candidate.has(abilities.merges) else []

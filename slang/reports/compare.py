@@ -7,7 +7,8 @@ import numpy as np
 from slang.core.errors import SlangError, counted, listing
 from slang.core.notes import note
 from slang.data.table import Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
 from slang.reports._differences import tested
 from slang.reports._views import MODELS_IN_FULL, TASKS_IN_FULL, of_task
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
@@ -21,14 +22,17 @@ FIGURES = ("difference", "low", "high", "p_value", "p_adjusted")
 COLUMNS = ("against", "metric", *FIGURES, "test")
 
 
-@Report(targets=SCORED, example='data("iris")\nSpecies ~ . | rpart; nb; null | cv(10); compare')
+def _check(result: Result) -> None:
+    if len(result.labels()) < 2:
+        raise SlangError("`compare` needs two models or more.", "Add one, such as the baseline `null`.")
+
+
+@Report(targets=SCORED, check=_check, example='data("iris")\nSpecies ~ . | rpart; nb; null | cv(10); compare')
 def compare(result: Result) -> Shown:
     """Tests each model against the best by the first metric. Over several tasks it also gives mean ranks.
 
     `difference` is the model's score less the best one's, and `low` and `high` bound its 95% interval.
     """
-    if len(result.labels()) < 2:
-        raise SlangError("`compare` needs two models or more.", "Add one, such as the baseline `null`.")
     rankings = [ranked for ranked in result.rankings() if len(ranked) > 1]
     tests = [_against_best(result, ranked) for ranked in rankings]
     rows = [row for task in tests for row in task]
@@ -57,15 +61,15 @@ def _against_best(result: Result, ranked: list[Entry]) -> list[dict[str, Any]]:
     for entry, test, p_adjusted in zip(ranked[1:], tests, adjusted):
         estimate, margin, p_value = vars(test.difference).values()
         figures = estimate, estimate - margin, estimate + margin, p_value, p_adjusted
-        rows.append(result.keys(entry) | dict(zip(COLUMNS, (best.label, metric.name, *figures, test.how))))
+        rows.append(entry.keys | dict(zip(COLUMNS, (best.label, metric.name, *figures, test.how))))
     return rows
 
 
 def _view(result: Result, ranked: list[Entry], rows: list[dict[str, Any]]) -> list[Block]:
     on, metric, best = result.study.on[0], result.study.metrics[0], ranked[0]
     table = Table.from_rows(rows)
-    values = [result.score(entry, on, metric).value for entry in ranked]
-    title = f"Against the best{of_task(result, best)}: {best.label}, {metric.name} {values[0]:.4g}"
+    values = [entry.score(on, metric).value for entry in ranked]
+    title = f"Against the best{of_task(best)}: {best.label}, {metric.name} {values[0]:.4g}"
     figures = [name for name in FIGURES if not table[name].missing.all()]
     grid = Grid(table.with_columns({metric.name: values[1:]}).select(["model", metric.name, *figures]))
     tests = table["test"].levels
@@ -96,9 +100,7 @@ def _mean_ranks(result: Result, rankings: list[list[Entry]]) -> tuple[Table, flo
         return None
     if left_out := len(result.study.trials) - len(complete):
         note(f"Mean ranks leave out {counted(left_out, 'task')} where a model has no score.")
-    scores = np.array(
-        [[result.score(task[label], on, metric).value for label in labels] for task in complete]
-    )
+    scores = np.array([[task[label].score(on, metric).value for label in labels] for task in complete])
     # Rounded, so that means which differ only by the order of their sums tie.
     losses = (scores / (np.abs(scores).max(axis=1, keepdims=True) + 1e-300)).round(12)
     losses *= metric.sign

@@ -6,22 +6,31 @@ import numpy as np
 
 from slang.core import limits
 from slang.data.table import Array, Column, Table, free_name
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
 from slang.engine.results.tidy import keyed
 from slang.reports._views import ON_WORDS, each_model
 from slang.reports.blocks import Block, Grid, Shown, Text
-from slang.reports.report import Report
+from slang.reports.report import Report, all_scores
 
 CLASSES_IN_FULL = 12
 # Past so many characters of names, the columns are numbered.
 WIDEST = 70
 
 
-@Report(targets=("classes",), example='data("iris")\nSpecies ~ . | rpart | cv(5); confusion')
-def confusion(result: Result) -> Shown:
-    """Counts of actual against predicted classes, pooled over folds."""
+def _check(result: Result) -> None:
     size = max(len(entry.task.classes) for entry in result.possible)
     limits.check_matrix("The confusion table", size * size, 5 * len(result.possible), "Merge rare classes.")
+
+
+@Report(
+    targets=("classes",),
+    check=_check,
+    needs=all_scores,
+    example='data("iris")\nSpecies ~ . | rpart | cv(5); confusion',
+)
+def confusion(result: Result) -> Shown:
+    """Counts of actual against predicted classes, pooled over folds."""
     result.scored(*result.study.on)
     counted: dict[Entry, dict[str, Array]] = {}
     for entry in result.entries:
@@ -32,7 +41,7 @@ def confusion(result: Result) -> Shown:
     def show(entry: Entry) -> Iterator[Block]:
         for on, counts in counted[entry].items():
             what = "Confusion matrix" if len(counts) <= CLASSES_IN_FULL else "Commonest confusions"
-            yield Text(f"{what} of {result.name(entry)} on {ON_WORDS[on]}", "heading")
+            yield Text(f"{what} of {entry.name} on {ON_WORDS[on]}", "heading")
             yield _matrix(counts, entry.task.classes)
 
     tables = {

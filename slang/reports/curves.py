@@ -9,7 +9,8 @@ import numpy as np
 
 from slang.core.notes import note
 from slang.data.table import Array, Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
 from slang.engine.results.tidy import keyed
 from slang.reports._views import (
     DIAGONAL,

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from slang.core.errors import SlangError, suggest
-from slang.core.jobs import Ref
 from slang.core.notes import note
 from slang.core.parallel import checkpoint
 from slang.core.params import Quoted, Whole
 from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table, free_name
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
+from slang.engine.results.scheduler import Needs
 from slang.models.pipeline import Predictor
 from slang.reports._views import MODELS_OVERLAID, each_model, each_task, of_task, target_name, written_name
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
@@ -45,7 +47,19 @@ def _known(task: Task, train: Rows, name: str) -> Column:
     return column
 
 
+def _on_fitted(result: Result, function: Callable[..., Any], *arguments: Any) -> Needs:
+    return result.each(
+        lambda e: e.planner.job(function, e.fitted(), e.task, e.trial.final, *arguments, keep=True)
+    )
+
+
+def _partial_needs(result: Result, x: tree.Node, points: int) -> Needs:
+    return _on_fitted(result, _dependence, written_name(x), points)
+
+
 @Report(
+    check=lambda result, x, points: _predictor(result, x),
+    needs=_partial_needs,
     targets=("classes", "numbers"),
     fitted=True,
     params={
@@ -56,13 +70,8 @@ def _known(task: Task, train: Rows, name: str) -> Column:
 )
 def partial(result: Result, x: tree.Node, points: int) -> Shown:
     """Partial dependence: the fitted model's mean prediction when every row is given one value of `x`."""
-    name = _predictor(result, x)
-
-    def plan(entry: Entry) -> Ref:
-        arguments = entry.fitted(), entry.task, entry.trial.final, name, points
-        return entry.planner.job(_dependence, *arguments, keep=True)
-
-    found: dict[Entry, tuple[Column, Array]] = result.values(plan)
+    name = written_name(x)
+    found: dict[Entry, tuple[Column, Array]] = result.values(_partial_needs(result, x, points))
     tables = {}
     for entry, (grid, means) in found.items():
         classes, (at, which) = _followed(entry.task), np.indices(means.shape).reshape(2, -1)
@@ -70,7 +79,7 @@ def partial(result: Result, x: tree.Node, points: int) -> Shown:
         tables[entry] = Table.of({free_name(name, rest): grid.take(at)} | rest)
 
     def show(task: list[Entry]) -> list[Block]:
-        title = Text(f"Partial dependence on {name}{of_task(result, task[0])}", "heading")
+        title = Text(f"Partial dependence on {name}{of_task(task[0])}", "heading")
         classes, grid = _followed(task[0].task), found[task[0]][0]
         if len(classes) > 1:
             lines = {entry: dict(zip(classes, found[entry][1].T)) for entry in task}
@@ -128,7 +137,22 @@ def _lines(title: str, name: str, grid: Column, what: str, lines: dict[str, Arra
     return [Text(title, "aside"), Grid(Table.of({free_name(name, drawn): grid} | drawn)), chart]
 
 
+def _check_boundary(result: Result, x: tree.Node, y: tree.Node, points: int) -> None:
+    names, types = (_predictor(result, x), _predictor(result, y)), result.types
+    for node, name in zip((x, y), names):
+        if types[name].kind not in ("number", "date"):
+            raise SlangError(f"`{name}` does not hold numbers.", f"See `partial({name})`.", node.span)
+    if names[0] == names[1]:
+        raise SlangError("`boundary` needs two different columns.", span=y.span)
+
+
+def _boundary_needs(result: Result, x: tree.Node, y: tree.Node, points: int) -> Needs:
+    return _on_fitted(result, _plane, (written_name(x), written_name(y)), points)
+
+
 @Report(
+    check=_check_boundary,
+    needs=_boundary_needs,
     targets=("classes",),
     fitted=True,
     params={
@@ -140,19 +164,8 @@ def _lines(title: str, name: str, grid: Column, what: str, lines: dict[str, Arra
 )
 def boundary(result: Result, x: tree.Node, y: tree.Node, points: int) -> Shown:
     """The fitted model's class over a plane of two columns, with the others at their median or mode."""
-    names, types = (_predictor(result, x), _predictor(result, y)), result.types
-    for node, name in zip((x, y), names):
-        if types[name].kind not in ("number", "date"):
-            raise SlangError(f"`{name}` does not hold numbers.", f"See `partial({name})`.", node.span)
-    if names[0] == names[1]:
-        raise SlangError("`boundary` needs two different columns.", span=y.span)
-
-    def plan(entry: Entry) -> Ref:
-        return entry.planner.job(
-            _plane, entry.fitted(), entry.task, entry.trial.final, names, points, keep=True
-        )
-
-    found: dict[Entry, tuple[Table, Prediction]] = result.values(plan)
+    names, types = (written_name(x), written_name(y)), result.types
+    found: dict[Entry, tuple[Table, Prediction]] = result.values(_boundary_needs(result, x, y, points))
     tables = {}
     for entry, (plane, prediction) in found.items():
         made = prediction_columns(prediction, entry.task.classes)
@@ -169,7 +182,7 @@ def boundary(result: Result, x: tree.Node, y: tree.Node, points: int) -> Shown:
         held = Text("The other predictors are held at their median or most common value.", "aside")
         chart = Chart(title, _axis(names[0], types[names[0]]), _axis(names[1], types[names[1]]), layers)
         return [
-            Text(f"Decision regions of {result.name(entry)}", "heading"),
+            Text(f"Decision regions of {entry.name}", "heading"),
             chart,
             *[held] * (len(types.columns) > 2),
         ]

@@ -105,7 +105,7 @@ def _fits(result: Result) -> Table:
 
 
 def _totals(result: Result) -> str:
-    refs = [ref for on in result.study.on for entry in result.possible for ref in entry.asked(on)]
+    refs = [ref for on in result.study.on for entry in result.possible for ref in entry.prediction_jobs(on)]
     jobs = in_order(ref.job for ref in refs or [entry.fitted() for entry in result.possible])
     counts = Counter(job.function for job in jobs)
     fits, encodings = counted(counts[fitting.fit], "fit"), counted(counts[fitting.prepare], "encoding")

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from slang.core.errors import counted
 from slang.data.table import Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
 from slang.models import abilities
 from slang.reports._bootstrap import bootstrap_samples, bootstrapped
 from slang.reports._views import titled
@@ -49,7 +50,7 @@ def glance(result: Result) -> Shown:
     blocks: list[Block] = []
     for name, family in families.items():
         table = result.tidy("glance", family)
-        heading = f"{result.name(*family) if len(family) == 1 else name} at a glance"
+        heading = f"{next(iter(family)).name if len(family) == 1 else name} at a glance"
         blocks += [
             Text(heading, "heading"),
             Grid(table.without("model", "task") if len(family) == 1 else table),

@@ -3,7 +3,8 @@ from __future__ import annotations
 import numpy as np
 
 from slang.data.table import Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
 from slang.reports._views import MODELS_IN_FULL, best_first, each_task, leading, of_task, score_axis
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.reports.report import Report
@@ -20,15 +21,15 @@ def folds(result: Result) -> Shown:
     """
     on, metrics = result.study.on[0], result.study.metrics
     rows = [
-        result.keys(entry) | {"repeat": repeat, "fold": fold, "metric": metric.name, "value": value}
+        entry.keys | {"repeat": repeat, "fold": fold, "metric": metric.name, "value": value}
         for entry in result.scored(on)
         for metric in metrics
-        for found in [result.score(entry, on, metric)]
+        for found in [entry.score(on, metric)]
         for (repeat, fold), value in zip(found.places, found.values)
     ]
 
     def show(task: list[Entry]) -> list[Block]:
-        title = Text(f"{metrics[0].name} by {_unit(result, task[0])}{of_task(result, task[0])}", "heading")
+        title = Text(f"{metrics[0].name} by {_unit(result, task[0])}{of_task(task[0])}", "heading")
         return [title, _quartiles(result, task), *boxes(result, task)]
 
     return Shown((Table.from_rows(rows).named("folds"),), each_task(best_first(result), show))
@@ -36,12 +37,12 @@ def folds(result: Result) -> Shown:
 
 def _unit(result: Result, entry: Entry) -> str:
     """What the first metric has a value for each of."""
-    _, fold = result.score(entry, result.study.on[0], result.study.metrics[0]).places[0]
+    _, fold = entry.score(result.study.on[0], result.study.metrics[0]).places[0]
     return "repeat" if fold is None else "fold"
 
 
 def _valid(result: Result, entry: Entry) -> np.ndarray:
-    return result.score(entry, result.study.on[0], result.study.metrics[0]).valid
+    return entry.score(result.study.on[0], result.study.metrics[0]).valid
 
 
 def _quartiles(result: Result, task: list[Entry]) -> Grid:

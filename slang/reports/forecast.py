@@ -10,7 +10,9 @@ from slang.core.jobs import Ref
 from slang.core.notes import note
 from slang.core.params import Number, Whole
 from slang.data.table import Table, number_label
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
+from slang.engine.results.scheduler import Needs
 from slang.models.forecasting.forecaster import MOST_STEPS
 from slang.models.forecasting.future import plan_forecast
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
@@ -24,7 +26,32 @@ SERIES_DRAWN = 4
 PAST_SHOWN = 100
 
 
+def _percentages(level: tuple[float, ...]) -> tuple[float, ...]:
+    # As in R, levels that are all below 1 are shares.
+    percent = 100 if max(level, default=0) < 1 else 1
+    return tuple(sorted({round(percent * each, 10) for each in level if each}))
+
+
+def _check(result: Result, h: int | None, level: tuple[float, ...]) -> None:
+    if (levels := _percentages(level)) and levels[0] < 1 <= max(level):
+        raise SlangError("`level` mixes shares with percentages.", "Write `level=c(80, 95)`.")
+    limits.check_matrix(
+        "The forecasts", len(result.possible) * (h or 1), 5 + 2 * len(levels), "Use a smaller `h`."
+    )
+
+
+def _needs(result: Result, h: int | None, level: tuple[float, ...]) -> Needs:
+    def plan(entry: Entry) -> Ref:
+        period = timeline_of(entry.task).clock.period
+        steps = h or (2 * period if period > 1 else USUAL_HORIZON)
+        return plan_forecast(entry.planner, entry.candidate, entry.trial.final, steps, _percentages(level))
+
+    return result.each(plan)
+
+
 @Report(
+    check=_check,
+    needs=_needs,
     targets=("series",),
     params={
         "h": Whole(
@@ -36,25 +63,9 @@ PAST_SHOWN = 100
 )
 def forecast(result: Result, h: int | None, level: tuple[float, ...]) -> Shown:
     """The fitted model's forecasts for the times after the series, with intervals and a fan chart."""
-    # As in R, levels that are all below 1 are shares.
-    percent = 100 if max(level, default=0) < 1 else 1
-    levels = tuple(sorted({round(percent * each, 10) for each in level if each}))
-    if levels and levels[0] < 1 <= max(level):
-        raise SlangError("`level` mixes shares with percentages.", "Write `level=c(80, 95)`.")
-    limits.check_matrix(
-        "The forecasts", len(result.possible) * (h or 1), 5 + 2 * len(levels), "Use a smaller `h`."
-    )
-
-    def plan(entry: Entry) -> Ref:
-        period = timeline_of(entry.task).clock.period
-        steps = h or (2 * period if period > 1 else USUAL_HORIZON)
-        return plan_forecast(entry.planner, entry.candidate, entry.trial.final, steps, levels)
-
-    tables = result.values(plan)
+    levels, tables = _percentages(level), result.values(_needs(result, h, level))
     for entry in (each for each in tables if any(c.missing.any() for c in tables[each].columns.values())):
-        note(
-            "The series is too short to give past errors, so there are no intervals for", [result.name(entry)]
-        )
+        note("The series is too short to give past errors, so there are no intervals for", [entry.name])
     tidy, tasks = result.tidy("forecast", tables), result.by_task()
     lasts = [task[-1] for task in tasks[:SERIES_DRAWN] if task[-1] in tables]
     crowded = len(tables) > IN_FULL and len(tasks) > 1
@@ -63,7 +74,7 @@ def forecast(result: Result, h: int | None, level: tuple[float, ...]) -> Shown:
         blocks += [Grid(tidy, most=6), *(_fan(result, each, tables[each], levels, True) for each in lasts)]
     else:
         for entry in lasts if crowded else tables:
-            blocks += [Text(f"Forecast of {result.name(entry)}", "heading"), Grid(tables[entry], most=24)]
+            blocks += [Text(f"Forecast of {entry.name}", "heading"), Grid(tables[entry], most=24)]
             blocks.append(_fan(result, entry, tables[entry], levels, len(tables) > 2 and entry not in lasts))
     return Shown((tidy,), tuple(blocks))
 
@@ -99,4 +110,4 @@ def _fan(result: Result, entry: Entry, table: Table, levels: tuple[float, ...], 
     ]
     target = deparse(task.response.expression)
     x = Axis(timeline.name, "date" if past.kind == "date" else "linear")
-    return Chart(f"Fan chart of {result.name(entry)}", x, Axis(target), (*bands, *lines), page_only=page_only)
+    return Chart(f"Fan chart of {entry.name}", x, Axis(target), (*bands, *lines), page_only=page_only)

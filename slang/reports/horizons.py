@@ -6,7 +6,8 @@ import numpy as np
 
 from slang.core.errors import counted
 from slang.data.table import Array, Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
 from slang.reports.blocks import Axis, Chart, Grid, Layer, Shown, Text
 from slang.reports.report import Report
 from slang.tasks.metrics import Metric

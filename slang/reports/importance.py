@@ -11,7 +11,9 @@ from slang.core.parallel import checkpoint
 from slang.core.params import Choice, Whole
 from slang.data.rows import Rows
 from slang.data.table import Array, Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
+from slang.engine.results.scheduler import Needs
 from slang.models import abilities
 from slang.models.pipeline import Predictor
 from slang.reports._refits import few_splits
@@ -26,7 +28,34 @@ from slang.tasks.task import Task
 ROWS_SHUFFLED = 5000
 
 
+def _check(result: Result, method: str, times: int) -> None:
+    if method == "model":
+        require(result, "importance", abilities.importance, 'Others have `importance(method="permutation")`.')
+    elif not result.study.kind.among(SUPERVISED):
+        raise SlangError("Permutation importance is for studies of classes or numbers.")
+
+
+def _metric(result: Result) -> Metric:
+    """Return the first metric that is not pooled, as a pooled one means little on one fold."""
+    return next(m for m in (*result.study.metrics, *result.study.kind.default_metrics) if not m.pooled)
+
+
+def _needs(result: Result, method: str, times: int) -> Needs:
+    if method == "model":
+        return result.ability_needs(abilities.importance)
+
+    def plan(entry: Entry, train: Rows, test: Rows) -> Ref:
+        fitted = entry.planner.fitted(entry.candidate, train)
+        return entry.planner.job(_losses, fitted, entry.task, train, test, _metric(result), times, keep=True)
+
+    return [
+        (e, [plan(e, s.train, s.test) for s in few_splits(e, "importance").splits]) for e in result.entries
+    ]
+
+
 @Report(
+    check=_check,
+    needs=_needs,
     params={
         "method": Choice(
             'The model\'s own measure, or with "permutation" the held-out score lost by shuffling a column.',
@@ -40,15 +69,10 @@ ROWS_SHUFFLED = 5000
 def importance(result: Result, method: str, times: int) -> Shown:
     """How much each variable matters to a model."""
     if method == "model":
-        require(result, "importance", abilities.importance, 'Others have `importance(method="permutation")`.')
         tables, remarks = result.described(abilities.importance), []
-    elif result.study.kind.among(SUPERVISED):
-        # A pooled metric means little on one fold.
-        metric = next(m for m in (*result.study.metrics, *result.study.kind.default_metrics) if not m.pooled)
-        tables = _by_permutation(result, metric, times)
-        remarks = [Text(f"How much worse held-out {metric.name} gets when the column is shuffled.", "aside")]
     else:
-        raise SlangError("Permutation importance is for studies of classes or numbers.")
+        tables, name = _by_permutation(result, _needs(result, method, times)), _metric(result).name
+        remarks = [Text(f"How much worse held-out {name} gets when the column is shuffled.", "aside")]
 
     def show(entry: Entry, table: Table) -> list[Block]:
         spread = {"importance": "sd"} if remarks and not table["sd"].missing.all() else {}
@@ -63,15 +87,10 @@ def _ranked(table: Table) -> Table:
     return table.take(order).with_columns({"rank": np.arange(1, len(table) + 1)})
 
 
-def _by_permutation(result: Result, metric: Metric, times: int) -> dict[Entry, Table]:
-    def plan(entry: Entry, train: Rows, test: Rows) -> Ref:
-        fitted = entry.planner.fitted(entry.candidate, train)
-        return entry.planner.job(_losses, fitted, entry.task, train, test, metric, times, keep=True)
-
-    entries, tables = result.entries, {}
-    asked = [(e, [plan(e, s.train, s.test) for s in few_splits(e, "importance").splits]) for e in entries]
-    for entry, outcomes in zip(entries, result.gather(asked)):
-        if result.tell(entry, outcomes):
+def _by_permutation(result: Result, needs: Needs) -> dict[Entry, Table]:
+    tables = {}
+    for (entry, _), outcomes in zip(needs, result.gather(needs)):
+        if result.worked(entry, outcomes):
             names = list(entry.task.predictors.types.columns)
             losses = np.array([each.value for each in outcomes if each.value is not None])
             unknown = np.full(len(names), np.nan)

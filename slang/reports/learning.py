@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from slang.core import limits
-from slang.core.jobs import Outcome, Ref
+from slang.core.jobs import Outcome
 from slang.core.notes import note
 from slang.core.params import Number
 from slang.data.rows import Rows
 from slang.data.table import Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
+from slang.engine.results.scheduler import Needs
 from slang.formula.frame import shuffled_by_class
 from slang.reports._refits import few_splits, predicted, unit_of_row
 from slang.reports._views import each_task, leading, of_task, score_axis
@@ -26,35 +28,41 @@ SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)
 ONS = ("test", "train")
 
 
+def _needs(result: Result, shares: Sequence[float]) -> Needs:
+    shares, entries = sorted(set(shares)), result.entries
+    limits.check_fits(len(shares) * sum(len(few_splits(entry, "learning").splits) for entry in entries))
+    return [
+        (entry, [predicted(entry, split.train, _rows(split, on)) for split in _shrunk(entry, share).splits])
+        for entry in entries
+        for share in shares
+        for on in ONS
+    ]
+
+
 @Report(
+    needs=_needs,
     targets=SUPERVISED,
     params={"shares": Number("The shares of each training set to use.", SHARES, above=0, high=1, many=True)},
     example='data("iris")\nSpecies ~ . | nb; knn | cv(5); learning',
 )
 def learning(result: Result, shares: Sequence[float]) -> Shown:
     """Held-out and training scores as the training set grows, which shows whether more rows would help."""
-    shares, entries = sorted(set(shares)), result.entries
-    limits.check_fits(len(shares) * sum(len(few_splits(entry, "learning").splits) for entry in entries))
-    plans = {entry: [_shrunk(entry, share) for share in shares] for entry in entries}
-    asked = [(entry, _asked(entry, each, on)) for entry in entries for each in plans[entry] for on in ONS]
-    gathered, tables = iter(result.gather(asked)), {}
-    for entry in entries:
+    shares = sorted(set(shares))
+    gathered, tables = iter(result.gather(_needs(result, shares))), {}
+    for entry in result.entries:
         rows, lacking = [], []
-        for share, resampling in zip(shares, plans[entry]):
-            outcomes = {on: next(gathered) for on in ONS}
-            lacking += [f"{share:g}"] * any(each.failure for each in outcomes["test"])
+        for share in shares:
+            resampling, outcomes = _shrunk(entry, share), {on: next(gathered) for on in ONS}
+            if any(each.failure for each in outcomes["test"]):
+                lacking.append(f"{share:g}")
             rows += [row for on in ONS for row in _scores(result, entry, share, on, resampling, outcomes[on])]
         # A model may fail on a small part of the rows, but not on the largest.
-        if result.tell(entry, outcomes["test"]):
+        if result.worked(entry, outcomes["test"]):
             tables[entry] = Table.from_rows(rows)
             if lacking:
                 note(f"`{entry.label}` could not be fitted on these shares of the training rows", lacking)
     blocks = each_task(tables, lambda task: _view(result, task, tables))
     return Shown((result.tidy("learning", tables),), blocks)
-
-
-def _asked(entry: Entry, resampling: Resampling, on: str) -> list[Ref]:
-    return [predicted(entry, split.train, _rows(split, on)) for split in resampling.splits]
 
 
 def _rows(split: Split, on: str) -> Rows:
@@ -123,5 +131,5 @@ def _view(result: Result, task: list[Entry], tables: dict[Entry, Table]) -> list
     chart = Chart(
         "Learning curves (dashed: training rows)", Axis("training rows"), score_axis(result), tuple(layers)
     )
-    title = f"Held-out {metrics[0].name} by size of the training set{of_task(result, task[0])}"
+    title = f"Held-out {metrics[0].name} by size of the training set{of_task(task[0])}"
     return [Text(title, "heading"), Grid(Table.from_rows(rows)), chart, *aside]

@@ -8,7 +8,8 @@ from statistics import NormalDist
 import numpy as np
 
 from slang.data.table import Array, Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
 from slang.models import abilities
 from slang.reports._views import titled
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
@@ -93,8 +94,7 @@ def _milestones(places: Table, along: str, terms: list[str], used: Array) -> Gri
 def residuals(result: Result) -> Shown:
     """Each training row's fitted value, residual, standardised residual, leverage and Cook's distance."""
     tables = {
-        entry: result.identified(entry, table)
-        for entry, table in result.described(abilities.residuals).items()
+        entry: entry.identified(table) for entry, table in result.described(abilities.residuals).items()
     }
     return titled(result, "residuals", "Residuals of {}", tables, _show_residuals)
 

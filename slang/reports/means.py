@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from slang.data.table import Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
 from slang.models import abilities
 from slang.reports._views import titled
 from slang.reports.blocks import Block, Grid, Shown

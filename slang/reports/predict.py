@@ -14,7 +14,19 @@ from slang.reports.blocks import Grid, Shown, Text
 from slang.reports.report import Report, require
 
 
+def _rows(result: Result, table: Callable[[Table], Table], interval: str | None, level: float) -> Table:
+    """Return the rows to predict, or raise an error if the models cannot predict them as asked."""
+    if interval:
+        require(result, "interval", abilities.intervals)
+    recipe = Recipe.of(result.study.table, result.types.columns)
+    rows = table(recipe.readable_types(result.types))
+    with collecting():  # The fitted models make these notes, with what they learned themselves.
+        recipe.apply(rows.take(slice(0)), result.types, "The rows to predict")
+    return rows
+
+
 @Report(
+    check=_rows,
     fitted=True,
     params={
         "table": Value("The rows to predict, read with the training columns' types.", kind="rows"),
@@ -25,12 +37,7 @@ from slang.reports.report import Report, require
 )
 def predict(result: Result, table: Callable[[Table], Table], interval: str | None, level: float) -> Shown:
     """The fitted model's answer for every row of a table, in order."""
-    if interval:
-        require(result, "interval", abilities.intervals)
-    recipe = Recipe.of(result.study.table, result.types.columns)
-    rows = table(recipe.readable_types(result.types))
-    with collecting():  # The fitted models make these notes, with what they learned themselves.
-        recipe.apply(rows.take(slice(0)), result.types, "The rows to predict")
+    rows = _rows(result, table, interval, level)
     return predicted(result.fitted(), result.runner, rows, interval, level)
 
 

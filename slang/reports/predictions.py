@@ -6,7 +6,8 @@ import numpy as np
 
 from slang.core.params import Whole
 from slang.data.table import Array, Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
 from slang.reports._views import ON_WORDS, best_first, target_name, titled
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown
 from slang.reports.report import Report
@@ -64,7 +65,7 @@ def rows_of(result: Result, entry: Entry) -> Table:
     assert entry.task.kind.compared
     columns = {"row": index + 1, **entry.task.kind.compared(scored)}
     table = Table.of(columns | {"repeat": repeat, "fold": fold}).take(np.lexsort([index, repeat]))
-    return result.identified(entry, table, folds[0].split.test.table)
+    return entry.identified(table, folds[0].split.test.table)
 
 
 def _chance_of_actual(entry: Entry, table: Table) -> Array:

@@ -1,4 +1,4 @@
-"""Reports: from a study's result to a tidy table, and to the blocks that show it."""
+"""A report turns a study's result into tidy tables, and into the blocks that show them."""
 
 from __future__ import annotations
 
@@ -6,11 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from slang.core.declaration import Declaration, Use
+from slang.core.declaration import Declaration, Use, keywords
 from slang.core.errors import ErrorCollector, SlangError, listing, located
+from slang.core.jobs import Ref
 from slang.core.notes import collecting
 from slang.core.registry import Registry, registry
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
+from slang.engine.results.scheduler import Needs
 from slang.models.abilities import Ability
 from slang.models.learner import LEARNERS
 from slang.reports.blocks import Block, Shown
@@ -19,17 +22,21 @@ from slang.tasks.kind import kinds_said
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Report(Declaration):
-    """Decorates `report(result, **params) -> Shown`.
+    """A report declaration decorates `report(result, **params) -> Shown`.
 
-    To check a spec, each report is called before anything is fitted, and is stopped when it first asks the
-    result for work. So it raises SlangError for bad arguments first, using `result.possible` and `.study`.
-
-    ability  the ability that a model must have for this report to apply to it
+    ability  what a model must be able to give for this report to apply to it
     fitted   whether it is about the fitted model and not the splits, as every report with an `ability` is
+    check    `check(result, **params)` raises SlangError for bad arguments. It must fit nothing, so it
+             uses `result.possible` and `result.study`.
+    needs    `needs(result, **params)` returns the jobs to run before the report draws, and runs none.
+             If absent, they are the jobs for its `ability`, else for the fitted models if it is `fitted`,
+             else for the scores that rank the models. The report may ask for more while it draws.
     chart    `chart(result, ranked)` gives the chart that stands for it in the summary
     """
 
     ability: Ability[Any] | None = None
+    check: Callable[..., object] | None = None
+    needs: Callable[..., Needs] | None = None
     fitted: bool = False
     chart: Callable[[Result, list[Entry]], Sequence[Block]] | None = None
     kind = "report"
@@ -39,31 +46,65 @@ class Report(Declaration):
 REPORTS: Registry[Report] = registry("report")
 
 
-def make(report: Use, result: Result) -> Shown:
-    declared: Report = report.declaration
-    with located(report.span):
-        if not (kind := result.study.kind).among(declared.targets):
-            fits = kinds_said(declared.targets)
-            raise SlangError(f"`{declared.name}` is for studies of {fits}, and this one has {kind.words}.")
-        if declared.ability:
-            require(result, declared.name, declared.ability)
-        return report.run(result)
+def all_scores(result: Result, **params: Any) -> Needs:
+    """Return the needs of a report that uses the scores on all of the study's kinds of rows."""
+    return result.score_needs(*result.study.on)
+
+
+def no_jobs(result: Result, **params: Any) -> Needs:
+    """Return the needs of a report that fits nothing, which can be drawn while a spec is checked."""
+    return []
 
 
 def require(result: Result, report: str, ability: Ability[Any], otherwise: str = "") -> None:
+    """Raise an error unless some model of the result has the ability."""
     if not any(entry.candidate.has(ability) for entry in result.possible):
         able = [each.name for each in LEARNERS.all() if ability in each.model.abilities]
         hint = f"It applies to {listing(able, 12)}. {otherwise}".strip()
         raise SlangError(f"`{report}` does not apply to {listing(result.labels())}.", hint)
 
 
-def make_all(reports: Sequence[tuple[Use, Result]]) -> list[Shown]:
-    """Several reports, with their work run in one go so that it shares the cores and the fits."""
-    runner, errors = reports[0][1].runner, ErrorCollector()
-    with runner.dry_run() as asked, collecting():
-        for report, result in reports:
-            with errors.at():
-                make(report, result)
-    errors.raise_real()
-    runner.run(asked)
-    return [make(report, result) for report, result in reports]
+def plan(reports: Sequence[tuple[Use, Result]]) -> Needs:
+    """Check reports, raising all of their errors together, and return the jobs that they need."""
+    errors = ErrorCollector()
+    needs: list[tuple[Entry, Sequence[Ref]]] = []
+    for report, result in reports:
+        with errors.at(report.span):
+            _check(report.declaration, result, keywords(report.params))
+            needs += _needs(report.declaration, result, keywords(report.params))
+    errors.raise_any()
+    return needs
+
+
+def _check(report: Report, result: Result, params: dict[str, Any]) -> None:
+    if not (kind := result.study.kind).among(report.targets):
+        fits = kinds_said(report.targets)
+        raise SlangError(f"`{report.name}` is for studies of {fits}, and this one has {kind.words}.")
+    if report.ability:
+        require(result, report.name, report.ability)
+    if report.check:
+        report.check(result, **params)
+
+
+def _needs(report: Report, result: Result, params: dict[str, Any]) -> Needs:
+    if result.best_only and report.needs is not no_jobs:
+        # Its own jobs cannot be planned until the scores say which model is the best.
+        return result.only(result.possible).score_needs(result.study.on[0])
+    if report.needs:
+        return report.needs(result, **params)
+    if report.ability:
+        return result.ability_needs(report.ability)
+    return result.each(Entry.fitted) if report.fitted else result.score_needs(*result.study.on[:1])
+
+
+def draw(reports: Sequence[tuple[Use, Result]]) -> list[Shown]:
+    """Run the jobs of reports on one study as one batch, which shares the cores and fits, then draw each."""
+    with collecting():  # Each report makes its own notes as it draws.
+        needs = plan(reports)
+    if needs:
+        reports[0][1].gather(needs)
+    drawn = []
+    for report, result in reports:
+        with located(report.span):
+            drawn.append(report.run(result))
+    return drawn

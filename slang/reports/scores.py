@@ -7,10 +7,11 @@ import numpy as np
 
 from slang.core.notes import note
 from slang.data.table import Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
 from slang.reports._views import TASKS_IN_FULL, scored_on
 from slang.reports.blocks import Block, Grid, Shown, Text
-from slang.reports.report import Report
+from slang.reports.report import Report, all_scores
 from slang.tasks.kind import SCORED
 from slang.tasks.metrics import Metric
 from slang.tasks.scoring import Score
@@ -18,7 +19,7 @@ from slang.tasks.scoring import Score
 MEMORISING = " Training scores favour models that memorise; add `cv(10)` to compare fairly."
 
 
-@Report(targets=SCORED, example='data("iris")\nSpecies ~ . | rpart; nb | cv(5); scores')
+@Report(targets=SCORED, needs=all_scores, example='data("iris")\nSpecies ~ . | rpart; nb | cv(5); scores')
 def scores(result: Result) -> Shown:
     """Each model's scores, ranked by the first metric."""
     shown = ranked_scores(result)
@@ -46,16 +47,14 @@ def score_table(result: Result, ons: tuple[str, ...], metrics: tuple[Metric, ...
     for entry in result.entries:
         for on in (on for on in ons if on in entry.folds):
             for metric in metrics:
-                found = result.score(entry, on, metric)
+                found = entry.score(on, metric)
                 _explain_gaps(entry, metric, found)
                 low, high = (
                     (found.valid.min(), found.valid.max()) if found.value == found.value else (None, None)
                 )
                 figures = {"value": found.value, "sd": found.sd, "min": low, "max": high}
                 invalid = len(found.values) - len(found.valid)
-                rows.append(
-                    result.keys(entry) | {"on": on, "metric": metric.name, **figures, "invalid": invalid}
-                )
+                rows.append(entry.keys | {"on": on, "metric": metric.name, **figures, "invalid": invalid})
     return Table.from_rows(rows).named("scores")
 
 
@@ -77,9 +76,9 @@ def _ranked(result: Result, on: str, rankings: list[list[Entry]]) -> Grid:
         ):
             if entry in first:
                 best.append(len(rows))
-            found = {metric.name: result.score(entry, on, metric) for metric in metrics}
+            found = {metric.name: entry.score(on, metric) for metric in metrics}
             spreads = {f"{name} sd": each.sd for name, each in found.items()}
-            rows.append(result.keys(entry) | {name: each.value for name, each in found.items()} | spreads)
+            rows.append(entry.keys | {name: each.value for name, each in found.items()} | spreads)
     table = Table.from_rows(rows)
     spread = {each.name: f"{each.name} sd" for each in metrics if not table[f"{each.name} sd"].missing.all()}
     unused = [f"{each.name} sd" for each in metrics if each.name not in spread]
@@ -88,7 +87,7 @@ def _ranked(result: Result, on: str, rankings: list[list[Entry]]) -> Grid:
 
 def _tied_first(result: Result, ranked: list[Entry]) -> list[Entry]:
     def value(entry: Entry) -> float:
-        return result.score(entry, result.study.on[0], result.study.metrics[0]).value
+        return entry.score(result.study.on[0], result.study.metrics[0]).value
 
     tied = []
     for entry in ranked:
@@ -105,7 +104,7 @@ def _over_tasks(result: Result, on: str, rankings: list[list[Entry]]) -> Grid:
         entries = [entry for entry in result.entries if entry.label == label and on in entry.folds]
         row: dict[str, Any] = {"model": label}
         for metric in result.study.metrics:
-            values = np.array([result.score(entry, on, metric).value for entry in entries])
+            values = np.array([entry.score(on, metric).value for entry in entries])
             known = values[~np.isnan(values)]
             row[f"mean {metric.name}"] = known.mean() if len(known) else None
             row.setdefault("tasks", len(known))
@@ -127,5 +126,5 @@ def _finding(result: Result) -> list[Block]:
 
 def best_said(result: Result, best: Entry) -> str:
     on, metric = result.study.on[0], result.study.metrics[0]
-    value = result.score(best, on, metric).value
+    value = best.score(on, metric).value
     return f"Best by {metric.name} on {scored_on(result, on)}: `{best.label}`, {value:.4g}."

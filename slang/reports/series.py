@@ -3,13 +3,15 @@ from __future__ import annotations
 from slang.data.table import Table
 from slang.engine.results.result import Result
 from slang.reports.blocks import Grid, Shown, Text
-from slang.reports.report import Report
+from slang.reports.report import Report, no_jobs
 from slang.tasks.series.task import timeline_of
 from slang.tasks.series.trials import gaps
 from slang.tasks.task import Trial
 
 
-@Report(targets=("series",), example='data("airpassengers")\npassengers ~ month | snaive | series')
+@Report(
+    targets=("series",), needs=no_jobs, example='data("airpassengers")\npassengers ~ month | snaive | series'
+)
 def series(result: Result) -> Shown:
     """A row for each series: its span, frequency, season and gaps, or why it was left out."""
     study = result.study

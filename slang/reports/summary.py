@@ -1,38 +1,47 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from slang.core.declaration import Use
-from slang.core.errors import Deferred, SlangError
+from slang.core.errors import RunAborted, SlangError
 from slang.core.notes import collecting, note
 from slang.data.table import Table
-from slang.engine.results.result import Entry, Result
-from slang.engine.runner import RunAborted
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
+from slang.engine.results.scheduler import Needs
 from slang.reports._sweeps import sweeps
 from slang.reports._views import best_first, scored_on
 from slang.reports.blocks import Block, Chart, Grid, Shown, Text
 from slang.reports.compare import finding
 from slang.reports.curve import along
 from slang.reports.folds import boxes
-from slang.reports.report import REPORTS, Report, make, make_all
+from slang.reports.report import REPORTS, Report, all_scores, draw, plan
 from slang.reports.scores import ranked_scores, score_table
 from slang.tasks.kind import SCORED
 from slang.tasks.metrics import METRICS
 
 
-@Report(example='data("iris")\nfit <- Species ~ . | rpart; knn(k=c(1, 5, 15))\nsummary(fit)')
-def summary(result: Result) -> Shown:
-    """The ranked scores, then a short view of each model. Of several variants, the best is shown."""
-    overview = [(Use(Report()(_overview), {}), result)] if result.study.on else []
+def _parts(result: Result, ranked: bool) -> list[tuple[Use, Result]]:
+    """Return the reports that make up the summary. Unless `ranked`, models with variants are left out."""
+    overview = [(Report(needs=all_scores)(_overview).use(), result)] if result.study.on else []
     families: dict[str, list[Entry]] = {}
     for entry in result.entries if len(result.study.trials) == 1 or not overview else []:
         families.setdefault(entry.candidate.name, []).append(entry)
     if overview and any(len(family) > 1 for family in families.values()):
-        (ranked,) = result.rankings()
-        families = {name: [e for e in ranked if e in family][:1] for name, family in families.items()}
-    views = [view for family in families.values() if family for view in _views(result.only(family))]
-    parts = make_all(overview + views) if overview or views else []
+        order = result.rankings()[0] if ranked else [each[0] for each in families.values() if len(each) == 1]
+        families = {name: [e for e in order if e in family][:1] for name, family in families.items()}
+    return overview + [view for family in families.values() if family for view in _views(result.only(family))]
+
+
+@Report(
+    needs=lambda result: plan(_parts(result, ranked=False)),
+    example='data("iris")\nfit <- Species ~ . | rpart; knn(k=c(1, 5, 15))\nsummary(fit)',
+)
+def summary(result: Result) -> Shown:
+    """The ranked scores, then a short view of each model. Of several variants, the best is shown."""
+    parts = draw(_parts(result, ranked=True))
     tables: dict[str, list[Table]] = {}
     for table in (table for part in parts for table in part.tables):
         tables.setdefault(table.name, []).append(table)
@@ -69,15 +78,21 @@ def _views(family: Result) -> list[tuple[Use, Result]]:
     views = [REPORTS[name].use() for name in names if family.study.kind.among(REPORTS[name].targets)]
     if any(core.learner.metrics for core in candidate.cores) and family.study.kind.among(SCORED):
         after_model = int(bool(views) and views[0].declaration.ability is not None)
-        views.insert(after_model, Use(Report()(_own_scores), {}))
-    return [(Use(Report()(_optional), {"view": view}), family) for view in views]
+        views.insert(after_model, Report(needs=all_scores)(_own_scores).use())
+    return [(Report(needs=_optional_needs)(_optional).use(view=view), family) for view in views]
+
+
+def _optional_needs(family: Result, view: Use) -> Needs:
+    with suppress(SlangError):
+        return plan([(view, family)])
+    return []
 
 
 def _optional(family: Result, view: Use) -> Shown:
-    """Nobody asked for this view, so it is no mistake of theirs if it does not apply."""
+    """Draw a view that the user did not ask for. If it does not apply, that is a note and not an error."""
     try:
-        return make(view, family)
-    except (Deferred, RunAborted):
+        return draw([(view, family)])[0]
+    except RunAborted:
         raise
     except SlangError as error:
         note(f"The summary leaves out `{view.declaration.name}`. {error.message}")
@@ -93,8 +108,7 @@ def _own_scores(family: Result) -> Shown:
         m for m in dict.fromkeys(declared) if study.kind.among(m.targets) and m not in study.metrics
     )
     rows = [
-        {"on": scored_on(family, on)}
-        | {m.name: family.score(entry, on, m).value for m in (*study.metrics, *extra)}
+        {"on": scored_on(family, on)} | {m.name: entry.score(on, m).value for m in (*study.metrics, *extra)}
         for on in study.on
         if on in entry.folds
     ]

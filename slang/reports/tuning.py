@@ -7,7 +7,9 @@ import numpy as np
 from slang.core.errors import SlangError, counted, listing
 from slang.core.jobs import Ref
 from slang.data.table import Column, Table
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
+from slang.engine.results.scheduler import Needs
 from slang.models.candidate import Candidate
 from slang.models.ensembles.tune import TuningResult, choice, metric_of, variants_of
 from slang.reports._sweeps import swept
@@ -18,20 +20,34 @@ from slang.tasks.kind import SCORED
 from slang.tasks.schemes import Split
 
 
-@Report(targets=SCORED, example='data("iris")\nSpecies ~ . | tune(knn(k=1:15)) | cv(5); tuning')
-def tuning(result: Result) -> Shown:
-    """What `tune` chose in each outer fold and for the fitted model, with each variant's inner score."""
+def _check(result: Result) -> None:
     if not any(_tuners(entry.candidate) for entry in result.possible):
         raise SlangError(
             f"`tuning` does not apply to {listing(result.labels())}.", "It applies to `tune(...)`."
         )
+
+
+def _needs(result: Result) -> Needs:
     tuners = {entry: found for entry in result.entries if (found := _tuners(entry.candidate))}
-    asked = [
-        (entry, [ref for each in found for ref in _asked(entry, each)]) for entry, found in tuners.items()
+    return [
+        (entry, [ref for each in found for ref in _choice_jobs(entry, each)])
+        for entry, found in tuners.items()
     ]
+
+
+@Report(
+    targets=SCORED,
+    check=_check,
+    needs=_needs,
+    example='data("iris")\nSpecies ~ . | tune(knn(k=1:15)) | cv(5); tuning',
+)
+def tuning(result: Result) -> Shown:
+    """What `tune` chose in each outer fold and for the fitted model, with each variant's inner score."""
+    needs = _needs(result)
     made: dict[Entry, list[tuple[Candidate, list[TuningResult]]]] = {}
-    for (entry, found), outcomes in zip(tuners.items(), result.gather(asked)):
-        if result.tell(entry, outcomes):
+    for (entry, _), outcomes in zip(needs, result.gather(needs)):
+        if result.worked(entry, outcomes):
+            found = _tuners(entry.candidate)
             choices, size = [outcome.value for outcome in outcomes], len(outcomes) // len(found)
             made[entry] = [(each, choices[at * size : (at + 1) * size]) for at, each in enumerate(found)]
     tables = {entry: Table.concat([_table(entry, *each) for each in own]) for entry, own in made.items()}
@@ -54,7 +70,7 @@ def _outer(entry: Entry) -> Sequence[Split]:
     return [split for split in splits if split.train is not entry.trial.final]
 
 
-def _asked(entry: Entry, tuner: Candidate) -> list[Ref]:
+def _choice_jobs(entry: Entry, tuner: Candidate) -> list[Ref]:
     trains = [*(split.train for split in _outer(entry)), entry.trial.final]
     return [entry.planner.once(choice, entry.planner, tuner, train) for train in trains]
 
@@ -81,7 +97,7 @@ def _table(entry: Entry, tuner: Candidate, choices: list[TuningResult]) -> Table
 
 
 def _view(result: Result, entry: Entry, tuner: Candidate, choices: list[TuningResult]) -> list[Block]:
-    name = result.name(entry) if tuner is entry.candidate else f"{tuner.label} in {result.name(entry)}"
+    name = entry.name if tuner is entry.candidate else f"{tuner.label} in {entry.name}"
     *outer, final = choices
     variants, metric = variants_of(tuner, entry.task), metric_of(tuner, entry.task)
     times = np.bincount([each.chosen for each in outer], minlength=len(variants))

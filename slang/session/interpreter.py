@@ -1,18 +1,22 @@
-"""Evaluates a spec's statements. The same code checks a spec: then nothing is fitted or written."""
+"""The interpreter runs a spec's statements."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from slang.compiler import keywords
+from slang.compiler.arguments import argument, bind_in
 from slang.compiler.catalog import unknown_call
-from slang.compiler.scope import UNKNOWN, Scope, kind_of, known
+from slang.compiler.scope import Scope
 from slang.compiler.study import compile_study
+from slang.compiler.values import kind_of
 from slang.core.declaration import Use
 from slang.core.declaration import keywords as python_keywords
-from slang.core.errors import Deferred, ErrorCollector, SlangError, located
+from slang.core.errors import ErrorCollector, SlangError, located
 from slang.core.params import String
+from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.expressions.arguments import bind, plain_value
 from slang.data.expressions.evaluator import Evaluator
 from slang.data.expressions.functions import FUNCTIONS
@@ -21,43 +25,48 @@ from slang.data.table import Column, Table
 from slang.data.verbs import VERBS, Verb
 from slang.engine.results.fitted import FittedModels
 from slang.engine.results.result import Result
-from slang.reports.blocks import Grid, Shown, Text
-from slang.reports.heading import heading
+from slang.engine.runner import Runner
+from slang.reports.blocks import Shown
 from slang.reports.predict import predict, predicted
-from slang.reports.report import REPORTS, Report, make, make_all
+from slang.reports.report import REPORTS, Report, draw
+from slang.session.display import shown, under_heading
 from slang.syntax import tree
-from slang.syntax.deparse import deparse
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Interpreter(Scope):
-    """`table_given` lets the host's table stand in for the next `data`; `seed_given` overrules `seed`."""
+    """An interpreter gives each node its value, and does the fitting and writing that this takes.
 
-    checking: bool = False
+    `table_given` lets the host's table stand in for the next `data`, and `seed_given` overrules `seed`.
+    Unknown values reach it only through its subclass `Checker`, and it passes them on.
+    """
+
+    runner: Runner
     table_given: bool = False
     seed_given: bool = False
     studies: list[tuple[tree.Node, Result]] = field(default_factory=list)
 
     def statement(self, node: tree.Node) -> Shown | None:
-        if not isinstance(node, tree.Binding):
-            value = self.value(node)
-            if isinstance(node, tree.Name) and isinstance(value, Table):
-                value = value.named("table")
-            with located(node.span):
-                return shown(value)
-        try:
+        if isinstance(node, tree.Binding):
             self.state.bindings[node.name] = self.value(node.value)
-        except SlangError:
-            if self.checking:
-                self.state.bindings[node.name] = UNKNOWN
-            raise
-        return None
+            return None
+        value = self.value(node)
+        if isinstance(node, tree.Name) and isinstance(value, Table):
+            value = value.named("table")
+        with located(node.span):
+            if isinstance(value, Result):
+                return self.show(value, value.study.reports or [REPORTS["summary"].use()])
+            return shown(value)
+
+    def show(self, result: Result, reports: Sequence[Use]) -> Shown:
+        """Return reports of a result, under its heading."""
+        return under_heading(result, reports, draw([(report, result) for report in reports]))
 
     def value(self, node: tree.Node) -> Any:
         with located(node.span):
             match node:
                 case tree.Known(value):
-                    return known(value)
+                    return value
                 case tree.Name(name):
                     return self.lookup(name)
                 case tree.Unary("(", operand):
@@ -75,20 +84,19 @@ class Interpreter(Scope):
             return Evaluator(self.vector).column(node)
 
     def _pipe(self, stages: tuple[tree.Node, ...]) -> Any:
-        errors, flowing = ErrorCollector(), stages[0]
-        value = UNKNOWN
+        flowing = stages[0]
         for stage in stages[1:]:
-            value = UNKNOWN
-            with errors.at(stage.span):
+            with located(stage.span):
                 value = self._call(tree.piped(flowing, stage))
             flowing = tree.Known(value, span=stage.span)
-        errors.raise_any()
         return value
 
     def _pick(self, source: tree.Node, key: tree.Node) -> Any:
         value = self.value(source)
         with located(key.span):
             name = plain_value("name", String('Pick by name, as in `x[["name"]]`.'), self.vector(key))
+            if is_unknown([value, name]):
+                return UNKNOWN
             if isinstance(value, Result):
                 return value.pick(name)
             if isinstance(value, Shown) and value.tables:
@@ -99,6 +107,8 @@ class Interpreter(Scope):
 
     def _study(self, node: tree.Study) -> Any:
         formula = self.value(node.formula)
+        if formula is UNKNOWN:
+            return UNKNOWN
         if isinstance(formula, Column) and all(len(stage) == 1 for stage in node.stages):
             operands = (node.formula, *(stage[0].value for stage in node.stages))
             return self.value(tree.Chain(operands, ("|",) * len(node.stages), span=node.span))
@@ -106,65 +116,59 @@ class Interpreter(Scope):
             raise SlangError(
                 f"A study starts with a formula, not {kind_of(formula)}.", span=node.formula.span
             )
-        try:
-            result = self.remembered(
-                node.span, lambda: Result(compile_study(formula, node, self), self.runner)
-            )
-        except SlangError:
-            if self.checking:
-                self.state.bindings["_"] = UNKNOWN
-            raise
-        self.state.bindings["_"] = result
-        self.studies.append((node, result))
+        self.state.bindings["_"] = result = self._compile(formula, node)
+        if result is not UNKNOWN:
+            self.studies.append((node, result))
         return result
+
+    def _compile(self, formula: tree.Formula, node: tree.Study) -> Result:
+        def compiled() -> Result:
+            study = compile_study(formula, node, self)
+            return UNKNOWN if study is UNKNOWN else Result(study, self.runner)
+
+        return self.remembered(node.span, compiled)
 
     def _call(self, call: tree.Call) -> Any:
         if call.name == "data":
             return self._data(call)
         if call.name == "seed":
-            if self.checking and not self.seed_given:
-                self.state.seed = UNKNOWN
-            seed = bind(keywords.SEED, call, self.argument)["n"]
-            self.state.seed = self.state.seed if self.seed_given else seed
-            return None
+            return self._seed(call)
+        if call.name != "c" and (verb := VERBS.find(call.name)):
+            if verb.writes:
+                return self._write(verb, call)
+            return self.remembered(call.span, lambda: self._verb(verb, bind_in(self, verb, call)))
         if call.name != "c" and (report := REPORTS.find(call.name)):
             return self._report(report, call)
-        if call.name != "c" and (verb := VERBS.find(call.name)):
-            return self._verb(verb, call)
         if FUNCTIONS.find(call.name):
             return Evaluator(self.vector).column(call)
         raise unknown_call(call, "verb", "report", "function")
 
     def _data(self, call: tree.Call) -> None:
-        if self.table_given:
-            self.table_given = False
-            return
-        if self.checking:
-            self.state.table = UNKNOWN
-        self.state.table = bind(keywords.DATA, call, self.argument)["table"]
+        if not self.table_given:
+            self.state.table = bind_in(self, keywords.DATA, call)["table"]
+        self.table_given = False
 
-    def _verb(self, verb: Verb, call: tree.Call) -> Any:
-        def run() -> Any:
-            params = bind(verb, call, self.argument)
-            traced = {name: Traced.start(each) for name, each in params.items() if isinstance(each, Table)}
-            made = verb.run(self, **python_keywords(params | traced))
-            return made.named(verb.name) if isinstance(made, Table) and verb.name != "read" else made
+    def _seed(self, call: tree.Call) -> None:
+        seed = bind_in(self, keywords.SEED, call)["n"]
+        if not self.seed_given:
+            self.state.seed = seed
 
-        if not verb.writes:
-            return self.remembered(call.span, run)
-        params = bind(
-            verb, call, lambda name, param, node: self.argument(name, param, node) if name == "path" else node
-        )
-        path = self.destination(params["path"])
-        if self.checking:
-            try:
-                given = bind(verb, call, self.argument)
-            finally:  # The other arguments may have read this very file.
-                self.files.promised.add(self.destination(params["path"]))
-            if verb.check:
-                verb.check(**python_keywords(given))
-            raise Deferred
-        made = run()
+    def _verb(self, verb: Verb, params: dict[str, Any]) -> Any:
+        traced = {name: Traced.start(each) for name, each in params.items() if isinstance(each, Table)}
+        made = verb.run(self, **python_keywords(params | traced))
+        return made.named(verb.name) if isinstance(made, Table) and verb.name != "read" else made
+
+    def _path(self, verb: Verb, call: tree.Call) -> str:
+        """Return the `path` of a verb that writes, without working out its other arguments."""
+        return bind(
+            verb,
+            call,
+            lambda name, param, node: argument(self, name, param, node) if name == "path" else node,
+        )["path"]
+
+    def _write(self, verb: Verb, call: tree.Call) -> Any:
+        path = self.destination(self._path(verb, call))
+        made = self._verb(verb, bind_in(self, verb, call))
         self.files.written.add(path)
         return made
 
@@ -175,37 +179,21 @@ class Interpreter(Scope):
         errors, first = ErrorCollector(), call.arguments[0]
         with errors.at(first.span):
             result = self.value(first.value)
-            if not isinstance(result, Result | FittedModels if report is predict else Result):
+            if result is not UNKNOWN and not isinstance(
+                result, Result | FittedModels if report is predict else Result
+            ):
                 hint = "Bind a study with `fit <- y ~ . | model`, then use `fit` or `fit$model`."
                 raise SlangError(f"`{call.name}` needs a study's result, not {kind_of(result)}.", hint)
         with errors.at():
-            params = bind(report, replace(call, arguments=call.arguments[1:]), self.argument)
+            params = bind_in(self, report, replace(call, arguments=call.arguments[1:]))
         errors.raise_any()
-        if isinstance(result, FittedModels):
-            rows = params.pop("table")(result.types)
-            result.check(rows, "The rows to predict")
-            return predicted(result, self.runner, rows, **params)
-        used = Use(report, params, call.span)
-        return _opened(result, {used: make(used, result)})
+        if is_unknown([result, params]):
+            return UNKNOWN
+        if isinstance(result, Result):
+            return self.show(result, [Use(report, params, call.span)])
+        rows = params.pop("table")(result.types)
+        result.check(rows, "The rows to predict")
+        return self._predict(result, rows, params)
 
-
-def shown(value: Any) -> Shown | None:
-    """What a bare value prints."""
-    if isinstance(value, Result):
-        reports = value.study.reports or [REPORTS["summary"].use()]
-        return _opened(value, dict(zip(reports, make_all([(report, value) for report in reports]))))
-    if isinstance(value, FittedModels):
-        value = Table.from_rows([model.keys | {"formula": model.formula} for model in value.models])
-    if isinstance(value, Column):
-        value = Table({"value": value})
-    if isinstance(value, Table):
-        return Shown((value,), (Grid(value),))
-    if isinstance(value, tree.Formula):
-        return Shown((), (Text(deparse(value)),))
-    return value
-
-
-def _opened(result: Result, reports: dict[Use, Shown]) -> Shown:
-    tables = tuple(table for report in reports.values() for table in report.tables)
-    blocks = (block for report in reports.values() for block in report.blocks)
-    return Shown(tables, (*heading(result, list(reports)), *blocks))
+    def _predict(self, models: FittedModels, rows: Table, params: dict[str, Any]) -> Shown:
+        return predicted(models, self.runner, rows, **params)

@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from typing import Any
 
 from slang.core import limits
-from slang.core.errors import Deferred, RunAborted, SlangError, Span, unexpected
+from slang.core.errors import RunAborted, SlangError, Span, unexpected
 from slang.core.notes import collecting, worded
 from slang.reports.output import Diagnostic, Output, Section, position
+from slang.session.checker import Checker
 from slang.session.interpreter import Interpreter
 from slang.syntax import tree
 
@@ -33,7 +34,7 @@ class Program:
             self.show(section)
 
     def check(self) -> None:
-        for section in self._rehearse():
+        for section in self._check_all():
             self._emit(section)
 
     def _emit(self, section: Section) -> None:
@@ -41,33 +42,32 @@ class Program:
             self.output.sections.append(section)
             self.show(section)
 
-    def _rehearse(self) -> list[Section]:
+    def _check_all(self) -> list[Section]:
         """Finds every error that needs no fitting, and gives each statement's notes."""
         real = self.interpreter
-        checker = dataclasses.replace(real, state=real.state.copy(), checking=True)
-        sections = []
-        with real.runner.dry_run():
-            for node in self.statements:
-                with collecting() as notes, self._reported(node):
-                    real.runner.check_time()
-                    checker.statement(node)
-                sections.append(Section(self.line(node), None, worded(notes)))
-                if self.output.status == 1 or len(self.output.errors) >= limits.ERRORS_TOLD:
-                    break
+        given = {each.name: getattr(real, each.name) for each in dataclasses.fields(Interpreter)}
+        checker, sections = Checker(**given | {"state": real.state.copy()}), []
+        for node in self.statements:
+            with collecting() as notes, self._reported(node):
+                real.runner.check_time()
+                checker.statement(node)
+            sections.append(Section(self.line(node), None, worded(notes)))
+            if self.output.status == 1 or len(self.output.errors) >= limits.ERRORS_TOLD:
+                break
         real.files.promised.clear()
         return sections
 
     def explain(self) -> None:
         from slang.reports.explain import explain
 
-        notes = {section.line: section.notes for section in self._rehearse()}
+        notes = {section.line: section.notes for section in self._check_all()}
         for node, result in self.interpreter.studies if not self.output.errors else ():
             with self._reported(node):
                 line = self.line(node)
                 self._emit(Section(line, explain(result), notes.get(line, ())))
 
     def run(self) -> None:
-        self._rehearse()
+        self._check_all()
         if self.output.errors:
             return
         self.interpreter.studies.clear()
@@ -108,8 +108,7 @@ class Program:
         try:
             yield
         except SlangError as error:
-            parts = [part for part in error.parts if not isinstance(part, Deferred)]
-            for part in sorted(parts, key=lambda part: part.span or Span(0, 0))[: limits.ERRORS_TOLD]:
+            for part in sorted(error.parts, key=lambda part: part.span or Span(0, 0))[: limits.ERRORS_TOLD]:
                 part.span = part.span or node.span
                 self._add(part, 1 if isinstance(part, RunAborted) else 2)
         except Exception as error:

@@ -89,7 +89,7 @@ class Session:
     ) -> Output:
         """`data` becomes the current table, and stands in for the spec's first `data`.
 
-        `show` gets each section as soon as it is ready. `values` are bound first: tables, or sequences.
+        `show` gets each section as soon as it is ready. `values` are bound first; a list becomes a vector.
         The mode "bind" runs the spec with its last statement bound to `_`, so a study there is not scored.
         """
         output = Output(source, name)
@@ -114,11 +114,12 @@ class Session:
         self, data: Table | Path | None, values: Mapping[str, Any], output: Output
     ) -> Interpreter:
         from slang.compiler.files import Files
-        from slang.data.table import Column, Table
+        from slang.compiler.scope import Scope
+        from slang.data.table import Column
         from slang.session.interpreter import Interpreter
 
         for name, value in values.items():
-            self.state.bindings[name] = value if isinstance(value, Table) else Column.of(value)
+            self.state.bindings[name] = Column.of(value) if isinstance(value, list | tuple) else value
         self.runner.forget_oldest()
         self.runner.progress = self.progress
         self.start_clock()
@@ -126,10 +127,15 @@ class Session:
         if isinstance(data, Path):
             # The host names this file, so it is relative to the host's folder and always allowed.
             with collecting() as notes:
-                data = Interpreter(self.state, Files(Path(), read=files.read), self.runner).read(str(data))
-            output.sections += [Section(1, None, tuple(map(str, notes)))] * bool(notes)
+                data = Scope(self.state, Files(Path(), read=files.read)).read(str(data))
+            if notes:
+                output.sections.append(Section(1, None, tuple(map(str, notes))))
         if data is not None:
             self.state.table = data
         return Interpreter(
-            self.state, files, self.runner, table_given=data is not None, seed_given=self.seed is not None
+            self.state,
+            files,
+            runner=self.runner,
+            table_given=data is not None,
+            seed_given=self.seed is not None,
         )

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from slang.cli.repl.transcript import RecordedStatement
-from slang.compiler.files import refuse_replacing
 from slang.editor.about import about_value
-from slang.engine.results.result import Entry, Result
+from slang.engine.results.entry import Entry
+from slang.engine.results.result import Result
 from slang.reports.blocks import Shown
 from slang.session.interpreter import Interpreter
 from slang.session.session import Session
@@ -31,31 +31,18 @@ class RecordingSession(Session):
 
     def _interpreter(self, *arguments: Any) -> Interpreter:
         made = super()._interpreter(*arguments)
-        made.files.earlier = self.written
+        made.files.earlier, made.files.inputs = self.written, self.inputs
         return _Recorder(**vars(made), session=self, text=arguments[-1].source)
 
 
 @dataclass(kw_only=True)
 class _Recorder(Interpreter):
-    """This interpreter records each statement. `paths` gathers the file names that its text has used."""
+    """This interpreter records each statement that works, and undoes one that fails."""
 
     session: RecordingSession
     text: str
-    paths: set[str] = field(default_factory=set)
-
-    def source(self, path: str) -> Path | str:
-        self.paths.add(path)
-        return super().source(path)
-
-    def destination(self, path: str) -> Path:
-        self.paths.add(path)
-        found = super().destination(path)
-        refuse_replacing(found, self.session.inputs)
-        return found
 
     def statement(self, node: tree.Node) -> Shown | None:
-        if self.checking:
-            return super().statement(node)
         before = self.state.copy()
         try:
             shown = super().statement(node)
@@ -64,7 +51,7 @@ class _Recorder(Interpreter):
             # A statement that fails or is stopped changes nothing, so the record reproduces the state.
             vars(self.state).update(vars(before))
             raise
-        self.session.worked.append(RecordedStatement(self.text, node, self.files.folder, self.paths))
+        self.session.worked.append(RecordedStatement(self.text, node, self.files.folder, self.files.named))
         self.session.inputs.update(self.files.read.values())
         self.session.written.update(self.files.written)
         if told:
@@ -84,12 +71,12 @@ class _Recorder(Interpreter):
 def _scored(result: Result) -> str:
     """Do a study's work now, so that its reports answer at once, and return words on the best model."""
     if not result.study.on:
-        result.values(Entry.fitted)
+        result.values(result.each(Entry.fitted))
         return ""
     result.scored(*result.study.on)
     rankings = result.rankings()
     if len(rankings) != 1 or not rankings[0]:
         return ""
     best, metric = rankings[0][0], result.study.metrics[0]
-    score = f"{metric.name} {result.score(best, result.study.on[0], metric).value:.4g}"
+    score = f"{metric.name} {best.score(result.study.on[0], metric).value:.4g}"
     return f"; {best.label} is best, {score}" if len(result.entries) > 1 else f"; {score}"

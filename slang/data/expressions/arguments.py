@@ -10,6 +10,7 @@ from slang.core.declaration import REST, Declaration
 from slang.core.errors import ErrorCollector, SlangError, suggest
 from slang.core.hints import parameter_hint
 from slang.core.params import REQUIRED, Param
+from slang.core.unknown import UNKNOWN
 from slang.data.table import Column
 from slang.syntax import tree
 
@@ -59,6 +60,8 @@ def _parameter(declaration: Declaration, call: tree.Call, argument: tree.Argumen
 
 
 def plain_values(name: str, param: Param, column: Column) -> list[Any]:
+    if column is UNKNOWN:
+        return [UNKNOWN]
     if len(column) > limits.VARIANTS:
         raise SlangError(f"`{name}` has {len(column):,} values; the limit is {limits.VARIANTS:,}.")
     if not len(column):

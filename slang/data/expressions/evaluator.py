@@ -13,6 +13,7 @@ from slang.core.declaration import keywords
 from slang.core.errors import ErrorCollector, SlangError, located
 from slang.core.hints import call_hint
 from slang.core.params import Param, Value
+from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.expressions import operators
 from slang.data.expressions.arguments import bind, plain_value
 from slang.data.expressions.functions import FUNCTIONS, Basis, Context
@@ -37,7 +38,8 @@ class Evaluator:
                 case tree.Literal(value):
                     return Column.of([value])
                 case tree.Unary(operator, operand):
-                    return operators.unary(operator, self.column(operand))
+                    inner = self.column(operand)
+                    return UNKNOWN if inner is UNKNOWN else operators.unary(operator, inner)
                 case tree.Chain(operands, joints):
                     return self._chain(operands, joints)
                 case tree.Pipe((first, *stages)):
@@ -59,7 +61,7 @@ class Evaluator:
     def for_rows(self, node: tree.Node) -> Column:
         """Return a column that has one value, or one for each row of the context."""
         column, rows = self.column(node), self.context.rows
-        if len(column) not in (1, rows):
+        if column is not UNKNOWN and len(column) not in (1, rows):
             raise SlangError(f"This has {len(column):,} values, for {rows:,} rows.", span=node.span)
         return column
 
@@ -68,6 +70,9 @@ class Evaluator:
         for joint, operand in zip(("", *joints), operands):
             with errors.at():
                 value = self.column(operand)
+                if value is UNKNOWN or total is UNKNOWN:
+                    total = UNKNOWN
+                    continue
                 if joint == "%in%":
                     value = self.context.learned(functools.partial(_distinct, value))
                 total = value if total is None or errors.found else operators.binary(joint, total, value)
@@ -81,7 +86,8 @@ class Evaluator:
             hint = call_hint(call.name, FUNCTIONS.names(), ["function"])
             message = f"There is no function `{call.name}`."
             raise SlangError(message, hint or "`slang help` lists every function.", tree.name_span(call))
-        return function.run(self.context, **keywords(bind(function, call, self._argument)))
+        params = bind(function, call, self._argument)
+        return UNKNOWN if is_unknown(params) else function.run(self.context, **keywords(params))
 
     def _argument(self, name: str, param: Param, node: tree.Node) -> Any:
         column = self.column(node)

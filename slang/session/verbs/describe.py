@@ -8,7 +8,7 @@ import numpy as np
 
 from slang.core.errors import SlangError, counted
 from slang.core.params import Quoted, Value
-from slang.data.table import Column, Table
+from slang.data.table import Column, Table, free_name
 from slang.data.verbs import Scope, Verb
 from slang.engine.results.result import Result
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
@@ -29,7 +29,7 @@ def describe(scope: Scope, table: Any, by: Node | None) -> Shown:
     """Each column's type, missing values, and distribution."""
     groups: list[str] = []
     if isinstance(table, Result):
-        table, *groups = table.split_rows()
+        table, *groups = _split_rows(table)
     elif isinstance(table, Shown) and table.tables:
         table = table.tables[0]
     elif isinstance(table, Column) and len(table) == 1 and isinstance(path := table.tolist()[0], str):
@@ -44,6 +44,16 @@ def describe(scope: Scope, table: Any, by: Node | None) -> Shown:
     if len(groups) > 1:
         raise SlangError("`by` takes one column here.", span=by.span if by else None)
     return describe_table(table, *groups)
+
+
+def _split_rows(result: Result) -> tuple[Table, str]:
+    """Return the first split's rows, with a column that says which side each is on."""
+    trial = result.possible[0].trial
+    if not trial.resampling:
+        raise SlangError("This study holds no rows out.", "Describe its table instead.")
+    split, name = trial.resampling.splits[0], free_name("part", trial.task.table.columns)
+    sides = Column.coded(np.repeat([0, 1], [len(split.train), len(split.test)]), ("training", "held out"))
+    return Table.concat([split.train.take(), split.test.take()]).with_columns({name: sides}), name
 
 
 def describe_table(table: Table, by: str | None = None) -> Shown:

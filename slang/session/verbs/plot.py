@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from slang.core.errors import SlangError, listing, located
 from slang.core.notes import note
 from slang.core.params import Quoted, Value
+from slang.core.unknown import UNKNOWN
 from slang.data.table import Column, Table
 from slang.data.verbs import Scope, Verb
 from slang.engine.results.result import Result
 from slang.formula.terms import expand
-from slang.models import abilities
-from slang.render.document import charts_alone, headed, opening
-from slang.reports.blocks import Block, Grid, Shown, Text, Tree
-from slang.reports.heading import heading
-from slang.reports.report import REPORTS, Report, make_all
+from slang.render.document import opening
+from slang.reports import plot as report
+from slang.reports.blocks import Shown
+from slang.session.interpreter import Interpreter
 from slang.session.verbs._pictures import MOST_CATEGORIES, Named, chart_of
 from slang.syntax import tree
 from slang.syntax.deparse import title
@@ -34,12 +32,14 @@ Pair = tuple[tree.Node, tree.Node | None]
     },
     example='data("iris")\nplot(Petal.Length ~ Sepal.Length, color=Species)',
 )
-def plot(scope: Scope, x: Any, data: Any, color: tree.Node | None) -> Shown:
+def plot(scope: Interpreter, x: Any, data: Any, color: tree.Node | None) -> Shown:
     """Draws the picture that suits its argument. `write` saves it as PNG, SVG or PDF."""
     if isinstance(data, tree.Formula):  # As in `table |> plot(y ~ x)`.
         x, data = data, x
     if isinstance(x, tree.Formula):
         table = scope.current_table() if data is None else _table(data)
+        if table is UNKNOWN:
+            return UNKNOWN
         return _charts(scope, table, _formula_pairs(x, table, color), color)
     if data is not None:
         raise SlangError("`data` goes with a formula.", "Write `plot(y ~ x, data=table)`.")
@@ -49,8 +49,7 @@ def plot(scope: Scope, x: Any, data: Any, color: tree.Node | None) -> Shown:
             raise SlangError("`color` applies to a table or a formula.", hint, color.span)
         if isinstance(x, Shown):
             return _of_report(x)
-        shown = _of_result(x)
-        return replace(shown, blocks=(*heading(x), *shown.blocks))
+        return scope.show(x, [report.plot.use()])
     table = Table({"value": x}) if isinstance(x, Column) else _table(x)
     return _charts(scope, table, _table_pairs(table, color), color)
 
@@ -126,50 +125,8 @@ def _table_pairs(table: Table, color: tree.Node | None) -> list[Pair]:
     return [(tree.Name(name), None) for name in names]
 
 
-def _pictures(shown: Shown) -> tuple[Block, ...]:
-    """A report's charts; if it has none, its trees, bars and shaded tables under their headings."""
-    if charts := charts_alone(shown.blocks):
-        return tuple(replace(chart, page_only=False) for chart in charts)
-    found: list[Block] = []
-    for above, block in headed(shown.blocks):
-        if isinstance(block, Tree) or (isinstance(block, Grid) and (block.bars or block.shaded)):
-            found += [Text(above, "heading"), block] if above else [block]
-    return tuple(found)
-
-
 def _of_report(shown: Shown) -> Shown:
-    if not (pictures := _pictures(shown)):
+    if not (pictures := report.pictures(shown)):
         columns = f" Its columns are {listing(shown.tables[0].columns)}." if shown.tables else ""
         raise SlangError("This report has no picture.", f"Plot its table: `plot(y ~ x, data=...)`.{columns}")
     return Shown(shown.tables, (*opening(shown.blocks), *pictures))
-
-
-def _of_result(result: Result) -> Shown:
-    for name in _natural_reports(result):
-        if result.study.kind.among(REPORTS[name].targets):
-            (shown,) = make_all([(REPORTS[name].use(), result)])
-            if pictures := _pictures(shown):
-                return Shown(shown.tables, pictures)
-    if result.runner.failures:
-        return Shown((), ())
-    raise SlangError(f"There is no picture of {listing(result.labels())}.", "Print it to see its tables.")
-
-
-AS_REPORT = Report(name="plot")(_of_result)
-
-
-def _natural_reports(result: Result) -> Iterator[str]:
-    """One model shows what it learned, and several how they compare. The first with a picture is taken."""
-    entries = result.entries
-    if not result.study.on:
-        yield from (name for entry in entries for name in entry.candidate.learner.summary)
-        return
-    yield from result.study.kind.plots
-    if len(entries) == len(result.by_task()):
-        own = (abilities.nodes, abilities.path, abilities.importance)
-        yield from (each.name for each in own if any(entry.candidate.has(each) for entry in entries))
-    elif len({entry.candidate.name for entry in entries}) == 1:
-        yield "curve"
-    elif "test" in result.study.on and len(entries[0].resampling("test").splits) > 1:
-        yield "folds"
-    yield from ("roc", "predictions")

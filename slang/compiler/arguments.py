@@ -1,0 +1,81 @@
+"""These functions turn the arguments of a call into the values that its declaration asks for."""
+
+from __future__ import annotations
+
+import functools
+from typing import Any
+
+from slang.compiler.scope import Scope
+from slang.compiler.values import ReportValue, StudyValue, kind_of
+from slang.core.declaration import Declaration
+from slang.core.errors import SlangError, located
+from slang.core.params import Choice, ColumnName, NamedVector, Number, Param, Quoted, Value
+from slang.core.unknown import UNKNOWN, is_unknown
+from slang.data.expressions.arguments import bind, plain_value
+from slang.data.expressions.traced import Traced
+from slang.data.table import Column, Table
+from slang.data.types import conform
+from slang.syntax import tree
+
+
+def bind_in(scope: Scope, declaration: Declaration, call: tree.Call) -> dict[str, Any]:
+    """Return the value of each of a declaration's parameters. While checking, some may be unknown."""
+    return bind(declaration, call, functools.partial(argument, scope))
+
+
+def argument(scope: Scope, name: str, param: Param, node: tree.Node) -> Any:
+    if isinstance(param, Quoted):
+        return node
+    if isinstance(param, Value):
+        return _rich(scope, name, param, node)
+    if isinstance(param, NamedVector):
+        return _named(scope, name, param, node)
+    return plain_value(name, param, plain(scope, param, node))
+
+
+def plain(scope: Scope, param: Param, node: tree.Node) -> Column:
+    """Return an argument as a vector. A column's name or a listed word needs no quotes."""
+    words = param.words if isinstance(param, Choice | Number) else ()
+    match node:
+        case tree.Name(word) | tree.Call(word, ()) if word in words:
+            return Column.of([word])
+        case tree.Name(word) if isinstance(param, Choice | ColumnName) and word not in scope.state.bindings:
+            return Column.of([word])
+        case tree.Call("c", arguments) if arguments and isinstance(param, Choice | ColumnName):
+            columns = [plain(scope, param, each.value) for each in arguments]
+            return UNKNOWN if is_unknown(columns) else Column.concat(columns)
+    return scope.vector(node)
+
+
+def _named(scope: Scope, name: str, param: Param, node: tree.Node) -> dict[str, Any]:
+    if not (isinstance(node, tree.Call) and node.name == "c" and all(each.name for each in node.arguments)):
+        raise SlangError(f"`{name}` must be {param.expected()}.", param.doc)
+    entry = Param(param.doc)
+    return {str(each.name): plain_value(name, entry, scope.vector(each.value)) for each in node.arguments}
+
+
+def _rich(scope: Scope, name: str, param: Value, node: tree.Node) -> Any:
+    if param.kind == "vector":
+        return scope.vector(node)
+    value = scope.value(node)
+    if value is UNKNOWN or param.kind == "any" or (param.kind == "result" and isinstance(value, StudyValue)):
+        return value
+    if param.kind in ("table", "rows"):
+        if isinstance(value, ReportValue) and value.tables:
+            value = value.tables[0]
+        is_path = isinstance(value, Column) and value.kind == "factor" and len(value) == 1
+        if is_path and scope.files.is_promised(value.tolist()[0]):
+            return UNKNOWN
+        if isinstance(value, Table) or (is_path and value.tolist()[0] is not None):
+            table = functools.partial(_table, scope, value, node)
+            return table if param.kind == "rows" else table(None)
+    hint = "Take a report of it first, as in `scores(fit)`." if isinstance(value, StudyValue) else param.doc
+    raise SlangError(f"`{name}` must be {param.expected()}, not {kind_of(value)}.", hint)
+
+
+def _table(scope: Scope, value: Table | Column, node: tree.Node, like: Table | None) -> Table:
+    with located(node.span):
+        if isinstance(value, Column):
+            return scope.read(value.tolist()[0], like)
+        # A model's recipe types traced rows, once it knows how far they have come.
+        return value if like is None or isinstance(value, Traced) else conform(value, like)
