@@ -1,1 +1,1 @@
-"""From a tree to a checked plan, with every diagnostic that needs no fitting."""
+"""The compiler turns a syntax tree into a checked study, and fits nothing."""

@@ -1,4 +1,4 @@
-"""Every declaration by kind, and the error for a name that is unknown or stands in the wrong place."""
+"""The catalog lists every declaration, and words the error for a name that is unknown or misplaced."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ def find_model(name: str) -> Declaration | None:
 
 
 def unknown_call(call: tree.Call, *kinds: str, also: tuple[str, ...] = ()) -> SlangError:
-    """The error for a call whose name is of none of these kinds, nor among `also`."""
+    """Return the error for a call whose name is of none of these kinds, nor among `also`."""
     wanted = " or ".join(kinds) if len(kinds) < 3 else kinds[-1]
     if others := named(call.name):
         kind = others[0].kind

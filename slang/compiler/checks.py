@@ -1,4 +1,4 @@
-"""What can be found wrong with a study's models before any of them is fitted."""
+"""These checks find what is wrong with a study's models before any of them is fitted."""
 
 from __future__ import annotations
 
@@ -78,7 +78,7 @@ def smallest_training(trial: Trial) -> Rows:
 
 
 class Probe:
-    """Tries candidates on one set of training rows, as far as that goes without fitting."""
+    """A probe tries candidates on one set of training rows, as far as it can without fitting them."""
 
     def __init__(self, task: Task, train: Rows) -> None:
         self.task = task
@@ -97,7 +97,7 @@ class Probe:
         return self._data[policy, weights].data
 
     def fits(self, candidate: Candidate) -> int:
-        """Checks a candidate, and says how many fits one training set costs it."""
+        """Check a candidate, and return how many fits it takes on one training set."""
         with located(candidate.span):
             for step in candidate.after:
                 self._check_step(step)
@@ -108,7 +108,9 @@ class Probe:
             return times * sum(map(self.fits, candidate.members))
 
     def resolved(self, leaf: Candidate) -> dict[str, object]:
-        """Its parameters, with the defaults that depend on the data where no step changes that data."""
+        """Return a candidate's parameters, with the defaults that depend on the data if no step changes the
+        data.
+        """
         learner, weights = leaf.learner, leaf.params.get("weights")
         _check_formula(leaf, self.task)
         if weights:
@@ -137,7 +139,7 @@ class Probe:
         if learner.missing == "fill" and self._with_gaps:
             note("Models that cannot use missing values get the training median or mode for", self._with_gaps)
         if learner.missing == "complete" and self._incomplete:
-            where = f" of `{self.task.name}`" * bool(self.task.name)
+            where = f" of `{self.task.name}`" if self.task.name else ""
             rows = f"{counted(self._incomplete, 'row')} of {len(self.task.table):,}{where}"
             message = f"Training leaves out the {rows} with a missing value (`impute` keeps them), for"
             note(message, [learner.name])
@@ -153,7 +155,7 @@ class Probe:
 
     @cached_property
     def _incomplete(self) -> int:
-        """How many of all the task's rows lack a value."""
+        """Return how many of all the task's rows lack a value."""
         table = self.task.table
         if not any(table[name].missing.any() for name in self.task.predictors.types.columns):
             return 0

@@ -1,4 +1,4 @@
-"""Which files a spec's paths mean, and which of them it may touch."""
+"""This module decides which files a spec's paths mean, and which of them it may touch."""
 
 from __future__ import annotations
 
@@ -24,7 +24,9 @@ def _is_among(path: Path, others: Iterable[Path]) -> bool:
 
 @dataclass
 class Files:
-    """Paths are relative to `folder`. `allowed` is True for any file, False for none, or a folder.
+    """This is the record of the files that one run reads and writes.
+
+    Paths are relative to `folder`. `allowed` is True for any file, False for none, or a folder.
 
     read      the files that this run has read, by the names that the spec gave them
     promised  the files that the statements checked so far will write
@@ -66,7 +68,7 @@ class Files:
         return path
 
     def destination(self, name: str) -> Path:
-        """Where to write. It refuses what would lose a file, or is sure to fail."""
+        """Return where to write. Refuse a path that would lose a file, or that is sure to fail."""
         path = self._permitted(name)
         self.named.add(name)
         refuse_replacing(path, filter(None, [*self.read.values(), *self.inputs, self.spec]))

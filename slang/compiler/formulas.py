@@ -1,4 +1,4 @@
-"""Checks a formula against its table, and compiles its two sides into recipes."""
+"""This module checks a formula against its table, and compiles its two sides."""
 
 from __future__ import annotations
 
@@ -125,7 +125,7 @@ def _meaning(node: tree.Node, scope: Scope) -> tuple[SpecialTerm | None, Meaning
 
 
 def _inputs(nodes: Iterable[tree.Node], table: Table, scope: Scope) -> tuple[Table, dict[str, Column]]:
-    """The types of the columns that expressions read, and the values of the bindings."""
+    """Return the types of the columns that expressions read, and the values of the bindings."""
     errors, types, constants = ErrorCollector(), {}, {}
     for node in nodes:
         for name in _names_read(node):
@@ -158,7 +158,7 @@ def _names_read(root: tree.Node) -> list[tree.Name]:
 
 @functools.lru_cache(64)
 def _type(kind: Kind, ranked: tuple[str, ...] | None) -> Column:
-    """One object for all the columns of a kind, so that a wide table's key is quick to make."""
+    """Return one object for all the columns of a kind, so that a wide table's key is quick to make."""
     return Column(np.empty(0), kind, ranked or (), ranked is not None, ranked is not None)
 
 

@@ -1,4 +1,4 @@
-"""The few calls that the compiler itself acts on. They are declared like the rest, for checking and help."""
+"""Keywords are the few calls that the compiler itself acts on."""
 
 from __future__ import annotations
 
@@ -10,6 +10,8 @@ from slang.core.params import ColumnName, Component, Param, Value, Whole
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Keyword(Declaration):
+    """A keyword is declared like any other name, so that it gets the same checks and help."""
+
     kind = "keyword"
 
 

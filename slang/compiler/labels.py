@@ -1,4 +1,4 @@
-"""A candidate's label: its name, and whatever tells it from the others of that name."""
+"""A candidate's label is its name, with whatever tells it from the others of that name."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from slang.models.keys import Keys
 
 
 def labelled(candidates: Sequence[Candidate]) -> list[Candidate]:
-    """The candidates with distinct labels. One that is written twice is kept once."""
+    """Return the candidates with distinct labels. One that is written twice is kept once."""
     keys = Keys()
     distinct = list({(each.name, keys.of(each)): each for each in candidates}.values())
     families = defaultdict(list)

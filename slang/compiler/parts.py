@@ -1,4 +1,4 @@
-"""Compiles a study's models and steps into candidates: vectors become variants, and members are found."""
+"""This module compiles a study's models and steps into candidates, one for each variant."""
 
 from __future__ import annotations
 
@@ -26,11 +26,11 @@ from slang.tasks.schemes import SCHEMES
 
 
 class Variants(list[Any]):
-    """The values of a parameter that was given a vector."""
+    """These are the values of a parameter that was given a vector."""
 
 
 def links(node: tree.Node) -> list[tree.Call]:
-    """The calls of a chain such as `pca(3) |> lm`."""
+    """Return the calls of a chain such as `pca(3) |> lm`."""
     if isinstance(node, tree.Formula | tree.Study):
         raise SlangError("A formula cannot stand inside a study.", span=node.span)
     return [tree.as_call(each) for each in (node.stages if isinstance(node, tree.Pipe) else (node,))]
@@ -83,7 +83,7 @@ class Parts:
         return used if param.kind == "scheme" else declaration
 
     def candidates(self, steps: Sequence[tree.Call]) -> list[Candidate]:
-        """Every variant of every model, under the steps that apply to them all."""
+        """Return every variant of every model, under the steps that apply to them all."""
         errors, chains, found = ErrorCollector(), [], []
         with errors.at():
             chains = self._steps(steps)
@@ -166,7 +166,7 @@ class Parts:
         ]
 
     def _member(self, node: tree.Node, selecting: bool) -> list[Candidate]:
-        """A bare name is the study's model of that label, else that learner with its defaults."""
+        """Compile a member. A bare name means the study's model of that label, or else that learner."""
         items = [item for item in self.models if isinstance(node, tree.Name) and _name(item) == node.name]
         found = labelled([each for item in items for each in self._item(item)] or self._chain(node))
         if items and len(found) > 1 and not selecting:
@@ -196,7 +196,7 @@ class Parts:
 
 
 def _model_position(calls: list[tree.Call]) -> int:
-    """The last call of a chain that is a model; failing that, the last that is no step."""
+    """Return the position of a chain's last model or, if it has none, of the last call that is not a step."""
     if len(calls) == 1:
         return 0
     others = [index for index, call in enumerate(calls) if not STEPS.find(call.name)]
@@ -231,7 +231,7 @@ def _under(candidate: Candidate, steps: Sequence[Use]) -> Candidate:
 
 
 def _pushed_down(candidate: Candidate) -> Candidate:
-    """Moves a composite's steps onto its members, so they are fitted inside its inner folds too."""
+    """Move a composite's steps onto its members, so that they are fitted inside its inner folds too."""
     if not isinstance(candidate.learner, Composite):
         return candidate
     members = [_under(member, candidate.before) for member in candidate.members]

@@ -13,10 +13,11 @@ from slang.compiler.values import kind_of
 from slang.core.errors import SlangError, located, nearest, suggest
 from slang.core.notes import collecting, pass_on
 from slang.core.params import spelled
+from slang.core.registry import registry
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.bundled import BUNDLED, bundled_path
 from slang.data.expressions.evaluator import CONSTANTS, Evaluator
-from slang.data.expressions.functions import Context
+from slang.data.expressions.functions import FUNCTIONS, Context
 from slang.data.formats import sheets
 from slang.data.read import read_table
 from slang.data.table import Array, Column, Table
@@ -27,7 +28,7 @@ from slang.syntax.deparse import deparse
 
 @dataclass
 class State:
-    """The state is what one statement leaves for the next. While a spec is checked, any part may be UNKNOWN."""
+    """The state is what one statement leaves for the next. While checking, any part may be unknown."""
 
     bindings: dict[str, Any] = field(default_factory=dict)
     table: Table | None = None
@@ -132,6 +133,9 @@ class Scope:
                 return name not in table and self.state.bindings.get(name) is UNKNOWN
             case tree.Pick() | tree.Study() | tree.Known():
                 return self.value(node) is UNKNOWN
+            case tree.Call(name) if not FUNCTIONS.find(name):
+                if registry("report").find(name) or registry("verb").find(name):
+                    return True
         return any(self.uses_unknown(child, table) for child in tree.children(node))
 
     def names(self, node: tree.Node, table: Table) -> list[str]:

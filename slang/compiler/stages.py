@@ -1,4 +1,4 @@
-"""Tells a study's stages apart, and compiles the evaluation stage."""
+"""This module tells a study's stages apart, and compiles the evaluation stage."""
 
 from __future__ import annotations
 
@@ -24,13 +24,15 @@ _OTHER_ITEMS = {"metrics": keywords.METRICS_CALL, "positive": keywords.POSITIVE}
 
 @dataclass
 class Stages:
+    """These are a study's items, sorted into steps, models and evaluation."""
+
     steps: list[tree.Argument]
     models: Stage
     evaluation: list[tree.Argument]
 
 
 def separate(study: tree.Study) -> Stages:
-    """The last stage that is not evaluation holds the models."""
+    """Sort a study's stages. The last one that is not evaluation holds the models."""
     stages = list(study.stages)
     evaluation: list[tree.Argument] = []
     while stages and _is_evaluation(stages[-1], stages[:-1]):
@@ -64,7 +66,10 @@ def _is_evaluation(stage: Stage, earlier: list[Stage]) -> bool:
 
 @dataclass
 class Evaluation:
-    """`schemes` has at most one scheme for each thing to score on: "test", "oob" and "train"."""
+    """This is the compiled evaluation stage of a study.
+
+    `schemes` has at most one scheme for each thing to score on: "test", "oob" and "train".
+    """
 
     schemes: dict[str, Use] = field(default_factory=dict)
     metrics: list[Metric] = field(default_factory=list)
@@ -114,7 +119,7 @@ def compile_evaluation(items: list[tree.Argument], parts: Parts, errors: ErrorCo
 def compile_steps(
     items: list[tree.Argument], parts: Parts, errors: ErrorCollector
 ) -> tuple[list[tree.Call], list[str]]:
-    """The steps that apply to every model, and the columns of `by`."""
+    """Return the steps that apply to every model, and the columns of `by`."""
     steps, by = [], []
     for item in items:
         with errors.at(item.span):

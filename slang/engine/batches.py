@@ -54,6 +54,8 @@ def pack(value: Any) -> tuple[bytes, list[Any]]:
     functions: dict[str, Function] = {}
 
     class Packer(cloudpickle.Pickler):
+        """A packer pickles jobs for a worker, and sets their large data aside."""
+
         def persistent_id(self, part: Any) -> Any:
             if isinstance(part, Declaration) and (part.installed or registry(part.registry).is_own(part)):
                 return part.registry, part.name, part.identity
@@ -78,6 +80,8 @@ def perform_batch(
     from threadpoolctl import threadpool_limits
 
     class Unpacker(pickle.Unpickler):
+        """An unpacker reads what a packer wrote, and puts the large data back."""
+
         def persistent_load(self, mark: Any) -> Any:
             if isinstance(mark, int):
                 return large[mark][0]

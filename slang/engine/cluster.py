@@ -1,4 +1,4 @@
-"""Performs a plan's jobs on Dask's distributed scheduler."""
+"""This backend performs a plan's jobs on Dask's distributed scheduler."""
 
 from __future__ import annotations
 
@@ -25,7 +25,10 @@ BATCHES_A_THREAD = 4
 
 
 class Cluster:
-    """Connects when it first has work. `address` is a scheduler's, or "local" for `workers` on loopback."""
+    """A cluster is a connection to Dask, which is made when it first has work.
+
+    `address` is a scheduler's address, or "local" to start `workers` processes on this machine.
+    """
 
     def __init__(self, address: str, workers: int) -> None:
         self.address = address
@@ -143,7 +146,7 @@ class Cluster:
 
 @contextmanager
 def _local_cluster(workers: int) -> Iterator[str]:
-    """Starts worker processes on loopback, and gives their scheduler's address."""
+    """Start worker processes on loopback, and give their scheduler's address."""
     from distributed import LocalCluster
 
     quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL, "memory_limit": 0}

@@ -1,4 +1,4 @@
-"""Gets the outcomes of jobs: from memory, from the cache, or by having them performed."""
+"""The runner gets the outcomes of jobs from memory, from the cache, or by having them performed."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ MEMORY_BYTES = 2**30
 
 
 class Backend(Protocol):
+    """A backend performs jobs, on this machine's threads or on a cluster."""
+
     def execute(
         self,
         jobs: Sequence[Job],
@@ -26,20 +28,28 @@ class Backend(Protocol):
         finished: Callable[[Job, Outcome], None],
         tick: Callable[[], None],
     ) -> None:
-        """`jobs` come after those they need, unless those are `known`. `finished` must get the outcome of
-        each job that is marked `keep`, and is called for every job. `tick` may raise to stop the run."""
+        """Perform jobs.
+
+        `jobs` come after those they need, unless those are `known`. `finished` must get the outcome of each
+        job that is marked `keep`, and is called for every job. `tick` may raise to stop the run.
+        """
 
     def close(self) -> None: ...
 
 
 class Store(Protocol):
+    """A store keeps outcomes between processes."""
+
     def get(self, key: str) -> Outcome | None: ...
 
     def put(self, key: str, outcome: Outcome) -> None: ...
 
 
 class Runner:
-    """`progress(done, total)` is called while jobs run. `failures` gathers the models that failed."""
+    """A runner has jobs performed, and remembers their outcomes.
+
+    `progress(done, total)` is called while jobs run. `failures` gathers the models that failed.
+    """
 
     def __init__(self, jobs: int | None = None) -> None:
         self.threads = Threads(jobs or available_cores())
@@ -51,7 +61,7 @@ class Runner:
         self._memory: dict[str, Outcome] = {}
 
     def run(self, refs: Sequence[Ref]) -> list[Outcome]:
-        """The outcomes of jobs that are marked `keep`. Work starts in the order asked."""
+        """Return the outcomes of jobs that are marked `keep`. Work starts in the order asked."""
         outcomes: dict[str, Outcome] = {}
         jobs = in_order((ref.job for ref in refs), lambda job: self._recall(job, outcomes))
         done: list[None] = []
@@ -70,7 +80,7 @@ class Runner:
         return [ref.outcome(outcomes) for ref in refs]
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """Calls a function on this machine's threads, where it can use them all and be stopped."""
+        """Call a function on this machine's threads, where it can use them all and be stopped."""
         made: list[Outcome] = []
         job = Job("", function, arguments, keep=True)
         self.threads.execute([job], {}, lambda _, outcome: made.append(outcome), self.check_time)
@@ -84,7 +94,7 @@ class Runner:
             raise RunAborted("The run went past its time limit.")
 
     def forget_oldest(self) -> None:
-        """Bounds what a long-lived runner remembers."""
+        """Drop the oldest outcomes, so that a long-lived runner's memory stays bounded."""
         total, seen = 0, set[int]()
         for key, outcome in reversed(list(self._memory.items())):
             if total > MEMORY_BYTES:

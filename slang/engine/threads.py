@@ -1,4 +1,4 @@
-"""Performs jobs on this machine's cores."""
+"""This backend performs jobs on this machine's cores."""
 
 from __future__ import annotations
 
@@ -13,6 +13,8 @@ TICK_SECONDS = 0.05
 
 
 class Threads:
+    """This is the backend that performs jobs on a number of threads."""
+
     def __init__(self, count: int) -> None:
         self.count = count
 

@@ -1,4 +1,4 @@
-"""The standard errors and percentile bounds of coefficients, from a study's bootstrap samples."""
+"""This module works out the errors and bounds of coefficients from a study's bootstrap samples."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from slang.tasks.task import Task
 @stored("coef.estimates")
 @dataclass(frozen=True, eq=False)
 class Estimates:
-    """One fit's coefficients, and the levels that its rows had of each factor, the target among them.
+    """These are one fit's coefficients, and the levels that its rows had of each factor and of the target.
 
     `references` has the levels of each that fix what its coefficients mean: the first, or all if ordered.
     """
@@ -40,7 +40,7 @@ def bootstrap_samples(entry: Entry) -> list[Split]:
 
 
 def bootstrapped(result: Result, tables: dict[Entry, Table]) -> dict[Entry, Table]:
-    """Tables of coefficients, with the samples' figures in place of a formula's if the study drew any."""
+    """Return tables of coefficients, with errors and bounds from any bootstrap samples."""
 
     def plan(entry: Entry, train: Rows) -> Ref:
         fitted, weights = entry.planner.fitted(entry.candidate, train), entry.weights
@@ -92,7 +92,7 @@ def _by_term(table: Table) -> dict[tuple[str, ...], float]:
 
 
 def _aligned(sample: Estimates | None, whole: Estimates) -> list[float]:
-    """A sample's estimates of the fitted model's coefficients; NaN where none means the same."""
+    """Return a sample's estimates of the fitted model's coefficients, with NaN where it has none."""
     if sample is None or any(
         sample.references.get(name, own) != own for name, own in whole.references.items()
     ):
@@ -104,7 +104,10 @@ def _aligned(sample: Estimates | None, whole: Estimates) -> list[float]:
 
 
 def _with_spread(table: Table, draws: Array) -> Table:
-    """`draws` has a row for each sample. A term that the model tests is tested against the normal."""
+    """Add standard errors, tests and bounds to a table of coefficients.
+
+    `draws` has a row for each sample. A term that the model tests is tested against the normal.
+    """
     estimates = table["estimate"].values
     errors, low, high = np.full((3, len(table)), np.nan)
     for term in np.flatnonzero(~np.isnan(estimates)):

@@ -1,3 +1,5 @@
+"""A dendrogram is the picture of a hierarchical clustering."""
+
 from __future__ import annotations
 
 import numpy as np
@@ -10,7 +12,7 @@ TOP_BRANCHES = 30
 
 
 def dendrogram(merges: Table, names: Column, clusters: Array | None) -> Chart:
-    """The tree of a `merges` table, coloured by each row's cluster. A large one shows its top branches."""
+    """Draw a `merges` table as a tree, coloured by cluster. Only the top of a big one is drawn."""
     left, right, sizes = (merges[name].values.astype(int).tolist() for name in ("left", "right", "size"))
     heights, last = merges["height"].values, len(merges)
     hidden = 0 if last < MOST_LEAVES else last + 1 - TOP_BRANCHES

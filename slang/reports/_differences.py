@@ -1,4 +1,4 @@
-"""Picks the test that suits a study's scheme and metric, and applies it to a model and the best one."""
+"""This module tests a model against the best one, by a test that suits the scheme and the metric."""
 
 from __future__ import annotations
 
@@ -21,14 +21,17 @@ JACKKNIFE_BLOCKS = 30
 
 @dataclass(frozen=True)
 class Tested:
-    """`how` names the test, or says why there is none if the p-value is NaN."""
+    """This is the difference between two models' scores, with its test.
+
+    `how` names the test, or says why there is none if the p-value is NaN.
+    """
 
     difference: Difference
     how: str
 
 
 def tested(result: Result, entry: Entry, best: Entry, metric: Metric) -> Tested:
-    """The entry's score less the best one's."""
+    """Test the entry's score minus the best one's."""
     on = result.study.on[0]
     own, other = (each.score(on, metric) for each in (entry, best))
     observed, resampling = float(_less(own.value, other.value)), entry.resampling(on)
@@ -53,7 +56,7 @@ def tested(result: Result, entry: Entry, best: Entry, metric: Metric) -> Tested:
 
 
 def _less(first: Array | float, second: Array | float) -> Array:
-    """Two ways to the same fit differ by rounding, which a test would take for a steady difference."""
+    """Subtract, and count a difference that is only rounding as 0, or a test would take it for a real one."""
     return np.where(np.isclose(first, second, rtol=1e-9, atol=0), 0.0, np.subtract(first, second))
 
 
@@ -78,7 +81,10 @@ def _on_rows(entry: Entry, first: Fold, second: Fold, metric: Metric, observed: 
 
 
 def _by_losses(own: Array, other: Array, weights: Array, observed: float) -> Tested:
-    """A row is one observation whatever its weight, so the scale of the weights changes no p-value."""
+    """Test the difference between two models' losses on the same rows.
+
+    A row is one observation whatever its weight, so the scale of the weights changes no p-value.
+    """
     if own.dtype == bool and not np.ptp(weights):
         return Tested(replace(mcnemar(own, other), estimate=observed), "McNemar's exact test")
     differences = _less(own.astype(float), other.astype(float))
@@ -108,7 +114,7 @@ def _fold_of_row(folds: Sequence[Scored]) -> Array:
 
 
 def _pseudo_values(metric: Metric, first: Scored, second: Scored, units: Array) -> Array:
-    """The jackknife's stand-ins for a difference in each block of units, up to a constant."""
+    """Return the jackknife's stand-ins for a difference in each block of units, up to a constant."""
     blocks = np.unique(units, return_inverse=True)[1] % JACKKNIFE_BLOCKS
     count = int(blocks.max()) + 1
     if count < 2:

@@ -1,4 +1,4 @@
-"""What the reports that fit models anew share: their splits, and predictions on parts of them."""
+"""These helpers give splits and predictions to the reports that fit models again."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ MOST_SAMPLES = 10
 
 
 def few_splits(entry: Entry, report: str) -> Resampling:
-    """The first repeat of the study's splits, or folds of its own if it holds out no rows or single ones."""
+    """Return the first repeat of the study's splits, or new folds if it holds out single rows or none."""
     resampling = entry.trial.resampling
     if resampling is None or resampling.pooled:
         note(f"`{report}` needs several held-out rows at a time, so it uses cross-validation of its own.")
@@ -29,7 +29,7 @@ def few_splits(entry: Entry, report: str) -> Resampling:
 
 
 def predicted(entry: Entry, train: Rows, test: Rows) -> Ref:
-    """A model whose inner folds need more rows than these fails alone, as it would in fitting."""
+    """Return a job that predicts. If the rows are too few for inner folds, only this job fails."""
     try:
         return entry.planner.predicted(entry.candidate, train, test)
     except SlangError as error:
@@ -37,6 +37,6 @@ def predicted(entry: Entry, train: Rows, test: Rows) -> Ref:
 
 
 def unit_of_row(task: Task, rows: Rows) -> Array:
-    """Numbers from 0, the same for rows that must stay together."""
+    """Number the rows from 0, giving the same number to rows that must stay together."""
     units = task.units(rows)
     return np.arange(len(rows)) if units is None else np.unique(units, return_inverse=True)[1]

@@ -1,4 +1,4 @@
-"""What the reports of unsupervised models share: tables of training rows, and the rows' names."""
+"""These helpers name the training rows in the reports of unsupervised models."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def by_row(result: Result, ability: Ability[Table]) -> dict[Entry, Table]:
 
 
 def row_names(entry: Entry) -> Column:
-    """Each row's identifier, or else its number in the study's table."""
+    """Return each row's identifier, or else its number in the study's table."""
     task = entry.task
     if task.identifier:
         return task.table[task.identifier]

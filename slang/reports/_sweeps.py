@@ -1,4 +1,4 @@
-"""Finds the parameter that a model's variants sweep, to plot scores against it."""
+"""This module finds the parameter that a model's variants sweep, to plot scores against it."""
 
 from __future__ import annotations
 
@@ -20,7 +20,10 @@ LOG_FROM_RATIO = 50
 
 @dataclass(frozen=True)
 class Sweep:
-    """`values` has each variant's setting. Variants alike in all else make a line, in order of setting."""
+    """A sweep is a numeric parameter that takes several values among a model's variants.
+
+    `values` has each variant's value. Variants that are alike in all else make one of the `lines`.
+    """
 
     parameter: str
     values: Array
@@ -28,14 +31,14 @@ class Sweep:
 
     @property
     def axis(self) -> Axis:
-        """Logarithmic for values that grow by factors, as 0.001, 0.01 and 0.1 do."""
+        """The axis is logarithmic for values that grow by factors, as 0.001, 0.01 and 0.1 do."""
         low, middle, high = np.quantile(np.unique(self.values), [0, 0.5, 1])
         spread = low > 0 and high >= LOG_FROM_RATIO * low and middle < high / 4
         return Axis(self.parameter, "log" if spread else "linear")
 
 
 def swept(variants: Sequence[Candidate], parameter: str | None = None) -> Sweep | None:
-    """The sweep of `parameter`, or else of the numeric parameter with the most values."""
+    """Return the sweep of `parameter`, or else of the numeric parameter with the most values."""
     settings, keys = [variant.settings for variant in variants], Keys()
     names = dict.fromkeys(name for each in settings for name in each)
     distinct = {name: len({keys.of(each.get(name)) for each in settings}) for name in names}
@@ -52,12 +55,12 @@ def swept(variants: Sequence[Candidate], parameter: str | None = None) -> Sweep 
     lines: dict[str, list[int]] = {}
     for at in np.argsort(values, kind="stable"):
         rest = ", ".join(f"{n}={spelled(settings[at].get(n))}" for n in varying if n != parameter)
-        lines.setdefault(variants[at].name + f"({rest})" * bool(rest), []).append(int(at))
+        lines.setdefault(variants[at].name + (f"({rest})" if rest else ""), []).append(int(at))
     return Sweep(parameter, values, {label: np.array(places) for label, places in lines.items()})
 
 
 def sweeps(entries: Iterable[Entry], parameter: str | None = None) -> list[tuple[list[Entry], Sweep]]:
-    """For each task and model that has one, its variants and their sweep."""
+    """Return the variants and their sweep, for each task and model that has one."""
     families: dict[tuple[Trial, str], list[Entry]] = {}
     for entry in entries:
         families.setdefault((entry.trial, entry.candidate.name), []).append(entry)

@@ -1,4 +1,4 @@
-"""What the reports of scores share: held-out predictions, and views that stay short for large studies."""
+"""These helpers give reports the held-out predictions, and keep the views of large studies short."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ Item = TypeVar("Item")
 def abridged(
     items: Sequence[Item], show: Callable[[Item], Iterable[Block]], most: int, noun: str
 ) -> list[Block]:
-    """The views of the first few items, and a line that counts the rest."""
+    """Return the views of the first few items, and a line that counts the rest."""
     blocks = [block for item in items[:most] for block in show(item)]
     if len(items) > most:
         blocks.append(Text(f"{counted(len(items) - most, 'more ' + noun)} in the table, not shown.", "aside"))
@@ -57,7 +57,7 @@ def titled(
     tables: Mapping[Entry, Table],
     show: Callable[[Entry, Table], Iterable[Block]],
 ) -> Shown:
-    """A report with a table for each model, shown under `title` with the model's name in place of {}."""
+    """Return a report with a table for each model, under `title` with the model's name in place of {}."""
     blocks = each_model(
         tables, lambda entry: [Text(title.format(entry.name), "heading"), *show(entry, tables[entry])]
     )
@@ -65,7 +65,7 @@ def titled(
 
 
 def of_task(entry: Entry) -> str:
-    return f" for {entry.task.name}" * bool(entry.task.name)
+    return f" for {entry.task.name}" if entry.task.name else ""
 
 
 def on_rows(result: Result, entry: Entry) -> str:
@@ -73,7 +73,7 @@ def on_rows(result: Result, entry: Entry) -> str:
 
 
 def scored_on(result: Result, on: str) -> str:
-    """The rows that a score comes from, in words."""
+    """Return the words for the rows that a score comes from."""
     blended = result.possible[0].resampling(on).resub_share
     return "held-out and training rows (.632)" if blended else ON_WORDS[on]
 
@@ -89,7 +89,7 @@ def target_name(entry: Entry) -> str:
 
 
 def written_name(node: tree.Node) -> str:
-    """A name as written, with or without quotes. A `ColumnName` would take it out of the study's `.`."""
+    """Return a name that is written with or without quotes. Unlike a `ColumnName`, it stays in `.`."""
     match node:
         case tree.Name(name) | tree.Literal(str(name)):
             return name
@@ -97,7 +97,7 @@ def written_name(node: tree.Node) -> str:
 
 
 def best_first(result: Result) -> list[Entry]:
-    """The entries that gave every prediction asked of them, task by task, in order of rank."""
+    """Return the entries that gave every prediction asked of them, task by task, in order of rank."""
     on = result.study.on[0]
     ordered = (
         entry for task, ranked in zip(result.by_task(), result.rankings()) for entry in (*ranked, *task)
@@ -110,7 +110,7 @@ def best_first(result: Result) -> list[Entry]:
 
 
 def held_out(result: Result) -> dict[Entry, Scored]:
-    """Each model's predictions on the study's most telling rows that have weight, pooled over folds."""
+    """Return each model's predictions on the rows that rank it, pooled over folds, without weightless rows."""
     on = result.study.on[0]
     return {
         entry: pooled([fold.scored for fold in entry.folds[on] if fold.scored]).without_weightless()
@@ -119,7 +119,7 @@ def held_out(result: Result) -> dict[Entry, Scored]:
 
 
 def best_variants(ranked: Iterable[Entry]) -> list[Entry]:
-    """Of a task's entries in order of rank, the first of each model."""
+    """Return the first entry of each model, given a task's entries in order of rank."""
     firsts: dict[str, Entry] = {}
     for entry in ranked:
         firsts.setdefault(entry.candidate.name, entry)
@@ -127,9 +127,9 @@ def best_variants(ranked: Iterable[Entry]) -> list[Entry]:
 
 
 def leading(ranked: list[Entry], most: int = MODELS_OVERLAID) -> tuple[list[Entry], list[Block]]:
-    """As many of a task's entries as one chart can hold, and a line to say so if that is not all."""
+    """Return as many of a task's entries as a chart can hold, and a line if some are left out."""
     drawn = set(list(dict.fromkeys([*best_variants(ranked), *ranked]))[:most])
     said = Text(
         f"The chart has {most} of {len(ranked):,}: each model's best variant, then the next best.", "aside"
     )
-    return [entry for entry in ranked if entry in drawn], [said] * (len(ranked) > most)
+    return [entry for entry in ranked if entry in drawn], ([said] if len(ranked) > most else [])

@@ -1,3 +1,5 @@
+"""The `bias_variance` report splits held-out error into its two sources."""
+
 from __future__ import annotations
 
 import numpy as np
@@ -67,7 +69,7 @@ def _samples(task: Task, train: Rows, times: int) -> tuple[Rows, ...]:
 
 
 def _decomposed(predictions: list[Prediction], samples: tuple[Rows, ...], test: Rows, task: Task) -> Array:
-    """Error, squared bias and variance, summed over the rows. For classes, Kohavi and Wolpert's (1996)."""
+    """Sum error, squared bias and variance over the rows. For classes, follow Kohavi and Wolpert (1996)."""
     made = np.array([each.predicted for each in predictions])
     actual = np.array([task.actual(test, sample) for sample in samples])
     if task.classes:

@@ -1,4 +1,4 @@
-"""The closed set of things that a report is made of. Every renderer can show each of them.
+"""Blocks are the few things that every report is made of. Every renderer can show each of them.
 
 All text in a block is plain: users' names and levels go in as they are, and renderers never interpret them.
 """
@@ -13,7 +13,10 @@ from slang.data.table import Array, Table
 
 @dataclass(frozen=True)
 class Text:
-    """A "title" opens a study and a "heading" a report; a "finding" is the sentence to take away."""
+    """This block is a line or paragraph of text.
+
+    A "title" opens a study and a "heading" a report; a "finding" is the sentence to take away.
+    """
 
     text: str
     role: Literal["title", "heading", "finding", "plain", "aside"] = "plain"
@@ -21,7 +24,7 @@ class Text:
 
 @dataclass(frozen=True)
 class Grid:
-    """A table as people read it.
+    """A grid is a table laid out for people to read.
 
     best    rows to mark as the best
     spread  for a column, the column that holds its standard deviation, shown as `0.86 ± 0.01`
@@ -40,7 +43,7 @@ class Grid:
 
 @dataclass(frozen=True)
 class Branch:
-    """One node of a Tree: the rule that leads to it, its answer, and figures such as `n=50, 2 wrong`."""
+    """A branch is one node of a tree: the rule that leads to it, its answer, and figures such as `n=50`."""
 
     depth: int
     rule: str
@@ -51,7 +54,7 @@ class Branch:
 
 @dataclass(frozen=True)
 class Tree:
-    """Branches in depth-first order. A screen shows the top `most` of them."""
+    """A tree is a list of branches in depth-first order. A screen shows the top `most` of them."""
 
     branches: tuple[Branch, ...]
     most: int = 60
@@ -59,7 +62,7 @@ class Tree:
 
 @dataclass(frozen=True)
 class Layer:
-    """One set of marks of a Chart. `series` names it in the legend and decides its colour.
+    """A layer is one set of marks in a chart. `series` names it in the legend and decides its colour.
 
     line      `x`, `y`, joined in order; `dashed` sets it apart from a solid line of its series
     points    `x`, `y`; `labels` has a text or "" for each
@@ -84,7 +87,10 @@ class Layer:
 
 @dataclass(frozen=True)
 class Axis:
-    """`ticks` names the positions 0, 1, 2, ... of an axis of categories. Dates are days since 1970."""
+    """An axis is one of a chart's two scales.
+
+    `ticks` names the positions 0, 1, 2, ... of an axis of categories. Dates are days since 1970.
+    """
 
     label: str = ""
     scale: Literal["linear", "log", "date"] = "linear"
@@ -93,7 +99,9 @@ class Axis:
 
 @dataclass(frozen=True)
 class Chart:
-    """`flipped` draws `x` down the side, which suits long category names. Renderers thin out large layers.
+    """A chart is layers of marks on two axes.
+
+    `flipped` draws `x` down the side, which suits long category names. Renderers thin out large layers.
 
     `page_only` keeps it off the terminal, where a Grid or Tree beside it already says the same.
     """
@@ -111,7 +119,7 @@ Block = Text | Grid | Tree | Chart
 
 @dataclass(frozen=True)
 class Shown:
-    """What a statement shows: blocks for people, and the tidy tables behind them for programs.
+    """This is what a statement shows: blocks for people, and the tidy tables behind them for programs.
 
     The first table is the one that verbs and `write` use.
     """

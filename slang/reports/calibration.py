@@ -1,3 +1,5 @@
+"""The `calibration` report sets predicted probabilities against what happened."""
+
 from __future__ import annotations
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""The `classes` report scores each class against the rest."""
+
 from __future__ import annotations
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""Reports of clusterings."""
+"""These reports describe clusterings."""
 
 from __future__ import annotations
 
@@ -153,7 +153,7 @@ def clustering(result: Result) -> Shown:
 
 
 def _curves(figures: dict[Entry, dict[str, float]]) -> Iterator[Chart]:
-    """A chart for each figure against `k`, with a line for each setting of the other parameters."""
+    """Yield a chart for each figure against `k`, with a line for each setting of the other parameters."""
     lines: dict[tuple[str, str], list[Entry]] = {}
     for entry in sorted(figures, key=lambda entry: figures[entry]["k"]):
         lines.setdefault((entry.candidate.name, repr(entry.candidate.settings | {"k": None})), []).append(

@@ -1,3 +1,5 @@
+"""The `compare` report tests each model against the best one."""
+
 from __future__ import annotations
 
 from typing import Any
@@ -92,7 +94,7 @@ def _intervals(rows: list[dict[str, Any]], metric: str, best: str) -> Chart:
 
 
 def _mean_ranks(result: Result, rankings: list[list[Entry]]) -> tuple[Table, float] | None:
-    """The models by mean rank, with Friedman's p-value. Only tasks that rank every model count."""
+    """Return the models by mean rank, with Friedman's p-value. Only tasks that rank every model count."""
     on, metric = result.study.on[0], result.study.metrics[0]
     labels = list(dict.fromkeys(entry.label for ranked in rankings for entry in ranked))
     complete = [{entry.label: entry for entry in ranked} for ranked in rankings if len(ranked) == len(labels)]
@@ -122,14 +124,14 @@ def _ranks_view(result: Result, ranks: Table, overall: float) -> list[Block]:
 
 
 def finding(result: Result) -> list[Block]:
-    """The best model, and those that cannot be told from it."""
+    """Return a sentence that names the best model, and those that cannot be told from it."""
     on, metric = result.study.on[0], result.study.metrics[0]
     rankings = [ranked for ranked in result.rankings() if len(ranked) > 1]
     if len(result.study.trials) == 1 and rankings:
         said = best_said(result, rankings[0][0])
         p_values = {row["model"]: row["p_adjusted"] for row in _against_best(result, rankings[0])}
         splits = len(rankings[0][0].resampling(on).splits)
-        weak = f" With only {splits} splits the test is weak." * (1 < splits < FEW_SPLITS)
+        weak = f" With only {splits} splits the test is weak." if 1 < splits < FEW_SPLITS else ""
     elif ranks := _mean_ranks(result, rankings):
         first, *others = ranks[0].rows()
         said = (
@@ -137,7 +139,7 @@ def finding(result: Result) -> list[Block]:
             f"with a mean rank of {first['mean_rank']:.3g}."
         )
         p_values = {row["model"]: np.maximum(ranks[1], np.float64(row["p_adjusted"])) for row in others}
-        weak = f" With only {first['tasks']} tasks the test is weak." * (first["tasks"] < FEW_SPLITS)
+        weak = f" With only {first['tasks']} tasks the test is weak." if first["tasks"] < FEW_SPLITS else ""
     else:
         return []
     return [Text(said + (MEMORISING if on == "train" else _ties(p_values, weak)), "finding")]
@@ -156,4 +158,4 @@ def _ties(p_values: dict[str, float], caveat: str) -> str:
         )
         if labels
     ]
-    return f" {'; '.join(clauses)}." + caveat * bool(tied)
+    return f" {'; '.join(clauses)}." + (caveat if tied else "")

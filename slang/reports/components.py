@@ -1,4 +1,4 @@
-"""Reports of `pca` and `svd`."""
+"""These reports describe the components of `pca` and `svd`."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def components(result: Result) -> Shown:
     def show(entry: Entry, table: Table) -> list[Block]:
         layers = (Layer("line", table["component"].values, table["share"].values, entry.label),)
         scree = Chart("Scree plot", Axis("component"), Axis("share"), layers, page_only=True)
-        return [Grid(table, bars="share", most=MOST_SHOWN), *[scree] * (len(table) > 1)]
+        return [Grid(table, bars="share", most=MOST_SHOWN), *([scree] if len(table) > 1 else [])]
 
     return titled(result, "components", "Components of {}", result.described(abilities.components), show)
 

@@ -1,3 +1,5 @@
+"""The `confusion` report counts actual against predicted classes."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator

@@ -1,3 +1,5 @@
+"""The `curve` report shows scores against a swept parameter."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -93,17 +95,19 @@ def _view(result: Result, family: list[Entry], sweep: Sweep, ons: Sequence[str])
 
 
 def along(result: Result, family: list[Entry], sweep: Sweep, ons: Sequence[str]) -> Chart:
-    """The first metric along a sweep. Scores on training rows are dashed."""
+    """Chart the first metric along a sweep. Scores on training rows are dashed."""
     layers, lone = [], len(sweep.lines) == 1 and len(ons) > 1
     for on in ons if lone else [on for on in ons if on in (ons[0], "train")]:
         values, dashed = _values(result, family, on), on == "train" and len(ons) > 1
         for label, at in list(sweep.lines.items())[:MODELS_OVERLAID]:
             series = scored_on(result, on) if lone else label
             layers.append(Layer("line", sweep.values[at], values[at], series, dashed=dashed))
-            layers += [Layer("points", sweep.values[at], values[at], series)] * (not dashed)
+            layers += [Layer("points", sweep.values[at], values[at], series)] if not dashed else []
     title = f"{family[0].candidate.name} by {sweep.parameter}"
-    title += " (dashed: training rows)" * (not lone and "train" in ons[1:])
-    title += f", the first {MODELS_OVERLAID} of {len(sweep.lines):,} lines" * (
-        len(sweep.lines) > MODELS_OVERLAID
+    title += " (dashed: training rows)" if not lone and "train" in ons[1:] else ""
+    title += (
+        f", the first {MODELS_OVERLAID} of {len(sweep.lines):,} lines"
+        if len(sweep.lines) > MODELS_OVERLAID
+        else ""
     )
     return Chart(title, sweep.axis, score_axis(result), tuple(layers))

@@ -1,4 +1,4 @@
-"""ROC and precision-recall curves, with the models overlaid."""
+"""These reports draw ROC and precision-recall curves, with the models overlaid."""
 
 from __future__ import annotations
 
@@ -32,8 +32,11 @@ MEAN_GRID = np.linspace(0, 1, 201)
 
 
 @dataclass(frozen=True)
-class Kind:
-    """`columns` names what `points` gives. A `stepped` curve holds its height between points."""
+class CurveKind:
+    """This describes one kind of curve.
+
+    `columns` names what `points` gives. A `stepped` curve holds its height between points.
+    """
 
     name: str
     title: str
@@ -44,7 +47,7 @@ class Kind:
     stepped: bool
 
 
-ROC = Kind(
+ROC = CurveKind(
     "roc",
     "ROC",
     "auc",
@@ -53,7 +56,7 @@ ROC = Kind(
     roc_points,
     stepped=False,
 )
-PR = Kind(
+PR = CurveKind(
     "pr",
     "Precision and recall",
     "pr_auc",
@@ -80,7 +83,7 @@ def pr(result: Result) -> Shown:
     return _report(result, PR)
 
 
-def _report(result: Result, kind: Kind) -> Shown:
+def _report(result: Result, kind: CurveKind) -> Shown:
     found = held_out(result)
     curves = {entry: by_class for entry, scored in found.items() if (by_class := _curves(kind, scored))}
 
@@ -98,7 +101,7 @@ def _report(result: Result, kind: Kind) -> Shown:
     return Shown((result.tidy(kind.name, tables),), each_task(curves, show))
 
 
-def _curves(kind: Kind, scored: Scored) -> dict[str, Table]:
+def _curves(kind: CurveKind, scored: Scored) -> dict[str, Table]:
     curves = {}
     for index in [scored.positive] if len(scored.classes) == 2 else range(len(scored.classes)):
         is_class, name = scored.actual == index, scored.classes[index]
@@ -111,7 +114,7 @@ def _curves(kind: Kind, scored: Scored) -> dict[str, Table]:
 
 
 def _thinned(x: Array, y: Array) -> Array:
-    """Points at even distances along the curve, with both ends of every long stretch."""
+    """Choose points at even distances along the curve, with both ends of every long stretch."""
     if len(x) <= POINTS_A_CURVE:
         return np.arange(len(x))
     along = np.cumsum(np.abs(np.diff(x, prepend=x[0])) + np.abs(np.diff(y, prepend=y[0])))
@@ -119,13 +122,13 @@ def _thinned(x: Array, y: Array) -> Array:
     return np.unique([*reached, *np.maximum(reached - 1, 0), len(x) - 1])
 
 
-def overlaid(kind: Kind, models: Mapping[Entry, Scored]) -> list[Chart]:
-    """A line for each model; for a lone model of a few classes, a line for each class."""
+def overlaid(kind: CurveKind, models: Mapping[Entry, Scored]) -> list[Chart]:
+    """Chart a line for each model or, for a single model of a few classes, for each class."""
     curves = {entry.label: found for entry, scored in models.items() if (found := _curves(kind, scored))}
     if not curves:
         return []
     first, scored = next(iter(curves.values())), next(iter(models.values()))
-    guide = [DIAGONAL] * (kind is ROC)
+    guide = [DIAGONAL] if kind is ROC else []
     if len(scored.classes) == 2:
         what, share = (
             f"class {scored.classes[scored.positive]}",
@@ -142,14 +145,14 @@ def overlaid(kind: Kind, models: Mapping[Entry, Scored]) -> list[Chart]:
     return [Chart(f"{kind.title}: {what}", *kind.axes, (*guide, *lines))]
 
 
-def _line(kind: Kind, curve: Table, *, series: str) -> Layer:
+def _line(kind: CurveKind, curve: Table, *, series: str) -> Layer:
     x, y = (curve[name].values for name in kind.columns[:2])
     if kind.stepped:
         x, y = np.append(0, np.repeat(x, 2)[:-1]), np.repeat(y, 2)
     return Layer("line", x, y, series)
 
 
-def _mean_line(kind: Kind, by_class: dict[str, Table], series: str) -> Layer:
+def _mean_line(kind: CurveKind, by_class: dict[str, Table], series: str) -> Layer:
     lines = [_line(kind, curve, series=series) for curve in by_class.values()]
     # Just inside the end, since a stepped curve falls straight down there.
     heights = np.mean([np.interp(MEAN_GRID * (1 - 1e-9), line.x, line.y) for line in lines], axis=0)

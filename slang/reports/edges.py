@@ -1,3 +1,5 @@
+"""The `edges` report lists the pairs of columns that a graphical model relates."""
+
 from __future__ import annotations
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""What a fitted model predicts as one or two of its columns change."""
+"""These reports show what a fitted model predicts as one or two of its columns change."""
 
 from __future__ import annotations
 
@@ -103,7 +103,7 @@ def _followed(task: Task) -> tuple[str, ...]:
 def _dependence(
     predictor: Predictor, task: Task, train: Rows, name: str, points: int
 ) -> tuple[Column, Array]:
-    """The values tried, and for each a row of mean predictions."""
+    """Return the values tried, and for each a row of mean predictions."""
     column = _known(task, train, name)
     values, counts = np.unique(column.values, return_counts=True)
     if len(values) > points and column.kind == "factor":
@@ -127,7 +127,7 @@ def _dependence(
 
 def _lines(title: str, name: str, grid: Column, what: str, lines: dict[str, Array]) -> list[Block]:
     drawn = dict(list(lines.items())[:MODELS_OVERLAID])
-    title += f", the first {len(drawn)} of {len(lines):,}" * (len(drawn) < len(lines))
+    title += f", the first {len(drawn)} of {len(lines):,}" if len(drawn) < len(lines) else ""
     if grid.kind in ("number", "date"):
         layers = tuple(Layer("line", grid.values, means, series) for series, means in drawn.items())
         return [Chart(title, _axis(name, grid), Axis(what), layers)]
@@ -184,7 +184,7 @@ def boundary(result: Result, x: tree.Node, y: tree.Node, points: int) -> Shown:
         return [
             Text(f"Decision regions of {entry.name}", "heading"),
             chart,
-            *[held] * (len(types.columns) > 2),
+            *([held] if len(types.columns) > 2 else []),
         ]
 
     return Shown((result.tidy("boundary", tables),), each_model(found, show))

@@ -1,4 +1,4 @@
-"""What a study will really run: its terms, splits, resolved parameters and shared fits."""
+"""`slang explain` shows what a study will run: its terms, splits, parameters and shared fits."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def explain(result: Result) -> Shown:
     splits, fits = _splits(result), _fits(result)
     layout, first = (
         probe.data().x.layout,
-        f" of the first task, {trial.task.name}" * (len(result.study.trials) > 1),
+        (f" of the first task, {trial.task.name}" if len(result.study.trials) > 1 else ""),
     )
     blocks: list[Block] = [*heading(result), Text(f"Terms{first}", "heading"), Grid(terms)]
     blocks.append(
@@ -42,9 +42,9 @@ def explain(result: Result) -> Shown:
 
 def _terms(probe: Probe) -> Table:
     layout = probe.data().x.layout
-    rows: list[dict[str, Any]] = [
-        {"term": "(Intercept)", "type": "constant", "columns": 1}
-    ] * layout.intercept
+    rows: list[dict[str, Any]] = (
+        [{"term": "(Intercept)", "type": "constant", "columns": 1}] if layout.intercept else []
+    )
     for term, width in zip(layout.terms, layout.term_widths):
         kinds = ("factor" if layout.variables[part[0]].levels else "number" for part in term.parts)
         rows.append({"term": term.label, "type": ":".join(kinds), "columns": width})
@@ -89,7 +89,7 @@ def _in_full(candidate: Candidate, probe: Probe) -> str:
 
 
 def _fits(result: Result) -> Table:
-    """A row for each fit that a training set needs, with the models that it serves."""
+    """Return a row for each fit that a training set needs, with the models that it serves."""
     planner = result.possible[0].planner
     users: dict[Candidate, dict[str, None]] = {}
     for candidate in result.study.candidates:

@@ -1,4 +1,4 @@
-"""Reports that show a table of the fitted model."""
+"""These reports each show a table of the fitted model."""
 
 from __future__ import annotations
 

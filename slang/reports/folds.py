@@ -1,3 +1,5 @@
+"""The `folds` report shows the score of each fold."""
+
 from __future__ import annotations
 
 import numpy as np
@@ -36,7 +38,7 @@ def folds(result: Result) -> Shown:
 
 
 def _unit(result: Result, entry: Entry) -> str:
-    """What the first metric has a value for each of."""
+    """Return whether the first metric has a value for each "fold" or for each "repeat"."""
     _, fold = entry.score(result.study.on[0], result.study.metrics[0]).places[0]
     return "repeat" if fold is None else "fold"
 

@@ -1,3 +1,5 @@
+"""The `forecast` report continues a series past its end."""
+
 from __future__ import annotations
 
 from collections import Counter

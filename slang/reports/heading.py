@@ -1,4 +1,4 @@
-"""What every report opens with: the task, the positive class, the rows used, the scheme and the weights."""
+"""The heading opens every report with the task, the positive class, the rows, the scheme and the weights."""
 
 from __future__ import annotations
 
@@ -12,18 +12,18 @@ from slang.reports.blocks import Block, Text
 
 
 def heading(result: Result, reports: Sequence[Use] = ()) -> tuple[Block, ...]:
-    """Over `reports` that are all about the fitted model, it names that model's rows and no scheme."""
+    """Return the heading. If all `reports` are about the fitted model, it names its rows and no scheme."""
     study, tasks = result.study, [trial.task for trial in result.study.trials]
     first, facts = tasks[0], [study.kind.title]
     if len(tasks) > 1:
-        facts.append(counted(len(tasks), "task") + f" by {', '.join(study.by)}" * bool(study.by))
+        facts.append(counted(len(tasks), "task") + (f" by {', '.join(study.by)}" if study.by else ""))
     if len(first.classes) == 2 and len({each.classes[each.positive] for each in tasks}) == 1:
         facts.append(f"positive class {first.classes[first.positive]}")
     elif len({task.classes for task in tasks}) == 1 and first.classes:
         facts.append(f"{len(first.classes):,} classes")
     fewest, most = (choose(len(task.table) for task in tasks) for choose in (min, max))
     rows = counted(most, "row") if fewest == most else f"{fewest:,} to {most:,} rows"
-    facts.append(rows + " each" * (len(tasks) > 1))
+    facts.append(rows + (" each" if len(tasks) > 1 else ""))
     if reports and all(each.declaration.ability or each.declaration.fitted for each in reports):
         facts.append(_fitted_on(study))
     else:

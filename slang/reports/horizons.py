@@ -1,3 +1,5 @@
+"""The `horizons` report scores forecasts by the number of steps ahead."""
+
 from __future__ import annotations
 
 from typing import Any
@@ -32,7 +34,9 @@ def horizons(result: Result) -> Shown:
     lines = tuple(
         Layer("line" if len(steps) > 1 else "points", steps, y, label) for label, y in means.items()
     )
-    heading = f"{name} by steps ahead" + f", mean of {counted(tasks, 'series', 'series')}" * (tasks > 1)
+    heading = f"{name} by steps ahead" + (
+        f", mean of {counted(tasks, 'series', 'series')}" if tasks > 1 else ""
+    )
     grid = Grid(Table.of({"step": steps} | means), most=24)
     return Shown(
         (tidy,), (Text(heading, "heading"), grid, Chart(heading, Axis("steps ahead"), Axis(name), lines))
@@ -54,7 +58,7 @@ def _by_step(entry: Entry, metrics: tuple[Metric, ...]) -> Table:
 
 
 def _means(tables: dict[Entry, Table], metric: str) -> tuple[Array, dict[str, Array]]:
-    """The steps, and each model's score at them as a mean over the series."""
+    """Return the steps, and each model's score at them as a mean over the series."""
     steps = np.unique(np.concatenate([table["step"].values for table in tables.values()]))
     sums = {entry.label: np.zeros((2, len(steps))) for entry in tables}
     for entry, table in tables.items():

@@ -1,3 +1,5 @@
+"""The `importance` report says how much each variable matters to a model."""
+
 from __future__ import annotations
 
 from dataclasses import replace
@@ -103,7 +105,7 @@ def _by_permutation(result: Result, needs: Needs) -> dict[Entry, Table]:
 def _losses(
     predictor: Predictor, task: Task, train: Rows, test: Rows, metric: Metric, times: int
 ) -> Array | None:
-    """How much worse the score gets for each column shuffled; None if these rows have no score."""
+    """Return how much worse the score gets as each column is shuffled, or None if the rows have no score."""
     test = Rows(test.table, task.rng("importance", test.index).permutation(test.index)[:ROWS_SHUFFLED])
     rows, truth = task.inputs(test, train), task.truth(train, test)
     base, reason = measure(metric, truth.beside(predictor.predict(rows)))

@@ -1,3 +1,5 @@
+"""The `learning` report shows scores as the training set grows."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -79,7 +81,7 @@ def _shrunk(entry: Entry, share: float) -> Resampling:
 
 
 def _part(task: Task, train: Rows, share: float) -> Rows:
-    """Whole groups, with each class's share. A smaller part lies within a larger one."""
+    """Return a share of the rows, in whole groups and stratified by class. Larger parts hold smaller ones."""
     units = unit_of_row(task, train)
     first = np.unique(units, return_index=True)[1]
     if (count := max(2, round(share * len(first)))) >= len(first):

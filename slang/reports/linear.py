@@ -1,4 +1,4 @@
-"""Reports on linear models: tests of terms, the path to the chosen model, and residual diagnostics."""
+"""These reports describe linear models: tests of terms, the path to the chosen model, and residuals."""
 
 from __future__ import annotations
 
@@ -68,7 +68,7 @@ def _show_path(entry: Entry, table: Table) -> Iterator[Block]:
 
 
 def _milestones(places: Table, along: str, terms: list[str], used: Array) -> Grid:
-    """The ends of a path, the chosen and the best place, and each place where a term first enters."""
+    """List the ends of a path, the chosen and the best place, and each place where a term first enters."""
     entering: dict[int, list[str]] = {}
     seen = set()
     for place, index in np.argwhere(used).tolist():
@@ -83,7 +83,7 @@ def _milestones(places: Table, along: str, terms: list[str], used: Array) -> Gri
         "size": [len({terms[index] for index in np.flatnonzero(used[row])}) for row in rows],
         "enters": [", ".join(each) if len(each) < 4 else f"{len(each):,} terms" for each in lists],
     }
-    shown = places.take(np.array(rows)).select([along, *("cv_error", "cv_se") * is_validated])
+    shown = places.take(np.array(rows)).select([along, *(("cv_error", "cv_se") if is_validated else ())])
     spread = {"cv_error": "cv_se"} if is_validated else {}
     return Grid(shown.with_columns(columns), best=(rows.index(chosen),), spread=spread)
 
@@ -134,7 +134,7 @@ def _show_residuals(entry: Entry, table: Table) -> Iterator[Block]:
 
 
 def _normal_scores(values: Array) -> Array:
-    """The normal quantile of each known value's rank."""
+    """Return the normal quantile of each known value's rank."""
     count = int(np.isfinite(values).sum())
     scores = np.full(len(values), np.nan)
     scores[np.argsort(values)[:count]] = list(map(NormalDist().inv_cdf, (np.arange(count) + 0.5) / count))

@@ -1,4 +1,4 @@
-"""Reports of discriminant analysis."""
+"""These reports describe a discriminant analysis."""
 
 from __future__ import annotations
 

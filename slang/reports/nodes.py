@@ -1,3 +1,5 @@
+"""The `nodes` report shows a tree, node by node."""
+
 from __future__ import annotations
 
 from typing import Any
@@ -27,7 +29,7 @@ def _drawn(entry: Entry, table: Table) -> list[Block]:
 
 
 def _with_dates(rule: str, types: Table) -> str:
-    """A tree sees a date as a count of days."""
+    """Write a rule's threshold as a date if its column has dates, which a tree sees as counts of days."""
     match rule.rsplit(" ", 2):
         case [name, "<" | ">=" | "<=" | ">" as comparison, days] if (
             name in types and types[name].kind == "date"

@@ -1,3 +1,5 @@
+"""The `outliers` report ranks rows by their outlier score."""
+
 from __future__ import annotations
 
 from slang.engine.results.result import Result

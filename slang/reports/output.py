@@ -1,4 +1,4 @@
-"""What a run gives back, before any renderer has seen it."""
+"""The output is what a run gives back, before any renderer has seen it."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Diagnostic:
-    """An error with its place. Lines and columns count from 1; the end is just past the last character."""
+    """A diagnostic is an error with its place in the spec.
+
+    Lines and columns count from 1, and the end is just past the last character.
+    """
 
     message: str
     hint: str | None = None
@@ -37,7 +40,7 @@ def position(source: str, offset: int) -> tuple[int, int]:
 
 @dataclass(frozen=True)
 class Section:
-    """The outcome of one statement. One that binds a name shows nothing, but may have notes."""
+    """A section is the outcome of one statement. One that binds a name shows nothing, but may have notes."""
 
     line: int
     shown: Shown | None = None
@@ -46,7 +49,9 @@ class Section:
 
 @dataclass
 class Output:
-    """`status` is the exit status: 0 done, 1 a model failed or the run broke off, 2 the spec is wrong.
+    """This is everything that one run of a spec showed, read and found wrong.
+
+    `status` is the exit status: 0 done, 1 a model failed or the run broke off, 2 the spec is wrong.
 
     `finished` says that a run got through every statement, though models may have failed.
     `files` has the files it read, and `checksums` their SHA-256 by the names that the spec gave them.

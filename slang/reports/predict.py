@@ -1,3 +1,5 @@
+"""The `predict` report applies fitted models to new rows."""
+
 from __future__ import annotations
 
 from collections.abc import Callable
@@ -14,10 +16,14 @@ from slang.reports.blocks import Grid, Shown, Text
 from slang.reports.report import Report, require
 
 
-def _rows(result: Result, table: Callable[[Table], Table], interval: str | None, level: float) -> Table:
-    """Return the rows to predict, or raise an error if the models cannot predict them as asked."""
+def check_interval(result: Result, interval: str | None) -> None:
     if interval:
         require(result, "interval", abilities.intervals)
+
+
+def _rows(result: Result, table: Callable[[Table], Table], interval: str | None, level: float) -> Table:
+    """Return the rows to predict, or raise an error if the models cannot predict them as asked."""
+    check_interval(result, interval)
     recipe = Recipe.of(result.study.table, result.types.columns)
     rows = table(recipe.readable_types(result.types))
     with collecting():  # The fitted models make these notes, with what they learned themselves.

@@ -1,4 +1,4 @@
-"""Reports of held-out predictions, row by row."""
+"""These reports show held-out predictions, row by row."""
 
 from __future__ import annotations
 
@@ -91,7 +91,7 @@ def _readable(entry: Entry, table: Table) -> Table:
 
 
 def against_actual(entry: Entry, table: Table, labelled: int = LABELLED) -> list[Chart]:
-    """Predicted against actual numbers, with the worst rows named."""
+    """Chart predicted against actual numbers, with the worst rows named."""
     if entry.task.classes:
         return []
     actual, predicted = table["actual"].values, table["predicted"].values

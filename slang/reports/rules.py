@@ -1,3 +1,5 @@
+"""The `rules` report lists association rules."""
+
 from __future__ import annotations
 
 from slang.data.table import Table

@@ -1,3 +1,5 @@
+"""The `scores` report ranks the models by their scores."""
+
 from __future__ import annotations
 
 from dataclasses import replace
@@ -98,7 +100,7 @@ def _tied_first(result: Result, ranked: list[Entry]) -> list[Entry]:
 
 
 def _over_tasks(result: Result, on: str, rankings: list[list[Entry]]) -> Grid:
-    """With many tasks, each model's mean over them, and on the rows that rank, how often it is the best."""
+    """List each model's mean score over many tasks, and in how many of them it is the best."""
     rows, first = [], result.study.metrics[0]
     for label in result.labels():
         entries = [entry for entry in result.entries if entry.label == label and on in entry.folds]
@@ -121,7 +123,12 @@ def _finding(result: Result) -> list[Block]:
     rankings = result.rankings()
     if len(rankings) != 1 or not rankings[0] or len(result.entries) < 2:
         return []
-    return [Text(best_said(result, rankings[0][0]) + MEMORISING * (result.study.on[0] == "train"), "finding")]
+    return [
+        Text(
+            best_said(result, rankings[0][0]) + (MEMORISING if result.study.on[0] == "train" else ""),
+            "finding",
+        )
+    ]
 
 
 def best_said(result: Result, best: Entry) -> str:

@@ -1,3 +1,5 @@
+"""The `series` report describes each time series of a study."""
+
 from __future__ import annotations
 
 from slang.data.table import Table

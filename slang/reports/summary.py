@@ -1,3 +1,5 @@
+"""The `summary` report is what a study prints when it names no other report."""
+
 from __future__ import annotations
 
 from collections.abc import Iterable
@@ -59,7 +61,7 @@ def _overview(result: Result) -> Shown:
 
 
 def _pictures(result: Result) -> list[Block]:
-    """Charts for the page, from predictions that the scores needed anyway."""
+    """Return charts for the page, from predictions that the scores needed anyway."""
     entries = best_first(result)
     blocks: list[Block] = []
     if (name := result.study.kind.chart) and entries and (chart := REPORTS[name].chart):
@@ -100,7 +102,7 @@ def _optional(family: Result, view: Use) -> Shown:
 
 
 def _own_scores(family: Result) -> Shown:
-    """The scores that a learner's namesake prints, such as Weka's for `c45`."""
+    """Show the extra scores that a learner declares, such as those that Weka prints for `c45`."""
     study, (entry,) = family.study, family.entries
     family.scored(*study.on)
     declared = (METRICS[name] for core in entry.candidate.cores for name in core.learner.metrics)

@@ -1,3 +1,5 @@
+"""The `tuning` report shows what `tune` chose."""
+
 from __future__ import annotations
 
 from collections.abc import Sequence
@@ -58,14 +60,17 @@ def tuning(result: Result) -> Shown:
 
 
 def _tuners(candidate: Candidate) -> list[Candidate]:
-    """The candidate if it is a `tune`, else those among its members."""
+    """Return the candidate if it is a `tune`, else those among its members."""
     if candidate.learner.name == "tune":
         return [candidate]
     return [each for member in candidate.members for each in _tuners(member)]
 
 
 def _outer(entry: Entry) -> Sequence[Split]:
-    """The splits that choose for themselves; that of a holdout may be the fitted model's own."""
+    """Return the splits that make their own choice.
+
+    A holdout's split may be the fitted model's, and is left out.
+    """
     splits = entry.trial.resampling.splits if entry.trial.resampling else ()
     return [split for split in splits if split.train is not entry.trial.final]
 

@@ -10,6 +10,8 @@ from slang.core.declaration import REST, Use
 from slang.core.declaration import keywords as python_keywords
 from slang.core.errors import ErrorCollector, SlangError
 from slang.core.unknown import UNKNOWN, is_unknown
+from slang.data.expressions.evaluator import Evaluator
+from slang.data.expressions.functions import Context
 from slang.data.table import Column, Table
 from slang.data.verbs import Verb
 from slang.engine.results.fitted import FittedModels
@@ -119,7 +121,12 @@ class Checker(Interpreter):
             case tree.Chain(ends, (":",)):  # This may be a range of columns.
                 for end in ends:
                     self._check_expression(end, table, made)
-            case _ if len(made) == len(table):
-                self.evaluate(node, Table({**table.columns, **made.columns}))
-            case _ if made.columns.keys() <= table.columns.keys():
-                self.evaluate(node, table)
+            case _:
+                known = Table({**table.columns, **made.columns}) if len(made) == len(table) else table
+                summaries = made.columns.keys() - known.columns.keys()
+
+                def resolve(leaf: tree.Node) -> Column:
+                    is_summary = isinstance(leaf, tree.Name) and leaf.name in summaries
+                    return UNKNOWN if is_summary else self.resolve(leaf, known)
+
+                Evaluator(resolve, Context(len(table))).for_rows(node)

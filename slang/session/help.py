@@ -1,4 +1,4 @@
-"""Help and the reference page, both made from the declarations."""
+"""This module makes the help and the reference page from the declarations."""
 
 from __future__ import annotations
 
@@ -40,7 +40,7 @@ def signature(declaration: Declaration) -> str:
             name if name == REST or param.default in (REQUIRED, None) else f"{name}={spelled(param.default)}"
         )
 
-    params = ["result"] * (declaration.kind == "report") + [
+    params = (["result"] if declaration.kind == "report" else []) + [
         written(*each) for each in declaration.params.items()
     ]
     return f"{declaration.name}({', '.join(params)})" if params else declaration.name
@@ -79,11 +79,12 @@ def _paragraphs(declaration: Declaration) -> list[str]:
         facts.append(f"{better.capitalize()} is better.")
     if declaration.aliases:
         facts.append(f"Also called {', '.join(f'`{each}`' for each in declaration.aliases)}.")
-    return paragraphs + [" ".join(facts)] * bool(facts)
+    return paragraphs + ([" ".join(facts)] if facts else [])
 
 
 def param_text(param: Param) -> str:
-    return f"{param.doc} Takes {param.expected()}{', or several' * param.many}."
+    several = ", or several" if param.many else ""
+    return f"{param.doc} Takes {param.expected()}{several}."
 
 
 def _entry(declaration: Declaration, width: int) -> str:
@@ -103,7 +104,7 @@ def _entry(declaration: Declaration, width: int) -> str:
 
 
 def reference_page() -> str:
-    """docs/reference.md. `slang help --markdown` prints it."""
+    """Return the text of docs/reference.md, which `slang help --markdown` prints."""
     parts = ["# Reference", "`slang help --markdown` writes this page from the declarations in the source."]
     for kind, title in KINDS.items():
         parts.append(f"## {title}")

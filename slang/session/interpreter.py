@@ -27,7 +27,7 @@ from slang.engine.results.fitted import FittedModels
 from slang.engine.results.result import Result
 from slang.engine.runner import Runner
 from slang.reports.blocks import Shown
-from slang.reports.predict import predict, predicted
+from slang.reports.predict import check_interval, predict, predicted
 from slang.reports.report import REPORTS, Report, draw
 from slang.session.display import shown, under_heading
 from slang.syntax import tree
@@ -187,6 +187,8 @@ class Interpreter(Scope):
         with errors.at():
             params = bind_in(self, report, replace(call, arguments=call.arguments[1:]))
         errors.raise_any()
+        if report is predict and isinstance(result, Result) and params["interval"] is not UNKNOWN:
+            check_interval(result, params["interval"])  # This needs no rows, which may be unknown.
         if is_unknown([result, params]):
             return UNKNOWN
         if isinstance(result, Result):

@@ -1,4 +1,4 @@
-"""Takes a whole spec through its passes: every statement is checked before the first is run."""
+"""A program takes a whole spec through its passes. Every statement is checked before the first is run."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from slang.syntax import tree
 
 
 class Program:
-    """One spec on its way through an interpreter. What it finds goes into `output`."""
+    """A program is one parsed spec that can be checked, explained or run. It fills in `output`."""
 
     def __init__(
         self,
@@ -43,7 +43,7 @@ class Program:
             self.show(section)
 
     def _check_all(self) -> list[Section]:
-        """Finds every error that needs no fitting, and gives each statement's notes."""
+        """Find every error that needs no fitting, and return each statement's notes."""
         real = self.interpreter
         given = {each.name: getattr(real, each.name) for each in dataclasses.fields(Interpreter)}
         checker, sections = Checker(**given | {"state": real.state.copy()}), []

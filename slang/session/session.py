@@ -1,4 +1,4 @@
-"""Runs specs one after another, keeping their names. The command line, REPL and Python API all use it."""
+"""The session is the one way to run specs, which the command line, the REPL and the Python API all use."""
 
 from __future__ import annotations
 
@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 
 @dataclass
 class Session:
-    """Nothing heavy is imported until a spec has parsed, so a syntax error is quick.
+    """A session runs specs one after another, and keeps their names.
+
+    Nothing heavy is imported until a spec has parsed, so a syntax error is quick.
 
     folder   what paths are relative to
     files    True lets specs use any file, False none, and a folder only those within it
@@ -68,7 +70,7 @@ class Session:
         return runner
 
     def forget_names(self) -> None:
-        """Starts afresh, but for the fits that it remembers."""
+        """Clear all bindings. Cached fits are kept."""
         vars(self).pop("state", None)
 
     def start_clock(self) -> None:
@@ -87,7 +89,9 @@ class Session:
         show: Callable[[Section], None] | None = None,
         values: Mapping[str, Any] | None = None,
     ) -> Output:
-        """`data` becomes the current table, and stands in for the spec's first `data`.
+        """Run, check or explain a spec.
+
+        `data` becomes the current table, and stands in for the spec's first `data`.
 
         `show` gets each section as soon as it is ready. `values` are bound first; a list becomes a vector.
         The mode "bind" runs the spec with its last statement bound to `_`, so a study there is not scored.

@@ -7,7 +7,7 @@ import struct
 
 import pytest
 
-from slang.engine.store.codec import Encoder, NotPlain, decode
+from slang.engine.store.codec import NotPlain, TreeEncoder, decode
 from slang.engine.store.format1 import _SYNTAX, migrated
 from slang.syntax import tree
 from slang.syntax.parser import parse
@@ -57,10 +57,12 @@ def in_format_1(part):
     if isinstance(part, tree.Node):
         fields = {field: in_format_1(each) for field, each in vars(part).items() if field != "span"}
         return {"class": f"{_SYNTAX}{type(part).__name__}", "fields": fields}
-    return [in_format_1(each) for each in part] if isinstance(part, tuple) else Encoder().tree(part)
+    return [in_format_1(each) for each in part] if isinstance(part, tuple) else TreeEncoder().tree(part)
 
 
-@pytest.mark.parametrize("store", [Encoder().tree, lambda node: migrated(in_format_1(node))], ids=["2", "1"])
+@pytest.mark.parametrize(
+    "store", [TreeEncoder().tree, lambda node: migrated(in_format_1(node))], ids=["2", "1"]
+)
 def test_random_expressions_come_back_the_same(store):
     for seed in range(500):
         rng = random.Random(seed)
@@ -73,13 +75,13 @@ def test_random_expressions_come_back_the_same(store):
 
 def test_the_text_is_as_a_user_would_write_it():
     text = 'cut(log(`my size`)/0.30000000000000004, c(0, 1e+100), labels = "a\\"b") > 2'
-    assert Encoder().tree(parse(text)[0]) == {"expression": text}
+    assert TreeEncoder().tree(parse(text)[0]) == {"expression": text}
 
 
 @pytest.mark.parametrize("column", ["tick`ed", "two\nlines", ""])
 def test_a_name_that_no_spec_can_spell_is_stored_only_on_its_own(column):
     node = tree.Name(column)
-    assert decode(Encoder().tree(node), bytearray()) == node
+    assert decode(TreeEncoder().tree(node), bytearray()) == node
     assert decode(migrated(in_format_1(node)), bytearray()) == node
     with pytest.raises(NotPlain, match="no spec text"):
-        Encoder().tree(tree.Unary("-", node))
+        TreeEncoder().tree(tree.Unary("-", node))

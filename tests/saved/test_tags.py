@@ -11,7 +11,7 @@ import zoo
 
 from slang.core import tags
 from slang.core.tags import stored
-from slang.engine.store.codec import Encoder, NotInstalled, NotPlain, decode, field_types
+from slang.engine.store.codec import NotInstalled, NotPlain, TreeEncoder, decode, field_types
 from slang.models.learner import LEARNERS
 
 LOADED = """
@@ -70,7 +70,7 @@ def test_a_tag_is_found_once_its_package_is_installed(tag, monkeypatch):
         decode(saved, bytearray())
     monkeypatch.setattr(LEARNERS, "added", {})
     monkeypatch.setattr(LEARNERS, "installed", lambda: {"middle": load_package})
-    assert Encoder().tree(decode(saved, bytearray()))["fields"] == {"value": 1.5, "added_later": 7}
+    assert TreeEncoder().tree(decode(saved, bytearray()))["fields"] == {"value": 1.5, "added_later": 7}
 
 
 def test_a_subclass_is_not_stored_as_its_parent():
@@ -80,9 +80,9 @@ def test_a_subclass_is_not_stored_as_its_parent():
 
     class Child(Parent): ...
 
-    assert Encoder().tree(Parent()) == {"tag": "parent", "fields": {}}
+    assert TreeEncoder().tree(Parent()) == {"tag": "parent", "fields": {}}
     with pytest.raises(NotPlain, match="Child"):
-        Encoder().tree(Child())
+        TreeEncoder().tree(Child())
 
 
 def test_a_misused_tag_is_an_error():

@@ -1,1 +1,1 @@
-"""What a study has found, worked out when something asks for it."""
+"""Results are what a study finds. They are worked out when something asks for them."""

@@ -1,4 +1,4 @@
-"""A fitted model on its own: all that predicting needs, and all that `save` keeps."""
+"""A fitted model is all that predicting needs, and all that `save` keeps."""
 
 from __future__ import annotations
 
@@ -21,7 +21,9 @@ from slang.tasks.prediction import Prediction, prediction_columns
 @stored("model")
 @dataclass(frozen=True, eq=False)
 class FittedModel:
-    """`keys` has its `model` label, and its `task` if the study had several.
+    """This is one model that was fitted to one task.
+
+    `keys` has its `model` label, and its `task` if the study had several.
 
     `types` has no rows, and a column for each one that `predictor` reads. `recipe` makes those that
     came from `mutate`.
@@ -36,7 +38,7 @@ class FittedModel:
     recipe: Recipe = field(default_factory=Recipe)
 
     def predict(self, table: Table, interval: str | None = None, level: float = 0.95) -> Table:
-        """A row for each row of a table that has the training columns' types."""
+        """Return a row for each row of a table that has the training columns' types."""
         table = self.recipe.apply(table, self.types, "The rows to predict")
         prediction = self.predictor.predict(table)
         bounds = self._bounds(table, interval, level) if interval else {}
@@ -60,18 +62,18 @@ class FittedModel:
 @stored("models")
 @dataclass(frozen=True, eq=False)
 class FittedModels:
-    """A model for each task and label. This is what a saved model's file holds."""
+    """These are a study's fitted models, one for each task and label. A saved model's file holds them."""
 
     models: tuple[FittedModel, ...]
 
     @property
     def types(self) -> Table:
-        """No rows, and a column for each one that the rows to predict may need."""
+        """An empty table with each column that the rows to predict may need."""
         return _joined(model.recipe.readable_types(model.types) for model in self.models)
 
     @property
     def file_types(self) -> Table:
-        """No rows, and a column for each one of the training file that it needs."""
+        """An empty table with each column of the training file that the models need."""
         return _joined(model.recipe.file_types(model.types) for model in self.models)
 
     def check(self, table: Table, what: str) -> None:

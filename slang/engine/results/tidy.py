@@ -1,4 +1,4 @@
-"""The columns that reports' tables have in common."""
+"""These functions add the columns that the tables of reports have in common."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from slang.data.table import Column, Table, free_name
 
 
 def keyed(keys: Mapping[str, str], table: Table) -> Table:
-    """Puts constant columns in front. A column of the user's with such a name becomes `model.1`."""
+    """Put constant columns in front. A user's column of the same name is renamed, as in `model.1`."""
     columns = {name: Column.coded(np.zeros(len(table)), [value]) for name, value in keys.items()}
     for name, column in table.columns.items():
         columns[free_name(name, {*columns, *table.columns}) if name in keys else name] = column
@@ -18,7 +18,7 @@ def keyed(keys: Mapping[str, str], table: Table) -> Table:
 
 
 def with_identifier(table: Table, name: str, identifiers: Column) -> Table:
-    """Puts a column right after `row`."""
+    """Put a column right after `row`."""
     columns = list(table.columns.items())
     columns.insert(list(table.columns).index("row") + 1, (free_name(name, table.columns), identifiers))
     return Table(dict(columns), table.name)

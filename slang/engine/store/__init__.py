@@ -1,1 +1,1 @@
-"""Fitted things as bytes, with no pickle: saved models and the cache."""
+"""The store turns saved models and cached outcomes into bytes, without pickle."""

@@ -1,4 +1,4 @@
-"""Job results on disk, a file for each. Whatever goes wrong with one only makes it a miss."""
+"""The cache keeps each job's outcome in a file. A file that cannot be read counts as absent."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ import xxhash
 
 from slang.core.jobs import Outcome
 from slang.core.stamp import installed_versions, source_stamp
-from slang.engine.store.codec import Encoder, NotPlain, decode
+from slang.engine.store.codec import NotPlain, TreeEncoder, decode
 
 CACHE_BYTES = 2**30
 _SUFFIX = ".result"
@@ -24,7 +24,7 @@ _CHECKSUM = 16
 
 
 class Cache:
-    """An entry is a checksum, a line of JSON, and the arrays' bytes."""
+    """The cache is a folder of entries, each with a checksum, a line of JSON and the arrays' bytes."""
 
     def __init__(self, folder: Path, size: int = CACHE_BYTES) -> None:
         self.folder = folder
@@ -37,7 +37,7 @@ class Cache:
 
     @cached_property
     def _is_private(self) -> bool:
-        """Results in a folder that others can write to could be anyone's."""
+        """Return whether only this user can write to a folder. If not, its results cannot be trusted."""
         try:
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
             self.folder.chmod(0o700)
@@ -64,7 +64,7 @@ class Cache:
     def put(self, key: str, outcome: Outcome) -> None:
         if not self._is_private:
             return
-        path, encoder = self._path(key), Encoder()
+        path, encoder = self._path(key), TreeEncoder()
         temporary = path.with_stem(f"{path.stem}.{os.getpid()}.{threading.get_ident()}")
         try:
             parts = [json.dumps(encoder.tree(outcome)).encode() + b"\n", *encoder.chunks]
@@ -84,7 +84,7 @@ class Cache:
             self.trim(self.size)
 
     def entries(self) -> list[tuple[float, int, str]]:
-        """When each was last used, its size and its path; with what a killed run left half written."""
+        """Return each entry's last use, size and path. Half-written files count too."""
         found = []
         with suppress(OSError), os.scandir(self.folder) as files:
             for file in (each for each in files if each.name.endswith(_SUFFIX)):
@@ -93,7 +93,7 @@ class Cache:
         return found
 
     def trim(self, size: int) -> None:
-        """Keeps the entries that were used last."""
+        """Delete the entries that were used longest ago."""
         for _, taken, path in sorted(self.entries(), reverse=True):
             size -= max(taken, _SMALLEST)
             if size < 0:

@@ -33,7 +33,9 @@ class NotInstalled(Exception):
     """A tree holds a tag, or a field of one, that the installed code does not define."""
 
 
-class Encoder:
+class TreeEncoder:
+    """An encoder turns a value into a JSON tree, and gathers the bytes of its arrays."""
+
     def __init__(self) -> None:
         self.chunks: list[Any] = []
         self.size = 0
@@ -85,7 +87,7 @@ def _text(expression: Node) -> str:
 
 
 def decode(tree: Any, arrays: bytearray, expected: Any = Any) -> Any:
-    """Return the value of a tree. Raise any Exception if it is not what `Encoder` gives for `expected`."""
+    """Return the value of a tree. Raise any Exception if it is not the encoding of an `expected`."""
     if isinstance(tree, list):
         value: Any = tuple(decode(each, arrays) for each in tree)
     elif not isinstance(tree, dict):

@@ -1,4 +1,4 @@
-"""An expression as it is stored: as spec text, which does not change when the syntax tree's classes do."""
+"""Expressions are stored as spec text, which stays the same when the syntax tree's classes change."""
 
 from __future__ import annotations
 

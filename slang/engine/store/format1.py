@@ -1,4 +1,4 @@
-"""The migration of a saved model's JSON tree from format 1 to format 2.
+"""This module migrates a saved model's JSON tree from format 1 to format 2.
 
 Format 1 named each class by its Python path in slang 0.1.0, and held expressions as syntax trees. The names
 here are those in the old files, so they stay as they are when today's code is moved or renamed.

@@ -1,4 +1,4 @@
-"""Where the command line keeps its cache."""
+"""This module says where the command line keeps its cache."""
 
 import os
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Saved models. docs/saved-models.md describes the format."""
+"""This module reads and writes saved models. docs/saved-models.md describes the format."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from slang.data.expressions.functions import FUNCTIONS
 from slang.data.table import Column, Table
 from slang.data.write import atomic
 from slang.engine.results.fitted import FittedModel, FittedModels
-from slang.engine.store.codec import Encoder, NotInstalled, NotPlain, decode
+from slang.engine.store.codec import NotInstalled, NotPlain, TreeEncoder, decode
 from slang.engine.store.format1 import migrated
 from slang.models.pipeline import Fit, Preparation
 from slang.syntax.tree import Call, Pipe, as_call
@@ -33,7 +33,7 @@ Part = TypeVar("Part")
 
 
 def save_models(models: FittedModels, path: Path) -> None:
-    encoder = Encoder()
+    encoder = TreeEncoder()
     try:
         tree = json.dumps(encoder.tree(models)).encode()
     except NotPlain as error:

@@ -1,1 +1,1 @@
-"""The verbs that show, write or save something. Those that only shape tables are in `data`."""
+"""These verbs show, write or save something. Those that only shape tables are in `data`."""

@@ -1,4 +1,4 @@
-"""The natural chart of one or two columns, split by a third."""
+"""This module chooses and draws the chart for one or two columns, split by a third."""
 
 from __future__ import annotations
 
@@ -22,6 +22,8 @@ OTHER = "(other)"
 
 
 class Named(NamedTuple):
+    """This is a column with the name to show for it."""
+
     name: str
     column: Column
 
@@ -68,7 +70,7 @@ def _prepared(named: Named, known: Array) -> Named:
 
 
 def _lumped(named: Named, most: int) -> Column:
-    """A factor of at most `most` levels: the commonest, and one for the rest."""
+    """Return a factor of at most `most` levels: the commonest, and one for the rest."""
     factor = named.column.as_factor().without_unused_levels()
     if len(factor.levels) <= most:
         return factor
@@ -79,7 +81,7 @@ def _lumped(named: Named, most: int) -> Column:
 
 
 def _groups(color: Named) -> Iterator[tuple[str, Array]]:
-    """The rows of each colour. Numbers with many values are cut at their quartiles."""
+    """Return the rows of each colour. Numbers with many values are cut at their quartiles."""
     values = color.column.values
     if color.categorical or len(np.unique(values)) <= MOST_COLOURS:
         factor = _lumped(color, MOST_COLOURS)
@@ -98,7 +100,7 @@ def _groups(color: Named) -> Iterator[tuple[str, Array]]:
 
 
 def _side_by_side(groups: dict[str, Array]) -> Iterator[tuple[str, Array, float, float]]:
-    """Each group's name and rows, with its offset from a category's middle, and its width."""
+    """Give each group's name and rows, with its offset from a category's middle, and its width."""
     width = 0.8 / len(groups)
     for index, (series, rows) in enumerate(groups.items()):
         yield series, rows, (index + 0.5) * width - 0.4, width
@@ -111,7 +113,7 @@ def _counts(factor: Column, groups: dict[str, Array]) -> Iterator[Layer]:
 
 
 def _by_category(factor: Column, measure: Column, groups: dict[str, Array]) -> Iterator[Layer]:
-    """Box plots; or bars, for a table that has one number for each category."""
+    """Draw box plots, or bars if the table has one number for each category."""
     single = measure.kind == "number" and all(
         factor.take(rows).counts().max() == 1 for rows in groups.values()
     )
@@ -141,7 +143,7 @@ def _histogram(values: Array, groups: dict[str, Array]) -> Iterator[Layer]:
 
 
 def _bins(values: Array) -> tuple[float, float, int]:
-    """The start, a round width, and the number of bins. Each bin holds equally many whole numbers."""
+    """Return the start, a round width, and the number of bins. Each bin holds equally many whole numbers."""
     low, high = float(values.min()), float(values.max())
     whole = bool((values == values.round()).all())
     least = max((high - low) / min(4 * len(values) ** (1 / 3), MOST_BINS), whole) or abs(low) / 10
@@ -152,7 +154,7 @@ def _bins(values: Array) -> tuple[float, float, int]:
 
 
 def _scatter(x: Column, y: Array, groups: dict[str, Array]) -> Iterator[Layer]:
-    """Points; or lines, where each group has one value for each date."""
+    """Draw points, or lines if each group has one value for each date."""
     timed = x.kind == "date" and all(len(np.unique(x.values[rows])) == len(rows) for rows in groups.values())
     for series, rows in groups.items():
         rows = rows[np.argsort(x.values[rows])] if timed else rows

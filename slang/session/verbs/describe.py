@@ -1,4 +1,4 @@
-"""A first look at each column."""
+"""The `describe` verb gives a first look at each column."""
 
 from __future__ import annotations
 
@@ -85,7 +85,7 @@ def describe_table(table: Table, by: str | None = None) -> Shown:
 
 
 def _figures(column: Column) -> dict[str, Any]:
-    """The figures of a date are days since 1970."""
+    """Return a column's summary figures. Those of a date are days since 1970."""
     known = column.values[~column.missing]
     figures: dict[str, Any] = {"type": column.kind, "missing": len(column) - len(known)}
     figures["distinct"] = len(np.unique(known))

@@ -1,4 +1,4 @@
-"""`plot`: the natural picture of a result, a report, a table or a formula."""
+"""The `plot` verb draws the picture that suits a result, a report, a table or a formula."""
 
 from __future__ import annotations
 
@@ -88,7 +88,7 @@ def _charts(scope: Scope, table: Table, pairs: list[Pair], color: tree.Node | No
 
 
 def _worth_plotting(table: Table, *used: tree.Node | None) -> list[str]:
-    """The columns that are not used already, less long identifiers."""
+    """Return the columns that are not used already, without those that only identify rows."""
     taken = {each.name for node in used if node for each in tree.walk(node) if isinstance(each, tree.Name)}
 
     def identifies(column: Column) -> bool:
@@ -113,7 +113,7 @@ def _formula_pairs(formula: tree.Formula, table: Table, color: tree.Node | None)
 
 
 def _table_pairs(table: Table, color: tree.Node | None) -> list[Pair]:
-    """Numbers over the dates; a pair of columns, or counts, against each other; else each distribution."""
+    """Choose what to plot: numbers over dates, else two columns against each other, else each one alone."""
     table = table.without("share") if table.name == "count" else table
     names = _worth_plotting(table, color)
     dates = [name for name in names if table[name].kind == "date"]

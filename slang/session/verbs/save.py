@@ -1,4 +1,4 @@
-"""Keeps a fitted model in a file, and gets it back."""
+"""The `save` and `load` verbs keep a fitted model in a file, and get it back."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Tables and pictures to files."""
+"""The `write` verb puts a table or a picture in a file."""
 
 from __future__ import annotations
 
