@@ -38,7 +38,7 @@ def test_changing_held_out_rows_changes_no_fitted_step_or_model(study, mixed, so
     def fingerprints(table):
         result = study(f"{source} | cv(folds=part)", table)
         made = [
-            result.values(lambda entry, split=split: _kept(entry, split))
+            result.values(result.each(lambda entry, split=split: _kept(entry, split)))
             for split in result.study.trials[0].resampling.splits[:2]
         ]
         assert all(len(each) == len(result.entries) for each in made)
