@@ -110,7 +110,7 @@ def best_first(result: Result) -> list[Entry]:
 
 
 def held_out(result: Result) -> dict[Entry, Scored]:
-    """Return each model's predictions on the rows that rank it, pooled over folds, without weightless rows."""
+    """Return as many of the entries as a chart can hold, and a line that says if some are left out."""
     on = result.study.on[0]
     return {
         entry: pooled([fold.scored for fold in entry.folds[on] if fold.scored]).without_weightless()
