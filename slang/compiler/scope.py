@@ -163,7 +163,7 @@ class Scope:
         if any(name in table and name not in self.state.bindings for name in tree.names_in(node)):
             hint = f"Make the column first, as in `mutate(new = {deparse(node)})`, and name it here."
             raise SlangError(message, hint)
-        if (given := self.vector(node)) is UNKNOWN:
+        if is_unknown(given := self.vector(node)):
             return [UNKNOWN]
         names = given.tolist()
         if not all(isinstance(name, str) for name in names):

@@ -37,7 +37,7 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
     with errors.at():
         candidates = parts.candidates(steps)
     evaluation = compile_evaluation(stages.evaluation, parts, errors)
-    if scope.state.table is UNKNOWN:
+    if is_unknown(scope.state.table):
         errors.raise_any()
         return UNKNOWN
 

@@ -124,7 +124,7 @@ class Interpreter(Scope):
     def _compile(self, formula: tree.Formula, node: tree.Study) -> Result:
         def compiled() -> Result:
             study = compile_study(formula, node, self)
-            return UNKNOWN if study is UNKNOWN else Result(study, self.runner)
+            return UNKNOWN if is_unknown(study) else Result(study, self.runner)
 
         return self.remembered(node.span, compiled)
 

@@ -46,7 +46,8 @@ class Program:
         """Find every error that needs no fitting, and return each statement's notes."""
         real = self.interpreter
         given = {each.name: getattr(real, each.name) for each in dataclasses.fields(Interpreter)}
-        checker, sections = Checker(**given | {"state": real.state.copy()}), []
+        checker, sections = Checker(**given), []
+        checker.state = real.state.copy()
         for node in self.statements:
             with collecting() as notes, self._reported(node):
                 real.runner.check_time()

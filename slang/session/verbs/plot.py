@@ -7,7 +7,7 @@ from typing import Any
 from slang.core.errors import SlangError, listing, located
 from slang.core.notes import note
 from slang.core.params import Quoted, Value
-from slang.core.unknown import UNKNOWN
+from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.table import Column, Table
 from slang.data.verbs import Scope, Verb
 from slang.engine.results.result import Result
@@ -38,7 +38,7 @@ def plot(scope: Interpreter, x: Any, data: Any, color: tree.Node | None) -> Show
         x, data = data, x
     if isinstance(x, tree.Formula):
         table = scope.current_table() if data is None else _table(data)
-        if table is UNKNOWN:
+        if is_unknown(table):
             return UNKNOWN
         return _charts(scope, table, _formula_pairs(x, table, color), color)
     if data is not None:
