@@ -106,6 +106,7 @@ def test_entry_points_are_read_only_for_unknown_names_and_broken_ones_harm_no_ot
         error = lambda model, **options: slang.check(f"data(mtcars); {model}", **options)[0]
         assert "`middle`" in error("mpg ~ wt | midle").hint
         assert "at most 1" in error("mpg ~ wt | middle(2)").message
+        assert "needs held-out rows" in error("mpg ~ wt | lm | resub; spread").message
         assert "cannot be loaded" in error("mpg ~ wt | broken").message
         assert "Did you mean `numbers`" in error("mpg ~ wt | misspelt").message
         assert "may not read an address" in error('read("count://3")', files=".").message

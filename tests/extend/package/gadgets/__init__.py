@@ -59,7 +59,17 @@ def under(scored):
     return scored.mean(scored.predicted < scored.actual)
 
 
-@sl.Report(targets=("numbers",), example='data("mtcars")\nmpg ~ wt | lm | cv(4); spread')
+def _check_held_out(result):
+    if "test" not in result.study.on:
+        raise sl.SlangError("`spread` needs held-out rows.", "Add a scheme such as `cv(5)`.")
+
+
+@sl.Report(
+    targets=("numbers",),
+    check=_check_held_out,
+    needs=lambda result: result.score_needs("test"),
+    example='data("mtcars")\nmpg ~ wt | lm | cv(4); spread',
+)
 def spread(result):
     """The range of each model's held-out predictions."""
     tables = {}
