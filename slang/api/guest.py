@@ -21,6 +21,8 @@ _inside = ContextVar("inside", default=False)
 
 
 class _WhileInside(type):
+    """This metaclass makes a warning category match every warning, but only while slang is running."""
+
     def __subclasscheck__(cls, category: type) -> bool:
         return _inside.get()
 

@@ -18,7 +18,7 @@ from slang.data.expressions.traced import Traced
 from slang.data.identifiers import identifiers
 from slang.formula.encoder import Response
 from slang.models.candidate import Candidate
-from slang.models.study import Study
+from slang.models.study import CompiledStudy
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
 from slang.syntax.tree import names_in
@@ -29,7 +29,7 @@ from slang.tasks.task import Trial
 ON = ("test", "oob", "train")
 
 
-def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Study:
+def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> CompiledStudy:
     stages, errors = separate(node), ErrorCollector()
     parts = Parts(scope, stages.models)
     steps, by = compile_steps(stages.steps, parts, errors)
@@ -99,7 +99,7 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Stud
     on = tuple(each for each in ON if each in evaluation.schemes or (each == "test" and scheme))
     described = _described(trials, on)
     reports = tuple(evaluation.reports)
-    return Study(
+    return CompiledStudy(
         deparse(formula),
         table,
         tuple(trials),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Protocol, runtime_checkable
 
 from slang.data.table import Column, Table
-from slang.models.study import Study
+from slang.models.study import CompiledStudy
 from slang.syntax import tree
 
 
@@ -13,7 +13,7 @@ from slang.syntax import tree
 class StudyValue(Protocol):
     """This is the value of a study: its result."""
 
-    study: Study
+    study: CompiledStudy
 
 
 @runtime_checkable

@@ -13,7 +13,7 @@ from slang.tasks.task import Trial
 
 
 @dataclass(frozen=True, eq=False)
-class Study:
+class CompiledStudy:
     """A compiled study holds the trials, candidates, metrics and reports that one statement asks for.
 
     `table` is the table it was given. `on` lists the kinds of rows that it scores on, the most informative

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from slang.core.declaration import Use
 from slang.core.errors import counted
 from slang.engine.results.result import Result
-from slang.models.study import Study
+from slang.models.study import CompiledStudy
 from slang.reports.blocks import Block, Text
 
 
@@ -31,13 +31,13 @@ def heading(result: Result, reports: Sequence[Use] = ()) -> tuple[Block, ...]:
     return Text(study.formula, "title"), Text(" · ".join(filter(None, facts)), "aside")
 
 
-def _fitted_on(study: Study) -> str:
+def _fitted_on(study: CompiledStudy) -> str:
     if all(len(trial.final) == len(trial.task.table) for trial in study.trials):
         return ""
     return f"fitted on {counted(sum(len(trial.final) for trial in study.trials), 'training row')}"
 
 
-def _weighting(study: Study) -> str:
+def _weighting(study: CompiledStudy) -> str:
     trial = study.trials[0]
     if not (name := trial.task.weights):
         named = any(leaf.params.get("weights") for each in study.candidates for leaf in each.leaves())

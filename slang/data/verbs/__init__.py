@@ -13,7 +13,7 @@ from slang.data.table import Array, Column, Table
 from slang.syntax.tree import Node
 
 
-class Scope(Protocol):
+class VerbScope(Protocol):
     """This protocol lists what a verb may ask of the spec that calls it."""
 
     def evaluate(self, node: Node, table: Table, groups: Array | None = None) -> Column:

@@ -9,7 +9,7 @@ from slang.core.params import Quoted, Value
 from slang.data.expressions.traced import Traced
 from slang.data.groups import grouped
 from slang.data.table import Array, Table
-from slang.data.verbs import Scope
+from slang.data.verbs import VerbScope
 from slang.syntax.deparse import deparse
 from slang.syntax.tree import Literal, Name, Node
 
@@ -30,12 +30,12 @@ def column_name(name: str | None, node: Node) -> str:
     return name or (node.name if isinstance(node, Name) else deparse(node))
 
 
-def mutated(scope: Scope, table: Table, rest: Rest, by: Sequence[str] = ()) -> Traced:
+def mutated(scope: VerbScope, table: Table, rest: Rest, by: Sequence[str] = ()) -> Traced:
     made = [(column_name(name, node), node) for name, node in rest]
     return Traced.start(table).mutated(made, by, scope.resolve)
 
 
-def computed(scope: Scope, rest: Rest, table: Table) -> Table:
+def computed(scope: VerbScope, rest: Rest, table: Table) -> Table:
     """Return a table with a column for each expression. Text in quotes names a column here."""
     names: list[str] = []
     for name, node in rest:
@@ -47,7 +47,7 @@ def computed(scope: Scope, rest: Rest, table: Table) -> Table:
     return table.select(names)
 
 
-def groups_by(scope: Scope, by: Node | None, table: Table) -> Array | None:
+def groups_by(scope: VerbScope, by: Node | None, table: Table) -> Array | None:
     if by is None:
         return None
     return grouped(table.select(scope.names(by, table)).columns.values(), len(table))[0]

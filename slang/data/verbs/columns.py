@@ -6,7 +6,7 @@ from slang.core.errors import SlangError
 from slang.core.params import Quoted
 from slang.data.expressions.traced import Traced
 from slang.data.table import Table
-from slang.data.verbs import Scope, Verb
+from slang.data.verbs import Verb, VerbScope
 from slang.data.verbs._common import BY, TABLE, Rest, mutated
 from slang.syntax.tree import Call, Chain, Literal, Node, Unary
 
@@ -15,7 +15,7 @@ from slang.syntax.tree import Call, Chain, Literal, Node, Unary
     params={"table": TABLE, "...": Quoted("`name = expression`, which may use earlier ones."), "by": BY},
     example="mtcars |> mutate(ratio = hp / wt, heavy = wt > mean(wt)) |> head",
 )
-def mutate(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
+def mutate(scope: VerbScope, table: Table, rest: Rest, by: Node | None) -> Table:
     """Adds columns, or replaces those of the same names. A model makes them again for new rows."""
     return mutated(scope, table, rest, scope.names(by, table) if by else ()).named("mutate")
 
@@ -24,7 +24,7 @@ def mutate(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
     params={"table": TABLE, "...": Quoted("Names, positions, `first:last`, `-left_out` or `new = old`.")},
     example="mtcars |> select(car = model, mpg:hp, -cyl) |> head",
 )
-def select(scope: Scope, table: Table, rest: Rest) -> Table:
+def select(scope: VerbScope, table: Table, rest: Rest) -> Table:
     """Keeps, orders and renames columns."""
     chosen: dict[str, str] = {}
     for position, (new_name, node) in enumerate(rest):
@@ -44,7 +44,7 @@ def select(scope: Scope, table: Table, rest: Rest) -> Table:
     return Traced.start(table).renamed(chosen).named("select")
 
 
-def _selection(scope: Scope, node: Node, table: Table) -> tuple[bool, list[str]]:
+def _selection(scope: VerbScope, node: Node, table: Table) -> tuple[bool, list[str]]:
     """Return whether a selection leaves its columns out, and their names."""
     order = list(table.columns)
     match node:

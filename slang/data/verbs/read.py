@@ -7,7 +7,7 @@ from typing import Any
 from slang.core.params import Choice, Flag, NamedVector, Param, String, Whole
 from slang.data.read import read_table
 from slang.data.table import Table
-from slang.data.verbs import Scope, Verb
+from slang.data.verbs import Verb, VerbScope
 
 
 @Verb(
@@ -27,7 +27,7 @@ from slang.data.verbs import Scope, Verb
     },
     example='read("mtcars", types=c(cyl="factor")) |> head',
 )
-def read(scope: Scope, path: str, na: tuple[Any, ...] | None, **options: Any) -> Table:
+def read(scope: VerbScope, path: str, na: tuple[Any, ...] | None, **options: Any) -> Table:
     """Reads delimited text, Excel, Parquet, ARFF, rds, RData, Stata, SPSS or JSON Lines."""
     marks = na and ["NA" if mark is None else str(mark) for mark in na]
     return read_table(scope.source(path), na=marks, **options)

@@ -12,7 +12,7 @@ from slang.data.expressions.carried import joined
 from slang.data.expressions.traced import Traced
 from slang.data.groups import grouped
 from slang.data.table import Array, Column, Table
-from slang.data.verbs import Scope, Verb
+from slang.data.verbs import Verb, VerbScope
 from slang.data.verbs._common import TABLE
 from slang.syntax.tree import Call, Node
 
@@ -25,7 +25,7 @@ from slang.syntax.tree import Call, Node
     },
     example="mtcars |> select(model, cyl) |> left_join(count(mtcars, cyl), by=cyl) |> head",
 )
-def left_join(scope: Scope, table: Table, other: Table, by: Node | None) -> Table:
+def left_join(scope: VerbScope, table: Table, other: Table, by: Node | None) -> Table:
     """Adds the columns of matching rows. A row with no match gets NA, and one with several is repeated."""
     keys = _keys(scope, by, table, other)
     both = [Column.concat([table[here], other[there]]) for here, there in keys.items()]
@@ -58,7 +58,7 @@ def left_join(scope: Scope, table: Table, other: Table, by: Node | None) -> Tabl
     return joined(left, Traced.start(other), new_names, found, keys).named("left_join")
 
 
-def _keys(scope: Scope, by: Node | None, table: Table, other: Table) -> dict[str, str]:
+def _keys(scope: VerbScope, by: Node | None, table: Table, other: Table) -> dict[str, str]:
     if by is None:
         keys = {name: name for name in table.columns if name in other}
         if not keys:
@@ -87,7 +87,7 @@ def _keys(scope: Scope, by: Node | None, table: Table, other: Table) -> dict[str
     },
     example="mtcars |> count(cyl, gear) |> select(-share) |> pivot_wider(names=gear, values=n, fill=0)",
 )
-def pivot_wider(scope: Scope, table: Table, names: Node, values: Node, fill: Column | None) -> Table:
+def pivot_wider(scope: VerbScope, table: Table, names: Node, values: Node, fill: Column | None) -> Table:
     """Spreads one column over several, with a row for each combination of the remaining columns."""
     used = [*scope.names(names, table), *scope.names(values, table)]
     if len(used) != 2:

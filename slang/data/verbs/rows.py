@@ -9,7 +9,7 @@ from slang.core.params import Number, Quoted, Whole
 from slang.data.expressions.traced import Traced
 from slang.data.groups import grouped
 from slang.data.table import Array, Table
-from slang.data.verbs import Scope, Verb
+from slang.data.verbs import Verb, VerbScope
 from slang.data.verbs._common import BY, TABLE, Rest, computed, groups_by, unnamed
 from slang.syntax.tree import Call, Node, Unary
 
@@ -18,7 +18,7 @@ from slang.syntax.tree import Call, Node, Unary
     params={"table": TABLE, "...": Quoted("Conditions, all of which a row must meet."), "by": BY},
     example="mtcars |> filter(cyl == 4, mpg > 30)",
 )
-def filter_(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
+def filter_(scope: VerbScope, table: Table, rest: Rest, by: Node | None) -> Table:
     """Keeps the rows for which every condition is TRUE. A row whose condition is NA is left out."""
     kept, groups = np.ones(len(table), bool), groups_by(scope, by, table)
     for node in (conditions := unnamed(rest, "To compare, write `==`.")):
@@ -33,7 +33,7 @@ def filter_(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
     params={"table": TABLE, "...": Quoted("What to sort by; `desc(x)` or `-x` puts the largest first.")},
     example="mtcars |> arrange(cyl, desc(mpg)) |> head",
 )
-def arrange(scope: Scope, table: Table, rest: Rest) -> Table:
+def arrange(scope: VerbScope, table: Table, rest: Rest) -> Table:
     """Sorts rows. Ties keep their order, and missing values come last."""
 
     def key(node: Node) -> Array:
@@ -52,7 +52,7 @@ def arrange(scope: Scope, table: Table, rest: Rest) -> Table:
     params={"table": TABLE, "n": Whole("How many rows to keep, or if negative, to leave off the end.", 6)},
     example="iris |> head(3)",
 )
-def head(scope: Scope, table: Table, n: int) -> Table:
+def head(scope: VerbScope, table: Table, n: int) -> Table:
     """Keeps the first rows."""
     return table.take(slice(n)).named("head")
 
@@ -61,7 +61,7 @@ def head(scope: Scope, table: Table, n: int) -> Table:
     params={"table": TABLE, "...": Quoted("The columns to compare and keep. If absent, all.")},
     example="mtcars |> distinct(cyl, gear)",
 )
-def distinct(scope: Scope, table: Table, rest: Rest) -> Table:
+def distinct(scope: VerbScope, table: Table, rest: Rest) -> Table:
     """Keeps the first of each set of equal rows."""
     table = computed(scope, rest, table) if rest else table
     return table.take(np.sort(grouped(table.columns.values(), len(table))[1])).named("distinct")
@@ -75,7 +75,7 @@ def distinct(scope: Scope, table: Table, rest: Rest) -> Table:
     },
     example="airquality |> drop_na(max=0.2) |> describe",
 )
-def drop_na(scope: Scope, table: Table, rest: Rest, max: float) -> Table:
+def drop_na(scope: VerbScope, table: Table, rest: Rest, max: float) -> Table:
     """Leaves out rows with missing values."""
     nodes = unnamed(rest, "Name columns, or give the share that may be missing as `max=0.2`.")
     names = {name for node in nodes for name in scope.names(node, table)} or table.columns.keys()

@@ -14,7 +14,7 @@ from slang.data.expressions.traced import Traced
 from slang.data.groups import grouped
 from slang.data.ranks import tied_ranks
 from slang.data.table import Array, Column, Table
-from slang.data.verbs import Scope, Verb
+from slang.data.verbs import Verb, VerbScope
 from slang.data.verbs._common import BY, TABLE, Rest, column_name, computed
 from slang.syntax.tree import Node, names_in
 
@@ -28,7 +28,7 @@ from slang.syntax.tree import Node, names_in
     },
     example="mtcars |> count(cyl, heavy = wt > 3)",
 )
-def count(scope: Scope, table: Table, rest: Rest, sort: bool, wt: Node | None) -> Table:
+def count(scope: VerbScope, table: Table, rest: Rest, sort: bool, wt: Node | None) -> Table:
     """Counts the rows with each combination of values, and gives their number `n` and their `share`."""
     keys = computed(scope, rest, table)
     groups, firsts = grouped(keys.columns.values(), len(table))
@@ -41,7 +41,7 @@ def count(scope: Scope, table: Table, rest: Rest, sort: bool, wt: Node | None) -
     return table.take(np.argsort(-sizes, kind="stable")) if sort else table
 
 
-def _weights(scope: Scope, node: Node, table: Table) -> Array:
+def _weights(scope: VerbScope, node: Node, table: Table) -> Array:
     column = scope.evaluate(node, table)
     if column.kind not in ("number", "logical"):
         raise SlangError("`wt` must be numbers.", span=node.span)
@@ -57,7 +57,7 @@ def _free(name: str, table: Table) -> str:
     aliases=("summarize",),
     example="mtcars |> summarise(cars = n(), mpg = mean(mpg), by=cyl)",
 )
-def summarise(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
+def summarise(scope: VerbScope, table: Table, rest: Rest, by: Node | None) -> Table:
     """Summarises the table in one row, or in one row for each group."""
     keys = table.select(scope.names(by, table) if by else ())
     groups, firsts = grouped(keys.columns.values(), len(table))
@@ -91,7 +91,7 @@ def summarise(scope: Scope, table: Table, rest: Rest, by: Node | None) -> Table:
     },
     example='airquality |> cor(use="complete.obs")',
 )
-def cor(scope: Scope, table: Table, method: str, use: str) -> Table:
+def cor(scope: VerbScope, table: Table, method: str, use: str) -> Table:
     """Gives the correlation between each pair of numeric or logical columns."""
     names = [name for name, each in table.columns.items() if each.kind in ("number", "logical")]
     names = [name for name in names if name != ROW_NAMES]

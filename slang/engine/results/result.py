@@ -19,14 +19,14 @@ from slang.engine.runner import Runner
 from slang.models import abilities
 from slang.models.abilities import Ability, Given
 from slang.models.pipeline import Predictor
-from slang.models.study import Study
+from slang.models.study import CompiledStudy
 from slang.tasks.task import Trial
 
 
 class Result(Selection):
     """A result is a selection of a study's models, with a runner that fits them when they are asked for."""
 
-    def __init__(self, study: Study, runner: Runner) -> None:
+    def __init__(self, study: CompiledStudy, runner: Runner) -> None:
         super().__init__(study)
         self.runner = runner
 

@@ -9,7 +9,7 @@ from slang.core.jobs import Outcome, Ref
 from slang.core.notes import note, pass_on
 from slang.engine.results.entry import Entry
 from slang.engine.runner import Runner
-from slang.models.study import Study
+from slang.models.study import CompiledStudy
 
 TASKS_NAMED = 8
 
@@ -17,7 +17,7 @@ TASKS_NAMED = 8
 Needs = Sequence[tuple[Entry, Sequence[Ref]]]
 
 
-def run_batch(study: Study, runner: Runner, needs: Needs) -> list[list[Outcome]]:
+def run_batch(study: CompiledStudy, runner: Runner, needs: Needs) -> list[list[Outcome]]:
     """Return the outcomes of each item. Jobs start fold by fold to save memory, and costly models first."""
     trials = {trial: index for index, trial in enumerate(study.trials)}
     places = sorted(
@@ -31,7 +31,7 @@ def run_batch(study: Study, runner: Runner, needs: Needs) -> list[list[Outcome]]
     return gathered
 
 
-def report_outcomes(study: Study, runner: Runner, entry: Entry, outcomes: Sequence[Outcome]) -> bool:
+def report_outcomes(study: CompiledStudy, runner: Runner, entry: Entry, outcomes: Sequence[Outcome]) -> bool:
     """Pass on the notes and failures of an entry's jobs, and return whether they all worked."""
     pass_on(dict.fromkeys(each for outcome in outcomes for each in outcome.notes))
     failures = [outcome.failure for outcome in outcomes if outcome.failure]

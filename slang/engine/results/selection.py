@@ -10,7 +10,7 @@ from slang.core.errors import SlangError, suggest
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
 from slang.models.planner import Planner
-from slang.models.study import Study
+from slang.models.study import CompiledStudy
 
 
 class Selection:
@@ -20,7 +20,7 @@ class Selection:
     that is cannot be known until they are scored.
     """
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: CompiledStudy) -> None:
         self.study = study
         planners = [Planner(trial.task, study.candidates, trial.final) for trial in study.trials]
         self.possible = [

@@ -9,7 +9,7 @@ import numpy as np
 from slang.core.errors import SlangError, counted
 from slang.core.params import Quoted, Value
 from slang.data.table import Column, Table, free_name
-from slang.data.verbs import Scope, Verb
+from slang.data.verbs import Verb, VerbScope
 from slang.engine.results.result import Result
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.syntax.tree import Node
@@ -25,7 +25,7 @@ _MOST_GROUPS, _MOST_CHARTS, _MOST_SERIES, _TOP_WIDTH = 100, 40, 8, 34
     },
     example="describe(iris, by=Species)",
 )
-def describe(scope: Scope, table: Any, by: Node | None) -> Shown:
+def describe(scope: VerbScope, table: Any, by: Node | None) -> Shown:
     """Each column's type, missing values, and distribution."""
     groups: list[str] = []
     if isinstance(table, Result):

@@ -9,7 +9,7 @@ from slang.core.notes import note
 from slang.core.params import Quoted, Value
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.table import Column, Table
-from slang.data.verbs import Scope, Verb
+from slang.data.verbs import Verb, VerbScope
 from slang.engine.results.result import Result
 from slang.formula.terms import expand
 from slang.render.document import opening
@@ -62,7 +62,7 @@ def _table(value: Any) -> Table:
     return value
 
 
-def _charts(scope: Scope, table: Table, pairs: list[Pair], color: tree.Node | None) -> Shown:
+def _charts(scope: VerbScope, table: Table, pairs: list[Pair], color: tree.Node | None) -> Shown:
     columns: dict[str, Column] = {}
 
     def named(node: tree.Node) -> Named:

@@ -7,7 +7,7 @@ from pathlib import Path
 from slang.core.errors import RunAborted, SlangError, listing
 from slang.core.params import MODEL_FILE, String, Value
 from slang.core.tags import TAGS
-from slang.data.verbs import Scope, Verb
+from slang.data.verbs import Verb, VerbScope
 from slang.engine.results.fitted import FittedModels
 from slang.engine.results.result import Result
 from slang.tasks.kind import SCORED
@@ -35,7 +35,7 @@ def _check(model: Result, path: str) -> None:
     check=_check,
     example=_EXAMPLE,
 )
-def save(scope: Scope, model: Result, path: str) -> None:
+def save(scope: VerbScope, model: Result, path: str) -> None:
     """Keeps a fitted model, with its formula and steps, in a `.slm` file."""
     from slang.engine.store.slm import predict_blank, save_models
 
@@ -49,7 +49,7 @@ def save(scope: Scope, model: Result, path: str) -> None:
 
 
 @Verb(params={"path": String("A file that `save` wrote.")}, example=_EXAMPLE)
-def load(scope: Scope, path: str) -> FittedModels:
+def load(scope: VerbScope, path: str) -> FittedModels:
     """A saved model, for `predict`."""
     from slang.engine.store.slm import load_models
 

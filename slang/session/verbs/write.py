@@ -8,7 +8,7 @@ from typing import Any
 from slang.core.errors import SlangError
 from slang.core.params import OutputName, Value
 from slang.data.table import Table
-from slang.data.verbs import Scope, Verb
+from slang.data.verbs import Verb, VerbScope
 from slang.data.write import TABLE_FILE, write_table
 from slang.reports.blocks import Shown
 
@@ -40,7 +40,7 @@ def _check(table: Any, path: str) -> None:
     check=_check,
     example='iris |> count(Species) |> write("counts.csv")',
 )
-def write(scope: Scope, table: Any, path: str) -> None:
+def write(scope: VerbScope, table: Any, path: str) -> None:
     """Writes a table or a picture, in the format that the end of the name gives."""
     _check(table, path)
     if Path(path).suffix.lower() in _PICTURES:
