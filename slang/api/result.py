@@ -71,7 +71,7 @@ class Result:
 
     def model(self, label: str = "best", *, study: str = "_") -> TrainedModel:
         """Return a fitted model of the last study, or of the one that the spec bound to the name `study`."""
-        from slang.engine.results.result import Result as StudyResult
+        from slang.engine.results.result import StudyResult
 
         session = self._session
         with self._turn, as_guest(), collecting() as notes:

@@ -191,7 +191,7 @@ def _check_kinds(
 def _described(trials: Sequence[Trial], on: Sequence[str]) -> str:
     schemes = list(dict.fromkeys(trial.resampling.description for trial in trials if trial.resampling))
     words = {
-        "test": " or ".join(schemes[:2]) + ", ..." * (len(schemes) > 2),
+        "test": " or ".join(schemes[:2]) + (", ..." if len(schemes) > 2 else ""),
         "oob": "out of bag",
         "train": "training rows",
     }

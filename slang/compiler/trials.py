@@ -56,7 +56,7 @@ def make_trials(
                 response = _with_test_classes(response, test)
         task = replace(whole, response=response, positive=_positive(response, positive))
         for group, index in groups.items():
-            names = ([title(response.expression)] if len(responses) > 1 else []) + [group] * bool(by)
+            names = ([title(response.expression)] if len(responses) > 1 else []) + ([group] if by else [])
             part = _on_rows(replace(task, name=", ".join(names)), index[has_target[index]])
             if len(unlabelled := index[~has_target[index]]) and whole.predictors.computes:
                 part = replace(part, unlabelled=whole.table.take(unlabelled))

@@ -10,7 +10,7 @@ from slang.core.errors import counted
 from slang.core.params import spelled
 from slang.core.unknown import UNKNOWN
 from slang.data.table import Column, Table
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
 
@@ -26,7 +26,7 @@ def about_value(value: Any) -> str:
         return spelled(value.tolist()[0] if len(value) == 1 else value.tolist())
     if isinstance(value, tree.Formula):
         return f"the formula {deparse(value)}"
-    if isinstance(value, Result):
+    if isinstance(value, StudyResult):
         labels = value.labels()
         models = ", ".join(labels) if len(labels) <= 3 else counted(len(labels), "model")
         return f"a study of {value.study.formula} with {models}"

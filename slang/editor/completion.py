@@ -15,7 +15,7 @@ from slang.editor.about import about_column, about_value, first_sentence
 from slang.editor.cursor import VALUE_ENDS, Cursor, locate
 from slang.editor.slots import RESULT_PARAM, OpenCall, Slot, slot_at
 from slang.editor.surroundings import Surroundings
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.session.help import param_text
 from slang.syntax.deparse import quoted_name
 from slang.syntax.parser import WORDS
@@ -118,7 +118,7 @@ def _in_string(cursor: Cursor, slot: Slot, known: Surroundings) -> Iterator[Sugg
 def _parts(source: str, known: Surroundings) -> Iterator[Suggestion]:
     if not source:
         return
-    if not isinstance(result := known.value(source), Result):
+    if not isinstance(result := known.value(source), StudyResult):
         yield from _columns(source, known)
         return
     names = [entry.candidate.name for entry in result.possible]

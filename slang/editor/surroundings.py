@@ -16,7 +16,7 @@ from slang.core.notes import collecting
 from slang.core.unknown import UNKNOWN
 from slang.data.table import Table
 from slang.editor.cursor import Cursor
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.engine.runner import Runner
 from slang.reports.blocks import Shown
 from slang.reports.report import all_scores, plan
@@ -31,7 +31,7 @@ REMEMBERED = 8
 class _Previewer(Checker):
     """This checker also draws a report of scores, if the result already holds them."""
 
-    def show(self, result: Result, reports: Sequence[Use]) -> Shown:
+    def show(self, result: StudyResult, reports: Sequence[Use]) -> Shown:
         declared = [report.declaration for report in reports]
         of_scores = all(each.needs in (None, all_scores) and not each.identity for each in declared)
         if of_scores and result.study.on and not plan([(report, result) for report in reports]):
@@ -50,7 +50,7 @@ class Surroundings:
         self._values: dict[str, Any] = {}
         self._later: tuple[list[str], Surroundings] = [], self
         for name, value in self.state.bindings.items():
-            if isinstance(value, Result):
+            if isinstance(value, StudyResult):
                 self.state.bindings[name] = copy.copy(value)
                 self.state.bindings[name].runner = self._runner
 
@@ -79,7 +79,7 @@ class Surroundings:
         value = self.value(source) if source else self.state.table
         if isinstance(value, tree.Formula):
             value = self.state.table
-        elif isinstance(value, Result):
+        elif isinstance(value, StudyResult):
             value = value.study.table
         elif isinstance(value, Shown) and value.tables:
             value = value.tables[0]

@@ -15,7 +15,7 @@ from slang.data.expressions.functions import Basis, Context, Function, X
 from slang.data.expressions.operators import numbers
 from slang.data.formats import Source
 from slang.data.table import Array, Column, Table
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.extend.checking import check, checks
 from slang.formula.frame import Data, Frame
 from slang.formula.layout import Variable
@@ -33,7 +33,7 @@ from slang.tasks.prediction import Prediction
 __all__ = [  # noqa: RUF022
     "Learner", "Model", "Prediction", "Data", "Frame", "Variable", "Ability", "abilities",
     "Step", "Transform", "Adjustment", "Metric", "Scored", "Undefined",
-    "Report", "Result", "Shown", "blocks", "Function", "Context", "Basis", "X", "numbers",
+    "Report", "StudyResult", "Shown", "blocks", "Function", "Context", "Basis", "X", "numbers",
     "Source", "Reading", "Raw", "Cells", "Table", "Column", "Array",
     "Param", "Number", "Whole", "Flag", "String", "Choice", "ColumnName", "Value",
     "SlangError", "note", "stored", "kernel", "checkpoint", "parallel_map", "adapt", "check", "checks",

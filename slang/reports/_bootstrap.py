@@ -13,7 +13,7 @@ from slang.core.tags import stored
 from slang.data.rows import Rows
 from slang.data.table import Array, Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.formula.frame import Data
 from slang.models import abilities, fitting
 from slang.models.linear.inference import wald_columns
@@ -39,7 +39,7 @@ def bootstrap_samples(entry: Entry) -> list[Split]:
     return [split for split in entry.resampling("test").splits if split.train.repeats]
 
 
-def bootstrapped(result: Result, tables: dict[Entry, Table]) -> dict[Entry, Table]:
+def bootstrapped(result: StudyResult, tables: dict[Entry, Table]) -> dict[Entry, Table]:
     """Return tables of coefficients, with errors and bounds from any bootstrap samples."""
 
     def plan(entry: Entry, train: Rows) -> Ref:

@@ -10,7 +10,7 @@ import numpy as np
 
 from slang.data.table import Array
 from slang.engine.results.entry import Entry, Fold
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.tasks.kind import SUPERVISED
 from slang.tasks.metrics import Metric, Scored
 from slang.tasks.scoring import measure, pooled
@@ -30,7 +30,7 @@ class Tested:
     how: str
 
 
-def tested(result: Result, entry: Entry, best: Entry, metric: Metric) -> Tested:
+def tested(result: StudyResult, entry: Entry, best: Entry, metric: Metric) -> Tested:
     """Test the entry's score minus the best one's."""
     on = result.study.on[0]
     own, other = (each.score(on, metric) for each in (entry, best))

@@ -8,14 +8,14 @@ import numpy as np
 
 from slang.data.table import Column, Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.models.abilities import Ability
 from slang.reports.report import Report
 
 Unsupervised = partial(Report, targets=("none",))
 
 
-def by_row(result: Result, ability: Ability[Table]) -> dict[Entry, Table]:
+def by_row(result: StudyResult, ability: Ability[Table]) -> dict[Entry, Table]:
     return {entry: entry.identified(table) for entry, table in result.described(ability).items()}
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from slang.core.errors import SlangError, counted
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.reports.blocks import Axis, Block, Layer, Shown, Text
 from slang.syntax import tree
 from slang.syntax.deparse import deparse, title
@@ -51,7 +51,7 @@ def each_model(entries: Iterable[Entry], show: Callable[[Entry], Iterable[Block]
 
 
 def titled(
-    result: Result,
+    result: StudyResult,
     name: str,
     title: str,
     tables: Mapping[Entry, Table],
@@ -68,17 +68,17 @@ def of_task(entry: Entry) -> str:
     return f" for {entry.task.name}" if entry.task.name else ""
 
 
-def on_rows(result: Result, entry: Entry) -> str:
+def on_rows(result: StudyResult, entry: Entry) -> str:
     return f"on {ON_WORDS[result.study.on[0]]}{of_task(entry)}"
 
 
-def scored_on(result: Result, on: str) -> str:
+def scored_on(result: StudyResult, on: str) -> str:
     """Return the words for the rows that a score comes from."""
     blended = result.possible[0].resampling(on).resub_share
     return "held-out and training rows (.632)" if blended else ON_WORDS[on]
 
 
-def score_axis(result: Result) -> Axis:
+def score_axis(result: StudyResult) -> Axis:
     metric = result.study.metrics[0]
     return Axis(f"{metric.name} ({metric.better} is better)")
 
@@ -96,7 +96,7 @@ def written_name(node: tree.Node) -> str:
     raise SlangError(f"This must be a name, not `{deparse(node)}`.", span=node.span)
 
 
-def best_first(result: Result) -> list[Entry]:
+def best_first(result: StudyResult) -> list[Entry]:
     """Return the entries that gave every prediction asked of them, task by task, in order of rank."""
     on = result.study.on[0]
     ordered = (
@@ -109,7 +109,7 @@ def best_first(result: Result) -> list[Entry]:
     ]
 
 
-def held_out(result: Result) -> dict[Entry, Scored]:
+def held_out(result: StudyResult) -> dict[Entry, Scored]:
     """Return as many of the entries as a chart can hold, and a line that says if some are left out."""
     on = result.study.on[0]
     return {

@@ -10,7 +10,7 @@ from slang.core.params import Whole
 from slang.data.rows import Rows
 from slang.data.table import Array, Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
 from slang.reports._refits import few_splits, predicted, unit_of_row
 from slang.reports._sweeps import sweeps
@@ -23,7 +23,7 @@ from slang.tasks.task import Task
 PARTS = ("error", "bias", "variance")
 
 
-def _needs(result: Result, times: int) -> Needs:
+def _needs(result: StudyResult, times: int) -> Needs:
     entries = result.entries
     splits = {entry: few_splits(entry, "bias_variance").splits for entry in entries}
     limits.check_fits(times * sum(map(len, splits.values())))
@@ -44,7 +44,7 @@ def _needs(result: Result, times: int) -> Needs:
     params={"times": Whole("How many bootstrap samples of each training set to fit.", 10, low=2)},
     example='data("mtcars")\nmpg ~ wt + hp | knn(k=c(1, 2, 4, 8, 16)) | cv(4); bias_variance',
 )
-def bias_variance(result: Result, times: int) -> Shown:
+def bias_variance(result: StudyResult, times: int) -> Shown:
     """Splits held-out error into what stays from one training sample to the next, and what changes.
 
     `error` is the mean squared error, or the share of wrong classes. `bias` is squared, and includes noise.
@@ -81,7 +81,7 @@ def _decomposed(predictions: list[Prediction], samples: tuple[Rows, ...], test: 
     return np.array([error, error - variance, variance]) @ task.row_weights(test)
 
 
-def _view(result: Result, parts: dict[Entry, Array]) -> list[Block]:
+def _view(result: StudyResult, parts: dict[Entry, Array]) -> list[Block]:
     task = list(parts)
     axis = Axis("share of wrong classes" if task[0].task.classes else "mean squared error")
     rows = [{"model": entry.label} | dict(zip(PARTS, each)) for entry, each in parts.items()]

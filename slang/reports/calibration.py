@@ -7,7 +7,7 @@ import numpy as np
 from slang.core.params import Whole
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.engine.results.tidy import keyed
 from slang.reports._views import DIAGONAL, each_task, held_out, leading, on_rows
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
@@ -20,7 +20,7 @@ from slang.tasks.metrics import METRICS, Scored
     params={"bins": Whole("How many equal ranges to cut the probabilities into.", 10, low=2, high=1000)},
     example='data("iris")\nSpecies ~ Sepal.Length | nb; knn | cv(5); calibration(5)',
 )
-def calibration(result: Result, bins: int) -> Shown:
+def calibration(result: StudyResult, bins: int) -> Shown:
     """How often a class turns up, against the probability that a model gave it.
 
     `mean gap` is the distance between the two, averaged over rows. With many classes the chart pools them.

@@ -7,7 +7,7 @@ import numpy as np
 from slang.core.notes import note
 from slang.data.table import Column, Table, free_name
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.engine.results.tidy import keyed
 from slang.reports._views import ON_WORDS, each_model
 from slang.reports.blocks import Block, Grid, Shown, Text
@@ -20,7 +20,7 @@ MEASURED = ("specificity", "precision", "recall", "f1", "mcc", "auc", "pr_auc")
 
 
 @Report(targets=("classes",), needs=all_scores, example='data("iris")\nSpecies ~ . | nb | cv(5); classes')
-def classes(result: Result) -> Shown:
+def classes(result: StudyResult) -> Shown:
     """Scores of each class against the rest, pooled over folds, and their mean weighted by class size."""
     result.scored(*result.study.on)
     found: dict[Entry, dict[str, Table]] = {}

@@ -9,7 +9,7 @@ import numpy as np
 from slang.core.errors import SlangError, listing
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.models import abilities
 from slang.models.unsupervised.clustering import PICTURE, Picture
 from slang.reports._dendrogram import dendrogram
@@ -28,11 +28,11 @@ def _is_cut(entry: Entry) -> bool:
     )
 
 
-def _clusterings(result: Result) -> Result:
+def _clusterings(result: StudyResult) -> StudyResult:
     return result.only(entry for entry in result.possible if entry.candidate.has(abilities.clusters))
 
 
-def _cut(result: Result) -> Result:
+def _cut(result: StudyResult) -> StudyResult:
     if not (entries := list(filter(_is_cut, result.possible))):
         raise SlangError(
             f"The tree of {listing(result.labels())} is not cut into clusters.",
@@ -44,7 +44,7 @@ def _cut(result: Result) -> Result:
 @Unsupervised(
     ability=abilities.clusters, check=_cut, example='data("usarrests")\n~ . | scale | kmeans(k=3) | clusters'
 )
-def clusters(result: Result) -> Shown:
+def clusters(result: StudyResult) -> Shown:
     """Each row's cluster. Cluster 1 is the largest."""
     result = _cut(result)
     tables, pictures = by_row(result, abilities.clusters), result.described(PICTURE)
@@ -67,7 +67,7 @@ def _scatter(picture: Picture, page_only: bool) -> Chart:
 @Unsupervised(
     ability=abilities.centers, check=_cut, example='data("usarrests")\n~ . | scale | kmeans(k=3) | centers'
 )
-def centers(result: Result) -> Shown:
+def centers(result: StudyResult) -> Shown:
     """Each cluster's size and mean, and the columns that set it apart."""
     result = _cut(result)
     return titled(
@@ -90,7 +90,7 @@ def _described(centers: Table) -> list[Block]:
 
 
 @Unsupervised(ability=abilities.merges, example='data("usarrests")\n~ . | scale | hclust | merges')
-def merges(result: Result) -> Shown:
+def merges(result: StudyResult) -> Shown:
     """The steps that build a tree of clusters, drawn as a dendrogram."""
     tables = result.described(abilities.merges)
     labels = result.only(filter(_is_cut, tables)).described(abilities.clusters)
@@ -106,7 +106,7 @@ def merges(result: Result) -> Shown:
 @Unsupervised(
     ability=abilities.distances, example="data(head(usarrests, 5))\n~ . | scale | hclust | distances"
 )
-def distances(result: Result) -> Shown:
+def distances(result: StudyResult) -> Shown:
     """The Euclidean distance between each pair of rows."""
 
     def named(entry: Entry, table: Table) -> Table:
@@ -124,7 +124,7 @@ def distances(result: Result) -> Shown:
     needs=lambda result: _clusterings(result).ability_needs(abilities.glance),
     example='data("iris")\n~ . - Species | kmeans(k=2:6) | clustering',
 )
-def clustering(result: Result) -> Shown:
+def clustering(result: StudyResult) -> Shown:
     """The short view of a clustering: its figures, their curves over `k`, and its clusters.
 
     Of several variants, it describes the one with the best BIC, or else the best silhouette.

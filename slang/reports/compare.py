@@ -10,7 +10,7 @@ from slang.core.errors import SlangError, counted, listing
 from slang.core.notes import note
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.reports._differences import tested
 from slang.reports._views import MODELS_IN_FULL, TASKS_IN_FULL, of_task
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
@@ -24,13 +24,13 @@ FIGURES = ("difference", "low", "high", "p_value", "p_adjusted")
 COLUMNS = ("against", "metric", *FIGURES, "test")
 
 
-def _check(result: Result) -> None:
+def _check(result: StudyResult) -> None:
     if len(result.labels()) < 2:
         raise SlangError("`compare` needs two models or more.", "Add one, such as the baseline `null`.")
 
 
 @Report(targets=SCORED, check=_check, example='data("iris")\nSpecies ~ . | rpart; nb; null | cv(10); compare')
-def compare(result: Result) -> Shown:
+def compare(result: StudyResult) -> Shown:
     """Tests each model against the best by the first metric. Over several tasks it also gives mean ranks.
 
     `difference` is the model's score less the best one's, and `low` and `high` bound its 95% interval.
@@ -55,7 +55,7 @@ def compare(result: Result) -> Shown:
     return Shown((table, ranks[0]), (*blocks, *_ranks_view(result, *ranks), *finding(result)))
 
 
-def _against_best(result: Result, ranked: list[Entry]) -> list[dict[str, Any]]:
+def _against_best(result: StudyResult, ranked: list[Entry]) -> list[dict[str, Any]]:
     best, metric = ranked[0], result.study.metrics[0]
     tests = [tested(result, entry, best, metric) for entry in ranked[1:]]
     adjusted = holm(np.array([each.difference.p_value for each in tests]))
@@ -67,7 +67,7 @@ def _against_best(result: Result, ranked: list[Entry]) -> list[dict[str, Any]]:
     return rows
 
 
-def _view(result: Result, ranked: list[Entry], rows: list[dict[str, Any]]) -> list[Block]:
+def _view(result: StudyResult, ranked: list[Entry], rows: list[dict[str, Any]]) -> list[Block]:
     on, metric, best = result.study.on[0], result.study.metrics[0], ranked[0]
     table = Table.from_rows(rows)
     values = [entry.score(on, metric).value for entry in ranked]
@@ -93,7 +93,7 @@ def _intervals(rows: list[dict[str, Any]], metric: str, best: str) -> Chart:
     return Chart("Differences from the best", *axes, tuple(layers), flipped=True, page_only=True)
 
 
-def _mean_ranks(result: Result, rankings: list[list[Entry]]) -> tuple[Table, float] | None:
+def _mean_ranks(result: StudyResult, rankings: list[list[Entry]]) -> tuple[Table, float] | None:
     """Return the models by mean rank, with Friedman's p-value. Only tasks that rank every model count."""
     on, metric = result.study.on[0], result.study.metrics[0]
     labels = list(dict.fromkeys(entry.label for ranked in rankings for entry in ranked))
@@ -115,7 +115,7 @@ def _mean_ranks(result: Result, rankings: list[list[Entry]]) -> tuple[Table, flo
     return table.take(order).named("ranks"), overall if on != "train" else np.nan
 
 
-def _ranks_view(result: Result, ranks: Table, overall: float) -> list[Block]:
+def _ranks_view(result: StudyResult, ranks: Table, overall: float) -> list[Block]:
     title = f"Mean ranks by {result.study.metrics[0].name} over {int(ranks['tasks'].values[0]):,} tasks"
     if np.isnan(overall):
         return [Text(title, "heading"), Grid(ranks.without("tasks", "p_value", "p_adjusted"), best=(0,))]
@@ -123,7 +123,7 @@ def _ranks_view(result: Result, ranks: Table, overall: float) -> list[Block]:
     return [Text(title, "heading"), Grid(ranks.without("tasks"), best=(0,)), Text(how, "aside")]
 
 
-def finding(result: Result) -> list[Block]:
+def finding(result: StudyResult) -> list[Block]:
     """Return a sentence that names the best model, and those that cannot be told from it."""
     on, metric = result.study.on[0], result.study.metrics[0]
     rankings = [ranked for ranked in result.rankings() if len(ranked) > 1]

@@ -6,7 +6,7 @@ import numpy as np
 
 from slang.data.table import Column, Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.models import abilities
 from slang.reports._rows import Unsupervised, by_row, row_names
 from slang.reports._views import titled
@@ -21,7 +21,7 @@ def _example(report: str) -> str:
 
 
 @Unsupervised(ability=abilities.components, example=_example("components"))
-def components(result: Result) -> Shown:
+def components(result: StudyResult) -> Shown:
     """Each component's standard deviation or singular value, and its share of the total sum of squares."""
 
     def show(entry: Entry, table: Table) -> list[Block]:
@@ -33,7 +33,7 @@ def components(result: Result) -> Shown:
 
 
 @Unsupervised(ability=abilities.loadings, example=_example("loadings"))
-def loadings(result: Result) -> Shown:
+def loadings(result: StudyResult) -> Shown:
     """Each variable's weight in each component. A component's largest weight is positive."""
 
     def show(entry: Entry, table: Table) -> list[Block]:
@@ -46,7 +46,7 @@ def loadings(result: Result) -> Shown:
 
 
 @Unsupervised(ability=abilities.coordinates, example=_example("coordinates"))
-def coordinates(result: Result) -> Shown:
+def coordinates(result: StudyResult) -> Shown:
     """Each row's position along each component."""
 
     def show(entry: Entry, table: Table) -> list[Block]:

@@ -9,7 +9,7 @@ import numpy as np
 from slang.core import limits
 from slang.data.table import Array, Column, Table, free_name
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.engine.results.tidy import keyed
 from slang.reports._views import ON_WORDS, each_model
 from slang.reports.blocks import Block, Grid, Shown, Text
@@ -20,7 +20,7 @@ CLASSES_IN_FULL = 12
 WIDEST = 70
 
 
-def _check(result: Result) -> None:
+def _check(result: StudyResult) -> None:
     size = max(len(entry.task.classes) for entry in result.possible)
     limits.check_matrix("The confusion table", size * size, 5 * len(result.possible), "Merge rare classes.")
 
@@ -31,7 +31,7 @@ def _check(result: Result) -> None:
     needs=all_scores,
     example='data("iris")\nSpecies ~ . | rpart | cv(5); confusion',
 )
-def confusion(result: Result) -> Shown:
+def confusion(result: StudyResult) -> Shown:
     """Counts of actual against predicted classes, pooled over folds."""
     result.scored(*result.study.on)
     counted: dict[Entry, dict[str, Array]] = {}

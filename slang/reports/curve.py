@@ -10,7 +10,7 @@ from slang.core.errors import SlangError
 from slang.core.params import Quoted
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
 from slang.reports._sweeps import Sweep, sweeps
 from slang.reports._views import MODELS_OVERLAID, each_task, of_task, score_axis, scored_on, written_name
@@ -20,7 +20,7 @@ from slang.syntax import tree
 from slang.tasks.kind import SCORED, SUPERVISED
 
 
-def _check(result: Result, parameter: tree.Node | None) -> None:
+def _check(result: StudyResult, parameter: tree.Node | None) -> None:
     name = written_name(parameter) if parameter else None
     if not sweeps(result.possible, name):
         raise SlangError(
@@ -29,19 +29,19 @@ def _check(result: Result, parameter: tree.Node | None) -> None:
         )
 
 
-def _ons(result: Result) -> tuple[str, ...]:
+def _ons(result: StudyResult) -> tuple[str, ...]:
     study = result.study
     return tuple(dict.fromkeys((*study.on, "train") if study.kind.among(SUPERVISED) else study.on))
 
 
-def _swept(result: Result, parameter: tree.Node | None) -> list[tuple[list[Entry], Sweep]]:
+def _swept(result: StudyResult, parameter: tree.Node | None) -> list[tuple[list[Entry], Sweep]]:
     """Return the sweeps of the selected models. For `$best`, they have all of its variants."""
     picked = {(entry.trial, entry.candidate.name) for entry in result.entries}
     entries = [entry for entry in result.possible if (entry.trial, entry.candidate.name) in picked]
     return sweeps(entries, written_name(parameter) if parameter else None)
 
 
-def _needs(result: Result, parameter: tree.Node | None) -> Needs:
+def _needs(result: StudyResult, parameter: tree.Node | None) -> Needs:
     return result.only(e for family, _ in _swept(result, parameter) for e in family).score_needs(
         *_ons(result)
     )
@@ -54,7 +54,7 @@ def _needs(result: Result, parameter: tree.Node | None) -> Needs:
     params={"parameter": Quoted("The parameter to follow; if absent, the one with the most values.", None)},
     example='data("iris")\nSpecies ~ . | knn(k=c(1, 3, 9, 27, 81)) | cv(5); curve',
 )
-def curve(result: Result, parameter: tree.Node | None) -> Shown:
+def curve(result: StudyResult, parameter: tree.Node | None) -> Shown:
     """Scores against a swept parameter, with those of the fitted model on its training rows beside them."""
     study, ons, found = result.study, _ons(result), _swept(result, parameter)
     result.only(entry for family, _ in found for entry in family).scored(*ons)
@@ -77,12 +77,12 @@ def curve(result: Result, parameter: tree.Node | None) -> Shown:
     return Shown((Table.from_rows(rows).named("curve"),), each_task(by_first, show))
 
 
-def _values(result: Result, family: list[Entry], on: str) -> np.ndarray:
+def _values(result: StudyResult, family: list[Entry], on: str) -> np.ndarray:
     metric = result.study.metrics[0]
     return np.array([e.score(on, metric).value if on in e.folds else np.nan for e in family])
 
 
-def _view(result: Result, family: list[Entry], sweep: Sweep, ons: Sequence[str]) -> list[Block]:
+def _view(result: StudyResult, family: list[Entry], sweep: Sweep, ons: Sequence[str]) -> list[Block]:
     metric, ons = result.study.metrics[0], [on for on in ons if on in family[0].folds]
     if not ons:
         return []
@@ -94,7 +94,7 @@ def _view(result: Result, family: list[Entry], sweep: Sweep, ons: Sequence[str])
     return [Text(title, "heading"), grid, along(result, family, sweep, ons)]
 
 
-def along(result: Result, family: list[Entry], sweep: Sweep, ons: Sequence[str]) -> Chart:
+def along(result: StudyResult, family: list[Entry], sweep: Sweep, ons: Sequence[str]) -> Chart:
     """Chart the first metric along a sweep. Scores on training rows are dashed."""
     layers, lone = [], len(sweep.lines) == 1 and len(ons) > 1
     for on in ons if lone else [on for on in ons if on in (ons[0], "train")]:

@@ -10,7 +10,7 @@ import numpy as np
 from slang.core.notes import note
 from slang.data.table import Array, Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.engine.results.tidy import keyed
 from slang.reports._views import (
     DIAGONAL,
@@ -67,23 +67,23 @@ PR = CurveKind(
 )
 
 
-def _leaders(result: Result, ranked: list[Entry]) -> list[Chart]:
+def _leaders(result: StudyResult, ranked: list[Entry]) -> list[Chart]:
     return overlaid(ROC, held_out(result.only(leading(best_variants(ranked))[0])))
 
 
 @Report(targets=("classes",), chart=_leaders, example='data("mtcars")\nam ~ wt | glm; nb | cv(4); roc')
-def roc(result: Result) -> Shown:
+def roc(result: StudyResult) -> Shown:
     """True against false positive rate at every threshold. With many classes, each against the rest."""
     return _report(result, ROC)
 
 
 @Report(targets=("classes",), example='data("mtcars")\nam ~ wt | glm; nb | cv(4); pr')
-def pr(result: Result) -> Shown:
+def pr(result: StudyResult) -> Shown:
     """Precision against recall at every threshold. With many classes, each against the rest."""
     return _report(result, PR)
 
 
-def _report(result: Result, kind: CurveKind) -> Shown:
+def _report(result: StudyResult, kind: CurveKind) -> Shown:
     found = held_out(result)
     curves = {entry: by_class for entry, scored in found.items() if (by_class := _curves(kind, scored))}
 

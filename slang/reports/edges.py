@@ -6,7 +6,7 @@ import numpy as np
 
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.models import abilities
 from slang.reports._rows import Unsupervised
 from slang.reports._views import titled
@@ -16,7 +16,7 @@ MOST_DRAWN = 40
 
 
 @Unsupervised(ability=abilities.edges, example='data("mtcars")\n~ . | scale | glasso(rho=0.5) | edges')
-def edges(result: Result) -> Shown:
+def edges(result: StudyResult) -> Shown:
     """The pairs of columns that are related given all the others, strongest first."""
     return titled(result, "edges", "Edges of {}", result.described(abilities.edges), _show)
 

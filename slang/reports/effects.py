@@ -15,7 +15,7 @@ from slang.core.params import Quoted, Whole
 from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table, free_name
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
 from slang.models.pipeline import Predictor
 from slang.reports._views import MODELS_OVERLAID, each_model, each_task, of_task, target_name, written_name
@@ -28,7 +28,7 @@ from slang.tasks.task import Task
 ROWS_AVERAGED = 1000
 
 
-def _predictor(result: Result, node: tree.Node) -> str:
+def _predictor(result: StudyResult, node: tree.Node) -> str:
     name, known = written_name(node), result.types.columns
     if name not in known:
         raise SlangError(f"`{name}` is not among the predictors.", suggest(name, known), node.span)
@@ -47,13 +47,13 @@ def _known(task: Task, train: Rows, name: str) -> Column:
     return column
 
 
-def _on_fitted(result: Result, function: Callable[..., Any], *arguments: Any) -> Needs:
+def _on_fitted(result: StudyResult, function: Callable[..., Any], *arguments: Any) -> Needs:
     return result.each(
         lambda e: e.planner.job(function, e.fitted(), e.task, e.trial.final, *arguments, keep=True)
     )
 
 
-def _partial_needs(result: Result, x: tree.Node, points: int) -> Needs:
+def _partial_needs(result: StudyResult, x: tree.Node, points: int) -> Needs:
     return _on_fitted(result, _dependence, written_name(x), points)
 
 
@@ -68,7 +68,7 @@ def _partial_needs(result: Result, x: tree.Node, points: int) -> Needs:
     },
     example='data("mtcars")\nmpg ~ . | lm; rf(ntree=100) | partial(wt)',
 )
-def partial(result: Result, x: tree.Node, points: int) -> Shown:
+def partial(result: StudyResult, x: tree.Node, points: int) -> Shown:
     """Partial dependence: the fitted model's mean prediction when every row is given one value of `x`."""
     name = written_name(x)
     found: dict[Entry, tuple[Column, Array]] = result.values(_partial_needs(result, x, points))
@@ -137,7 +137,7 @@ def _lines(title: str, name: str, grid: Column, what: str, lines: dict[str, Arra
     return [Text(title, "aside"), Grid(Table.of({free_name(name, drawn): grid} | drawn)), chart]
 
 
-def _check_boundary(result: Result, x: tree.Node, y: tree.Node, points: int) -> None:
+def _check_boundary(result: StudyResult, x: tree.Node, y: tree.Node, points: int) -> None:
     names, types = (_predictor(result, x), _predictor(result, y)), result.types
     for node, name in zip((x, y), names):
         if types[name].kind not in ("number", "date"):
@@ -146,7 +146,7 @@ def _check_boundary(result: Result, x: tree.Node, y: tree.Node, points: int) -> 
         raise SlangError("`boundary` needs two different columns.", span=y.span)
 
 
-def _boundary_needs(result: Result, x: tree.Node, y: tree.Node, points: int) -> Needs:
+def _boundary_needs(result: StudyResult, x: tree.Node, y: tree.Node, points: int) -> Needs:
     return _on_fitted(result, _plane, (written_name(x), written_name(y)), points)
 
 
@@ -162,7 +162,7 @@ def _boundary_needs(result: Result, x: tree.Node, y: tree.Node, points: int) -> 
     },
     example='data("iris")\nSpecies ~ Petal.Length + Petal.Width | lda | boundary(Petal.Length, Petal.Width)',
 )
-def boundary(result: Result, x: tree.Node, y: tree.Node, points: int) -> Shown:
+def boundary(result: StudyResult, x: tree.Node, y: tree.Node, points: int) -> Shown:
     """The fitted model's class over a plane of two columns, with the others at their median or mode."""
     names, types = (written_name(x), written_name(y)), result.types
     found: dict[Entry, tuple[Table, Prediction]] = result.values(_boundary_needs(result, x, y, points))

@@ -11,14 +11,14 @@ from slang.core.errors import counted
 from slang.core.jobs import in_order
 from slang.core.notes import collecting
 from slang.data.table import Table
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.models import fitting
 from slang.models.candidate import Candidate
 from slang.reports.blocks import Block, Grid, Shown, Text
 from slang.reports.heading import heading
 
 
-def explain(result: Result) -> Shown:
+def explain(result: StudyResult) -> Shown:
     trial = result.study.trials[0]
     probe = Probe(trial.task, trial.final)
     with collecting():
@@ -51,7 +51,7 @@ def _terms(probe: Probe) -> Table:
     return Table.from_rows(rows).named("terms")
 
 
-def _splits(result: Result) -> Table:
+def _splits(result: StudyResult) -> Table:
     resampling = result.study.trials[0].resampling
     rows = [
         {"repeat": each.repeat, "fold": each.fold, "training": len(each.train), "held_out": len(each.test)}
@@ -60,7 +60,7 @@ def _splits(result: Result) -> Table:
     return Table.from_rows(rows).named("splits")
 
 
-def _models(result: Result, probe: Probe) -> Table:
+def _models(result: StudyResult, probe: Probe) -> Table:
     return Table.from_rows(
         [{"model": each.label, "runs": _in_full(each, probe)} for each in result.study.candidates]
     ).named("models")
@@ -88,7 +88,7 @@ def _in_full(candidate: Candidate, probe: Probe) -> str:
     return " |> ".join([*before, model, *after])
 
 
-def _fits(result: Result) -> Table:
+def _fits(result: StudyResult) -> Table:
     """Return a row for each fit that a training set needs, with the models that it serves."""
     planner = result.possible[0].planner
     users: dict[Candidate, dict[str, None]] = {}
@@ -104,7 +104,7 @@ def _fits(result: Result) -> Table:
     return Table.from_rows(rows).named("fits")
 
 
-def _totals(result: Result) -> str:
+def _totals(result: StudyResult) -> str:
     refs = [ref for on in result.study.on for entry in result.possible for ref in entry.prediction_jobs(on)]
     jobs = in_order(ref.job for ref in refs or [entry.fitted() for entry in result.possible])
     counts = Counter(job.function for job in jobs)

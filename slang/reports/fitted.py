@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from slang.core.errors import counted
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.models import abilities
 from slang.reports._bootstrap import bootstrap_samples, bootstrapped
 from slang.reports._views import titled
@@ -16,7 +16,7 @@ from slang.reports.report import Report
 
 
 @Report(ability=abilities.coef, example='data("mtcars")\nmpg ~ wt + hp | lm | coef')
-def coef(result: Result) -> Shown:
+def coef(result: StudyResult) -> Shown:
     """The fitted model's coefficients, with standard errors and p-values where they are defined.
 
     Under `bootstrap`, the standard errors and the bounds come from the samples.
@@ -41,7 +41,7 @@ def coef(result: Result) -> Shown:
 
 
 @Report(ability=abilities.glance, example='data("mtcars")\nmpg ~ wt + hp | lm | glance')
-def glance(result: Result) -> Shown:
+def glance(result: StudyResult) -> Shown:
     """One row of figures for each fitted model."""
     tables = result.described(abilities.glance)
     families: dict[str, dict[Entry, Table]] = {}
@@ -59,7 +59,7 @@ def glance(result: Result) -> Shown:
 
 
 @Report(ability=abilities.cptable, example='data("mtcars")\nmpg ~ . | rpart(minsplit=6) | cptable')
-def cptable(result: Result) -> Shown:
+def cptable(result: StudyResult) -> Shown:
     """A tree's pruning sequence, with the cross-validated error of each size."""
     return titled(
         result,

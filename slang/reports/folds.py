@@ -6,7 +6,7 @@ import numpy as np
 
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.reports._views import MODELS_IN_FULL, best_first, each_task, leading, of_task, score_axis
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.reports.report import Report
@@ -16,7 +16,7 @@ FEWEST_FOR_A_BOX = 3
 
 
 @Report(targets=SCORED, example='data("iris")\nSpecies ~ . | rpart; nb; knn | cv(5, repeats=2); folds')
-def folds(result: Result) -> Shown:
+def folds(result: StudyResult) -> Shown:
     """The score of each fold, with box plots of the first metric.
 
     A metric that pools the folds has one value for each repeat, and no `fold`.
@@ -37,17 +37,17 @@ def folds(result: Result) -> Shown:
     return Shown((Table.from_rows(rows).named("folds"),), each_task(best_first(result), show))
 
 
-def _unit(result: Result, entry: Entry) -> str:
+def _unit(result: StudyResult, entry: Entry) -> str:
     """Return whether the first metric has a value for each "fold" or for each "repeat"."""
     _, fold = entry.score(result.study.on[0], result.study.metrics[0]).places[0]
     return "repeat" if fold is None else "fold"
 
 
-def _valid(result: Result, entry: Entry) -> np.ndarray:
+def _valid(result: StudyResult, entry: Entry) -> np.ndarray:
     return entry.score(result.study.on[0], result.study.metrics[0]).valid
 
 
-def _quartiles(result: Result, task: list[Entry]) -> Grid:
+def _quartiles(result: StudyResult, task: list[Entry]) -> Grid:
     rows = []
     for entry in task:
         values = _valid(result, entry)
@@ -57,7 +57,7 @@ def _quartiles(result: Result, task: list[Entry]) -> Grid:
     return Grid(Table.from_rows(rows))
 
 
-def boxes(result: Result, task: list[Entry]) -> list[Block]:
+def boxes(result: StudyResult, task: list[Entry]) -> list[Block]:
     drawn, aside = leading([e for e in task if len(_valid(result, e)) >= FEWEST_FOR_A_BOX], MODELS_IN_FULL)
     if not drawn:
         return []

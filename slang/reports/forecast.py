@@ -13,7 +13,7 @@ from slang.core.notes import note
 from slang.core.params import Number, Whole
 from slang.data.table import Table, number_label
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
 from slang.models.forecasting.forecaster import MOST_STEPS
 from slang.models.forecasting.future import plan_forecast
@@ -34,7 +34,7 @@ def _percentages(level: tuple[float, ...]) -> tuple[float, ...]:
     return tuple(sorted({round(percent * each, 10) for each in level if each}))
 
 
-def _check(result: Result, h: int | None, level: tuple[float, ...]) -> None:
+def _check(result: StudyResult, h: int | None, level: tuple[float, ...]) -> None:
     if (levels := _percentages(level)) and levels[0] < 1 <= max(level):
         raise SlangError("`level` mixes shares with percentages.", "Write `level=c(80, 95)`.")
     limits.check_matrix(
@@ -42,7 +42,7 @@ def _check(result: Result, h: int | None, level: tuple[float, ...]) -> None:
     )
 
 
-def _needs(result: Result, h: int | None, level: tuple[float, ...]) -> Needs:
+def _needs(result: StudyResult, h: int | None, level: tuple[float, ...]) -> Needs:
     def plan(entry: Entry) -> Ref:
         period = timeline_of(entry.task).clock.period
         steps = h or (2 * period if period > 1 else USUAL_HORIZON)
@@ -63,7 +63,7 @@ def _needs(result: Result, h: int | None, level: tuple[float, ...]) -> Needs:
     },
     example='data("airpassengers")\npassengers ~ month | snaive | forecast(12, level=c(80, 95))',
 )
-def forecast(result: Result, h: int | None, level: tuple[float, ...]) -> Shown:
+def forecast(result: StudyResult, h: int | None, level: tuple[float, ...]) -> Shown:
     """The fitted model's forecasts for the times after the series, with intervals and a fan chart."""
     levels, tables = _percentages(level), result.values(_needs(result, h, level))
     for entry in (each for each in tables if any(c.missing.any() for c in tables[each].columns.values())):
@@ -81,7 +81,7 @@ def forecast(result: Result, h: int | None, level: tuple[float, ...]) -> Shown:
     return Shown((tidy,), tuple(blocks))
 
 
-def _overview(result: Result, tables: dict[Entry, Table]) -> list[Block]:
+def _overview(result: StudyResult, tables: dict[Entry, Table]) -> list[Block]:
     rows, count = [], len(result.by_task())
     for label, asked in Counter(entry.label for entry in result.entries).items():
         ends = [table["predicted"].values[[0, -1]] for entry, table in tables.items() if entry.label == label]
@@ -95,7 +95,9 @@ def _overview(result: Result, tables: dict[Entry, Table]) -> list[Block]:
     ]
 
 
-def _fan(result: Result, entry: Entry, table: Table, levels: tuple[float, ...], page_only: bool) -> Chart:
+def _fan(
+    result: StudyResult, entry: Entry, table: Table, levels: tuple[float, ...], page_only: bool
+) -> Chart:
     task, timeline = entry.task, timeline_of(entry.task)
     assert task.response
     shown = slice(-max(PAST_SHOWN, 3 * len(table)), None)

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 
 from slang.core.declaration import Use
 from slang.core.errors import counted
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.models.study import CompiledStudy
 from slang.reports.blocks import Block, Text
 
 
-def heading(result: Result, reports: Sequence[Use] = ()) -> tuple[Block, ...]:
+def heading(result: StudyResult, reports: Sequence[Use] = ()) -> tuple[Block, ...]:
     """Return the heading. If all `reports` are about the fitted model, it names its rows and no scheme."""
     study, tasks = result.study, [trial.task for trial in result.study.trials]
     first, facts = tasks[0], [study.kind.title]

@@ -9,7 +9,7 @@ import numpy as np
 from slang.core.errors import counted
 from slang.data.table import Array, Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.reports.blocks import Axis, Chart, Grid, Layer, Shown, Text
 from slang.reports.report import Report
 from slang.tasks.metrics import Metric
@@ -21,7 +21,7 @@ from slang.tasks.series.task import timeline_of
     targets=("series",),
     example='data("airpassengers")\npassengers ~ month | naive; snaive | rolling(horizon=6); horizons',
 )
-def horizons(result: Result) -> Shown:
+def horizons(result: StudyResult) -> Shown:
     """Each model's scores by the number of steps ahead, pooled over the origins."""
     metrics = result.study.metrics
     sound = [entry for entry in result.scored("test") if all(fold.scored for fold in entry.folds["test"])]

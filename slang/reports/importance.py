@@ -14,7 +14,7 @@ from slang.core.params import Choice, Whole
 from slang.data.rows import Rows
 from slang.data.table import Array, Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
 from slang.models import abilities
 from slang.models.pipeline import Predictor
@@ -30,19 +30,19 @@ from slang.tasks.task import Task
 ROWS_SHUFFLED = 5000
 
 
-def _check(result: Result, method: str, times: int) -> None:
+def _check(result: StudyResult, method: str, times: int) -> None:
     if method == "model":
         require(result, "importance", abilities.importance, 'Others have `importance(method="permutation")`.')
     elif not result.study.kind.among(SUPERVISED):
         raise SlangError("Permutation importance is for studies of classes or numbers.")
 
 
-def _metric(result: Result) -> Metric:
+def _metric(result: StudyResult) -> Metric:
     """Return the first metric that is not pooled, as a pooled one means little on one fold."""
     return next(m for m in (*result.study.metrics, *result.study.kind.default_metrics) if not m.pooled)
 
 
-def _needs(result: Result, method: str, times: int) -> Needs:
+def _needs(result: StudyResult, method: str, times: int) -> Needs:
     if method == "model":
         return result.ability_needs(abilities.importance)
 
@@ -68,7 +68,7 @@ def _needs(result: Result, method: str, times: int) -> Needs:
     },
     example='data("iris")\nSpecies ~ . | rf(ntree=100); knn | cv(5); importance(method="permutation")',
 )
-def importance(result: Result, method: str, times: int) -> Shown:
+def importance(result: StudyResult, method: str, times: int) -> Shown:
     """How much each variable matters to a model."""
     if method == "model":
         tables, remarks = result.described(abilities.importance), []
@@ -89,7 +89,7 @@ def _ranked(table: Table) -> Table:
     return table.take(order).with_columns({"rank": np.arange(1, len(table) + 1)})
 
 
-def _by_permutation(result: Result, needs: Needs) -> dict[Entry, Table]:
+def _by_permutation(result: StudyResult, needs: Needs) -> dict[Entry, Table]:
     tables = {}
     for (entry, _), outcomes in zip(needs, result.gather(needs)):
         if result.worked(entry, outcomes):

@@ -14,7 +14,7 @@ from slang.core.params import Number
 from slang.data.rows import Rows
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
 from slang.formula.frame import shuffled_by_class
 from slang.reports._refits import few_splits, predicted, unit_of_row
@@ -30,7 +30,7 @@ SHARES = (0.1, 0.25, 0.5, 0.75, 1.0)
 ONS = ("test", "train")
 
 
-def _needs(result: Result, shares: Sequence[float]) -> Needs:
+def _needs(result: StudyResult, shares: Sequence[float]) -> Needs:
     shares, entries = sorted(set(shares)), result.entries
     limits.check_fits(len(shares) * sum(len(few_splits(entry, "learning").splits) for entry in entries))
     return [
@@ -47,7 +47,7 @@ def _needs(result: Result, shares: Sequence[float]) -> Needs:
     params={"shares": Number("The shares of each training set to use.", SHARES, above=0, high=1, many=True)},
     example='data("iris")\nSpecies ~ . | nb; knn | cv(5); learning',
 )
-def learning(result: Result, shares: Sequence[float]) -> Shown:
+def learning(result: StudyResult, shares: Sequence[float]) -> Shown:
     """Held-out and training scores as the training set grows, which shows whether more rows would help."""
     shares = sorted(set(shares))
     gathered, tables = iter(result.gather(_needs(result, shares))), {}
@@ -97,7 +97,7 @@ def _part(task: Task, train: Rows, share: float) -> Rows:
 
 
 def _scores(
-    result: Result, entry: Entry, share: float, on: str, resampling: Resampling, outcomes: list[Outcome]
+    result: StudyResult, entry: Entry, share: float, on: str, resampling: Resampling, outcomes: list[Outcome]
 ) -> list[dict[str, Any]]:
     folds = [
         None if outcome.failure else entry.task.truth(split.train, _rows(split, on)).beside(outcome.value)
@@ -111,7 +111,7 @@ def _scores(
     ]
 
 
-def _view(result: Result, task: list[Entry], tables: dict[Entry, Table]) -> list[Block]:
+def _view(result: StudyResult, task: list[Entry], tables: dict[Entry, Table]) -> list[Block]:
     metrics = result.study.metrics
     # Each table runs through the shares, then held-out and training rows, then the metrics.
     sizes = tables[task[0]]["n"].values[:: 2 * len(metrics)]

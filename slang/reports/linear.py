@@ -9,7 +9,7 @@ import numpy as np
 
 from slang.data.table import Array, Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.models import abilities
 from slang.reports._views import titled
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
@@ -22,7 +22,7 @@ NAMED_LINES, FAINT_LINES, ROWS_SHOWN = 8, 50, 5
 @Report(
     ability=abilities.anova, targets=SUPERVISED, example='data("mtcars")\nmpg ~ wt * factor(cyl) | lm | anova'
 )
-def anova(result: Result) -> Shown:
+def anova(result: StudyResult) -> Shown:
     """Tests each term as it joins those before it; in a `gam`, given all the others."""
     return titled(
         result, "anova", "Tests of terms of {}", result.described(abilities.anova), lambda _, t: [Grid(t)]
@@ -30,7 +30,7 @@ def anova(result: Result) -> Shown:
 
 
 @Report(ability=abilities.path, targets=SUPERVISED, example='data("mtcars")\nmpg ~ . | lasso | path')
-def path(result: Result) -> Shown:
+def path(result: StudyResult) -> Shown:
     """The models that a search passed through: coefficients along `lambda` or `steps`, or `step`'s moves."""
     return titled(result, "path", "Path of {}", result.described(abilities.path), _show_path)
 
@@ -91,7 +91,7 @@ def _milestones(places: Table, along: str, terms: list[str], used: Array) -> Gri
 @Report(
     ability=abilities.residuals, targets=SUPERVISED, example='data("mtcars")\nmpg ~ wt + hp | lm | residuals'
 )
-def residuals(result: Result) -> Shown:
+def residuals(result: StudyResult) -> Shown:
     """Each training row's fitted value, residual, standardised residual, leverage and Cook's distance."""
     tables = {
         entry: entry.identified(table) for entry, table in result.described(abilities.residuals).items()

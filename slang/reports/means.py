@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.models import abilities
 from slang.reports._views import titled
 from slang.reports.blocks import Block, Grid, Shown
@@ -14,7 +14,7 @@ MOST_SHOWN = 20
 
 
 @Report(targets=("classes",), ability=abilities.means, example='data("iris")\nSpecies ~ . | lda | means')
-def means(result: Result) -> Shown:
+def means(result: StudyResult) -> Shown:
     """The mean of each term in each class."""
 
     def show(entry: Entry, table: Table) -> list[Block]:
@@ -31,7 +31,7 @@ def means(result: Result) -> Shown:
     ability=abilities.discriminants,
     example='data("iris")\nSpecies ~ . | lda | discriminants',
 )
-def discriminants(result: Result) -> Shown:
+def discriminants(result: StudyResult) -> Shown:
     """Each term's coefficient in each linear discriminant."""
     tables = result.described(abilities.discriminants)
     return titled(

@@ -8,7 +8,7 @@ import numpy as np
 
 from slang.data.table import Column, Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.models import abilities
 from slang.reports._views import titled
 from slang.reports.blocks import Block, Branch, Shown, Tree
@@ -16,7 +16,7 @@ from slang.reports.report import Report
 
 
 @Report(ability=abilities.nodes, example='data("iris")\nSpecies ~ . | rpart | nodes')
-def nodes(result: Result) -> Shown:
+def nodes(result: StudyResult) -> Shown:
     """A tree, node by node. `loss` counts the wrong rows, or sums squared errors."""
     return titled(result, "nodes", "Tree of {}", result.described(abilities.nodes), _drawn)
 

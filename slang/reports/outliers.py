@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.models import abilities
 from slang.reports._rows import Unsupervised, by_row
 from slang.reports._views import titled
@@ -10,7 +10,7 @@ from slang.reports.blocks import Grid, Shown
 
 
 @Unsupervised(ability=abilities.outliers, example='data("usarrests")\n~ . | scale | lof(k=5) | outliers')
-def outliers(result: Result) -> Shown:
+def outliers(result: StudyResult) -> Shown:
     """Each row's outlier score, highest first."""
     tables = by_row(result, abilities.outliers)
     return titled(

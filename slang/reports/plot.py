@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from slang.core.declaration import Use
 from slang.core.errors import SlangError, listing
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
 from slang.models import abilities
 from slang.reports.blocks import Block, Grid, Shown, Text, Tree
@@ -15,14 +15,14 @@ from slang.reports.headings import charts_alone, headed
 from slang.reports.report import REPORTS, Report, draw, plan
 
 
-def _needs(result: Result) -> Needs:
+def _needs(result: StudyResult) -> Needs:
     if not (reports := _suited(result)):
         raise _no_picture(result)
     return plan([(reports[0], result)])
 
 
 @Report(needs=_needs, example='data("iris")\nSpecies ~ . | rpart | plot')
-def plot(result: Result) -> Shown:
+def plot(result: StudyResult) -> Shown:
     """The picture that suits the study: what one model learned, or how several models compare."""
     for report in _suited(result):
         (shown,) = draw([(report, result)])
@@ -33,16 +33,16 @@ def plot(result: Result) -> Shown:
     raise _no_picture(result)
 
 
-def _no_picture(result: Result) -> SlangError:
+def _no_picture(result: StudyResult) -> SlangError:
     return SlangError(f"There is no picture of {listing(result.labels())}.", "Print it to see its tables.")
 
 
-def _suited(result: Result) -> list[Use]:
+def _suited(result: StudyResult) -> list[Use]:
     reports = (REPORTS[name] for name in _natural_reports(result))
     return [report.use() for report in reports if result.study.kind.among(report.targets)]
 
 
-def _natural_reports(result: Result) -> Iterator[str]:
+def _natural_reports(result: StudyResult) -> Iterator[str]:
     """Yield the names of the reports to try, in order. The first that has a picture is used."""
     entries = result.entries
     if not result.study.on:

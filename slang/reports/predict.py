@@ -9,19 +9,19 @@ from slang.core.params import Choice, Number, Value
 from slang.data.expressions.recipe import Recipe
 from slang.data.table import Table
 from slang.engine.results.fitted import FittedModels
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.engine.runner import Runner
 from slang.models import abilities
 from slang.reports.blocks import Grid, Shown, Text
 from slang.reports.report import Report, require
 
 
-def check_interval(result: Result, interval: str | None) -> None:
+def check_interval(result: StudyResult, interval: str | None) -> None:
     if interval:
         require(result, "interval", abilities.intervals)
 
 
-def _rows(result: Result, table: Callable[[Table], Table], interval: str | None, level: float) -> Table:
+def _rows(result: StudyResult, table: Callable[[Table], Table], interval: str | None, level: float) -> Table:
     """Return the rows to predict, or raise an error if the models cannot predict them as asked."""
     check_interval(result, interval)
     recipe = Recipe.of(result.study.table, result.types.columns)
@@ -41,7 +41,9 @@ def _rows(result: Result, table: Callable[[Table], Table], interval: str | None,
     },
     example='data("mtcars")\nfit <- mpg ~ wt | lm\npredict(fit, head(mtcars, 3), interval="prediction")',
 )
-def predict(result: Result, table: Callable[[Table], Table], interval: str | None, level: float) -> Shown:
+def predict(
+    result: StudyResult, table: Callable[[Table], Table], interval: str | None, level: float
+) -> Shown:
     """The fitted model's answer for every row of a table, in order."""
     rows = _rows(result, table, interval, level)
     return predicted(result.fitted(), result.runner, rows, interval, level)

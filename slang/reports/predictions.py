@@ -7,7 +7,7 @@ import numpy as np
 from slang.core.params import Whole
 from slang.data.table import Array, Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.reports._views import ON_WORDS, best_first, target_name, titled
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown
 from slang.reports.report import Report
@@ -23,7 +23,7 @@ PROBABILITIES_SHOWN = 4
     chart=lambda result, ranked: against_actual(ranked[0], rows_of(result, ranked[0])),
     example='data("mtcars")\nmpg ~ wt + hp | lm | cv(5); predictions',
 )
-def predictions(result: Result) -> Shown:
+def predictions(result: StudyResult) -> Shown:
     """Each row's prediction from the split that held it out."""
     tables = {entry: rows_of(result, entry) for entry in best_first(result)}
 
@@ -40,7 +40,7 @@ def predictions(result: Result) -> Shown:
     params={"n": Whole("How many rows to give for each model.", 10, low=1)},
     example='data("mtcars")\nmpg ~ wt + hp | lm | cv(5); worst(5)',
 )
-def worst(result: Result, n: int) -> Shown:
+def worst(result: StudyResult, n: int) -> Shown:
     """The rows predicted worst: by the size of the error, or by the probability given to the actual class.
 
     A row that was held out several times comes once, at its worst.
@@ -56,7 +56,7 @@ def worst(result: Result, n: int) -> Shown:
     )
 
 
-def rows_of(result: Result, entry: Entry) -> Table:
+def rows_of(result: StudyResult, entry: Entry) -> Table:
     folds = entry.folds[result.study.on[0]]
     scored = pooled([fold.scored for fold in folds if fold.scored])
     index = np.concatenate([fold.index for fold in folds])

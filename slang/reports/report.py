@@ -12,7 +12,7 @@ from slang.core.jobs import Ref
 from slang.core.notes import collecting
 from slang.core.registry import Registry, registry
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
 from slang.models.abilities import Ability
 from slang.models.learner import LEARNERS
@@ -38,7 +38,7 @@ class Report(Declaration):
     check: Callable[..., object] | None = None
     needs: Callable[..., Needs] | None = None
     fitted: bool = False
-    chart: Callable[[Result, list[Entry]], Sequence[Block]] | None = None
+    chart: Callable[[StudyResult, list[Entry]], Sequence[Block]] | None = None
     kind = "report"
     registry = "report"
 
@@ -46,17 +46,17 @@ class Report(Declaration):
 REPORTS: Registry[Report] = registry("report")
 
 
-def all_scores(result: Result, **params: Any) -> Needs:
+def all_scores(result: StudyResult, **params: Any) -> Needs:
     """Return the needs of a report that uses the scores on all of the study's kinds of rows."""
     return result.score_needs(*result.study.on)
 
 
-def no_jobs(result: Result, **params: Any) -> Needs:
+def no_jobs(result: StudyResult, **params: Any) -> Needs:
     """Return the needs of a report that fits nothing, which can be drawn while a spec is checked."""
     return []
 
 
-def require(result: Result, report: str, ability: Ability[Any], otherwise: str = "") -> None:
+def require(result: StudyResult, report: str, ability: Ability[Any], otherwise: str = "") -> None:
     """Raise an error unless some model of the result has the ability."""
     if not any(entry.candidate.has(ability) for entry in result.possible):
         able = [each.name for each in LEARNERS.all() if ability in each.model.abilities]
@@ -64,7 +64,7 @@ def require(result: Result, report: str, ability: Ability[Any], otherwise: str =
         raise SlangError(f"`{report}` does not apply to {listing(result.labels())}.", hint)
 
 
-def plan(reports: Sequence[tuple[Use, Result]]) -> Needs:
+def plan(reports: Sequence[tuple[Use, StudyResult]]) -> Needs:
     """Check reports, raising all of their errors together, and return the jobs that they need."""
     errors = ErrorCollector()
     needs: list[tuple[Entry, Sequence[Ref]]] = []
@@ -76,7 +76,7 @@ def plan(reports: Sequence[tuple[Use, Result]]) -> Needs:
     return needs
 
 
-def _check(report: Report, result: Result, params: dict[str, Any]) -> None:
+def _check(report: Report, result: StudyResult, params: dict[str, Any]) -> None:
     if not (kind := result.study.kind).among(report.targets):
         fits = kinds_said(report.targets)
         raise SlangError(f"`{report.name}` is for studies of {fits}, and this one has {kind.words}.")
@@ -86,7 +86,7 @@ def _check(report: Report, result: Result, params: dict[str, Any]) -> None:
         report.check(result, **params)
 
 
-def _needs(report: Report, result: Result, params: dict[str, Any]) -> Needs:
+def _needs(report: Report, result: StudyResult, params: dict[str, Any]) -> Needs:
     if result.best_only and report.needs is not no_jobs:
         # Its own jobs cannot be planned until the scores say which model is the best.
         return result.only(result.possible).score_needs(result.study.on[0])
@@ -97,7 +97,7 @@ def _needs(report: Report, result: Result, params: dict[str, Any]) -> Needs:
     return result.each(Entry.fitted) if report.fitted else result.score_needs(*result.study.on[:1])
 
 
-def draw(reports: Sequence[tuple[Use, Result]]) -> list[Shown]:
+def draw(reports: Sequence[tuple[Use, StudyResult]]) -> list[Shown]:
     """Run the jobs of reports on one study as one batch, which shares the cores and fits, then draw each."""
     with collecting():  # Each report makes its own notes as it draws.
         needs = plan(reports)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.models import abilities
 from slang.reports._rows import Unsupervised
 from slang.reports._views import titled
@@ -14,7 +14,7 @@ from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 @Unsupervised(
     ability=abilities.rules, example='data("census")\n~ marital.status + sex + income | apriori | rules'
 )
-def rules(result: Result) -> Shown:
+def rules(result: StudyResult) -> Shown:
     """Association rules, highest lift first. Lift is confidence over the outcome's share of all rows."""
     return titled(result, "rules", "Rules of {}", result.described(abilities.rules), _show)
 

@@ -10,7 +10,7 @@ import numpy as np
 from slang.core.notes import note
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.reports._views import TASKS_IN_FULL, scored_on
 from slang.reports.blocks import Block, Grid, Shown, Text
 from slang.reports.report import Report, all_scores
@@ -22,14 +22,14 @@ MEMORISING = " Training scores favour models that memorise; add `cv(10)` to comp
 
 
 @Report(targets=SCORED, needs=all_scores, example='data("iris")\nSpecies ~ . | rpart; nb | cv(5); scores')
-def scores(result: Result) -> Shown:
+def scores(result: StudyResult) -> Shown:
     """Each model's scores, ranked by the first metric."""
     shown = ranked_scores(result)
     said_elsewhere = any(report.declaration.name in ("compare", "summary") for report in result.study.reports)
     return shown if said_elsewhere else replace(shown, blocks=(*shown.blocks, *_finding(result)))
 
 
-def ranked_scores(result: Result) -> Shown:
+def ranked_scores(result: StudyResult) -> Shown:
     study = result.study
     result.scored(*study.on)
     entries, rankings = result.entries, result.rankings()
@@ -44,7 +44,7 @@ def ranked_scores(result: Result) -> Shown:
     return Shown((score_table(result, study.on, study.metrics),), tuple(blocks))
 
 
-def score_table(result: Result, ons: tuple[str, ...], metrics: tuple[Metric, ...]) -> Table:
+def score_table(result: StudyResult, ons: tuple[str, ...], metrics: tuple[Metric, ...]) -> Table:
     rows = []
     for entry in result.entries:
         for on in (on for on in ons if on in entry.folds):
@@ -67,7 +67,7 @@ def _explain_gaps(entry: Entry, metric: Metric, found: Score) -> None:
         note(f"`{metric.name}` is NA because {found.reason}, for", [entry.label])
 
 
-def _ranked(result: Result, on: str, rankings: list[list[Entry]]) -> Grid:
+def _ranked(result: StudyResult, on: str, rankings: list[list[Entry]]) -> Grid:
     rows: list[dict[str, Any]] = []
     best, metrics = [], result.study.metrics
     for entries, ranked in zip(result.by_task(), rankings):
@@ -87,7 +87,7 @@ def _ranked(result: Result, on: str, rankings: list[list[Entry]]) -> Grid:
     return Grid(table.without(*unused), tuple(best), spread, most=100)
 
 
-def _tied_first(result: Result, ranked: list[Entry]) -> list[Entry]:
+def _tied_first(result: StudyResult, ranked: list[Entry]) -> list[Entry]:
     def value(entry: Entry) -> float:
         return entry.score(result.study.on[0], result.study.metrics[0]).value
 
@@ -99,7 +99,7 @@ def _tied_first(result: Result, ranked: list[Entry]) -> list[Entry]:
     return tied
 
 
-def _over_tasks(result: Result, on: str, rankings: list[list[Entry]]) -> Grid:
+def _over_tasks(result: StudyResult, on: str, rankings: list[list[Entry]]) -> Grid:
     """List each model's mean score over many tasks, and in how many of them it is the best."""
     rows, first = [], result.study.metrics[0]
     for label in result.labels():
@@ -119,7 +119,7 @@ def _over_tasks(result: Result, on: str, rankings: list[list[Entry]]) -> Grid:
     return Grid(table if on == result.study.on[0] else table.without("best in"))
 
 
-def _finding(result: Result) -> list[Block]:
+def _finding(result: StudyResult) -> list[Block]:
     rankings = result.rankings()
     if len(rankings) != 1 or not rankings[0] or len(result.entries) < 2:
         return []
@@ -131,7 +131,7 @@ def _finding(result: Result) -> list[Block]:
     ]
 
 
-def best_said(result: Result, best: Entry) -> str:
+def best_said(result: StudyResult, best: Entry) -> str:
     on, metric = result.study.on[0], result.study.metrics[0]
     value = best.score(on, metric).value
     return f"Best by {metric.name} on {scored_on(result, on)}: `{best.label}`, {value:.4g}."

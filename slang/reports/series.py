@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from slang.data.table import Table
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.reports.blocks import Grid, Shown, Text
 from slang.reports.report import Report, no_jobs
 from slang.tasks.series.task import timeline_of
@@ -14,7 +14,7 @@ from slang.tasks.task import Trial
 @Report(
     targets=("series",), needs=no_jobs, example='data("airpassengers")\npassengers ~ month | snaive | series'
 )
-def series(result: Result) -> Shown:
+def series(result: StudyResult) -> Shown:
     """A row for each series: its span, frequency, season and gaps, or why it was left out."""
     study = result.study
     tables = [Table.concat([_described(trial) for trial in study.trials])]

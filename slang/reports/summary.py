@@ -11,7 +11,7 @@ from slang.core.errors import RunAborted, SlangError
 from slang.core.notes import collecting, note
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
 from slang.reports._sweeps import sweeps
 from slang.reports._views import best_first, scored_on
@@ -25,7 +25,7 @@ from slang.tasks.kind import SCORED
 from slang.tasks.metrics import METRICS
 
 
-def _parts(result: Result, ranked: bool) -> list[tuple[Use, Result]]:
+def _parts(result: StudyResult, ranked: bool) -> list[tuple[Use, StudyResult]]:
     """Return the reports that make up the summary. Unless `ranked`, models with variants are left out."""
     overview = [(Report(needs=all_scores)(_overview).use(), result)] if result.study.on else []
     families: dict[str, list[Entry]] = {}
@@ -41,7 +41,7 @@ def _parts(result: Result, ranked: bool) -> list[tuple[Use, Result]]:
     needs=lambda result: plan(_parts(result, ranked=False)),
     example='data("iris")\nfit <- Species ~ . | rpart; knn(k=c(1, 5, 15))\nsummary(fit)',
 )
-def summary(result: Result) -> Shown:
+def summary(result: StudyResult) -> Shown:
     """The ranked scores, then a short view of each model. Of several variants, the best is shown."""
     parts = draw(_parts(result, ranked=True))
     tables: dict[str, list[Table]] = {}
@@ -51,7 +51,7 @@ def summary(result: Result) -> Shown:
     return Shown(joined, _with_one_finding(block for part in parts for block in part.blocks))
 
 
-def _overview(result: Result) -> Shown:
+def _overview(result: StudyResult) -> Shown:
     scores = ranked_scores(result)
     compared = any(report.declaration.name == "compare" for report in result.study.reports)
     with collecting():  # What a test or a picture lacks is for its own report to say.
@@ -60,7 +60,7 @@ def _overview(result: Result) -> Shown:
     return replace(scores, blocks=(*scores.blocks, *said, *pictures))
 
 
-def _pictures(result: Result) -> list[Block]:
+def _pictures(result: StudyResult) -> list[Block]:
     """Return charts for the page, from predictions that the scores needed anyway."""
     entries = best_first(result)
     blocks: list[Block] = []
@@ -71,7 +71,7 @@ def _pictures(result: Result) -> list[Block]:
     return [replace(block, page_only=True) for block in blocks if isinstance(block, Chart)]
 
 
-def _views(family: Result) -> list[tuple[Use, Result]]:
+def _views(family: StudyResult) -> list[tuple[Use, StudyResult]]:
     candidate = family.entries[0].candidate
     learners = [candidate.learner, *(core.learner for core in candidate.cores)]
     names = dict.fromkeys(
@@ -84,13 +84,13 @@ def _views(family: Result) -> list[tuple[Use, Result]]:
     return [(Report(needs=_optional_needs)(_optional).use(view=view), family) for view in views]
 
 
-def _optional_needs(family: Result, view: Use) -> Needs:
+def _optional_needs(family: StudyResult, view: Use) -> Needs:
     with suppress(SlangError):
         return plan([(view, family)])
     return []
 
 
-def _optional(family: Result, view: Use) -> Shown:
+def _optional(family: StudyResult, view: Use) -> Shown:
     """Draw a view that the user did not ask for. If it does not apply, that is a note and not an error."""
     try:
         return draw([(view, family)])[0]
@@ -101,7 +101,7 @@ def _optional(family: Result, view: Use) -> Shown:
         return Shown((), ())
 
 
-def _own_scores(family: Result) -> Shown:
+def _own_scores(family: StudyResult) -> Shown:
     """Show the extra scores that a learner declares, such as those that Weka prints for `c45`."""
     study, (entry,) = family.study, family.entries
     family.scored(*study.on)

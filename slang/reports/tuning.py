@@ -10,7 +10,7 @@ from slang.core.errors import SlangError, counted, listing
 from slang.core.jobs import Ref
 from slang.data.table import Column, Table
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
 from slang.models.candidate import Candidate
 from slang.models.ensembles.tune import TuningResult, choice, metric_of, variants_of
@@ -22,14 +22,14 @@ from slang.tasks.kind import SCORED
 from slang.tasks.schemes import Split
 
 
-def _check(result: Result) -> None:
+def _check(result: StudyResult) -> None:
     if not any(_tuners(entry.candidate) for entry in result.possible):
         raise SlangError(
             f"`tuning` does not apply to {listing(result.labels())}.", "It applies to `tune(...)`."
         )
 
 
-def _needs(result: Result) -> Needs:
+def _needs(result: StudyResult) -> Needs:
     tuners = {entry: found for entry in result.entries if (found := _tuners(entry.candidate))}
     return [
         (entry, [ref for each in found for ref in _choice_jobs(entry, each)])
@@ -43,7 +43,7 @@ def _needs(result: Result) -> Needs:
     needs=_needs,
     example='data("iris")\nSpecies ~ . | tune(knn(k=1:15)) | cv(5); tuning',
 )
-def tuning(result: Result) -> Shown:
+def tuning(result: StudyResult) -> Shown:
     """What `tune` chose in each outer fold and for the fitted model, with each variant's inner score."""
     needs = _needs(result)
     made: dict[Entry, list[tuple[Candidate, list[TuningResult]]]] = {}
@@ -101,7 +101,7 @@ def _table(entry: Entry, tuner: Candidate, choices: list[TuningResult]) -> Table
     )
 
 
-def _view(result: Result, entry: Entry, tuner: Candidate, choices: list[TuningResult]) -> list[Block]:
+def _view(result: StudyResult, entry: Entry, tuner: Candidate, choices: list[TuningResult]) -> list[Block]:
     name = entry.name if tuner is entry.candidate else f"{tuner.label} in {entry.name}"
     *outer, final = choices
     variants, metric = variants_of(tuner, entry.task), metric_of(tuner, entry.task)

@@ -15,7 +15,7 @@ from slang.data.expressions.functions import Context
 from slang.data.table import Column, Table
 from slang.data.verbs import Verb
 from slang.engine.results.fitted import FittedModels
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.reports.blocks import Shown
 from slang.reports.report import no_jobs, plan
 from slang.session.interpreter import Interpreter
@@ -38,7 +38,7 @@ class Checker(Interpreter):
             self.state.bindings[node.name] = value
         return None
 
-    def show(self, result: Result, reports: Sequence[Use]) -> Shown:
+    def show(self, result: StudyResult, reports: Sequence[Use]) -> Shown:
         if all(report.declaration.needs is no_jobs for report in reports):
             return super().show(result, reports)
         plan([(report, result) for report in reports])
@@ -55,7 +55,7 @@ class Checker(Interpreter):
         errors.raise_any()
         return value
 
-    def _compile(self, formula: tree.Formula, node: tree.Study) -> Result:
+    def _compile(self, formula: tree.Formula, node: tree.Study) -> StudyResult:
         try:
             return super()._compile(formula, node)
         except SlangError:

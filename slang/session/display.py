@@ -8,7 +8,7 @@ from typing import Any
 from slang.core.declaration import Use
 from slang.data.table import Column, Table
 from slang.engine.results.fitted import FittedModels
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.reports.blocks import Grid, Shown, Text
 from slang.reports.heading import heading
 from slang.syntax import tree
@@ -28,7 +28,7 @@ def shown(value: Any) -> Shown | None:
     return value
 
 
-def under_heading(result: Result, reports: Sequence[Use], drawn: Sequence[Shown]) -> Shown:
+def under_heading(result: StudyResult, reports: Sequence[Use], drawn: Sequence[Shown]) -> Shown:
     """Join the reports of one result under its heading."""
     tables = tuple(table for report in drawn for table in report.tables)
     return Shown(tables, (*heading(result, reports), *(block for report in drawn for block in report.blocks)))

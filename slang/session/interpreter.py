@@ -24,7 +24,7 @@ from slang.data.expressions.traced import Traced
 from slang.data.table import Column, Table
 from slang.data.verbs import VERBS, Verb
 from slang.engine.results.fitted import FittedModels
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.engine.runner import Runner
 from slang.reports.blocks import Shown
 from slang.reports.predict import check_interval, predict, predicted
@@ -44,7 +44,7 @@ class Interpreter(Scope):
     runner: Runner
     table_given: bool = False
     seed_given: bool = False
-    studies: list[tuple[tree.Node, Result]] = field(default_factory=list)
+    studies: list[tuple[tree.Node, StudyResult]] = field(default_factory=list)
 
     def statement(self, node: tree.Node) -> Shown | None:
         if isinstance(node, tree.Binding):
@@ -54,11 +54,11 @@ class Interpreter(Scope):
         if isinstance(node, tree.Name) and isinstance(value, Table):
             value = value.named("table")
         with located(node.span):
-            if isinstance(value, Result):
+            if isinstance(value, StudyResult):
                 return self.show(value, value.study.reports or [REPORTS["summary"].use()])
             return shown(value)
 
-    def show(self, result: Result, reports: Sequence[Use]) -> Shown:
+    def show(self, result: StudyResult, reports: Sequence[Use]) -> Shown:
         """Return reports of a result, under its heading."""
         return under_heading(result, reports, draw([(report, result) for report in reports]))
 
@@ -97,7 +97,7 @@ class Interpreter(Scope):
             name = plain_value("name", String('Pick by name, as in `x[["name"]]`.'), self.vector(key))
             if is_unknown([value, name]):
                 return UNKNOWN
-            if isinstance(value, Result):
+            if isinstance(value, StudyResult):
                 return value.pick(name)
             if isinstance(value, Shown) and value.tables:
                 return value.tables[0][name]
@@ -121,10 +121,10 @@ class Interpreter(Scope):
             self.studies.append((node, result))
         return result
 
-    def _compile(self, formula: tree.Formula, node: tree.Study) -> Result:
-        def compiled() -> Result:
+    def _compile(self, formula: tree.Formula, node: tree.Study) -> StudyResult:
+        def compiled() -> StudyResult:
             study = compile_study(formula, node, self)
-            return UNKNOWN if is_unknown(study) else Result(study, self.runner)
+            return UNKNOWN if is_unknown(study) else StudyResult(study, self.runner)
 
         return self.remembered(node.span, compiled)
 
@@ -180,18 +180,18 @@ class Interpreter(Scope):
         with errors.at(first.span):
             result = self.value(first.value)
             if result is not UNKNOWN and not isinstance(
-                result, Result | FittedModels if report is predict else Result
+                result, StudyResult | FittedModels if report is predict else StudyResult
             ):
                 hint = "Bind a study with `fit <- y ~ . | model`, then use `fit` or `fit$model`."
                 raise SlangError(f"`{call.name}` needs a study's result, not {kind_of(result)}.", hint)
         with errors.at():
             params = bind_in(self, report, replace(call, arguments=call.arguments[1:]))
         errors.raise_any()
-        if report is predict and isinstance(result, Result) and params["interval"] is not UNKNOWN:
+        if report is predict and isinstance(result, StudyResult) and params["interval"] is not UNKNOWN:
             check_interval(result, params["interval"])  # This needs no rows, which may be unknown.
         if is_unknown([result, params]):
             return UNKNOWN
-        if isinstance(result, Result):
+        if isinstance(result, StudyResult):
             return self.show(result, [Use(report, params, call.span)])
         rows = params.pop("table")(result.types)
         result.check(rows, "The rows to predict")

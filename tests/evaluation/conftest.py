@@ -38,7 +38,7 @@ def mixed():
 
 @pytest.fixture(scope="session")
 def study():
-    """Gives a study's Result, to look at its splits and fitted models."""
+    """Gives a study's StudyResult, to look at its splits and fitted models."""
 
     def make(source, data):
         session = Session()

@@ -10,7 +10,7 @@ from typing import Any
 from slang.cli.repl.transcript import RecordedStatement
 from slang.editor.about import about_value
 from slang.engine.results.entry import Entry
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.reports.blocks import Shown
 from slang.session.interpreter import Interpreter
 from slang.session.session import Session
@@ -61,14 +61,14 @@ class _Recorder(Interpreter):
     def _announcement(self, node: tree.Node, table_before: object) -> str | None:
         if isinstance(node, tree.Binding):
             value = self.state.bindings[node.name]
-            best = _scored(value) if isinstance(value, Result) else ""
+            best = _scored(value) if isinstance(value, StudyResult) else ""
             return f"{node.name} is {about_value(value)}{best}."
         if self.state.table is not table_before:
             return f"The data is {about_value(self.state.table)}."
         return None
 
 
-def _scored(result: Result) -> str:
+def _scored(result: StudyResult) -> str:
     """Do a study's work now, so that its reports answer at once, and return words on the best model."""
     if not result.study.on:
         result.values(result.each(Entry.fitted))

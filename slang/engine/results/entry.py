@@ -95,7 +95,7 @@ class Entry:
         self.folds[on] = [_fold(self, *each) for each in zip(self.resampling(on).splits, outcomes)]
 
     def score(self, on: str, metric: Metric) -> Score:
-        """Return a score of predictions that `Result.scored` has already recorded."""
+        """Return a score of predictions that `StudyResult.scored` has already recorded."""
         if (on, metric.name) not in self.scores:
             resampling = self.resampling(on)
             found = score(metric, [fold.scored for fold in self.folds[on]], resampling)

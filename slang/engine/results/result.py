@@ -23,7 +23,7 @@ from slang.models.study import CompiledStudy
 from slang.tasks.task import Trial
 
 
-class Result(Selection):
+class StudyResult(Selection):
     """A result is a selection of a study's models, with a runner that fits them when they are asked for."""
 
     def __init__(self, study: CompiledStudy, runner: Runner) -> None:

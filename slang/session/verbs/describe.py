@@ -10,7 +10,7 @@ from slang.core.errors import SlangError, counted
 from slang.core.params import Quoted, Value
 from slang.data.table import Column, Table, free_name
 from slang.data.verbs import Verb, VerbScope
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.syntax.tree import Node
 
@@ -28,7 +28,7 @@ _MOST_GROUPS, _MOST_CHARTS, _MOST_SERIES, _TOP_WIDTH = 100, 40, 8, 34
 def describe(scope: VerbScope, table: Any, by: Node | None) -> Shown:
     """Each column's type, missing values, and distribution."""
     groups: list[str] = []
-    if isinstance(table, Result):
+    if isinstance(table, StudyResult):
         table, *groups = _split_rows(table)
     elif isinstance(table, Shown) and table.tables:
         table = table.tables[0]
@@ -46,7 +46,7 @@ def describe(scope: VerbScope, table: Any, by: Node | None) -> Shown:
     return describe_table(table, *groups)
 
 
-def _split_rows(result: Result) -> tuple[Table, str]:
+def _split_rows(result: StudyResult) -> tuple[Table, str]:
     """Return the first split's rows, with a column that says which side each is on."""
     trial = result.possible[0].trial
     if not trial.resampling:

@@ -10,7 +10,7 @@ from slang.core.params import Quoted, Value
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.table import Column, Table
 from slang.data.verbs import Verb, VerbScope
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.formula.terms import expand
 from slang.render.document import opening
 from slang.reports import plot as report
@@ -43,7 +43,7 @@ def plot(scope: Interpreter, x: Any, data: Any, color: tree.Node | None) -> Show
         return _charts(scope, table, _formula_pairs(x, table, color), color)
     if data is not None:
         raise SlangError("`data` goes with a formula.", "Write `plot(y ~ x, data=table)`.")
-    if isinstance(x, Result | Shown):
+    if isinstance(x, StudyResult | Shown):
         if color:
             hint = "To choose colours, plot a report's table: `plot(y ~ x, data=folds(fit), color=model)`."
             raise SlangError("`color` applies to a table or a formula.", hint, color.span)

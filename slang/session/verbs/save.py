@@ -9,7 +9,7 @@ from slang.core.params import MODEL_FILE, String, Value
 from slang.core.tags import TAGS
 from slang.data.verbs import Verb, VerbScope
 from slang.engine.results.fitted import FittedModels
-from slang.engine.results.result import Result
+from slang.engine.results.result import StudyResult
 from slang.tasks.kind import SCORED
 
 _EXAMPLE = """data("iris")
@@ -18,7 +18,7 @@ save(fit$best, "m.slm")
 predict(load("m.slm"), head(iris))"""
 
 
-def _check(model: Result, path: str) -> None:
+def _check(model: StudyResult, path: str) -> None:
     if not model.picks_one:
         hint = f"Pick one, as in `fit$best` or `fit${model.possible[0].candidate.name}`."
         raise SlangError(f"A file keeps one model, and these are several: {listing(model.labels())}.", hint)
@@ -35,7 +35,7 @@ def _check(model: Result, path: str) -> None:
     check=_check,
     example=_EXAMPLE,
 )
-def save(scope: VerbScope, model: Result, path: str) -> None:
+def save(scope: VerbScope, model: StudyResult, path: str) -> None:
     """Keeps a fitted model, with its formula and steps, in a `.slm` file."""
     from slang.engine.store.slm import predict_blank, save_models
 
