@@ -11,6 +11,7 @@ import zoo
 from slang.core.tags import TAGS
 from slang.engine.store.slm import load_models
 from slang.models.candidate import COMPOSITES
+from slang.models.foreign import ForeignTransform
 from slang.models.learner import LEARNERS
 from slang.models.pipeline import Predictor
 from slang.models.step import STEPS, Adjustment, Transform
@@ -65,6 +66,7 @@ def test_the_zoo_holds_every_fitted_class(saved):
     STEPS.all(), COMPOSITES.all()
     kinds = {kind for base in (Predictor, Transform, Adjustment) for kind in descendants(base)}
     kinds |= {each.model for each in LEARNERS.all() if each.name not in CANNOT_PREDICT}
+    kinds.discard(ForeignTransform)  # It holds a scikit-learn object, which is never saved.
     trees = [fuzzer.unpacked(path)[0] for path in saved[0].iterdir()]
     held = {box[key] for made in trees for box, key in fuzzer.places(made) if key == "tag"}
 

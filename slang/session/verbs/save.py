@@ -24,7 +24,8 @@ def _check(model: StudyResult, path: str) -> None:
         raise SlangError(f"A file keeps one model, and these are several: {listing(model.labels())}.", hint)
     if len(model.labels()) == 1:
         for leaf in model.possible[0].candidate.leaves():
-            if leaf.learner.model not in TAGS:
+            # A learner may declare the base class of its models, as `arima` does.
+            if not any(issubclass(tagged, leaf.learner.model) for tagged in TAGS):
                 hint = "A saved model holds no pickle, so its class needs a tag from `slang.extend.stored`."
                 raise SlangError(f"`{leaf.learner.name}` comes from Python, so it cannot be saved.", hint)
 
