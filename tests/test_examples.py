@@ -12,6 +12,7 @@ from slang.extend import checking, checks
 from slang.models.learner import LEARNERS
 from slang.render.markdown import render_markdown
 from slang.session.help import reference_page
+from slang.tasks.metrics import METRICS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/reference.md"})]
@@ -72,10 +73,13 @@ def test_the_readmes_python_runs():
     assert set(eval(last, names)["model"]) == {"rpart", "knn"}
 
 
-def test_the_guides_new_learner_works(monkeypatch):
-    (block,) = python_blocks("docs/architecture.md")
-    names = {}
-    exec(block, names)
+def test_the_guides_new_learner_and_metric_work(monkeypatch):
+    names = {"__name__": __name__}
+    for block in python_blocks("docs/architecture.md"):
+        exec(block, names)
     monkeypatch.setitem(LEARNERS.added, "middle", names["middle"])
-    models = {row["model"] for row in rows_of(run_spec(names["middle"].example), "scores")}
-    assert models == {"middle(share=0.4)", "middle(share=0.5)"}
+    monkeypatch.setitem(METRICS.added, "cubed", names["cubed"])
+    rows = rows_of(
+        run_spec(names["middle"].example + " | metrics(cubed); scores; glance"), "scores", metric="cubed"
+    )
+    assert {row["model"] for row in rows} == {"middle(share=0.4)", "middle(share=0.5)"}

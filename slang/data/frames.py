@@ -28,6 +28,9 @@ def from_frame(frame: Any, like: Table | None = None) -> Table:
     reading = Reading("the data frame", like={} if like is None else like.columns)
     table = typed(raw_of(frame, reading), reading)
     reading.tell()
+    for name, history in getattr(frame, "attrs", {}).get(_HISTORY, {}).items():
+        if name in table:
+            table = Traced.start(table).with_given(name, table[name], [name], history=history)
     return table
 
 

@@ -15,6 +15,7 @@ from slang.compiler.values import kind_of
 from slang.core.declaration import Use
 from slang.core.declaration import keywords as python_keywords
 from slang.core.errors import ErrorCollector, SlangError, located
+from slang.core.notes import note
 from slang.core.params import String
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.expressions.arguments import bind, plain_value
@@ -146,6 +147,12 @@ class Interpreter(Scope):
     def _data(self, call: tree.Call) -> None:
         if not self.table_given:
             self.state.table = bind_in(self, keywords.DATA, call)["table"]
+        elif any(
+            isinstance(node, tree.Pipe)
+            or (isinstance(node, tree.Call) and node.name not in ("data", "read", "c"))
+            for node in tree.walk(call)
+        ):
+            note("The given table stands in for the first `data(...)`, so the verbs there are not applied.")
         self.table_given = False
 
     def _seed(self, call: tree.Call) -> None:
