@@ -22,6 +22,7 @@ from slang.models.learner import LEARNERS, Learner
 from slang.syntax.deparse import title
 from slang.tasks.kind import SCORED, TaskKind, kinds_among
 from slang.tasks.metrics import METRICS, Metric
+from slang.tasks.series.timeline import Timeline
 from slang.tasks.task import Task, Trial
 
 
@@ -193,6 +194,23 @@ def _check_formula(leaf: Candidate, task: Task) -> None:
         note("These models see the formula's variables, and not its interactions", [learner.name])
 
 
+def _check_regressors(task: Task, candidates: Sequence[Candidate]) -> None:
+    """Some forecaster must use the regressors. The others stay, with a note, to be compared with it."""
+    if not isinstance(task.predictors, Timeline) or not task.predictors.regressors:
+        return
+    leaves = [leaf for each in candidates for leaf in each.leaves()]
+    unable = list(dict.fromkeys(leaf.learner.name for leaf in leaves if not leaf.learner.regressors))
+    regressors = listing(task.predictors.regressors)
+    if not any(leaf.learner.regressors for leaf in leaves):
+        raise SlangError(
+            f"{listing(unable)} cannot use regressors, and the formula has {regressors} beside the time.",
+            "Use `arima` or `lags(1:7) |> lm`. For several series, write `sales ~ month | by(store) | ets`.",
+            leaves[0].span,
+        )
+    if unable:
+        note(f"These models cannot use regressors, and forecast without {regressors}", unable)
+
+
 def check_weights(name: str, column: Column) -> None:
     if (
         column.kind == "factor"
@@ -203,6 +221,7 @@ def check_weights(name: str, column: Column) -> None:
 
 
 def check_models(trials: Sequence[Trial], candidates: Sequence[Candidate]) -> None:
+    _check_regressors(trials[0].task, candidates)
     fits = 0
     for trial in trials:
         probe, errors = Probe(trial.task, smallest_training(trial)), ErrorCollector()

@@ -63,6 +63,8 @@ class Learner(Declaration):
     design          whether it uses the model matrix, and not the variables without their interactions
     intercept       whether it has an intercept, which a formula can fit alone or remove
     accepts         the special terms that it honours, such as "offset"; others are refused
+    regressors      whether a forecaster uses regressors. Its frame has the ticks first and then the
+                    regressors, none missing, so `x.design[:, 1:]` is their model matrix
     shares          the parameters whose variants come from one fit. Each arrives as a tuple with an entry for
                     each variant, and `fit` returns a list of models, each equal to that variant fitted alone
     resolve_params  `resolve_params(data, params) -> params` fills in defaults that depend on the data, and
@@ -78,6 +80,7 @@ class Learner(Declaration):
     design: bool = True
     intercept: bool = False
     accepts: tuple[str, ...] = ()
+    regressors: bool = False
     shares: tuple[str, ...] = ()
     resolve_params: Callable[[Data, Mapping[str, Any]], Mapping[str, Any]] | None = None
     summary: tuple[str, ...] = ()

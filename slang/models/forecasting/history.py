@@ -47,6 +47,7 @@ def forecaster(
     effort: float = 0,
     automatic: bool = False,
     seasonal: bool = False,
+    regressors: bool = False,
     **params: Param,
 ) -> Learner:
     """Declare a forecaster that needs `shortest(period)` times. An `automatic` one needs statsforecast."""
@@ -72,6 +73,7 @@ def forecaster(
         model=model,
         targets=("series",),
         missing="keep",
+        regressors=regressors,
         params={"period": PERIOD, **params},
         resolve_params=resolve_params,
         summary=("forecast",),

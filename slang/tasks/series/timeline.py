@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from slang.data.expressions.functions import Context
 from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table
 from slang.formula.encoder import Predictors
-from slang.formula.layout import Layout, Variable
+from slang.formula.layout import Variable
 from slang.tasks.schemes import Resampling, Sample, Scheme
 from slang.tasks.schemes.rolling import from_origins
 from slang.tasks.series.clock import Clock
@@ -22,10 +22,14 @@ USUAL_HORIZON = 10
 SHORTEST = 7
 
 
+def time_name(predictors: Predictors) -> str:
+    return next(iter(predictors.types.columns))
+
+
 @stored("series.ticks")
 @dataclass(frozen=True)
 class Ticks(Variable):
-    """`Ticks` is the one variable that a forecaster sees. `period` is the season that the times suggest."""
+    """`Ticks` is a forecaster's first variable. `period` is the season that the times suggest."""
 
     period: int = 1
 
@@ -33,22 +37,32 @@ class Ticks(Variable):
 @stored("series.timeline")
 @dataclass(frozen=True, eq=False)
 class Timeline(Predictors):
-    """A `Timeline` is the predictors of a forecast: the time column alone, which `clock` turns into ticks."""
+    """A `Timeline` is the predictors of a forecast: the time, which `clock` counts, then any regressors."""
 
     clock: Clock
 
     @staticmethod
     def of(predictors: Predictors, clock: Clock) -> Timeline:
-        (name,) = predictors.types.columns
-        layout = Layout.additive([Ticks(name, period=clock.period)])
-        return Timeline(predictors.expressions, (), layout, (), (), predictors.types, {}, clock)
+        regressors = predictors.layout.variables[1:]
+        layout = replace(
+            predictors.layout, variables=(Ticks(time_name(predictors), period=clock.period), *regressors)
+        )
+        factors = tuple(at for at in predictors.factors if at)
+        return Timeline(
+            predictors.expressions, (), layout, factors, (), predictors.types, predictors.constants, clock
+        )
 
     @property
     def name(self) -> str:
         return self.layout.variables[0].name
 
     def columns(self, table: Table, context: Context) -> tuple[list[Column], Array | None]:
-        return [Column(self.clock.ticks(table[self.name]))], None
+        regressors = super().columns(table, context)[0][1:] if len(self.expressions) > 1 else []
+        return [Column(self.clock.ticks(table[self.name])), *regressors], None
+
+    @property
+    def regressors(self) -> list[str]:
+        return [term.label for term in self.layout.terms[1:]]
 
     def ticks(self, rows: Rows) -> Array:
         return self.clock.ticks(rows.table[self.name].take(rows.index)).astype(np.intp)

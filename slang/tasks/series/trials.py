@@ -10,6 +10,7 @@ import numpy as np
 from slang.core.declaration import Use
 from slang.core.errors import SlangError, counted, located
 from slang.core.notes import note
+from slang.data.expressions.functions import Context
 from slang.data.rows import Rows
 from slang.data.table import Array, Table
 from slang.formula.encoder import Predictors, Response
@@ -17,21 +18,23 @@ from slang.syntax import tree
 from slang.tasks.schemes import SCHEMES
 from slang.tasks.series.clock import Clock, as_times
 from slang.tasks.series.task import timeline_of
-from slang.tasks.series.timeline import Timeline
+from slang.tasks.series.timeline import Timeline, time_name
 from slang.tasks.task import Task, Trial
 
 CAUSES_NOTED = 5
 
 
 def check_formula(response: Response, predictors: Predictors, table: Table) -> None:
-    names = [node.name for node in predictors.expressions if isinstance(node, tree.Name)]
-    if len(predictors.expressions) != 1 or predictors.offsets or not names or names[0] not in table:
+    terms, time = predictors.layout.terms, next(iter(predictors.expressions), None)
+    if not (isinstance(time, tree.Name) and time.name in table and terms and terms[0].parts == ((0,),)):
         raise SlangError(
-            "A forecast's formula has the time column, and nothing else, right of `~`.",
-            "Write `sales ~ month`; for several series, `sales ~ month | by(store) | ets`.",
+            "A forecast's formula has the time column first, right of `~`.",
+            "Write `sales ~ month`, or with regressors `sales ~ month + price`.",
         )
-    if missing := int(as_times(table[names[0]]).missing.sum()):
-        note(f"Left out {counted(missing, 'row')} where the time `{names[0]}` is missing.")
+    if predictors.offsets:
+        raise SlangError("A forecast's formula takes no `offset`.", "Subtract it from the target.")
+    if missing := int(as_times(table[time.name]).missing.sum()):
+        note(f"Left out {counted(missing, 'row')} where the time `{time.name}` is missing.")
 
 
 def series_trials(tasks: Sequence[Task], scheme: Use | None) -> tuple[list[Trial], dict[str, str]]:
@@ -56,8 +59,8 @@ def series_trials(tasks: Sequence[Task], scheme: Use | None) -> tuple[list[Trial
 
 
 def _on_timeline(task: Task) -> Task:
-    (name,) = task.predictors.types.columns
-    times = as_times(task.table[name]).values
+    name = time_name(task.predictors)
+    times = np.where(_lacks_regressor(task), np.nan, as_times(task.table[name]).values)
     order = np.argsort(times, kind="stable")[: np.count_nonzero(~np.isnan(times))]
     table = task.table.take(order)
     if len(table) < 2:
@@ -76,6 +79,17 @@ def _on_timeline(task: Task) -> Task:
         )
     source = order if task.source_rows is None else task.source_rows[order]
     return replace(task, table=table, predictors=Timeline.of(task.predictors, clock), source_rows=source)
+
+
+def _lacks_regressor(task: Task) -> Array:
+    lacking = np.zeros(len(task.table), bool)
+    if len(task.predictors.expressions) > 1:
+        columns, _ = task.predictors.columns(task.table, Context(whole_table=False))
+        for variable, column in zip(task.predictors.layout.variables[1:], columns[1:]):
+            if column.missing.any():
+                note("No model sees the rows where these regressors are missing", [variable.name])
+                lacking |= column.missing
+    return lacking
 
 
 def gaps(trial: Trial) -> Array:
