@@ -18,7 +18,7 @@ _PLACES = {
     "scheme": "It goes in a stage after the models: `y ~ . | lm | {0}`.",
     "metric": "It goes in a stage after the models: `y ~ . | lm | metrics({0})`.",
     "report": "Put it in a stage of its own, `y ~ . | lm | {0}`, or on a new line: `{0}(fit)`.",
-    "verb": "A `;` continues a study. Put it on a line of its own: `{0}(...)`.",
+    "verb": "Put it in a statement of its own: `{0}(...)`.",
     "function": "It belongs in a formula or a verb.",
     "term": "It is a term of a formula: `y ~ {0}(x)`.",
     "keyword": "See `slang help {0}`.",

@@ -23,16 +23,17 @@ from slang.formula.encoder import Predictors, Response, evaluate
 from slang.formula.layout import Layout, Special, Term, Variable
 from slang.formula.special import Meaning, SpecialTerm, special_call
 from slang.formula.terms import expand
+from slang.models.candidate import Candidate
 from slang.syntax import tree
 from slang.syntax.deparse import deparse, title
 from slang.syntax.tree import names_in
-from slang.tasks.kind import Target, TaskKind, kind_of_study
+from slang.tasks.kind import KINDS, Target, TaskKind, kind_of_study
 
 
 def compile_responses(
-    left: tree.Node | None, table: Table, scope: Scope, models: Collection[tuple[str, ...]]
+    left: tree.Node | None, table: Table, scope: Scope, models: Collection[Candidate]
 ) -> tuple[TaskKind, list[Response]]:
-    """Return the kind of task and each target. `models` has the `targets` of the study's learners."""
+    """Return the kind of task and each target. `models` are the study's plain candidates."""
 
     def compiled(node: tree.Node) -> tuple[Response, Column | Basis]:
         (types, constants), context = _inputs([node], table, scope), Context()
@@ -48,7 +49,7 @@ def compile_responses(
     errors, by_kind = ErrorCollector(), defaultdict(list)
     for node in dict.fromkeys(each.value for each in several) or [left]:
         with errors.at(node.span if node else None):
-            kind = kind_of_study(target := Target(node, compiled), models)
+            kind = _kind(target := Target(node, compiled), models)
             by_kind[kind].append(kind.run(target))
     errors.raise_any()
     kind, *others = sorted(by_kind, key=lambda kind: kind.order)
@@ -57,6 +58,21 @@ def compile_responses(
         hint = "Use a study for each kind, or wrap a target in `as.numeric` or `factor`."
         raise SlangError(f"These targets mix {others[0].words} with {kind.words} ({names}).", hint, left.span)
     return kind, by_kind[kind] if left else []
+
+
+def _kind(target: Target, models: Collection[Candidate]) -> TaskKind:
+    """Return a target's kind of task. A model may ask for numbers to be read as classes, or the reverse."""
+    kind = kind_of_study(target, {each.learner.targets for each in models})
+    asked = sorted(set(filter(None, (each.learner.asks_for(each.params) for each in models))))
+    if not asked or kind.name not in ("classes", "numbers"):
+        return kind
+    if len(asked) > 1:
+        raise SlangError("Some models ask for classes and others for numbers.", "Use a study for each.")
+    if asked == ["numbers"] and target.compiled[1].kind == "factor":
+        raise SlangError(
+            "A model asks for numbers, and the target holds classes.", "Wrap it in `as.numeric`."
+        )
+    return KINDS[asked[0]]
 
 
 def compile_predictors(right: tree.Node, table: Table, scope: Scope, dot: Sequence[str]) -> Predictors:

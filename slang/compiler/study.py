@@ -47,7 +47,7 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
         if not len(table):
             raise SlangError("The table has no rows.")
         with errors.at(node.formula.span):
-            models = {leaf.learner.targets for each in candidates for leaf in each.leaves()}
+            models = [leaf for each in candidates for leaf in each.leaves()]
             kind, responses = compile_responses(formula.left, table, scope, models)
         targets = names_in(formula.left)
         labels = identifiers(table, {*targets, *parts.aside})

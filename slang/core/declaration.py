@@ -50,6 +50,10 @@ class Declaration:
         """The names by which its registry finds it."""
         return self.name, *self.aliases
 
+    def parameter(self, written: str | None) -> str | None:
+        """Return the parameter that has this name or alias, if any."""
+        return next((name for name, param in self.params.items() if written in (name, *param.aliases)), None)
+
     def use(self, **params: Any) -> Use:
         """Return a use of it with these parameters, and its defaults for the others."""
         return Use(self, self.defaults() | params)

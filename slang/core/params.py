@@ -31,12 +31,14 @@ class Param:
     """A Param is the rule for one parameter. A default of None means "absent", which `doc` explains.
 
     With `many`, it takes a vector and gives a tuple. Otherwise a vector makes variants of a model or step.
+    `aliases` are other names that a call may give it.
     """
 
     doc: str
     default: Any = REQUIRED
     _: KW_ONLY
     many: bool = False
+    aliases: tuple[str, ...] = ()
     wanted: ClassVar[str] = "a value"
 
     def expected(self) -> str:

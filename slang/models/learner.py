@@ -58,6 +58,7 @@ class Learner(Declaration):
 
     model           the class of what it fits, whose abilities tell which reports apply
     targets         the kinds of task that it can learn
+    asks_for        `asks_for(params)` names the kind of task that a numeric target is to be read as, if any
     missing         "fill" if it sees training medians and modes, "complete" if it trains on complete rows and
                     predicts filled ones, and "keep" if it sees NaN
     design          whether it uses the model matrix, and not the variables without their interactions
@@ -76,6 +77,7 @@ class Learner(Declaration):
 
     model: type[Model]
     targets: tuple[str, ...] = ("classes", "numbers")
+    asks_for: Callable[[Mapping[str, Any]], str | None] = lambda params: None
     missing: Literal["fill", "complete", "keep"] = "fill"
     design: bool = True
     intercept: bool = False

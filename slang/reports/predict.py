@@ -35,7 +35,9 @@ def _rows(result: StudyResult, table: Callable[[Table], Table], interval: str | 
     check=_rows,
     fitted=True,
     params={
-        "table": Value("The rows to predict, read with the training columns' types.", kind="rows"),
+        "table": Value(
+            "The rows to predict, read with the training columns' types.", kind="rows", aliases=("newdata",)
+        ),
         "interval": Choice("Add bounds, for linear models.", None, words=("confidence", "prediction")),
         "level": Number("The share that the bounds cover.", 0.95, above=0, below=1),
     },

@@ -42,7 +42,10 @@ def _parts(result: StudyResult, ranked: bool) -> list[tuple[Use, StudyResult]]:
     example='data("iris")\nfit <- Species ~ . | rpart; knn(k=c(1, 5, 15))\nsummary(fit)',
 )
 def summary(result: StudyResult) -> Shown:
-    """The ranked scores, then a short view of each model. Of several variants, the best is shown."""
+    """The ranked scores, then a short view of each model. Of several variants, the best is shown.
+
+    The summary of a table or a column is what `describe` gives.
+    """
     parts = draw(_parts(result, ranked=True))
     tables: dict[str, list[Table]] = {}
     for table in (table for part in parts for table in part.tables):

@@ -7,7 +7,7 @@ import textwrap
 
 from slang.compiler.catalog import declarations, named
 from slang.core.declaration import REST, Declaration
-from slang.core.errors import SlangError
+from slang.core.errors import SlangError, listing
 from slang.core.hints import call_hint
 from slang.core.params import REQUIRED, Param, spelled
 from slang.core.plugins import EXTENSIBLE
@@ -84,7 +84,8 @@ def _paragraphs(declaration: Declaration) -> list[str]:
 
 def param_text(param: Param) -> str:
     several = ", or several" if param.many else ""
-    return f"{param.doc} Takes {param.expected()}{several}."
+    aliases = f" Also called {listing(param.aliases)}." if param.aliases else ""
+    return f"{param.doc} Takes {param.expected()}{several}.{aliases}"
 
 
 def _entry(declaration: Declaration, width: int) -> str:

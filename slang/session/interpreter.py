@@ -138,6 +138,14 @@ class Interpreter(Scope):
             if verb.writes:
                 return self._write(verb, call)
             return self.remembered(call.span, lambda: self._verb(verb, bind_in(self, verb, call)))
+        if call.name == "summary" and call.arguments:
+            first, *others = call.arguments
+            value = self.value(first.value)
+            call = replace(
+                call, arguments=(replace(first, value=tree.Known(value, span=first.span)), *others)
+            )
+            if not isinstance(value, StudyResult):
+                return self._call(replace(call, name="describe"))
         if call.name != "c" and (report := REPORTS.find(call.name)):
             return self._report(report, call)
         if FUNCTIONS.find(call.name):
@@ -180,7 +188,7 @@ class Interpreter(Scope):
         return made
 
     def _report(self, report: Report, call: tree.Call) -> Shown:
-        if not call.arguments or call.arguments[0].name in report.params:
+        if not call.arguments or report.parameter(call.arguments[0].name):
             hint = f"Write `{call.name}(fit)` after `fit <- ...`, or name it in a study's last stage."
             raise SlangError(f"`{call.name}` needs a study's result.", hint)
         errors, first = ErrorCollector(), call.arguments[0]

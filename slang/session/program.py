@@ -13,6 +13,7 @@ from slang.core.notes import collecting, worded
 from slang.reports.output import Diagnostic, Output, Section, position
 from slang.session.checker import Checker
 from slang.session.interpreter import Interpreter
+from slang.session.sequel import separated
 from slang.syntax import tree
 
 
@@ -26,7 +27,7 @@ class Program:
         output: Output,
         show: Callable[[Section], None] | None,
     ) -> None:
-        self.statements = statements
+        self.statements = list(statements)
         self.interpreter = interpreter
         self.output = output
         self.show = show or (lambda section: None)
@@ -48,7 +49,10 @@ class Program:
         given = {each.name: getattr(real, each.name) for each in dataclasses.fields(Interpreter)}
         checker, sections = Checker(**given), []
         checker.state = real.state.copy()
-        for node in self.statements:
+        # Where a study ends depends on what the statements before it have bound.
+        written, self.statements = self.statements, []
+        for node in (part for each in written for part in separated(each, checker.state)):
+            self.statements.append(node)
             with collecting() as notes, self._reported(node):
                 real.runner.check_time()
                 checker.statement(node)

@@ -28,7 +28,7 @@ class SlangLexer(RegexLexer):
             (_NAME + r"(?=[ \t]*\()", Name.Function),
             (_NAME + r"(?=[ \t]*=(?!=))", Name.Attribute),
             (_NAME, Name),
-            (r"\|>|<-|~|\|(?!\|)", Keyword),
+            (r"\|>|%>%|<-|~|\|(?!\|)", Keyword),
             (r"%\w*%|%/%|\|\||&&?|[<>=!]=?|[-+*/^:$.?]", Operator),
             (r"[()\[\],;]", Punctuation),
             (r".", Text),

@@ -19,10 +19,9 @@ from slang.syntax import tree
 from slang.syntax.statements import CLOSERS, OPENERS, Statement, span_of, statements
 
 WORDS = {"TRUE": True, "FALSE": False, "NA": None}
-_SPELLINGS = {"**": "^", "&&": "&", "||": "|"}
+_SPELLINGS = {"**": "^", "&&": "&", "||": "|", "%>%": "|>"}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'"}
 _STRAY_HINTS = {
-    "%>%": "Write the pipe as `|>`.",
     "[": 'Pick a model or column with `x$name` or `x[["name"]]`, and rows with `filter`.',
     **dict.fromkeys("“”‘’", 'Use straight quotes: "text".'),
 }
@@ -99,9 +98,6 @@ def _unexpected(statement: Statement, index: int) -> SlangError:
         return SlangError(f"`{token}` has no meaning here.", _STRAY_HINTS.get(token, hint), span)
     if statement.unclosed and statement.unclosed.start_pos < span.start:  # type: ignore[operator]
         return _never_closed(statement.unclosed)
-    if token.type in ("TILDE", "_ARROW") and any(each.type == "_ITEM" for each in before):
-        hint = "A `;` continues a study. Remove the last one, and start the next statement on its own line."
-        return SlangError("A new statement starts inside a study.", hint, span)
     values = ("NAME", "NUMBER", "STRING")
     if before and token.type in values and before[-1].type in (*values, *CLOSERS):
         hint = "Put an operator, `,` or `;` before it. A name with spaces goes in backticks: `my name`."

@@ -61,6 +61,19 @@ class Statement:
         kinds = [token.type for token in self.tokens[:4]]
         return kinds == ["NAME"] or (len(kinds) == 3 and kinds[::2] == ["NAME"] * 2 and kinds[1] in _ASSIGNS)
 
+    def split_off(self) -> Statement | None:
+        """Remove a study's last item, if a `;` stands before it, and return it as a new statement."""
+        depth = 0
+        for at in reversed(range(0 if self.unclosed else len(self.tokens))):
+            kind = self.tokens[at].type
+            depth += (kind in CLOSERS) - (kind in OPENERS)
+            if not depth and kind == "_STAGE":
+                break
+            if not depth and kind == "_ITEM":
+                self.tokens, rest = self.tokens[:at], self.tokens[at + 1 :]
+                return Statement(rest)
+        return None
+
     def may_end(self) -> bool:
         return not self.unclosed and bool(self.tokens) and self.tokens[-1].type in _VALUE_ENDS
 
@@ -72,10 +85,14 @@ def statements(tokens: Iterable[Token]) -> Iterator[Statement]:
         if token.type == "NEWLINE":
             line_ended = True
             continue
-        if line_ended and current.may_end() and token.value not in ("|", "|>"):
+        if line_ended and current.may_end() and token.value not in ("|", "|>", "%>%"):
             yield current
             current = Statement()
         line_ended = False
+        # No item of a study holds these, so the `;` before them ended the study.
+        if token.type in ("TILDE", "_ARROW") and current.levels[0].study and (rest := current.split_off()):
+            yield current
+            current = rest
         if token.type == "SEMICOLON" and not current.unclosed and not current.levels[0].study:
             if current.tokens:
                 yield current

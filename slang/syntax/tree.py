@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from slang.core.errors import SlangError, Span
 
@@ -141,6 +141,9 @@ def name_span(call: Call) -> Span | None:
 
 
 def piped(value: Node, stage: Node) -> Call:
-    """Rewrite `x |> f(a)` as `f(x, a)`."""
-    call = as_call(stage)
+    """Rewrite `x |> f(a)` as `f(x, a)`, and `x |> f(a, .)` as `f(a, x)`."""
+    call, dot = as_call(stage), Name(".")
+    if any(each.value == dot for each in call.arguments):
+        placed = (replace(each, value=value) if each.value == dot else each for each in call.arguments)
+        return replace(call, arguments=tuple(placed))
     return Call(call.name, (Argument(None, value, span=value.span), *call.arguments), span=call.span)

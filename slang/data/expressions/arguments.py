@@ -20,7 +20,7 @@ Convert = Callable[[str, Param, tree.Node], Any]
 def bind(declaration: Declaration, call: tree.Call, convert: Convert) -> dict[str, Any]:
     """Return every parameter's value. As in R, named arguments match first, then others from the left."""
     params, values, errors = declaration.params, declaration.defaults(), ErrorCollector()
-    named = {argument.name for argument in call.arguments}
+    named = {declaration.parameter(argument.name) for argument in call.arguments}
     vacant = [name for name in params if name not in named]
     given: set[str] = set()
     for argument in call.arguments:
@@ -46,8 +46,8 @@ def _parameter(declaration: Declaration, call: tree.Call, argument: tree.Argumen
     params = declaration.params
     if argument.name is None and vacant:
         return REST if vacant[0] == REST else vacant.pop(0)
-    if argument.name and argument.name in params:
-        return argument.name
+    if name := declaration.parameter(argument.name):
+        return name
     # dplyr starts its own parameters with a dot, and `.by` must not be taken for a new column.
     dotted = argument.name and argument.name.startswith(".")
     if REST in params and not (dotted and parameter_hint(declaration.name, str(argument.name), params)):

@@ -23,6 +23,9 @@ class VerbScope(Protocol):
         and the like work within groups, and give each row its group's answer.
         """
 
+    def vector(self, node: Node) -> Column:
+        """Return the value of an expression that uses no table's columns."""
+
     def resolve(self, leaf: Node, table: Table) -> Column:
         """Return the value of `x$name`, or of a name, which is a column or else a binding."""
 

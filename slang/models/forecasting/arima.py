@@ -20,6 +20,7 @@ LONGEST_WITH_TERMS = 24
     shortest=lambda period: SHORTEST,
     effort=200,
     automatic=True,
+    aliases=("auto.arima",),
     approximation=Flag("Compare the orders by conditional sums of squares, which is much faster.", True),
 )
 def arima(data: Data, rng: np.random.Generator, period: int, approximation: bool) -> Forecaster:

@@ -48,6 +48,7 @@ def forecaster(
     automatic: bool = False,
     seasonal: bool = False,
     regressors: bool = False,
+    aliases: tuple[str, ...] = (),
     **params: Param,
 ) -> Learner:
     """Declare a forecaster that needs `shortest(period)` times. An `automatic` one needs statsforecast."""
@@ -71,6 +72,7 @@ def forecaster(
 
     return Learner(
         model=model,
+        aliases=aliases,
         targets=("series",),
         missing="keep",
         regressors=regressors,

@@ -150,6 +150,7 @@ def lasso(
 @Penalised(
     params={"alpha": Number("The lasso's share of the penalty; the rest is ridge.", 1.0, low=0, high=1)}
     | PARAMS,
+    aliases=("cv.glmnet",),
     example='data("mtcars")\nmpg ~ . | glmnet(alpha=0.5, lambda="min")',
 )
 def glmnet(

@@ -43,6 +43,7 @@ def _check(data: Data, params: Mapping[str, Any]) -> None:
 
 @Step(
     params={"k": COMPONENTS, "scale": SCALE},
+    aliases=("prcomp",),
     reshapes=True,
     check=_check,
     example='data("mtcars")\nmpg ~ . | pca(3, scale=TRUE) | lm',

@@ -167,7 +167,11 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
             low=0,
             simpler="higher",
         ),
+        "method": Choice(
+            "Whether to classify or regress; if absent, the target decides.", None, words=("class", "anova")
+        ),
     },
+    asks_for=lambda params: {"class": "classes", "anova": "numbers"}.get(params["method"]),
     missing="keep",
     design=False,
     shares=("cp", "se"),
@@ -187,6 +191,7 @@ def rpart(
     xval: int,
     maxsurrogate: int,
     se: tuple[float | None, ...],
+    method: str | None,
 ) -> list[RecursivePartition]:
     """Fits a classification or regression tree, as R's rpart does. Missing values follow surrogate splits."""
     variables, seed = data.x.variables, int(rng.integers(2**53))

@@ -18,8 +18,8 @@ from slang.models.learner import Model
 from slang.models.unsupervised.points import Space, checked_points
 from slang.tasks.prediction import Prediction
 
-COMPONENTS = Whole("How many components to keep; all if absent.", None, low=1)
-SCALE = Flag("Whether each column first gets standard deviation 1.", False)
+COMPONENTS = Whole("How many components to keep; all if absent.", None, low=1, aliases=("rank.",))
+SCALE = Flag("Whether each column first gets standard deviation 1.", False, aliases=("scale.",))
 
 
 @stored("pca")

@@ -38,7 +38,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 
 @Learner(
     params={
-        "k": Whole("How many clusters.", low=1),
+        "k": Whole("How many clusters.", low=1, aliases=("centers",)),
         "nstart": Whole("How many random starts to take the best of.", 25, low=1, high=10_000),
     },
     model=KMeans,

@@ -12,6 +12,7 @@ from slang.models.unsupervised.points import training_points
 
 @Learner(
     params={"k": COMPONENTS, "scale": SCALE},
+    aliases=("prcomp",),
     model=PrincipalAxes,
     targets=("none",),
     design=False,
