@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from slang.data.table import Array, Table
+from slang.models.estimates import Estimates, Likelihood
 from slang.tasks.prediction import Prediction
 
 Given = TypeVar("Given")
@@ -61,6 +62,14 @@ outliers = Ability[Table]("outliers")
 path = Ability[Table]("path")
 residuals = Ability[Table]("residuals")
 rules = Ability[Table]("rules")
+
+# `estimates(data)` gives the coefficients with their covariance, as in
+# `Estimates(names, values, covariance, data.x.layout, df)`. Declaring it gives a model `vcov`, `vif`,
+# `coef(level=)`, Wald tests in `anova(type=2)`, `emmeans`, `contrasts` and `margins`. The model's own `coef`
+# can return `coefficient_table(self.estimates(data))`, from `slang.models.linear.inference`.
+estimates = Ability[Estimates]("estimates")
+# `likelihood()` gives `Likelihood(value, parameters, rows, family)`, by which `anova(a, b)` compares models.
+likelihood = Ability[Likelihood]("likelihood")
 
 # `intervals(x, kind, level)` gives the columns `low` and `high`.
 intervals = Ability[dict[str, Array]]("intervals")

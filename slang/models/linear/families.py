@@ -1,43 +1,55 @@
-"""This module defines the families of generalised linear models, each with its canonical link.
+"""This module defines the families of generalised linear models.
 
 Targets, means and linear predictors (`eta`) have a row for each equation: one, or for the multinomial one
-for each class after the first.
+for each class after the first. `FAMILIES` has each family under its name, such as "binomial", and with
+each other link under a name such as "binomial(probit)".
 """
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from slang.core.errors import SlangError
+from slang.core.parallel import importing
 from slang.data.table import Array
 from slang.formula.frame import Data
+from slang.models.linear.links import LINKS, TINY, Link
 
-TINY = float(np.finfo(float).eps)
 
-
+@dataclass(frozen=True, eq=False)
 class Family:
-    """A `Family` is a distribution of the target, with its link, variance and deviance."""
+    """A `Family` is a distribution of the target, with its variance, its deviance and a link.
 
-    name: str
+    `links` names those that it can take, with the default first. Under its `canonical` link the slope of
+    the mean is the variance. A family that `is_dispersed` has a dispersion to estimate.
+    """
+
+    link: Link
+    name: ClassVar[str]
+    links: ClassVar[tuple[str, ...]]
+    canonical: ClassVar[str] = ""
+    is_dispersed: ClassVar[bool] = False
+
+    @property
+    def label(self) -> str:
+        return self.name if self.link.name == self.links[0] else f"{self.name}({self.link.name})"
 
     def start(self, y: Array, weights: Array) -> Array:
         """Return a linear predictor to start from."""
         return self.link(y)
 
-    def link(self, mean: Array) -> Array:
-        raise NotImplementedError
-
     def mean(self, eta: Array) -> Array:
-        raise NotImplementedError
+        return self.link.inverse(eta)
 
     def variance(self, mean: Array) -> Array:
         return np.maximum(mean * (1 - mean), TINY)
 
     def deviances(self, y: Array, eta: Array) -> Array:
-        """Return each training row's deviance, before weighting."""
+        """Return each row's deviance, before weighting. It is NaN where the mean is impossible."""
         raise NotImplementedError
 
     def log_likelihood(self, y: Array, weights: Array, deviance: float) -> float:
@@ -45,21 +57,19 @@ class Family:
 
 
 class Gaussian(Family):
-    """`Gaussian` is the family of normal errors, with the identity link."""
+    """`Gaussian` is the family of normal errors."""
 
-    name = "gaussian"
+    name, canonical, is_dispersed = "gaussian", "identity", True
+    links = ("identity", "log", "inverse", "sqrt")
 
-    def link(self, mean: Array) -> Array:
-        return mean
-
-    def mean(self, eta: Array) -> Array:
-        return eta
+    def start(self, y: Array, weights: Array) -> Array:
+        return y if self is GAUSSIAN else self.link(np.where(y > 0, y, np.abs(y).mean() / 10))
 
     def variance(self, mean: Array) -> Array:
         return np.ones_like(mean)
 
     def deviances(self, y: Array, eta: Array) -> Array:
-        return (y[0] - eta[0]) ** 2
+        return (y[0] - self.mean(eta[0])) ** 2
 
     def log_likelihood(self, y: Array, weights: Array, deviance: float) -> float:
         used = weights[weights > 0]
@@ -69,22 +79,21 @@ class Gaussian(Family):
 
 
 class Binomial(Family):
-    """`Binomial` is the family of two classes or of proportions, with the logit link."""
+    """`Binomial` is the family of two classes or of proportions."""
 
-    name = "binomial"
+    name, canonical = "binomial", "logit"
+    links = ("logit", "probit", "cloglog", "cauchit", "log", "identity")
 
     def start(self, y: Array, weights: Array) -> Array:
         return self.link((weights * y + 0.5) / (weights + 1))
 
-    def link(self, mean: Array) -> Array:
-        mean = mean.clip(TINY, 1 - TINY)
-        return np.log(mean / (1 - mean))
-
-    def mean(self, eta: Array) -> Array:
-        return 1 / (1 + np.exp(np.minimum(-eta, 700)))
-
     def deviances(self, y: Array, eta: Array) -> Array:
-        loss = np.log1p(np.exp(-np.abs(eta[0]))) + np.maximum(eta[0], 0) - y[0] * eta[0]
+        if self.link.name == "logit":
+            loss = np.log1p(np.exp(-np.abs(eta[0]))) + np.maximum(eta[0], 0) - y[0] * eta[0]
+        else:
+            mean = self.mean(eta[0])
+            mean = np.where((mean < 0) | (mean > 1), np.nan, mean.clip(TINY, 1 - TINY))
+            loss = -y[0] * np.log(mean) - (1 - y[0]) * np.log1p(-mean)
         if (y * (1 - y)).any():
             loss += _x_log_x(y[0]) + _x_log_x(1 - y[0])
         return 2 * loss
@@ -99,42 +108,117 @@ class Binomial(Family):
 
 
 class Poisson(Family):
-    """`Poisson` is the family of counts, with the log link."""
+    """`Poisson` is the family of counts whose variance is their mean."""
 
-    name = "poisson"
+    name, canonical = "poisson", "log"
+    links = ("log", "identity", "sqrt")
 
     def start(self, y: Array, weights: Array) -> Array:
         return self.link(y + 0.1)
-
-    def link(self, mean: Array) -> Array:
-        return np.log(np.maximum(mean, TINY))
-
-    def mean(self, eta: Array) -> Array:
-        return np.exp(np.minimum(eta, 300))
 
     def variance(self, mean: Array) -> Array:
         return np.maximum(mean, TINY)
 
     def deviances(self, y: Array, eta: Array) -> Array:
-        return 2 * (_x_log_x(y[0]) - y[0] * eta[0] - y[0] + self.mean(eta[0]))
+        logs = eta[0] if self.link.name == "log" else np.log(self.mean(_positive(eta[0])))
+        return 2 * (_x_log_x(y[0]) - y[0] * logs - y[0] + self.mean(eta[0]))
 
     def log_likelihood(self, y: Array, weights: Array, deviance: float) -> float:
         return float(weights @ (_x_log_x(y[0]) - y[0] - _log_factorial(y[0]))) - deviance / 2
 
 
+class QuasiBinomial(Binomial):
+    """`QuasiBinomial` has the binomial's variance times a dispersion, and no likelihood."""
+
+    name, is_dispersed = "quasibinomial", True
+
+    def log_likelihood(self, y: Array, weights: Array, deviance: float) -> float:
+        return math.nan
+
+
+class QuasiPoisson(Poisson):
+    """`QuasiPoisson` has the Poisson's variance times a dispersion, and no likelihood."""
+
+    name, is_dispersed = "quasipoisson", True
+
+    def log_likelihood(self, y: Array, weights: Array, deviance: float) -> float:
+        return math.nan
+
+
+@dataclass(frozen=True, eq=False)
+class NegativeBinomial(Poisson):
+    """`NegativeBinomial` is the family of counts whose variance is `mean + mean² / theta`."""
+
+    theta: float
+    name, canonical = "negative.binomial", ""
+
+    def variance(self, mean: Array) -> Array:
+        return np.maximum(mean + mean**2 / self.theta, TINY)
+
+    def deviances(self, y: Array, eta: Array) -> Array:
+        mean = self.mean(eta[0] if self.link.name == "log" else _positive(eta[0])).clip(1e-300)
+        excess = (y[0] + self.theta) * np.log1p((y[0] - mean) / (mean + self.theta))
+        return 2 * (_x_log_x(y[0]) - y[0] * np.log(mean) - excess)
+
+    def log_likelihood(self, y: Array, weights: Array, deviance: float) -> float:
+        with importing:
+            from scipy import special
+
+        counts, theta = y[0], self.theta
+        ways = -special.betaln(theta, counts + 1) - np.log(theta + counts)
+        best = _x_log_x(counts) - counts * np.log(theta + counts) - theta * np.log1p(counts / theta)
+        return float(weights @ (ways + best)) - deviance / 2
+
+
+class Gamma(Family):
+    """`Gamma` is the family of positive numbers whose spread is in proportion to their mean."""
+
+    name, is_dispersed = "Gamma", True
+    links = ("inverse", "log", "identity", "sqrt")
+
+    def variance(self, mean: Array) -> Array:
+        return mean**2
+
+    def deviances(self, y: Array, eta: Array) -> Array:
+        ratios = y[0] / _positive(self.mean(eta[0]))
+        return 2 * (ratios - 1 - np.log(ratios))
+
+    def log_likelihood(self, y: Array, weights: Array, deviance: float) -> float:
+        """Return it at the dispersion that R uses here, which is the mean deviance."""
+        if deviance <= 0:
+            return math.inf
+        total = float(weights.sum())
+        shape = total / deviance
+        return total * (shape * math.log(shape) - shape - math.lgamma(shape) - 0.5) - weights @ np.log(y[0])
+
+
+class InverseGaussian(Family):
+    """`InverseGaussian` is the family of positive numbers whose variance grows as their mean cubed."""
+
+    name, is_dispersed = "inverse.gaussian", True
+    links = ("1/mu^2", "inverse", "log", "identity")
+
+    def variance(self, mean: Array) -> Array:
+        return mean**3
+
+    def deviances(self, y: Array, eta: Array) -> Array:
+        return (y[0] / _positive(self.mean(eta[0])) - 1) ** 2 / y[0]
+
+    def log_likelihood(self, y: Array, weights: Array, deviance: float) -> float:
+        if deviance <= 0:
+            return math.inf
+        total = float(weights.sum())
+        return -(total * (math.log(2 * math.pi * deviance / total) + 1) + 3 * weights @ np.log(y[0])) / 2
+
+
 class Multinomial(Family):
     """`Multinomial` is the family of several classes, with logits against the first class."""
 
-    name = "multinomial"
+    name, canonical = "multinomial", "logit"
+    links = ("logit",)
 
     def start(self, y: Array, weights: Array) -> Array:
         return np.zeros_like(y)
-
-    def link(self, mean: Array) -> Array:
-        return np.log(np.maximum(mean, TINY) / np.maximum(1 - mean.sum(axis=0), TINY))
-
-    def mean(self, eta: Array) -> Array:
-        return np.exp(eta - self.normaliser(eta))
 
     def deviances(self, y: Array, eta: Array) -> Array:
         return 2 * (self.normaliser(eta) - (y * eta).sum(axis=0))
@@ -145,8 +229,22 @@ class Multinomial(Family):
         return top + np.log(np.exp(-top) + np.exp(eta - top).sum(axis=0))
 
 
-GAUSSIAN = Gaussian()
-FAMILIES = {family.name: family for family in (GAUSSIAN, Binomial(), Poisson(), Multinomial())}
+_LOGITS = Link(
+    "logit",
+    lambda mean: np.log(np.maximum(mean, TINY) / np.maximum(1 - mean.sum(axis=0), TINY)),
+    lambda eta: np.exp(eta - Multinomial.normaliser(eta)),
+    LINKS["logit"].slope,
+)
+_KINDS = Gaussian, Binomial, Poisson, Gamma, InverseGaussian, QuasiBinomial, QuasiPoisson
+FAMILIES: dict[str, Family] = {
+    family.label: family
+    for family in (*(kind(LINKS[link]) for kind in _KINDS for link in kind.links), Multinomial(_LOGITS))
+}
+GAUSSIAN = FAMILIES["gaussian"]
+
+
+def _positive(values: Array) -> Array:
+    return np.where(values > 0, values, np.nan)
 
 
 def _x_log_x(values: Array) -> Array:

@@ -8,14 +8,14 @@ import numpy as np
 from slang.core.params import Choice
 from slang.formula.frame import Data
 from slang.models.learner import Learner
-from slang.models.linear.families import FAMILIES, family_for
+from slang.models.linear.families import family_for
 from slang.models.linear.lm import WEIGHTS
 from slang.models.linear.model import Regression, regress
 
 FAMILY = Choice(
     "The target's distribution. If absent, binomial for two classes, multinomial for more, else gaussian.",
     None,
-    words=tuple(FAMILIES),
+    words=("gaussian", "binomial", "poisson", "multinomial"),
 )
 
 

@@ -8,15 +8,16 @@ from __future__ import annotations
 import numpy as np
 
 from slang.core.parallel import importing
-from slang.data.table import Array
+from slang.data.table import Array, Table
+from slang.models.estimates import Estimates
 
 
-def quantile(level: float, df: float | None) -> float:
+def quantile(level: float, df: Array | float | None) -> Array:
     """Return the half-width of an interval at this level, in standard errors."""
     with importing:
         from scipy import special
 
-    return float(special.ndtri((1 + level) / 2) if df is None else special.stdtrit(df, (1 + level) / 2))
+    return special.ndtri((1 + level) / 2) if df is None else special.stdtrit(df, (1 + level) / 2)
 
 
 def ratio(top: Array | float, bottom: Array | float) -> Array:
@@ -24,7 +25,7 @@ def ratio(top: Array | float, bottom: Array | float) -> Array:
     return top / np.where(np.greater(bottom, 0), bottom, np.nan)
 
 
-def p_value(statistic: Array, df: Array | float, residual_df: float | None) -> Array:
+def p_value(statistic: Array, df: Array | float, residual_df: Array | float | None) -> Array:
     """Return the upper tail of F, or of chi-squared when `residual_df` is None."""
     with importing:
         from scipy import special
@@ -32,9 +33,11 @@ def p_value(statistic: Array, df: Array | float, residual_df: float | None) -> A
     return special.chdtrc(df, statistic) if residual_df is None else special.fdtrc(df, residual_df, statistic)
 
 
-def wald_columns(estimates: Array, errors: Array, df: float | None) -> dict[str, Array]:
+def wald_columns(
+    estimates: Array, errors: Array, df: Array | float | None, level: float = 0.95
+) -> dict[str, Array]:
     statistic = ratio(estimates, errors)
-    reach = quantile(0.95, df) * errors
+    reach = quantile(level, df) * errors
     return {
         "estimate": estimates,
         "std_error": errors,
@@ -43,3 +46,16 @@ def wald_columns(estimates: Array, errors: Array, df: float | None) -> dict[str,
         "low": estimates - reach,
         "high": estimates + reach,
     }
+
+
+def term_columns(names: tuple[str, ...], equations: tuple[str, ...]) -> dict[str, list[str]]:
+    """Return the columns that label a table of coefficients, which lists one equation after another."""
+    if not equations:
+        return {"term": list(names)}
+    return {"class": [name for name in equations for _ in names], "term": list(names) * len(equations)}
+
+
+def coefficient_table(estimates: Estimates) -> Table:
+    """Return the table of the `coef` report, with Wald tests and 95% bounds."""
+    labels = term_columns(estimates.names, estimates.equations)
+    return Table.of(labels | wald_columns(estimates.values, estimates.errors, estimates.df))

@@ -15,14 +15,13 @@ from slang.data.table import Array, Column, Table
 from slang.formula.frame import Data, Frame
 from slang.formula.layout import Layout
 from slang.models import abilities
+from slang.models.estimates import INTERCEPT, Estimates, Likelihood
 from slang.models.learner import Model
 from slang.models.linear.basis import ColumnBasis, independent_columns
 from slang.models.linear.families import FAMILIES, GlmResponse, predicted_values
-from slang.models.linear.inference import p_value, quantile, ratio, wald_columns
+from slang.models.linear.inference import p_value, quantile, ratio, term_columns, wald_columns
 from slang.models.linear.newton import Solution, solve
 from slang.tasks.prediction import Prediction
-
-INTERCEPT = "(Intercept)"
 
 
 def column_names(layout: Layout) -> tuple[str, ...]:
@@ -32,13 +31,6 @@ def column_names(layout: Layout) -> tuple[str, ...]:
 def column_terms(layout: Layout) -> Array:
     """Return the position of each column's term, and -1 for the intercept."""
     return np.append(np.full(int(layout.intercept), -1), layout.design_terms)
-
-
-def term_columns(names: tuple[str, ...], equations: tuple[str, ...]) -> dict[str, list[str]]:
-    """Return the columns that label a table of coefficients, which lists one equation after another."""
-    if not equations:
-        return {"term": list(names)}
-    return {"class": [name for name in equations for _ in names], "term": list(names) * len(equations)}
 
 
 def linear_predictor(coefficients: Array, intercept: bool, design: Array, offset: Array | None) -> Array:
@@ -137,6 +129,24 @@ class Regression(Model):
         return Table.of(
             term_columns(self.names, self.equations) | wald_columns(estimates, errors, self.test_df)
         )
+
+    @abilities.estimates
+    def estimates(self, data: Data) -> Estimates:
+        values = self._uncentred(self.coefficients.T, np.nan).T.ravel()
+        root = np.vstack(
+            [self._uncentred(each, np.nan) for each in np.split(self.root, len(self.coefficients))]
+        )
+        covariance, link = self.dispersion * (root @ root.T), FAMILIES[self.family].link.name
+        return Estimates(
+            self.names, values, covariance, self.layout(data.x), self.test_df, link, self.equations
+        )
+
+    @abilities.likelihood
+    def likelihood(self) -> Likelihood:
+        if self.test_df is None:
+            return Likelihood(self.log_likelihood, self.parameters, self.rows, self.family)
+        scale = self.deviance, self.residual_df, self.dispersion
+        return Likelihood(self.log_likelihood, self.parameters + 1, self.rows, self.family, *scale)
 
     @abilities.glance
     def glance(self) -> Table:

@@ -14,7 +14,8 @@ from slang.models import abilities
 from slang.models.learner import Model
 from slang.models.linear.basis import ROUNDING, TOO_LARGE
 from slang.models.linear.families import predicted_values
-from slang.models.linear.model import linear_predictor, term_columns
+from slang.models.linear.inference import term_columns
+from slang.models.linear.model import linear_predictor
 from slang.tasks.prediction import Prediction
 
 
