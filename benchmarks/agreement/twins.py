@@ -121,7 +121,7 @@ TWINS = [
     Twin("svm", "number", "predict(svm(f, train), test)", tolerance=0.01),
     Twin("svm", "class", "as.integer(predict(svm(f, train), test))", columns="predicted"),
     Twin(
-        "boost(bag.fraction=1, n.minobsinnode=5)",
+        "gbm(bag.fraction=1, n.minobsinnode=5)",
         "number",
         'predict(gbm(f, "gaussian", train, bag.fraction=1, n.minobsinnode=5), train, 100)',
         "predict(fit, train)",

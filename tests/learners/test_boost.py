@@ -10,7 +10,7 @@ from slang.models.trees.boost import boost
 
 
 def test_without_bagging_it_agrees_with_gbm(cars):
-    model = fit("boost", cars, bag_fraction=1, n_minobsinnode=3, interaction_depth=2, n_trees=30)
+    model = fit("gbm", cars, bag_fraction=1, n_minobsinnode=3, interaction_depth=2, n_trees=30)
     expected = [20.4553416, 20.4553416, 22.2599243, 20.4553416, 17.0809181]
     assert model.predict(cars.x).values[:5] == pytest.approx(expected, abs=1e-3)
     importance = model.importance()
@@ -37,7 +37,7 @@ def test_each_size_of_a_sweep_equals_that_size_alone(iris, capfd):
 
 def test_a_small_table_gets_smaller_leaves_and_a_note(cars):
     with collecting() as notes:
-        model = fit("boost", cars)
+        model = fit("gbm", cars)
     assert "smaller leaves" in notes[0].message
     assert np.std(model.predict(cars.x).values - cars.y) < 0.5 * cars.y.std()
 
@@ -58,7 +58,7 @@ def held_out_r2(columns, **params):
 
 @pytest.mark.parametrize("binned_rows", [200_000, 50])
 def test_the_rarest_level_is_learnt(binned_rows, monkeypatch):
-    monkeypatch.setattr("slang.models.trees.boost._BINNED_ROWS", binned_rows)
+    monkeypatch.setattr("slang.models.trees.boost_fit._BINNED_ROWS", binned_rows)
     levels = np.where(np.arange(8000) % 125 == 7, 2, np.arange(8000) % 2)
     assert held_out_r2({"g": ["abc"[each] for each in levels], "y": np.array([0.0, 1, 50])[levels]}) > 0.999
 

@@ -8,7 +8,7 @@ from slang.models.learner import LEARNERS
 
 OPTIONS = {
     "rf": {"params": {"ntree": 25}},
-    "boost": {"params": {"n.trees": 40}},
+    "gbm": {"params": {"n.trees": 40}},
     "gam": {"multiclass": False},
     "loess": {"factors": False},
     "null": {"learns": False},

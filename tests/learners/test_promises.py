@@ -8,7 +8,7 @@ from slang.models.step import STEPS
 
 OPTIONS = {
     "rf": {"params": {"ntree": 15}},
-    "boost": {"params": {"n.trees": 25}},
+    "gbm": {"params": {"n.trees": 25}},
     "nn": {"params": {"maxit": 30}},
     "loess": {"factors": False},
     "null": {"learns": False},

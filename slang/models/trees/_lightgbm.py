@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import re
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Mapping
+from contextlib import ExitStack
 from ctypes import byref, c_int, c_int64, c_void_p
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,6 +19,7 @@ from typing import Any
 import numpy as np
 
 from slang.core.errors import SlangError
+from slang.core.parallel import checkpoint
 from slang.data.table import Array
 
 _FLOAT32, _FLOAT64 = 0, 1
@@ -46,52 +48,104 @@ def _call(name: str, *arguments: Any) -> None:
         raise SlangError(f"LightGBM failed: {_library().LGBM_GetLastError().decode().strip()}")
 
 
+def _text(settings: Mapping[str, Any]) -> bytes:
+    return " ".join(f"{name}={value}" for name, value in settings.items()).encode()
+
+
+def _created(cleanup: ExitStack, name: str, *arguments: Any) -> c_void_p:
+    """Call a function that makes a dataset or a booster, which `cleanup` will free."""
+    handle = c_void_p()
+    _call(name, *arguments, byref(handle))
+    cleanup.callback(_call, "BoosterFree" if name.startswith("Booster") else "DatasetFree", handle)
+    return handle
+
+
+class Dataset:
+    """A `Dataset` holds binned rows. LightGBM finds the bins from the rows of `sample`, if that is given."""
+
+    def __init__(
+        self,
+        cleanup: ExitStack,
+        values: Array,
+        fields: Mapping[str, Array],
+        settings: Mapping[str, Any],
+        sample: Array | None,
+    ) -> None:
+        self._cleanup, self._settings = cleanup, _text(settings)
+        self.handle = self._binned(values, None if sample is None else self._binned(sample, None))
+        for name, field in fields.items():
+            field = np.ascontiguousarray(field, np.float32)
+            _call(
+                "DatasetSetField",
+                self.handle,
+                name.encode(),
+                c_void_p(field.ctypes.data),
+                len(field),
+                _FLOAT32,
+            )
+
+    def _binned(self, values: Array, binned_as: c_void_p | None) -> c_void_p:
+        values = np.asfortranarray(values, float)
+        matrix = (c_void_p(values.ctypes.data), _FLOAT64, *values.shape, False)
+        return _created(self._cleanup, "DatasetCreateFromMat", *matrix, self._settings, binned_as)
+
+    def subset(self, chosen: Array) -> c_void_p:
+        """Return the rows marked in `chosen`, with the same bins."""
+        rows = np.flatnonzero(chosen).astype(np.int32)
+        return _created(
+            self._cleanup,
+            "DatasetGetSubset",
+            self.handle,
+            c_void_p(rows.ctypes.data),
+            len(rows),
+            self._settings,
+        )
+
+
 class Booster:
-    """A `Booster` is a LightGBM model that is being trained."""
+    """A `Booster` is a LightGBM model in training, on all rows of a dataset but those marked `held_out`."""
 
-    def __init__(self, handle: c_void_p) -> None:
-        self._handle = handle
+    def __init__(
+        self, cleanup: ExitStack, rows: Dataset, settings: Mapping[str, Any], held_out: Array | None = None
+    ) -> None:
+        training = rows.handle if held_out is None else rows.subset(~held_out)
+        watched = None if held_out is None else rows.subset(held_out)
+        self._handle = _created(cleanup, "BoosterCreate", training, _text(settings))
+        if watched:
+            _call("BoosterAddValidData", self._handle, watched)
 
-    def grow(self) -> None:
-        """Adds a tree for each score, or none if no split is possible."""
-        _call("BoosterUpdateOneIter", self._handle, byref(c_int()))
-
-    def tree_count(self) -> int:
+    def grow(self, rounds: int) -> int:
+        """Boost for more rounds, and count those so far. One in which no split is possible does not count."""
+        for _ in range(rounds):
+            checkpoint()
+            _call("BoosterUpdateOneIter", self._handle, byref(c_int()))
         count = c_int()
-        _call("BoosterNumberOfTotalModel", self._handle, byref(count))
+        _call("BoosterGetCurrentIteration", self._handle, byref(count))
         return count.value
 
-    def trees(self) -> list[dict[str, str]]:
-        """Return each tree's fields, as LightGBM's text format gives them."""
-        needed, size = c_int64(2**20), 0
+    def held_out(self) -> Array:
+        """Return the predictions for the held-out rows, one score after another."""
+        size = c_int64()
+        _call("BoosterGetNumPredict", self._handle, 1, byref(size))
+        predicted = np.empty(size.value)
+        _call("BoosterGetPredict", self._handle, 1, byref(size), c_void_p(predicted.ctypes.data))
+        return predicted
+
+    def trees(self, rounds: int) -> TreeText:
+        needed, size = c_int64(2**20 + 2**12 * rounds), 0
         while needed.value > size:
             size = needed.value
             text = ctypes.create_string_buffer(size)
-            _call("BoosterSaveModelToString", self._handle, 0, -1, 0, c_int64(size), byref(needed), text)
-        blocks = text.value.decode().partition("end of trees")[0].split("\nTree=")[1:]
-        return [dict(line.split("=") for line in block.splitlines() if "=" in line) for block in blocks]
+            _call("BoosterSaveModelToString", self._handle, 0, rounds, 0, c_int64(size), byref(needed), text)
+        return TreeText(text.value.decode().partition("end of trees")[0])
 
 
-@contextmanager
-def _dataset(values: Array, settings: bytes, binned_as: c_void_p | None = None) -> Iterator[c_void_p]:
-    values, handle = np.asfortranarray(values, float), c_void_p()
-    matrix = (c_void_p(values.ctypes.data), _FLOAT64, *values.shape, False)
-    _call("DatasetCreateFromMat", *matrix, settings, binned_as, byref(handle))
-    try:
-        yield handle
-    finally:
-        _call("DatasetFree", handle)
+class TreeText:
+    """`TreeText` is a model's trees in LightGBM's text format."""
 
+    def __init__(self, text: str) -> None:
+        self._text = text
 
-@contextmanager
-def booster(values: Array, y: Array, settings: Mapping[str, Any], sample: Array | None) -> Iterator[Booster]:
-    """Open a booster on these rows. LightGBM finds its bins from the rows of `sample`, if that is given."""
-    y, handle = np.ascontiguousarray(y, np.float32), c_void_p()
-    text = " ".join(f"{name}={value}" for name, value in settings.items()).encode()
-    with ExitStack() as cleanup:
-        bins = None if sample is None else cleanup.enter_context(_dataset(sample, text))
-        rows = cleanup.enter_context(_dataset(values, text, bins))
-        _call("DatasetSetField", rows, b"label", c_void_p(y.ctypes.data), len(y), _FLOAT32)
-        _call("BoosterCreate", rows, text, byref(handle))
-        cleanup.callback(_call, "BoosterFree", handle)
-        yield Booster(handle)
+    def field(self, name: str, dtype: type = np.intp) -> Array:
+        """Return the values of one field, tree after tree."""
+        return np.array(" ".join(re.findall(f"\n{name}=(.*)", self._text)).split(), dtype)
