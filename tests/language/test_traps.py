@@ -136,9 +136,9 @@ def test_within_the_limits_units_do_not_matter(model):
     usual, large, small = (
         Session().run(source, data=Table.of(BASE | {"x": X * size})) for size in (1, 1e69, 1e-69)
     )
-    if model == "boost":
+    if model in ("boost", "gbm"):
         assert "as small as those of `x`" in small.errors[0].message
-    for other in [large] + [small] * (model != "boost"):
+    for other in [large] + [small] * (model not in ("boost", "gbm")):
         assert rows_of(other, "scores")[0]["value"] == pytest.approx(
             rows_of(usual, "scores")[0]["value"], abs=0.04
         )

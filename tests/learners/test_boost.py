@@ -6,7 +6,9 @@ from support import fit, make_data
 
 from slang.core.declaration import keywords
 from slang.core.notes import collecting
+from slang.models.missing import typical
 from slang.models.trees.boost import boost
+from slang.models.trees.boost_fit import Boosting
 
 
 def test_without_bagging_it_agrees_with_gbm(cars):
@@ -88,3 +90,71 @@ def test_small_levels_of_noise_do_no_harm(levels):
 def test_many_levels_too_rare_for_a_leaf_are_learnt_together():
     levels = np.random.default_rng(0).permutation(np.append(np.arange(5000) % 2, 2 + np.arange(240) % 30))
     assert held_out_r2({"g": [f"l{each}" for each in levels], "y": levels.clip(0, 2) ** 4.0}) > 0.99
+
+
+def test_it_stops_early_on_noise_and_goes_on_where_there_is_more_to_learn():
+    x, noise = np.random.default_rng(0).normal(size=(2, 400))
+    rounds = [fit("boost", make_data({"x": x, "y": y}, "y")).rounds for y in (noise, np.sin(3 * x))]
+    assert rounds[0] < 50 < rounds[1]
+
+
+def test_early_stopping_keeps_groups_whole():
+    rng = np.random.default_rng(0)
+    group = np.arange(600) // 10
+    data = make_data({name: rng.normal(size=60)[group] for name in "abcy"}, "y")
+    assert 3 * fit("boost", replace(data, units=group)).rounds < fit("boost", data).rounds
+
+
+@pytest.mark.parametrize("column", [0, 1], ids=["number", "factor"])
+def test_a_missing_value_is_information(column):
+    rng = np.random.default_rng(0)
+    absent = rng.random(400) < 0.3
+    data = make_data(
+        {"x": rng.normal(size=400), "g": list(rng.choice(list("abc"), 400)), "y": 1.0 * absent}, "y"
+    )
+    values = data.x.values.copy()
+    values[absent, column] = np.nan
+    data = replace(data, x=replace(data.x, values=values))
+    assert fit("boost", data).predict(data.x).values == pytest.approx(data.y, abs=0.1)
+
+
+def test_a_value_never_missing_in_training_counts_as_the_median_or_mode(cars):
+    model, values = fit("boost", cars), np.array([np.full(3, np.nan), typical(cars.x)])
+    absent, median = model.predict(replace(cars.x, values=values)).values
+    assert absent == median
+
+
+@pytest.mark.parametrize("loss", ["squared", "poisson", "classes"])
+def test_the_arrays_predict_what_lightgbm_does(loss):
+    rng = np.random.default_rng(0)
+    g, x = rng.integers(40, size=1500), rng.normal(size=1500)
+    y = rng.poisson(np.exp(np.sin(g) + x / 2))
+    target = ["abc"[each] for each in y.clip(0, 2)] if loss == "classes" else 1.0 * y
+    data = make_data({"g": [f"l{each}" for each in g], "x": x, "y": target}, "y")
+    data = replace(
+        data, x=replace(data.x, values=np.where(rng.random((1500, 2)) < 0.1, np.nan, data.x.values))
+    )
+    held_out, settings = np.arange(1500) < 500, {"seed": 1}
+    boosting = Boosting.of(data, settings, "squared" if data.classes else loss)
+    model, predicted = boosting.until_best(settings, [held_out], 50)
+    assert model.predict(data.x).values[held_out] == pytest.approx(predicted)
+
+
+@pytest.mark.parametrize("positive", [None, 0, 1])
+def test_monotone_holds_against_the_data(positive):
+    x = np.linspace(0, 10, 400)
+    y = np.sin(x) + x / 3
+    data = make_data(
+        {"x": x, "y": y if positive is None else ["ab"[int(v > 1.2) == positive] for v in y]}, "y"
+    )
+    values = fit("boost", replace(data, positive=positive or 0), monotone={"x": 1}).predict(data.x).values
+    rising = values if positive is None else values[:, positive]
+    assert np.diff(rising).min() >= -1e-12 and rising[-1] > rising[0] + 0.3
+
+
+def test_absolute_loss_finds_the_median_and_weights_move_the_mean():
+    x, outlier = np.arange(400) % 2 * 1.0, np.arange(400) % 10 > 7
+    data = make_data({"x": x, "y": x + 50 * outlier}, "y")
+    assert fit("boost", data, loss="absolute").predict(data.x).values == pytest.approx(x, abs=0.05)
+    weighted = replace(data, weights=np.where(outlier, 1e-4, 1))
+    assert fit("boost", weighted).predict(data.x).values == pytest.approx(x, abs=0.05)
