@@ -19,6 +19,7 @@ from slang.formula.special import TERMS
 from slang.models import fitting
 from slang.models.candidate import Candidate
 from slang.models.learner import LEARNERS, Learner
+from slang.models.step import columns_of
 from slang.syntax.deparse import title
 from slang.tasks.kind import SCORED, TaskKind, kinds_among
 from slang.tasks.metrics import METRICS, Metric
@@ -183,10 +184,14 @@ def _check_formula(leaf: Candidate, task: Task) -> None:
             raise SlangError(
                 f"`{learner.name}` cannot use `{special.label}` in the formula.", f"That is for {able}."
             )
-        steps = [step.declaration.name for step in leaf.before if step.declaration.reshapes]
+        steps = [
+            step.declaration.name
+            for step in leaf.before
+            if step.declaration.reshapes and not columns_of(step)
+        ]
         if steps and TERMS[special.name].place == "apart":
             raise SlangError(f"The step `{steps[0]}` would lose `{special.label}`.", "Leave one of them out.")
-    if not layout.variables and not learner.intercept:
+    if not layout.variables and not learner.intercept and not any(map(columns_of, leaf.before)):
         raise SlangError(f"The formula leaves `{learner.name}` no usable column.")
     if not layout.intercept and not learner.intercept:
         note("These models have no intercept for the formula to remove", [learner.name])

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from slang.core.declaration import Declaration, Use
+from slang.core.declaration import REST, Declaration, Use
 from slang.core.errors import SlangError
 from slang.core.params import spelled
 from slang.models.candidate import Candidate
@@ -83,6 +83,10 @@ def _unusual(use: Use) -> dict[str, Any]:
 
 
 def _call(name: str, params: dict[str, Any], first: str = "") -> str:
-    texts = [f"{key}={setting_text(value)}" for key, value in params.items() if value is not None]
+    texts = [
+        ", ".join(each for _, each in value) if key == REST else f"{key}={setting_text(value)}"
+        for key, value in params.items()
+        if value is not None
+    ]
     inside = ", ".join(filter(None, [first, *texts]))
     return f"{name}({inside})" if inside else name

@@ -15,7 +15,7 @@ from slang.compiler.scope import Scope
 from slang.core import limits
 from slang.core.declaration import REST, Declaration, Use
 from slang.core.errors import ErrorCollector, SlangError, listing, located
-from slang.core.params import ColumnName, Component, NamedVector, Param, Quoted, Value
+from slang.core.params import ColumnName, Component, NamedVector, Param, PredictorName, Quoted, Value
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.expressions.arguments import Convert, bind, plain_values
 from slang.models.candidate import Candidate, Composite
@@ -67,7 +67,8 @@ class Parts:
             table = self.scope.current_table()
             if table is UNKNOWN or (column := self.scope.column_name(node, table)) is UNKNOWN:
                 return UNKNOWN
-            self.aside[column] = None
+            if not isinstance(param, PredictorName):
+                self.aside[column] = None
             return column
         if not isinstance(param, Component):
             return argument(self.scope, name, param, node)
@@ -181,6 +182,7 @@ class Parts:
                 step = STEPS.find(call.name)
                 if step is None:
                     raise unknown_call(call, "step", also=("by",))
+                _check_columns_named(step, call)
                 grids.append(
                     [Use(step, params, call.span) for params in _grid(self._bind(step, call, self._variants))]
                 )
@@ -193,6 +195,15 @@ class Parts:
         if param.many or isinstance(param, ColumnName | Component | Value | Quoted | NamedVector):
             return self.argument(name, param, node)
         return Variants(dict.fromkeys(plain_values(name, param, plain(self.scope, param, node))))
+
+
+def _check_columns_named(step: Declaration, call: tree.Call) -> None:
+    if not isinstance(step.params.get(REST), PredictorName):
+        return
+    if wrong := [each.name for each in call.arguments if each.name and each.name not in step.params]:
+        raise SlangError(f"`{call.name}` has no parameter `{wrong[0]}`.", f"It takes {listing(step.params)}.")
+    if all(each.name for each in call.arguments):
+        raise SlangError(f"`{call.name}` needs a column.", f"Name one or more, as in `{call.name}(x)`.")
 
 
 def _model_position(calls: list[tree.Call]) -> int:

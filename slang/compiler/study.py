@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 
-from slang.compiler import checks, leaks
+from slang.compiler import checks, leaks, named
 from slang.compiler.formulas import compile_predictors, compile_responses
 from slang.compiler.parts import Parts
 from slang.compiler.scope import Scope
@@ -51,13 +51,23 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
             kind, responses = compile_responses(formula.left, table, scope, models)
         targets = names_in(formula.left)
         labels = identifiers(table, {*targets, *parts.aside})
-        dot = _dot(table, targets, parts.aside, labels, candidates) if "." in names_in(formula.right) else []
-        predictors = compile_predictors(formula.right, table, scope, dot)
-        if not formula.left and predictors is not UNKNOWN and not predictors.expressions:
+        has_dot, asked = "." in names_in(formula.right), named.asked_for(candidates, table, labels)
+        dot = _dot(table, targets, parts.aside, labels, candidates, asked) if has_dot else []
+        predictors = compile_predictors(formula.right, named.with_any_text(table, candidates), scope, dot)
+        if has_dot and predictors is not UNKNOWN:
+            predictors = named.with_spare(
+                predictors, table, [n for n in asked if n not in names_in(formula.right)]
+            )
+        if (
+            not formula.left
+            and predictors is not UNKNOWN
+            and not (predictors.expressions or predictors.spare)
+        ):
             raise SlangError("The formula has no usable column.", span=formula.right.span)
         if not is_unknown([responses, predictors]):
             for response in responses:
                 leaks.check_apart(table, predictors, response)
+            named.check_steps(candidates, predictors, table)
             if responses and kind.check:
                 kind.check(responses[0], predictors, table)
     if responses is not UNKNOWN:
@@ -66,6 +76,7 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
     if parts.unknowns or is_unknown([responses, predictors, scope.state.seed]):
         return UNKNOWN
 
+    labels = [name for name in labels if name not in predictors.spare]
     label = (labels or identifiers(table.select(parts.aside)))[:1]
     in_use = {*predictors.types.columns, *targets, *parts.aside, *label}
     is_split, read = kind.among(SUPERVISED), {*predictors.types.columns, *filter(table.__contains__, targets)}
@@ -119,12 +130,13 @@ def _dot(
     aside: Collection[str],
     labels: Sequence[str],
     models: Sequence[Candidate],
+    for_steps: Collection[str],
 ) -> list[str]:
     """Return the columns that `.` stands for, with a note of those that one might miss."""
-    dropped = {*targets, *aside}
+    dropped = {*targets, *aside, *for_steps}
     weights = (leaf.params.get("weights") for each in models for leaf in each.leaves())
-    if named := list(dict.fromkeys(filter(None, weights))):
-        note("`.` leaves out, for every model, the weights", named)
+    if columns := list(dict.fromkeys(filter(None, weights))):
+        note("`.` leaves out, for every model, the weights", columns)
     reasons = {
         "what only identifies the rows": labels,
         "what is missing in every row": [

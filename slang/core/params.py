@@ -182,6 +182,14 @@ class ColumnName(String):
 
 
 @dataclass(frozen=True)
+class PredictorName(ColumnName):
+    """This rule takes the name of a predictor of one of these `kinds`. A study's `.` keeps that column."""
+
+    _: KW_ONLY
+    kinds: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class NamedVector(Param):
     """This rule takes a vector with named entries, such as `c(zip="factor")`, and gives a dict."""
 

@@ -30,7 +30,7 @@ def refuse_doubtful_levels(column: Column, name: str, code: str, computed: bool)
             f"Take the number out of each cell with {_remade(code, 'parse_number', computed)}, "
             f"or use the cells as levels with {_remade(code, 'factor', computed)}.",
         )
-    if not _is_free_text(column) and (alike := near_duplicates(column.levels)):
+    if not is_free_text(column) and (alike := near_duplicates(column.levels)):
         in_case = all(len({level.lower() for level in levels}) == 1 for levels in alike)
         how, merge = ("letter case", "tolower") if in_case else ("how they are typed", "clean_text")
         raise SlangError(
@@ -56,7 +56,7 @@ def _odd_among_numbers(column: Column) -> int | None:
     return int(column.values[(column.per_level(odd) == 1).argmax()]) if odd.any() else None
 
 
-def _is_free_text(column: Column) -> bool:
+def is_free_text(column: Column) -> bool:
     """Return whether there are many levels, and most are phrases that one row alone has."""
     phrases = sum(" " in column.levels[index] for index in np.flatnonzero(column.counts() == 1))
     return len(column.levels) > _FREE_TEXT_LEVELS and 2 * phrases > len(column.levels)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from slang.data.expressions.evaluator import Evaluator
 from slang.data.expressions.functions import Basis, Context
 from slang.data.table import Array, Column, Table
 from slang.formula.frame import Frame
-from slang.formula.layout import Layout
+from slang.formula.layout import Layout, Term, Variable
 from slang.syntax import tree
 
 
@@ -75,6 +75,7 @@ class Predictors:
 
     `types` has no rows, and a column for each one that the expressions read. `factors` has the positions of
     the variables that are factors; those in `declared` come straight from a column with declared levels.
+    `spare` names the columns of `types` that `.` left out as identifiers, and that a step may still ask for.
     """
 
     expressions: tuple[tree.Node, ...]
@@ -84,6 +85,21 @@ class Predictors:
     declared: tuple[int, ...]
     types: Table
     constants: dict[str, Column]
+    spare: tuple[str, ...] = field(default=(), kw_only=True)
+
+    def with_spare(self, names: Collection[str]) -> Predictors:
+        """Return these predictors with a term for each spare column that is among `names`."""
+        made = self
+        for name in filter(names.__contains__, self.spare):
+            layout, at = made.layout, len(made.layout.variables)
+            variables, terms = (*layout.variables, Variable(name)), (*layout.terms, Term(name, ((at,),)))
+            made = replace(
+                made,
+                expressions=(*made.expressions, tree.Name(name)),
+                layout=replace(layout, variables=variables, terms=terms),
+                factors=(*made.factors, at) if self.types[name].kind == "factor" else made.factors,
+            )
+        return made
 
     @property
     def computes(self) -> bool:
@@ -147,7 +163,8 @@ class Predictors:
 class Encoder:
     """An encoder turns new rows into a frame, with the levels and constants learned in training.
 
-    `empty` has, by variable, the positions of declared levels that no training row had.
+    `empty` has, by variable, the positions of declared levels that no training row had. The variables in
+    `raw` are passed on as written: text has the levels of the rows at hand, and a time its own clock.
     """
 
     predictors: Predictors
@@ -155,13 +172,30 @@ class Encoder:
     facts: tuple[Any, ...]
     empty: dict[str, Array]
     typical_offset: float
+    raw: tuple[int, ...] = ()
+
+    def passing(self, names: Collection[str]) -> Encoder:
+        """Return an encoder that passes these variables on as they were written."""
+        raw = tuple(at for at, each in enumerate(self.layout.variables) if each.name in names)
+        return replace(self, layout=self._with_levels(dict.fromkeys(raw, ())), raw=raw)
+
+    def _with_levels(self, levels: dict[int, tuple[str, ...]]) -> Layout:
+        if not levels:
+            return self.layout
+        variables = list(self.layout.variables)
+        for at, own in levels.items():
+            variables[at] = replace(variables[at], levels=own)
+        return replace(self.layout, variables=tuple(variables))
 
     def encode(self, table: Table, rows: int) -> Frame:
         context = Context(facts=list(self.facts), replays=True, whole_table=False)
         columns, offset = self.predictors.columns(table, context)
         arrays = [column.values for column in columns]
+        for index in self.raw:
+            arrays[index] = columns[index].wall_clock().values
         for index in self.predictors.factors:
-            arrays[index] = self._codes(index, columns[index].as_factor())
+            if index not in self.raw:
+                arrays[index] = self._codes(index, columns[index].as_factor())
         values = _stacked(arrays, rows)
         if (infinite := np.isinf(values)).any():
             names = [self.layout.variables[index].name for index in np.flatnonzero(infinite.any(axis=0))]
@@ -169,7 +203,7 @@ class Encoder:
             values[infinite] = np.nan
         if offset is not None:
             offset = np.where(np.isfinite(offset), offset, self.typical_offset)
-        return Frame(values, self.layout, offset)
+        return Frame(values, self._with_levels({at: columns[at].levels for at in self.raw}), offset)
 
     def _codes(self, index: int, column: Column) -> Array:
         variable = self.layout.variables[index]

@@ -24,6 +24,7 @@ class Variable:
 
     `smooth` is the basis size `k` of an `s(x)` term (-1 when left to the learner), and 0 elsewhere.
     For a column of a basis such as `poly(x, 3)`, `middle` is its value at the training median of `x`.
+    `source` names the variable that a step made this one from.
     """
 
     name: str
@@ -31,6 +32,7 @@ class Variable:
     ordered: bool = False
     smooth: int = 0
     middle: float | None = None
+    source: str = ""
 
 
 @stored("formula.term")

@@ -27,6 +27,7 @@ class Composite(Declaration):
                predicting with the fitted model would
     check      `check(candidate, task, train)` raises SlangError for what cannot work, and gives the number
                of times that it fits each member
+    reads_text whether it gives its members `tfidf` itself, for the free text in `task.predictors.spare`
     """
 
     members: str
@@ -34,6 +35,7 @@ class Composite(Declaration):
     predicted: Callable[..., Any] | None = None
     check: Callable[[Candidate, Task, Rows], int]
     summary: tuple[str, ...] = ()
+    reads_text: bool = False
     kind = "model"
     registry = "ensemble"
 

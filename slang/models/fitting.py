@@ -40,9 +40,20 @@ class Prepared:
         return Prepared(preparation, replace(data, steps_saw_y=True) if saw_y else data)
 
 
-def prepare(task: Task, train: Rows, keep_declared: bool, weights: str | None) -> Prepared:
+def prepare(
+    task: Task,
+    train: Rows,
+    keep_declared: bool,
+    weights: str | None,
+    named: tuple[str, ...] = (),
+    raw: tuple[str, ...] = (),
+) -> Prepared:
+    """Encode the training rows. Steps name the columns in `named`, and read those in `raw` as written."""
     table, unlabelled = task.inputs(train, train), task.unlabelled_inputs(train)
-    encoder, x = task.predictors.learn(table, len(train), keep_declared, unlabelled)
+    encoder, x = task.predictors.with_spare(named).learn(table, len(train), keep_declared, unlabelled)
+    if raw:
+        encoder = encoder.passing(raw)
+        x = encoder.encode(table, len(train))
     return Prepared(Preparation(encoder), with_target(task, train, x, weights))
 
 

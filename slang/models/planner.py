@@ -12,6 +12,7 @@ from slang.models.candidate import Candidate
 from slang.models.keys import Keys
 from slang.models.learner import Learner
 from slang.models.pipeline import Adjusted, adjust
+from slang.models.step import columns_of
 from slang.tasks.task import Task
 
 
@@ -76,8 +77,14 @@ class Planner:
         """Plan the jobs that prepare training rows: the formula, each step, then missing values."""
         policy = candidate.learner.missing
         keep_declared = policy == "keep" and not candidate.before and bool(self.task.predictors.declared)
-        chain = [self.job(fitting.prepare, self.task, train, keep_declared, candidate.params.get("weights"))]
-        for step in candidate.before:
+        steps = sorted(candidate.before, key=lambda step: not step.declaration.raw)
+        named = tuple(
+            name for step in steps for name in columns_of(step) if name in self.task.predictors.spare
+        )
+        raw = tuple(name for step in steps if step.declaration.raw for name in columns_of(step))
+        weights = candidate.params.get("weights")
+        chain = [self.job(fitting.prepare, self.task, train, keep_declared, weights, named, raw)]
+        for step in steps:
             chain.append(self.job(fitting.add_step, chain[-1], step, self.task))
         return chain if policy == "keep" else [*chain, self.job(fitting.treat_missing, chain[-1], policy)]
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from slang.core.declaration import Declaration
+from slang.core.declaration import REST, Declaration, Use
+from slang.core.params import PredictorName
 from slang.core.registry import Registry, registry
 from slang.formula.frame import Data, Frame
 from slang.tasks.kind import SCORED, kinds_among
@@ -38,20 +39,35 @@ class Step(Declaration):
 
     It decorates `fit(data, rng, **params) -> Transform`, or with `after`, `make(**params) -> Adjustment`.
 
-    reshapes  whether it changes which variables there are
-    check     `check(data, params)` raises SlangError for what cannot work, before any fitting
+    reshapes     whether it changes which variables there are
+    raw          whether it reads the columns that it names as they were written: any text, and not the levels
+                 of training, and times on their own clocks. Such a step runs before the others
+    sees_target  whether it learns from a target where there is one, though it needs none
+    check        `check(data, params)` raises SlangError for what cannot work, before any fitting
     """
 
     after: bool = False
     targets: tuple[str, ...] = ("supervised", "none")
     reshapes: bool = False
+    raw: bool = False
+    sees_target: bool = False
     check: Callable[[Data, Mapping[str, Any]], None] | None = None
     kind = "step"
     registry = "step"
 
     @property
     def uses_target(self) -> bool:
-        return all(kind.among(SCORED) for kind in kinds_among(self.targets))
+        return self.sees_target or all(kind.among(SCORED) for kind in kinds_among(self.targets))
+
+    def on(self, *columns: str, **params: Any) -> Use:
+        """Return a use of a step that names columns, as in `STEPS["encode"].on("zip")`."""
+        return self.use(**{REST: [(None, name) for name in columns]}, **params)
+
+
+def columns_of(step: Use) -> list[str]:
+    """Return the predictors that a use of a step names."""
+    names_columns = isinstance(step.declaration.params.get(REST), PredictorName)
+    return [name for _, name in step.params[REST]] if names_columns else []
 
 
 STEPS: Registry[Step] = registry("step")
