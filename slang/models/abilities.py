@@ -42,6 +42,7 @@ class Ability(Generic[Given]):
 
 
 # Each of these gives the table of the report of its name.
+acf = Ability[Table]("acf")
 anova = Ability[Table]("anova")
 centers = Ability[Table]("centers")
 clusters = Ability[Table]("clusters")

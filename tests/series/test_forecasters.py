@@ -1,16 +1,13 @@
-"""The forecasters, against R's forecast 8.20 and against statsforecast's own predictions."""
+"""The forecasters, against R's forecast 8.20."""
 
-import importlib.util
 import subprocess
 import sys
-import warnings
 
 import numpy as np
 import pytest
 from support import notes_of, rows_of, run_spec
 
 from slang.models.forecasting.forecaster import SmoothingModel
-from slang.models.forecasting.library import library
 
 AIR = 'data("airpassengers")\npassengers ~ month'
 ALL = "naive; snaive; drift; ets; arima; theta; stl"
@@ -56,25 +53,6 @@ def made_up(kind):
     }[kind]
 
 
-@pytest.mark.parametrize("kind", ["level", "walk", "additive", "multiplicative"])
-def test_the_arrays_predict_what_the_library_does(kind):
-    y = made_up(kind)
-    output = forecast(y, "ets(period=4); arima(period=4); theta(period=4)")
-    scale = np.sqrt(np.mean(np.diff(y) ** 2))
-    with library() as models:
-        ets = models.AutoETS(4).forecast(y, 9, level=[95])
-        arima = models.AutoARIMA(season_length=4, approximation=True).forecast(y / scale, 9, level=[95])
-        theta = models.AutoTheta(4, model="STM").forecast(y, 9)
-    assert column(output, "predicted", model="ets") == pytest.approx(ets["mean"])
-    widths = column(output, "high_95", model="ets") - ets["mean"]
-    # With a multiplicative season the library repeats the first step's width; the next test checks the rest.
-    sound = slice(1 if kind == "multiplicative" else None)
-    assert widths[sound] == pytest.approx((ets["hi-95"] - ets["mean"])[sound], rel=0.05)
-    assert column(output, "predicted", model="arima") == pytest.approx(scale * arima["mean"])
-    assert column(output, "high_95", model="arima") == pytest.approx(scale * np.asarray(arima["hi-95"]))
-    assert column(output, "predicted", model="theta") == pytest.approx(theta["mean"], rel=1e-4)
-
-
 def test_a_multiplicative_models_variance_is_that_of_its_simulated_paths():
     season, rates = np.array([1.3, 0.7, 1.1, 0.9]), {"alpha": 0.4, "beta": 0.1, "gamma": 0.2, "damping": 0.9}
     kind = {"method": "", "length": 1, "multiplicative": True, "relative": True}
@@ -113,24 +91,7 @@ def test_tune_chooses_a_season_on_rolling_origins():
     assert column(forecast(y, "tune(snaive(period=2:4), rolling)", 3), "predicted").tolist() == [5, 9, 2]
 
 
-def test_the_library_warns_nobody_and_leaves_the_filters_alone():
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        before = list(warnings.filters)
-        forecast(made_up("walk")[:12], "arima; ets; theta")
-        assert (warnings.filters, caught) == (before, [])
-
-
-def test_a_missing_extra_gives_the_install_command(monkeypatch):
-    find = importlib.util.find_spec
-    monkeypatch.setattr(
-        importlib.util, "find_spec", lambda name: None if name == "statsforecast" else find(name)
-    )
-    (error,) = run_spec(f"{AIR} | snaive; ets", status=2).errors
-    assert 'pip install ".[forecast]"' in error.hint
-
-
-def test_a_saved_model_predicts_later_times_without_the_library(tmp_path):
+def test_a_saved_model_predicts_later_times_without_compiled_code(tmp_path):
     spec = (
         f'fit <- {AIR.splitlines()[1]} | ensemble(ets, theta)\nforecast(fit, 3, level=0)\nsave(fit, "m.slm")'
     )
@@ -138,7 +99,7 @@ def test_a_saved_model_predicts_later_times_without_the_library(tmp_path):
     script = (
         "import sys; from pathlib import Path; from slang.session.session import Session\n"
         'output = Session().run(\'predict(load("m.slm"), "new.csv")\')\n'
-        "assert 'statsforecast' not in sys.modules and not output.errors, output.errors\n"
+        "assert 'numba' not in sys.modules and not output.errors, output.errors\n"
         "print(*output.sections[-1].shown.tables[0]['predicted'].values)"
     )
     (tmp_path / "new.csv").write_text("month\n1961-03\n1961-01\n")

@@ -1,39 +1,49 @@
-"""This module defines the `theta` forecaster."""
+"""This module defines the `theta` forecaster, in the form that Hyndman and Billah (2003) gave it."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from slang.data.table import Array
-from slang.formula.frame import Data
+from slang.models.forecasting.correlations import autocorrelations
 from slang.models.forecasting.forecaster import SmoothingModel
-from slang.models.forecasting.history import History, forecaster
-from slang.models.forecasting.library import library
-from slang.models.forecasting.smoothing import at_any_scale
+from slang.models.forecasting.history import History, forecaster, observed
+from slang.models.forecasting.seasons import classical_season
+from slang.models.forecasting.smoothing import forms, line, smooth
+
+NORMAL_95 = 1.6448536
 
 
-@forecaster("theta", SmoothingModel, shortest=lambda period: 4, effort=2, automatic=True)
-def theta(data: Data, rng: np.random.Generator, period: int) -> SmoothingModel:
+@forecaster("theta", SmoothingModel, shortest=lambda period: 4, effort=2)
+def theta(history: History) -> SmoothingModel:
     """Forecasts by simple exponential smoothing, half the linear trend, and a season if a test finds one."""
-    return at_any_scale(_theta, History.of(data, period).values, period)
-
-
-def _theta(y: Array, period: int) -> SmoothingModel:
-    with library() as models:
-        fitted = models.AutoTheta(period, model="STM").fit(y)
-        fit, ahead = fitted.model_, fitted.predict(2)["mean"]
-    season = np.array(fit["seas_forecast"]["mean"], float) if fit.get("decompose") else np.zeros(1)
-    multiplicative = fit.get("decomposition_type") == "multiplicative"
-    without = np.divide if multiplicative else np.subtract
-    first, second = without(ahead, np.resize(season, 2))
-    adjusted = without(y, season[np.arange(-len(y), 0) % len(season)])
-    # The last column of the states has the one-step forecasts, of which the first is the value itself.
-    errors = (adjusted - fit["states"][:, -1])[1:]
-    return SmoothingModel(
+    y, period = history.values, history.period
+    seasonal = _has_season(y, period)
+    multiplicative = seasonal and bool(np.nanmin(y) > 0)
+    season = classical_season(y, period, multiplicative) if seasonal else np.zeros(1)
+    repeated = np.resize(season, len(y))
+    adjusted = y / repeated if multiplicative else y - repeated
+    simple = smooth(adjusted, 1, forms("ANN"))
+    if not simple.alpha:
+        return replace(simple, season=np.roll(season, -len(y)), multiplicative=multiplicative)
+    slope = line(adjusted)[1] / 2
+    lag = (1 - (1 - simple.alpha) ** len(y)) / simple.alpha
+    return replace(
+        simple,
         method="Theta",
-        length=len(y),
-        sigma=np.sqrt(errors @ errors / (len(errors) - 1)),
-        level=2 * first - second,
-        slope=second - first,
-        season=season,
+        errors=simple.errors * repeated if multiplicative else simple.errors,
+        coefficients={"alpha": (simple.alpha, np.nan), "drift": (slope, np.nan)},
+        figures={},
+        level=simple.level + slope * (lag - 1),
+        slope=slope,
+        season=np.roll(season, -len(y)),
         multiplicative=multiplicative,
-        alpha=fit["par"]["alpha"],
     )
+
+
+def _has_season(y: Array, period: int) -> bool:
+    """Test the autocorrelation at the season's lag, at the 10% level and with Bartlett's variance."""
+    if period == 1 or len(y) <= 2 * period:
+        return False
+    *before, last = autocorrelations(y, period)
+    return bool(abs(last) > NORMAL_95 * np.sqrt((1 + 2 * np.dot(before, before)) / len(observed(y))))

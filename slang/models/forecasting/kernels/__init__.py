@@ -1,0 +1,1 @@
+"""This package holds the compiled recursions of the forecasters, and their optimiser."""
