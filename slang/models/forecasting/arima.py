@@ -1,4 +1,4 @@
-"""This module defines the `arima` forecaster, and the search of Hyndman and Khandakar (2008) for its orders."""
+"""This module defines `arima`, and the search of Hyndman and Khandakar (2008) for its orders."""
 
 from __future__ import annotations
 

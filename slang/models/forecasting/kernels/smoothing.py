@@ -88,7 +88,7 @@ def _errors(point: Array, problem: Any, out: Array) -> float:
 def fit(
     y: Array, form: tuple[int, int, int, int], point: Array, bounds: Array, tolerance: float, fitted: Array
 ) -> tuple[float, Array, Array]:
-    """Move the point to the greatest likelihood. Return the sum of squares, the errors and the last states."""
+    """Move the point to the greatest likelihood. Return the sum of squares, the errors and `last`."""
     last, errors = np.empty(7 + form[3]), np.empty(len(y))
     problem = y, form, fitted, last, np.empty(form[3] + 2)
     minimise(_errors, problem, len(y), point, bounds, tolerance)
