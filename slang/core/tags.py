@@ -11,6 +11,8 @@ Class = TypeVar("Class", bound=type)
 TAG = re.compile(r"\w+(\.\w+)*")
 CLASSES: dict[str, type] = {}
 TAGS: dict[type, str] = {}
+# A field with this metadata is cached, but left out of a saved model, which then has its default.
+UNSAVED = {"unsaved": True}
 
 
 def stored(tag: str) -> Callable[[Class], Class]:

@@ -54,6 +54,7 @@ STUDIES = {
     **{name: f"~ a + size | {name}(2)" for name in ("kmeans", "hclust", "gmm", "pca", "svd")},
     "lof": "~ a + size | lof(k=4)",
     **{name: f"y ~ day | {name}" for name in ("naive", "snaive", "drift", "ets", "arima", "theta", "stl")},
+    **{name: f"abs(y) ~ day | {name}" for name in ("croston", "tsb")},
 }
 
 

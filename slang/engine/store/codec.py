@@ -17,7 +17,7 @@ from typing import Any, Literal, Union
 import numpy as np
 
 from slang.core.registry import registry
-from slang.core.tags import CLASSES, TAG, TAGS
+from slang.core.tags import CLASSES, TAG, TAGS, UNSAVED
 from slang.engine.store.expressions import from_text, to_text
 from slang.syntax.tree import Name, Node
 
@@ -36,7 +36,8 @@ class NotInstalled(Exception):
 class TreeEncoder:
     """An encoder turns a value into a JSON tree, and gathers the bytes of its arrays."""
 
-    def __init__(self) -> None:
+    def __init__(self, saving: bool = False) -> None:
+        self.saving = saving
         self.chunks: list[Any] = []
         self.size = 0
         self._arrays: dict[int, tuple[Any, dict[str, Any]]] = {}
@@ -64,7 +65,8 @@ class TreeEncoder:
         kind: type = type(value)
         if kind not in TAGS:
             raise NotPlain(f"{kind.__module__}.{kind.__qualname__}")
-        fields = {name: self.tree(getattr(value, name)) for name in field_types(kind)}
+        unsaved = [each.name for each in dataclasses.fields(kind) if self.saving and each.metadata == UNSAVED]
+        fields = {name: self.tree(getattr(value, name)) for name in field_types(kind) if name not in unsaved}
         return {"tag": TAGS[kind], "fields": fields}
 
     def _array(self, array: Any) -> dict[str, Any]:

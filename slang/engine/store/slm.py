@@ -33,7 +33,7 @@ Part = TypeVar("Part")
 
 
 def save_models(models: FittedModels, path: Path) -> None:
-    encoder = TreeEncoder()
+    encoder = TreeEncoder(saving=True)
     try:
         tree = json.dumps(encoder.tree(models)).encode()
     except NotPlain as error:

@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from slang.core.errors import SlangError
-from slang.core.tags import stored
+from slang.core.tags import UNSAVED, stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
@@ -43,7 +43,7 @@ class Forecaster(Model):
     """A `Forecaster` is a model that was fitted to a series that ends at the tick `length` - 1.
 
     sigma         the standard deviation of its one-step errors, or *shocks*
-    shocks        those of the training times, with NaN where there is none
+    shocks        those of the training times, with NaN where there is none. They would give the series away
     errors        the values less the fitted values, if the shocks are not that
     power         the Box-Cox power. Every other field describes the transformed series
     floor         the least that a bound can be
@@ -57,8 +57,8 @@ class Forecaster(Model):
     sigma: float
     length: int = 0
     period: int = 1
-    shocks: Array = field(default_factory=_nothing)
-    errors: Array | None = None
+    shocks: Array = field(default_factory=_nothing, metadata=UNSAVED)
+    errors: Array | None = field(default=None, metadata=UNSAVED)
     power: float | None = None
     floor: float | None = None
     slopes: Array = field(default_factory=_nothing)
