@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from slang.compiler import keywords
@@ -12,6 +12,7 @@ from slang.core.declaration import REST, Use
 from slang.core.errors import ErrorCollector, SlangError, Span
 from slang.core.registry import registry
 from slang.core.unknown import is_unknown
+from slang.models.candidate import Candidate
 from slang.models.step import STEPS
 from slang.syntax import tree
 from slang.tasks.metrics import Metric
@@ -131,3 +132,20 @@ def compile_steps(
                 else:
                     steps.append(call)
     return steps, list(dict.fromkeys(by))
+
+
+def for_study(candidates: list[Candidate]) -> tuple[list[Candidate], dict[str, Use]]:
+    """Take from the candidates, and return by name, the steps that hold for the whole study."""
+    leaves = [leaf for each in candidates for leaf in each.leaves()]
+    steps = {use.declaration.name: use for leaf in leaves for use in leaf.before if use.declaration.for_study}
+    for name, step in steps.items():
+        for leaf in leaves:
+            if [use.params for use in leaf.before if use.declaration.name == name] != [step.params]:
+                hint = f"Write it once, in a stage before the models: `y ~ t | {name}(...) | ets; naive`."
+                raise SlangError(f"`{name}` must be the same for all the models of a study.", hint, step.span)
+
+    def without(each: Candidate) -> Candidate:
+        before = tuple(use for use in each.before if not use.declaration.for_study)
+        return replace(each, before=before, members=tuple(map(without, each.members)))
+
+    return list(map(without, candidates)) if steps else candidates, steps

@@ -8,9 +8,10 @@ from slang.compiler import checks, leaks, named
 from slang.compiler.formulas import compile_predictors, compile_responses
 from slang.compiler.parts import Parts
 from slang.compiler.scope import Scope
-from slang.compiler.stages import Evaluation, compile_evaluation, compile_steps, separate
+from slang.compiler.stages import Evaluation, compile_evaluation, compile_steps, for_study, separate
 from slang.compiler.trials import AUTOMATIC, make_trials
 from slang.core import limits
+from slang.core.declaration import Use
 from slang.core.errors import ErrorCollector, SlangError, listing, located
 from slang.core.notes import note
 from slang.core.unknown import UNKNOWN, is_unknown
@@ -34,8 +35,9 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
     parts = Parts(scope, stages.models)
     steps, by = compile_steps(stages.steps, parts, errors)
     candidates: list[Candidate] = []
+    study_steps: dict[str, Use] = {}
     with errors.at():
-        candidates = parts.candidates(steps)
+        candidates, study_steps = for_study(parts.candidates(steps))
     evaluation = compile_evaluation(stages.evaluation, parts, errors)
     if is_unknown(scope.state.table):
         errors.raise_any()
@@ -43,7 +45,7 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
 
     responses: list[Response] = UNKNOWN
     with errors.at(node.formula.span):
-        table = Traced.start(scope.current_table())
+        table = written = Traced.start(scope.current_table())
         if not len(table):
             raise SlangError("The table has no rows.")
         with errors.at(node.formula.span):
@@ -53,6 +55,8 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
         labels = identifiers(table, {*targets, *parts.aside})
         has_dot, asked = "." in names_in(formula.right), named.asked_for(candidates, table, labels)
         dot = _dot(table, targets, parts.aside, labels, candidates, asked) if has_dot else []
+        if responses is not UNKNOWN and kind.reads:
+            table = kind.reads(formula.right, table, dot)
         predictors = compile_predictors(formula.right, named.with_any_text(table, candidates), scope, dot)
         if has_dot and predictors is not UNKNOWN:
             predictors = named.with_spare(
@@ -66,12 +70,16 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
             raise SlangError("The formula has no usable column.", span=formula.right.span)
         if not is_unknown([responses, predictors]):
             for response in responses:
+                if kind.check:
+                    kind.check(response, predictors, table)
                 leaks.check_apart(table, predictors, response)
             named.check_steps(candidates, predictors, table)
-            if responses and kind.check:
-                kind.check(responses[0], predictors, table)
     if responses is not UNKNOWN:
         _check_kinds(kind, responses, candidates, evaluation, errors)
+        for name, step in study_steps.items():
+            with errors.at(step.span):
+                if not kind.among(step.declaration.targets):
+                    raise SlangError(f"`{name}` is not for studies of {kind.words}.")
     errors.raise_any()
     if parts.unknowns or is_unknown([responses, predictors, scope.state.seed]):
         return UNKNOWN
@@ -88,7 +96,7 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
     metrics = tuple(evaluation.metrics) or kind.default_metrics
     whole = kind.task(
         kind,
-        used.for_folds(predictors.types.columns if is_split else ()).with_columns(copies),
+        used.for_folds(predictors.types.columns if kind.among(SCORED) else ()).with_columns(copies),
         predictors,
         response=None,
         positive=1,
@@ -103,7 +111,9 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
         intervals=any(metric.name == "coverage" for metric in evaluation.metrics),
     )
     with located(node.formula.span):
-        trials, left_out = make_trials(whole, table, responses, by, scheme, evaluation.positive)
+        trials, left_out = make_trials(
+            whole, written, responses, by, scheme, evaluation.positive, study_steps
+        )
     _check_models(trials, candidates)
     for response in responses:
         leaks.note_suspects(whole, response)
@@ -112,7 +122,7 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
     reports = tuple(evaluation.reports)
     return CompiledStudy(
         deparse(formula),
-        table,
+        written,
         tuple(trials),
         tuple(candidates),
         on,

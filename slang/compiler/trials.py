@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -37,11 +37,12 @@ def make_trials(
     by: Sequence[str],
     scheme: Use | None,
     positive: Use | None,
+    steps: Mapping[str, Use],
 ) -> tuple[list[Trial], dict[str, str]]:
     """`whole` is the task of all the rows of `table`, with no target yet.
 
     The scheme AUTOMATIC leaves the choice to the kind of task. A task that is left out gets a cause in
-    place of a trial.
+    place of a trial. `steps` are those that hold for the whole study.
     """
     test = _test_rows(whole, table, responses, by, scheme)
     groups = _groups(whole.table, by, "The table")
@@ -58,7 +59,9 @@ def make_trials(
         for group, index in groups.items():
             names = ([title(response.expression)] if len(responses) > 1 else []) + ([group] if by else [])
             part = _on_rows(replace(task, name=", ".join(names)), index[has_target[index]])
-            if len(unlabelled := index[~has_target[index]]) and whole.predictors.computes:
+            if len(unlabelled := index[~has_target[index]]) and (
+                whole.predictors.computes or whole.kind.trials
+            ):
                 part = replace(part, unlabelled=whole.table.take(unlabelled))
             own, held_out = scheme, None
             if scheme and test is not None:
@@ -67,7 +70,9 @@ def make_trials(
                 own = replace(scheme, params=scheme.params | {"test": test.take(held_out)})
             parts.append((part, own, held_out))
     if whole.kind.trials:
-        return whole.kind.trials([part for part, _, _ in parts], None if scheme is AUTOMATIC else scheme)
+        return whole.kind.trials(
+            [part for part, _, _ in parts], None if scheme is AUTOMATIC else scheme, steps, table
+        )
     return [replace(_trial(part, own), test_rows=held_out) for part, own, held_out in parts], {}
 
 

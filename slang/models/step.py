@@ -43,6 +43,7 @@ class Step(Declaration):
     raw          whether it reads the columns that it names as they were written: any text, and not the levels
                  of training, and times on their own clocks. Such a step runs before the others
     sees_target  whether it learns from a target where there is one, though it needs none
+    for_study    whether it says how to read the study's rows. The kind of task gets it, and it fits nothing
     check        `check(data, params)` raises SlangError for what cannot work, before any fitting
     """
 
@@ -51,6 +52,7 @@ class Step(Declaration):
     reshapes: bool = False
     raw: bool = False
     sees_target: bool = False
+    for_study: bool = False
     check: Callable[[Data, Mapping[str, Any]], None] | None = None
     kind = "step"
     registry = "step"

@@ -102,7 +102,8 @@ def _fan(
     assert task.response
     shown = slice(-max(PAST_SHOWN, 3 * len(table)), None)
     ticks, actual = timeline.ticks(entry.trial.final)[shown], task.actual(entry.trial.final)[shown]
-    past, future = timeline.clock.times(ticks), timeline.clock.times(ticks[-1] + table["step"].values).values
+    past = timeline.clock.times(ticks).wall_clock()
+    future = timeline.clock.times(ticks[-1] + table["step"].values).wall_clock().values
     bands = [
         Layer("band", future, table[f"low_{level}"].values, f"{level}%", y2=table[f"high_{level}"].values)
         for level in map(number_label, reversed(levels))

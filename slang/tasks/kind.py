@@ -57,10 +57,12 @@ class TaskKind(Declaration):
     conversion  a hint at how to give a target `{}` this kind
     traits      the names, of SCORED and SUPERVISED, that `targets` may use for it besides its own name
     task        the class of its tasks, which decides their strata, splits and baseline
+    reads       `reads(right, table, dot)` gives the table as the formula's right side is to see it
     check       `check(response, predictors, table)` raises SlangError for a formula that does not suit it
     scheme      `scheme(task)` gives the scheme of a study that names none
-    trials      `trials(tasks, scheme)` splits the tasks, if that takes more than applying a scheme. It
-                also gives, by name, the cause for each task that it leaves out
+    trials      `trials(tasks, scheme, steps, table)` splits the tasks, if that takes more than applying a
+                scheme. It gets the steps that hold for the whole study, and the table as it was written.
+                It also gives, by name, the cause for each task that it leaves out
     metrics     the metrics of a study that names none
     compared    `compared(scored)` gives the columns that put each prediction beside the truth
     summary     the reports that the summary adds to each model's own
@@ -76,9 +78,10 @@ class TaskKind(Declaration):
     conversion: str = ""
     traits: tuple[str, ...] = (*SCORED, *SUPERVISED)
     task: Callable[..., Any]
+    reads: Callable[[tree.Node, Any, Sequence[str]], Any] | None = None
     check: Callable[[Response, Predictors, Table], None] | None = None
     scheme: Callable[[Any], Use] | None = None
-    trials: Callable[[Sequence[Any], Use | None], tuple[list[Any], dict[str, str]]] | None = None
+    trials: Callable[..., tuple[list[Any], dict[str, str]]] | None = None
     metrics: tuple[str, ...] = ()
     compared: Callable[[Scored], Mapping[str, Column | Array]] | None = None
     summary: tuple[str, ...] = ()

@@ -8,8 +8,9 @@ from slang.syntax.deparse import deparse
 from slang.tasks.kind import SCORED, Target, TaskKind
 from slang.tasks.kinds.classes import holds_classes
 from slang.tasks.kinds.numbers import numbers
+from slang.tasks.series.formula import check_formula, with_times
 from slang.tasks.series.task import SeriesTask
-from slang.tasks.series.trials import check_formula, series_trials
+from slang.tasks.series.trials import series_trials
 
 
 @TaskKind(
@@ -18,6 +19,7 @@ from slang.tasks.series.trials import check_formula, series_trials
     order=3,
     traits=SCORED,
     task=SeriesTask,
+    reads=with_times,
     check=check_formula,
     trials=series_trials,
     metrics=("rmse", "mae", "mase"),

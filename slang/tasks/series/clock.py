@@ -1,50 +1,34 @@
-"""This module finds a series' even grid of times. A *tick* counts steps from the series' first time."""
+"""This module converts between a series' times and its grid. A *tick* counts steps from the first time."""
 
 from __future__ import annotations
 
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from slang.core.errors import SlangError
 from slang.core.tags import stored
-from slang.data.dates import date
 from slang.data.table import MILLISECONDS_A_DAY, Array, Column
 
-Unit = Literal["number", "month", "weekday", "day"]
+Unit = Literal["number", "month", "week", "weekday", "day"]
 _EPOCH = np.datetime64(0, "D")
+_FIRST_MONDAY = 4
 # Decimal years are often rounded, as in 1949.083.
-_SLACK = 0.05
-_QUARTER = re.compile(r"(\d{4})[-/ ]?Q([1-4])|Q([1-4])[-/ ]?(\d{4})", re.ASCII | re.IGNORECASE)
+SLACK = 0.05
+# Frequencies that R users give a year or a day, besides the whole numbers up to 366.
+_FREQUENCIES = (365.25 / 14, 365.25 / 7, 365 / 7, 365.25, 1440, 8760, 8766)
+_DAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 _NAMES = {
     ("month", 1): "monthly",
     ("month", 3): "quarterly",
     ("month", 12): "yearly",
+    ("week", 1): "weekly",
     ("weekday", 1): "every weekday",
     ("day", 1): "daily",
     ("day", 7): "weekly",
     ("day", 1 / 24): "hourly",
 }
-
-
-def as_times(column: Column) -> Column:
-    """Return numbers and dates as they are, and text such as `2024 Q1` as the first day that it covers."""
-    if column.kind != "factor":
-        return column
-    used = column.without_unused_levels()
-    return Column(used.per_level(np.array([_first_day(level) for level in used.levels])), "date")
-
-
-def _first_day(text: str) -> float:
-    if found := _QUARTER.fullmatch(text):
-        day = date(f"{found[1] or found[4]}-{3 * int(found[2] or found[3]) - 2:02}-01", False)
-    else:
-        day = date(text, False) if text[:4].isdigit() else np.nan
-    if np.isnan(day):
-        raise SlangError(f"`{text}` is not a time.", "Use dates, `2024-03`, `2024 Q1` or whole numbers.")
-    return day
 
 
 @stored("series.clock")
@@ -53,7 +37,11 @@ class Clock:
     """A `Clock` converts between times and ticks.
 
     Tick 0 is at `start`, and ticks are `step` apart; both count `unit`s since 1970, or plain numbers. Monthly
-    dates fall on `day`, or on the last day of a shorter month. `quarters` are written `2024 Q1`.
+    dates fall on `day`, or on the last day of a shorter month. `quarters` are written `2024 Q1`. The unit
+    "week" is Stata's, of which each year has 52.
+
+    If there are `opened` places, which count steps from the start of Monday, only those have ticks. A `local`
+    clock counts what the wall clock shows, and any other counts UTC. `zone` is where the times were taken.
     """
 
     unit: Unit
@@ -61,103 +49,125 @@ class Clock:
     step: float
     day: int = 1
     quarters: bool = False
+    opened: tuple[int, ...] = ()
+    local: bool = False
+    zone: str | None = None
 
-    @staticmethod
-    def of(column: Column) -> Clock:
-        """Find the coarsest grid that holds the times, which must be sorted, distinct and at least two."""
-        times = as_times(column)
-        units: list[Unit] = _likely_units(times.values) if times.kind == "date" else ["number"]
-        for unit in units:
-            counts = _counted(unit, times.values)
-            if step := _step(unit, counts):
-                quarters = column.kind == "factor" and bool(
-                    _QUARTER.fullmatch(column.take(slice(1)).tolist()[0])
-                )
-                day = int(_days_of_month(times.values).max()) if unit == "month" else 1
-                return Clock(unit, float(counts[0]), step, day, quarters)
-        raise SlangError(
-            "The times are not evenly spaced.", "Sum or average the rows by day or month with `summarise`."
-        )
-
-    @property
+    @cached_property
     def period(self) -> int:
         """Count a season's ticks: a year of months or weeks, a week of days, a day of hours, or an hour."""
-        if self.unit == "weekday":
-            return 5
+        if self.opened:
+            days = self._week[self._week.any(axis=1)]
+            alike = (days == days[0]).all() and days[0].sum() > 1
+            return int(days[0].sum()) if alike else len(self.opened)
         if self.unit == "day":
             cycle = 364 if self.step > 1 else 7 if self.step == 1 else 1 if self.step > 1 / 289 else 1 / 24
         else:
-            cycle = 12 if self.unit == "month" else 1
+            cycle = {"month": 12, "week": 52, "weekday": 5, "number": 1}[self.unit]
         ticks = cycle / self.step
-        return round(ticks) if 1 <= ticks <= 364 and abs(ticks - round(ticks)) < _SLACK else 1
+        usual = self.unit == "number" and any(abs(ticks / each - 1) < 1e-3 for each in _FREQUENCIES)
+        whole = 1 <= round(ticks) <= 366 and abs(ticks - round(ticks)) < SLACK
+        return round(ticks) if usual or whole else 1
 
     @property
     def frequency(self) -> str:
         if (self.unit, self.step) in _NAMES:
-            return _NAMES[self.unit, self.step]
-        if self.unit == "day" and self.step < 1:
-            return f"every {self.step * 24 * 60:.6g} min"
-        return f"every {self.step:.6g}" + ("" if self.unit == "number" else f" {self.unit}s")
+            said = _NAMES[self.unit, self.step]
+        elif self.unit == "day" and self.step < 1:
+            said = f"every {self.step * 24 * 60:.6g} min"
+        else:
+            said = f"every {self.step:.6g}" + ("" if self.unit == "number" else f" {self.unit}s")
+        if self.opened and not (days := self._week.any(axis=1)).all():
+            said += " except " + ", ".join(_DAYS[day] for day in np.flatnonzero(~days))
+        return f"{said} in opening hours" if self.opened and not self._week[days].all() else said
 
-    def ticks(self, column: Column) -> Array:
-        """Return each time's tick, or NaN for a time that is missing or lies between two ticks."""
-        exact = (_counted(self.unit, as_times(column).values) - self.start) / self.step
-        return np.where(np.abs(exact - np.round(exact)) <= _SLACK, np.round(exact), np.nan)
+    @cached_property
+    def _week(self) -> Array:
+        """Whether each step is open, with a row for each day of the week."""
+        week = np.zeros(7 * round(1 / self.step), bool)
+        week[list(self.opened)] = True
+        return week.reshape(7, -1)
+
+    @cached_property
+    def place(self) -> int:
+        """The number of steps, open or not, to tick 0 from a fixed time. For days, that is a Monday."""
+        return int(np.floor((self.start - (_FIRST_MONDAY if self.unit == "day" else 0)) / self.step + 1e-4))
+
+    @cached_property
+    def phase(self) -> int:
+        """The number of ticks to tick 0 from that fixed time, which puts series in step with each other."""
+        return int(self._open_before(np.array(self.place))) if self.opened else self.place
+
+    def _open_before(self, places: Array) -> Array:
+        weeks, within = np.divmod(places, self._week.size)
+        return weeks * len(self.opened) + np.searchsorted(self.opened, within)
+
+    def ticks(self, times: Column) -> Array:
+        """Return each time's tick, or NaN for a time that is missing, closed or between two ticks."""
+        if self.local and times.zone:
+            times = times.in_zone(self.zone).wall_clock()
+        exact = (counts_of(self.unit, times.values) - self.start) / self.step
+        steps = np.round(exact)
+        steps[np.abs(exact - steps) > SLACK] = np.nan
+        if not self.opened:
+            return steps
+        places = np.nan_to_num(steps).astype(np.int64) + self.place
+        has_tick = self._week.ravel()[places % self._week.size] & ~np.isnan(steps)
+        return np.where(has_tick, self._open_before(places) - self.phase, np.nan)
+
+    def _counts(self, ticks: Array) -> Array:
+        if self.opened:
+            weeks, within = np.divmod(ticks.astype(np.int64) + self.phase, len(self.opened))
+            ticks = weeks * self._week.size + np.array(self.opened)[within] - self.place
+        return self.start + self.step * ticks
+
+    def from_tick(self, tick: int) -> Clock:
+        """Return the same grid, with tick 0 at this one."""
+        return replace(self, start=float(self._counts(np.array([tick]))[0])) if tick else self
 
     def times(self, ticks: Array) -> Column:
-        counts = self.start + self.step * ticks
+        counts = self._counts(ticks)
         if self.unit == "number":
             return Column(counts.astype(float))
         if self.unit == "weekday":
             return Column.of(np.busday_offset(_EPOCH, counts.astype(np.int64)))
+        if self.unit == "week":
+            years, weeks = np.divmod(counts.astype(np.int64), 52)
+            return Column.of(years.astype("datetime64[Y]").astype("datetime64[D]") + 7 * weeks)
         if self.unit == "day":
-            return Column(np.round(counts * MILLISECONDS_A_DAY) / MILLISECONDS_A_DAY, "date")
+            days = Column(np.round(counts * MILLISECONDS_A_DAY) / MILLISECONDS_A_DAY, "date")
+            return days if self.local else days.in_zone(self.zone)
         months = counts.astype(np.int64) + np.array([[0], [1]])
         first, following = months.astype("datetime64[M]").astype("datetime64[D]").astype(float)
         return Column(np.minimum(first + self.day, following) - 1, "date")
 
     def written(self, ticks: Array) -> Column:
-        """Return the times of these ticks, written as the table writes them."""
+        """Return the times of these ticks, as reports show them."""
         if not self.quarters:
             return self.times(ticks)
-        months = (self.start + self.step * ticks).astype(int).tolist()
+        months = self._counts(ticks).astype(int).tolist()
         return Column.of([f"{1970 + month // 12} Q{month % 12 // 3 + 1}" for month in months])
 
 
 def _dates(days: Array) -> Array:
-    return np.floor(np.nan_to_num(days)).astype(np.int64).astype("datetime64[D]")
+    return np.floor(np.where(np.isnan(days), 0, days)).astype(np.int64).astype("datetime64[D]")
 
 
-def _days_of_month(days: Array) -> Array:
-    return (_dates(days) - _dates(days).astype("datetime64[M]")).astype(int) + 1
+def days_into(days: Array, unit: str) -> Array:
+    """Return how many days each date is after the first of its month ("M") or year ("Y")."""
+    dates = _dates(days)
+    return (dates - dates.astype(f"datetime64[{unit}]")).astype(int)
 
 
-def _counted(unit: Unit, values: Array) -> Array:
+def counts_of(unit: Unit, values: Array) -> Array:
+    """Return days since 1970 as units since then."""
+    if unit in ("number", "day"):
+        return values
+    dates = _dates(values)
     if unit == "month":
-        return np.where(np.isnan(values), np.nan, _dates(values).astype("datetime64[M]").astype(float))
-    if unit == "weekday":
-        working = np.is_busday(_dates(values)) & ~np.isnan(values)
-        return np.where(working, np.busday_count(_EPOCH, _dates(values)), np.nan)
-    return values
-
-
-def _likely_units(days: Array) -> list[Unit]:
-    apart = np.diff(days)
-    if apart.min() >= 25:
-        # Months may be dated by their last working day, say; four-week periods are not months.
-        four_weekly = len(days) > 2 and not (apart % 28).any()
-        return ["day"] if four_weekly else ["month", "day"]
-    weekdays = apart.min() == 1 and days[-1] - days[0] > 7 and np.is_busday(_dates(days)).all()
-    return ["weekday"] if weekdays and not (apart % 1).any() else ["day"]
-
-
-def _step(unit: Unit, counts: Array) -> float | None:
-    apart = np.diff(counts)
-    if not apart.min() > 0:
-        return None
-    ticks = np.append(0, np.cumsum(np.round(apart / apart.min())))
-    step = float(counts[-1] - counts[0]) / ticks[-1]
-    if unit == "day":
-        step = round(step * MILLISECONDS_A_DAY) / MILLISECONDS_A_DAY
-    slack = _SLACK if unit == "number" and (counts % 1).any() else 1e-3
-    return float(step) if np.abs((counts - counts[0]) / step - ticks).max() <= slack else None
+        counts = dates.astype("datetime64[M]").astype(float)
+    elif unit == "week":
+        counts = 52 * dates.astype("datetime64[Y]").astype(float) + days_into(values, "Y") / 7
+    else:
+        counts = np.where(np.is_busday(dates), np.busday_count(_EPOCH, dates), np.nan)
+    return np.where(np.isnan(values), np.nan, counts)

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
-from slang.core.errors import SlangError
 from slang.core.tags import stored
 from slang.data.expressions.functions import Context
 from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table
-from slang.formula.encoder import Predictors
+from slang.formula.encoder import Encoder, Predictors
+from slang.formula.frame import Frame
 from slang.formula.layout import Variable
-from slang.tasks.schemes import Resampling, Sample, Scheme
-from slang.tasks.schemes.rolling import from_origins
 from slang.tasks.series.clock import Clock
+from slang.tasks.series.spelling import Spelling
 
 USUAL_HORIZON = 10
 # The fewest times that `ets` and `arima` can choose a model from.
@@ -40,47 +39,49 @@ class Timeline(Predictors):
     """A `Timeline` is the predictors of a forecast: the time, which `clock` counts, then any regressors."""
 
     clock: Clock
+    spelling: Spelling = field(default_factory=Spelling)
 
     @staticmethod
-    def of(predictors: Predictors, clock: Clock) -> Timeline:
-        regressors = predictors.layout.variables[1:]
-        layout = replace(
-            predictors.layout, variables=(Ticks(time_name(predictors), period=clock.period), *regressors)
-        )
-        factors = tuple(at for at in predictors.factors if at)
-        return Timeline(
-            predictors.expressions, (), layout, factors, (), predictors.types, predictors.constants, clock
-        )
+    def of(predictors: Predictors, clock: Clock, spelling: Spelling) -> Timeline:
+        ticks = Ticks(time_name(predictors), period=clock.period)
+        layout = replace(predictors.layout, variables=(ticks, *predictors.layout.variables[1:]))
+        given = {each.name: getattr(predictors, each.name) for each in fields(Predictors)}
+        return Timeline(**given | {"layout": layout}, clock=clock, spelling=spelling)
 
     @property
     def name(self) -> str:
         return self.layout.variables[0].name
 
-    def columns(self, table: Table, context: Context) -> tuple[list[Column], Array | None]:
-        regressors = super().columns(table, context)[0][1:] if len(self.expressions) > 1 else []
-        return [Column(self.clock.ticks(table[self.name])), *regressors], None
-
     @property
     def regressors(self) -> list[str]:
         return [term.label for term in self.layout.terms[1:]]
 
+    @property
+    def outside(self) -> list[str]:
+        """The columns besides the time that the regressors are made from."""
+        return list(self.types.columns)[1:]
+
+    def learn(
+        self, table: Table, rows: int, keep_declared: bool = False, unlabelled: Table | None = None
+    ) -> tuple[Encoder, Frame]:
+        """Learn from training rows, the first of which gets tick 0."""
+        encoder, x = super().learn(table, rows, keep_declared)
+        if first := int(x.values[0, 0]):
+            return Predictors.learn(
+                replace(self, clock=self.clock.from_tick(first)), table, rows, keep_declared
+            )
+        return encoder, x
+
+    def columns(self, table: Table, context: Context) -> tuple[list[Column], Array | None]:
+        times = self.spelling.times(table[self.name])
+        ticks = Column(self.clock.ticks(times))
+        if len(self.expressions) == 1:
+            return [ticks], None
+        return [ticks, *super().columns(table.with_columns({self.name: times}), context)[0][1:]], None
+
+    def ticks_of(self, table: Table) -> Array:
+        """Return the tick of each row's time, or NaN where it has none."""
+        return self.clock.ticks(self.spelling.times(table[self.name]))
+
     def ticks(self, rows: Rows) -> Array:
-        return self.clock.ticks(rows.table[self.name].take(rows.index)).astype(np.intp)
-
-    def split(self, scheme: Scheme, params: dict[str, int | None], sample: Sample) -> Resampling:
-        """Split at rolling origins that count ticks, not rows, so a gap does not stretch the horizon."""
-        if scheme.name != "rolling":
-            raise SlangError(f"`{scheme.name}` would train a forecast on its future.", "Use `rolling`.")
-        if params["time"] not in (None, self.name):
-            raise SlangError(f"The formula makes `{self.name}` the time column.", "Leave `time` out.")
-        ticks, period = self.ticks(Rows(sample.table, sample.index)), self.clock.period
-        times, wanted = int(ticks[-1]) + 1, max(2 * period + 1, SHORTEST)
-        longest = min(times // 5, times - wanted if times > wanted else times)
-        horizon = params["horizon"] or max(1, min(period if period > 1 else USUAL_HORIZON, longest))
-        return from_origins(sample, ticks, params["initial"], horizon, params["step"], wanted)
-
-    def naive_error(self, train: Rows, actual: Array) -> float:
-        """Return the mean absolute change over one season, between values that are both known."""
-        ticks = self.ticks(train)
-        _, later, earlier = np.intersect1d(ticks, ticks + self.clock.period, True, return_indices=True)
-        return float(np.abs(actual[later] - actual[earlier]).mean()) if len(later) else np.nan
+        return self.ticks_of(rows.table)[rows.index].astype(np.intp)
