@@ -30,7 +30,9 @@ def open_places(places: Array, a_day: int) -> tuple[int, ...]:
     weekend = np.zeros((7, 1), bool)
     weekend[5:] = not days_seen[5:].any() and views[1][1][5:].all() and places[-1] - places[0] > week
     filled = len(places) / passes[~(empty[0] | empty[1] | empty[2] | weekend)].sum()
-    closed = np.zeros((7, a_day), bool) | (weekend if filled > 0.5 else False)
-    for unseen, (_, times) in zip(empty, views):
-        closed |= unseen & ((1 - filled) ** times * unseen.size**2 < CHANCE)
+    days = np.arange(places[0] // a_day, places[-1] // a_day + 1)
+    days_filled = len(np.unique(places // a_day)) / np.count_nonzero(~(empty[1] | weekend)[days % 7])
+    closed = np.zeros((7, a_day), bool) | (weekend if days_filled > 0.5 else False)
+    for unseen, (_, times), share in zip(empty, views, (filled, days_filled, filled)):
+        closed |= unseen & ((1 - share) ** times * unseen.size**2 < CHANCE)
     return tuple(np.flatnonzero(~closed).tolist()) if closed.any() else ()
