@@ -56,7 +56,8 @@ def answers_in_r(jobs: list[Job], folder: Path) -> dict[str, list[str]]:
 
 def answer_in_slang(job: Job) -> tuple[np.ndarray, list[str]]:
     twin, rows = job.twin, job.rows.drop(columns="held")
-    spec = f"fit <- {job.formula} | {twin.model}{' | resub' if twin.target else ''}\n{twin.report}"
+    scheme = " | resub" if twin.target and ".test" not in twin.model else ""
+    spec = f"fit <- {job.formula} | {twin.model}{scheme}\n{twin.report}"
     tables = {"train": rows[~job.rows.held], "test": rows[job.rows.held]}
     result = slang.run(spec, tables["train"], tables, jobs=1)
     if not result.ok:

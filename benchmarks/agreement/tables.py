@@ -41,7 +41,7 @@ def usable(package: str, item: str) -> pd.DataFrame:
 def is_target(column: pd.Series, kind: str) -> bool:
     if column.dtype == object:
         sizes = column.value_counts()
-        return sizes.min() >= 8 and (kind == "class" or (kind == "binary" and len(sizes) == 2))
+        return sizes.min() >= 8 and kind in ("class", "binary" if len(sizes) == 2 else "ordinal")
     is_count = (column.dropna() % 1 == 0).all() and 0 <= column.min() <= column.max() < 1000
     return column.nunique() > 5 and (kind == "number" or (kind == "count" and is_count))
 

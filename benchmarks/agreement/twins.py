@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Twin:
     """A slang model, and the R code that should give the same numbers.
 
-    target     the column to learn: "number", "count", "class", "binary", or "" for none
+    target     the column to learn: "number", "count", "class", "binary", "ordinal", or "" for none
     r          sees the formula `f` and the tables `train` and `test`; a matrix is read by columns
     report     a table about `fit`, which may use `train` and `test`
     columns    a pattern for the report's columns to compare; the predictions if absent
@@ -49,6 +49,14 @@ def points(model: str, r: str, report: str, columns: str, **more) -> Twin:
     return Twin(model, "", r, f"{report}(fit)", columns, factors=False, **more)
 
 
+def classical(
+    model: str, target: str, r: str, term: str = "factor(({0} > mean({0})) + ({0} > mean({0}) + sd({0})))"
+) -> Twin:
+    return Twin(
+        model, target, f"{r}$p.value", "test(fit)", "p_value", term=term, most=1, factors="median" not in term
+    )
+
+
 RESPONSE = 'test, type="response"'
 TWINS = [
     Twin("lm", "number", "predict(lm(f, train), test)", gaps="train"),
@@ -71,6 +79,37 @@ TWINS = [
         "low",
     ),
     Twin("glm", "binary", "AIC(glm(f, binomial, train))", "glance(fit)", "aic", tolerance=1e-4),
+    *(
+        Twin(model, target, f"coef(summary({r}))[, {at}]", "drop_na(coef(fit), estimate)", column, **more)
+        for model, target, r, more in [
+            ("rlm", "number", "rlm(f, train, maxit=200)", {}),
+            ("rlm(psi=psi.bisquare)", "number", "rlm(f, train, psi=psi.bisquare, maxit=200)", {}),
+            (
+                "rq(tau=0.73)",
+                "number",
+                'quantreg::rq(f, 0.73, train), se="nid"',
+                {"factors": False, "tolerance": 1e-4},
+            ),
+            (
+                "rq(tau=0.73, se=ker)",
+                "number",
+                'quantreg::rq(f, 0.73, train), se="ker"',
+                {"factors": False, "tolerance": 1e-4},
+            ),
+            (
+                "polr",
+                "ordinal",
+                "polr(f, train, Hess=TRUE, control=list(reltol=1e-14, maxit=5000))",
+                {"most": 3, "tolerance": 1e-3},
+            ),
+        ]
+        for at, column in [(1, "estimate"), (2, "std_error")]
+    ),
+    classical("t.test", "number", "t.test(f, train)", term="I({0} > median({0}))"),
+    classical("wilcox.test", "number", "wilcox.test(f, train)", term="I({0} > median({0}))"),
+    classical("kruskal.test", "number", "kruskal.test(f, train)"),
+    classical("chisq.test", "class", "chisq.test(table(model.frame(f, train)))"),
+    classical("fisher.test", "class", "fisher.test(table(model.frame(f, train)))"),
     Twin("step", "number", "predict(step(lm(f, train), trace=0), test)"),
     Twin(
         "step", "binary", f"both(predict(step(glm(f, binomial, train), trace=0), {RESPONSE}))", tolerance=1e-4

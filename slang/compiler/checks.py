@@ -52,7 +52,7 @@ def _wrong_kind(leaf: Candidate, kind: TaskKind, response: Response | None) -> S
     )
     if response is None:
         return SlangError(f"`{name}` needs a target, left of `~`.", f"Or choose another. {able}", leaf.span)
-    if not own.among(SCORED):
+    if not own.among(SCORED) and own.recognises:
         return SlangError(f"`{name}` takes no target.", "Leave the left of `~` empty: `~ x + y`.", leaf.span)
     if not kind.recognises:
         return SlangError(f"`{name}` cannot share a study with models for {kind.words}.", span=leaf.span)

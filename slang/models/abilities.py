@@ -63,6 +63,7 @@ outliers = Ability[Table]("outliers")
 path = Ability[Table]("path")
 residuals = Ability[Table]("residuals")
 rules = Ability[Table]("rules")
+test = Ability[Table]("test")
 
 # `estimates(data)` gives the coefficients with their covariance, as in
 # `Estimates(names, values, covariance, data.x.layout, df)`. Declaring it gives a model `vcov`, `vif`,

@@ -53,7 +53,7 @@ def hint_for(source):
         ("summarise(mtcars, n(), by=wt > 3)", "Make the column first, as in `mutate(new = wt > 3)`"),
         ("mpg ~ . | by(wt > 3) | lm", "Make the column first"),
         ("mpg ~ . | knm", "Did you mean `knn`?"),
-        ("mpg ~ . | rlm", "slang has no equivalent of `rlm`."),
+        ("mpg ~ . | gls", "slang has no equivalent of `gls`."),
         ("mutate(mtcars, a = lag(wt))", "slang has no equivalent of `lag`."),
         ("mpg ~ . | rprat", "Did you mean `rpart`?"),
         ("mpg ~ . | glm(family=poison)", "Did you mean `poisson`?"),

@@ -11,6 +11,7 @@ OPTIONS = {
     "gbm": {"params": {"n.trees": 40}},
     "gam": {"multiclass": False},
     "loess": {"factors": False},
+    "polr": {"multiclass": False},
     "null": {"learns": False},
 }
 COMPOSITE = ["ensemble(rpart, knn)", "ensemble(rpart, knn, stack=glm)", "tune(knn(k=c(3, 5)), cv(3))"]
