@@ -13,6 +13,7 @@ from slang.data.table import Array
 from slang.models.forecasting.differencing import differenced
 from slang.models.forecasting.forecaster import StateSpace, criteria
 from slang.models.forecasting.history import History, interpolated, observed, sigma_of
+from slang.models.forecasting.kernels import arma
 
 ROUGH, FINE = 1e-3, 1e-7
 LARGEST_PARTIAL, LARGEST_START = 0.99999, 0.95
@@ -79,25 +80,21 @@ class Regression:
         seasonal = np.concatenate([[1], np.zeros(period - 1), [-1]])
         self.differences = reduce(np.convolve, [[1, -1]] * d + [seasonal] * seasonal_d, np.ones(1))
         self.changes = [differenced(each, d, seasonal_d, period) for each in (self.y, self.x)]
-        self.has_gaps = bool(np.isnan(y).any())
+        self.exact_method = arma.KALMAN if np.isnan(y).any() else arma.FAST
         self.known = ~np.isnan(self.changes[0])
 
-    def problem(self, orders: Orders, exact: bool) -> tuple[Any, ...]:
-        from slang.models.forecasting.kernels import arma
-
-        method = (arma.KALMAN if self.has_gaps else arma.FAST) if exact else arma.CONDITIONAL
+    def _problem(self, orders: Orders, method: int) -> tuple[Any, ...]:
         y, x = (self.y, self.x) if method == arma.KALMAN else self.changes
-        return y, x, self.differences, (*orders, self.history.period), method
+        return arma.problem_of(y, x, self.differences, (*orders, self.history.period), method)
 
     def fit(self, orders: Orders, exact: bool, start: Array | None = None, tolerance: float = ROUGH) -> Fit:
         """Maximise the `exact` likelihood, or else the one that is conditional on the first values."""
-        from slang.models.forecasting.kernels import arma
-
         checkpoint()
         terms = sum(orders)
         point = np.zeros(terms + len(self.x)) if start is None else start.copy()
         bounds = _bounds(terms, len(self.x))
-        squares, sound = arma.fit(self.problem(orders, exact), point, bounds, tolerance)
+        problem = self._problem(orders, self.exact_method if exact else arma.CONDITIONAL)
+        squares, sound = arma.fit(problem, point, bounds, tolerance)
         used = self.count if exact else self.known[orders.p + orders.seasonal_p * self.history.period :].sum()
         variance = max(squares / used, ROUNDING**2) if used > len(point) and squares < math.inf else math.inf
         deviance = self.count * (math.log(2 * math.pi * variance) + 2 * math.log(self.scale) + 1)
@@ -110,15 +107,13 @@ class Regression:
         return self.fit(orders, True, start)
 
     def model(self, fit: Fit) -> StateSpace:
-        from slang.models.forecasting.kernels import arma
-
         fit = self.fit(fit.orders, True, fit.point, FINE)
         orders, point, terms = fit.orders, fit.point, sum(fit.orders)
-        whole = self.y, self.x, *self.problem(orders, True)[2:]
-        ar, ma, shocks, state, covariance = arma.filtered(whole, point)
-        pull, size = -np.convolve(ar, self.differences)[1:], len(state) - 1
-        transition, push = np.eye(size, k=1), np.append(ma, np.zeros(size - len(ma)))
-        transition[: len(pull), 0] = pull
+        *_, work, covariance = problem = self._problem(orders, arma.KALMAN)
+        arma.errors(point, problem, np.empty(len(self.y)))
+        size, shocks = len(covariance) - 1, work[arma.SHOCKS, : len(self.y)]
+        transition, push = np.eye(size, k=1), work[arma.MA, :size]
+        transition[:, 0] = -work[arma.PULL, 1 : size + 1]
         estimates, errors = self._estimates(fit)
         slopes = estimates[terms:].copy()
         estimates[terms:][~self.turn.any(axis=0)] = np.nan
@@ -137,7 +132,7 @@ class Regression:
             level=self.origin + constant * (len(self.y) if self.integrated else 1),
             slope=constant if self.integrated else 0.0,
             loading=np.eye(1, size)[0],
-            state=self.scale * state[:size],
+            state=self.scale * work[arma.STATE, :size],
             covariance=covariance[:size, :size].copy(),
             transition=transition,
             shock=np.outer(push, push),
@@ -155,8 +150,6 @@ class Regression:
 
     def _estimates(self, fit: Fit) -> tuple[Array, Array]:
         """Return the coefficients, and their standard errors by the curvature of the log likelihood."""
-        from slang.models.forecasting.kernels import arma
-
         size, terms, step = len(fit.point), sum(fit.orders), 1e-4
         moves = step * np.eye(size)
         points = fit.point + np.vstack([np.zeros(size), moves])
@@ -174,7 +167,9 @@ class Regression:
         rows, columns = np.triu_indices(size)
         ways = [moves[rows] + moves[columns], moves[rows] - moves[columns]]
         around = fit.point + np.vstack([ways[0], -ways[0], ways[1], -ways[1]])
-        squares = arma.squares_at(self.problem(fit.orders, True), around).reshape(4, -1)
+        problem = self._problem(fit.orders, self.exact_method)
+        out = np.empty(len(problem[0]))
+        squares = np.reshape([arma.errors(point, problem, out) for point in around], (4, -1))
         if np.isfinite(squares).all() and squares.all():
             curvature = np.empty((size, size))
             bends = (

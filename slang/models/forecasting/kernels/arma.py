@@ -15,6 +15,8 @@ from slang.models.forecasting.kernels.optimiser import dot, minimise
 from slang.models.forecasting.kernels.polynomials import raise_degree, to_partials
 
 CONDITIONAL, FAST, KALMAN = range(3)
+# These are rows of the array `work`. Those between them are spare.
+AR, MA, FIRST, STATE, PULL, SHOCKS = 0, 1, 2, 3, 7, 9
 # The variance of the unknown values before the series, and the least that shows their effect on a forecast.
 DIFFUSE, VAGUE = 1e7, 1e5
 SETTLED = 1e-7
@@ -23,40 +25,37 @@ SMALLEST_ROOT = 1.01
 Orders = tuple[int, int, int, int, int]
 
 
-@kernel(from_python=False)
-def _polynomial(point: Array, orders: Orders, side: int) -> Array:
-    """Return the product of the plain and the seasonal polynomial, for the AR side (0) or the MA side (1)."""
+@kernel(allocates=False, from_python=False)
+def _polynomial(point: Array, orders: Orders, side: int, spare: Array, product: Array) -> int:
+    """Multiply the plain and the seasonal polynomial of the `AR` or `MA` side, and return the degree."""
     degree, seasons, period = orders[side], orders[2 + side], orders[4]
-    plain, seasonal = np.empty(degree + 1), np.empty(seasons + 1)
-    plain[0] = seasonal[0] = 1
+    seasonal = spare[degree + 1 :]
+    spare[0] = seasonal[0] = 1
     for i in range(degree):
-        raise_degree(plain, i + 1, point[side * orders[0] + i])
+        raise_degree(spare, i + 1, point[side * orders[0] + i])
     for i in range(seasons):
         raise_degree(seasonal, i + 1, point[orders[0] + orders[1] + side * orders[2] + i])
-    product = np.zeros(degree + seasons * period + 1)
     for i in range(degree + 1):
         for j in range(seasons + 1):
-            product[i + j * period] += plain[i] * seasonal[j]
-    return product
+            product[i + j * period] += spare[i] * seasonal[j]
+    return degree + seasons * period
 
 
-@kernel(from_python=False)
-def _stationary(ar: Array, ma: Array, size: int) -> Array:
-    """Return the covariances of the stationary state with its first entry, padded with zeros to `size`."""
-    p, q = len(ar) - 1, len(ma) - 1
+@kernel(allocates=False, from_python=False)
+def _stationary(work: Array, p: int, q: int) -> None:
+    """Find the covariances of the stationary state with its first entry."""
+    ar, ma, first, partials, grown, pure = work[AR], work[MA], work[FIRST], work[4], work[5], work[6]
     used = max(p, q + 1)
-    partials, grown, pure = np.empty(p + 1), np.empty(p + 1), np.zeros(used + q + 1)
     for i in range(p + 1):
         partials[i] = ar[i]
-    pure[0] = 1.0 if to_partials(partials, 1.0) else np.nan
+    pure[0] = 1.0 if to_partials(partials[: p + 1], 1.0) else np.nan
     for i in range(1, p + 1):
         pure[0] /= 1 - partials[i] * partials[i]
-    for lag in range(1, len(pure)):
+    for lag in range(1, used + q):
         if lag <= p:
             raise_degree(grown, lag, partials[lag])
         for i in range(1, min(lag, p) + 1):
             pure[lag] -= grown[i] * pure[lag - i]
-    first = np.zeros(size)
     for shift in range(q + 1):
         weight = dot(ma[: q + 1 - shift], ma[shift:]) / (1 if shift else 2)
         if weight:
@@ -65,47 +64,27 @@ def _stationary(ar: Array, ma: Array, size: int) -> Array:
     for lag in range(used - 1, 0, -1):
         for i in range(1, min(lag, p) + 1):
             first[lag] += ar[i] * first[lag - i]
-    return first
 
 
-@kernel(from_python=False)
-def _padded(values: Array, size: int) -> Array:
-    longer = np.zeros(size)
-    for i in range(len(values)):
-        longer[i] = values[i]
-    return longer
+@kernel(allocates=False, from_python=False, fastmath={"contract"})
+def _fast(work: Array, p: int, q: int, exact: bool, series: Array) -> float:
+    """Replace a differenced series by its standardised errors, and return their mean log variance.
 
-
-@kernel(from_python=False, fastmath={"contract"})
-def _conditional(ar: Array, ma: Array, series: Array) -> float:
-    """Replace a differenced series by its errors, given its first values and no errors before them."""
-    size = max(len(ar), len(ma))
-    pull, push, ahead = _padded(ar, size)[1:], _padded(ma, size)[1:], np.zeros(len(series) + size)
-    for t in range(len(series)):
-        value = ahead[t] if np.isnan(series[t]) else series[t]
-        error = series[t] = value - ahead[t] if t >= len(ar) - 1 else 0.0
-        state = ahead[t + 1 :]
-        for i in range(size - 1):
-            state[i] += push[i] * error - pull[i] * value
-    return 0.0
-
-
-@kernel(from_python=False, fastmath={"contract"})
-def _fast(ar: Array, ma: Array, series: Array) -> float:
-    """Replace a differenced series with no gaps by its standardised errors; return their mean log variance.
-
-    The recursion of Morf, Sidhu and Kailath (1974) carries the change in the state's covariance, a vector, in
-    place of the matrix. Shifting a vector is done by moving along a longer one.
+    The `exact` recursion, of Morf, Sidhu and Kailath (1974), allows no gaps. It carries the change in the
+    state's covariance, a vector, in place of the matrix. The other takes the first values as given, with no
+    errors before them. Both shift a vector by moving along a longer one.
     """
-    size, count = max(len(ar) - 1, len(ma)), len(series)
-    pull, first = _padded(ar, size + 1)[1:], _stationary(ar, ma, size + 1)
-    variance, gain = first[0], np.empty(size)
+    pull, first, ahead, gain, changes = work[AR, 1:], work[FIRST], work[STATE], work[7], work[8]
+    size, variance, product = max(p, q + 1), first[0] if exact else 1.0, 1.0
     for i in range(size):
-        gain[i] = first[i + 1] - pull[i] * variance
-    ahead, changes, product = np.zeros(count + size + 1), _padded(gain, count + size + 1), 1.0
-    for t in range(count):
+        gain[i] = changes[i] = (first[i + 1] if exact else work[MA, i + 1]) - pull[i] * variance
+    for t in range(len(series)):
         state, change, mean, lead = ahead[t + 1 :], changes[t + 1 :], ahead[t], changes[t]
         move, share = (series[t] - mean) / variance, lead / variance
+        if np.isnan(move):
+            move = 0.0
+        elif t < p and not exact:
+            mean, move = series[t], 0.0
         series[t] = move * np.sqrt(variance)
         product *= variance
         for i in range(size):
@@ -116,123 +95,119 @@ def _fast(ar: Array, ma: Array, series: Array) -> float:
                 change[i] = moved - gain[i] * share
                 gain[i] -= moved * share
             variance -= lead * share
-    return np.log(product) / count
+    return np.log(product) / len(series)
 
 
-@kernel(from_python=False, fastmath={"contract"})
-def _kalman(ar: Array, ma: Array, differences: Array, series: Array) -> tuple[float, Array, Array]:
+@kernel(allocates=False, from_python=False, fastmath={"contract"})
+def _add(row: Array, values: Array, weight: float) -> None:
+    for i in range(len(values)):
+        row[i] += weight * values[i]
+
+
+@kernel(allocates=False, from_python=False, fastmath={"contract"})
+def _advance(row: Array, below: Array, a: Array, x: float, b: Array, y: float, c: Array, z: float) -> None:
+    for i in range(len(row) - 1):
+        row[i] = below[i + 1] + x * a[i] + y * b[i + 1] + z * c[i + 1]
+
+
+@kernel(allocates=False, from_python=False)
+def _kalman(work: Array, p: int, differences: Array, cover: Array, series: Array) -> float:
     """Replace a series by its standardised errors, which are NaN at gaps and where the start is unknown.
 
-    Return their mean log variance, and the mean and covariance of the state at the last time.
+    Return their mean log variance. The last state is left in `work`, and its covariance in `cover`.
     """
-    size = max(len(ar) + len(differences) - 2, len(ma))
-    pull, push, first = _padded(ar, size + 1), _padded(ma, size), _stationary(ar, ma, size + 1)
-    state, cover, column = np.zeros(size + 1), np.zeros((size + 1, size + 1)), np.zeros(size + 1)
+    size = len(cover) - 1
+    ar, push, first, state = work[AR, : p + 1], work[MA], work[FIRST], work[STATE]
+    pull, column = work[PULL], work[8]
     for i in range(size - 1, -1, -1):
-        for j in range(size):
-            cover[i, j] = cover[i + 1, j + 1] + push[i] * push[j] - pull[i + 1] * first[j + 1]
-            cover[i, j] += pull[j + 1] * (pull[i + 1] * first[0] - first[i + 1])
+        lead = work[AR, i + 1]
+        _advance(
+            cover[i], cover[i + 1], push, push[i], work[AR], lead * first[0] - first[i + 1], first, -lead
+        )
     for lag in range(len(differences)):
-        for i in range(len(ar)):
-            if lag:
-                pull[lag + i] += differences[lag] * ar[i]
-                for j in range(len(ar)):
-                    cover[lag - 1 + i, lag - 1 + j] += DIFFUSE * ar[i] * ar[j]
+        _add(pull[lag:], ar, differences[lag])
+        for i in range(p + 1 if lag else 0):
+            _add(cover[lag - 1 + i, lag - 1 :], ar, DIFFUSE * ar[i])
     logs, seen, settled = 0.0, 0, False
     for t in range(len(series)):
         known = not np.isnan(series[t])
-        if t:
-            mean = state[0]
-            for i in range(size):
-                state[i] = state[i + 1] - pull[i + 1] * mean
         settled = settled and known
+        if t:
+            _advance(state[: size + 1], state, push, 0.0, pull, -state[0], pull, 0.0)
         if t and not settled:
             for i in range(size):
                 column[i] = cover[0, i]
             for i in range(size):
-                row, below, lead = cover[i], cover[i + 1], pull[i + 1] * column[0] - column[i + 1]
-                for j in range(size):
-                    row[j] = (
-                        below[j + 1] + push[i] * push[j] + lead * pull[j + 1] - pull[i + 1] * column[j + 1]
-                    )
+                lead = pull[i + 1] * column[0] - column[i + 1]
+                _advance(cover[i], cover[i + 1], push, push[i], pull, lead, column, -pull[i + 1])
         if not known:
             continue
         for i in range(size):
             column[i] = push[i] if settled else cover[0, i]
         variance, error = column[0], series[t] - state[0]
-        for i in range(size):
-            state[i] += column[i] * (error / variance)
+        _add(state, column[:size], error / variance)
         if not settled:
             trace = 0.0
             for i in range(size):
-                row, share = cover[i], column[i] / variance
-                for j in range(size):
-                    row[j] -= share * column[j]
-                trace += row[i]
+                _add(cover[i], column[:size], -column[i] / variance)
+                trace += cover[i, i]
             settled = trace < SETTLED
         series[t] = np.nan
         if variance < VAGUE or len(differences) == 1:
             series[t], logs, seen = error / np.sqrt(variance), logs + np.log(variance), seen + 1
-    return logs / max(seen, 1), state, cover
+    return logs / max(seen, 1)
 
 
-@kernel(allocates=False, from_python=False)
-def _unexplained(point: Array, y: Array, regressors: Array, out: Array) -> None:
+@kernel(allocates=False)
+def errors(point: Array, problem: Any, out: Array) -> float:
+    """Write the errors for `minimise`, and leave the standardised ones in the row `SHOCKS` of `work`."""
+    y, regressors, differences, orders, method, work, cover = problem
+    for row in range(len(work)):
+        for i in range(work.shape[1]):
+            work[row, i] = 0.0
+    p = _polynomial(point, orders, np.intp(AR), work[SHOCKS], work[AR])
+    q = _polynomial(point, orders, np.intp(MA), work[SHOCKS], work[MA])
+    shocks = work[SHOCKS, : len(y)]
     for t in range(len(y)):
-        out[t] = y[t]
+        shocks[t] = y[t]
     for k in range(len(regressors)):
-        slope = point[len(point) - len(regressors) + k]
-        for t in range(len(y)):
-            out[t] -= slope * regressors[k, t]
-
-
-@kernel(from_python=False)
-def _errors(point: Array, problem: Any, out: Array) -> float:
-    y, regressors, differences, orders, method = problem
-    ar, ma = _polynomial(point, orders, np.intp(0)), _polynomial(point, orders, np.intp(1))
-    _unexplained(point, y, regressors, out)
+        _add(shocks, regressors[k], -point[len(point) - len(regressors) + k])
+    if method != CONDITIONAL:
+        _stationary(work, p, q)
     if method == KALMAN:
-        log_variance = _kalman(ar, ma, differences, out)[0]
+        log_variance = _kalman(work, p, differences, cover, shocks)
     else:
-        log_variance = _fast(ar, ma, out) if method == FAST else _conditional(ar, ma, out)
+        log_variance = _fast(work, p, q, method == FAST, shocks)
     if not np.isfinite(log_variance):
         return np.inf
     spread = np.exp(log_variance / 2)
     for t in range(len(y)):
-        out[t] = 0.0 if np.isnan(out[t]) else out[t] * spread
+        out[t] = 0.0 if np.isnan(shocks[t]) else shocks[t] * spread
     return dot(out, out)
 
 
 @kernel
 def fit(problem: Any, point: Array, bounds: Array, tolerance: float) -> tuple[float, bool]:
-    """Move the point to the best fit. Return the sum of squares, and whether all roots are clear of 1.
-
-    The problem is (y, regressors, differences, orders, method). Only `KALMAN` takes undifferenced data.
-    """
-    squares = minimise(_errors, problem, len(problem[0]), point, bounds, tolerance)
-    clear = True
-    for side in range(2):
-        clear &= to_partials(_polynomial(point, problem[3], side), SMALLEST_ROOT)
-    return squares, clear
+    """Move the point to the best fit. Return the sum of squares, and whether all roots are clear of 1."""
+    y, _, _, (p, q, seasonal_p, seasonal_q, period), _, work, _ = problem
+    squares = minimise(errors, problem, len(y), point, bounds, tolerance)
+    ar, ma = work[AR, : p + seasonal_p * period + 1], work[MA, : q + seasonal_q * period + 1]
+    return squares, to_partials(ar, SMALLEST_ROOT) and to_partials(ma, SMALLEST_ROOT)
 
 
-@kernel
-def squares_at(problem: Any, points: Array) -> Array:
-    squares, out = np.empty(len(points)), np.empty(len(problem[0]))
-    for i in range(len(points)):
-        squares[i] = _errors(points[i], problem, out)
-    return squares
-
-
-@kernel
-def filtered(problem: Any, point: Array) -> tuple[Array, Array, Array, Array, Array]:
-    """Return the two polynomials, the standardised errors, and the last state with its covariance."""
-    y, regressors, differences, orders, _ = problem
-    ar, ma, errors = (
-        _polynomial(point, orders, np.intp(0)),
-        _polynomial(point, orders, np.intp(1)),
-        np.empty(len(y)),
+def problem_of(
+    y: Array, regressors: Array, differences: Array, orders: Orders, method: int
+) -> tuple[Any, ...]:
+    """Return what `fit` and `errors` take, with room to work in. Only `KALMAN` takes undifferenced data."""
+    p, q, seasonal_p, seasonal_q, period = orders
+    size = max(p + seasonal_p * period + len(differences) - 1, q + seasonal_q * period + 1)
+    work = np.empty((SHOCKS + 1, max(len(y), size) + size + 2))
+    return (
+        y,
+        regressors,
+        differences,
+        orders,
+        method,
+        work,
+        np.zeros((size + 1 if method == KALMAN else 0,) * 2),
     )
-    _unexplained(point, y, regressors, errors)
-    _, state, cover = _kalman(ar, ma, differences, errors)
-    return ar, ma, errors, state, cover

@@ -57,7 +57,8 @@ def minimise(
     """Move `point` to a minimum between the two rows of `bounds`, and return the sum of squares there.
 
     `errors(point, problem, out)` writes `count` errors and returns their sum of squares, or infinity where
-    the point is not allowed. The search ends when twice the log likelihood gains less than `tolerance`.
+    the point is not allowed. Its last call is at the minimum. The search ends when twice the log likelihood
+    gains less than `tolerance`.
     """
     size = len(point)
     slopes, spare, trial = np.empty((size + 1, count)), np.empty(count), np.empty(size)
@@ -95,4 +96,4 @@ def minimise(
         gain, best = count * (best / found - 1), found
         if gain < tolerance:
             break
-    return best
+    return errors(point, problem, spare)
