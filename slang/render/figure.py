@@ -40,6 +40,8 @@ BAND_OPACITY = 0.2
 
 def chart_picture(charts: Sequence[Chart], palette: Palette, kind: str, inline: bool = False) -> bytes:
     """Return one picture, with a panel for each chart."""
+    if charts[0].panels:
+        return _matrix_picture(charts[0], palette, kind, inline)
     scenes = [scene_of(chart, palette, MOST_POINTS) for chart in charts]
     flips = [chart.flipped or _crowded(chart) for chart in charts]
     columns = math.ceil(math.sqrt(len(charts))) if len(charts) != 3 else 3
@@ -57,6 +59,37 @@ def chart_picture(charts: Sequence[Chart], palette: Palette, kind: str, inline: 
                 panel.label_points()
 
     return picture(draw, "".join(map(_words, scenes)), kind, inline)
+
+
+def _matrix_picture(chart: Chart, palette: Palette, kind: str, inline: bool) -> bytes:
+    """Return a square of panels, with labels on the outer axes only. The diagonal's heights have no scale."""
+    side = math.isqrt(len(chart.panels))
+    scenes = [scene_of(panel, palette, MOST_POINTS) for panel in chart.panels]
+
+    def draw(figure: Figure) -> None:
+        figure.set_size_inches(*[max(WIDTH, 0.8 + 1.5 * side)] * 2)
+        figure.set_layout_engine("constrained")
+        panels = [
+            Panel(axes, scene, axes.transData, 0.55)
+            for axes, scene in zip(figure.subplots(side, side).flat, scenes)
+        ]
+        for at, panel in enumerate(panels):
+            row, column = divmod(at, side)
+            if row == column:
+                panel.transform = (
+                    Affine2D().scale(1, 1 / panel.scene.y.high) + panel.axes.get_xaxis_transform()
+                )
+            panel.draw()
+            # A neighbour in the same column or row has the scale of the variable itself.
+            across, up = scenes[(column + 1) % side * side + column], scenes[row * side + (row + 1) % side]
+            panel.frame(across.x, up.y, crowded=True)
+            panel.axes.label_outer()
+        figure.suptitle(
+            wrap(f"{chart.title}. {scenes[1].remark}".strip(". "), 54, 3), x=0.01, ha="left", fontsize=11
+        )
+        panels[1].legend(figure)
+
+    return picture(draw, chart.title + "".join(map(_words, scenes)), kind, inline)
 
 
 def _words(scene: Scene) -> str:
@@ -92,24 +125,32 @@ class Panel:
     axes: Axes
     scene: Scene
     transform: Transform
+    marker_scale: float = 1
 
     @staticmethod
     def on(part: SubFigure, scene: Scene, flipped: bool) -> Panel:
         axes = part.add_subplot()
         swap = Affine2D.from_values(0, 1, 1, 0, 0, 0) if flipped else Affine2D()
         panel = Panel(axes, scene, swap + axes.transData)
-        panel._regions()
-        for order, layer in enumerate(scene.layers):
-            panel._layer(layer, {"transform": panel.transform, "zorder": 2 + order / len(scene.layers)})
-        panel._frame(*((scene.y, scene.x) if flipped else (scene.x, scene.y)))
+        panel.draw()
+        panel.frame(*((scene.y, scene.x) if flipped else (scene.x, scene.y)))
         if flipped and scene.x.axis.ticks:
             axes.invert_yaxis()
         part.suptitle(wrap(scene.title, 54, 3), x=0.01, ha="left", fontsize=11)
         if scene.remark:
             axes.set_title(wrap(scene.remark, 70, 3), loc="right", fontsize=8, color=MUTED)
-        if scene.legend:
+        panel.legend(part)
+        return panel
+
+    def draw(self) -> None:
+        self._regions()
+        for order, layer in enumerate(self.scene.layers):
+            self._layer(layer, {"transform": self.transform, "zorder": 2 + order / len(self.scene.layers)})
+
+    def legend(self, part: Figure | SubFigure) -> None:
+        if (scene := self.scene).legend:
             part.legend(
-                [panel._key(series) for series in scene.legend],
+                [self._key(series) for series in scene.legend],
                 # A space first, because matplotlib may leave out a name that starts with `_`.
                 [" " + wrap(series, CHARACTERS_ACROSS - 8, 1) for series in scene.legend],
                 loc="outside lower center",
@@ -117,9 +158,8 @@ class Panel:
                 handletextpad=0.2,
                 columnspacing=1.2,
             )
-        return panel
 
-    def _frame(self, across: Scale, side: Scale) -> None:
+    def frame(self, across: Scale, side: Scale, crowded: bool = False) -> None:
         longest = min(max((cell_len(label) for _, label in across.ticks(8)), default=0), 16)
         room = CHARACTERS_ACROSS - (16 if side.axis.ticks else 0)
         fitting = room // (longest + 1) if across.axis.ticks else min(room // (longest + 2), 8)
@@ -129,9 +169,9 @@ class Panel:
             (self.axes.xaxis, across, fitting, max(room // max(len(across.axis.ticks), 1), 16)),
             (self.axes.yaxis, side, MOST_NAMES if listed else 8, 26),
         ):
-            ticks = scale.ticks(most)
+            ticks = scale.ticks(4 if crowded else most)
             axis.set_ticks([at for at, _ in ticks], [wrap(label, width, 1) for _, label in ticks])
-            axis.set_label_text(wrap(scale.axis.label, 56 if scale is across else 36, 2))
+            axis.set_label_text(wrap(scale.axis.label, 18 if crowded else 56 if scale is across else 36, 2))
             if scale.axis.ticks:
                 axis.set_tick_params(length=0, labelcolor=INK, labelsize=9 if len(ticks) < 40 else 8)
             elif not any(layer.mark == "regions" for layer in self.scene.layers):
@@ -157,7 +197,7 @@ class Panel:
                 )
                 look: dict[str, Any] = {
                     "marker": self._marker(layer.series),
-                    "markersize": size,
+                    "markersize": size * self.marker_scale,
                     "markeredgewidth": 0,
                     "alpha": opacity,
                 }
@@ -231,7 +271,10 @@ class Panel:
         frame = self.axes.get_window_extent()
         points = self.scene.labelled(MOST_LABELS)
         taken = [Bbox([at, at]).padded(2) for at in self.transform.transform([each[1:] for each in points])]
+        first_label = len(taken)
         for label, x, y in points:
+            # The name of a segment's end may cover a point, rather than be left out.
+            obstacles = taken[first_label:] if label in self.scene.end_labels else taken
             where: dict[str, Any] = {"xycoords": self.transform, "textcoords": "offset points"}
             text = self.axes.annotate(wrap(label, 20, 1), (x, y), (0, 0), fontsize=7.5, **where)
             text.set_in_layout(False)
@@ -243,7 +286,7 @@ class Panel:
             ):
                 text.set(position=offset, horizontalalignment=across, verticalalignment=up)
                 box = text.get_window_extent()
-                if frame.x0 <= box.x0 and box.x1 <= frame.x1 and not box.count_overlaps(taken):
+                if frame.x0 <= box.x0 and box.x1 <= frame.x1 and not box.count_overlaps(obstacles):
                     taken.append(box)
                     break
             else:

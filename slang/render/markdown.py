@@ -25,19 +25,19 @@ def render_markdown(output: Output) -> str:
     parts: list[str] = []
     for blocks, notes in passages(output):
         parts += map(_block, blocks)
-        parts += [f"> **Note:** {_prose(note)}" for note in notes]
+        parts += [f"> **Note:** {prose(note)}" for note in notes]
     for error in output.errors:
-        hint = f" {_prose(error.hint)}" if error.hint else ""
-        parts.append(f"> **Error** at {_escaped(place(error, output.name))}: {_prose(error.message)}{hint}")
+        hint = f" {prose(error.hint)}" if error.hint else ""
+        parts.append(f"> **Error** at {_escaped(place(error, output.name))}: {prose(error.message)}{hint}")
     return "\n".join(part + "\n" for part in parts if part)
 
 
 def _block(block: Block) -> str:
     match block:
         case Text(text, role):
-            return FORMS[role].format(_prose(text.strip())) if text.strip() else ""
+            return FORMS[role].format(prose(text.strip())) if text.strip() else ""
         case Grid():
-            return "\n".join(_table(format_grid(block, block.most))).strip()
+            return "\n".join(table_lines(format_grid(block, block.most))).strip()
         case Tree():
             text = plain(outline(block, block.most))
             fence = _fence(text, 3)
@@ -50,7 +50,7 @@ def _escaped(text: str) -> str:
     return _INLINE.sub(r"\\\g<0>", visible(text))
 
 
-def _prose(text: str) -> str:
+def prose(text: str) -> str:
     """Escape text for Markdown, except that names in backticks stay code."""
 
     def line(words: str) -> str:
@@ -64,7 +64,7 @@ def _fence(text: str, least: int) -> str:
     return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
 
 
-def _table(shown: FormattedTable) -> Iterator[str]:
+def table_lines(shown: FormattedTable) -> Iterator[str]:
     columns = [_column(field, shown, index == 0) for index, field in enumerate(shown.fields)]
     yield from ("| " + " | ".join(cells) + " |" for cells in zip(*columns))
     if shown.remark:

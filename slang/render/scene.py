@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from slang.render.palette import Palette
 from slang.render.scale import Scale
 from slang.reports.blocks import Axis, Chart, Layer
 
-DRAWING_ORDER = ("regions", "band", "guide", "bars", "box", "points", "segments", "line")
+DRAWING_ORDER = ("regions", "band", "guide", "bars", "box", "segments", "points", "line")
 LEGEND_ENTRIES = 12
 MOST_LAYERS = 500
 FEWEST_KEPT = 50
@@ -48,10 +49,17 @@ class Scene:
     def count(self, mark: str) -> int:
         return sum(len(layer.y) for layer in self.layers if layer.mark == mark)
 
+    @cached_property
+    def end_labels(self) -> set[str]:
+        """The labels that name the ends of segments."""
+        series = {layer.series for layer in self.layers if layer.mark == "segments"}
+        return {label for layer in self.layers if layer.series in series for label in layer.labels}
+
     def labelled(self, most: int) -> list[tuple[str, float, float]]:
-        """Return labels with their points, outermost first, since there may not be room for all."""
+        """Return labels with their points, ends and the outermost first, as there may not be room for all."""
         points = [point for layer in self.layers for point in zip(layer.labels, layer.x, layer.y) if point[0]]
         points.sort(key=lambda point: -np.hypot(self.x.share(point[1]) - 0.5, self.y.share(point[2]) - 0.5))
+        points.sort(key=lambda point: point[0] not in self.end_labels)
         return list(points[:most])
 
     def dashed(self, series: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 
 from rich.console import RenderableType
@@ -16,6 +17,7 @@ from slang.reports.output import Section
 
 STYLES = {"title": "bold", "heading": "bold cyan", "finding": "bold", "plain": "", "aside": "dim"}
 ROOM_FOR_A_RULE = 30
+MOST_PANELS = 6
 
 
 def render_section(section: Section, width: int) -> RenderableType:
@@ -64,6 +66,16 @@ def _block_lines(pen: Pen, block: blocks.Block) -> Iterator[Text]:
         case blocks.Chart(page_only=True):
             # The chart is not drawn, but its series take their colours, so later charts match the page's.
             places_of(block, pen.palette)
+        case blocks.Chart(panels=(_, *_)):
+            side = math.isqrt(len(block.panels))
+            below = [each for at, each in enumerate(block.panels) if at % side < at // side]
+            for panel in below[:MOST_PANELS]:
+                yield from _block_lines(pen, panel)
+                yield Text()
+            if len(below) > MOST_PANELS:
+                yield from pen.prose(
+                    f"These are {MOST_PANELS} of {len(below)}; `write` draws them all.", "dim"
+                )
         case blocks.Chart():
             from slang.render.textplot import chart_lines
 

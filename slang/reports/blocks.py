@@ -31,6 +31,7 @@ class Grid:
     bars    a column to draw as bars beside its numbers
     shaded  a confusion matrix: the first column names the rows, and counts are shaded by their row's share
     most    how many rows a screen shows; the rest are counted
+    footer  how many last rows sum up those above. A document rules them off, and centres such a table's text
     """
 
     table: Table
@@ -39,6 +40,7 @@ class Grid:
     bars: str | None = None
     shaded: bool = False
     most: int = 40
+    footer: int = 0
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,7 @@ class Chart:
     `flipped` draws `x` down the side, which suits long category names. Renderers thin out large layers.
 
     `page_only` keeps it off the terminal, where a Grid or Tree beside it already says the same.
+    `panels` makes it a square matrix of those charts, row by row, which share their axes.
     """
 
     title: str
@@ -112,6 +115,7 @@ class Chart:
     layers: tuple[Layer, ...]
     flipped: bool = False
     page_only: bool = False
+    panels: tuple[Chart, ...] = ()
 
 
 Block = Text | Grid | Tree | Chart

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
+from slang.core.errors import SlangError
 from slang.data.table import Column, Table
 from slang.engine.results.entry import Entry
 from slang.engine.results.result import StudyResult
+from slang.engine.results.scheduler import Needs
 from slang.models import abilities
 from slang.reports._rows import Unsupervised, by_row, row_names
 from slang.reports._views import titled
@@ -53,6 +57,38 @@ def coordinates(result: StudyResult) -> Shown:
         return [Grid(table, most=10), *_plane("Rows", table, row_names(entry), entry, page_only=False)]
 
     return titled(result, "coordinates", "Coordinates of {}", by_row(result, abilities.coordinates), show)
+
+
+def _biplot_needs(result: StudyResult) -> Needs:
+    return [*result.ability_needs(abilities.loadings), *result.ability_needs(abilities.coordinates)]
+
+
+@Unsupervised(ability=abilities.loadings, needs=_biplot_needs, example=_example("biplot"))
+def biplot(result: StudyResult) -> Shown:
+    """The rows on the first two components, with a line along each variable's loadings."""
+    rows = by_row(result, abilities.coordinates)
+
+    def show(entry: Entry, table: Table) -> list[Block]:
+        if "PC2" not in table:
+            raise SlangError("A biplot needs at least two components.")
+        (plane,) = _plane("Rows", rows[entry], row_names(entry), entry, page_only=False)
+        points, lengths = plane.layers[0], np.hypot(table["PC1"].values, table["PC2"].values)
+        stretch = float(f"{0.8 * np.hypot(points.x, points.y).max() / lengths.max():.2g}")
+        longest = table.take(np.argsort(-lengths, kind="stable")[:MOST_SHOWN])
+        x, y, names = (
+            stretch * longest["PC1"].values,
+            stretch * longest["PC2"].values,
+            longest["variable"].tolist(),
+        )
+        series = f"loadings × {stretch:g}" + (f", the {len(x)} longest" if len(x) < len(table) else "")
+        layers = (
+            replace(points, series="rows"),
+            Layer("segments", np.zeros(len(x)), np.zeros(len(x)), series, x, y),
+            Layer("points", x, y, series, labels=tuple(names)),
+        )
+        return [replace(plane, title="Rows and variables on the first two components", layers=layers)]
+
+    return titled(result, "biplot", "Biplot of {}", result.described(abilities.loadings), show)
 
 
 def _plane(what: str, table: Table, names: Column, entry: Entry, page_only: bool) -> list[Chart]:

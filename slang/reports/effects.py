@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
-from slang.core.errors import SlangError, suggest
+from slang.core.errors import SlangError
 from slang.core.notes import note
 from slang.core.parallel import checkpoint
 from slang.core.params import Quoted, Whole
@@ -18,6 +17,7 @@ from slang.engine.results.entry import Entry
 from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
 from slang.models.pipeline import Predictor
+from slang.reports._grids import axis_of, known_values, on_fitted, predictor_name, typical_value
 from slang.reports._views import MODELS_OVERLAID, each_model, each_task, of_task, target_name, written_name
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.reports.report import Report
@@ -28,37 +28,12 @@ from slang.tasks.task import Task
 ROWS_AVERAGED = 1000
 
 
-def _predictor(result: StudyResult, node: tree.Node) -> str:
-    name, known = written_name(node), result.types.columns
-    if name not in known:
-        raise SlangError(f"`{name}` is not among the predictors.", suggest(name, known), node.span)
-    return name
-
-
-def _axis(name: str, column: Column) -> Axis:
-    return Axis(name, "date" if column.kind == "date" else "linear")
-
-
-def _known(task: Task, train: Rows, name: str) -> Column:
-    column = task.inputs(train, train)[name]
-    column = column.take(np.isfinite(column.values))
-    if not len(column):
-        raise SlangError(f"`{name}` is missing in every training row.")
-    return column
-
-
-def _on_fitted(result: StudyResult, function: Callable[..., Any], *arguments: Any) -> Needs:
-    return result.each(
-        lambda e: e.planner.job(function, e.fitted(), e.task, e.trial.final, *arguments, keep=True)
-    )
-
-
 def _partial_needs(result: StudyResult, x: tree.Node, points: int) -> Needs:
-    return _on_fitted(result, _dependence, written_name(x), points)
+    return on_fitted(result, _dependence, written_name(x), points)
 
 
 @Report(
-    check=lambda result, x, points: _predictor(result, x),
+    check=lambda result, x, points: predictor_name(result, x),
     needs=_partial_needs,
     targets=("classes", "numbers"),
     fitted=True,
@@ -104,7 +79,7 @@ def _dependence(
     predictor: Predictor, task: Task, train: Rows, name: str, points: int
 ) -> tuple[Column, Array]:
     """Return the values tried, and for each a row of mean predictions."""
-    column = _known(task, train, name)
+    column = known_values(task, train, name)
     values, counts = np.unique(column.values, return_counts=True)
     if len(values) > points and column.kind == "factor":
         note(f"`partial` tries the {points} most common levels of `{name}`.")
@@ -130,7 +105,7 @@ def _lines(title: str, name: str, grid: Column, what: str, lines: dict[str, Arra
     title += f", the first {len(drawn)} of {len(lines):,}" if len(drawn) < len(lines) else ""
     if grid.kind in ("number", "date"):
         layers = tuple(Layer("line", grid.values, means, series) for series, means in drawn.items())
-        return [Chart(title, _axis(name, grid), Axis(what), layers)]
+        return [Chart(title, axis_of(name, grid), Axis(what), layers)]
     levels, places = tuple(grid.as_factor().tolist()), np.arange(len(grid))
     layers = tuple(Layer("points", places, means, series) for series, means in drawn.items())
     chart = Chart(title, Axis(name, ticks=levels), Axis(what), layers, flipped=True, page_only=True)
@@ -138,7 +113,7 @@ def _lines(title: str, name: str, grid: Column, what: str, lines: dict[str, Arra
 
 
 def _check_boundary(result: StudyResult, x: tree.Node, y: tree.Node, points: int) -> None:
-    names, types = (_predictor(result, x), _predictor(result, y)), result.types
+    names, types = (predictor_name(result, x), predictor_name(result, y)), result.types
     for node, name in zip((x, y), names):
         if types[name].kind not in ("number", "date"):
             raise SlangError(f"`{name}` does not hold numbers.", f"See `partial({name})`.", node.span)
@@ -147,7 +122,7 @@ def _check_boundary(result: StudyResult, x: tree.Node, y: tree.Node, points: int
 
 
 def _boundary_needs(result: StudyResult, x: tree.Node, y: tree.Node, points: int) -> Needs:
-    return _on_fitted(result, _plane, (written_name(x), written_name(y)), points)
+    return on_fitted(result, _plane, (written_name(x), written_name(y)), points)
 
 
 @Report(
@@ -180,7 +155,7 @@ def boundary(result: StudyResult, x: tree.Node, y: tree.Node, points: int) -> Sh
         )
         title = "Predicted class, under the training rows"
         held = Text("The other predictors are held at their median or most common value.", "aside")
-        chart = Chart(title, _axis(names[0], types[names[0]]), _axis(names[1], types[names[1]]), layers)
+        chart = Chart(title, axis_of(names[0], types[names[0]]), axis_of(names[1], types[names[1]]), layers)
         return [
             Text(f"Decision regions of {entry.name}", "heading"),
             chart,
@@ -200,14 +175,15 @@ def _by_class(
 def _plane(
     predictor: Predictor, task: Task, train: Rows, names: tuple[str, str], points: int
 ) -> tuple[Table, Prediction]:
-    columns = [_known(task, train, name) for name in names]
+    columns = [known_values(task, train, name) for name in names]
     grids = np.meshgrid(*(_steps(column.values, points) for column in columns))
     plane = Table(
         {name: replace(column, values=grid.ravel()) for name, column, grid in zip(names, columns, grids)}
     )
     rest = task.inputs(train, train).without(*names).columns
     typical = {
-        name: replace(column, values=np.full(len(plane), _typical(column))) for name, column in rest.items()
+        name: replace(column, values=np.full(len(plane), typical_value(column)))
+        for name, column in rest.items()
     }
     return plane, predictor.predict(plane.with_columns(typical))
 
@@ -217,11 +193,3 @@ def _steps(values: Array, points: int) -> Array:
     margin = 0.03 * (high - low) or 0.5
     # A column that is never negative may be under a log or a root.
     return np.linspace(low if 0 <= low <= margin else low - margin, high + margin, points)
-
-
-def _typical(column: Column) -> float:
-    values, counts = np.unique(column.values[~column.missing], return_counts=True)
-    if not len(values):
-        return np.nan
-    middle = np.searchsorted(np.cumsum(counts), counts.sum() / 2)
-    return float(values[counts.argmax() if column.kind == "factor" else middle])

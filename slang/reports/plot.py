@@ -11,6 +11,7 @@ from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
 from slang.models import abilities
 from slang.reports.blocks import Block, Grid, Shown, Text, Tree
+from slang.reports.fitplot import has_one_line
 from slang.reports.headings import charts_alone, headed
 from slang.reports.report import REPORTS, Report, draw, plan
 
@@ -56,6 +57,8 @@ def _natural_reports(result: StudyResult) -> Iterator[str]:
         yield "curve"
     elif "test" in result.study.on and len(entries[0].resampling("test").splits) > 1:
         yield "folds"
+    if len(entries) == 1 and has_one_line(result):
+        yield "fitplot"
     yield from ("roc", "predictions")
 
 

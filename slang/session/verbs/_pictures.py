@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slang.core.errors import SlangError, counted
-from slang.core.notes import note
+from slang.core.notes import collecting, note
 from slang.data.table import Array, Column
 from slang.reports.blocks import Axis, Chart, Layer
 
@@ -18,6 +18,7 @@ MOST_CATEGORIES = 30
 MOST_COLOURS = 9
 MOST_OVERLAID = 3
 MOST_BINS = 40
+MOST_PAIRED = 12
 OTHER = "(other)"
 
 
@@ -62,6 +63,34 @@ def chart_of(x: Named, y: Named | None = None, color: Named | None = None) -> Ch
     if y.categorical:
         return Chart(title, y.axis, x.axis, tuple(_by_category(y.column, x.column, groups)), flipped=True)
     return Chart(title, x.axis, y.axis, tuple(_scatter(x.column, y.column.values, groups)))
+
+
+def matrix_of(columns: list[Named], color: Named | None) -> Chart:
+    """Return the matrix of scatter plots. A factor is drawn as the positions of its levels."""
+    if len(columns) < 2:
+        raise SlangError("`pairs` needs at least two columns of numbers.", "Name them: `pairs(~ a + b)`.")
+    if len(columns) > MOST_PAIRED:
+        note(f"The first {MOST_PAIRED} of {len(columns):,} columns are drawn. Name the others in a formula.")
+    numbers = [
+        Named(name, column if column.kind == "date" else Column(column.values))
+        for name, column in columns[:MOST_PAIRED]
+    ]
+    if color and len(known := np.flatnonzero(np.isfinite(color.column.values))):
+        # Each panel may lack other rows, so the colours are settled once.
+        groups, codes = (
+            dict(_groups(Named(color.name, color.column.take(known)))),
+            np.full(len(color.column), np.nan),
+        )
+        for code, rows in enumerate(groups.values()):
+            codes[known[rows]] = code
+        color = Named(color.name, Column.coded(codes, list(groups)))
+    with collecting():  # Each panel would repeat the note on missing values.
+        panels = tuple(chart_of(x, None if x is y else y, color) for y in numbers for x in numbers)
+    if gaps := [each.name for each in (*numbers, color) if each and each.column.missing.any()]:
+        note("Each panel leaves out the rows that lack its value of", gaps)
+    return Chart(
+        "Pairs" + (f", coloured by {color.name}" if color else ""), Axis(), Axis(), (), panels=panels
+    )
 
 
 def _prepared(named: Named, known: Array) -> Named:

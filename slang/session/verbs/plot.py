@@ -15,8 +15,9 @@ from slang.formula.terms import expand
 from slang.render.document import opening
 from slang.reports import plot as report
 from slang.reports.blocks import Shown
+from slang.reports.intervals import interval_charts
 from slang.session.interpreter import Interpreter
-from slang.session.verbs._pictures import MOST_CATEGORIES, Named, chart_of
+from slang.session.verbs._pictures import MOST_CATEGORIES, Named, chart_of, matrix_of
 from slang.syntax import tree
 from slang.syntax.deparse import title
 
@@ -54,29 +55,56 @@ def plot(scope: Interpreter, x: Any, data: Any, color: tree.Node | None) -> Show
     return _charts(scope, table, _table_pairs(table, color), color)
 
 
+@Verb(
+    params={
+        "x": Value("A table, whose numeric columns are drawn, or a formula such as `~ a + b + c`."),
+        "data": Value("The table for a formula. Absent: the current table.", None),
+        "color": Quoted("A column or expression that colours the marks.", None, aliases=("col",)),
+    },
+    example="pairs(iris, color=Species)",
+)
+def pairs(scope: Interpreter, x: Any, data: Any, color: tree.Node | None) -> Shown:
+    """Draws a scatter plot of every two columns, with each one's histogram on the diagonal."""
+    formula, given = (x, data) if isinstance(x, tree.Formula) else (data, x)
+    if is_unknown(table := scope.current_table() if given is None else _table(given)):
+        return UNKNOWN
+    if isinstance(formula, tree.Formula):
+        nodes = [node for pair in _formula_pairs(formula, table, color) for node in pair[::-1] if node]
+    elif formula is None:
+        nodes = [tree.Name(name) for name in _worth_plotting(table, color) if table[name].kind == "number"]
+    else:
+        raise SlangError("`data` goes with a formula.", "Write `pairs(~ a + b, data=table)`.")
+    columns = [_named(scope, table, node) for node in dict.fromkeys(nodes)]
+    chart = matrix_of(columns, _named(scope, table, color) if color else None)
+    return Shown((Table({each.name: each.column for each in columns}, "pairs"),), (chart,))
+
+
 def _table(value: Any) -> Table:
     if isinstance(value, Shown) and value.tables:
         return value.tables[0]
     if not isinstance(value, Table):
-        raise SlangError("`plot` needs a table here.", 'For a file, use `read("my.csv")`.')
+        raise SlangError("A table belongs here.", 'For a file, use `read("my.csv")`.')
     return value
+
+
+def _named(scope: VerbScope, table: Table, node: tree.Node) -> Named:
+    match node:
+        case tree.Literal(str() as name) if name in table:
+            node = tree.Name(name)
+    with located(node.span):
+        column = scope.evaluate(node, table)
+        if len(column) != len(table):
+            raise SlangError("A column belongs here, and this is one value.")
+    return Named(title(node), column)
 
 
 def _charts(scope: VerbScope, table: Table, pairs: list[Pair], color: tree.Node | None) -> Shown:
     columns: dict[str, Column] = {}
 
     def named(node: tree.Node) -> Named:
-        match node:
-            case tree.Literal(str() as name) if name in table:
-                node = tree.Name(name)
-        name = title(node)
-        if name not in columns:
-            with located(node.span):
-                column = scope.evaluate(node, table)
-                if len(column) != len(table):
-                    raise SlangError("A column belongs here, and this is one value.")
-            columns[name] = column
-        return Named(name, columns[name])
+        found = _named(scope, table, node)
+        columns[found.name] = found.column
+        return found
 
     if not pairs:
         raise SlangError("There is no column to plot.", "Name one, as in `plot(~ x)` or `plot(y ~ x)`.")
@@ -126,7 +154,7 @@ def _table_pairs(table: Table, color: tree.Node | None) -> list[Pair]:
 
 
 def _of_report(shown: Shown) -> Shown:
-    if not (pictures := report.pictures(shown)):
+    if not (pictures := report.pictures(shown) or (shown.tables and interval_charts(shown.tables[0]))):
         columns = f" Its columns are {listing(shown.tables[0].columns)}." if shown.tables else ""
         raise SlangError("This report has no picture.", f"Plot its table: `plot(y ~ x, data=...)`.{columns}")
     return Shown(shown.tables, (*opening(shown.blocks), *pictures))

@@ -12,6 +12,7 @@ from slang.data.verbs import Verb, VerbScope
 from slang.data.write import TABLE_FILE, write_table
 from slang.reports.blocks import Shown
 
+_DOCUMENTS = (".tex", ".docx", ".md", ".html")
 _PICTURES = (".png", ".svg", ".pdf")
 
 
@@ -31,9 +32,10 @@ def _check(table: Any, path: str) -> None:
     params={
         "table": Value("A table, a report or a plot."),
         "path": OutputName(
-            "The file: .csv, .tsv, .xlsx, .parquet, .json or .jsonl; a picture as .png, .svg or .pdf.",
+            "The file: .csv, .tsv, .xlsx, .parquet, .json or .jsonl; a table for a paper as .tex, .docx, .md "
+            "or .html; a picture as .png, .svg or .pdf.",
             holds="a table or a picture",
-            endings=TABLE_FILE.endings + _PICTURES,
+            endings=TABLE_FILE.endings + _DOCUMENTS + _PICTURES,
         ),
     },
     writes=True,
@@ -47,5 +49,9 @@ def write(scope: VerbScope, table: Any, path: str) -> None:
         from slang.render.image import write_image
 
         write_image(table, scope.destination(path))
+    elif Path(path).suffix.lower() in _DOCUMENTS:
+        from slang.render.typeset import write_document
+
+        write_document(table if isinstance(table, Shown) else Shown((table,), ()), scope.destination(path))
     else:
         write_table(table.tables[0] if isinstance(table, Shown) else table, scope.destination(path))
