@@ -15,6 +15,7 @@ from slang.models.inputs import softmax
 from slang.models.linear.basis import ROUNDING
 from slang.models.linear.descent import CovarianceUpdates, descent
 from slang.models.linear.families import GAUSSIAN, GlmResponse, Multinomial
+from slang.models.linear.links import LINKS
 from slang.models.linear.shrinkage import StandardisedDesign, Validation
 
 # Tolerances, as shares of the null deviance: for warm starts, along a path, and for a final fit.
@@ -23,14 +24,15 @@ ROUGH, CLOSE, EXACT = 1e-4, 1e-7, 1e-13
 BARRED = 1e30
 
 
+LOG_SHARES = replace(
+    LINKS["logit"],
+    function=lambda mean: np.log(np.maximum(mean, 1e-10)),
+    inverse=lambda eta: softmax(eta.T).T,
+)
+
+
 class SymmetricMultinomial(Multinomial):
     """`SymmetricMultinomial` gives the first class an equation too, so the penalty treats classes alike."""
-
-    def link(self, mean: Array) -> Array:
-        return np.log(np.maximum(mean, 1e-10))
-
-    def mean(self, eta: Array) -> Array:
-        return softmax(eta.T).T
 
     @staticmethod
     def normaliser(eta: Array) -> Array:
@@ -52,7 +54,9 @@ class NetProblem:
         response = GlmResponse.of(data, family)
         if family == "multinomial":
             response = replace(
-                response, family=SymmetricMultinomial(), y=np.vstack([1 - response.y.sum(0), response.y])
+                response,
+                family=SymmetricMultinomial(LOG_SHARES),
+                y=np.vstack([1 - response.y.sum(0), response.y]),
             )
         return NetProblem(StandardisedDesign.of(data.x, response.weights), response, alpha, adaptive)
 
