@@ -181,15 +181,14 @@ def _check_formula(leaf: Candidate, task: Task) -> None:
             able = listing(
                 each.name for each in LEARNERS.all() if special.name in each.accepts and each.name != "null"
             )
-            raise SlangError(
-                f"`{learner.name}` cannot use `{special.label}` in the formula.", f"That is for {able}."
-            )
+            hint = TERMS[special.name].advice or f"That is for {able}."
+            raise SlangError(f"`{learner.name}` cannot use `{special.label}` in the formula.", hint)
         steps = [
             step.declaration.name
             for step in leaf.before
             if step.declaration.reshapes and not columns_of(step)
         ]
-        if steps and TERMS[special.name].place == "apart":
+        if steps and special.apart:
             raise SlangError(f"The step `{steps[0]}` would lose `{special.label}`.", "Leave one of them out.")
     if not layout.variables and not learner.intercept and not any(map(columns_of, leaf.before)):
         raise SlangError(f"The formula leaves `{learner.name}` no usable column.")

@@ -99,7 +99,9 @@ def compile_predictors(right: tree.Node, table: Table, scope: Scope, dot: Sequen
     expressions, offsets, parts, factors, declared, specials = [], [], {}, [], [], []
     for at in used:
         (special, meaning), start = meant[at], len(variables)
-        for node in meaning.expressions:
+        own = []
+        for position, node in enumerate(meaning.expressions):
+            is_group = position >= len(meaning.expressions) - meaning.groups
             with errors.at(node.span):
                 value = _checked(node, table, constants, Context())
                 if special and special.check:
@@ -110,15 +112,21 @@ def compile_predictors(right: tree.Node, table: Table, scope: Scope, dot: Sequen
                 name = title(
                     written[at] if at < len(expansion.mentioned) and len(meaning.expressions) == 1 else node
                 )
-                if isinstance(value, Column) and value.kind in ("factor", "logical"):
+                if is_group and isinstance(value, Basis):
+                    raise SlangError(f"`{name}` has several columns, so it cannot name groups.")
+                if isinstance(value, Column) and (is_group or value.kind in ("factor", "logical")):
                     factors.append(len(variables))
                     if value.declared and isinstance(node, tree.Name):
                         declared.append(len(variables))
-                variables += _variables(name, value, meaning.marks)
+                made = _variables(name, value, {**meaning.marks, "grouping": is_group})
+                own.append(tuple(range(len(variables), len(variables) + len(made))))
+                variables += made
                 expressions.append(node)
         parts[at] = tuple(range(start, len(variables)))
         if special:
-            specials.append(Special(special.name, title(written[at]), parts[at], meaning.options))
+            label, is_apart = title(written[at]), special.place == "apart"
+            label = f"({label})" if isinstance(written[at], tree.Chain) else label
+            specials.append(Special(special.name, label, parts[at], meaning.options, tuple(own), is_apart))
     errors.raise_any()
     terms = tuple(
         Term(":".join(title(written[at]) for at in term), tuple(parts[at] for at in term))
@@ -137,7 +145,11 @@ def _meaning(node: tree.Node, scope: Scope) -> tuple[SpecialTerm | None, Meaning
     if special.check_call:
         special.check_call(call)
     params = bind_in(scope, special, call)
-    return special, UNKNOWN if is_unknown(params) else special.run(**keywords(params))
+    if is_unknown(params):
+        return special, UNKNOWN
+    if special.expands:
+        params[special.expands] = expand(params[special.expands], ())
+    return special, special.run(**keywords(params))
 
 
 def _inputs(nodes: Iterable[tree.Node], table: Table, scope: Scope) -> tuple[Table, dict[str, Column]]:

@@ -47,6 +47,8 @@ def checks(declaration: Declaration, **options: Any) -> list[Check]:
     params      values for its parameters: those that have no default, and those that make it quick
     factors     False if it takes only numeric predictors
     multiclass  False if it takes only two classes
+    numbers     False if it takes only some numeric targets, such as counts
+    terms       what each formula must end with, such as "+ (1 | f)"
     learns      False for a baseline that ignores the predictors
     idle        the parameters that have nothing to decide on a small, complete table
     written     the whole call, for a model that is made of other models

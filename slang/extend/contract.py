@@ -44,7 +44,7 @@ def _table(target: str, rows: int = 120, seed: int = 1) -> Table:
 
 
 def _study(subject: Subject, models: str = "") -> str:
-    return f"y ~ {'.' if subject.factors else 'a + b'} | {models or subject.model()}"
+    return f"y ~ {'.' if subject.factors else 'a + b'} {subject.terms} | {models or subject.model()}"
 
 
 def _predict(subject: Subject, train: Table, new: Table) -> tuple[Table, Output]:
@@ -78,7 +78,8 @@ def seed_alone_decides(subject: Subject, target: str) -> None:
         return [row for table in tables(output, "scores") for row in table.rows() if row["model"] == "it"]
 
     alone = scores(f"it = {subject.model()}", jobs=1)
-    among = scores(f"other = rf(ntree=3); it = {subject.model()}; near = knn(k=c(1, 4))", jobs=2)
+    models = "it = {}" if subject.terms else "other = rf(ntree=3); it = {}; near = knn(k=c(1, 4))"
+    among = scores(models.format(subject.model()), jobs=2)
     require(len(alone) == 3 and among == alone, "Its scores change. Take all randomness from `rng`.")
 
 

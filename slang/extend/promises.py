@@ -22,7 +22,10 @@ def cases(subject: Subject) -> Iterator[tuple[Any, ...]]:
     kind = subject.declaration.registry
     if kind in ("learner", "step") and {"classes", "numbers"} & set(subject.kinds):
         target = (
-            "y" if "numbers" in subject.declaration.targets or "classes" not in subject.kinds else "label"
+            "y"
+            if ("numbers" in subject.declaration.targets and subject.numbers)
+            or "classes" not in subject.kinds
+            else "label"
         )
         yield saved_model_agrees, target
         yield noise_scores_as_noise, target
@@ -41,7 +44,7 @@ def _table(rows: int = 90, seed: int = 1, signal: float = 1) -> Table:
 
 
 def _formula(subject: Subject, target: str) -> str:
-    return f"{target} ~ a + b + f" if subject.factors else f"{target} ~ a + b"
+    return f"{target} ~ {'a + b + f' if subject.factors else 'a + b'} {subject.terms}"
 
 
 def saved_model_agrees(subject: Subject, target: str) -> None:
@@ -87,7 +90,7 @@ def _differs_or_is_told(first: Outcome, second: Outcome) -> bool:
 
 def terms_matter(subject: Subject, target: str) -> None:
     """Every term and weight changes the fit, or is reported in an error or a note."""
-    table, session, base, model = _table(200), Session(), f"{target} ~ a", subject.model()
+    table, session, base, model = _table(200), Session(), f"{target} ~ a {subject.terms}", subject.model()
     first = _outcome(session, base, model, table)
     for term in ("+ log(b)", "* log(b)", "+ offset(b / 9)", "+ s(b)", "- 1"):
         second = _outcome(session, f"{base} {term}", model, table)

@@ -26,10 +26,13 @@ class Subject:
     learns: bool = True
     idle: tuple[str, ...] = ()
     written: str = ""
+    numbers: bool = True
+    terms: str = ""
 
     @property
     def kinds(self) -> list[str]:
-        return [kind.name for kind in kinds_among(self.declaration.targets)]
+        names = (kind.name for kind in kinds_among(self.declaration.targets))
+        return [name for name in names if self.numbers or name != "numbers"]
 
     def model(self, *more: str, **changed: Any) -> str:
         """Return a model that uses it, as a spec writes it. A step is chained to `knn`."""

@@ -210,6 +210,8 @@ class Encoder:
         codes = column.codes_in(variable.levels)
         if len(self.empty.get(variable.name, ())):
             codes = np.where(np.isin(codes, self.empty[variable.name]), np.nan, codes)
+        if variable.grouping:
+            return codes
         if codes is not column.values and (unseen := np.isnan(codes) & ~column.missing).any():
             names = column.take(unseen).without_unused_levels().levels
             note(

@@ -25,6 +25,7 @@ class Variable:
     `smooth` is the basis size `k` of an `s(x)` term (-1 when left to the learner), and 0 elsewhere.
     For a column of a basis such as `poly(x, 3)`, `middle` is its value at the training median of `x`.
     `source` names the variable that a step made this one from.
+    A `grouping` factor stays missing where a row's group is unknown or new.
     """
 
     name: str
@@ -33,6 +34,7 @@ class Variable:
     smooth: int = 0
     middle: float | None = None
     source: str = ""
+    grouping: bool = False
 
 
 @stored("formula.term")
@@ -47,12 +49,17 @@ class Term:
 @stored("formula.special")
 @dataclass(frozen=True)
 class Special:
-    """This is one use of the special term `name`, with its variables' positions and its `options`."""
+    """This is one use of the special term `name`, with its variables' positions and its `options`.
+
+    `parts` has the same positions, by expression. One that is `apart` is no part of the model matrix.
+    """
 
     name: str
     label: str
     variables: tuple[int, ...]
     options: dict[str, Any]
+    parts: tuple[tuple[int, ...], ...] = ()
+    apart: bool = False
 
 
 @stored("formula.layout")

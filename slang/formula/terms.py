@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from slang.core import limits
 from slang.core.errors import SlangError
 from slang.core.notes import note
+from slang.formula.expansion import Expansion
 from slang.formula.special import special_call
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
@@ -21,23 +21,14 @@ Terms = dict[frozenset[int], None]
 _ALGEBRA = {"*", ":", "/", "^", "%in%"}
 
 
-@dataclass(frozen=True)
-class Expansion:
-    """An expansion is a formula's right side as a flat list of terms.
-
-    `mentioned` has every expression written, whether used or removed, and a term lists positions in it.
-    `apart` has the special terms that are no part of the model matrix.
-    """
-
-    mentioned: tuple[tree.Node, ...]
-    terms: tuple[tuple[int, ...], ...]
-    apart: tuple[tree.Node, ...]
-    intercept: bool
-
-
 def expand(right: tree.Node, dot: Sequence[str]) -> Expansion:
+    """Expand a right side. `.` stands for `dot`, less the columns that group a random term."""
     expander = _Expander(dot)
     terms = sorted((tuple(sorted(term)) for term in expander.terms(right)), key=len)
+    random = (node for node in expander.apart if isinstance(node, tree.Chain))
+    groups = {name for node in random for name in tree.names_in(node.operands[-1])}
+    if groups.intersection(dot):
+        return expand(right, [name for name in dot if name not in groups])
     mentioned = tuple(expander.mentioned.values())
     return Expansion(mentioned, tuple(terms), tuple(expander.apart), expander.intercept)
 
@@ -84,12 +75,6 @@ class _Expander:
             if node not in self.apart:
                 self.apart.append(node)
             return {}
-        if isinstance(node, tree.Chain) and node.operators[0] == "|":
-            raise SlangError(
-                f"`({deparse(node)})` is a random effect, and no model here fits one.",
-                'For a fixed effect, write the group as `factor(...)`. For "or", write `I(a | b)`.',
-                node.span,
-            )
         return {self._single(node): None}
 
     def _single(self, node: tree.Node) -> frozenset[int]:

@@ -61,9 +61,11 @@ merges = Ability[Table]("merges")
 nodes = Ability[Table]("nodes")
 outliers = Ability[Table]("outliers")
 path = Ability[Table]("path")
+ranef = Ability[Table]("ranef")
 residuals = Ability[Table]("residuals")
 rules = Ability[Table]("rules")
 test = Ability[Table]("test")
+variances = Ability[Table]("variances")
 
 # `estimates(data)` gives the coefficients with their covariance, as in
 # `Estimates(names, values, covariance, data.x.layout, df)`. Declaring it gives a model `vcov`, `vif`,

@@ -27,11 +27,16 @@ class Fill(Transform):
 
 
 def typical(x: Frame, mean: bool = False) -> Array:
-    """Return each factor's mode and each number's median or mean, or 0 for a variable with no values."""
+    """Return each factor's mode and each number's median or mean, or 0 for a variable with no values.
+
+    A grouping factor gets NaN, since no group can stand in for another.
+    """
     answers = np.zeros(len(x.variables))
     for index, (variable, values) in enumerate(zip(x.variables, x.values.T)):
         known = values[~np.isnan(values)] if x.has_missing else values
-        if len(known) and variable.levels:
+        if variable.grouping:
+            answers[index] = np.nan
+        elif len(known) and variable.levels:
             answers[index] = np.bincount(known.astype(np.intp)).argmax()
         elif len(known) and mean:
             answers[index] = known.mean()

@@ -19,7 +19,7 @@ from slang.syntax import tree
 from slang.syntax.statements import CLOSERS, OPENERS, Statement, span_of, statements
 
 WORDS = {"TRUE": True, "FALSE": False, "NA": None}
-_SPELLINGS = {"**": "^", "&&": "&", "||": "|", "%>%": "|>"}
+_SPELLINGS = {"**": "^", "&&": "&", "%>%": "|>"}
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", '"': '"', "'": "'"}
 _STRAY_HINTS = {
     "[": 'Pick a model or column with `x$name` or `x[["name"]]`, and rows with `filter`.',

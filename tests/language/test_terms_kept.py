@@ -10,9 +10,9 @@ from slang.data.table import Table
 @pytest.mark.parametrize(
     ("right", "words"),
     [
-        ("wt + (1 | cyl)", "random effect"),
-        ("wt + (wt | cyl)", "random effect"),
-        ("wt + (0 + wt || cyl)", "random effect"),
+        ("wt + (1 | cyl)", "cannot use `(1 | cyl)`"),
+        ("wt + (wt | cyl)", "cannot use"),
+        ("wt + (0 + wt || cyl)", "cannot use"),
         ("wt + hp:offset(qsec)", "crosses"),
         ("wt * offset(qsec)", "crosses"),
         ("wt + hp:1", "crosses"),

@@ -10,6 +10,8 @@ OPTIONS = {
     "rf": {"params": {"ntree": 25}},
     "gbm": {"params": {"n.trees": 40}},
     "gam": {"multiclass": False},
+    "lmer": {"factors": False, "terms": "+ (1 | f)"},
+    "glmer": {"factors": False, "terms": "+ (1 | f)", "multiclass": False, "numbers": False},
     "loess": {"factors": False},
     "polr": {"multiclass": False},
     "null": {"learns": False},

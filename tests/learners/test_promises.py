@@ -10,6 +10,8 @@ OPTIONS = {
     "rf": {"params": {"ntree": 15}},
     "gbm": {"params": {"n.trees": 25}},
     "nn": {"params": {"maxit": 30}},
+    "lmer": {"factors": False, "terms": "+ (1 | f)"},
+    "glmer": {"factors": False, "terms": "+ (1 | f)", "numbers": False},
     "loess": {"factors": False},
     "null": {"learns": False},
     # On the checks' table no value is missing, and each search ends in the same place.

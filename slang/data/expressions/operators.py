@@ -109,9 +109,9 @@ def binary(operator: str, left: Column, right: Column) -> Column:
     if operator in _COMPARISONS:
         a, b = _comparable(left, right, ordering=operator not in ("==", "!="))
         return Column(np.where(np.isnan(a) | np.isnan(b), np.nan, _COMPARISONS[operator](a, b)), "logical")
-    if operator in "&|":
+    if operator in ("&", "|", "||"):
         a, b = truths(left, operator), truths(right, operator)
-        deciding = float(operator == "|")
+        deciding = float(operator != "&")
         return Column(np.where((a == deciding) | (b == deciding), deciding, (a + b) / 2), "logical")
     left, right = _on_one_clock(left, right)
     values = _ARITHMETIC[operator](numbers(left, operator), numbers(right, operator))

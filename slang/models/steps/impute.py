@@ -53,6 +53,8 @@ class NeighbourFill(Transform):
         incomplete = np.flatnonzero(np.isnan(values).any(axis=1))
         size = max(1, DISTANCES_AT_ONCE // len(donors))
         parallel_map(fill, [incomplete[start : start + size] for start in range(0, len(incomplete), size)])
+        groups = [index for index, variable in enumerate(x.variables) if variable.grouping]
+        values[:, groups] = x.values[:, groups]
         return replace(x, values=values)
 
     def _neighbours(self, squares: Array) -> tuple[Array, Array, Array]:

@@ -53,7 +53,7 @@ def lump(data: Data, rng: np.random.Generator, min: float) -> Lump:
     """Merges the rare levels of each factor into one level, `Other`."""
     recodings = []
     for column, (variable, values) in enumerate(zip(data.x.variables, data.x.values.T)):
-        if not variable.levels:
+        if not variable.levels or variable.grouping:
             continue
         counts = Column.coded(values, variable.levels).counts()
         common = (counts / len(data) if min < 1 else counts) >= min
