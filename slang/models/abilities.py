@@ -75,6 +75,8 @@ estimates = Ability[Estimates]("estimates")
 # `likelihood()` gives `Likelihood(value, parameters, rows, family)`, by which `anova(a, b)` compares models.
 likelihood = Ability[Likelihood]("likelihood")
 
+# `smooth_curves(data)` gives the table of the report `smooths`.
+smooth_curves = Ability[Table]("smooth_curves")
 # `intervals(x, kind, level)` gives the columns `low` and `high`.
 intervals = Ability[dict[str, Array]]("intervals")
 # `oob(data)` predicts each training row without the parts of the model that saw it; NaN if all did.

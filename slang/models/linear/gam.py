@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,99 +12,26 @@ from slang.core import limits
 from slang.core.errors import SlangError
 from slang.core.notes import note
 from slang.core.params import Choice
-from slang.core.tags import stored
-from slang.data.table import Array, Table
+from slang.data.table import Array
 from slang.formula.frame import Data, Frame
 from slang.formula.layout import Layout
-from slang.models import abilities
 from slang.models.learner import Learner
+from slang.models.linear.additive import Additive, Smooth, added_columns
 from slang.models.linear.basis import ColumnBasis, cross_products, dense, independent_columns
 from slang.models.linear.families import GlmResponse
 from slang.models.linear.glm import resolve_family
-from slang.models.linear.inference import p_value, ratio
 from slang.models.linear.lm import WEIGHTS
 from slang.models.linear.model import (
-    Regression,
     column_names,
     column_terms,
     fitted_regression,
     note_fit_problems,
 )
 from slang.models.linear.newton import maximise
+from slang.models.linear.products import Product, make_products, product_terms, product_width
+from slang.models.linear.smooth_tests import wald
 from slang.models.linear.smoothness import choose_penalties
-from slang.models.linear.splines import Spline
-
-BASIS_SIZE = 10
-
-
-@stored("gam.smooth")
-@dataclass(frozen=True, eq=False)
-class Smooth:
-    """A `Smooth` is the spline basis of one `s()` term, with the positions of that term and its variable."""
-
-    term: int
-    variable: int
-    spline: Spline
-
-
-@stored("gam")
-@dataclass(frozen=True, eq=False)
-class Additive(Regression):
-    """`Additive` is a fitted generalised additive model.
-
-    Its columns are the formula's own, which hold the linear part of each smooth, and then the smooths'
-    curves. `owners` has each column's term (-1 for the intercept), and `means` the mean of each column that
-    belongs to a smooth. `edf` has each kept column's effective degrees of freedom. `labels` names the terms,
-    and `walds` and `ranks` hold their tests.
-    """
-
-    smooths: tuple[Smooth, ...]
-    owners: Array
-    means: Array
-    edf: Array
-    labels: tuple[str, ...]
-    walds: Array
-    ranks: Array
-
-    def design(self, x: Frame) -> Array:
-        return np.column_stack([x.design, *curves(self.smooths, x)])
-
-    @property
-    def parameters(self) -> float:
-        return float(self.edf.sum())
-
-    @abilities.coef
-    def coef(self) -> Table:
-        """Return the ordinary coefficients, with smooths centred, then each smooth's test and `edf`."""
-        terms = np.array([smooth.term for smooth in self.smooths], np.intp)
-        ordinary = Regression.coef(replace(self, centre=self.centre - self.means))
-        ordinary = ordinary.take(np.flatnonzero(~np.isin(self.owners, terms)))
-        tests = self._tests().take(terms)
-        smooth = tests.without("df").with_columns({"edf": tests["df"]})
-        return Table.concat([ordinary, smooth]) if len(terms) else ordinary
-
-    @abilities.anova
-    def anova(self, data: Data) -> Table:
-        """Return a Wald test of each term, given all the others."""
-        return Table.concat([self._tests(), Table.of({"term": ["Residuals"], "df": [self.residual_df]})])
-
-    def _tests(self) -> Table:
-        edf = np.bincount(self.owners[self.kept] + 1, self.edf, len(self.labels) + 1)[1:]
-        statistic = ratio(self.walds, self.dispersion * (self.ranks if self.test_df else self.ranks > 0))
-        chance = p_value(statistic, self.ranks, self.test_df)
-        return Table.of({"term": self.labels, "df": edf, "statistic": statistic, "p_value": chance})
-
-
-def wald(products: Array, coefficients: Array, root: Array, rank: int) -> float:
-    """Return a term's Wald statistic in its `rank` leading directions. For a smooth it is approximate."""
-    sizes, turn = np.linalg.eigh(products)
-    shape = np.sqrt(sizes.clip(0))[:, None] * turn.T
-    directions, spreads, _ = np.linalg.svd(shape @ root, full_matrices=False)
-    return float((ratio(shape @ coefficients @ directions, spreads)[:rank] ** 2).sum())
-
-
-def curves(smooths: tuple[Smooth, ...], x: Frame) -> list[Array]:
-    return [smooth.spline.at(x.values[:, smooth.variable]) for smooth in smooths]
+from slang.models.linear.splines import BASIS_SIZE, Spline
 
 
 def with_curves(straight: ColumnBasis, curves: list[Array], intercept: bool) -> ColumnBasis:
@@ -149,16 +76,28 @@ def make_smooths(x: Frame) -> tuple[Smooth, ...]:
     return tuple(smooths)
 
 
+def _penalties(smooths: tuple[Smooth, ...], products: tuple[Product, ...], straight: int) -> Array:
+    """Return a row for each penalty, with the roughness of each column. The `straight` first have none."""
+    blocks = [np.ones((1, each.spline.values.shape[1])) for each in smooths]
+    blocks += [each.penalties[:, each.bent] for each in products]
+    ends = np.cumsum([straight, *(each.shape[1] for each in blocks)])
+    rows = [
+        np.pad(each, ((0, 0), (start, ends[-1] - end))) for each, start, end in zip(blocks, ends, ends[1:])
+    ]
+    return np.vstack([np.zeros((0, ends[-1])), *rows])
+
+
 def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     if len(data.classes) > 2:
         message = f"`gam` takes numbers or two classes, but the target has {len(data.classes):,} classes."
         raise SlangError(message, "Use `glm` with `ns()` terms, `rf` or `boost`.")
-    if not (terms := smoothed(data.x.layout)):
+    if not (terms := smoothed(data.x.layout)) and not product_terms(data.x.layout):
         note("With no `s()` term in the formula, `gam` is a plain linear model.")
     width = sum(max(data.x.variables[index].smooth, BASIS_SIZE) for index in terms.values())
-    limits.check_matrix(
-        "The model matrix", len(data), data.x.layout.width + width, "Use fewer or smaller smooths."
-    )
+    width += data.x.layout.width + product_width(data.x.layout)
+    limits.check_matrix("The model matrix", max(len(data), width), width, "Use fewer or smaller smooths.")
+    if product_terms(data.x.layout) and data.x.layout.width + product_width(data.x.layout) > 2 * len(data):
+        raise SlangError(f"The smooths have too many columns for {len(data):,} rows.", "Lower their `k`.")
     return resolve_family(data, params)
 
 
@@ -171,50 +110,60 @@ def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
             words=("gaussian", "binomial", "poisson"),
         ),
         "weights": WEIGHTS,
+        "method": Choice("How the smoothness is chosen.", "GCV.Cp", words=("GCV.Cp", "REML")),
     },
     missing="complete",
     intercept=True,
-    accepts=("s", "offset"),
+    accepts=("s", "te", "offset"),
     resolve_params=resolve_params,
     summary=("coef", "glance"),
     effort=30,
     example='data("mtcars")\nmpg ~ s(hp) + s(wt) | gam | coef; anova',
 )
-def gam(data: Data, rng: np.random.Generator, family: str, weights: str | None) -> Additive:
+def gam(data: Data, rng: np.random.Generator, family: str, weights: str | None, method: str) -> Additive:
     """Fits an additive model, much as mgcv's `gam` does. The data decide how smooth each `s(x)` term is."""
     layout, response = data.x.layout, GlmResponse.of(data, family)
-    straight = independent_columns(data.x.design, layout.intercept, data.weights)
-    smooths = make_smooths(data.x)
-    terms = np.array([smooth.term for smooth in smooths], np.intp)
-    bent_owners = terms.repeat([smooth.spline.values.shape[1] for smooth in smooths])
-    owners = np.append(column_terms(layout), bent_owners)
-    basis = with_curves(straight, curves(smooths, data.x), layout.intercept)
-    penalised = np.append(np.full(len(straight.kept), -1), bent_owners) == terms[:, None]
-    ridge, start = choose_penalties(basis.z, response, penalised.astype(float))
-    solution = maximise(basis.z, response, start, ridge)
+    smooths, products = make_smooths(data.x), make_products(data.x)
+    labels = tuple(each.label for each in (*layout.terms, *products))
+    terms = [*(smooth.term for smooth in smooths), *range(len(layout.terms), len(labels))]
+    lines, curves = added_columns(smooths, products, data.x)
+    added = np.repeat(
+        np.array(terms[len(smooths) :] + terms, np.intp), [each.shape[1] for each in lines + curves]
+    )
+    owners = np.append(column_terms(layout), added)
+    names = column_names(layout) + tuple(labels[term] for term in added)
 
-    labels = tuple(term.label for term in layout.terms)
-    names = column_names(layout) + tuple(labels[term] for term in bent_owners)
+    design = np.column_stack([np.ones((len(data), int(layout.intercept))), data.x.design, *lines])
+    straight = independent_columns(design[:, int(layout.intercept) :], layout.intercept, data.weights)
+    basis, count = with_curves(straight, curves, layout.intercept), len(straight.kept)
+    ridge, start = choose_penalties(basis.z, response, _penalties(smooths, products, count), method == "REML")
+    solution = maximise(basis.z, response, start, ridge)
     note_fit_problems(names, layout.intercept, basis, solution, response)
     model = fitted_regression(data, response, names, basis, solution)
-    edf = 1 - ridge * (solution.root**2).sum(axis=1)
-    design = np.column_stack([np.ones((len(data), int(layout.intercept))), data.x.design])
-    means = np.append(design.mean(axis=0), basis.centre[design.shape[1] :]) * np.isin(owners, terms)
-    columns = np.vstack([design.T[straight.kept], basis.z[len(straight.kept) :]])
-    columns[: len(straight.kept)] -= means[straight.kept, None]
+
+    # The products are centred already, so only the plain smooths have means to take away.
+    means = np.append(design.mean(axis=0), basis.centre[design.shape[1] :])
+    means[~np.isin(owners, terms[: len(smooths)])] = 0
+    columns = np.vstack([design.T[straight.kept], *(each.T for each in curves)]) - means[basis.kept, None]
+    information = response.weights * response.family.variance(response.family.mean(solution.eta))[0]
+    influence = np.eye(len(ridge)) - solution.root @ solution.root.T * ridge
     members = owners[basis.kept] == np.arange(len(labels))[:, None]
-    ranks = np.ceil(members @ edf - 0.05).astype(np.intp)
-    walds = [
-        wald(cross_products(columns[own], data.weights), model.coefficients[0, own], model.root[own], rank)
+    ranks = (members @ (2 * influence - influence @ influence).diagonal()).round(6)
+    ranks = ranks.clip(members.any(axis=1), members.sum(axis=1))
+    tests = [
+        wald(cross_products(columns[own], information), model.coefficients[0, own], model.root[own], rank)
         for own, rank in zip(members, ranks)
     ]
+    walds, crosses = np.reshape(tests, (-1, 2)).T
     return Additive(
         **vars(model),
         smooths=smooths,
         owners=owners,
         means=means,
-        edf=edf,
+        edf=influence.diagonal().copy(),
         labels=labels,
-        walds=np.array(walds),
+        walds=walds,
         ranks=ranks,
+        crosses=crosses,
+        products=products,
     )

@@ -1,4 +1,4 @@
-"""This module builds thin plate regression splines of one variable (Wood, 2003)."""
+"""This module builds thin plate (Wood, 2003) and cubic regression splines of one variable."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 from slang.core.tags import stored
 from slang.data.table import Array
 
-KNOTS = 200
+BASIS_SIZE, KNOTS = 10, 200
 
 
 @stored("gam.spline")
@@ -17,8 +17,7 @@ KNOTS = 200
 class Spline:
     """A `Spline` is a basis of natural cubic splines, one in each column.
 
-    They are given by their `values` and second derivatives (`bends`) at the knots. The roughness of a linear
-    combination of them is the sum of its squared coefficients.
+    They are given by their `values` and second derivatives (`bends`) at the knots.
     """
 
     knots: Array
@@ -27,7 +26,10 @@ class Spline:
 
     @staticmethod
     def of(distinct: Array, size: int) -> Spline:
-        """Build the `size - 2` curves that, with a constant and a line, make a basis of that size."""
+        """Build the `size - 2` curves that, with a constant and a line, make a basis of that size.
+
+        The roughness of a linear combination of them is the sum of its squared coefficients.
+        """
         count = min(len(distinct), max(KNOTS, 2 * size))
         picked = np.unique(((np.arange(count) + 0.5) * len(distinct) / count).astype(np.intp))
         picked[[0, -1]] = 0, len(distinct) - 1
@@ -43,6 +45,27 @@ class Spline:
         roughness, turn = np.linalg.eigh(natural.T * sizes @ natural)
         blend = natural @ turn / np.sqrt(np.maximum(roughness, 1e-14 * roughness.max()))
         return Spline(knots, vectors * sizes @ blend, distances / 2 @ vectors @ blend)
+
+    @staticmethod
+    def cardinal(distinct: Array, size: int) -> tuple[Spline, Array]:
+        """Build a basis with knots at `size` quantiles, and return each spline's roughness too.
+
+        The splines' values at the knots are orthonormal. The first is a constant and the second a line.
+        """
+        knots = np.quantile(distinct, np.linspace(0, 1, size))
+        unit = (knots - knots[0]) / (knots[-1] - knots[0])
+        gaps = np.diff(unit)
+        kinks = np.diff(np.diff(np.eye(size), axis=0) / gaps[:, None], axis=0)
+        beside = np.diag(gaps[1:-1], 1) / 6
+        bends = np.linalg.solve(np.diag(gaps[:-1] + gaps[1:]) / 3 + beside + beside.T, kinks)
+        roughness, values = np.linalg.eigh(kinks.T @ bends)
+        roughness[:2], values[:, :2] = 0, np.linalg.qr(np.vander(unit, 2, increasing=True))[0]
+        return Spline(knots, values, np.pad(bends @ values, ((1, 1), (0, 0)))), roughness
+
+    def with_lines(self) -> Spline:
+        """Return the basis with a constant and a line in front."""
+        lines = np.vander((self.knots - self.knots[0]) / np.ptp(self.knots), 2, increasing=True)
+        return Spline(self.knots, np.hstack([lines, self.values]), np.hstack([0 * lines, self.bends]))
 
     def at(self, x: Array) -> Array:
         """Evaluate the curves at `x`, with a column for each curve."""
