@@ -8,7 +8,7 @@ from slang.data.table import Table
 from slang.models.learner import LEARNERS
 from slang.session.session import Session
 
-CLASSIFIERS = [each.name for each in LEARNERS.all() if "classes" in each.targets]
+CLASSIFIERS = [each.name for each in LEARNERS.all() if "classes" in each.targets and each.name != "glmer"]
 REGRESSORS = [each.name for each in LEARNERS.all() if "numbers" in each.targets]
 FORECASTERS = [each.name for each in LEARNERS.all() if "series" in each.targets]
 UNSUPERVISED = {

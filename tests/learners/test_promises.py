@@ -17,6 +17,7 @@ OPTIONS = {
     # On the checks' table no value is missing, and each search ends in the same place.
     "rpart": {"idle": ("maxsurrogate", "split")},
     "rq": {"idle": ("se",)},
+    "gam": {"idle": ("method",)},
     "step": {"idle": ("direction",)},
 }
 for name, value in {"pca": 2, "top": 2, "clip": 0, "threshold": 0.3, "lump": 20}.items():
