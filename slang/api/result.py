@@ -18,6 +18,7 @@ from slang.reports.output import Diagnostic, Output
 if TYPE_CHECKING:
     import pandas as pd
 
+    from slang.engine.results.fitted import FittedModels
     from slang.session.session import Session
 
 
@@ -89,7 +90,13 @@ class Result:
                 raise RunError(
                     list(dict.fromkeys(causes)) or [Diagnostic("No model has a score to rank by.")]
                 )
-        return TrainedModel(models, worded(notes))
+
+        def completed() -> FittedModels:
+            with self._turn, collecting():
+                session.start_clock()
+                return picked.fitted(intervals=True)
+
+        return TrainedModel(models, worded(notes), completed=completed)
 
     def to_text(self, width: int = WIDTH) -> str:
         with as_guest():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -32,8 +32,15 @@ class TrainedModel:
     `notes` has the remarks that fitting it made. `jobs` is how many threads a large table may use.
     """
 
-    def __init__(self, models: FittedModels, notes: Sequence[str] = (), jobs: int | None = None) -> None:
+    def __init__(
+        self,
+        models: FittedModels,
+        notes: Sequence[str] = (),
+        jobs: int | None = None,
+        completed: Callable[[], FittedModels] | None = None,
+    ) -> None:
         self._models = models
+        self._completed = completed
         self.notes = list(notes)
         self.jobs = jobs
 
@@ -76,6 +83,8 @@ class TrainedModel:
         if interval not in (None, "confidence", "prediction") or not 0 < level < 1:
             raise ValueError('`interval` must be "confidence" or "prediction", and `level` between 0 and 1.')
         with as_guest(), collecting() as notes:
+            if interval == "prediction":
+                self._complete()
             frame = to_pandas(self._answers(rows, interval, level))
         frame.attrs["notes"] = list(worded(notes))
         return frame
@@ -85,7 +94,16 @@ class TrainedModel:
 
         with as_guest():
             MODEL_FILE.require(os.path.basename(os.path.realpath(path)))
+            self._complete()
             save_models(self._models, Path(path))
+
+    def _complete(self) -> None:
+        """Make the fits that prediction intervals need, the first time that they are wanted."""
+        if completed := self._completed:
+            self._models, self._completed = completed(), None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_completed": None}
 
     def __repr__(self) -> str:
         labels = dict.fromkeys(model.keys["model"] for model in self._models.models)

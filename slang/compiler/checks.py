@@ -19,7 +19,7 @@ from slang.formula.special import TERMS
 from slang.models import fitting
 from slang.models.candidate import Candidate
 from slang.models.learner import LEARNERS, Learner
-from slang.models.step import columns_of
+from slang.models.step import columns_of, learns_after
 from slang.syntax.deparse import title
 from slang.tasks.kind import SCORED, TaskKind, kinds_among
 from slang.tasks.metrics import METRICS, Metric
@@ -103,10 +103,12 @@ class Probe:
         with located(candidate.span):
             for step in candidate.after:
                 self._check_step(step)
+            learns = any(map(learns_after, candidate.after))
+            times = 1 + len(fitting.inner_splits(self.task, self.train)) if learns else 1
             if isinstance(candidate.learner, Learner):
                 self.resolved(candidate)
-                return 1
-            times = candidate.learner.check(candidate, self.task, self.train)
+                return times
+            times *= candidate.learner.check(candidate, self.task, self.train)
             return times * sum(map(self.fits, candidate.members))
 
     def resolved(self, leaf: Candidate) -> dict[str, object]:

@@ -36,6 +36,8 @@ def labelled(candidates: Sequence[Candidate]) -> list[Candidate]:
 def setting_text(value: Any) -> str:
     if isinstance(value, Use):
         return _call(value.declaration.name, _unusual(value))
+    if isinstance(value, dict):
+        return _call("c", value)
     if isinstance(value, Candidate):
         return value.label
     if isinstance(value, Declaration):

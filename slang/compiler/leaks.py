@@ -16,6 +16,7 @@ from slang.data.table import Array, Column, Table, free_name
 from slang.formula.encoder import Predictors, Response
 from slang.models import abilities
 from slang.models.candidate import Candidate
+from slang.models.step import learns_after
 from slang.syntax.deparse import title
 from slang.syntax.tree import names_in
 from slang.tasks.task import Task
@@ -71,6 +72,7 @@ def check_oob(candidates: Sequence[Candidate], alone: bool, together: str | None
     for each in (each for each in candidates if each.has(abilities.oob)):
         steps = [step.declaration for core in each.cores for step in core.before]
         seeing = [step.name for step in steps if step.uses_target]
+        seeing += [step.declaration.name for step in each.after if learns_after(step)]
         if seeing or each.members:
             culprit = seeing[0] if seeing else each.learner.name
             message = f"`oob` would flatter `{each.label}`: `{culprit}` has seen every row's target."

@@ -81,7 +81,7 @@ class Parts:
         used = self.use(declaration, call)
         if param.kind == "scheme" and used.params.get("test"):
             raise SlangError("A model may not choose by the test rows.", "Use `cv(5)`.", call.span)
-        return used if param.kind == "scheme" else declaration
+        return used if param.kind == "scheme" else declaration.given(used.params)
 
     def candidates(self, steps: Sequence[tree.Call]) -> list[Candidate]:
         """Return every variant of every model, under the steps that apply to them all."""

@@ -99,7 +99,7 @@ class Evaluation:
         if is_unknown(used.params):
             return
         if call.name == "metrics":
-            self.metrics = list(dict.fromkeys([*self.metrics, *(metric for _, metric in used.params[REST])]))
+            self.metrics = _told_apart([*self.metrics, *(metric for _, metric in used.params[REST])])
             self.metrics_span = call.span
         elif call.name == "positive":
             self.positive = used
@@ -107,6 +107,16 @@ class Evaluation:
             self.reports.append(used)
         elif self.schemes.setdefault(declaration.on, used) is not used:
             raise SlangError("A study has one scheme.", "Only `resub` and `oob` may stand beside it.")
+
+
+def _told_apart(metrics: list[Metric]) -> list[Metric]:
+    """Keep each metric once. Those that differ only in their parameters get these in their names."""
+    distinct = list({(each.name, each.arguments): each for each in metrics}.values())
+    names = [each.name for each in distinct]
+    return [
+        replace(each, name=f"{each.name}({each.arguments})") if names.count(each.name) > 1 else each
+        for each in distinct
+    ]
 
 
 def compile_evaluation(items: list[tree.Argument], parts: Parts, errors: ErrorCollector) -> Evaluation:

@@ -44,7 +44,7 @@ def make_trials(
     The scheme AUTOMATIC leaves the choice to the kind of task. A task that is left out gets a cause in
     place of a trial. `steps` are those that hold for the whole study.
     """
-    test = _test_rows(whole, table, responses, by, scheme)
+    test, given = _test_rows(whole, table, responses, by, scheme)
     groups = _groups(whole.table, by, "The table")
     test_groups = {} if test is None else _groups(test, by, "The test table")
     limits.check_fits(len(groups) * len(responses))
@@ -73,7 +73,9 @@ def make_trials(
         return whole.kind.trials(
             [part for part, _, _ in parts], None if scheme is AUTOMATIC else scheme, steps, table
         )
-    return [replace(_trial(part, own), test_rows=held_out) for part, own, held_out in parts], {}
+    return [
+        replace(_trial(part, own), test_rows=held_out, test_table=given) for part, own, held_out in parts
+    ], {}
 
 
 def _on_rows(task: Task, index: Array) -> Task:
@@ -140,9 +142,10 @@ def _has_target(response: Response | None, table: Table, which: str) -> Array:
 
 def _test_rows(
     whole: Task, table: Table, responses: Sequence[Response], by: Sequence[str], scheme: Use | None
-) -> Table | None:
+) -> tuple[Table | None, Table | None]:
+    """Return the test table with the columns that the study uses, and with all of them."""
     if scheme is None or scheme.params.get("test") is None:
-        return None
+        return None, None
     types = whole.predictors.types.columns | {name: whole.table[name].take(slice(0)) for name in by}
     needed = Table(
         types | {name: column for each in responses for name, column in each.types.columns.items()}
@@ -162,7 +165,7 @@ def _test_rows(
     note_shared_rows(test, table, needed)
     return test.select(
         name for name in test.columns if name in needed or name in (whole.identifier, whole.weights)
-    )
+    ), Table(given.columns | test.columns)
 
 
 def _target_origins(table: Table, targets: set[str]) -> dict[int, Origin]:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from slang.extend.subject import Subject, require
-from slang.tasks.metrics import Scored
+from slang.tasks.metrics import Metric, Scored
 from slang.tasks.prediction import Prediction
 from slang.tasks.scoring import measure
 
@@ -21,6 +21,10 @@ def cases(subject: Subject) -> Iterator[tuple[Any, ...]]:
             yield weights_count_as_rows, kind
             if subject.declaration.loss:
                 yield loss_agrees, kind
+
+
+def _metric(subject: Subject) -> Metric:
+    return subject.declaration.given(subject.declaration.defaults() | dict(subject.params))
 
 
 def _scored(kind: str, size: int, rng: np.random.Generator, rows: int = 40) -> Scored:
@@ -38,7 +42,7 @@ def _scored(kind: str, size: int, rng: np.random.Generator, rows: int = 40) -> S
 
 def weights_count_as_rows(subject: Subject, kind: str) -> None:
     """Whole weights equal repeated rows, and the scale of the weights does not matter."""
-    metric, rng = subject.declaration, np.random.default_rng(0)
+    metric, rng = _metric(subject), np.random.default_rng(0)
     for size in (2, 2, 3, 3) if subject.multiclass else (2, 2):
         scored = _scored(kind, size, rng)
         copies = np.repeat(np.arange(40), scored.weights.astype(int))
@@ -51,7 +55,7 @@ def weights_count_as_rows(subject: Subject, kind: str) -> None:
 
 def loss_agrees(subject: Subject, kind: str) -> None:
     """Its `loss` orders models as the metric does."""
-    metric, rng = subject.declaration, np.random.default_rng(1)
+    metric, rng = _metric(subject), np.random.default_rng(1)
     truth = _scored(kind, 2, rng).without_weightless()
     models = [
         replace(truth, prediction=_scored(kind, 2, rng, len(truth.actual)).prediction) for _ in range(8)

@@ -11,7 +11,7 @@ from slang.models.lbfgs import minimise
 _MOST_ROWS = 20_000
 
 
-def platt(scores: Array, is_first: Array) -> Array:
+def platt(scores: Array, is_first: Array, weights: Array | float = 1.0) -> Array:
     """Return the slope and intercept that turn a score into the log-odds of the first class (Platt, 1999)."""
     firsts = is_first.sum()
     wanted = np.where(is_first, (firsts + 1) / (firsts + 2), 1 / (len(scores) - firsts + 2))
@@ -20,7 +20,8 @@ def platt(scores: Array, is_first: Array) -> Array:
 
     def loss(line: Array) -> tuple[float, Array]:
         odds = inputs @ line
-        return np.logaddexp(0, odds).sum() - wanted @ odds, (logistic(odds) - wanted) @ inputs
+        losses = weights * (np.logaddexp(0, odds) - wanted * odds)
+        return losses.sum(), (weights * (logistic(odds) - wanted)) @ inputs
 
     return minimise(loss, np.array([1.0, 0.0]), 50).point / unit
 

@@ -13,17 +13,25 @@ from slang.core.errors import SlangError
 from slang.core.jobs import Failure
 from slang.core.notes import collecting, note
 from slang.data.rows import Rows
-from slang.data.table import Table
+from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
 from slang.models.abilities import Ability
 from slang.models.learner import Learner, Model
 from slang.models.missing import Fill, complete_rows, typical
 from slang.models.null import Constant
-from slang.models.pipeline import Adjusted, Fit, Pipeline, Predictor, Preparation
-from slang.models.step import Transform
+from slang.models.pipeline import Adjusted, Fit, Pipeline, Predictor, Preparation, adjust
+from slang.models.scales import TargetScale
+from slang.models.step import Adjustment, Transform
+from slang.tasks.inner import INNER_FOLDS
+from slang.tasks.kind import SUPERVISED
+from slang.tasks.metrics import Scored
 from slang.tasks.prediction import Prediction
+from slang.tasks.schemes import SCHEMES, Split
+from slang.tasks.scoring import pooled
 from slang.tasks.task import Task
+
+ENOUGH_ERRORS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +115,50 @@ def fit(
     prepared: Prepared, learner: Learner, variants: tuple[dict[str, Any], ...], task: Task
 ) -> tuple[Pipeline | Failure, ...]:
     fits = fit_variants(prepared.data, learner, variants, task)
-    return tuple(each if isinstance(each, Failure) else Pipeline(prepared.preparation, each) for each in fits)
+    scales = _scales(prepared, fits, learner, variants, task)
+    return tuple(
+        each if isinstance(each, Failure) else Pipeline(prepared.preparation, each, scale)
+        for each, scale in zip(fits, scales)
+    )
+
+
+def _scales(
+    prepared: Prepared,
+    fits: list[Fit | Failure],
+    learner: Learner,
+    variants: tuple[dict[str, Any], ...],
+    task: Task,
+) -> list[TargetScale | None]:
+    """Return each fit's way back to the target's units.
+
+    A flexible model's errors on its own training rows are too small, so they come from inner folds.
+    """
+    scale, *others = [each for each in prepared.preparation.transforms if isinstance(each, TargetScale)] or [
+        None
+    ]
+    if others:
+        raise SlangError("A model takes one `target` step.")
+    if not scale or not scale.corrects or not task.kind.among(SUPERVISED):
+        return [scale] * len(fits)
+    data = prepared.data
+    weights = np.ones(len(data)) if data.weights is None else data.weights
+    folds = data.folds(INNER_FOLDS, task.rng("target", data.rows))
+    errors = np.full((len(fits), len(data)), np.nan)
+
+    def record(made: list[Fit | Failure], rows: Array) -> None:
+        for own, each in zip(errors, made):
+            if isinstance(each, Fit):
+                own[rows] = data.y[rows] - each.predict(data.x.take(rows)).values
+
+    if abilities.intervals in learner.model.abilities or not folds.any():
+        record(fits, np.arange(len(data)))
+    else:
+        for fold in np.unique(folds)[::-1][: -(-INNER_FOLDS * ENOUGH_ERRORS // len(data))]:
+            with collecting():
+                made = fit_variants(data.take(np.flatnonzero(folds != fold)), learner, variants, task)
+                record(made, np.flatnonzero(folds == fold))
+    known = np.isfinite(errors) & (weights > 0)
+    return [scale.with_errors(own[at], weights[at]) if at.any() else scale for own, at in zip(errors, known)]
 
 
 def fit_variants(
@@ -153,7 +204,8 @@ def predict(pipelines: tuple[Pipeline | Failure, ...], x: Frame) -> tuple[Predic
     models = [each.fit.model for each in pipelines if isinstance(each, Pipeline)]
     made = iter(type(models[0]).predict_together(models, x) if models else ())
     return tuple(
-        each if isinstance(each, Failure) else _finite(each.fit.widened(next(made))) for each in pipelines
+        each if isinstance(each, Failure) else _finite(each.restored(each.fit.widened(next(made))))
+        for each in pipelines
     )
 
 
@@ -165,13 +217,35 @@ def predict_rows(predictor: Predictor, task: Task, train: Rows, test: Rows) -> P
     return _finite(predictor.predict(task.inputs(test, train)))
 
 
+def inner_splits(task: Task, train: Rows) -> tuple[Split, ...]:
+    """Split training rows so that most are held out once. Groups stay whole, and time runs on."""
+    with collecting():  # The user named no scheme, so a note on how it was adapted would puzzle.
+        return task.inner_split(train, SCHEMES["cv"].use(k=INNER_FOLDS) if task.time else None).splits
+
+
+def held_out(predictions: list[Prediction], splits: tuple[Split, ...], task: Task) -> Scored:
+    parts = [task.truth(split.train, split.test).beside(each) for split, each in zip(splits, predictions)]
+    return pooled(parts).without_weightless()
+
+
+def learn_adjustment(
+    predictions: list[Prediction], earlier: list[Adjustment], splits: tuple[Split, ...], step: Use, task: Task
+) -> Adjustment:
+    adjusted = [adjust(each, earlier, task.positive) for each in predictions]
+    return step.run(held_out(adjusted, splits, task))
+
+
+def with_adjustments(inner: Predictor, adjustments: list[Adjustment], positive: int) -> Adjusted:
+    return Adjusted(inner, tuple(adjustments), positive)
+
+
 def out_of_bag(predictor: Predictor, task: Task, train: Rows) -> Prediction:
     if isinstance(predictor, Adjusted):
         return predictor.adjusted(out_of_bag(predictor.inner, task, train))
     prediction = describe(predictor, abilities.oob, task, train, None)
     if prediction is None or predictor.core is None:
         raise SlangError("It has no out-of-bag rows.")
-    return predictor.core.fit.widened(prediction)
+    return predictor.core.restored(predictor.core.fit.widened(prediction))
 
 
 def describe(

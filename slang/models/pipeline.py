@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from slang.data.table import Table
 from slang.formula.encoder import Encoder
 from slang.formula.frame import Frame
 from slang.models.learner import Model
+from slang.models.scales import TargetScale
 from slang.models.step import Adjustment, Transform
 from slang.tasks.prediction import Prediction
 
@@ -74,13 +76,18 @@ class Fit:
 @stored("pipeline")
 @dataclass(frozen=True, eq=False)
 class Pipeline(Predictor):
-    """A `Pipeline` is a fitted preparation followed by one fitted model."""
+    """A `Pipeline` is a fitted preparation followed by one fitted model, of the target on some `scale`."""
 
     preparation: Preparation
     fit: Fit
+    scale: TargetScale | None = None
 
     def predict(self, table: Table) -> Prediction:
-        return self.fit.predict(self.preparation.apply(table))
+        return self.restored(self.fit.predict(self.preparation.apply(table)))
+
+    def restored(self, prediction: Prediction) -> Prediction:
+        """Return the model's own predictions in the target's units."""
+        return self.scale.restored(prediction) if self.scale else prediction
 
     @property
     def core(self) -> Pipeline:
@@ -107,7 +114,7 @@ class Adjusted(Predictor):
         return self.inner.core
 
 
-def adjust(prediction: Prediction, adjustments: tuple[Adjustment, ...], positive: int) -> Prediction:
+def adjust(prediction: Prediction, adjustments: Sequence[Adjustment], positive: int) -> Prediction:
     for adjustment in adjustments:
         prediction = adjustment.adjust(prediction, positive)
     return prediction

@@ -11,8 +11,8 @@ from slang.models import fitting
 from slang.models.candidate import Candidate
 from slang.models.keys import Keys
 from slang.models.learner import Learner
-from slang.models.pipeline import Adjusted, adjust
-from slang.models.step import columns_of
+from slang.models.pipeline import adjust
+from slang.models.step import columns_of, learns_after
 from slang.tasks.task import Task
 
 
@@ -49,25 +49,12 @@ class Planner:
 
     def fitted(self, candidate: Candidate, train: Rows) -> Ref:
         """Plan the Predictor that results from training on these rows."""
-        if isinstance(candidate.learner, Learner):
-            family, index = self._places[candidate]
-            fitted: Ref = Part(self.once(self._fit, family, train), index)
-        else:
-            fitted = self.once(candidate.learner.run, self, candidate, train)
-        return self._adjusted(Adjusted, fitted, candidate, keep=train is self.final)
+        fitted = self._unadjusted_fit(candidate, train)
+        return self._adjusted(fitting.with_adjustments, fitted, candidate, train, keep=train is self.final)
 
     def predicted(self, candidate: Candidate, train: Rows, test: Rows) -> Ref:
         """Plan the Prediction for `test` of the model trained on `train`."""
-        if isinstance(candidate.learner, Learner):
-            family, index = self._places[candidate]
-            predicted: Ref = Part(self.once(self._predict, family, train, test), index)
-        elif candidate.learner.predicted:
-            predicted = self.once(candidate.learner.predicted, self, candidate, train, test)
-        else:
-            return self.job(
-                fitting.predict_rows, self.fitted(candidate, train), self.task, train, test, keep=True
-            )
-        return self._adjusted(adjust, predicted, candidate, keep=True)
+        return self._adjusted(adjust, self._unadjusted(candidate, train, test), candidate, train, keep=True)
 
     def sharing(self, candidate: Candidate) -> list[Candidate]:
         """Return the variants that come from the same fit as this one."""
@@ -77,7 +64,7 @@ class Planner:
         """Plan the jobs that prepare training rows: the formula, each step, then missing values."""
         policy = candidate.learner.missing
         keep_declared = policy == "keep" and not candidate.before and bool(self.task.predictors.declared)
-        steps = sorted(candidate.before, key=lambda step: not step.declaration.raw)
+        steps = sorted(candidate.before, key=lambda step: step.declaration.order)
         named = tuple(
             name for step in steps for name in columns_of(step) if name in self.task.predictors.spare
         )
@@ -110,8 +97,34 @@ class Planner:
             x = self.job(fitting.transform, step, x)
         return self.job(fitting.predict, self.once(self._fit, family, train), x, keep=True)
 
-    def _adjusted(self, apply: Callable[..., Any], ref: Ref, candidate: Candidate, keep: bool) -> Ref:
+    def _unadjusted_fit(self, candidate: Candidate, train: Rows) -> Ref:
+        if isinstance(candidate.learner, Learner):
+            family, index = self._places[candidate]
+            return Part(self.once(self._fit, family, train), index)
+        return self.once(candidate.learner.run, self, candidate, train)
+
+    def _unadjusted(self, candidate: Candidate, train: Rows, test: Rows) -> Ref:
+        if isinstance(candidate.learner, Learner):
+            family, index = self._places[candidate]
+            return Part(self.once(self._predict, family, train, test), index)
+        if candidate.learner.predicted:
+            return self.once(candidate.learner.predicted, self, candidate, train, test)
+        fitted = self._unadjusted_fit(candidate, train)
+        return self.job(fitting.predict_rows, fitted, self.task, train, test, keep=True)
+
+    def _adjusted(
+        self, apply: Callable[..., Any], ref: Ref, candidate: Candidate, train: Rows, keep: bool
+    ) -> Ref:
         if not candidate.after:
             return ref
-        adjustments = tuple(self.once(step.run) for step in candidate.after)
-        return self.job(apply, ref, adjustments, self.task.positive, keep=keep)
+        made: list[Any] = []
+        for step in candidate.after:
+            if learns_after(step):
+                splits = self.once(fitting.inner_splits, self.task, train)
+                held_out = [self._unadjusted(candidate, split.train, split.test) for split in splits]
+                made.append(
+                    self.job(fitting.learn_adjustment, held_out, [*made], splits, step, self.task, keep=True)
+                )
+            else:
+                made.append(self.once(step.run, None) if step.declaration.learns else self.once(step.run))
+        return self.job(apply, ref, made, self.task.positive, keep=keep)

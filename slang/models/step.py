@@ -27,7 +27,7 @@ class Transform:
 
 
 class Adjustment:
-    """An `Adjustment` is a step after a model, which changes its predictions and learns nothing."""
+    """An `Adjustment` is a step after a model, which changes its predictions."""
 
     def adjust(self, prediction: Prediction, positive: int) -> Prediction:
         raise NotImplementedError
@@ -41,8 +41,11 @@ class Step(Declaration):
 
     reshapes     whether it changes which variables there are
     raw          whether it reads the columns that it names as they were written: any text, and not the levels
-                 of training, and times on their own clocks. Such a step runs before the others
-    sees_target  whether it learns from a target where there is one, though it needs none
+                 of training, and times on their own clocks.
+    order        steps run from the lowest `order` up, and otherwise as they were written
+    sees_target  whether it learns from the target; if absent, whether it needs one
+    learns       with `after`, `learns(params)` says whether it needs the model's predictions on inner folds.
+                 Such a step decorates `make(held_out, **params)`, and gets them as a `Scored`, or else None
     for_study    whether it says how to read the study's rows. The kind of task gets it, and it fits nothing
     check        `check(data, params)` raises SlangError for what cannot work, before any fitting
     """
@@ -51,7 +54,9 @@ class Step(Declaration):
     targets: tuple[str, ...] = ("supervised", "none")
     reshapes: bool = False
     raw: bool = False
-    sees_target: bool = False
+    order: int = 0
+    sees_target: bool | None = None
+    learns: Callable[[Mapping[str, Any]], bool] | None = None
     for_study: bool = False
     check: Callable[[Data, Mapping[str, Any]], None] | None = None
     kind = "step"
@@ -59,11 +64,18 @@ class Step(Declaration):
 
     @property
     def uses_target(self) -> bool:
-        return self.sees_target or all(kind.among(SCORED) for kind in kinds_among(self.targets))
+        if self.sees_target is not None:
+            return self.sees_target
+        return all(kind.among(SCORED) for kind in kinds_among(self.targets))
 
     def on(self, *columns: str, **params: Any) -> Use:
         """Return a use of a step that names columns, as in `STEPS["encode"].on("zip")`."""
         return self.use(**{REST: [(None, name) for name in columns]}, **params)
+
+
+def learns_after(step: Use) -> bool:
+    """Return whether a use of a step learns from inner folds."""
+    return bool(step.declaration.learns and step.declaration.learns(step.params))
 
 
 def columns_of(step: Use) -> list[str]:

@@ -17,7 +17,7 @@ from slang.reports.report import Report, require
 
 
 def check_interval(result: StudyResult, interval: str | None) -> None:
-    if interval:
+    if interval and not (interval == "prediction" and result.study.kind.name == "numbers"):
         require(result, "interval", abilities.intervals)
 
 
@@ -38,7 +38,11 @@ def _rows(result: StudyResult, table: Callable[[Table], Table], interval: str | 
         "table": Value(
             "The rows to predict, read with the training columns' types.", kind="rows", aliases=("newdata",)
         ),
-        "interval": Choice("Add bounds, for linear models.", None, words=("confidence", "prediction")),
+        "interval": Choice(
+            "Add bounds: for a new row's number, or for a linear model's mean.",
+            None,
+            words=("confidence", "prediction"),
+        ),
         "level": Number("The share that the bounds cover.", 0.95, above=0, below=1),
     },
     example='data("mtcars")\nfit <- mpg ~ wt | lm\npredict(fit, head(mtcars, 3), interval="prediction")',
@@ -48,7 +52,7 @@ def predict(
 ) -> Shown:
     """The fitted model's answer for every row of a table, in order."""
     rows = _rows(result, table, interval, level)
-    return predicted(result.fitted(), result.runner, rows, interval, level)
+    return predicted(result.fitted(interval == "prediction"), result.runner, rows, interval, level)
 
 
 def predicted(models: FittedModels, runner: Runner, rows: Table, interval: str | None, level: float) -> Shown:

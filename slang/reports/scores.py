@@ -8,12 +8,15 @@ from typing import Any
 import numpy as np
 
 from slang.core.notes import note
+from slang.core.params import Quoted
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
 from slang.engine.results.result import StudyResult
-from slang.reports._views import TASKS_IN_FULL, scored_on
+from slang.reports._groups import groups_of, scores_by
+from slang.reports._views import TASKS_IN_FULL, scored_on, written_name
 from slang.reports.blocks import Block, Grid, Shown, Text
 from slang.reports.report import Report, all_scores
+from slang.syntax import tree
 from slang.tasks.kind import SCORED
 from slang.tasks.metrics import Metric
 from slang.tasks.scoring import Score
@@ -21,9 +24,23 @@ from slang.tasks.scoring import Score
 MEMORISING = " Training scores favour models that memorise; add `cv(10)` to compare fairly."
 
 
-@Report(targets=SCORED, needs=all_scores, example='data("iris")\nSpecies ~ . | rpart; nb | cv(5); scores')
-def scores(result: StudyResult) -> Shown:
+def _check(result: StudyResult, by: tree.Node | None) -> None:
+    if by:
+        for entry in {each.trial: each for each in result.possible}.values():
+            groups_of(result, entry, written_name(by))
+
+
+@Report(
+    targets=SCORED,
+    needs=all_scores,
+    check=_check,
+    params={"by": Quoted("A column of the table, to score each of its groups apart, with intervals.", None)},
+    example='data("iris")\nSpecies ~ . | rpart; nb | cv(5); scores',
+)
+def scores(result: StudyResult, by: tree.Node | None) -> Shown:
     """Each model's scores, ranked by the first metric."""
+    if by:
+        return scores_by(result, written_name(by))
     shown = ranked_scores(result)
     said_elsewhere = any(report.declaration.name in ("compare", "summary") for report in result.study.reports)
     return shown if said_elsewhere else replace(shown, blocks=(*shown.blocks, *_finding(result)))

@@ -206,10 +206,11 @@ class Truth:
 class Trial:
     """A task with its splits. `final` has the rows that the fitted model is trained on.
 
-    `test_rows` places its held-out rows in a test table that the user gave.
+    `test_rows` places its held-out rows in `test_table`, a test table that the user gave.
     """
 
     task: Task
     resampling: Resampling | None
     final: Rows
     test_rows: Array | None = None
+    test_table: Table | None = None

@@ -8,7 +8,12 @@ from slang.extend import checks, metrics
 from slang.tasks.metrics import METRICS
 from tests.support import rows_of, run_spec, tables_of
 
-METRIC_CHECKS = [c for each in METRICS.all() for c in checks(each) if c.test.__module__ == metrics.__name__]
+METRIC_CHECKS = [
+    c
+    for each in METRICS.all()
+    for c in checks(each, multiclass=each.name != "cost")
+    if c.test.__module__ == metrics.__name__
+]
 
 
 @pytest.mark.parametrize("check", METRIC_CHECKS, ids=str)

@@ -22,7 +22,10 @@ OPTIONS = {
 }
 for name, value in {"pca": 2, "top": 2, "clip": 0, "threshold": 0.3, "lump": 20}.items():
     OPTIONS[name] = {"params": {next(iter(STEPS[name].params)): value}}
-CHECKS = [c for each in LEARNERS.all() + STEPS.all() for c in checks(each, **OPTIONS.get(each.name, {}))]
+OPTIONS |= {name: {"written": f"{name}(f)"} for name in ("encode", "tfidf")}
+# The checks' table has no date, and its target has no logarithm. These steps have such tests of their own.
+TESTED = [each for each in LEARNERS.all() + STEPS.all() if each.name not in ("dates", "target")]
+CHECKS = [c for each in TESTED for c in checks(each, **OPTIONS.get(each.name, {}))]
 
 
 @pytest.mark.parametrize("check", [c for c in CHECKS if c.test.__module__ == promises.__name__], ids=str)

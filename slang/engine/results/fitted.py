@@ -14,6 +14,7 @@ from slang.data.expressions.recipe import Recipe
 from slang.data.table import Array, Table
 from slang.engine.results.tidy import keyed, with_identifier
 from slang.models import abilities
+from slang.models.conformal import HeldOutErrors
 from slang.models.pipeline import Adjusted, Predictor
 from slang.tasks.prediction import Prediction, prediction_columns
 
@@ -26,7 +27,7 @@ class FittedModel:
     `keys` has its `model` label, and its `task` if the study had several.
 
     `types` has no rows, and a column for each one that `predictor` reads. `recipe` makes those that
-    came from `mutate`.
+    came from `mutate`. `errors` gives conformal intervals; it is made only to be saved or used.
     """
 
     keys: dict[str, str]
@@ -36,12 +37,13 @@ class FittedModel:
     identifier: str | None
     predictor: Predictor
     recipe: Recipe = field(default_factory=Recipe)
+    errors: HeldOutErrors | None = None
 
     def predict(self, table: Table, interval: str | None = None, level: float = 0.95) -> Table:
         """Return a row for each row of a table that has the training columns' types."""
         table = self.recipe.apply(table, self.types, "The rows to predict")
         prediction = self.predictor.predict(table)
-        bounds = self._bounds(table, interval, level) if interval else {}
+        bounds = self._bounds(table, prediction.values, interval, level) if interval else {}
         made = Table.of(
             {"row": np.arange(1, len(table) + 1)} | prediction_columns(prediction, self.classes) | bounds
         )
@@ -49,13 +51,32 @@ class FittedModel:
             made = with_identifier(made, self.identifier, table[self.identifier])
         return keyed(self.keys, made)
 
-    def _bounds(self, table: Table, interval: str, level: float) -> dict[str, Array]:
+    @property
+    def has_interval_formula(self) -> bool:
+        """Whether the model itself gives prediction intervals. Of the `glm` families, only some do."""
+        try:
+            with collecting():
+                return bool(self._formula_bounds(self.types, "prediction", 0.95))
+        except SlangError:
+            return False
+
+    def _bounds(self, table: Table, predicted: Array, interval: str, level: float) -> dict[str, Array]:
+        if self.errors and interval == "prediction":
+            bounds = self.errors.bounds(predicted, level)
+        else:
+            bounds = self._formula_bounds(table, interval, level)
+        if isinstance(self.predictor, Adjusted) and not self.classes:
+            return {name: self.predictor.adjusted(Prediction(each)).values for name, each in bounds.items()}
+        return bounds
+
+    def _formula_bounds(self, table: Table, interval: str, level: float) -> dict[str, Array]:
         pipeline = self.predictor.core
         if pipeline is None or not (intervals := abilities.intervals.of(pipeline.fit.model)):
             return {}
         bounds = intervals(pipeline.preparation.apply(table), interval, level)
-        if isinstance(self.predictor, Adjusted) and not self.classes:
-            return {name: self.predictor.adjusted(Prediction(each)).values for name, each in bounds.items()}
+        if scale := pipeline.scale:
+            back = scale.back if interval == "prediction" else scale.mean
+            return {name: back(each) for name, each in bounds.items()}
         return bounds
 
 

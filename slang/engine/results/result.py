@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from slang.core.errors import SlangError
 from slang.core.jobs import Outcome, Ref
+from slang.core.notes import note
 from slang.data.expressions.recipe import Recipe
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
@@ -18,6 +21,7 @@ from slang.engine.results.tidy import keyed
 from slang.engine.runner import Runner
 from slang.models import abilities
 from slang.models.abilities import Ability, Given
+from slang.models.conformal import plan_errors
 from slang.models.pipeline import Predictor
 from slang.models.study import CompiledStudy
 from slang.tasks.task import Trial
@@ -111,7 +115,9 @@ class StudyResult(Selection):
         """Return what an ability gives, for the entries whose models have it."""
         return self.values(self.ability_needs(ability))
 
-    def fitted(self) -> FittedModels:
+    def fitted(self, intervals: bool = False) -> FittedModels:
+        """Return the fitted models. With `intervals`, those that need it are fitted on inner folds too."""
+
         def model(entry: Entry, predictor: Predictor) -> FittedModel:
             task = entry.task
             about = self.study.formula, task.classes, task.types, task.identifier
@@ -120,7 +126,26 @@ class StudyResult(Selection):
             )
             return FittedModel(entry.keys, *about, predictor, recipe)
 
-        return FittedModels(tuple(model(*each) for each in self.values(self.each(Entry.fitted)).items()))
+        models = {entry: model(entry, each) for entry, each in self.values(self.each(Entry.fitted)).items()}
+        if intervals and self.study.kind.name == "numbers":
+            models |= self._with_errors(
+                {e: each for e, each in models.items() if not each.has_interval_formula}
+            )
+        return FittedModels(tuple(models.values()))
+
+    def _with_errors(self, models: dict[Entry, FittedModel]) -> dict[Entry, FittedModel]:
+        needs, made = [], {}
+        for entry in models:
+            try:
+                needs.append((entry, [plan_errors(entry.planner, entry.candidate, entry.trial.final)]))
+            except SlangError:
+                note("The rows are too few to split, so there are no prediction intervals for", [entry.name])
+        for (entry, _), (outcome,) in zip(needs, self.gather(needs)):
+            if outcome.failure:
+                note("A fit on inner folds failed, so there are no prediction intervals for", [entry.name])
+            else:
+                made[entry] = replace(models[entry], errors=outcome.value)
+        return made
 
     def tidy(self, name: str, tables: Mapping[Entry, Table]) -> Table:
         """Join the entries' tables into one, with `task` and `model` columns in front."""

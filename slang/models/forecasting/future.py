@@ -48,7 +48,9 @@ def _forecast(
             return model.adjusted(predicted(model.inner))
         future = Table({timeline.name: times})
         if isinstance(model, Pipeline) and isinstance(model.fit.model, Forecaster):
-            return model.fit.model.predict(model.preparation.apply(future), levels)
+            # The way back from a `target` step reads the variance from an interval.
+            made = model.restored(model.fit.model.predict(model.preparation.apply(future), levels or (80.0,)))
+            return made if levels else Prediction(made.values)
         return errors.around(model.predict(future), last + step, levels) if errors else model.predict(future)
 
     prediction = predicted(predictor)

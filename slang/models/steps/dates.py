@@ -56,6 +56,7 @@ def _useful_parts(days: Array, name: str) -> dict[str, Variable]:
     params={"...": PredictorName("The columns of dates or times.", kinds=("date",))},
     reshapes=True,
     raw=True,
+    order=-1,
     example='data("airpassengers")\nlog(passengers) ~ month | dates(month) | lm | coef',
 )
 def dates(data: Data, rng: np.random.Generator, rest: list[tuple[Any, str]]) -> DateParts:

@@ -147,6 +147,7 @@ def _vocabulary(data: Data, name: str, k: int, ngrams: int) -> Vocabulary:
     },
     reshapes=True,
     raw=True,
+    order=-1,
     sees_target=True,
     example='data("mtcars")\nmpg ~ wt + model | tfidf(model) | lm',
 )

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
-from typing import Any, Literal
+from functools import cached_property, partial
+from typing import Any, Literal, cast
 
 import numpy as np
 
-from slang.core.declaration import Declaration
+from slang.core.declaration import Declaration, keywords
+from slang.core.params import spelled
 from slang.core.registry import Registry, registry
 from slang.data.table import Array
 from slang.tasks.prediction import Prediction
@@ -68,21 +69,34 @@ class Scored:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Metric(Declaration):
-    """A `Metric` declares a score. It decorates `score(scored) -> float`, which may raise Undefined.
+    """A `Metric` declares a score. It decorates `score(scored, **params) -> float`.
 
+    It may raise Undefined.
     It gets at least one row, and weights above 0, which `scored.mean` and `scored.confusion` allow for.
 
     pooled  whether the folds of a repeat are scored together, not one by one
     loss    gives a loss for each row, if on the same rows the score rises or falls with their mean. `compare`
             then pairs the rows' losses: by McNemar's test if they are booleans, else by the t-test
+    arguments  its parameters as they were written; slang sets it
     """
 
     targets: tuple[str, ...]
     better: Literal["higher", "lower"]
     pooled: bool = False
     loss: Callable[[Scored], Array] | None = None
+    arguments: str = ""
     kind = "metric"
     registry = "metric"
+
+    def given(self, params: Mapping[str, Any]) -> Metric:
+        """Return the metric with its parameters set, so that `run` and `loss` take only the predictions."""
+        if not params:
+            return self
+        run, loss = (each and partial(each, **keywords(params)) for each in (self.run, self.loss))
+        written = ", ".join(f"{name}={spelled(value)}" for name, value in params.items())
+        return replace(
+            self, run=cast(Any, run), loss=loss, identity=f"{self.identity}({written})", arguments=written
+        )
 
     @property
     def sign(self) -> int:
