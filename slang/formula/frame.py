@@ -9,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 
+from slang.core.errors import SlangError
 from slang.data.table import Array
 from slang.formula.layout import Layout, Variable
 
@@ -85,6 +86,13 @@ class Data:
 
         x, y, weights = self.x.take(rows), part(self.y), part(self.weights)
         return replace(self, x=x, y=y, weights=weights, units=part(self.units), rows=part(self.rows))
+
+    def without_weightless(self) -> Data:
+        if self.weights is None or self.weights.all():
+            return self
+        if not self.weights.any():
+            raise SlangError("Every training row has a weight of 0.")
+        return self.take(np.flatnonzero(self.weights))
 
     def folds(self, count: int, rng: np.random.Generator) -> Array:
         """Return each row's fold for a learner's own cross-validation. There may be fewer than `count`.

@@ -10,7 +10,7 @@ import numpy as np
 
 from slang.core import limits
 from slang.core.parallel import parallel_map
-from slang.core.params import Number, Whole
+from slang.core.params import ColumnName, Number, Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
@@ -23,6 +23,9 @@ from slang.tasks.prediction import Prediction
 _SINGLE_PRECISION_ROWS = 5_000
 _ROWS_A_BLOCK = 8_192
 _PERFECT_FIT = 1e-4
+
+# Some rows' inputs, wanted outputs and case weights.
+Block = tuple[Array, Array, Array]
 
 
 @stored("nn")
@@ -60,9 +63,9 @@ class _Objective:
     Arrays have a column for each training row, and come in blocks that stay in the processor's cache.
     """
 
-    def __init__(self, blocks: list[tuple[Array, Array]], size: int, decay: float, classify: bool) -> None:
+    def __init__(self, blocks: list[Block], size: int, decay: float, classify: bool) -> None:
         self.blocks, self.size, self.decay, self.classify = blocks, size, decay, classify
-        inputs, wanted = blocks[0]
+        inputs, wanted, _ = blocks[0]
         self.dtype = inputs.dtype
         self.hidden_count = size * len(inputs)
         self.count = self.hidden_count + len(wanted) * (size + 1)
@@ -81,30 +84,33 @@ class _Objective:
             output_gradient += output
         return float(value), gradient
 
-    def _pass(self, inputs: Array, wanted: Array, hidden: Array, output: Array) -> tuple[float, Array, Array]:
+    def _pass(
+        self, inputs: Array, wanted: Array, counts: Array, hidden: Array, output: Array
+    ) -> tuple[float, Array, Array]:
         units = np.ones((self.size + 1, inputs.shape[1]), self.dtype)
         active = units[:-1]
         active[:] = logistic(hidden @ inputs)
-        loss, errors = self._errors(output @ units, wanted)
+        losses, errors = self._errors(output @ units, wanted)
+        loss, errors = (counts * losses).sum(dtype=float), counts * errors
         blame = np.dot(output[:, :-1].T, errors)
         blame *= active
         blame *= 1 - active
         return loss, blame @ inputs.T, errors @ units.T
 
-    def _errors(self, scores: Array, wanted: Array) -> tuple[float, Array]:
-        """Return the loss, and its derivative in each score."""
+    def _errors(self, scores: Array, wanted: Array) -> tuple[Array, Array]:
+        """Return each row's loss, and its derivative in each score."""
         if not self.classify:
-            return np.square(scores - wanted).sum(dtype=float), 2 * (scores - wanted)
+            return np.square(scores - wanted), 2 * (scores - wanted)
         if len(scores) == 1:
             losses = np.maximum(scores, 0) - wanted * scores + np.log1p(np.exp(-np.minimum(abs(scores), 50)))
-            return losses.sum(dtype=float), logistic(scores) - wanted
+            return losses, logistic(scores) - wanted
         scores -= scores.max(axis=0)
         odds = np.exp(np.maximum(scores, -50))
         total = odds.sum(axis=0)
-        return (np.log(total) - (wanted * scores).sum(axis=0)).sum(dtype=float), odds / total - wanted
+        return np.log(total) - (wanted * scores).sum(axis=0), odds / total - wanted
 
 
-def _blocks(design: Array, scaling: Scaling, order: Array, wanted: Array) -> list[tuple[Array, Array]]:
+def _blocks(design: Array, scaling: Scaling, order: Array, wanted: Array, counts: Array) -> list[Block]:
     """Cut the rows into blocks. With many rows, single precision halves the time and loses little."""
     dtype = np.float32 if len(design) >= _SINGLE_PRECISION_ROWS else float
     blocks = []
@@ -113,7 +119,7 @@ def _blocks(design: Array, scaling: Scaling, order: Array, wanted: Array) -> lis
         scaled = scaling(design[rows]).T
         inputs = np.ones((len(order) + 1, scaled.shape[1]), dtype)
         inputs[:-1] = scaled[order]
-        blocks.append((inputs, wanted[:, rows].astype(dtype)))
+        blocks.append((inputs, wanted[:, rows].astype(dtype), counts[rows].astype(dtype)))
     return blocks
 
 
@@ -133,30 +139,35 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
             "The penalty on squared weights; 0.01 to 1 curbs overfitting.", 0.0, low=0, simpler="higher"
         ),
         "maxit": Whole("The most iterations of the optimiser.", 100, low=1),
+        "weights": ColumnName("A column that says how much each row counts in the loss.", None),
     },
     resolve_params=_resolve_params,
     effort=15,
     example='data("iris")\nSpecies ~ . | nn(size=3, decay=0.1)',
 )
-def nn(data: Data, rng: np.random.Generator, size: int, decay: float, maxit: int) -> Network:
+def nn(
+    data: Data, rng: np.random.Generator, size: int, decay: float, maxit: int, weights: str | None
+) -> Network:
     """Fits a neural network with one hidden layer of logistic units, after scaling the inputs."""
+    data = data.without_weightless()
     design = data.x.design
     scaling = Scaling.of_design(design)
     order = columns_by_content(design)
     if data.classes:
         # Two classes need one output, for the smaller; the other's score stays 0.
-        by_size = labels_by_size(data.y)
+        by_size = labels_by_size(data.y, len(data.classes))
         scored = by_size[1:] if len(data.classes) == 2 else by_size
         target, wanted = None, data.y == scored[:, None]
     else:
         scored, target = np.zeros(1, np.intp), Scaling.of(data.y)
         wanted = target(data.y)[None]
-    objective = _Objective(_blocks(design, scaling, order, wanted), size, decay, bool(data.classes))
+    counts = np.ones(len(data)) if data.weights is None else data.weights
+    objective = _Objective(_blocks(design, scaling, order, wanted, counts), size, decay, bool(data.classes))
     start = rng.uniform(-0.7, 0.7, objective.count)
     # nnet's range would saturate the hidden units of a wide table from the start.
     start[: objective.hidden_count] *= min(1, 4 / np.sqrt(len(order) + 1))
     with np.errstate(all="ignore"):
-        weights, loss, iterations, converged = minimise(objective, start, maxit, _PERFECT_FIT)
+        found, loss, iterations, converged = minimise(objective, start, maxit, _PERFECT_FIT)
     hidden, output = np.empty((size, len(order) + 1)), np.zeros((len(data.classes) or 1, size + 1))
-    hidden[:, np.append(order, -1)], output[scored] = objective.layers(weights)
+    hidden[:, np.append(order, -1)], output[scored] = objective.layers(found)
     return Network(scaling, hidden, output, target, len(data), loss, iterations, converged)

@@ -29,7 +29,7 @@ class CartTree:
     rules    for each, its levels FIRST:LAST, its VARIABLE, and the side of values BELOW its cut
     worth    each rule's contribution to its variable's importance
     levels   twice a level's position plus its side, ascending within a rule
-    tallies  each node's rows, then its count of each class or the mean of its numbers
+    tallies  each node's weight, then that of each class or the mean of its numbers
     """
 
     nodes: Array

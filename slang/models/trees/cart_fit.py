@@ -59,7 +59,7 @@ class Grower:
         from slang.models.trees.kernels.splits import LevelTallies
 
         self.inputs = inputs
-        self.groups = LevelTallies.empty(most_levels, width)
+        self.groups = LevelTallies.empty(most_levels, width, counted=True)
         nodes, rules = 256, 128 * (inputs.maxsurrogate + 2)
         self.growth = GrowingCart(
             np.zeros((nodes, 4), np.int64),
@@ -128,6 +128,7 @@ class CartFitter:
     """A `CartFitter` grows and cross-validates the trees of one training set."""
 
     def __init__(self, data: Data, control: Control) -> None:
+        data = data.without_weightless()
         x = by_variable(data.x.values)
         finite = np.isfinite(x)
         self.complete = bool(finite.all())
@@ -145,6 +146,7 @@ class CartFitter:
         self.inputs = CartInputs(
             x,
             data.y.astype(float),
+            np.ones(len(data)) if data.weights is None else data.weights.astype(float),
             np.array(sizes) > 0,
             np.array([variable.ordered for variable in data.x.variables], bool),
             sum(sizes),
@@ -175,14 +177,14 @@ class CartFitter:
         """Return the held-out loss of each tree of the path, and its standard error."""
         from slang.models.trees.kernels.cart_growth import add_errors
 
-        inputs, rows = self.inputs._replace(gaps=not self.complete), len(folds)
+        inputs, total = self.inputs._replace(gaps=not self.complete), self.inputs.weights.sum()
         roots = np.sqrt(path.alphas)
         typical = np.append(10 * path.alphas[0], roots[1:] * roots[:-1])
         fold_in_order = folds.astype(np.int32)[self.order]
 
         def changes_in(fold: int) -> Array:
             held = np.flatnonzero(folds == fold)
-            share = (rows - len(held)) / rows
+            share = (total - inputs.weights[held].sum()) / total
             order = self.order[fold_in_order != fold].reshape(len(self.order), -1)
             grower = Grower(inputs, order, self.width, self.most_levels)
             facts, grown = grower.grow(path.alphas[-1] * share), grower.growth
@@ -191,7 +193,7 @@ class CartFitter:
             reached = reach(x, grown.nodes, grown.rules, grown.cuts, grown.levels)
             stages = np.searchsorted(-typical * share, -facts["complexity"], "right")
             changes = np.zeros((2, len(typical) + 1))
-            add_errors(facts, stages, reached, inputs.y[held], self.width > 2, changes)
+            add_errors(facts, stages, reached, inputs.y[held], inputs.weights[held], self.width > 2, changes)
             return changes
 
         names = np.flatnonzero(np.bincount(folds)).tolist()
@@ -200,4 +202,4 @@ class CartFitter:
         large = self.order.size >= PARALLEL_CELLS
         changes = parallel_map(changes_in, names) if large else [changes_in(fold) for fold in names]
         losses, squares = np.cumsum(sum(changes), axis=1)[:, :-1]
-        return losses, np.sqrt(np.maximum(squares - losses * losses / rows, 0))
+        return losses, np.sqrt(np.maximum(squares - losses * losses / total, 0))

@@ -38,6 +38,7 @@ def _inputs(data: Data, mtry: int, nodesize: int) -> ForestInputs:
         targets.astype(float),
         sets.astype(np.uint32),
         _originals(data),
+        _chances(data),
         np.array(columns),
         np.array([0 if variables[column].ordered else len(variables[column].levels) for column in columns]),
         np.concatenate(values),
@@ -51,8 +52,17 @@ def _inputs(data: Data, mtry: int, nodesize: int) -> ForestInputs:
 def _originals(data: Data) -> Array:
     if data.unit != "copy" or data.units is None:
         return np.empty(0, np.intp)
-    _, firsts, sets = np.unique(data.units, return_index=True, return_inverse=True)
+    keys = data.units if data.weights is None else data.units + 1j * data.weights
+    _, firsts, sets = np.unique(keys, return_index=True, return_inverse=True)
     return firsts[sets]
+
+
+def _chances(data: Data) -> Array:
+    if data.weights is None:
+        return np.empty(0)
+    data.without_weightless()  # It refuses weights that are all 0.
+    totals = np.cumsum(data.weights, dtype=float)
+    return totals / totals[-1]
 
 
 def _transposed(codes: Array) -> Array:
@@ -138,10 +148,10 @@ def bags(seeds: Array, data: Data) -> Array:
     """Return a row of bits for each tree, which marks the training rows in its bootstrap sample."""
     from slang.models.trees.kernels.forest_growth import draw_bag
 
-    rows, originals = len(data), _originals(data)
+    rows, originals, chances = len(data), _originals(data), _chances(data)
     draws = np.empty(rows, np.uint32)
     bits = np.empty((len(seeds), (rows + 7) // 8), np.uint8)
     for tree, seed in enumerate(seeds):
-        draw_bag(seed, draws, originals)
+        draw_bag(seed, draws, originals, chances)
         bits[tree] = np.packbits(draws > 0, bitorder="little")
     return bits

@@ -11,7 +11,7 @@ import numpy as np
 
 from slang.core.errors import SlangError, counted
 from slang.core.notes import note
-from slang.core.params import Whole
+from slang.core.params import ColumnName, Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
@@ -82,7 +82,9 @@ class Forest(Model):
             note("`rf` gives no out-of-bag error after a step that saw the target, or with groups or times.")
             known[:] = False
         errors = misses != 0 if self.classes else misses**2
-        score = {"oob_error" if self.classes else "oob_mse": errors.mean() if known.any() else None}
+        weights = np.ones(len(data)) if data.weights is None else data.weights
+        error = np.average(errors, weights=weights[known]) if weights[known].any() else None
+        score = {"oob_error" if self.classes else "oob_mse": error}
         return Table.from_rows([{"n": len(data), "ntree": len(self.trees), "mtry": self.mtry} | score])
 
 
@@ -116,6 +118,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
             low=1,
             simpler="higher",
         ),
+        "weights": ColumnName("A column to which each row's chance of being drawn is in proportion.", None),
     },
     design=False,
     shares=("ntree",),
@@ -125,7 +128,12 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     example='data("iris")\nSpecies ~ . | rf(ntree=200) | oob; scores; importance',
 )
 def rf(
-    data: Data, rng: np.random.Generator, ntree: tuple[int, ...], mtry: int, nodesize: int
+    data: Data,
+    rng: np.random.Generator,
+    ntree: tuple[int, ...],
+    mtry: int,
+    nodesize: int,
+    weights: str | None,
 ) -> list[Forest]:
     """Fits a random forest. Its probabilities are the shares of the trees that vote for each class."""
     seeds = rng.integers(2**64, size=max(ntree), dtype=np.uint64)

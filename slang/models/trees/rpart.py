@@ -11,7 +11,7 @@ import numpy as np
 
 from slang.core.errors import SlangError
 from slang.core.notes import note
-from slang.core.params import Choice, Number, Whole
+from slang.core.params import Choice, ColumnName, Number, Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
@@ -42,12 +42,12 @@ class RecursivePartition(Model):
     xval: int
     seed: int
 
-    def _answers(self) -> Array:
+    def answers(self) -> Array:
         tallies = self.tree.tallies
         return tallies[:, 1:] / tallies[:, :1] if self.classes else tallies[:, 1]
 
     def predict(self, x: Frame) -> Prediction:
-        return Prediction(self._answers()[self.tree.reached(x.values)])
+        return Prediction(self.answers()[self.tree.reached(x.values)])
 
     def validate(self, columns: int) -> None:
         self.tree.validate(columns)
@@ -73,7 +73,7 @@ class RecursivePartition(Model):
             waiting += [
                 (left + side, 2 * number + side, depth + 1, self._rule(rule, side)) for side in (1, 0)
             ]
-        return nodes_table(listed, tree.tallies[:, 0], tree.losses, self._answers(), self.classes)
+        return nodes_table(listed, tree.tallies[:, 0], tree.losses, self.answers(), self.classes)
 
     def _rule(self, position: int, side: int) -> str:
         rule, cut = self.tree.rules[position], self.tree.cuts[position]
@@ -170,6 +170,9 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
         "method": Choice(
             "Whether to classify or regress; if absent, the target decides.", None, words=("class", "anova")
         ),
+        "weights": ColumnName(
+            "A column that says how much each row counts; `minsplit` and `minbucket` still count rows.", None
+        ),
     },
     asks_for=lambda params: {"class": "classes", "anova": "numbers"}.get(params["method"]),
     missing="keep",
@@ -192,6 +195,7 @@ def rpart(
     maxsurrogate: int,
     se: tuple[float | None, ...],
     method: str | None,
+    weights: str | None,
 ) -> list[RecursivePartition]:
     """Fits a classification or regression tree, as R's rpart does. Missing values follow surrogate splits."""
     variables, seed = data.x.variables, int(rng.integers(2**53))

@@ -36,14 +36,14 @@ NODES, RULES, LEVELS = range(3)
 
 
 @private_kernel
-def _open(y: Array, rows: Array, tally: Array, facts: np.record) -> None:
+def _open(y: Array, weights: Array, rows: Array, tally: Array, facts: np.record) -> None:
     """Tally a new node's rows, and find its prediction and its loss as a leaf."""
     for row in rows:
-        add_row(tally, y[row], y[rows[0]])
+        add_row(tally, y[row], weights[row], y[rows[0]])
     if len(tally) == 2:
         tally[1] = facts["answer"] = y[rows[0]] + tally[1] / tally[0]
         for row in rows:
-            facts["loss"] += (y[row] - facts["answer"]) * (y[row] - facts["answer"])
+            facts["loss"] += weights[row] * (y[row] - facts["answer"]) * (y[row] - facts["answer"])
     else:
         for k in range(1, len(tally)):
             if tally[k] > tally[1 + int(facts["answer"])]:
@@ -63,7 +63,7 @@ def _count_known(values: Array, rows: Array) -> int:
 def _find_split(inputs: CartInputs, growth: GrowingCart, groups: LevelTallies, node: int) -> float:
     """Write the best split as the next rule, and return its gain, or 0 if there is no split."""
     facts, rule, width = growth.facts[node], growth.used[RULES], len(groups.total)
-    tie = TIE * (facts.loss if width == 2 else facts.end - facts.start)
+    tie = TIE * (facts.loss if width == 2 else growth.tallies[node, 0])
     best = 0.0
     for variable in range(len(inputs.x)):
         values, everyone = inputs.x[variable], growth.order[variable][facts.start : facts.end]
@@ -74,19 +74,27 @@ def _find_split(inputs: CartInputs, growth: GrowingCart, groups: LevelTallies, n
             groups.total[k] = 0.0 if len(rows) < len(everyone) else growth.tallies[node, k]
         if len(rows) < len(everyone):
             for row in rows:
-                add_row(groups.total, inputs.y[row], facts.answer)
+                add_row(groups.total, inputs.y[row], inputs.weights[row], facts.answer)
         elif width == 2:
             groups.total[1] = 0.0
 
         cut, side, count = np.nan, NOWHERE, 0
         if inputs.factors[variable]:
-            count = tally_levels(values, rows, inputs.y, facts.answer, groups)
+            count = tally_levels(values, rows, inputs.y, inputs.weights, facts.answer, groups)
             least = float(inputs.minbucket)
             gain = best_subset(groups, count, width, least, inputs.entropy, tie, inputs.tried, width <= 3)
             gain -= purity(groups.total, width, inputs.entropy)
         else:
             gain, cut, side = best_cut(
-                values, rows, inputs.y, facts.answer, groups, inputs.minbucket, inputs.entropy, tie
+                values,
+                rows,
+                inputs.y,
+                inputs.weights,
+                facts.answer,
+                groups,
+                inputs.minbucket,
+                inputs.entropy,
+                tie,
             )
         if gain > best + tie:
             best = gain
@@ -121,7 +129,7 @@ def _write_rule(
 
 
 @private_kernel
-def _find_surrogates(inputs: CartInputs, growth: GrowingCart, node: int, lefts: int, rights: int) -> int:
+def _find_surrogates(inputs: CartInputs, growth: GrowingCart, node: int, lefts: float, rights: float) -> int:
     """Write the surrogates after the split's rule, best first. Each must beat the majority side.
 
     Returns the end of the node's rules.
@@ -135,10 +143,12 @@ def _find_surrogates(inputs: CartInputs, growth: GrowingCart, node: int, lefts: 
             continue
         cut, side, count, first = np.nan, NOWHERE, 0, growth.used[LEVELS]
         if inputs.factors[variable]:
-            agreeing, count = surrogate_levels(values, rows, growth.sides, growth.levels[first:])
+            agreeing, count = surrogate_levels(
+                values, rows, inputs.weights, growth.sides, growth.levels[first:]
+            )
         else:
-            agreeing, cut, side = surrogate_cut(values, rows, growth.sides)
-        if agreeing <= majority:
+            agreeing, cut, side = surrogate_cut(values, rows, inputs.weights, growth.sides)
+        if agreeing <= majority * (1 + TIE):
             continue
         worth = growth.worth[split] * ((agreeing - majority) / (lefts + rights - majority))
         at = last
@@ -173,16 +183,19 @@ def _split(inputs: CartInputs, growth: GrowingCart, node: int) -> None:
     used[LEVELS] = growth.rules[split, LAST]
     rows = growth.order[0][facts.start : facts.end]
     lefts = rights = as_int(0)
+    left_weight = right_weight = 0.0
     for row in rows:
         sides[row] = side_of(inputs.x, row, split, split + 1, growth.rules, growth.cuts, growth.levels)
         lefts += sides[row] == 0
         rights += sides[row] == 1
+        left_weight += inputs.weights[row] if sides[row] == 0 else 0.0
+        right_weight += inputs.weights[row] if sides[row] == 1 else 0.0
 
     last, fallback = split + 1, NOWHERE
     if inputs.maxsurrogate:
-        fallback = NOWHERE if lefts == rights else as_int(rights > lefts)
+        fallback = NOWHERE if left_weight == right_weight else as_int(right_weight > left_weight)
         if inputs.gaps or inputs.factors[growth.rules[split, VARIABLE]]:
-            last = _find_surrogates(inputs, growth, node, lefts, rights)
+            last = _find_surrogates(inputs, growth, node, left_weight, right_weight)
     for row in rows:
         if sides[row] == NOWHERE:
             side = side_of(inputs.x, row, split + 1, last, growth.rules, growth.cuts, growth.levels)
@@ -200,7 +213,13 @@ def _split(inputs: CartInputs, growth: GrowingCart, node: int) -> None:
         child = growth.facts[left + side]
         child.parent, child.depth = node, facts.depth + 1
         child.start, child.end = facts.start + side * lefts, facts.start + lefts + side * rights
-        _open(inputs.y, growth.order[0][child.start : child.end], growth.tallies[left + side], child)
+        _open(
+            inputs.y,
+            inputs.weights,
+            growth.order[0][child.start : child.end],
+            growth.tallies[left + side],
+            child,
+        )
 
 
 @inline_kernel
@@ -224,7 +243,7 @@ def grow(inputs: CartInputs, growth: GrowingCart, groups: LevelTallies, alpha: f
     nodes, facts, used = growth.nodes, growth.facts, growth.used
     if not used[NODES]:
         used[NODES], facts[0].end = 1, growth.order.shape[1]
-        _open(inputs.y, growth.order[0], growth.tallies[0], facts[0])
+        _open(inputs.y, inputs.weights, growth.order[0], growth.tallies[0], facts[0])
     for node in range(used[NODES]):
         facts[node].complexity = alpha
     facts[0].ceiling = facts[0].loss
@@ -266,7 +285,9 @@ def grow(inputs: CartInputs, growth: GrowingCart, groups: LevelTallies, alpha: f
 
 
 @public_kernel
-def add_errors(facts: Array, stages: Array, reached: Array, y: Array, classes: bool, changes: Array) -> None:
+def add_errors(
+    facts: Array, stages: Array, reached: Array, y: Array, weights: Array, classes: bool, changes: Array
+) -> None:
     """Add to `changes` how each larger tree of the path changes the held-out errors and their squares.
 
     `stages` tells at which stage each node's children appear.
@@ -279,11 +300,11 @@ def add_errors(facts: Array, stages: Array, reached: Array, y: Array, classes: b
             stage = stages[facts[node].parent] if node else 0
             if stage != later_stage:
                 if later_stage >= 0:
-                    changes[0, later_stage] += later - error
-                    changes[1, later_stage] += later * later - error * error
+                    changes[0, later_stage] += weights[row] * (later - error)
+                    changes[1, later_stage] += weights[row] * (later * later - error * error)
                 later, later_stage = error, stage
             if not node:
                 break
             node = facts[node].parent
-        changes[0, 0] += later
-        changes[1, 0] += later * later
+        changes[0, 0] += weights[row] * later
+        changes[1, 0] += weights[row] * later * later

@@ -10,16 +10,16 @@ from slang.models.trees.layouts.cart import NOWHERE
 
 
 @inline_kernel
-def add_row(tally: Array, target: float, centre: float) -> None:
+def add_row(tally: Array, target: float, weight: float, centre: float) -> None:
     """Add a row to a tally.
 
     A tally of two entries sums numbers, minus `centre` to keep precision. A wider one counts classes.
     """
-    tally[0] += 1.0
+    tally[0] += weight
     if len(tally) == 2:
-        tally[1] += target - centre
+        tally[1] += weight * (target - centre)
     else:
-        tally[1 + int(target)] += 1.0
+        tally[1 + int(target)] += weight
 
 
 @inline_kernel
@@ -37,6 +37,7 @@ def best_cut(
     values: Array,
     rows: Array,
     y: Array,
+    weights: Array,
     centre: float,
     groups: LevelTallies,
     least: int,
@@ -50,7 +51,7 @@ def best_cut(
     base = purity(total, len(total), entropy)
     best, position, side = base, 0, 0
     for i in range(len(rows) - least):
-        add_row(left, y[rows[i]], centre)
+        add_row(left, y[rows[i]], weights[rows[i]], centre)
         if i + 1 >= least and values[rows[i]] != values[rows[i + 1]]:
             found = split_purity(left, total, len(total), entropy)
             if found > best + tie:
@@ -59,7 +60,9 @@ def best_cut(
 
 
 @private_kernel
-def tally_levels(values: Array, rows: Array, y: Array, centre: float, groups: LevelTallies) -> int:
+def tally_levels(
+    values: Array, rows: Array, y: Array, weights: Array, centre: float, groups: LevelTallies
+) -> int:
     """Tallies the levels that have rows, and counts them."""
     count, last = 0, -1
     for row in rows:
@@ -67,52 +70,60 @@ def tally_levels(values: Array, rows: Array, y: Array, centre: float, groups: Le
         if level != last:
             groups.present[count] = last = level
             count += 1
+            groups.rows[level] = 0.0
             for k in range(len(groups.total)):
                 groups.tallies[level, k] = 0.0
-        add_row(groups.tallies[level], y[row], centre)
+        add_row(groups.tallies[level], y[row], weights[row], centre)
+        groups.rows[level] += 1.0
     return count
 
 
 @private_kernel
-def surrogate_cut(values: Array, rows: Array, sides: Array) -> tuple[int, float, int]:
-    """Find the cut that agrees with `sides` on the most rows, and has at least two rows on each side.
+def surrogate_cut(values: Array, rows: Array, weights: Array, sides: Array) -> tuple[float, float, int]:
+    """Find the cut that agrees with `sides` on the most weight, and has at least two rows on each side.
 
-    Returns that number of rows, the cut and the side of the values below it.
+    Returns that weight, the cut and the side of the values below it.
     """
-    known = rights = 0
+    count, known, agreeing = 0, 0.0, 0.0
     for row in rows:
-        known += sides[row] != NOWHERE
-        rights += sides[row] == 1
-    best, position, side = 0, 0, 0
-    passed, agreeing = 0, rights
+        count += sides[row] != NOWHERE
+        known += weights[row] if sides[row] != NOWHERE else 0.0
+        agreeing += weights[row] if sides[row] == 1 else 0.0
+    best, position, side, passed = 0.0, 0, 0, 0
     for i in range(len(rows) - 1):
         passed += sides[rows[i]] != NOWHERE
-        agreeing += as_int(sides[rows[i]] == 0) - as_int(sides[rows[i]] == 1)
+        agreeing += weights[rows[i]] * (as_int(sides[rows[i]] == 0) - as_int(sides[rows[i]] == 1))
         better = agreeing > best or known - agreeing > best
-        if better and 2 <= passed <= known - 2 and values[rows[i]] != values[rows[i + 1]]:
+        if better and 2 <= passed <= count - 2 and values[rows[i]] != values[rows[i + 1]]:
             side = as_int(2 * agreeing < known)
             best, position = known - agreeing if side else agreeing, i
     return best, midpoint(values[rows[position]], values[rows[position + 1]]), side
 
 
 @private_kernel
-def surrogate_levels(values: Array, rows: Array, sides: Array, levels: Array) -> tuple[int, int]:
-    """List in `levels` the side that most of each level's rows take. A tie goes to the larger side.
+def surrogate_levels(
+    values: Array, rows: Array, weights: Array, sides: Array, levels: Array
+) -> tuple[float, int]:
+    """List in `levels` the side that most of each level's weight takes. A tie goes to the larger side.
 
-    Returns the numbers of agreeing rows and of levels. As in R, a factor must err on at least two rows.
+    Returns the agreeing weight and the number of levels. As in R, a factor must err on at least two rows.
     """
-    lead = 0
+    lead = 0.0
     for row in rows:
-        lead += as_int(sides[row] == 0) - as_int(sides[row] == 1)
-    agreeing = count = lefts = rights = strays = 0
+        lead += weights[row] * (as_int(sides[row] == 0) - as_int(sides[row] == 1))
+    count = lefts = rights = strays = 0
+    agreeing = left = right = 0.0
     for i in range(len(rows)):
-        lefts += sides[rows[i]] == 0
-        rights += sides[rows[i]] == 1
+        if sides[rows[i]] == 0:
+            lefts, left = lefts + 1, left + weights[rows[i]]
+        elif sides[rows[i]] == 1:
+            rights, right = rights + 1, right + weights[rows[i]]
         if lefts + rights and (i + 1 == len(rows) or values[rows[i]] != values[rows[i + 1]]):
-            side = as_int(lead <= 0 if lefts == rights else rights > lefts)
+            side = as_int(lead <= 0 if left == right else right > left)
             levels[count] = 2 * int(values[rows[i]]) + side
-            agreeing += rights if side else lefts
+            agreeing += right if side else left
             strays += lefts if side else rights
             count += 1
             lefts = rights = 0
-    return agreeing if strays >= 2 else 0, count
+            left = right = 0.0
+    return agreeing if strays >= 2 else 0.0, count

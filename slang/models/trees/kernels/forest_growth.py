@@ -25,8 +25,21 @@ def _random(seed: np.uint64, step: int, bound: int) -> int:
     return as_int((mixed >> np.uint64(32)) * np.uint64(bound) >> np.uint64(32))
 
 
+@inline_kernel
+def _weighted_row(seed: np.uint64, step: int, chances: Array) -> int:
+    """Return the first row whose running total of chances is above a random share."""
+    share, low, high = _random(seed, step, 2**31) / 2**31, 0, len(chances) - 1
+    while low < high:
+        middle = (low + high) >> 1
+        if chances[middle] > share:
+            high = middle
+        else:
+            low = middle + 1
+    return low
+
+
 @public_kernel
-def draw_bag(seed: np.uint64, draws: Array, originals: Array) -> int:
+def draw_bag(seed: np.uint64, draws: Array, originals: Array, chances: Array) -> int:
     """Draw rows with replacement, and return a bound on the number drawn.
 
     If `originals` is not empty, each row is drawn as often as the row that it is a copy of.
@@ -34,7 +47,8 @@ def draw_bag(seed: np.uint64, draws: Array, originals: Array) -> int:
     for row in range(len(draws)):
         draws[row] = 0
     for step in range(len(draws)):
-        draws[np.uint64(_random(seed, step, len(draws)))] += 1
+        row = _weighted_row(seed, step, chances) if len(chances) else _random(seed, step, len(draws))
+        draws[np.uint64(row)] += 1
     drawn = as_int(0)
     for row in range(len(originals)):
         draws[row] = draws[originals[row]]
@@ -169,7 +183,7 @@ def grow_trees(
     classes = len(inputs.classes)
     for tree in range(len(seeds)):
         seed, step = seeds[tree], len(buffers.draws)
-        bits = 64 - leading_zeros(draw_bag(seed, buffers.draws, inputs.originals))
+        bits = 64 - leading_zeros(draw_bag(seed, buffers.draws, inputs.originals, inputs.chances))
         for i in range(len(variables)):
             variables[i] = i
         nodes, numbers = buffers.nodes[starts[tree, 0] :], buffers.numbers[starts[tree, 0] :]

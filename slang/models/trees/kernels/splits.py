@@ -23,11 +23,14 @@ class LevelTallies(NamedTuple):
     total: Array  # the tally of all the levels
     left: Array
     axis: Array
+    rows: Array  # by position in `tallies`, how many rows it has; empty if their weight stands for that
 
     @staticmethod
-    def empty(size: int, width: int) -> "LevelTallies":
+    def empty(size: int, width: int, counted: bool = False) -> "LevelTallies":
         present, chosen = np.zeros(size + 1, np.uint32), np.zeros(size, np.uint8)
-        return LevelTallies(np.zeros((size, width)), present, np.zeros(size), chosen, *np.zeros((3, width)))
+        total, left, axis = np.zeros((3, width))
+        rows = np.zeros(size if counted else 0)
+        return LevelTallies(np.zeros((size, width)), present, np.zeros(size), chosen, total, left, axis, rows)
 
 
 @inline_kernel
@@ -83,7 +86,7 @@ def sort_present(present: Array, keys: Array, count: int) -> None:
 @private_kernel
 def _project(groups: LevelTallies, count: int, width: int) -> None:
     """Score levels on the first principal component of their class shares (Coppersmith, Hong and Hosking)."""
-    tallies, present, keys, _, total, pull, axis = groups
+    tallies, present, keys, _, total, pull, axis, _ = groups
     commonest = 1
     for k in range(1, width):
         if total[k] > total[commonest]:
@@ -105,9 +108,11 @@ def _project(groups: LevelTallies, count: int, width: int) -> None:
 
 
 @inline_kernel
-def _move(tallies: Array, level: int, sign: float, left: Array, width: int) -> None:
+def _move(tallies: Array, rows: Array, level: int, sign: float, left: Array, width: int) -> float:
+    """Add a level to `left` or take it away, and return the change in its number of rows."""
     for k in range(width):
         left[k] += sign * tallies[level, k]
+    return sign * (rows[level] if len(rows) else tallies[level, 0])
 
 
 @private_kernel
@@ -121,13 +126,13 @@ def best_subset(
     tried: int,
     ordered: bool,
 ) -> float:
-    """Mark in `chosen` the best subset that leaves `least` weight on each side. Return its purity, or -inf.
+    """Mark in `chosen` the best subset that leaves `least` rows on each side. Return its purity, or -inf.
 
     With numbers or two classes (`ordered`), the best split is a cut in the order of the levels' means. With
     more classes all subsets of up to `tried` levels are tried; beyond that, a good cut is improved by moving
     single levels. A later split must beat an earlier one by `tie`.
     """
-    tallies, present, keys, chosen, total, left, _ = groups
+    tallies, present, keys, chosen, total, left, _, rows = groups
     exhaustive = not ordered and count <= tried
     if ordered:
         for i in range(count):
@@ -139,6 +144,10 @@ def best_subset(
     for k in range(width):
         left[k] = 0.0
 
+    taken, everyone = 0.0, 0.0 if len(rows) else total[0]
+    for i in range(count if len(rows) else 0):
+        everyone += rows[present[i]]
+
     best, best_step = -np.inf, 0
     for step in range(1, 1 << (count - 1) if exhaustive else count):
         i, sign = step - 1, 1.0
@@ -147,8 +156,8 @@ def best_subset(
             while not step >> i & 1:
                 i += 1
             sign = -1.0 if step >> (i + 1) & 1 else 1.0
-        _move(tallies, present[i], sign, left, width)
-        if left[0] >= least and total[0] - left[0] >= least:
+        taken += _move(tallies, rows, present[i], sign, left, width)
+        if taken >= least and everyone - taken >= least:
             found = split_purity(left, total, width, entropy)
             if found > best + tie:
                 best, best_step = found, step
@@ -158,15 +167,15 @@ def best_subset(
         return best
 
     for i in range(best_step, count - 1):
-        _move(tallies, present[i], -1.0, left, width)
+        taken += _move(tallies, rows, present[i], -1.0, left, width)
     for step in range(2 * count):
         level = present[step % count]
         sign = -1.0 if chosen[level] else 1.0
-        _move(tallies, level, sign, left, width)
-        allowed = left[0] >= least and total[0] - left[0] >= least
+        taken += _move(tallies, rows, level, sign, left, width)
+        allowed = taken >= least and everyone - taken >= least
         found = split_purity(left, total, width, entropy) if allowed else best
         if found > best + tie:
             best, chosen[level] = found, sign > 0
         else:
-            _move(tallies, level, -sign, left, width)
+            taken += _move(tallies, rows, level, -sign, left, width)
     return best

@@ -18,6 +18,7 @@ class CartInputs(NamedTuple):
 
     x: Array
     y: Array
+    weights: Array
     factors: Array
     ordered: Array  # factors that are cut like numbers
     levels: int  # of all factors together

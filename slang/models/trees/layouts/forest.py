@@ -15,6 +15,7 @@ class ForestInputs(NamedTuple):
     targets: Array  # numbers, or classes by their first appearance
     sets: Array  # each training row's distinct row
     originals: Array  # the first row that each is a copy of; empty if there are no copies
+    chances: Array  # the running total of the rows' shares of the weight; empty if there are no weights
     columns: Array  # each variable's position in the frame
     levels: Array  # each variable's number of levels; 0 if it is cut like a number
     values: Array  # what the codes stand for, from each variable's entry in `offsets`
