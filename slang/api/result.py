@@ -94,7 +94,7 @@ class Result:
         def completed() -> FittedModels:
             with self._turn, collecting():
                 session.start_clock()
-                return picked.fitted(intervals=True)
+                return picked.fitted(intervals=True, contributions=True)
 
         return TrainedModel(models, worded(notes), completed=completed)
 

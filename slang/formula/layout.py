@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -144,6 +144,11 @@ class Layout:
             return [first.name + degree for degree in degrees[: len(first.levels) - 1]]
         return [first.name + level for level in first.levels[contrasted:]]
 
+    def part_columns(self, values: Array) -> Iterator[list[Array]]:
+        """Yield for each term the columns of each part, transposed. Their products are the model matrix."""
+        for term, coding in zip(self.terms, self._contrasted):
+            yield [self._block(values, *part) for part in zip(term.parts, coding)]
+
     def check_size(self, rows: int) -> None:
         hint = "Use fewer terms, or merge rare levels with the `lump` step. Trees need no such matrix."
         limits.check_matrix("The model matrix", rows, self.width, hint)
@@ -155,8 +160,7 @@ class Layout:
         self.check_size(len(values))
         design = np.empty((self.width, len(values)))
         start = 0
-        for term, coding, width in zip(self.terms, self._contrasted, self.term_widths):
-            block, *others = (self._block(values, *part) for part in zip(term.parts, coding))
+        for (block, *others), width in zip(self.part_columns(values), self.term_widths):
             for other in others:
                 block = (other[:, None] * block[None]).reshape(len(other) * len(block), len(values))
                 block = block.clip(-1e300, 1e300)  # An infinite product would give NaN predictions.

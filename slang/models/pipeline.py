@@ -28,6 +28,11 @@ class Predictor:
         """Return the single learner's pipeline that `coef`, `nodes` and the like describe, if any."""
         return None
 
+    @property
+    def averaged(self) -> list[tuple[Predictor, float]]:
+        """Return each member with its share, if its predictions are the weighted mean of theirs."""
+        return []
+
 
 @stored("pipeline.preparation")
 @dataclass(frozen=True, eq=False)

@@ -24,6 +24,10 @@ def check_interval(result: StudyResult, interval: str | None) -> None:
 def _rows(result: StudyResult, table: Callable[[Table], Table], interval: str | None, level: float) -> Table:
     """Return the rows to predict, or raise an error if the models cannot predict them as asked."""
     check_interval(result, interval)
+    return rows_to_predict(result, table)
+
+
+def rows_to_predict(result: StudyResult, table: Callable[[Table], Table]) -> Table:
     recipe = Recipe.of(result.study.table, result.types.columns)
     rows = table(recipe.readable_types(result.types))
     with collecting():  # The fitted models make these notes, with what they learned themselves.
@@ -31,9 +35,16 @@ def _rows(result: StudyResult, table: Callable[[Table], Table], interval: str | 
     return rows
 
 
+def predicted(models: FittedModels, runner: Runner, rows: Table, interval: str | None, level: float) -> Shown:
+    with predicting():
+        made = runner.call(models.predict, rows, interval, level) if models.models else Table({}, "predict")
+    return Shown((made,), (Text("Predictions", "heading"), Grid(made, most=20)))
+
+
 @Report(
     check=_rows,
     fitted=True,
+    loaded=predicted,
     params={
         "table": Value(
             "The rows to predict, read with the training columns' types.", kind="rows", aliases=("newdata",)
@@ -53,9 +64,3 @@ def predict(
     """The fitted model's answer for every row of a table, in order."""
     rows = _rows(result, table, interval, level)
     return predicted(result.fitted(interval == "prediction"), result.runner, rows, interval, level)
-
-
-def predicted(models: FittedModels, runner: Runner, rows: Table, interval: str | None, level: float) -> Shown:
-    with predicting():
-        made = runner.call(models.predict, rows, interval, level) if models.models else Table({}, "predict")
-    return Shown((made,), (Text("Predictions", "heading"), Grid(made, most=20)))

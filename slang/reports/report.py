@@ -31,6 +31,7 @@ class Report(Declaration):
     needs    `needs(result, **params)` returns the jobs to run before the report draws, and runs none.
              If absent, they are the jobs for its `ability`, else for the fitted models if it is `fitted`,
              else for the scores that rank the models. The report may ask for more while it draws.
+    loaded   `loaded(models, runner, rows, **params)` draws it for a saved model, given the rows of `table`
     chart    `chart(result, ranked)` gives the chart that stands for it in the summary
     """
 
@@ -38,6 +39,7 @@ class Report(Declaration):
     check: Callable[..., object] | None = None
     needs: Callable[..., Needs] | None = None
     fitted: bool = False
+    loaded: Callable[..., Shown] | None = None
     chart: Callable[[StudyResult, list[Entry]], Sequence[Block]] | None = None
     kind = "report"
     registry = "report"

@@ -17,7 +17,7 @@ from slang.data.verbs import Verb
 from slang.engine.results.fitted import FittedModels
 from slang.engine.results.result import StudyResult
 from slang.reports.blocks import Shown
-from slang.reports.report import no_jobs, plan
+from slang.reports.report import Report, no_jobs, plan
 from slang.session.interpreter import Interpreter
 from slang.syntax import tree
 
@@ -72,7 +72,7 @@ class Checker(Interpreter):
             self.state.seed = UNKNOWN
         super()._seed(call)
 
-    def _predict(self, models: FittedModels, rows: Table, params: dict[str, Any]) -> Shown:
+    def _apply(self, report: Report, models: FittedModels, rows: Table, params: dict[str, Any]) -> Shown:
         return UNKNOWN
 
     def _write(self, verb: Verb, call: tree.Call) -> Any:

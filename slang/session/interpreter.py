@@ -28,7 +28,7 @@ from slang.engine.results.fitted import FittedModels
 from slang.engine.results.result import StudyResult
 from slang.engine.runner import Runner
 from slang.reports.blocks import Shown
-from slang.reports.predict import check_interval, predict, predicted
+from slang.reports.predict import check_interval, predict
 from slang.reports.report import REPORTS, Report, draw
 from slang.session.display import shown, under_heading
 from slang.syntax import tree
@@ -195,7 +195,7 @@ class Interpreter(Scope):
         with errors.at(first.span):
             result = self.value(first.value)
             if result is not UNKNOWN and not isinstance(
-                result, StudyResult | FittedModels if report is predict else StudyResult
+                result, StudyResult | FittedModels if report.loaded else StudyResult
             ):
                 hint = "Bind a study with `fit <- y ~ . | model`, then use `fit` or `fit$model`."
                 raise SlangError(f"`{call.name}` needs a study's result, not {kind_of(result)}.", hint)
@@ -210,7 +210,8 @@ class Interpreter(Scope):
             return self.show(result, [Use(report, params, call.span)])
         rows = params.pop("table")(result.types)
         result.check(rows, "The rows to predict")
-        return self._predict(result, rows, params)
+        return self._apply(report, result, rows, params)
 
-    def _predict(self, models: FittedModels, rows: Table, params: dict[str, Any]) -> Shown:
-        return predicted(models, self.runner, rows, **params)
+    def _apply(self, report: Report, models: FittedModels, rows: Table, params: dict[str, Any]) -> Shown:
+        assert report.loaded
+        return report.loaded(models, self.runner, rows, **params)

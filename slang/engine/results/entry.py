@@ -13,6 +13,7 @@ from slang.engine.results.tidy import with_identifier
 from slang.models import abilities, fitting
 from slang.models.abilities import Ability
 from slang.models.candidate import Candidate
+from slang.models.contributions.reference import reference
 from slang.models.planner import Planner
 from slang.tasks.metrics import Metric, Scored
 from slang.tasks.schemes import Resampling, Split
@@ -88,6 +89,12 @@ class Entry:
         """Return the job that gives what an ability of the fitted model returns."""
         arguments = self.fitted(), ability, self.task, self.trial.final, self.weights
         return self.planner.job(fitting.describe, *arguments, keep=True)
+
+    def reference(self) -> Ref:
+        """Return the job that gives what the fitted model's contributions are measured against."""
+        named = {leaf.params.get("weights") for leaf in self.candidate.leaves()}
+        weights = named.pop() if len(named) == 1 else None
+        return self.planner.job(reference, self.fitted(), self.task, self.trial.final, weights, keep=True)
 
     def record(self, on: str, outcomes: list[Outcome]) -> None:
         """Keep the outcomes of `prediction_jobs(on)`, each beside the true values of its split."""

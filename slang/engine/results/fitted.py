@@ -15,6 +15,7 @@ from slang.data.table import Array, Table
 from slang.engine.results.tidy import keyed, with_identifier
 from slang.models import abilities
 from slang.models.conformal import HeldOutErrors
+from slang.models.contributions.reference import Reference
 from slang.models.pipeline import Adjusted, Predictor
 from slang.tasks.prediction import Prediction, prediction_columns
 
@@ -27,7 +28,8 @@ class FittedModel:
     `keys` has its `model` label, and its `task` if the study had several.
 
     `types` has no rows, and a column for each one that `predictor` reads. `recipe` makes those that
-    came from `mutate`. `errors` gives conformal intervals; it is made only to be saved or used.
+    came from `mutate`. `errors` gives conformal intervals and `reference` contributions; each is made only
+    to be saved or used.
     """
 
     keys: dict[str, str]
@@ -38,6 +40,7 @@ class FittedModel:
     predictor: Predictor
     recipe: Recipe = field(default_factory=Recipe)
     errors: HeldOutErrors | None = None
+    reference: Reference | None = None
 
     def predict(self, table: Table, interval: str | None = None, level: float = 0.95) -> Table:
         """Return a row for each row of a table that has the training columns' types."""

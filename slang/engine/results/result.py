@@ -23,6 +23,7 @@ from slang.models import abilities
 from slang.models.abilities import Ability, Given
 from slang.models.conformal import plan_errors
 from slang.models.pipeline import Predictor
+from slang.models.step import columns_of
 from slang.models.study import CompiledStudy
 from slang.tasks.task import Trial
 
@@ -115,12 +116,12 @@ class StudyResult(Selection):
         """Return what an ability gives, for the entries whose models have it."""
         return self.values(self.ability_needs(ability))
 
-    def fitted(self, intervals: bool = False) -> FittedModels:
-        """Return the fitted models. With `intervals`, those that need it are fitted on inner folds too."""
+    def fitted(self, intervals: bool = False, contributions: bool = False) -> FittedModels:
+        """Return the fitted models, with what they need for `intervals` or `contributions` if asked."""
 
         def model(entry: Entry, predictor: Predictor) -> FittedModel:
             task = entry.task
-            about = self.study.formula, task.classes, task.types, task.identifier
+            about = self.study.formula, task.classes, _without_texts(entry), task.identifier
             recipe = Recipe.of(
                 self.study.table, task.predictors.types.columns, task.origins(entry.trial.final)
             )
@@ -131,6 +132,9 @@ class StudyResult(Selection):
             models |= self._with_errors(
                 {e: each for e, each in models.items() if not each.has_interval_formula}
             )
+        if contributions and self.study.kind.name in ("classes", "numbers"):
+            references = self.values([(entry, [entry.reference()]) for entry in models])
+            models = {entry: replace(each, reference=references.get(entry)) for entry, each in models.items()}
         return FittedModels(tuple(models.values()))
 
     def _with_errors(self, models: dict[Entry, FittedModel]) -> dict[Entry, FittedModel]:
@@ -150,3 +154,13 @@ class StudyResult(Selection):
     def tidy(self, name: str, tables: Mapping[Entry, Table]) -> Table:
         """Join the entries' tables into one, with `task` and `model` columns in front."""
         return Table.concat([keyed(entry.keys, table) for entry, table in tables.items()]).named(name)
+
+
+def _without_texts(entry: Entry) -> Table:
+    """Return the types of a model's columns, less the texts of training, which only steps have read."""
+    types, steps = entry.task.types, (step for leaf in entry.candidate.leaves() for step in leaf.before)
+    texts = {
+        *entry.task.predictors.spare,
+        *(n for step in steps if step.declaration.raw for n in columns_of(step)),
+    }
+    return types.with_columns({name: replace(types[name], levels=()) for name in texts if name in types})

@@ -73,6 +73,13 @@ class Ensemble(Predictor):
     def predict(self, table: Table) -> Prediction:
         return self.rule.combine([member.predict(table) for member in self.members])
 
+    @property
+    def averaged(self) -> list[tuple[Predictor, float]]:
+        if self.rule.stack or self.rule.trim:
+            return []
+        weights = self.rule.weights or (1.0,) * len(self.members)
+        return [(member, weight / sum(weights)) for member, weight in zip(self.members, weights) if weight]
+
 
 def _features(members: list[Prediction], positive: int, classes: int) -> Frame:
     """Build the predictors of a stacking model.

@@ -94,9 +94,26 @@ class BoostedTrees:
         pieces = parallel_map(add_up, range(0, max(len(values), 1), _ROWS_A_PIECE))
         return {stop: np.concatenate([piece[stop] for piece in pieces]) for stop in stops}
 
+    def leaf_sizes(self, values: Array, weights: Array | None) -> Array:
+        """Return the weight of the rows that reach each leaf."""
+        firsts, sizes = np.append(0, np.cumsum(self.sizes)), np.zeros(len(self.leaves))
+        for start in range(0, len(values), _ROWS_A_PIECE):
+            rows = slice(start, start + _ROWS_A_PIECE)
+            columns = np.ascontiguousarray(values[rows].T)
+            for low in range(0, len(self.sizes), _TREES_A_BLOCK):
+                checkpoint()
+                trees = np.arange(low, min(low + _TREES_A_BLOCK, len(self.sizes)))
+                reached = (
+                    self._reached(columns, firsts[trees], self.sizes[trees])
+                    + (firsts[trees] + trees)[:, None]
+                )
+                counts = None if weights is None else np.tile(weights[rows], len(trees))
+                sizes += np.bincount(reached.ravel(), counts, len(sizes))
+        return sizes
+
     def _reached(self, columns: Array, firsts: Array, sizes: Array) -> Array:
         """Return the leaf that each row reaches in each of some consecutive trees."""
-        moves = self._moves(columns, np.arange(firsts[0], firsts[-1] + sizes[-1]))
+        moves = self.moves(columns, np.arange(firsts[0], firsts[-1] + sizes[-1]))
         order = np.argsort(-sizes)
         reached = np.zeros((len(sizes), columns.shape[1]), np.uint8)
         for place in range(sizes.max()):
@@ -106,7 +123,7 @@ class BoostedTrees:
             growing += moved.view(np.uint8) * (place + 1 - sources).astype(np.uint8)
         return reached[np.argsort(order)]
 
-    def _moves(self, columns: Array, splits: Array) -> Array:
+    def moves(self, columns: Array, splits: Array) -> Array:
         """Tell for each of these splits which rows it would move."""
         moves = np.empty((len(splits), columns.shape[1]), bool)
         for variable in np.unique(self.variables[splits]):

@@ -41,7 +41,7 @@ def save(scope: VerbScope, model: StudyResult, path: str) -> None:
     from slang.engine.store.slm import predict_blank, save_models
 
     _check(model, path)
-    fitted = model.fitted(intervals=True)
+    fitted = model.fitted(intervals=True, contributions=True)
     if len(fitted.models) < len(model.study.trials):
         raise RunAborted(f"Nothing was saved to `{path}`, as the model failed.")
     if not model.study.kind.among(SCORED):
