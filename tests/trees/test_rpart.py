@@ -130,7 +130,9 @@ def test_variants_equal_models_fitted_alone(air):
     variants = [(cp, se) for cp in (0.02, 0, 0.004, 0.1) for se in (None, 0, 1)]
     cps, ses = zip(*variants)
     settings = {"minsplit": 4, "minbucket": 1, "maxdepth": 30, "split": "gini", "xval": 10, "maxsurrogate": 5}
-    together = LEARNERS["rpart"].run(air, np.random.default_rng(1), cp=cps, se=ses, **settings)
+    together = LEARNERS["rpart"].run(
+        air, np.random.default_rng(1), cp=cps, se=ses, method=None, weights=None, **settings
+    )
     for (cp, se), model in zip(variants, together):
         alone = fit("rpart", air, cp=cp, se=se, **settings)
         assert model.nodes().rows() == alone.nodes().rows()
