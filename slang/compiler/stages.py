@@ -145,7 +145,10 @@ def compile_steps(
 
 
 def for_study(candidates: list[Candidate]) -> tuple[list[Candidate], dict[str, Use]]:
-    """Take from the candidates, and return by name, the steps that hold for the whole study."""
+    """Take from the candidates, and return by name, the steps that hold for the whole study.
+
+    The steps that wrap a model are used up too.
+    """
     leaves = [leaf for each in candidates for leaf in each.leaves()]
     steps = {use.declaration.name: use for leaf in leaves for use in leaf.before if use.declaration.for_study}
     for name, step in steps.items():
@@ -158,4 +161,11 @@ def for_study(candidates: list[Candidate]) -> tuple[list[Candidate], dict[str, U
         before = tuple(use for use in each.before if not use.declaration.for_study)
         return replace(each, before=before, members=tuple(map(without, each.members)))
 
-    return list(map(without, candidates)) if steps else candidates, steps
+    return [_wrapped(without(each)) for each in candidates], steps
+
+
+def _wrapped(candidate: Candidate) -> Candidate:
+    """Let each step that wraps a model make its new one, of the largest model that it was written for."""
+    if step := candidate.shared_step(lambda declaration: declaration.wraps):
+        return step.run(candidate.without(step))
+    return replace(candidate, members=tuple(map(_wrapped, candidate.members)))

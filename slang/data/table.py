@@ -94,10 +94,20 @@ class Column:
         known = [column for column in columns if not column.missing.all()] or columns[:1]
         if any(column.kind == "factor" for column in known):
             factors = [column.as_factor() for column in columns]
-            levels = tuple(dict.fromkeys(level for factor in factors for level in factor.levels))
+            distinct = {id(factor.levels): factor.levels for factor in factors}.values()
+            levels = tuple(dict.fromkeys(level for each in distinct for level in each))
             declared = any(column.declared for column in known)
             levels = levels if declared else sorted_levels(levels)
-            codes = np.concatenate([factor.codes_in(levels) for factor in factors])
+            levels = factors[0].levels if levels == factors[0].levels else levels
+            position = {level: index for index, level in enumerate(levels)}
+            codes = np.concatenate(
+                [
+                    each.values
+                    if each.levels is levels
+                    else each.per_level(np.array([position[level] for level in each.levels], float))
+                    for each in factors
+                ]
+            )
             return Column(codes, "factor", levels, declared, all(column.ordered for column in known))
         kinds = {column.kind for column in known}
         values = np.concatenate([column.values for column in columns])

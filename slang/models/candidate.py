@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from slang.core.declaration import Declaration, Use
@@ -40,6 +40,16 @@ class Composite(Declaration):
     registry = "ensemble"
 
 
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Wrapper(Learner):
+    """A `Wrapper` is a learner that a step makes of another model, as `lags` does.
+
+    It plans its own jobs, with the `run` and `predicted` that a Composite has.
+    """
+
+    predicted: Callable[..., Any]
+
+
 @dataclass(frozen=True, eq=False)
 class Candidate:
     """A `Candidate` is one variant of one model, with its steps. A composite's steps are on its members.
@@ -69,6 +79,20 @@ class Candidate:
         if isinstance(self.learner, Learner):
             return [self]
         return [core for member in self.members for core in member.cores] if self.learner.selects else []
+
+    def shared_step(self, wanted: Callable[[Any], bool]) -> Use | None:
+        """Return a step before the model that is `wanted`, if it was written once for the whole of it."""
+        if own := [use for use in self.before if wanted(use.declaration)]:
+            return own[0]
+        uses = [member.shared_step(wanted) for member in self.members]
+        return uses[0] if uses and all(use is uses[0] for use in uses) else None
+
+    def without(self, step: Use | None) -> Candidate:
+        """Return the candidate with this step taken from it and from its members."""
+        before, after = (
+            tuple(use for use in steps if use is not step) for steps in (self.before, self.after)
+        )
+        return replace(self, before=before, after=after, members=tuple(m.without(step) for m in self.members))
 
     def has(self, ability: Ability[Any]) -> bool:
         return any(ability in core.learner.model.abilities for core in self.cores)

@@ -8,9 +8,8 @@ from typing import Any
 from slang.core.jobs import Job, Part, Ref
 from slang.data.rows import Rows
 from slang.models import fitting
-from slang.models.candidate import Candidate
+from slang.models.candidate import Candidate, Composite, Wrapper
 from slang.models.keys import Keys
-from slang.models.learner import Learner
 from slang.models.pipeline import adjust
 from slang.models.step import columns_of, learns_after
 from slang.tasks.task import Task
@@ -20,13 +19,15 @@ class Planner:
     """A `Planner` makes the jobs of one task.
 
     Fits on the `final` rows are kept, while fits on other rows only give predictions. A *family* is a set of
-    variants that come from one fit.
+    variants that come from one fit. The planners of a study share their `keys`.
     """
 
-    def __init__(self, task: Task, candidates: Iterable[Candidate], final: Rows | None = None) -> None:
+    def __init__(
+        self, task: Task, candidates: Iterable[Candidate], final: Rows | None = None, keys: Keys | None = None
+    ) -> None:
         self.task = task
         self.final = final
-        self._keys = Keys()
+        self._keys = keys or Keys()
         self._jobs: dict[str, Job] = {}
         self._planned: dict[tuple[Any, ...], Any] = {}
         self._families: dict[str, dict[str, Candidate]] = {}
@@ -98,13 +99,13 @@ class Planner:
         return self.job(fitting.predict, self.once(self._fit, family, train), x, keep=True)
 
     def _unadjusted_fit(self, candidate: Candidate, train: Rows) -> Ref:
-        if isinstance(candidate.learner, Learner):
+        if not isinstance(candidate.learner, Composite | Wrapper):
             family, index = self._places[candidate]
             return Part(self.once(self._fit, family, train), index)
         return self.once(candidate.learner.run, self, candidate, train)
 
     def _unadjusted(self, candidate: Candidate, train: Rows, test: Rows) -> Ref:
-        if isinstance(candidate.learner, Learner):
+        if not isinstance(candidate.learner, Composite | Wrapper):
             family, index = self._places[candidate]
             return Part(self.once(self._predict, family, train, test), index)
         if candidate.learner.predicted:

@@ -47,6 +47,8 @@ class Step(Declaration):
     learns       with `after`, `learns(params)` says whether it needs the model's predictions on inner folds.
                  Such a step decorates `make(held_out, **params)`, and gets them as a `Scored`, or else None
     for_study    whether it says how to read the study's rows. The kind of task gets it, and it fits nothing
+    wraps        whether it makes a new model of the rest of its chain. It then decorates
+                 `wrap(candidate, **params) -> Candidate`
     check        `check(data, params)` raises SlangError for what cannot work, before any fitting
     """
 
@@ -58,6 +60,7 @@ class Step(Declaration):
     sees_target: bool | None = None
     learns: Callable[[Mapping[str, Any]], bool] | None = None
     for_study: bool = False
+    wraps: bool = False
     check: Callable[[Data, Mapping[str, Any]], None] | None = None
     kind = "step"
     registry = "step"

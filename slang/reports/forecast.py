@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import functools
+from collections import Counter, defaultdict
 
 import numpy as np
 
 from slang.core import limits
 from slang.core.errors import SlangError
-from slang.core.jobs import Ref
 from slang.core.notes import note
-from slang.core.params import Number, Whole
+from slang.core.params import Number, Value, Whole
 from slang.data.table import Table, number_label
 from slang.engine.results.entry import Entry
 from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
 from slang.models.forecasting.forecaster import MOST_STEPS
-from slang.models.forecasting.future import plan_forecast
+from slang.models.forecasting.future import plan_forecasts
+from slang.reports._futures import Futures, NewData
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.reports.report import Report
 from slang.syntax.deparse import deparse
-from slang.tasks.series.task import timeline_of
-from slang.tasks.series.timeline import USUAL_HORIZON
+from slang.tasks.prediction import Prediction
+from slang.tasks.series.task import ticks_of, timeline_of
 
 IN_FULL = 8
 SERIES_DRAWN = 4
@@ -34,7 +35,7 @@ def _percentages(level: tuple[float, ...]) -> tuple[float, ...]:
     return tuple(sorted({round(percent * each, 10) for each in level if each}))
 
 
-def _check(result: StudyResult, h: int | None, level: tuple[float, ...]) -> None:
+def _check(result: StudyResult, h: int | None, level: tuple[float, ...], newdata: NewData) -> None:
     if (levels := _percentages(level)) and levels[0] < 1 <= max(level):
         raise SlangError("`level` mixes shares with percentages.", "Write `level=c(80, 95)`.")
     limits.check_matrix(
@@ -42,13 +43,35 @@ def _check(result: StudyResult, h: int | None, level: tuple[float, ...]) -> None
     )
 
 
-def _needs(result: StudyResult, h: int | None, level: tuple[float, ...]) -> Needs:
-    def plan(entry: Entry) -> Ref:
-        period = timeline_of(entry.task).clock.period
-        steps = h or (2 * period if period > 1 else USUAL_HORIZON)
-        return plan_forecast(entry.planner, entry.candidate, entry.trial.final, steps, _percentages(level))
+def _futures(result: StudyResult, h: int | None, newdata: NewData) -> dict[Entry, Table]:
+    """Return each entry's future rows. Only the models that use regressors need their values."""
+    future = functools.cache(Futures(result.study, h, newdata).of)
+    return {
+        entry: future(entry.trial, any(leaf.learner.regressors for leaf in entry.candidate.leaves()))
+        for entry in result.entries
+    }
 
-    return result.each(plan)
+
+def _plan(futures: dict[Entry, Table], levels: tuple[float, ...]) -> Needs:
+    entries, refs = defaultdict(list), {}
+    for entry in futures:
+        entries[entry.candidate].append(entry)
+    for candidate, own in entries.items():
+        refs.update(
+            zip(own, plan_forecasts(candidate, {each.planner: futures[each] for each in own}, levels))
+        )
+    return [(entry, [refs[entry]]) for entry in futures]
+
+
+def _needs(result: StudyResult, h: int | None, level: tuple[float, ...], newdata: NewData) -> Needs:
+    return _plan(_futures(result, h, newdata), _percentages(level))
+
+
+def _table(entry: Entry, future: Table, prediction: Prediction) -> Table:
+    timeline, step = timeline_of(entry.task), np.arange(1, len(future) + 1)
+    last = ticks_of(entry.task, entry.trial.final)[-1]
+    times = timeline.clock.written(last + step) if timeline.clock.quarters else future[timeline.name]
+    return Table.of({"step": step, "time": times, "predicted": prediction.values} | prediction.extra)
 
 
 @Report(
@@ -60,13 +83,18 @@ def _needs(result: StudyResult, h: int | None, level: tuple[float, ...]) -> Need
             "Steps ahead; if absent, two seasons, or 10 without a season.", None, low=1, high=MOST_STEPS
         ),
         "level": Number("The intervals, in percent; 0 for none.", (80.0, 95.0), low=0, below=100, many=True),
+        "newdata": Value(
+            "The regressors' future values. Without `h`, it forecasts to their end.", None, kind="rows"
+        ),
     },
     example='data("airpassengers")\npassengers ~ month | snaive | forecast(12, level=c(80, 95))',
 )
-def forecast(result: StudyResult, h: int | None, level: tuple[float, ...]) -> Shown:
+def forecast(result: StudyResult, h: int | None, level: tuple[float, ...], newdata: NewData) -> Shown:
     """The fitted model's forecasts for the times after the series, with intervals and a fan chart."""
-    levels, tables = _percentages(level), result.values(_needs(result, h, level))
-    for entry in (each for each in tables if any(c.missing.any() for c in tables[each].columns.values())):
+    levels, futures = _percentages(level), _futures(result, h, newdata)
+    made = result.values(_plan(futures, levels))
+    tables = {entry: _table(entry, futures[entry], prediction) for entry, prediction in made.items()}
+    for entry in (each for each in made if any(np.isnan(bound[-1]) for bound in made[each].extra.values())):
         note("The series is too short to give past errors, so there are no intervals for", [entry.name])
     tidy, tasks = result.tidy("forecast", tables), result.by_task()
     lasts = [task[-1] for task in tasks[:SERIES_DRAWN] if task[-1] in tables]
@@ -101,7 +129,7 @@ def _fan(
     task, timeline = entry.task, timeline_of(entry.task)
     assert task.response
     shown = slice(-max(PAST_SHOWN, 3 * len(table)), None)
-    ticks, actual = timeline.ticks(entry.trial.final)[shown], task.actual(entry.trial.final)[shown]
+    ticks, actual = ticks_of(task, entry.trial.final)[shown], task.actual(entry.trial.final)[shown]
     past = timeline.clock.times(ticks).wall_clock()
     future = timeline.clock.times(ticks[-1] + table["step"].values).wall_clock().values
     bands = [

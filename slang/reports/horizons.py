@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from slang.reports.blocks import Axis, Chart, Grid, Layer, Shown, Text
 from slang.reports.report import Report
 from slang.tasks.metrics import Metric
 from slang.tasks.scoring import measure, pooled
-from slang.tasks.series.task import timeline_of
+from slang.tasks.series.task import ticks_of
 
 
 @Report(
@@ -44,7 +45,7 @@ def horizons(result: StudyResult) -> Shown:
 
 
 def _by_step(entry: Entry, metrics: tuple[Metric, ...]) -> Table:
-    folds, ticks = entry.folds["test"], timeline_of(entry.task).ticks
+    folds, ticks = entry.folds["test"], partial(ticks_of, entry.task)
     ahead = np.concatenate([ticks(fold.split.test) - ticks(fold.split.train)[-1] for fold in folds])
     scored = pooled([fold.scored for fold in folds if fold.scored])
     rows: list[dict[str, Any]] = []

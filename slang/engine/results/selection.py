@@ -9,6 +9,8 @@ from typing import Self
 from slang.core.errors import SlangError, suggest
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
+from slang.models.candidate import Wrapper
+from slang.models.keys import Keys
 from slang.models.planner import Planner
 from slang.models.study import CompiledStudy
 
@@ -22,7 +24,14 @@ class Selection:
 
     def __init__(self, study: CompiledStudy) -> None:
         self.study = study
-        planners = [Planner(trial.task, study.candidates, trial.final) for trial in study.trials]
+        tasks, keys = [trial.task for trial in study.trials], Keys()
+        if any(isinstance(leaf.learner, Wrapper) for each in study.candidates for leaf in each.leaves()):
+            from slang.models.forecasting.panel import in_panel
+
+            tasks = in_panel(tasks)
+        planners = [
+            Planner(task, study.candidates, trial.final, keys) for task, trial in zip(tasks, study.trials)
+        ]
         self.possible = [
             Entry(trial, candidate, planner)
             for trial, planner in zip(study.trials, planners)

@@ -8,7 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from slang.core.errors import SlangError
+from slang.core.errors import SlangError, listing
 from slang.core.tags import UNSAVED, stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
@@ -25,6 +25,17 @@ MOST_STEPS = 10_000
 
 def _nothing() -> Array:
     return np.zeros(0)
+
+
+def steps_ahead(ticks: Array, first: int, time: str) -> Array:
+    """Return how far each tick is past the `first` that a model can forecast."""
+    ahead = ticks - first
+    if not ((ahead >= 0) & (ahead < MOST_STEPS)).all():
+        raise SlangError(
+            f"Each `{time}` must be a whole number of steps, from 1 to {MOST_STEPS:,}, "
+            "after the last time that the model was trained on."
+        )
+    return ahead.astype(np.intp)
 
 
 def criteria(deviance: float, parameters: int, count: int) -> dict[str, float]:
@@ -71,14 +82,16 @@ class Forecaster(Model):
         raise NotImplementedError
 
     def predict(self, x: Frame, levels: tuple[float, ...] = (SCORED_LEVEL,)) -> Prediction:
-        ahead = x.values[:, 0] - self.length
-        if not ((ahead >= 0) & (ahead < MOST_STEPS)).all():
-            raise SlangError(
-                f"Each `{x.variables[0].name}` must be a whole number of steps, from 1 to {MOST_STEPS:,}, "
-                "after the last time that the model was trained on."
-            )
-        mean, variance = (each[ahead.astype(np.intp)] for each in self.ahead(int(ahead.max(initial=0)) + 1))
+        ahead = steps_ahead(x.values[:, 0], self.length, x.variables[0].name)
+        mean, variance = (each[ahead] for each in self.ahead(int(ahead.max(initial=0)) + 1))
         if len(self.slopes):
+            if x.has_missing:
+                absent = (
+                    each.name for each, values in zip(x.variables, x.values.T) if np.isnan(values).any()
+                )
+                raise SlangError(
+                    f"Some future values of {listing(absent)} are missing, or unseen in training."
+                )
             mean = mean + x.design[:, 1:] @ self.slopes
         extra: dict[str, Array] = {}
         for level in levels:

@@ -10,10 +10,10 @@ from slang.core.jobs import Failure, Ref, Tolerated
 from slang.core.tags import stored
 from slang.data.rows import Rows
 from slang.data.table import Array, number_label
-from slang.models.candidate import Candidate
+from slang.models.candidate import Candidate, Wrapper
 from slang.models.planner import Planner
 from slang.tasks.prediction import Prediction
-from slang.tasks.series.task import timeline_of
+from slang.tasks.series.task import ticks_of, timeline_of
 from slang.tasks.task import Task
 
 ORIGINS = 5
@@ -47,28 +47,31 @@ class ErrorQuantiles:
 def spread(planner: Planner, candidate: Candidate, train: Rows) -> Ref:
     """Plan to estimate the errors by refitting at origins inside `train`, so that no later row is used."""
     task = planner.task
-    points_only = Planner(replace(task, intervals=False), (candidate,))
-    ticks = timeline_of(task).ticks(train)
-    cuts = _cuts(ticks, timeline_of(task).clock.period)
+    points_only = Planner(replace(task, intervals=False), (candidate,)) if task.intervals else planner
+    ticks, clock = ticks_of(task, train), timeline_of(task).clock
+    # Series that share a model share its fits too, if their origins fall on the same times.
+    shared = any(isinstance(leaf.learner, Wrapper) for leaf in candidate.leaves())
+    cuts = _cuts(ticks - ticks[0], clock.period, clock.phase + int(ticks[0]) if shared else 0)
     forecasts = [Tolerated(points_only.predicted(candidate, *_parted(train, cut))) for cut in cuts]
     return planner.job(_resample, forecasts, cuts, task, train, keep=True)
 
 
 def with_intervals(planner: Planner, candidate: Candidate, train: Rows, test: Rows, points: Ref) -> Ref:
-    errors, ticks = planner.once(spread, planner, candidate, train), timeline_of(planner.task).ticks(test)
+    errors, ticks = planner.once(spread, planner, candidate, train), ticks_of(planner.task, test)
     return planner.job(ErrorQuantiles.around, errors, points, ticks, (SCORED_LEVEL,), keep=True)
 
 
-def _cuts(ticks: Array, period: int) -> tuple[int, ...]:
+def _cuts(ticks: Array, period: int, phase: int) -> tuple[int, ...]:
     """Return how many rows train at each origin: at least half, and two seasons (or one) if there are enough.
 
-    They are multiples of the spacing, so that a study's origins share these fits.
+    Their ticks plus `phase` are multiples of the spacing, so that a study's origins share these fits.
     """
-    rows = len(ticks)
-    needs = [int(np.searchsorted(ticks, seasons * period)) + 1 for seasons in (2, 1)]
-    least = max(rows // 2, 1, next((need for need in needs if need + ORIGINS <= rows), 0))
-    spacing = int(np.clip((rows - least) // ORIGINS, 1, SPACING))
-    return tuple(range((rows - 1) // spacing * spacing, least - 1, -spacing)[:ORIGINS])
+    times = int(ticks[-1]) + 1
+    needs = [seasons * period + 1 for seasons in (2, 1)]
+    least = max(times // 2, 1, next((need for need in needs if need + ORIGINS <= times), 0))
+    spacing = int(np.clip((times - least) // ORIGINS, 1, SPACING))
+    origins = range(times - 1 - (times - 1 + phase) % spacing, least - 1, -spacing)[:ORIGINS]
+    return tuple(dict.fromkeys(np.searchsorted(ticks, origins).tolist()))
 
 
 def _parted(rows: Rows, cut: int) -> tuple[Rows, Rows]:
@@ -78,7 +81,7 @@ def _parted(rows: Rows, cut: int) -> tuple[Rows, Rows]:
 def _resample(
     forecasts: list[Prediction | Failure], cuts: tuple[int, ...], task: Task, train: Rows
 ) -> ErrorQuantiles:
-    ticks = timeline_of(task).ticks(train)
+    ticks = ticks_of(task, train)
     worked = [(cut, each) for cut, each in zip(cuts, forecasts) if isinstance(each, Prediction)]
     if len(worked) < 2:
         return ErrorQuantiles(int(ticks[-1]), 0.0, np.full(2, np.nan))

@@ -94,7 +94,7 @@ def matrix_of(columns: list[Named], color: Named | None) -> Chart:
 
 
 def _prepared(named: Named, known: Array) -> Named:
-    named = Named(named.name, named.column.take(known))
+    named = Named(named.name, named.column.take(known).wall_clock())
     return Named(named.name, _lumped(named, MOST_CATEGORIES)) if named.categorical else named
 
 

@@ -24,6 +24,7 @@ from slang.tasks.series.trials import series_trials
     trials=series_trials,
     metrics=("rmse", "mae", "mase"),
     compared=numbers.compared,
+    chart="origins",
     plots=("forecast",),
     estimator="regressor",
 )
