@@ -84,12 +84,13 @@ def _open_call(bracket: Bracket, around: Slot, piped: bool) -> OpenCall:
     if declaration.kind == "report" and not around.in_study:
         params = {RESULT: RESULT_PARAM} | params
     names: list[str | None] = [None] if piped else []
-    names += [name_of(argument) for argument in bracket.earlier]
+    names += [declaration.parameter(name) or name for name in map(name_of, bracket.earlier)]
     vacant = [name for name in params if name not in names]
     for _ in range(names.count(None)):
         if vacant and vacant[0] != REST:
             vacant.pop(0)
     if written := name_of(bracket.tokens):
+        written = declaration.parameter(written) or written
         current = written if written in params else REST if REST in params else None
     else:
         current = next(iter(vacant), None)

@@ -75,10 +75,11 @@ def write_document(shown: Shown, path: Path) -> None:
     for at, block in enumerate(shown.blocks):
         if isinstance(block, Grid) and block.footer:
             footer, notes = block.footer, [each.text for each in shown.blocks[at:] if isinstance(each, Text)]
-    writer = {".tex": _latex, ".docx": _word, ".md": _markdown, ".html": _html}[path.suffix.lower()]
-    content = writer(_Typeset(format_grid(Grid(table), len(table)), footer, notes))
+    typeset, ending = _Typeset(format_grid(Grid(table), len(table)), footer, notes), path.suffix.lower()
+    texts = {".tex": _latex, ".md": _markdown, ".html": _html}
+    content = texts[ending](typeset).encode() if ending in texts else _word(typeset)
     with atomic(path) as temporary:
-        temporary.write_bytes(content if isinstance(content, bytes) else content.encode())
+        temporary.write_bytes(content)
 
 
 def _markdown(typeset: _Typeset) -> str:
@@ -120,7 +121,7 @@ def _word(typeset: _Typeset) -> bytes:
         look = f'<w:pPr><w:spacing w:before="20" w:after="20"/><w:jc w:val="{side}"/></w:pPr>'
         return f"<w:p>{look}<w:r><w:t>{escaped(text)}</w:t></w:r></w:p>"
 
-    rule, rows = 'w:val="single" w:sz="6"', []
+    rule, rows = 'w:val="single" w:sz="6"', list[str]()
     for cells, ruled in typeset.rows:
         look = f"<w:tcPr><w:tcBorders><w:bottom {rule}/></w:tcBorders></w:tcPr>" if ruled else ""
         row = "".join(f"<w:tc>{look}{paragraph(*cell)}</w:tc>" for cell in zip(cells, typeset.sides))

@@ -101,12 +101,14 @@ def side_by_side(
 def _cells(row: dict[str, Any], digits: int, stars: bool) -> tuple[str, str]:
     """Return the text of an estimate with its stars, and that of its standard error."""
     estimate, error, p = map(row.get, ("estimate", "std_error", "p_value"))
+    marks = "".join("*" for limit in STARS if stars and p is not None and p < limit)
+    if estimate is None and row.get("edf") is not None:
+        return f"edf {row['edf']:.1f}{marks}", ""
     if estimate is None:
         return "NA" if row else "", ""
     size = error or abs(estimate)
     places = max(digits, 1 - math.floor(math.log10(size))) if 0 < size < 10 ** (1 - digits) else digits
     form = f"z.{places}f" if places <= max(digits, 6) else ".2e"
-    marks = "".join("*" for limit in STARS if stars and p is not None and p < limit)
     return format(estimate, form) + marks, "" if error is None else f"({error:{form}})"
 
 

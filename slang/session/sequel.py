@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 from slang.compiler.catalog import find_model
 from slang.compiler.scope import State
-from slang.core.errors import Span
+from slang.core.errors import SlangError, Span
 from slang.core.unknown import UNKNOWN
 from slang.data.bundled import bundled_path
 from slang.data.table import Table
@@ -51,9 +51,14 @@ def _over(first: tree.Node, last: tree.Node) -> Span | None:
 
 def _is_statement(node: tree.Node, bound: str | None, state: State) -> bool:
     """Tell whether a node is a statement that could not be an item of the study being bound to `bound`."""
+    try:
+        return _starts_statement(node.stages[0] if isinstance(node, tree.Pipe) else node, bound, state)
+    except SlangError:  # A package that cannot be loaded is reported when the study is compiled.
+        return False
+
+
+def _starts_statement(node: tree.Node, bound: str | None, state: State) -> bool:
     match node:
-        case tree.Pipe((first, *_)):
-            return _is_statement(first, bound, state)
         case tree.Pick() | tree.Call("data" | "seed") | tree.Call("plot" | "summary", (_, *_)):
             return True
         case tree.Name(name) if name in (bound, "_") or name in state.bindings or bundled_path(name):

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import fit, make_data
+from support import fit, make_data, rows_of, run_spec
 
 from slang.core.errors import SlangError
 from slang.core.notes import collecting
@@ -64,7 +64,7 @@ def test_hclust_agrees_with_scipy_on_a_tree_built_in_several_pieces(method):
 
 
 def test_one_tree_serves_every_k_and_assigns_its_own_rows():
-    uncut, three = LEARNERS["hclust"].run(ARRESTS, None, (None, 3), "complete")
+    uncut, three = LEARNERS["hclust"].run(ARRESTS, None, (None, 3), "complete", "euclidean")
     assert three.centers(ARRESTS)["size"].tolist() == [20, 16, 14]
     assert three.glance(ARRESTS)["silhouette"].values == pytest.approx([0.53190241])
     assert three.predict(ARRESTS.x).values.tolist() == three.clusters(ARRESTS)["cluster"].tolist()
@@ -138,3 +138,9 @@ def test_a_column_named_size_keeps_its_centre():
 def test_what_cannot_work_is_refused(name, columns, k, message):
     with pytest.raises(SlangError, match=message):
         fit(name, make_data(columns), k=k)
+
+
+def test_rows_are_clustered_by_their_correlation():
+    merges = rows_of(run_spec("data(usarrests)\n~ . | hclust(distance=correlation) | merges"), "merges")
+    # R's max(hclust(as.dist(1 - cor(t(USArrests))))$height)
+    assert merges[-1]["height"] == pytest.approx(0.7655905, rel=1e-6)

@@ -104,7 +104,7 @@ def _maximised(method: str, x: Array, y: Array, weights: Array, offset: Array) -
         low = _distribution(method, np.where(y > 0, lower @ values - offset, -np.inf))
         high = _distribution(method, np.where(y < len(shares), upper @ values - offset, np.inf))
         chances = _between(low, high)
-        return weights @ np.log(chances) if chances.min() > 0 else -math.inf, chances, low, high
+        return float(weights @ np.log(chances)) if chances.min() > 0 else -math.inf, chances, low, high
 
     values = np.append(
         -x.T @ (weights * offset), np.log(shares / (1 - shares)) / 4 + weights @ offset / weights.sum()
@@ -131,7 +131,7 @@ def _maximised(method: str, x: Array, y: Array, weights: Array, offset: Array) -
         note(
             "Some rows are separated, so some coefficients have no finite estimate or useful standard error."
         )
-    return values, covariance, float(best)
+    return values, covariance, best
 
 
 @Learner(

@@ -122,4 +122,4 @@ def rq(data: Data, rng: np.random.Generator, tau: float, se: str, weights: str |
         )
         covariance = np.full((len(values),) * 2, np.nan)
     loss = residuals @ np.where(residuals < 0, tau - 1, tau)
-    return RobustRegression.of(data, back, values, covariance, n=len(y), tau=tau, loss=loss)
+    return RobustRegression.of(data, back, values, covariance, n=len(y), tau=tau, loss=float(loss))

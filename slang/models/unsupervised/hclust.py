@@ -38,6 +38,7 @@ class Hierarchy(Clustering):
     pairs: Array
     heights: Array
     labels: Array | None
+    distance: str = "euclidean"
 
     def training_labels(self, points: Array) -> Array:
         if self.labels is None:
@@ -48,10 +49,14 @@ class Hierarchy(Clustering):
         """Return the cluster of each point's nearest training row."""
         from slang.models.neighbours.index import Index
 
-        labels, index = self.training_labels(points), Index(self.points)
+        labels, index = self.training_labels(points), Index(_placed(self.points, self.distance))
         label_of_point = np.empty(len(index.counts), np.intp)
         label_of_point[index.point_of_row] = labels
-        return index.search(points, 1, lambda found: (label_of_point[found.points[found.starts[:-1]]],))[0]
+        return index.search(
+            _placed(points, self.distance),
+            1,
+            lambda found: (label_of_point[found.points[found.starts[:-1]]],),
+        )[0]
 
     def validate(self, columns: int) -> None:
         if not (self.points.ndim == 2 and self.points.size and np.isfinite(self.points).all()):
@@ -80,14 +85,26 @@ class Hierarchy(Clustering):
         hint = "Take fewer rows first, with `head` or `filter`."
         limits.check_matrix("The table of distances", count * (count - 1) // 2, 16, hint)
         first, second = np.triu_indices(count, 1)
-        return Table.of({"from": first + 1, "to": second + 1, "distance": _distances(self.points)[0]})
+        return Table.of(
+            {"from": first + 1, "to": second + 1, "distance": _distances(self.points, self.distance)[0]}
+        )
 
 
-def _distances(points: Array) -> tuple[Array, Array]:
+def _placed(points: Array, distance: str) -> Array:
+    """Return the points, or for "correlation" ones whose squared distance is 1 less their correlation."""
+    if distance == "euclidean":
+        return points
+    if len(flat := np.flatnonzero(np.ptp(points, axis=1) == 0)):
+        raise SlangError(f"Row {flat[0] + 1:,} has one value in every column, so it has no correlation.")
+    centred = points - points.mean(axis=1, keepdims=True)
+    return centred / np.sqrt(2 * np.square(centred).sum(axis=1, keepdims=True))
+
+
+def _distances(points: Array, distance: str) -> tuple[Array, Array]:
     """Return all distances, and offsets such that the one from row i to a later j is at `offsets[i] + j`."""
     from slang.models.unsupervised.kernels import fill_distances
 
-    count, columns = len(points), np.array(points.T, order="C")
+    count, columns = len(points), np.array(_placed(points, distance).T, order="C")
     rows = np.arange(count)
     offsets = rows * count - (rows + 1) * (rows + 2) // 2
     distances = np.empty(count * (count - 1) // 2)
@@ -95,15 +112,17 @@ def _distances(points: Array) -> tuple[Array, Array]:
         lambda start: fill_distances(columns, start, min(start + ROWS_AT_ONCE, count), offsets, distances),
         range(0, count, ROWS_AT_ONCE),
     )
+    if distance == "correlation":
+        distances *= distances
     return distances, offsets
 
 
-def _grow(points: Array, method: str) -> tuple[Array, Array]:
+def _grow(points: Array, method: str, distance: str) -> tuple[Array, Array]:
     """Returns the merges and their heights. SciPy breaks ties unlike R, and so finds other clusters."""
     from slang.models.unsupervised.kernels import agglomerate
 
     count = len(points)
-    distances, offsets = _distances(points)
+    distances, offsets = _distances(points, distance)
     if method == "ward.D2":
         distances *= distances
     alive, state = np.arange(count), (np.ones(count), np.full(count, -1), np.empty(count))
@@ -139,6 +158,11 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     params={
         "k": Whole("How many clusters to cut the tree into; if absent, it is not cut.", None, low=1),
         "method": Choice("How the distance between two clusters is measured.", "complete", words=METHODS),
+        "distance": Choice(
+            "The distance between two rows: Euclidean, or 1 less their correlation.",
+            "euclidean",
+            words=("euclidean", "correlation"),
+        ),
     },
     model=Hierarchy,
     targets=("none",),
@@ -149,12 +173,16 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     effort=20,
     example='data("usarrests")\n~ . | scale | hclust(k=4, method="ward.D2")',
 )
-def hclust(data: Data, rng: np.random.Generator, k: tuple[int | None, ...], method: str) -> list[Hierarchy]:
-    """Builds a tree of clusters by repeatedly merging the two nearest ones. Distances are Euclidean."""
+def hclust(
+    data: Data, rng: np.random.Generator, k: tuple[int | None, ...], method: str, distance: str
+) -> list[Hierarchy]:
+    """Builds a tree of clusters by repeatedly merging the two nearest ones."""
     space, points = training_points(data.x)
-    pairs, heights = _grow(points, method)
+    pairs, heights = _grow(points, method, distance)
     cuts = [None if each is None else _cut(pairs, each) for each in k]
     return [
-        Hierarchy(space, points[:0] if cut is None else means_of(points, cut), points, pairs, heights, cut)
+        Hierarchy(
+            space, points[:0] if cut is None else means_of(points, cut), points, pairs, heights, cut, distance
+        )
         for cut in cuts
     ]
