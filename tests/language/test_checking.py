@@ -32,7 +32,7 @@ def batches(monkeypatch):
         ("mpg ~ . | pca(u) | tune(knn(k=c(1, u))); lm(weights=u)", []),
         ("data(scores(fit))\ny ~ x | lm(weights=w); foo\nplot(y ~ x)", ["`foo`"]),
         ('write(iris, "a.csv")\nread("a.csv") |> select(z)\nread("b.csv")', ["`b.csv`"]),
-        ('write(iris, "a.csv")\npredict(fit$knn, "a.csv", interval="prediction")', ["`interval`"]),
+        ('write(iris, "a.csv")\npredict(fit$knn, "a.csv", interval="confidence")', ["`interval`"]),
         ("mpg ~ wt | lm | roc; plot; compare; partial(bad)", ["`roc`", "`compare`", "`bad`"]),
         ('plot(fit$best)\nsummary(fit)\nsave(fit$best, "m.slm")\npredict(load("m.slm"), mtcars)', []),
     ],
