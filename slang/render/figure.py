@@ -67,7 +67,8 @@ def _matrix_picture(chart: Chart, palette: Palette, kind: str, inline: bool) -> 
     scenes = [scene_of(panel, palette, MOST_POINTS) for panel in chart.panels]
 
     def draw(figure: Figure) -> None:
-        figure.set_size_inches(*[max(WIDTH, 0.8 + 1.5 * side)] * 2)
+        inches = max(WIDTH, 0.8 + 1.5 * side)
+        figure.set_size_inches(inches, inches)
         figure.set_layout_engine("constrained")
         panels = [
             Panel(axes, scene, axes.transData, 0.55)

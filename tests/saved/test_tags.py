@@ -19,7 +19,7 @@ import json, sys, slang
 from slang.models.learner import LEARNERS
 slang.load(sys.argv[1])
 modules = set(sys.modules)
-print(json.dumps([[each.name for each in LEARNERS.all() if each.run.__module__ in modules], list(modules)]))
+print(json.dumps([list({each.run.__module__ for each in LEARNERS.all()} & modules), list(modules)]))
 """
 
 

@@ -80,7 +80,7 @@ def grouping(data: Data) -> Column | None:
 
 def complete(*columns: Array) -> Array:
     """Return whether each row has all of its values."""
-    known = ~np.isnan(columns).any(axis=0)
+    known = np.logical_and.reduce(~np.isnan(columns))
     if not known.all():
         note(f"Left out {counted(int((~known).sum()), 'observation')} with a missing value.")
     if not known.any():
