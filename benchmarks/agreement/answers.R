@@ -1,6 +1,6 @@
 # Answers each job in jobs.tsv with a line of numbers, or of "error" and R's message. See run.py.
 
-suppressMessages(for (name in c("MASS", "class", "e1071", "gbm", "glmnet", "mclust", "mgcv", "nnet", "rpart")) {
+suppressMessages(for (name in c("MASS", "class", "e1071", "gbm", "glmnet", "mclust", "mgcv", "nnet", "rpart", "survival")) {
   library(name, character.only = TRUE)
 })
 

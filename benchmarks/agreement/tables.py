@@ -43,7 +43,7 @@ def is_target(column: pd.Series, kind: str) -> bool:
         sizes = column.value_counts()
         return sizes.min() >= 8 and kind in ("class", "binary" if len(sizes) == 2 else "ordinal")
     is_count = (column.dropna() % 1 == 0).all() and 0 <= column.min() <= column.max() < 1000
-    return column.nunique() > 5 and (kind == "number" or (kind == "count" and is_count))
+    return column.nunique() > 5 and (kind in ("number", "survival") or (kind == "count" and is_count))
 
 
 def task(table: pd.DataFrame, twin: Twin) -> tuple[str, pd.DataFrame] | None:
@@ -66,6 +66,11 @@ def task(table: pd.DataFrame, twin: Twin) -> tuple[str, pd.DataFrame] | None:
     if learnt.drop(columns="held").nunique().min() < 2:
         return None
     terms = [twin.term.format(name) if learnt[name].nunique() > 10 else name for name in used]
+    if twin.target == "survival":  # The number becomes a time, and every third row is censored.
+        times = table.y - table.y.min() + table.y.std() / 10
+        return f"Surv(y, event) ~ {' + '.join(terms)}", table.assign(
+            y=times, event=np.sign(np.arange(len(table)) % 3)
+        )
     return f"{'y' if twin.target else ''} ~ {' + '.join(terms)}", table
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 class Twin:
     """A slang model, and the R code that should give the same numbers.
 
-    target     the column to learn: "number", "count", "class", "binary", "ordinal", or "" for none
+    target     what to learn: "number", "count", "class", "binary", "survival", "ordinal", or "" for none
     r          sees the formula `f` and the tables `train` and `test`; a matrix is read by columns
     report     a table about `fit`, which may use `train` and `test`
     columns    a pattern for the report's columns to compare; the predictions if absent
@@ -55,6 +55,10 @@ def classical(
     return Twin(
         model, target, f"{r}$p.value", "test(fit)", "p_value", term=term, most=1, factors="median" not in term
     )
+
+
+def survival(model: str, r: str, report: str, columns: str) -> Twin:
+    return Twin(model, "survival", r, report, columns, gaps="train", most=4, tolerance=1e-4)
 
 
 RESPONSE = 'test, type="response"'
@@ -165,6 +169,28 @@ TWINS = [
         'predict(gbm(f, "gaussian", train, bag.fraction=1, n.minobsinnode=5), train, 100)',
         "predict(fit, train)",
         tolerance=0.02,
+    ),
+    survival("coxph", 'predict(coxph(f, train), test, "risk")', "predict(fit, test)", "risk"),
+    survival('coxph(ties="breslow")', 'coef(coxph(f, train, ties="breslow"))', "coef(fit)", "estimate"),
+    survival(
+        "coxph(robust=TRUE)", "coef(summary(coxph(f, train, robust=TRUE)))[, 6]", "coef(fit)", "p_value"
+    ),
+    survival("coxph", "coxph(f, train)$concordance[6]", "glance(fit)", "concordance"),
+    survival("coxph", "cox.zph(coxph(f, train))$table[, 1]", "cox.zph(fit)", "statistic"),
+    survival(
+        "survreg", 'predict(survreg(f, train), test, "quantile", p=0.5)', "predict(fit, test)", "median"
+    ),
+    survival('survreg(dist="lognormal")', 'AIC(survreg(f, train, dist="lognormal"))', "glance(fit)", "aic"),
+    Twin("survfit", "survival", "survfit(f, train)$lower", "survival(fit)", "low", most=1),
+    Twin("survfit", "survival", "quantile(survfit(f, train), 0.5, FALSE)", "glance(fit)", "median", most=1),
+    Twin("survfit", "survival", "survdiff(f, train)$chisq", "head(logrank(fit), 1)", "statistic", most=1),
+    Twin(
+        "lasso(lambda=0.02)",
+        "survival",
+        'coef(glmnet(X(train), Surv(train$y, train$event), "cox", lambda=0.02 * 2^(8:0), thresh=1e-14))[, 9]',
+        "coef(fit)",
+        "estimate",
+        tolerance=0.01,
     ),
     points("pca(scale=TRUE)", "prcomp(X(train), scale.=TRUE)$x[, 1]", "coordinates", "PC1", signed=False),
     points("svd", "with(svd(X(train)), u[, 1] * d[1])", "coordinates", "PC1", signed=False),

@@ -59,9 +59,10 @@ class TrainedModel:
         return labels_of(self._only().classes)
 
     def predict(self, rows: Any) -> Array:
-        """Return a class or a number for each row."""
+        """Return a class, a number or a relative risk for each row."""
         with as_guest():
-            model, predicted = self._only(), self._answers(rows)["predicted"].values
+            model, answers = self._only(), self._answers(rows)
+            predicted = answers["predicted" if "predicted" in answers else "risk"].values
         return (
             label_array(labels_of(model.classes))[predicted.astype(np.intp)] if model.classes else predicted
         )

@@ -18,7 +18,7 @@ from slang.formula.frame import Data
 from slang.formula.special import TERMS
 from slang.models import fitting
 from slang.models.candidate import Candidate
-from slang.models.learner import LEARNERS, Learner
+from slang.models.learner import ADAPTATIONS, LEARNERS, Learner
 from slang.models.step import columns_of, learns_after
 from slang.syntax.deparse import title
 from slang.tasks.kind import SCORED, TaskKind, kinds_among
@@ -47,9 +47,8 @@ def _within(candidate: Candidate) -> Iterator[Candidate]:
 
 def _wrong_kind(leaf: Candidate, kind: TaskKind, response: Response | None) -> SlangError:
     name, own = leaf.learner.name, kinds_among(leaf.learner.targets)[0]
-    able = (
-        f"Models that can: {listing((each.name for each in LEARNERS.all() if kind.among(each.targets)), 30)}."
-    )
+    names = sorted(each.name for each in (*LEARNERS.all(), *ADAPTATIONS.all()) if kind.among(each.targets))
+    able = f"Models that can: {listing(names, 30)}."
     if response is None:
         return SlangError(f"`{name}` needs a target, left of `~`.", f"Or choose another. {able}", leaf.span)
     if not own.among(SCORED) and own.recognises:
@@ -58,6 +57,8 @@ def _wrong_kind(leaf: Candidate, kind: TaskKind, response: Response | None) -> S
         return SlangError(f"`{name}` cannot share a study with models for {kind.words}.", span=leaf.span)
     target = title(response.expression)
     message = f"`{name}` cannot predict {kind.words}, which is what `{target}` holds."
+    if not kind.converts:
+        return SlangError(message, able, leaf.span)
     return SlangError(message, f"Write {own.conversion.format(target)} it. {able}", leaf.span)
 
 

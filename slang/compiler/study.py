@@ -75,6 +75,8 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
                 leaks.check_apart(table, predictors, response)
             named.check_steps(candidates, predictors, table)
     if responses is not UNKNOWN:
+        with errors.at():
+            candidates = [each.adapted(kind) for each in candidates]
         _check_kinds(kind, responses, candidates, evaluation, errors)
         for name, step in study_steps.items():
             with errors.at(step.span):

@@ -20,6 +20,7 @@ from slang.core.errors import SlangError
 # The folders in which each kind of declaration is sought, within the package.
 FOLDERS = {
     "learner": ("models",),
+    "adaptation": ("models",),
     "ensemble": ("models/ensembles",),
     "step": ("models/steps",),
     "scheme": ("tasks/schemes",),
@@ -32,7 +33,7 @@ FOLDERS = {
     "source": ("data/formats",),
 }
 # The kinds whose names a spec can call, and the words that the compiler itself acts on.
-CALLED = tuple(kind for kind in FOLDERS if kind not in ("task", "source"))
+CALLED = tuple(kind for kind in FOLDERS if kind not in ("adaptation", "task", "source"))
 RESERVED = ("best", "by", "data", "metrics", "positive", "seed", "TRUE", "FALSE", "NA")
 _ROOT = Path(__file__).parents[1]
 
@@ -116,7 +117,7 @@ class Registry(Generic[Declared]):
 
 def _search(registries: Iterable[Registry[Declared]], name: str) -> Declared | None:
     """Return slang's own declaration of a name, and import the likeliest modules first."""
-    spelt = re.compile(rf'\ndef {re.escape(name)}_?\(|"{re.escape(name)}"')
+    spelt = re.compile(rf'\ndef {re.escape(name)}_?\(|\n{re.escape(name)} = |"{re.escape(name)}"')
     tests: list[Callable[[Path, str], object]] = [
         lambda path, source: path.stem == name and spelt.search(source),
         lambda path, source: f"\ndef {name}(" in source,

@@ -77,6 +77,13 @@ likelihood = Ability[Likelihood]("likelihood")
 
 # `smooth_curves(data)` gives the table of the report `smooths`.
 smooth_curves = Ability[Table]("smooth_curves")
+# `survival(data, x)` tabulates survival curves with their errors: the model's own, or those of the rows `x`.
+survival = Ability[Table]("survival")
+# `logrank(data, rho)` gives the test that groups survive alike, and each group's events.
+logrank = Ability[tuple[Table, Table]]("logrank")
+# `proportionality(data, transform)` gives the table of `cox.zph`.
+proportionality = Ability[Table]("proportionality")
+
 # `intervals(x, kind, level)` gives the columns `low` and `high`.
 intervals = Ability[dict[str, Array]]("intervals")
 # `oob(data)` predicts each training row without the parts of the model that saw it; NaN if all did.

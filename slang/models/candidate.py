@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from slang.core.declaration import Declaration, Use
-from slang.core.errors import Span
+from slang.core.errors import SlangError, Span
 from slang.core.registry import Registry, registry
 from slang.data.rows import Rows
 from slang.models.abilities import Ability
-from slang.models.learner import Learner
+from slang.models.learner import ADAPTATIONS, Learner
+from slang.tasks.kind import TaskKind
 from slang.tasks.task import Task
 
 
@@ -72,6 +73,21 @@ class Candidate:
             yield self
         for member in self.members:
             yield from member.leaves()
+
+    def adapted(self, kind: TaskKind) -> Candidate:
+        """Return it with an Adaptation in place of each learner that needs one for this kind of task."""
+        learner = self.learner
+        if not isinstance(learner, Learner):
+            params = {k: v.adapted(kind) if isinstance(v, Candidate) else v for k, v in self.params.items()}
+            return replace(self, params=params, members=tuple(each.adapted(kind) for each in self.members))
+        if kind.among(learner.targets) or not (adaptation := ADAPTATIONS.find(f"{learner.name}_{kind.name}")):
+            return self
+        for name, default in learner.defaults().items():
+            if name not in adaptation.params and self.params[name] != default:
+                raise SlangError(f"`{name}` is not for studies of {kind.words}.", "Leave it out.", self.span)
+        return replace(
+            self, learner=adaptation, params={name: self.params[name] for name in adaptation.params}
+        )
 
     @property
     def cores(self) -> list[Candidate]:

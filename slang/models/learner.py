@@ -97,3 +97,21 @@ class Learner(Declaration):
 
 
 LEARNERS: Registry[Learner] = registry("learner")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Adaptation(Learner):
+    """An `Adaptation` lets the learner called `name` take one more kind of task, from another file.
+
+    Name its function after the two, as in `rf_survival`. In a study of that kind it stands in for the
+    learner. Its `params` are those of the learner that apply; a study that sets another is refused.
+    """
+
+    registry = "adaptation"
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(f"{self.name}_{kind}" for kind in self.targets)
+
+
+ADAPTATIONS: Registry[Adaptation] = registry("adaptation")

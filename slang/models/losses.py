@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from slang.data.table import Array
@@ -10,6 +12,20 @@ from slang.formula.frame import Data
 LOG_LINKED = ("poisson", "gamma")
 # One fold is held out, and not each in turn, from this many rows on.
 _PLENTY = 50_000
+# A function from the scores of some rows to the gradient and the curvature of their loss.
+Derivatives = Callable[[Array], tuple[Array, Array]]
+
+
+class Objective:
+    """An `Objective` is a loss for boosting that is no sum over rows, such as Cox's partial likelihood."""
+
+    def derivatives(self, rows: Array) -> Derivatives:
+        """Return the derivatives of the loss of the rows that are marked."""
+        raise NotImplementedError
+
+    def loss(self, held_out: Sequence[Array], scores: Array) -> float:
+        """Return the loss of the scores of the held-out rows, which come one set after another."""
+        raise NotImplementedError
 
 
 def mean_loss(y: Array, predicted: Array, weights: Array | None = None, loss: str = "squared") -> float:

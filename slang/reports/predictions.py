@@ -92,7 +92,7 @@ def _readable(entry: Entry, table: Table) -> Table:
 
 def against_actual(entry: Entry, table: Table, labelled: int = LABELLED) -> list[Chart]:
     """Chart predicted against actual numbers, with the worst rows named."""
-    if entry.task.classes:
+    if "error" not in table:
         return []
     actual, predicted = table["actual"].values, table["predicted"].values
     far = _worst_first(entry, table)[:labelled]

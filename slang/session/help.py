@@ -13,6 +13,7 @@ from slang.core.params import REQUIRED, Param, spelled
 from slang.core.plugins import EXTENSIBLE
 from slang.core.registry import registry
 from slang.data.bundled import BUNDLED
+from slang.models.learner import ADAPTATIONS
 from slang.tasks.kind import ANY, kinds_said
 
 KINDS = {
@@ -73,8 +74,14 @@ def _overview(width: int) -> str:
 def _paragraphs(declaration: Declaration) -> list[str]:
     paragraphs = [" ".join(each.split()) for each in inspect.cleandoc(declaration.doc).split("\n\n")]
     facts = []
+    adaptations = [
+        each for each in ADAPTATIONS.all() if each.name == declaration.name and declaration.kind == "model"
+    ]
+    paragraphs += [" ".join(each.doc.split()) for each in adaptations]
     if declaration.kind in ("model", "metric") and (targets := declaration.targets) != ANY:
-        facts.append(f"For studies of {kinds_said(targets)}.")
+        facts.append(
+            f"For studies of {kinds_said(targets + sum((each.targets for each in adaptations), ()))}."
+        )
     if better := getattr(declaration, "better", None):
         facts.append(f"{better.capitalize()} is better.")
     if declaration.aliases:

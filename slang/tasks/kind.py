@@ -55,6 +55,7 @@ class TaskKind(Declaration):
     recognises  `recognises(target)` tells whether a left side is of this kind. Kinds are asked in `order`.
                 Without it, the kind is chosen by naming a model that is for no other kind
     conversion  a hint at how to give a target `{}` this kind
+    converts    whether the `conversion` of another kind can apply to a target of this one
     traits      the names, of SCORED and SUPERVISED, that `targets` may use for it besides its own name
     task        the class of its tasks, which decides their strata, splits and baseline
     reads       `reads(right, table, dot)` gives the table as the formula's right side is to see it
@@ -76,6 +77,7 @@ class TaskKind(Declaration):
     recognises: Callable[[Target], bool] | None = None
     order: int = 0
     conversion: str = ""
+    converts: bool = True
     traits: tuple[str, ...] = (*SCORED, *SUPERVISED)
     task: Callable[..., Any]
     reads: Callable[[tree.Node, Any, Sequence[str]], Any] | None = None

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -42,13 +42,17 @@ class FittedModel:
     errors: HeldOutErrors | None = None
     reference: Reference | None = None
 
-    def predict(self, table: Table, interval: str | None = None, level: float = 0.95) -> Table:
+    def predict(
+        self, table: Table, interval: str | None = None, level: float = 0.95, times: Sequence[float] = ()
+    ) -> Table:
         """Return a row for each row of a table that has the training columns' types."""
         table = self.recipe.apply(table, self.types, "The rows to predict")
         prediction = self.predictor.predict(table)
         bounds = self._bounds(table, prediction.values, interval, level) if interval else {}
         made = Table.of(
-            {"row": np.arange(1, len(table) + 1)} | prediction_columns(prediction, self.classes) | bounds
+            {"row": np.arange(1, len(table) + 1)}
+            | prediction_columns(prediction, self.classes, times)
+            | bounds
         )
         if self.identifier and self.identifier in table:
             made = with_identifier(made, self.identifier, table[self.identifier])
@@ -105,8 +109,10 @@ class FittedModels:
         with collecting():
             self.models[0].recipe.apply(table.take(slice(0)), self.models[0].types, what)
 
-    def predict(self, table: Table, interval: str | None = None, level: float = 0.95) -> Table:
-        made = Table.concat([model.predict(table, interval, level) for model in self.models])
+    def predict(
+        self, table: Table, interval: str | None = None, level: float = 0.95, times: Sequence[float] = ()
+    ) -> Table:
+        made = Table.concat([model.predict(table, interval, level, times) for model in self.models])
         if interval and "low" not in made:
             raise SlangError("This model gives no intervals.")
         return made.named("predict")

@@ -23,6 +23,7 @@ from slang.models.planner import Planner
 from slang.tasks.kind import SCORED, SUPERVISED
 from slang.tasks.prediction import Prediction
 from slang.tasks.schemes import Resampling
+from slang.tasks.survival_curves import MeanCurves
 from slang.tasks.task import Task
 
 
@@ -46,7 +47,8 @@ class Combiner:
             values = np.sort(values, axis=0)[dropped:-dropped]
         mean = np.average(values, axis=0, weights=self.weights or np.ones(len(values)))
         if mean.ndim == 1:
-            return Prediction(mean)
+            curves = tuple(member.curves for member in members if member.curves is not None)
+            return Prediction(mean, curves=MeanCurves(curves, self.weights, dropped) if curves else None)
         # Trimming each class apart can leave shares that do not add up to 1, or none at all.
         mean[mean.sum(axis=1) == 0] = 1
         mean /= mean.sum(axis=1, keepdims=True)

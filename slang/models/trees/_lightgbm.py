@@ -21,6 +21,7 @@ import numpy as np
 from slang.core.errors import SlangError
 from slang.core.parallel import checkpoint
 from slang.data.table import Array
+from slang.models.losses import Derivatives
 
 _FLOAT32, _FLOAT64 = 0, 1
 
@@ -106,8 +107,14 @@ class Booster:
     """A `Booster` is a LightGBM model in training, on all rows of a dataset but those marked `held_out`."""
 
     def __init__(
-        self, cleanup: ExitStack, rows: Dataset, settings: Mapping[str, Any], held_out: Array | None = None
+        self,
+        cleanup: ExitStack,
+        rows: Dataset,
+        settings: Mapping[str, Any],
+        held_out: Array | None = None,
+        derivatives: Derivatives | None = None,
     ) -> None:
+        self._derivatives = derivatives
         training = rows.handle if held_out is None else rows.subset(~held_out)
         watched = None if held_out is None else rows.subset(held_out)
         self._handle = _created(cleanup, "BoosterCreate", training, _text(settings))
@@ -118,17 +125,25 @@ class Booster:
         """Boost for more rounds, and count those so far. One in which no split is possible does not count."""
         for _ in range(rounds):
             checkpoint()
-            _call("BoosterUpdateOneIter", self._handle, byref(c_int()))
+            if self._derivatives:
+                given = np.array(self._derivatives(self._predicted(0)), np.float32)
+                pointers = (c_void_p(each.ctypes.data) for each in given)
+                _call("BoosterUpdateOneIterCustom", self._handle, *pointers, byref(c_int()))
+            else:
+                _call("BoosterUpdateOneIter", self._handle, byref(c_int()))
         count = c_int()
         _call("BoosterGetCurrentIteration", self._handle, byref(count))
         return count.value
 
     def held_out(self) -> Array:
         """Return the predictions for the held-out rows, one score after another."""
+        return self._predicted(1)
+
+    def _predicted(self, dataset: int) -> Array:
         size = c_int64()
-        _call("BoosterGetNumPredict", self._handle, 1, byref(size))
+        _call("BoosterGetNumPredict", self._handle, dataset, byref(size))
         predicted = np.empty(size.value)
-        _call("BoosterGetPredict", self._handle, 1, byref(size), c_void_p(predicted.ctypes.data))
+        _call("BoosterGetPredict", self._handle, dataset, byref(size), c_void_p(predicted.ctypes.data))
         return predicted
 
     def trees(self, rounds: int) -> TreeText:

@@ -15,7 +15,7 @@ from slang.core.params import Choice, ColumnName, NamedVector, Number, Param, Wh
 from slang.data.table import Array
 from slang.formula.frame import Data
 from slang.models.learner import Learner
-from slang.models.losses import LOG_LINKED, held_out_sets
+from slang.models.losses import LOG_LINKED, Objective, held_out_sets
 from slang.models.trees.boosted import MOST_CLASSES, Boosted
 
 # LightGBM takes what is below 1e-35 for 0.
@@ -112,7 +112,7 @@ def boost(
     n_minobsinnode: int,
     bag_fraction: float,
     colsample: float,
-    loss: str | None,
+    loss: str | Objective | None,
     monotone: Mapping[str, Any] | None,
     weights: str | None,
 ) -> list[Boosted]:

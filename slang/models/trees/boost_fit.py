@@ -15,7 +15,7 @@ from slang.core.parallel import parallel_map
 from slang.data.table import Array
 from slang.formula.frame import Data
 from slang.models.inputs import Scaling, columns_by_content, labels_by_size
-from slang.models.losses import LOG_LINKED, mean_loss
+from slang.models.losses import LOG_LINKED, Derivatives, Objective, mean_loss
 from slang.models.missing import typical
 from slang.models.trees._lightgbm import Booster, Dataset, TreeText
 from slang.models.trees.boosted import Boosted, BoostedTrees
@@ -50,12 +50,15 @@ class Boosting:
 
     data: Data
     codes: Mapping[int, Array]
-    loss: str = "squared"
+    loss: str | Objective = "squared"
     directions: Array | None = None
 
     @staticmethod
     def of(
-        data: Data, settings: Mapping[str, Any], loss: str = "squared", directions: Array | None = None
+        data: Data,
+        settings: Mapping[str, Any],
+        loss: str | Objective = "squared",
+        directions: Array | None = None,
     ) -> Boosting:
         """Code each factor's levels. Small ones are pooled, unless they explain a quick fit's residuals."""
         factors, pooled = {}, {}
@@ -80,7 +83,12 @@ class Boosting:
     def for_rounds(self, settings: Mapping[str, Any], rounds: Sequence[int]) -> list[Boosted]:
         """Fit all rows, and return the model as it is after each number of `rounds`."""
         with ExitStack() as cleanup:
-            booster = Booster(cleanup, *self._dataset(cleanup, settings))
+            booster = Booster(
+                cleanup,
+                *self._dataset(cleanup, settings),
+                None,
+                self._derivatives(np.ones(len(self.data), bool)),
+            )
             stops = sorted(set(rounds))
             counts = {stop: booster.grow(stop - last) for last, stop in zip([0, *stops], stops)}
             trees = self._unpacked(booster.trees(counts[stops[-1]]))
@@ -99,7 +107,13 @@ class Boosting:
         with ExitStack() as cleanup:
             dataset, settings = self._dataset(cleanup, settings)
             boosters = [
-                Booster(cleanup, dataset, {**settings, "seed": settings["seed"] // (fold + 1)}, each)
+                Booster(
+                    cleanup,
+                    dataset,
+                    {**settings, "seed": settings["seed"] // (fold + 1)},
+                    each,
+                    self._derivatives(~each),
+                )
                 for fold, each in enumerate(held_out)
             ]
             rounds, best_rounds, least = 0, 0, np.inf
@@ -109,7 +123,10 @@ class Boosting:
                 counts = parallel_map(lambda booster, more=more: booster.grow(more), boosters)  # type: ignore[misc]
                 rounds += more
                 predicted = np.concatenate([self._predicted(booster.held_out()) for booster in boosters])
-                loss = mean_loss(self.data.y[rows], predicted, weights, self.loss)
+                if isinstance(self.loss, Objective):
+                    loss = self.loss.loss(held_out, predicted)
+                else:
+                    loss = mean_loss(self.data.y[rows], predicted, weights, self.loss)
                 if not best_rounds or loss < least - 1e-4 * abs(least):
                     least, best_rounds, best_counts, best = loss, rounds, counts, predicted
                 if time.monotonic() > deadline:
@@ -118,6 +135,9 @@ class Boosting:
                 lambda pair: self._unpacked(pair[0].trees(pair[1])), list(zip(boosters, best_counts))
             )
         return self._model(BoostedTrees.mean(parts), best_rounds), best
+
+    def _derivatives(self, rows: Array) -> Derivatives | None:
+        return self.loss.derivatives(rows) if isinstance(self.loss, Objective) else None
 
     @cached_property
     def _columns(self) -> Array:
@@ -138,6 +158,8 @@ class Boosting:
     def _target(self) -> Scaling | None:
         if self.data.classes:
             return None
+        if isinstance(self.loss, Objective):
+            return Scaling(np.zeros(()), np.ones(()))
         y = self.data.y
         return Scaling(np.zeros(()), np.array(1 / y.mean())) if self.loss in LOG_LINKED else Scaling.of(y)
 
@@ -157,7 +179,8 @@ class Boosting:
             values[:, place] = own[np.nan_to_num(values[:, place], nan=-1).astype(np.intp)]
             bins[place] = len(own) + 1
         sample = _binning_sample(values, factors) if factors else None
-        objective = "binary" if classes == 2 else "multiclass" if classes else self.loss
+        loss = "custom" if isinstance(self.loss, Objective) else self.loss
+        objective = "binary" if classes == 2 else "multiclass" if classes else loss
         settings = {
             **_FIXED,
             **settings,
