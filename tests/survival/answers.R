@@ -22,6 +22,7 @@ answers <- list(
   cluster = estimates(coxph(Surv(entry, time, status) ~ age + strata(sex, w) + cluster(inst), d)),
   glance = c(hard$concordance["concordance"], hard$loglik[2], 2 * diff(hard$loglik), AIC(hard), BIC(hard)),
   residuals = c(head(resid(hard)), head(resid(hard, "deviance"))),
+  anova = anova(coxph(Surv(months, status) ~ age + factor(w) + sex, d))$Chisq[-1],
   zph = cox.zph(coxph(Surv(months, status) ~ age + factor(w), d))$table[, 1],
   zph_hard = cox.zph(hard)$table[, 1],
   zph_rank = cox.zph(cox, "rank")$table[, 1],

@@ -28,6 +28,7 @@ CASES = {
     "cluster": (f"{INTERVALS} age + strata(sex, w) + cluster(inst) | coxph", *COEF),
     "glance": (HARD, "glance(fit)", "concordance loglik statistic aic bic"),
     "residuals": (HARD, "head(residuals(fit))", "residual deviance"),
+    "anova": (f"{MONTHS} age + factor(w) + sex | coxph", "anova(fit)", "statistic"),
     "zph": (f"{MONTHS} age + factor(w) | coxph", *ZPH),
     "zph_hard": (HARD, *ZPH),
     "zph_rank": (COX, 'cox.zph(fit, "rank")', "statistic"),

@@ -24,11 +24,12 @@ from slang.tasks.survival_curves import Baseline, ProportionalCurves
 
 # With fewer events for each coefficient, tests go wrong (Vittinghoff and McCulloch, 2007).
 FEW_EVENTS = 5
+MOST_STEPS = 60
 WEIGHTS = ColumnName("A column of case weights.", None)
 REGRESSION_PARAMS = {
     "weights": WEIGHTS,
     "robust": Flag("Whether to give sandwich standard errors; if absent, R's rule decides.", None),
-    "iter.max": Whole("The most steps of Newton's method.", 60, low=1, high=10_000),
+    "iter.max": Whole("The most steps of Newton's method.", MOST_STEPS, low=1, high=10_000),
 }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,7 @@ from slang.models import abilities
 from slang.models.estimates import Estimates, Likelihood
 from slang.models.learner import Learner, Model
 from slang.models.linear.basis import whiten
-from slang.models.linear.inference import coefficient_table
+from slang.models.linear.inference import coefficient_table, p_value
 from slang.models.linear.shrinkage import StandardisedDesign
 from slang.models.survival import common
 from slang.models.survival.bands import curve_table
@@ -87,6 +88,27 @@ class Cox(Model):
         figures = common.fit_figures(self.log_likelihood, self.null_log_likelihood, size, size, events)
         return Table.from_rows([{"n": self.rows, "events": events, "concordance": concordance} | figures])
 
+    @abilities.anova
+    def anova(self, data: Data) -> Table:
+        """Return the likelihood-ratio test of each term as it joins those before it."""
+        data, layout = counted_rows(data), data.x.layout
+        partial, owners = common.partial_likelihood(data, self.efron)[1], layout.design_terms[self._kept]
+        z, offset = self._z(data.x), offset_of(data.x) - self.offset
+        z /= z.std(axis=1, keepdims=True)
+        values = [self.null_log_likelihood]
+        for term in range(len(layout.terms)):
+            evaluate = _evaluator(partial, z[owners <= term], offset)
+            start = evaluate(np.zeros(np.count_nonzero(owners <= term)))
+            values.append(common.maximise(evaluate, start, common.MOST_STEPS).value)
+        statistics, df = 2 * np.diff(values).clip(0), np.bincount(owners, minlength=len(layout.terms))
+        columns = {
+            "df": df,
+            "loglik": values[1:],
+            "statistic": statistics,
+            "p_value": p_value(statistics, df, None),
+        }
+        return Table.of({"term": [term.label for term in layout.terms]} | columns)
+
     @abilities.residuals
     def residuals(self, data: Data) -> Table:
         """Return the martingale and deviance residuals, beside the linear predictor."""
@@ -127,6 +149,14 @@ class Cox(Model):
         )
 
 
+def _evaluator(partial: PartialLikelihood, z: Array, offset: Array) -> Callable[[Array], Point]:
+    def evaluate(coefficients: Array) -> Point:
+        hazards = partial.at(coefficients @ z + offset)
+        return Point(coefficients, hazards.value, z @ hazards.slopes, hazards.information(z))
+
+    return evaluate
+
+
 @Learner(
     model=Cox,
     targets=("survival",),
@@ -153,19 +183,14 @@ def coxph(
     scaled = StandardisedDesign.of(data.x, row_weights)
     z, typical_offset = scaled.z[scaled.intercept :], float(offset_of(data.x).mean())
     offset = offset_of(data.x) - typical_offset
-
-    def evaluate(coefficients: Array) -> Point:
-        hazards = partial.at(coefficients @ z + offset)
-        return Point(coefficients, hazards.value, z @ hazards.slopes, hazards.information(z))
-
-    null = evaluate(np.zeros(len(z)))
+    null = _evaluator(partial, z, offset)(np.zeros(len(z)))
     kept, _ = whiten(null.information, np.full(len(z), ALIASED * partial.failed.sum()))
     if len(kept) < len(z):
         note("These columns add nothing to earlier ones or to the strata", np.delete(names, kept).tolist())
         z = z[kept]
-        null = evaluate(np.zeros(len(z)))
+        null = _evaluator(partial, z, offset)(np.zeros(len(z)))
     common.check_events(data, len(kept))
-    best = common.maximise(evaluate, null, iter_max)
+    best = common.maximise(_evaluator(partial, z, offset), null, iter_max)
     common.note_infinite(best, [names[at] for at in kept])
 
     eta, covariance, scale = best.coefficients @ z + offset, best.inverse, scaled.scale[kept]
