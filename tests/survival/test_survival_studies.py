@@ -61,8 +61,9 @@ def test_the_brier_score_of_kaplan_meier_on_its_own_rows_is_its_variance():
 
 @pytest.mark.parametrize("signal", [0, 1])
 def test_models_learn_a_signal_and_nothing_from_noise(signal):
-    models = """coxph; survreg; rf(ntree=20); boost; gbm(n.trees=40); lasso(lambda="min"); null; ensemble(coxph, rf)
-        ; stacked = ensemble(coxph, survreg, stack=coxph); tune(ridge(lambda=c(0.1, 100)), metric=ibs)"""
+    models = """coxph; survreg; rf(ntree=20); boost; gbm(n.trees=40); lasso(lambda="min"); null
+        ; ensemble(coxph, rf); stacked = ensemble(coxph, survreg, stack=coxph);
+        tune(ridge(lambda=c(0.1, 100)), metric=ibs)"""
     spec = f"Surv(t, e) ~ . | {' '.join(models.split())} | holdout(0.5); scores; compare"
     output = run_spec(spec, lives(600, signal))
     concordance, brier = scores(output, "concordance"), scores(output, "ibs")

@@ -75,13 +75,16 @@ def _with_leaves(trees: PackedTrees, values: Array) -> PackedTrees:
 def _averaging(forest: Forest, data: Data, targets: list[Array]) -> list[PackedTrees]:
     """Return the forest's trees for each target, with its mean over each leaf's rows in the bag."""
     trees, weights = forest.trees, common.weights_of(data)
+    # A bag tells only whether a row was drawn, so the row counts as often as it is then expected to be.
+    rates = (weights / weights.mean()).clip(1e-12)
+    draws = rates / -np.expm1(-rates)
     numbered = _with_leaves(trees, np.arange(len(trees.nodes), dtype=float))
     means = np.zeros((len(targets), len(trees.nodes)))
     for tree, bits in enumerate(bags(forest.seeds, data)):
         first, last = trees.starts[tree : tree + 2, 0]
         (reached,) = replace(numbered, starts=trees.starts[tree : tree + 2]).sums(data.x.values)
         leaves = reached[:, 0].astype(np.intp) - first
-        own = weights * np.unpackbits(bits, count=len(data), bitorder="little")
+        own = draws * np.unpackbits(bits, count=len(data), bitorder="little")
         sizes = np.bincount(leaves, own, last - first).clip(1e-300)
         means[:, first:last] = [np.bincount(leaves, own * each, last - first) / sizes for each in targets]
     return [_with_leaves(trees, each) for each in means]
