@@ -9,13 +9,15 @@ from slang.compiler.scope import Scope
 from slang.compiler.values import ReportValue, StudyValue, kind_of
 from slang.core.declaration import Declaration
 from slang.core.errors import SlangError, located
-from slang.core.params import Choice, ColumnName, NamedVector, Number, Param, Quoted, Value
+from slang.core.params import Called, Choice, ColumnName, NamedVector, Number, Param, Quoted, String, Value
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.expressions.arguments import bind, plain_value
 from slang.data.expressions.traced import Traced
 from slang.data.table import Column, Table
 from slang.data.types import conform
 from slang.syntax import tree
+
+_WORD, _BARE = String("Write a word."), Choice("", words=())
 
 
 def bind_in(scope: Scope, declaration: Declaration, call: tree.Call) -> dict[str, Any]:
@@ -39,6 +41,12 @@ def plain(scope: Scope, param: Param, node: tree.Node) -> Column:
     match node:
         case tree.Name(word) | tree.Call(word, ()) if word in words:
             return Column.of([word])
+        case tree.Call(word, arguments) if word in words and isinstance(param, Called):
+            given = {
+                each.name or at: plain_value(each.name or word, _WORD, plain(scope, _BARE, each.value))
+                for at, each in enumerate(arguments)
+            }
+            return UNKNOWN if is_unknown(given) else Column.of([param.read(word, given)])
         case tree.Name(word) if isinstance(param, Choice | ColumnName) and word not in scope.state.bindings:
             return Column.of([word])
         case tree.Call("c", arguments) if arguments and isinstance(param, Choice | ColumnName):

@@ -18,9 +18,11 @@ from slang.core.errors import ErrorCollector, SlangError, listing, located
 from slang.core.params import ColumnName, Component, NamedVector, Param, PredictorName, Quoted, Value
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.expressions.arguments import Convert, bind, plain_values
+from slang.data.table import Table
 from slang.models.candidate import Candidate, Composite
 from slang.models.step import STEPS
 from slang.syntax import tree
+from slang.syntax.deparse import deparse
 from slang.tasks.metrics import METRICS
 from slang.tasks.schemes import SCHEMES
 
@@ -39,7 +41,8 @@ def links(node: tree.Node) -> list[tree.Call]:
 class Parts:
     """This compiles the calls within one study.
 
-    `aside` gathers the columns that parameters name, which a formula's `.` leaves out. `unknowns` counts
+    `aside` gathers the columns that parameters name, which a formula's `.` leaves out, and `computed` the
+    expression of each that the study must first make. `unknowns` counts
     the calls with an argument that is not known yet. Such a call is checked, but gives no candidate.
     """
 
@@ -47,6 +50,7 @@ class Parts:
         self.scope = scope
         self.models = models
         self.aside: dict[str, None] = {}
+        self.computed: dict[str, tree.Node] = {}
         self._compiling: list[tree.Argument] = []
         self._made = 0
         self.unknowns = 0
@@ -65,6 +69,16 @@ class Parts:
             if isinstance(node, tree.Literal):
                 param.checked(name, node.value)
             table = self.scope.current_table()
+            if table is not UNKNOWN and name == "weights" and self._is_expression(node, table):
+                if self.scope.uses_unknown(node, table):
+                    return UNKNOWN
+                self.computed[deparse(node)], self.aside[deparse(node)] = node, None
+                return deparse(node)
+            if table is not UNKNOWN and param.many:
+                if is_unknown(columns := self.scope.names(node, table)):
+                    return UNKNOWN
+                self.aside |= dict.fromkeys(columns)
+                return tuple(dict.fromkeys(columns))
             if table is UNKNOWN or (column := self.scope.column_name(node, table)) is UNKNOWN:
                 return UNKNOWN
             if not isinstance(param, PredictorName):
@@ -82,6 +96,14 @@ class Parts:
         if param.kind == "scheme" and used.params.get("test"):
             raise SlangError("A model may not choose by the test rows.", "Use `cv(5)`.", call.span)
         return used if param.kind == "scheme" else declaration.given(used.params)
+
+    def _is_expression(self, node: tree.Node, table: Table) -> bool:
+        """Tell whether an argument gives each row's value, and not the name of a column."""
+        if isinstance(node, tree.Name) and (node.name in table or node.name not in self.scope.state.bindings):
+            return False
+        if self.scope.uses_unknown(node, table):
+            return True
+        return self.scope.evaluate(node, table).kind != "factor"
 
     def candidates(self, steps: Sequence[tree.Call]) -> list[Candidate]:
         """Return every variant of every model, under the steps that apply to them all."""

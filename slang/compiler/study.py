@@ -7,6 +7,7 @@ from collections.abc import Collection, Sequence
 from slang.compiler import checks, leaks, named
 from slang.compiler.formulas import compile_predictors, compile_responses
 from slang.compiler.parts import Parts
+from slang.compiler.rows import prepared_rows
 from slang.compiler.scope import Scope
 from slang.compiler.stages import Evaluation, compile_evaluation, compile_steps, for_study, separate
 from slang.compiler.trials import AUTOMATIC, make_trials
@@ -48,9 +49,10 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
         table = written = Traced.start(scope.current_table())
         if not len(table):
             raise SlangError("The table has no rows.")
+        table, left, candidates = prepared_rows(table, formula.left, candidates, parts)
         with errors.at(node.formula.span):
             models = [leaf for each in candidates for leaf in each.leaves()]
-            kind, responses = compile_responses(formula.left, table, scope, models)
+            kind, responses = compile_responses(left, table, scope, models)
         targets = names_in(formula.left)
         labels = identifiers(table, {*targets, *parts.aside})
         has_dot, asked = "." in names_in(formula.right), named.asked_for(candidates, table, labels)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Literal
 
@@ -172,6 +173,24 @@ class Choice(Param):
 
     def hint(self, value: Any) -> str | None:
         return word_hint(str(value), self.words)
+
+
+@dataclass(frozen=True)
+class Called(Choice):
+    """This rule takes a word that may have words as arguments, as in `binomial(link="probit")`.
+
+    `read(word, arguments)` gives one of `results`. An argument with no name is keyed by its position.
+    """
+
+    _: KW_ONLY
+    read: Callable[[str, dict[str | int, str]], str]
+    results: tuple[str, ...]
+
+    def accepts(self, value: Any) -> bool:
+        return value in self.words or value in self.results
+
+    def checked(self, name: str, value: Any) -> Any:
+        return self.read(value, {}) if value in self.words else super().checked(name, value)
 
 
 @dataclass(frozen=True)

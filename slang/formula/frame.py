@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
 from slang.core.errors import SlangError
-from slang.data.table import Array
+from slang.data.table import Array, Column
 from slang.formula.layout import Layout, Variable
 
 Unit = Literal["group", "time", "copy"]
@@ -65,6 +65,7 @@ class Data:
     are a group, one time, or copies of one row. `folds` keeps them on one side.
     `rows` has each row's position in the table.
     `steps_saw_y` says that a step has used these rows' targets, so no score on them is honest.
+    `named` has, while a learner fits, the columns that its `cluster` parameter names.
     """
 
     x: Frame
@@ -76,6 +77,7 @@ class Data:
     rows: Array | None = None
     steps_saw_y: bool = False
     unit: Unit = "group"
+    named: Mapping[str, Column] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.x)
@@ -85,7 +87,10 @@ class Data:
             return None if values is None else values[rows]  # type: ignore[return-value]
 
         x, y, weights = self.x.take(rows), part(self.y), part(self.weights)
-        return replace(self, x=x, y=y, weights=weights, units=part(self.units), rows=part(self.rows))
+        named = {name: column.take(rows) for name, column in self.named.items()}
+        return replace(
+            self, x=x, y=y, weights=weights, named=named, units=part(self.units), rows=part(self.rows)
+        )
 
     def without_weightless(self) -> Data:
         if self.weights is None or self.weights.all():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -71,6 +71,7 @@ class Layout:
     terms: tuple[Term, ...]
     intercept: bool = True
     specials: tuple[Special, ...] = ()
+    contrasts: str = "treatment"
 
     @staticmethod
     def additive(variables: Sequence[Variable]) -> Layout:
@@ -79,7 +80,11 @@ class Layout:
 
     def with_terms(self, terms: Iterable[Term]) -> Layout:
         """Return the layout of a smaller formula over the same frame."""
-        return Layout(self.variables, tuple(terms), self.intercept, self.specials)
+        return replace(self, terms=tuple(terms))
+
+    def with_contrasts(self, contrasts: str) -> Layout:
+        """Return the layout whose unordered factors are coded by "treatment" or by "sum" contrasts."""
+        return self if contrasts == self.contrasts else replace(self, contrasts=contrasts)
 
     @cached_property
     def _contrasted(self) -> list[tuple[bool, ...]]:
@@ -142,6 +147,8 @@ class Layout:
         if first.ordered and contrasted:
             degrees = [".L", ".Q", ".C", *(f"^{degree}" for degree in range(4, len(first.levels)))]
             return [first.name + degree for degree in degrees[: len(first.levels) - 1]]
+        if self.contrasts == "sum" and contrasted:
+            return [f"{first.name}{number}" for number in range(1, len(first.levels))]
         return [first.name + level for level in first.levels[contrasted:]]
 
     def part_columns(self, values: Array) -> Iterator[list[Array]]:
@@ -186,4 +193,7 @@ class Layout:
 
             coding = PolyContrasts().get_coding_matrix(list(range(len(first.levels))))
             return np.asarray(coding).T[:, codes.astype(np.intp)]
+        if self.contrasts == "sum" and contrasted:
+            last = len(first.levels) - 1
+            return np.subtract(codes == np.arange(last)[:, None], codes == last, dtype=float)
         return codes == np.arange(int(contrasted), len(first.levels), dtype=float)[:, None]

@@ -74,6 +74,10 @@ variances = Ability[Table]("variances")
 estimates = Ability[Estimates]("estimates")
 # `likelihood()` gives `Likelihood(value, parameters, rows, family)`, by which `anova(a, b)` compares models.
 likelihood = Ability[Likelihood]("likelihood")
+# `term_tests(data, kind)` gives tests of type 2 or 3 that are better than Wald's, or None if it has none.
+term_tests = Ability[Table | None]("term_tests")
+# `profile(data, level)` gives the lower and the upper profile-likelihood bounds as two rows, or None.
+profile = Ability[Array | None]("profile")
 
 # `smooth_curves(data)` gives the table of the report `smooths`.
 smooth_curves = Ability[Table]("smooth_curves")

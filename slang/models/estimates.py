@@ -27,6 +27,7 @@ class Estimates:
                 None the tests are normal and chi-squared.
     link        the name, in `families.LINKS`, of the function that links the mean to the linear predictor
     equations   the classes of a model with an equation for each. `values` lists `names` once for each.
+    robust      the words for a covariance that does not come from the likelihood, such as "clustered by firm"
     """
 
     names: tuple[str, ...]
@@ -36,6 +37,7 @@ class Estimates:
     df: float | Array | None = None
     link: str = "identity"
     equations: tuple[str, ...] = ()
+    robust: str = ""
 
     @property
     def errors(self) -> Array:
@@ -69,7 +71,7 @@ class Likelihood:
     rows        how many rows were fitted
     family      models can be compared only if they agree in this, such as "poisson" or "cox"
     deviance, residual_df, dispersion
-                set by a model whose dispersion is estimated, so that it is compared by an F test
+                those of a GLM. With a `dispersion`, given only if it was estimated, the test is an F test.
     """
 
     value: float

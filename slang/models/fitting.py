@@ -170,6 +170,8 @@ def fit_variants(
     if len(seen) == 1:
         note("Where the training rows have only one class, every model predicts it.")
         return [Fit(Constant(np.ones(1)), *shape)] * len(variants)
+    if isinstance(clusters := variants[0].get("cluster"), tuple) and data.rows is not None:
+        data = replace(data, named={name: task.table[name].take(data.rows) for name in clusters})
     resolved = [_resolved(data, learner, params) for params in variants]
     sound = [params for params in resolved if not isinstance(params, Failure)]
     try:

@@ -39,7 +39,7 @@ def bootstrap_samples(entry: Entry) -> list[Split]:
     return [split for split in entry.resampling("test").splits if split.train.repeats]
 
 
-def bootstrapped(result: StudyResult, tables: dict[Entry, Table]) -> dict[Entry, Table]:
+def bootstrapped(result: StudyResult, tables: dict[Entry, Table], level: float = 0.95) -> dict[Entry, Table]:
     """Return tables of coefficients, with errors and bounds from any bootstrap samples."""
 
     def plan(entry: Entry, train: Rows) -> Ref:
@@ -61,7 +61,7 @@ def bootstrapped(result: StudyResult, tables: dict[Entry, Table]) -> dict[Entry,
                 "Bootstrap errors leave out samples that cannot estimate a term, as for lack of a level",
                 [f"{counted(lost, 'sample')} of {entry.name}"],
             )
-        tables[entry] = _with_spread(tables[entry], draws)
+        tables[entry] = _with_spread(tables[entry], draws, level)
     return tables
 
 
@@ -103,7 +103,7 @@ def _aligned(sample: Estimates | None, whole: Estimates) -> list[float]:
     return [found.get(term, 0.0 if complete else np.nan) for term in _by_term(whole.table)]
 
 
-def _with_spread(table: Table, draws: Array) -> Table:
+def _with_spread(table: Table, draws: Array, level: float) -> Table:
     """Add standard errors, tests and bounds to a table of coefficients.
 
     `draws` has a row for each sample. A term that the model tests is tested against the normal.
@@ -114,7 +114,7 @@ def _with_spread(table: Table, draws: Array) -> Table:
         if len(known := draws[~np.isnan(draws[:, term]), term]) > 1:
             errors[term] = known.std(ddof=1)
             # The (n + 1) p-th smallest, as in Davison and Hinkley (1997).
-            low[term], high[term] = np.quantile(known, [0.025, 0.975], method="weibull")
+            low[term], high[term] = np.quantile(known, [(1 - level) / 2, (1 + level) / 2], method="weibull")
     wald = wald_columns(estimates, errors, None)
     tests = {
         name: np.where(np.isnan(estimates) | table[name].missing, table[name].values, wald[name])

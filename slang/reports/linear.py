@@ -1,4 +1,4 @@
-"""These reports describe linear models: tests of terms, the path to the chosen model, and residuals."""
+"""These reports describe linear models: the path to the chosen model, and residuals."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ from statistics import NormalDist
 
 import numpy as np
 
+from slang.core.errors import SlangError
+from slang.core.params import Choice
 from slang.data.table import Array, Table
 from slang.engine.results.entry import Entry
 from slang.engine.results.result import StudyResult
@@ -17,16 +19,6 @@ from slang.reports.report import Report
 from slang.tasks.kind import SUPERVISED
 
 NAMED_LINES, FAINT_LINES, ROWS_SHOWN = 8, 50, 5
-
-
-@Report(
-    ability=abilities.anova, targets=SUPERVISED, example='data("mtcars")\nmpg ~ wt * factor(cyl) | lm | anova'
-)
-def anova(result: StudyResult) -> Shown:
-    """Tests each term as it joins those before it; in a `gam`, given all the others."""
-    return titled(
-        result, "anova", "Tests of terms of {}", result.described(abilities.anova), lambda _, t: [Grid(t)]
-    )
 
 
 @Report(ability=abilities.path, targets=SUPERVISED, example='data("mtcars")\nmpg ~ . | lasso | path')
@@ -89,13 +81,20 @@ def _milestones(places: Table, along: str, terms: list[str], used: Array) -> Gri
 
 
 @Report(
-    ability=abilities.residuals, targets=SUPERVISED, example='data("mtcars")\nmpg ~ wt + hp | lm | residuals'
+    params={"type": Choice("What the column `residual` holds.", "deviance", words=("deviance", "pearson"))},
+    ability=abilities.residuals,
+    targets=SUPERVISED,
+    example='data("mtcars")\nmpg ~ wt + hp | lm | residuals',
 )
-def residuals(result: StudyResult) -> Shown:
-    """Each training row's fitted value, residual, standardised residual, leverage and Cook's distance."""
-    tables = {
-        entry: entry.identified(table) for entry, table in result.described(abilities.residuals).items()
-    }
+def residuals(result: StudyResult, type: str) -> Shown:
+    """Each training row's fitted value, residuals, leverage and Cook's distance."""
+    tables = {}
+    for entry, table in result.described(abilities.residuals).items():
+        if type == "pearson" and type not in table:
+            raise SlangError(f"`{entry.label}` has no Pearson residuals.", "Leave `type` out.")
+        tables[entry] = entry.identified(
+            table.with_columns({"residual": table[type]} if type == "pearson" else {})
+        )
     return titled(result, "residuals", "Residuals of {}", tables, _show_residuals)
 
 

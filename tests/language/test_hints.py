@@ -49,7 +49,7 @@ def hint_for(source):
         ("mpg ~ . | lm | timeslice", "The nearest is `rolling(step=1)`, whose training rows grow"),
         ("mpg ~ . | knnImpute | lm", "The nearest is `y ~ . | impute(method=knn, k=5); scale"),
         ("mpg ~ . | lm | cv(folds=10)", "A column that gives each row's fold. For a number of folds"),
-        ("mpg ~ . | lm(weights=1/wt)", "Make the column first, as in `mutate(new = 1/wt)`"),
+        ("mpg ~ . | lm(cluster=1/wt)", "Make the column first, as in `mutate(new = 1/wt)`"),
         ("summarise(mtcars, n(), by=wt > 3)", "Make the column first, as in `mutate(new = wt > 3)`"),
         ("mpg ~ . | by(wt > 3) | lm", "Make the column first"),
         ("mpg ~ . | knm", "Did you mean `knn`?"),

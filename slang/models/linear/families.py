@@ -25,7 +25,8 @@ class Family:
     """A `Family` is a distribution of the target, with its variance, its deviance and a link.
 
     `links` names those that it can take, with the default first. Under its `canonical` link the slope of
-    the mean is the variance. A family that `is_dispersed` has a dispersion to estimate.
+    the mean is the variance. A family that `is_dispersed` has a dispersion to estimate. In one that
+    `is_bounded`, the target can take a value that the mean only nears.
     """
 
     link: Link
@@ -33,6 +34,7 @@ class Family:
     links: ClassVar[tuple[str, ...]]
     canonical: ClassVar[str] = ""
     is_dispersed: ClassVar[bool] = False
+    is_bounded: ClassVar[bool] = True
 
     @property
     def label(self) -> str:
@@ -48,6 +50,17 @@ class Family:
     def variance(self, mean: Array) -> Array:
         return np.maximum(mean * (1 - mean), TINY)
 
+    def derivatives(self, y: Array, eta: Array) -> tuple[Array, Array]:
+        """Return the expected curvature and the slope of each row's log-likelihood, before weighting."""
+        mean = self.mean(eta)
+        if self.link.name == self.canonical:
+            return self.variance(mean), y - mean
+        slope = self.link.slope(eta)
+        if self.is_bounded:
+            slope = np.maximum(slope, TINY)
+        factor = slope / self.variance(mean)
+        return slope * factor, (y - mean) * factor
+
     def deviances(self, y: Array, eta: Array) -> Array:
         """Return each row's deviance, before weighting. It is NaN where the mean is impossible."""
         raise NotImplementedError
@@ -59,7 +72,7 @@ class Family:
 class Gaussian(Family):
     """`Gaussian` is the family of normal errors."""
 
-    name, canonical, is_dispersed = "gaussian", "identity", True
+    name, canonical, is_dispersed, is_bounded = "gaussian", "identity", True, False
     links = ("identity", "log", "inverse", "sqrt")
 
     def start(self, y: Array, weights: Array) -> Array:
@@ -173,7 +186,7 @@ class NegativeBinomial(Poisson):
 class Gamma(Family):
     """`Gamma` is the family of positive numbers whose spread is in proportion to their mean."""
 
-    name, is_dispersed = "Gamma", True
+    name, is_dispersed, is_bounded = "Gamma", True, False
     links = ("inverse", "log", "identity", "sqrt")
 
     def variance(self, mean: Array) -> Array:
@@ -195,7 +208,7 @@ class Gamma(Family):
 class InverseGaussian(Family):
     """`InverseGaussian` is the family of positive numbers whose variance grows as their mean cubed."""
 
-    name, is_dispersed = "inverse.gaussian", True
+    name, is_dispersed, is_bounded = "inverse.gaussian", True, False
     links = ("1/mu^2", "inverse", "log", "identity")
 
     def variance(self, mean: Array) -> Array:
@@ -261,17 +274,23 @@ def family_for(data: Data, name: str | None) -> str:
     classes = len(data.classes)
     if name is None:
         return "gaussian" if not classes else "binomial" if classes == 2 else "multinomial"
-    if classes and name in ("gaussian", "poisson"):
+    kind = FAMILIES[name]
+    if classes and not isinstance(kind, Binomial | Multinomial):
         hint = "Leave `family` out, or write the target as `as.numeric(y)`."
-        raise SlangError(f"The {name} family needs numbers, but the target has classes.", hint)
-    if classes > 2 and name == "binomial":
-        message = f"The binomial family needs two classes, but the target has {classes:,}."
+        raise SlangError(f"The {kind.name} family needs numbers, but the target has classes.", hint)
+    if classes > 2 and isinstance(kind, Binomial):
+        message = f"The {kind.name} family needs two classes, but the target has {classes:,}."
         raise SlangError(message, "Leave `family` out, or compare the target with one class.")
-    if not classes and (name == "multinomial" or (name == "binomial" and (data.y * (1 - data.y) < 0).any())):
-        wanted = "classes, or shares from 0 to 1" if name == "binomial" else "classes"
-        raise SlangError(f"The {name} family needs {wanted}.", "Write the target as `factor(y)`.")
-    if name == "poisson" and (data.y < 0).any():
-        raise SlangError("The poisson family needs counts, but the target has negative values.")
+    if not classes and (
+        name == "multinomial" or (isinstance(kind, Binomial) and (data.y * (1 - data.y) < 0).any())
+    ):
+        wanted = "classes" if name == "multinomial" else "classes, or shares from 0 to 1"
+        raise SlangError(f"The {kind.name} family needs {wanted}.", "Write the target as `factor(y)`.")
+    if isinstance(kind, Poisson) and (data.y < 0).any():
+        raise SlangError(f"The {kind.name} family needs counts, but the target has negative values.")
+    if isinstance(kind, Gamma | InverseGaussian) and (data.y <= 0).any():
+        hint = "With zeros, use `family=quasipoisson`."
+        raise SlangError(f"The {kind.name} family needs a target that is above 0 in every row.", hint)
     return name
 
 
@@ -285,8 +304,9 @@ class GlmResponse:
     offset: Array
 
     @staticmethod
-    def of(data: Data, family: str) -> GlmResponse:
-        if family == "multinomial":
+    def of(data: Data, family: str | Family) -> GlmResponse:
+        family = FAMILIES[family] if isinstance(family, str) else family
+        if isinstance(family, Multinomial):
             y = data.y == np.arange(1, len(data.classes))[:, None]
             if data.x.offset is not None:
                 raise SlangError("A multinomial model cannot take an offset.", "Remove `offset()`.")
@@ -299,7 +319,7 @@ class GlmResponse:
         if not (np.abs(y - offset) < 1e150).all():
             hint = "Drop those rows with `filter`."
             raise SlangError("The target or the offset is infinite, missing or too large to square.", hint)
-        return GlmResponse(FAMILIES[family], y.astype(float, copy=False), weights, offset)
+        return GlmResponse(family, y.astype(float, copy=False), weights, offset)
 
     @property
     def rows(self) -> int:
@@ -309,13 +329,33 @@ class GlmResponse:
         return GlmResponse(self.family, self.y[:, rows], self.weights[rows], self.offset[rows])
 
     def deviance(self, eta: Array) -> float:
-        return max(float(self.weights @ self.family.deviances(self.y, eta)), 0.0)
+        """Return the deviance, which is NaN if some mean is impossible."""
+        with np.errstate(all="ignore"):
+            return max(float(self.weights @ self.family.deviances(self.y, eta)), 0.0)
+
+    def checked_deviance(self, eta: Array) -> float:
+        if not math.isfinite(deviance := self.deviance(eta)):
+            raise SlangError(
+                f"No fit was found whose means are possible for the {self.family.name} family.",
+                f"Use another link than {self.family.link.name}, or fewer terms.",
+            )
+        return deviance
+
+    def pearson(self, eta: Array) -> float:
+        """Return the sum of the squared Pearson residuals."""
+        mean = self.family.mean(eta)
+        return float((self.weights * (self.y - mean) ** 2 / self.family.variance(mean)).sum())
 
 
-def predicted_values(family: str, eta: Array, positive: int | None) -> Array:
+def predicted_values(family: str | Family, eta: Array, positive: int | None) -> Array:
     """Turn a linear predictor into probabilities, or into numbers where there is no `positive` class."""
-    if family == "multinomial":
+    family = FAMILIES[family] if isinstance(family, str) else family
+    if isinstance(family, Multinomial):
         return np.exp(np.vstack([np.zeros(eta.shape[1]), eta]) - Multinomial.normaliser(eta)).T
-    if positive is None:
-        return FAMILIES[family].mean(eta[0])
-    return FAMILIES[family].mean(eta.T * ([-1, 1] if positive else [1, -1]))
+    if positive is not None and family.link.name == "logit":
+        return family.mean(eta.T * ([-1, 1] if positive else [1, -1]))
+    with np.errstate(all="ignore"):
+        mean = family.mean(eta[0])
+    if isinstance(family, Binomial):
+        mean = mean.clip(0, 1)
+    return mean if positive is None else np.column_stack([1 - mean, mean] if positive else [mean, 1 - mean])

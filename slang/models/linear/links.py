@@ -29,6 +29,15 @@ class Link:
     def __call__(self, mean: Array) -> Array:
         return self.function(mean)
 
+    def bounds(self, eta: Array, reach: Array) -> tuple[Array, Array]:
+        """Return the lower and the upper mean within `reach` of each linear predictor."""
+        low, high = eta - reach, eta + reach
+        if self.name in ("sqrt", "inverse", "1/mu^2"):  # These turn at 0.
+            low, high = np.where(eta > 0, low.clip(0), low), np.where(eta > 0, high, high.clip(None, -0.0))
+        with np.errstate(all="ignore"):
+            ends = self.inverse(low), self.inverse(high)
+        return np.minimum(*ends), np.maximum(*ends)
+
 
 def _share(mean: Array) -> Array:
     return np.clip(mean, TINY, 1 - TINY)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import KW_ONLY, dataclass
+from functools import cache
 
 import numpy as np
 
@@ -18,9 +18,19 @@ from slang.models import abilities
 from slang.models.estimates import INTERCEPT, Estimates, Likelihood
 from slang.models.learner import Model
 from slang.models.linear.basis import ColumnBasis, independent_columns
-from slang.models.linear.families import FAMILIES, GlmResponse, predicted_values
+from slang.models.linear.families import (
+    FAMILIES,
+    Family,
+    GlmResponse,
+    NegativeBinomial,
+    Poisson,
+    predicted_values,
+)
 from slang.models.linear.inference import p_value, quantile, ratio, term_columns, wald_columns
+from slang.models.linear.links import LINKS
 from slang.models.linear.newton import Solution, solve
+from slang.models.linear.refits import Refits
+from slang.models.linear.wald import containing, wald, wald_tests
 from slang.tasks.prediction import Prediction
 
 
@@ -45,7 +55,9 @@ class Regression(Model):
 
     `coefficients` has a row for each equation and a column for each of `kept`, the columns that are not
     aliased, measured from their `centre`. `root root'` times the dispersion is their covariance.
-    `equations` names the classes of a multinomial model; `positive` is None for numbers.
+    `equations` names the classes of a multinomial model; `positive` is None for numbers. `pearson` is the
+    sum of the squared Pearson residuals, and `theta` the shape of a negative binomial. A `robust` covariance
+    replaces the usual one; `errors` says which it is, and `clusters` counts the clusters.
     """
 
     family: str
@@ -61,9 +73,28 @@ class Regression(Model):
     deviance: float
     null_deviance: float
     log_likelihood: float
+    _: KW_ONLY
+    pearson: float | None = None
+    theta: float | None = None
+    robust: Array | None = None
+    errors: str = ""
+    clusters: int | None = None
+    contrasts: str = "treatment"
+
+    def layout(self, x: Frame) -> Layout:
+        return x.layout.with_contrasts(self.contrasts)
 
     def design(self, x: Frame) -> Array:
-        return x.design
+        return x.design if self.contrasts == "treatment" else self.layout(x).design(x.values)
+
+    def response(self, data: Data) -> GlmResponse:
+        return GlmResponse.of(data, self.distribution)
+
+    @property
+    def distribution(self) -> Family:
+        if self.theta is None:
+            return FAMILIES[self.family]
+        return NegativeBinomial(LINKS[self.family.partition("(")[2][:-1] or "log"], self.theta)
 
     @property
     def residual_df(self) -> float:
@@ -75,15 +106,27 @@ class Regression(Model):
 
     @property
     def test_df(self) -> float | None:
-        return self.residual_df if self.family == "gaussian" else None
+        if not self.distribution.is_dispersed:
+            return None
+        return self.clusters - 1 if self.clusters else self.residual_df
 
     @property
     def dispersion(self) -> float:
-        return float(ratio(self.deviance, self.residual_df)) if self.family == "gaussian" else 1.0
+        squares = self.deviance if self.pearson is None or self.family == "gaussian" else self.pearson
+        return float(ratio(squares, self.residual_df)) if self.distribution.is_dispersed else 1.0
+
+    @property
+    def all_parameters(self) -> float:
+        """The number of parameters, with the dispersion or `theta` if that was estimated."""
+        return self.parameters + (self.distribution.is_dispersed or self.theta is not None)
 
     @property
     def aic(self) -> float:
-        return 2 * (self.parameters + (self.family == "gaussian") - self.log_likelihood)
+        return 2 * (self.all_parameters - self.log_likelihood)
+
+    def baseline(self) -> tuple[float, float]:
+        """Return the deviance and the size of the model that the overall test compares this one with."""
+        return self.null_deviance, self.intercept * len(self.coefficients)
 
     def _uncentred(self, centred: Array, aliased: float) -> Array:
         """Convert coefficients of the kept columns, along the first axis, to those of all raw columns."""
@@ -96,57 +139,135 @@ class Regression(Model):
     def _eta(self, design: Array, offset: Array | None) -> Array:
         return linear_predictor(self._uncentred(self.coefficients.T, 0.0).T, self.intercept, design, offset)
 
-    def _variances(self, design: Array) -> Array:
+    def eta(self, x: Frame) -> Array:
+        return self._eta(self.design(x), x.offset)
+
+    def unit_variances(self, x: Frame, robust: bool = False) -> Array:
         """Return the variance of each row's linear predictor, divided by the dispersion."""
-        columns = np.column_stack([np.ones((len(design), int(self.intercept))), design])
-        return (((columns[:, self.kept] - self.centre[self.kept]) @ self.root) ** 2).sum(axis=1)
+        columns = np.column_stack([np.ones((len(x), int(self.intercept))), self.design(x)])
+        columns = columns[:, self.kept] - self.centre[self.kept]
+        if robust:
+            return (columns @ self.robust * columns).sum(axis=1) / self.dispersion
+        return ((columns @ self.root) ** 2).sum(axis=1)
 
     def predict(self, x: Frame) -> Prediction:
-        return Prediction(predicted_values(self.family, self._eta(self.design(x), x.offset), self.positive))
+        return Prediction(predicted_values(self.distribution, self.eta(x), self.positive))
 
     @abilities.intervals
     def intervals(self, x: Frame, kind: str, level: float) -> dict[str, Array]:
         """Return bounds for the mean or probability ("confidence"), or for a new row ("prediction")."""
+        family = self.distribution
         if self.equations:
             raise SlangError("A multinomial model has no intervals.", "Leave `interval` out.")
-        if kind == "prediction" and self.family != "gaussian":
+        if kind == "prediction" and family.name != "gaussian":
             raise SlangError(
-                f"A {self.family} model has no prediction interval.", 'Use `interval="confidence"`.'
+                f"A {family.name} model has no prediction interval.", 'Use `interval="confidence"`.'
             )
-        design = self.design(x)
-        eta = self._eta(design, x.offset)[0]
-        errors = np.sqrt(self.dispersion * (self._variances(design) + (kind == "prediction")))
-        reach = quantile(level, self.test_df) * errors
-        mean = FAMILIES[self.family].mean
-        return {"low": mean(eta - reach), "high": mean(eta + reach)}
+        variances = self.unit_variances(x, self.robust is not None)
+        if len(x) and np.isnan(variances).all():
+            hint = "Write the groups as `factor(g)`, or leave `interval` out."
+            raise SlangError(
+                "With several `fe` terms, or one and robust errors, there are no intervals.", hint
+            )
+        eta, reach = self.eta(x)[0], quantile(level, self.test_df) * math.sqrt(self.dispersion)
+        if kind == "prediction":
+            reach = reach * np.sqrt(variances * family.link.slope(eta) ** 2 + 1)
+            return {"low": family.mean(eta) - reach, "high": family.mean(eta) + reach}
+        return dict(zip(("low", "high"), family.link.bounds(eta, reach * np.sqrt(variances))))
+
+    def _values(self) -> Array:
+        return self._uncentred(self.coefficients.T, np.nan).T.ravel()
+
+    def _raw_root(self) -> Array:
+        return np.vstack(
+            [self._uncentred(each, np.nan) for each in np.split(self.root, len(self.coefficients))]
+        )
+
+    def _covariance(self) -> Array:
+        if self.robust is not None:
+            return self._uncentred(self._uncentred(self.robust, np.nan).T, np.nan)
+        return self.dispersion * ((root := self._raw_root()) @ root.T)
 
     @abilities.coef
     def coef(self) -> Table:
-        estimates = self._uncentred(self.coefficients.T, np.nan).T.ravel()
-        roots = np.split(self.root, len(self.coefficients))
-        variances = np.concatenate([(self._uncentred(root, np.nan) ** 2).sum(axis=1) for root in roots])
-        errors = np.sqrt(self.dispersion * np.where(variances > 0, variances, np.nan))
+        if self.robust is None:
+            variances = self.dispersion * (self._raw_root() ** 2).sum(axis=1)
+        else:
+            variances = self._covariance().diagonal()
+        errors = np.sqrt(np.where(variances > 0, variances, np.nan))
         return Table.of(
-            term_columns(self.names, self.equations) | wald_columns(estimates, errors, self.test_df)
+            term_columns(self.names, self.equations) | wald_columns(self._values(), errors, self.test_df)
         )
 
     @abilities.estimates
     def estimates(self, data: Data) -> Estimates:
-        values = self._uncentred(self.coefficients.T, np.nan).T.ravel()
-        root = np.vstack(
-            [self._uncentred(each, np.nan) for each in np.split(self.root, len(self.coefficients))]
-        )
-        covariance, link = self.dispersion * (root @ root.T), FAMILIES[self.family].link.name
-        return Estimates(
-            self.names, values, covariance, self.layout(data.x), self.test_df, link, self.equations
-        )
+        about = self.layout(data.x), self.test_df, self.distribution.link.name, self.equations, self.errors
+        return Estimates(self.names, self._values(), self._covariance(), *about)
 
     @abilities.likelihood
     def likelihood(self) -> Likelihood:
-        if self.test_df is None:
-            return Likelihood(self.log_likelihood, self.parameters, self.rows, self.family)
-        scale = self.deviance, self.residual_df, self.dispersion
-        return Likelihood(self.log_likelihood, self.parameters + 1, self.rows, self.family, *scale)
+        # The Poisson is the negative binomial's limit, so the two can be compared.
+        family = self.family.replace(NegativeBinomial.name, "poisson")
+        scale = self.dispersion if self.distribution.is_dispersed else None
+        about = self.rows, family, self.deviance, self.residual_df, scale
+        return Likelihood(self.log_likelihood, self.all_parameters, *about)
+
+    def refits(self, data: Data, layout: Layout) -> Refits:
+        design = data.x.design if layout is data.x.layout else layout.design(data.x.values)
+        return Refits(design, layout.design_terms, self.intercept, self.response(data))
+
+    def _is_likelihood_apt(self, x: Frame) -> bool:
+        """Tell whether fitting again gives valid tests, which robust errors and smooths rule out."""
+        return self.robust is None and all(each.name in ("offset", "fe") for each in x.layout.specials)
+
+    @abilities.profile
+    def profile(self, data: Data, level: float) -> Array | None:
+        if self.family == "gaussian" or self.equations or not self._is_likelihood_apt(data.x):
+            return None
+        reach, errors = float(quantile(level, None)), self.coef()["std_error"].values
+        refits, rise = self.refits(data, self.layout(data.x)), reach**2 * self.dispersion
+        return (
+            refits.profile(self.kept, self._values(), reach * errors, self.deviance, rise)
+            if rise > 0
+            else None
+        )
+
+    @abilities.anova
+    def anova(self, data: Data) -> Table:
+        """Test the terms as they are added in order, or each given the others if the errors are robust."""
+        layout = self.layout(data.x)
+        if self.robust is not None:
+            return wald_tests(self.estimates(data), data.x, 2)
+        return self._tests(layout, *self.refits(data, layout).in_order(len(layout.terms)))
+
+    @abilities.term_tests
+    def term_tests(self, data: Data, kind: int) -> Table | None:
+        if not self._is_likelihood_apt(data.x):
+            return None
+        layout = self.layout(data.x).with_contrasts("sum") if kind == 3 else self.layout(data.x)
+        fit, everything = cache(self.refits(data, layout).fit), frozenset(range(len(layout.terms)))
+        changes = np.zeros((len(everything), 2))
+        for term in everything:
+            given = everything.difference(containing(layout, term) if kind == 2 else ())
+            changes[term] = np.subtract(fit(given - {term}), fit(given))
+        return self._tests(layout, changes[:, 0], -changes[:, 1])
+
+    def _tests(self, layout: Layout, gains: Array, df: Array) -> Table:
+        """Test gains in deviance: by F where the dispersion is estimated, else by likelihood ratios."""
+        gains = np.where(df > 0, gains.clip(0), 0)
+        statistic = ratio(gains, df * self.dispersion if self.test_df is not None else df > 0)
+        columns = {"deviance": np.append(gains, self.deviance)}
+        if self.family == "gaussian":
+            columns = {"sum_sq": columns["deviance"], "mean_sq": np.append(ratio(gains, df), self.dispersion)}
+        return Table.of(
+            {
+                "term": Column.of([*(term.label for term in layout.terms), "Residuals"]),
+                "df": np.append(df, self.residual_df),
+                **columns,
+                "statistic": np.append(statistic, np.nan),
+                "p_value": np.append(p_value(statistic, df, self.test_df), np.nan),
+            }
+        )
 
     @abilities.glance
     def glance(self) -> Table:
@@ -156,27 +277,42 @@ class Regression(Model):
             row["r2"] = 1 - unexplained
             row["adj_r2"] = 1 - unexplained * float(ratio(self.rows - self.intercept, self.residual_df))
             row["sigma"] = math.sqrt(self.dispersion)
-        row |= {"aic": self.aic, "deviance": self.deviance}
+        row |= {"aic": self.aic, "bic": self.aic + (math.log(self.rows) - 2) * self.all_parameters}
+        row |= {"loglik": self.log_likelihood, "deviance": self.deviance}
         if self.family != "gaussian":
-            row["null_deviance"] = self.null_deviance
-        return Table.from_rows([row | {"df_residual": self.residual_df}])
+            row |= {"null_deviance": self.null_deviance, "dispersion": self.dispersion}
+        if self.theta is not None:
+            row["theta"] = self.theta
+        return Table.from_rows([row | self._overall_test() | {"df_residual": self.residual_df}])
+
+    def _overall_test(self) -> dict[str, float]:
+        deviance, size = self.baseline()
+        df = self.parameters - size
+        squares = float(ratio(max(deviance - self.deviance, 0), self.dispersion))
+        if self.robust is not None:
+            slopes = slice(len(self.robust) - int(df), None)
+            squares = wald(self.coefficients[0, slopes], self.robust[slopes, slopes])
+        statistic = ratio(squares, df if self.test_df is not None else df > 0)
+        return {
+            "statistic": float(statistic),
+            "df": df,
+            "p_value": float(p_value(statistic, df, self.test_df)),
+        }
 
     @abilities.residuals
     def residuals(self, data: Data) -> Table:
-        """Return deviance residuals, and R's `rstandard`, `hatvalues` and `cooks.distance`."""
-        response = GlmResponse.of(data, self.family)
-        design = self.design(data.x)
-        eta = self._eta(design, data.x.offset)
-        mean = response.family.mean(eta)
-        rows = np.arange(1, len(data) + 1)
-        sizes = np.sqrt(response.weights * response.family.deviances(response.y, eta).clip(0))
+        """Return deviance and Pearson residuals, and R's `rstandard`, `hatvalues` and `cooks.distance`."""
+        response, eta = self.response(data), self.eta(data.x)
+        family, rows = response.family, np.arange(1, len(data) + 1)
+        mean = family.mean(eta)
+        sizes = np.sqrt(response.weights * family.deviances(response.y, eta).clip(0))
         if self.equations:
-            own = predicted_values(self.family, eta, None)[rows - 1, data.y]
+            own = predicted_values(family, eta, None)[rows - 1, data.y]
             return Table.of({"row": rows, "fitted": own, "residual": sizes})
-        errors, variances = (response.y - mean)[0], response.family.variance(mean)[0]
-        leverage = np.minimum(response.weights * variances * self._variances(design), 1)
+        errors, curvatures = (response.y - mean)[0], family.derivatives(response.y, eta)[0][0]
+        leverage = np.minimum(response.weights * curvatures * self.unit_variances(data.x), 1)
         free = np.where(leverage < 1 - 1e-10, 1 - leverage, np.nan)
-        pearson = response.weights * errors**2 / variances
+        pearson = errors * np.sqrt(response.weights / family.variance(mean)[0])
         return Table.of(
             {
                 "row": rows,
@@ -184,59 +320,16 @@ class Regression(Model):
                 "residual": errors if self.family == "gaussian" else np.sign(errors) * sizes,
                 "standardised": ratio(np.sign(errors) * sizes, np.sqrt(self.dispersion * free)),
                 "leverage": leverage,
-                "cooks_distance": ratio(pearson * leverage / free**2, self.dispersion * self.parameters),
+                "cooks_distance": ratio((pearson / free) ** 2 * leverage, self.dispersion * self.parameters),
+                "pearson": pearson,
             }
         )
-
-    def layout(self, x: Frame) -> Layout:
-        return x.layout
-
-    @abilities.anova
-    def anova(self, data: Data) -> Table:
-        """Test the terms as they are added in order: by F tests for numbers, else by likelihood ratios."""
-        layout, response = self.layout(data.x), GlmResponse.of(data, self.family)
-        basis = independent_columns(self.design(data.x), self.intercept, data.weights)
-        ends = np.searchsorted(basis.kept, np.cumsum([self.intercept, *layout.term_widths]))
-        df = np.diff(ends) * len(response.y)
-        labels = [term.label for term in layout.terms]
-        if self.family == "gaussian":
-            left = response.y[0] - solve(basis.first(ends[0]), response).eta[0]
-            effects = (basis.z @ (response.weights * left)) @ basis.whitener
-            squares = np.array([(effects[start:end] ** 2).sum() for start, end in pairwise(ends)])
-            statistic = ratio(squares, df * self.dispersion)
-            columns = {
-                "sum_sq": np.append(squares, self.deviance),
-                "mean_sq": np.append(ratio(squares, df), self.dispersion),
-            }
-        else:
-            gains = -np.diff([solve(basis.first(end), response).deviance for end in ends]).clip(None, 0)
-            statistic = np.where(df > 0, gains, np.nan)
-            columns = {"deviance": np.append(gains, self.deviance)}
-        return Table.of(
-            {
-                "term": Column.of([*labels, "Residuals"]),
-                "df": np.append(df, self.residual_df),
-                **columns,
-                "statistic": np.append(statistic, np.nan),
-                "p_value": np.append(p_value(statistic, df, self.test_df), np.nan),
-            }
-        )
-
-
-def regress(data: Data, family: str) -> Regression:
-    layout = data.x.layout
-    response = GlmResponse.of(data, family)
-    basis = independent_columns(data.x.design, layout.intercept, data.weights)
-    solution = solve(basis, response)
-    names = column_names(layout)
-    note_fit_problems(names, layout.intercept, basis, solution, response)
-    return fitted_regression(data, response, names, basis, solution)
 
 
 def fitted_regression(
     data: Data, response: GlmResponse, names: tuple[str, ...], basis: ColumnBasis, solution: Solution
 ) -> Regression:
-    layout, family = data.x.layout, response.family.name
+    layout, family = data.x.layout, response.family.label
     by_equation = solution.root.reshape(len(response.y), len(basis.kept), solution.root.shape[1])
     return Regression(
         family=family,
@@ -252,6 +345,8 @@ def fitted_regression(
         deviance=solution.deviance,
         null_deviance=null_deviance(response, layout.intercept),
         log_likelihood=response.family.log_likelihood(response.y, response.weights, solution.deviance),
+        pearson=response.pearson(solution.eta),
+        theta=getattr(response.family, "theta", None),
     )
 
 
@@ -260,26 +355,32 @@ def null_deviance(response: GlmResponse, intercept: bool) -> float:
         ones = independent_columns(np.empty((len(response.weights), 0)), True, response.weights)
         return solve(ones, response).deviance
     shares = response.y @ response.weights[:, None] / response.weights.sum()
-    eta = response.family.link(shares) if intercept else np.zeros_like(shares)
+    with np.errstate(divide="ignore"):
+        eta = response.family.link(shares) if intercept else np.zeros_like(shares)
     return response.deviance(eta + response.offset)
+
+
+def note_aliased(names: tuple[str, ...], kept: Array, cause: str) -> None:
+    if len(kept) < len(names):
+        aliased = [names[index] for index in np.setdiff1d(np.arange(len(names)), kept)]
+        note(f"Some coefficients are NA, because {cause} determine their columns", aliased)
 
 
 def note_fit_problems(
     names: tuple[str, ...], intercept: bool, basis: ColumnBasis, found: Solution, response: GlmResponse
 ) -> None:
-    if len(basis.kept) < len(names):
-        kept = set(basis.kept.tolist())
-        aliased = [name for index, name in enumerate(names) if index not in kept]
-        note("Some coefficients are NA, because earlier terms determine their columns", aliased)
+    note_aliased(names, basis.kept, "earlier terms")
     if len(basis.kept) >= response.rows > 1:
         note("With as many coefficients as rows, a linear model fits any target. Try `ridge` or `lasso`.")
     # Near a true maximum Newton's steps vanish. Under separation they keep moving some rows by about 1.
-    can_separate = response.family.name != "gaussian"
-    if can_separate and found.step.any() and np.abs(found.step @ basis.z).max() > 0.5:
+    # Under a link with thin tails they move less, but still far more than at a maximum.
+    family = response.family
+    stride = 0.05 if family.link.name in ("probit", "cloglog") else 0.5
+    if family.is_bounded and found.step.any() and np.abs(found.step @ basis.z).max() > stride:
         extents = np.sqrt((basis.z * basis.z).sum(axis=1))
         moves = (np.abs(found.step) * extents).max(axis=0)
         moving = [names[index] for index in basis.kept[moves > moves.max() / 100] if index >= intercept]
-        cause = "Some counts are all zero" if response.family.name == "poisson" else "Some rows are separated"
+        cause = "Some counts are all zero" if isinstance(family, Poisson) else "Some rows are separated"
         note(f"{cause}, so there is no finite estimate or useful standard error for", moving or names[:1])
     elif not found.converged:
         note("The fit did not converge, so its coefficients may be off.")

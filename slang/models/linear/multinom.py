@@ -5,7 +5,8 @@ import numpy as np
 from slang.formula.frame import Data
 from slang.models.learner import Learner
 from slang.models.linear.lm import WEIGHTS
-from slang.models.linear.model import Regression, regress
+from slang.models.linear.model import Regression
+from slang.models.linear.regress import regress
 
 
 @Learner(

@@ -16,7 +16,7 @@ from slang.models.linear.families import GAUSSIAN, GlmResponse
 
 TOLERANCE = 1e-8
 ITERATIONS = 25
-MULTINOMIAL_ITERATIONS = 100
+SLOW_ITERATIONS = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,16 +62,19 @@ def maximise(
     eta = family.start(y, weights) if start is None else start
     loss = response.deviance(eta)
     coefficients = np.zeros((len(y), z.shape[0]))
-    for iteration in range(ITERATIONS if len(y) == 1 else MULTINOMIAL_ITERATIONS):
+    is_quick = len(y) == 1 and family.link.name == family.canonical
+    for iteration in range(ITERATIONS if is_quick else SLOW_ITERATIONS):
         checkpoint()
-        mean = family.mean(eta)
-        curvature = information(z, response, mean)
+        curvatures, pull = family.derivatives(y, eta)
+        if len(y) == 1:
+            curvature = cross_products(z, weights * curvatures[0])
+        else:
+            curvature = information(z, response, mean := family.mean(eta))
         curvature[np.diag_indices(size)] += ridge
         root = inverse_root(curvature)
-        pull = y - mean
         if iteration == 0:
             unexplained = eta - response.offset
-            pull += family.variance(mean) * unexplained
+            pull += curvatures * unexplained
             if len(y) > 1:
                 pull -= mean * ((mean * unexplained).sum(axis=0) - mean * unexplained)
         slope = ((weights * pull) @ z.T).ravel() - ridge * coefficients.ravel()
@@ -82,9 +85,16 @@ def maximise(
             eta = (coefficients + step) @ z + response.offset
             deviance = response.deviance(eta)
             loss = deviance + ridge @ (coefficients + step).ravel() ** 2
-            if iteration == 0 or loss <= previous + slack:
+            if loss <= previous + slack or (iteration == 0 and np.isfinite(loss)):
                 break
+            if iteration == 0 and not coefficients.any() and len(y) == 1:
+                # The first step led to impossible means, so it retreats towards a constant one.
+                level = family.link(y @ weights / weights.sum()) - response.offset
+                coefficients = (weights * curvatures * level) @ z.T @ root @ root.T
+                step -= coefficients
             step /= 2
+        else:
+            deviance = response.checked_deviance(eta)
         coefficients += step
         if converged := abs(loss - previous) < slack and (iteration > 0 or start is None):
             break

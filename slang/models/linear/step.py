@@ -20,10 +20,11 @@ from slang.models import abilities
 from slang.models.learner import Learner
 from slang.models.linear.basis import ColumnBasis, centred, dense, independent_columns
 from slang.models.linear.families import GAUSSIAN, GlmResponse
-from slang.models.linear.glm import FAMILY, resolve_family
-from slang.models.linear.lm import WEIGHTS
-from slang.models.linear.model import Regression, column_terms, regress
+from slang.models.linear.glm import LINKED_FAMILY, resolve_family
+from slang.models.linear.lm import SUBSET, WEIGHTS
+from slang.models.linear.model import Regression, column_terms
 from slang.models.linear.newton import Solution, condensed, solve
+from slang.models.linear.regress import regress
 
 
 @stored("step")
@@ -99,7 +100,10 @@ class TermSearch:
         return SubsetFit(terms, widths, basis, solve(basis, self.z_response, start))
 
     def criterion(self, parameters: int, deviance: float) -> float:
-        """Return R's `extractAIC`. Outside the Gaussian family it differs from that by a constant."""
+        """Return R's `extractAIC`. Where the dispersion is known it differs from that by a constant."""
+        family, response = self.response.family, self.response
+        if family.is_dispersed and not self.is_gaussian:
+            return self.k * parameters - 2 * family.log_likelihood(response.y, response.weights, deviance) + 2
         if not self.is_gaussian:
             return deviance + self.k * parameters
         rows = self.response.rows
@@ -123,8 +127,9 @@ class TermSearch:
         is_plain = self.is_gaussian and len(now.basis.kept) == ends[-1] and now.basis.mixing is None
         is_plain &= self.layout.intercept or not self.may_recode
         # Probabilities that have run off to 0 or 1 are a poor start for another model.
-        start = None if self.is_gaussian else now.solution.eta.clip(-4, 4)
-        start = now.solution.eta if self.response.family.name == "poisson" else start
+        start = None if self.is_gaussian else now.solution.eta
+        if self.response.family.links[0] == "logit":
+            start = now.solution.eta.clip(-4, 4)
 
         def move(term: int) -> Move:
             if is_plain and term in now.terms:
@@ -163,6 +168,8 @@ def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
             f"`step` cannot start from {size:,} coefficients on {len(data):,} rows.",
             'Use `step(direction="forward")` or `lasso`.',
         )
+    if (params["family"] or "").startswith("quasi"):
+        raise SlangError("A quasi family has no AIC for `step` to choose by.", "Test its terms with `drop1`.")
     return resolve_family(data, params)
 
 
@@ -177,8 +184,9 @@ def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
         "k": Number(
             "The penalty for each coefficient: 2 gives AIC, the log of the rows gives BIC.", 2.0, low=0
         ),
-        "family": FAMILY,
+        "family": LINKED_FAMILY,
         "weights": WEIGHTS,
+        "subset": SUBSET,
     },
     missing="complete",
     intercept=True,
@@ -189,7 +197,13 @@ def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     example='data("mtcars")\nmpg ~ . | step | coef; path',
 )
 def step(
-    data: Data, rng: np.random.Generator, direction: str, k: float, family: str, weights: str | None
+    data: Data,
+    rng: np.random.Generator,
+    direction: str,
+    k: float,
+    family: str,
+    weights: str | None,
+    subset: Any,
 ) -> Stepwise:
     """Chooses the terms of an `lm` or `glm` one at a time by AIC, as R's `step` does."""
     search = TermSearch(data, family, k)
@@ -206,7 +220,7 @@ def step(
         now = search.fit(toggled(now.terms, term))
     layout = search.layout_of(now.terms)
     model = regress(replace(data, x=replace(data.x, layout=layout)), family)
-    constant = 0 if search.is_gaussian else -2 * model.log_likelihood - model.deviance
+    constant = 0 if search.response.family.is_dispersed else -2 * model.log_likelihood - model.deviance
     return Stepwise(
         **vars(model), terms=layout.terms, changes=tuple(changes), criteria=np.array(criteria) + constant
     )
