@@ -224,11 +224,11 @@ def _with_sandwich(
         raise SlangError(
             f"{sandwich.kind} errors need at most one `fe` term.", 'Use `se="HC1"` or `cluster`.'
         )
-    if sandwich.clusters:
-        # A row that is alone in its level is fitted exactly, and must not count as evidence.
-        while (alone := used & np.any([(np.bincount(g, used) == 1)[g] for g in groups.codes], axis=0)).any():
-            used &= ~alone
-        clusters = sandwich.clusters.values()
+    # A row that is alone in its level is fitted exactly, and must not count as evidence.
+    while (alone := used & np.any([(np.bincount(g, used) == 1)[g] for g in groups.codes], axis=0)).any():
+        used &= ~alone
+        parameters -= int(alone.sum())
+    if clusters := sandwich.clusters.values():
         free = [codes for codes in groups.codes if not any(_is_nested(codes, each) for each in clusters)]
         parameters = len(found.kept) + 1 + sum(np.count_nonzero(np.bincount(g, used)) - 1 for g in free)
     scores = response.weights * response.family.derivatives(response.y, found.eta)[1][0]
