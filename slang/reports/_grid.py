@@ -38,6 +38,8 @@ class ReferenceGrid:
             )
         if [each.name for each in layout.variables] != [each.name for each in encoder.layout.variables]:
             raise SlangError(f"`{report}` cannot follow a step that makes new columns.", "Use `effects`.")
+        if getattr(trained.pipeline.fit.model, "products", ()):
+            raise SlangError(f"`{report}` cannot follow `te` or a smooth with `by`.", "Use `effects`.")
         sources = []
         for node in encoder.predictors.expressions:
             values = evaluate(

@@ -94,7 +94,7 @@ def anova(result: StudyResult, rest: Others, type: int | None, test: str | None)
 
 def _terms(trained: Trained, kind: int, test: str | None) -> Table:
     table = trained.describe(abilities.anova) if kind == 1 else trained.ask(abilities.term_tests, kind)
-    if table is None and any(variable.smooth for variable in trained.data.x.variables):
+    if table is None and abilities.smooth_curves.of(trained.pipeline.fit.model):
         table = trained.describe(abilities.anova)  # A smooth is always tested given the other terms.
     if table is None:
         table = wald_tests(trained.estimates, trained.data.x, kind)
@@ -209,8 +209,8 @@ def _check_comparable(small: Trained, before: Likelihood, large: Trained, after:
             f"The models were fitted to different rows: {before.rows:,} and {after.rows:,}.",
             "Drop the rows with missing values first, with `drop_na`, and fit both again.",
         )
-    weights = (np.ones(len(each)) if each.weights is None else each.weights for each in (one, other))
-    if not (np.array_equal(one.y, other.y) and np.array_equal(*weights)):
+    weights = [np.ones(len(each)) if each.weights is None else each.weights for each in (one, other)]
+    if not (np.array_equal(one.y, other.y) and np.array_equal(weights[0], weights[1])):
         raise SlangError("The models must have the same target, rows and weights to be compared.")
     if not _is_nested(small, large):
         note("The smaller model is not a special case of the larger, so the test is invalid. Use the AIC.")

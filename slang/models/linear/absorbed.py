@@ -230,7 +230,7 @@ def _with_sandwich(
         parameters -= int(alone.sum())
     if clusters := sandwich.clusters.values():
         free = [codes for codes in groups.codes if not any(_is_nested(codes, each) for each in clusters)]
-        parameters = len(found.kept) + 1 + sum(np.count_nonzero(np.bincount(g, used)) - 1 for g in free)
+        parameters = len(found.kept) + 1 + sum(int(np.count_nonzero(np.bincount(g, used))) - 1 for g in free)
     scores = response.weights * response.family.derivatives(response.y, found.eta)[1][0]
     leverage = groups.weights * model.unit_variances(data.x) if sandwich.needs_leverage else None
     covariance = sandwich.covariance(found.z, found.root, scores, leverage, used, parameters, by_fewest=True)

@@ -238,7 +238,7 @@ class Regression(Model):
         layout = self.layout(data.x)
         if self.robust is not None:
             return wald_tests(self.estimates(data), data.x, 2)
-        return self._tests(layout, *self.refits(data, layout).in_order(len(layout.terms)))
+        return self._gain_tests(layout, *self.refits(data, layout).in_order(len(layout.terms)))
 
     @abilities.term_tests
     def term_tests(self, data: Data, kind: int) -> Table | None:
@@ -250,9 +250,9 @@ class Regression(Model):
         for term in everything:
             given = everything.difference(containing(layout, term) if kind == 2 else ())
             changes[term] = np.subtract(fit(given - {term}), fit(given))
-        return self._tests(layout, changes[:, 0], -changes[:, 1])
+        return self._gain_tests(layout, changes[:, 0], -changes[:, 1])
 
-    def _tests(self, layout: Layout, gains: Array, df: Array) -> Table:
+    def _gain_tests(self, layout: Layout, gains: Array, df: Array) -> Table:
         """Test gains in deviance: by F where the dispersion is estimated, else by likelihood ratios."""
         gains = np.where(df > 0, gains.clip(0), 0)
         statistic = ratio(gains, df * self.dispersion if self.test_df is not None else df > 0)
