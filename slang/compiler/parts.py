@@ -95,7 +95,7 @@ class Parts:
         used = self.use(declaration, call)
         if param.kind == "scheme" and used.params.get("test"):
             raise SlangError("A model may not choose by the test rows.", "Use `cv(5)`.", call.span)
-        return used if param.kind == "scheme" else declaration.given(used.params)
+        return used if param.kind == "scheme" else used.declaration.given(used.params)
 
     def _is_expression(self, node: tree.Node, table: Table) -> bool:
         """Tell whether an argument gives each row's value, and not the name of a column."""

@@ -56,6 +56,7 @@ def weights_count_as_rows(subject: Subject, kind: str) -> None:
 def loss_agrees(subject: Subject, kind: str) -> None:
     """Its `loss` orders models as the metric does."""
     metric, rng = _metric(subject), np.random.default_rng(1)
+    assert metric.loss
     truth = _scored(kind, 2, rng).without_weightless()
     models = [
         replace(truth, prediction=_scored(kind, 2, rng, len(truth.actual)).prediction) for _ in range(8)

@@ -133,10 +133,9 @@ def _scales(
 
     A flexible model's errors on its own training rows are too small, so they come from inner folds.
     """
-    scale, *others = [each for each in prepared.preparation.transforms if isinstance(each, TargetScale)] or [
-        None
-    ]
-    if others:
+    found = [each for each in prepared.preparation.transforms if isinstance(each, TargetScale)]
+    scale = found[0] if found else None
+    if len(found) > 1:
         raise SlangError("A model takes one `target` step.")
     if not scale or not scale.corrects or not task.kind.among(SUPERVISED):
         return [scale] * len(fits)

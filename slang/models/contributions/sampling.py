@@ -41,7 +41,7 @@ def estimated(predict: Callable[[Table], Array], rows: Table, others: Table) -> 
         for name in names
     }
     with collecting():
-        base = predict(others).mean(axis=0)
+        base = predict(others if names else rows).mean(axis=0)
         values = np.zeros((len(rows), len(names), len(base)))
         size = max(CELLS_AT_ONCE // (turns.size * (len(names) + 1) or 1), 1)
         steps, donors = np.arange(len(names) + 1), np.tile(np.arange(count), 2)[:, None]

@@ -187,7 +187,7 @@ def parts(model: Trees, x: Frame, sizes: tuple[Array, ...], players: Array, name
         count, outputs, make = (
             len(model.trees),
             model.trees.outputs,
-            functools.partial(_of_forest, model, *sizes),
+            functools.partial(_of_forest, model, sizes[0]),
         )
     elif isinstance(model, Boosted):
         firsts = np.append(0, np.cumsum(model.trees.sizes))
