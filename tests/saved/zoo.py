@@ -57,6 +57,7 @@ STUDIES = {
     "survival-mix": "Surv(size, flag) ~ a + b | ensemble(rf(ntree=4), gbm(n.trees=3), ridge(lambda=0.1))",
     "lof": "~ a + size | lof(k=4)",
     **{name: f"y ~ day | {name}" for name in ("naive", "snaive", "drift", "ets", "arima", "theta", "stl")},
+    "combination": "y ~ day | combination",
     **{name: f"abs(y) ~ day | {name}" for name in ("croston", "tsb")},
 }
 

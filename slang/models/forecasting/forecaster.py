@@ -77,6 +77,10 @@ class Forecaster(Model):
     figures: dict[str, float] = field(default_factory=dict)
     arma_terms: int = 0
 
+    @property
+    def one_step_errors(self) -> Array:
+        return self.shocks if self.errors is None else self.errors
+
     def ahead(self, steps: int) -> tuple[Array, Array]:
         """Return the forecast for each of the next steps, and its variance."""
         raise NotImplementedError
@@ -116,8 +120,7 @@ class Forecaster(Model):
     def residuals(self, data: Data) -> Table:
         """Return the one-step forecasts, and as residuals the shocks, as R does."""
         places = data.x.values[:, 0].astype(np.intp) - self.length
-        errors = self.shocks if self.errors is None else self.errors
-        fitted = restored(box_cox(data.y, self.power) - errors[places], self.power)
+        fitted = restored(box_cox(data.y, self.power) - self.one_step_errors[places], self.power)
         return Table.of(
             {"row": np.arange(1, len(data) + 1), "fitted": fitted, "residual": self.shocks[places]}
         )

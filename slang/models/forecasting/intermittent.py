@@ -10,7 +10,8 @@ from slang.data.table import Array
 from slang.models.forecasting.forecaster import SmoothingModel
 from slang.models.forecasting.history import History, forecaster, observed, sigma_of
 
-ALPHA = Number("The weight of the newest demand.", 0.1, above=0, high=1)
+WEIGHT = 0.1
+ALPHA = Number("The weight of the newest demand.", WEIGHT, above=0, high=1)
 
 
 @forecaster("croston", SmoothingModel, shortest=lambda period: 2, transforms=False, alpha=ALPHA)
@@ -28,13 +29,17 @@ def croston(history: History, alpha: float) -> SmoothingModel:
     shortest=lambda period: 2,
     transforms=False,
     alpha=ALPHA,
-    beta=Number("The weight of the newest time in the chance of a demand.", 0.1, above=0, high=1),
+    beta=Number("The weight of the newest time in the chance of a demand.", WEIGHT, above=0, high=1),
 )
 def tsb(history: History, alpha: float, beta: float) -> SmoothingModel:
     """Forecasts an intermittent demand as its smoothed size times its smoothed chance.
 
     This is the method of Teunter, Syntetos and Babai. Unlike Croston's, it falls while nothing is demanded.
     """
+    return fit_tsb(history, alpha, beta)
+
+
+def fit_tsb(history: History, alpha: float = WEIGHT, beta: float = WEIGHT) -> SmoothingModel:
     y = _demand(history)
     sizes = np.append(0, _smoothed(y[y > 0], alpha))[np.cumsum(y > 0)]
     return _model("TSB", history, sizes * _smoothed(y > 0, beta), beta)

@@ -96,6 +96,12 @@ def _most(length: int, period: int) -> Orders:
     return Orders(plain, plain, seasonal, seasonal)
 
 
+@cache
+def _moves(ar: int, ma: int, least: tuple[int, ...], most: tuple[int, ...]) -> list[tuple[int, int]]:
+    moved = [(ar + more_ar, ma + more_ma) for more_ar, more_ma in MOVES]
+    return [(ar, ma) for ar, ma in moved if least[0] <= ar <= most[0] and least[1] <= ma <= most[1]]
+
+
 def _search(
     regressions: dict[bool, Regression], least: Orders, most: Orders, approximate: bool
 ) -> StateSpace:
@@ -119,9 +125,10 @@ def _search(
 
     def neighbours(orders: Orders, constant: bool) -> Iterator[Choice]:
         p, q, seasonal_p, seasonal_q = orders
-        moved = [Orders(p, q, seasonal_p + ar, seasonal_q + ma) for ar, ma in MOVES]
-        moved += [Orders(p + ar, q + ma, seasonal_p, seasonal_q) for ar, ma in MOVES]
-        yield from ((each, constant) for each in moved if each == within(*each))
+        for ar, ma in _moves(seasonal_p, seasonal_q, least[2:], most[2:]):
+            yield Orders(p, q, ar, ma), constant
+        for ar, ma in _moves(p, q, least[:2], most[:2]):
+            yield Orders(ar, ma, seasonal_p, seasonal_q), constant
         yield from ((orders, each) for each in regressions if each != constant)
 
     full = (2, 2, 1, 1) if len(first.y) >= 10 else (1, 1, 0, 0)

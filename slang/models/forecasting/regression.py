@@ -92,7 +92,7 @@ class Regression:
         checkpoint()
         terms = sum(orders)
         point = np.zeros(terms + len(self.x)) if start is None else start.copy()
-        bounds = _bounds(terms, len(self.x))
+        bounds = _bounds(terms, len(self.x), LARGEST_PARTIAL)
         problem = self._problem(orders, self.exact_method if exact else arma.CONDITIONAL)
         squares, sound = arma.fit(problem, point, bounds, tolerance)
         used = self.count if exact else self.known[orders.p + orders.seasonal_p * self.history.period :].sum()
@@ -102,8 +102,9 @@ class Regression:
 
     def fit_exactly(self, orders: Orders) -> Fit:
         """Maximise the exact likelihood, starting from the conditional optimum."""
-        start = self.fit(orders, exact=False, tolerance=10 * ROUGH).point
-        start[: sum(orders)] = start[: sum(orders)].clip(-LARGEST_START, LARGEST_START)
+        start = np.zeros(sum(orders) + len(self.x))
+        bounds = _bounds(sum(orders), len(self.x), LARGEST_START)
+        arma.fit(self._problem(orders, arma.CONDITIONAL), start, bounds, 10 * ROUGH)
         return self.fit(orders, True, start)
 
     def model(self, fit: Fit) -> StateSpace:
@@ -183,5 +184,5 @@ class Regression:
 
 
 @cache
-def _bounds(terms: int, regressors: int) -> Array:
-    return np.outer([-1, 1], [LARGEST_PARTIAL] * terms + [np.inf] * regressors)
+def _bounds(terms: int, regressors: int, largest: float) -> Array:
+    return np.outer([-1, 1], [largest] * terms + [np.inf] * regressors)

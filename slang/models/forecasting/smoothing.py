@@ -69,11 +69,16 @@ def smooth(y: Array, period: int, allowed: Iterable[Form]) -> SmoothingModel:
     scaled = {True: (y - centre) / scale, False: y / scale}
 
     @cache
-    def states(additive: bool, season: str) -> tuple[float, float, float, Array]:
-        return _first_states(scaled[additive], period, season)
+    def states(season: str) -> tuple[float, float, float, Array]:
+        return _first_states(scaled[False], period, season)
 
     def start(form: Form, alpha: float, beta: float, gamma: float) -> Array:
-        mean, level, slope, season = states("M" not in form, form.season)
+        mean, level, slope, season = states(form.season)
+        if "M" not in form:
+            mean, level = mean - centre / scale, level - centre / scale
+        if (form.error, form.season) == ("M", "A"):
+            # The average season could take the first forecasts of a growing series below zero.
+            season = season * min(mean * scale / centre, 1)
         trend = {"N": [mean], "A": [level, beta, slope], "Ad": [level, beta, slope, 0.95]}[form.trend]
         return np.array([alpha, *trend, *([] if form.season == "N" else [gamma, *season[:-1]])])
 

@@ -32,7 +32,11 @@ def _check(params: Mapping[str, Any]) -> None:
 )
 def stl(history: History, periods: tuple[int, ...] | None) -> SmoothingModel:
     """Takes the seasons out by loess, forecasts the rest with `ets`, and adds the last seasons back."""
-    y, lengths = history.values, sorted(set(periods or [history.period]))
+    return fit_stl(history, sorted(set(periods or [history.period])))
+
+
+def fit_stl(history: History, lengths: list[int]) -> SmoothingModel:
+    y = history.values
     seasons, _ = loess_seasons(y - y[0], lengths)
     rest = smooth(y - seasons.sum(axis=0), 1, forms("ZZN", additive=history.transformed))
     cycle = min(math.lcm(*lengths), MOST_STEPS)

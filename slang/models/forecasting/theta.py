@@ -17,6 +17,10 @@ NORMAL_95 = 1.6448536
 @forecaster("theta", SmoothingModel, shortest=lambda period: 4, effort=2)
 def theta(history: History) -> SmoothingModel:
     """Forecasts by simple exponential smoothing, half the linear trend, and a season if a test finds one."""
+    return fit_theta(history)
+
+
+def fit_theta(history: History) -> SmoothingModel:
     y, period = history.values, history.period
     seasonal = _has_season(y, period)
     multiplicative = seasonal and bool(np.nanmin(y) > 0)
