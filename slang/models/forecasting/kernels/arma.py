@@ -128,7 +128,7 @@ def _kalman(work: Array, p: int, differences: Array, cover: Array, series: Array
         _add(pull[lag:], ar, differences[lag])
         for i in range(p + 1 if lag else 0):
             _add(cover[lag - 1 + i, lag - 1 :], ar, DIFFUSE * ar[i])
-    logs, seen, settled = 0.0, 0, False
+    logs, seen, settled, unknown = 0.0, 0, False, len(differences) - 1
     for t in range(len(series)):
         known = not np.isnan(series[t])
         settled = settled and known
@@ -152,8 +152,9 @@ def _kalman(work: Array, p: int, differences: Array, cover: Array, series: Array
                 _add(cover[i], column[:size], -column[i] / variance)
                 trace += cover[i, i]
             settled = trace < SETTLED
-        series[t] = np.nan
-        if variance < VAGUE or len(differences) == 1:
+        if unknown and variance > VAGUE:
+            series[t], unknown = np.nan, unknown - 1
+        else:
             series[t], logs, seen = error / np.sqrt(variance), logs + np.log(variance), seen + 1
     return logs / max(seen, 1)
 
