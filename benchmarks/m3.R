@@ -1,22 +1,19 @@
-# The R side of m3.py: Rscript m3.R CORES default|approximation, in a folder that holds series.csv.
+# The R side of m3.py: Rscript m3.R CORES, in the folder that holds its series.
 suppressMessages(library(forecast))
-arguments <- commandArgs(trailingOnly = TRUE)
-table <- read.csv("series.csv")
-h <- 18
+cores <- as.integer(commandArgs(trailingOnly = TRUE)[1])
 
-forecasts <- function(rows) {
-  y <- ts(rows$y, frequency = 12)
-  arima <- if (arguments[2] == "approximation") auto.arima(y, approximation = TRUE) else auto.arima(y)
-  members <- cbind(
-    snaive = snaive(y, h)$mean,
-    ets = forecast(ets(y), h, PI = FALSE)$mean,
-    arima = forecast(arima, h)$mean,
-    theta = thetaf(y, h)$mean,
-    stl = stlf(y, h)$mean
-  )
-  predicted <- c(members, apply(members, 1, mean, trim = 0.2))
-  data.frame(task = rows$id[1], model = rep(c(colnames(members), "ensemble"), each = h), step = 1:h, predicted)
+for (kind in split(read.csv("kinds.csv"), ~name)) {
+  one <- function(rows) {
+    y <- ts(rows$y, frequency = kind$period)
+    fits <- list(ets = ets(y), arima = auto.arima(y))
+    made <- c(lapply(fits, forecast, kind$horizon, level = 95), list(theta = thetaf(y, kind$horizon, level = 95)))
+    do.call(rbind, lapply(names(made), function(model) data.frame(
+      task = rows$id[1], model, step = 1:kind$horizon, predicted = c(made[[model]]$mean),
+      low_95 = c(made[[model]]$lower), high_95 = c(made[[model]]$upper),
+      method = trimws(made[[model]]$method), aicc = c(fits[[model]]$aicc, NA)[1]
+    )))
+  }
+  table <- read.csv(paste0(kind$name, ".csv"))
+  made <- parallel::mclapply(split(table, table$id), one, mc.cores = cores)
+  write.csv(do.call(rbind, made), paste0("R-", kind$name, ".csv"), row.names = FALSE)
 }
-
-made <- parallel::mclapply(split(table, table$id), forecasts, mc.cores = as.integer(arguments[1]))
-write.csv(do.call(rbind, made), stdout(), row.names = FALSE)

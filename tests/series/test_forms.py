@@ -9,7 +9,7 @@ from slang.models.forecasting.kernels import arma
 from slang.models.forecasting.regression import Orders, Regression
 
 AIR = 'data("airpassengers")\npassengers ~ month'
-GAPPED = 'data("airpassengers") |> filter(!(row_number() %in% c(5, 60:63, 135, 143)))\npassengers ~ month'
+GAPPED = "data(filter(airpassengers, !(row_number() %in% c(5, 60:63, 135, 143))))\npassengers ~ month"
 
 
 def values(output, table, name, **keys):
@@ -99,7 +99,7 @@ def test_regressors_are_estimated_and_used(model):
 
 def test_stl_adds_back_each_season_as_r_finds_it():
     t = np.arange(200)
-    y = 10 * np.sin(t * np.pi / 2) + 5 * np.cos(t * np.pi / 7) + t * 37 % 11 % 7 + t / 10
+    y = 10 * np.sin(t * np.pi / 2) + 5 * np.cos(t * np.pi / 7) + 4 * t % 7 + t / 10
     found = values(study(y, "stl(periods=c(14, 4)) | forecast(28)"), "forecast", "predicted")[-4:]
     assert np.diff(found) - 0.1 == pytest.approx(np.diff([1.9929, 15.4920, 1.1385, -6.8532]), abs=0.05)
 
