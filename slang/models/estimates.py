@@ -28,6 +28,7 @@ class Estimates:
     link        the name, in `families.LINKS`, of the function that links the mean to the linear predictor
     equations   the classes of a model with an equation for each. `values` lists `names` once for each.
     robust      the words for a covariance that does not come from the likelihood, such as "clustered by firm"
+    latent      whether the linear predictor is that of an unseen variable, which no link turns into a mean
     """
 
     names: tuple[str, ...]
@@ -38,6 +39,7 @@ class Estimates:
     link: str = "identity"
     equations: tuple[str, ...] = ()
     robust: str = ""
+    latent: bool = False
 
     @property
     def errors(self) -> Array:

@@ -197,6 +197,10 @@ def margins(result: StudyResult, level: float) -> Shown:
 def _margins(trained: Trained, level: float) -> Table:
     grid = ReferenceGrid(trained, "margins")
     link, table, weights = LINKS[grid.estimates.link], grid.table, trained.data.weights
+    if grid.estimates.latent:
+        raise SlangError(
+            "An ordinal model has no mean to show effects on.", "`partial` gives each class's chance."
+        )
     if link.name != "identity":
         _require_level(grid, "marginal effects")
     if not grid.columns:

@@ -65,7 +65,7 @@ def _overview(width: int) -> str:
         for kind, title in KINDS.items()
     }
     lines = [
-        textwrap.fill(", ".join(names), width, initial_indent=f"{title:<13}", subsequent_indent=" " * 13)
+        textwrap.fill(", ".join(names), width, initial_indent=f"{title:<15}", subsequent_indent=" " * 15)
         for title, names in (groups | {"Data sets": list(BUNDLED)}).items()
     ]
     return "\n".join([_OVERVIEW, *lines, "", "`slang help NAME` explains any of them."])

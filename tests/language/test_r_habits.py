@@ -64,3 +64,8 @@ def test_a_grid_varies_its_first_column_fastest():
 )
 def test_mistakes_are_named(source, words):
     assert words in run_spec(f"data(mtcars)\n{source}", status=2).errors[0].message
+
+
+def test_residuals_are_studentised_as_by_rstudent():
+    (table,) = tables_of(run_spec("data(mtcars)\nmpg ~ wt | lm(weights=carb) | residuals"), "residuals")
+    assert table["studentised"].values[:2] == pytest.approx([-0.4664021, 0.0449988], rel=1e-5)

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from support import fit, make_data, notes_of, run_spec, tables_of
 
+from slang.session.session import Session
+
 
 @pytest.mark.parametrize(
     ("study", "expected"),
@@ -72,3 +74,7 @@ def test_ordinal_chances_match_the_shares_when_there_is_no_predictor():
 def test_a_doubtful_fit_is_noted(study, words):
     table = "iris" if "Species" in study else "mtcars"
     assert words in notes_of(run_spec(f"data({table})\n{study} | coef"))
+
+
+def test_an_ordinal_model_has_no_marginal_effect():
+    assert "no mean" in Session().run("data(mtcars)\ngear ~ wt | polr | margins").errors[0].message

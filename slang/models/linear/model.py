@@ -301,7 +301,7 @@ class Regression(Model):
 
     @abilities.residuals
     def residuals(self, data: Data) -> Table:
-        """Return deviance and Pearson residuals, and R's `rstandard`, `hatvalues` and `cooks.distance`."""
+        """Return deviance, Pearson, standardised and studentised residuals, and each row's influence."""
         response, eta = self.response(data), self.eta(data.x)
         family, rows = response.family, np.arange(1, len(data) + 1)
         mean = family.mean(eta)
@@ -313,15 +313,21 @@ class Regression(Model):
         leverage = np.minimum(response.weights * curvatures * self.unit_variances(data.x), 1)
         free = np.where(leverage < 1 - 1e-10, 1 - leverage, np.nan)
         pearson = errors * np.sqrt(response.weights / family.variance(mean)[0])
+        standardised = ratio(np.sign(errors) * sizes, np.sqrt(self.dispersion * free))
+        left_out = {}
+        if self.family == "gaussian":
+            shrinkage = ratio(self.residual_df - 1, self.residual_df - standardised**2)
+            left_out["studentised"] = standardised * np.sqrt(shrinkage.clip(0))
         return Table.of(
             {
                 "row": rows,
                 "fitted": mean[0],
                 "residual": errors if self.family == "gaussian" else np.sign(errors) * sizes,
-                "standardised": ratio(np.sign(errors) * sizes, np.sqrt(self.dispersion * free)),
+                "standardised": standardised,
                 "leverage": leverage,
                 "cooks_distance": ratio((pearson / free) ** 2 * leverage, self.dispersion * self.parameters),
                 "pearson": pearson,
+                **left_out,
             }
         )
 

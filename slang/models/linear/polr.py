@@ -170,5 +170,5 @@ def polr(data: Data, rng: np.random.Generator, method: str, weights: str | None)
     )
     back[np.isnan(back).any(axis=1)] = np.nan
     names = (*layout.design_names, *map("|".join, pairwise(classes)))
-    found = Estimates(names, back @ values, back @ covariance @ back.T, layout)
+    found = Estimates(names, back @ values, back @ covariance @ back.T, layout, latent=True)
     return OrdinalRegression(method, found, best, int(used.sum()), float(counts.sum()))
