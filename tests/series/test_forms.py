@@ -9,7 +9,6 @@ from slang.models.forecasting.kernels import arma
 from slang.models.forecasting.regression import Orders, Regression
 
 AIR = 'data("airpassengers")\npassengers ~ month'
-GAPPED = "data(filter(airpassengers, !(row_number() %in% c(5, 60:63, 135, 143))))\npassengers ~ month"
 
 
 def values(output, table, name, **keys):
@@ -50,7 +49,9 @@ def test_the_automatic_forms_are_rs_or_better():
 
 
 def test_arima_passes_over_gaps_as_r_does():
-    output = run_spec(f"{GAPPED} | arima(order=c(1, 1, 0), seasonal=c(0, 1, 1)) | coef; glance; forecast(14)")
+    y = np.array(run_spec("airpassengers").sections[-1].shown.tables[0]["passengers"].values, float)
+    y[[4, 59, 60, 61, 62, 134, 142]] = np.nan
+    output = study(y, "arima(order=c(1, 1, 0), seasonal=c(0, 1, 1), period=12) | coef; glance; forecast(14)")
     assert values(output, "coef", "estimate") == pytest.approx([-0.22883, -0.10524], abs=1e-3)
     assert values(output, "glance", "aicc") == pytest.approx([950.765], abs=0.02)
     assert ends(output) == pytest.approx([447.6491, 454.4219, 469.0931, 531.9066], rel=1e-3)
@@ -89,7 +90,7 @@ def test_regressors_are_estimated_and_used(model):
     rng = np.random.default_rng(1)
     x = rng.normal(size=83)
     walk = np.cumsum(rng.normal(0, 0.1, 83))
-    rows = {"t": np.arange(83), "x": x, "unused": np.arange(83) > 80, "y": 5 * x + walk}
+    rows = {"t": np.arange(83), "x": x, "unused": (np.arange(83) > 80).astype(float), "y": 5 * x + walk}
     output = run_spec(f"y ~ t + x + unused | {model} | rolling(80, 3); metrics(mae); scores", rows)
     assert rows_of(output, "scores")[0]["value"] < 0.3
     output = run_spec(f"y ~ t + x + I(2 * x) | {model} | coef", rows)
