@@ -83,7 +83,7 @@ def _milestones(places: Table, along: str, terms: list[str], used: Array) -> Gri
 @Report(
     params={"type": Choice("What the column `residual` holds.", "deviance", words=("deviance", "pearson"))},
     ability=abilities.residuals,
-    targets=SUPERVISED,
+    targets=(*SUPERVISED, "series"),
     example='data("mtcars")\nmpg ~ wt + hp | lm | residuals',
 )
 def residuals(result: StudyResult, type: str) -> Shown:
@@ -122,7 +122,8 @@ def _show_residuals(entry: Entry, table: Table) -> Iterator[Block]:
         )
 
     fitted, left = table["fitted"].values, table["residual"].values
-    yield scatter("Residuals against fitted values", fitted, left, ("fitted", "residual"), 0, False)
+    if np.isfinite(left).any():
+        yield scatter("Residuals against fitted values", fitted, left, ("fitted", "residual"), 0, False)
     if has_influence:
         scores, leverage = table["standardised"].values, table["leverage"].values
         if not entry.task.classes:

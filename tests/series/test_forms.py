@@ -25,7 +25,7 @@ def study(y, rest, **options):
 
 def test_the_airline_model_agrees_with_r():
     model = "arima(order=c(0, 1, 1), seasonal=c(0, 1, 1), lambda=0)"
-    output = run_spec(f"{AIR} | {model} | coef; glance; acf; forecast(14)")
+    output = run_spec(f"{AIR} | {model} | coef; glance; acf; residuals; forecast(14)")
     assert values(output, "coef", "estimate") == pytest.approx([-0.40183, -0.55694], abs=1e-3)
     assert values(output, "coef", "std_error") == pytest.approx([0.08964, 0.07310], rel=1e-2)
     (glance,) = rows_of(output, "glance")
@@ -34,6 +34,7 @@ def test_the_airline_model_agrees_with_r():
     assert found == pytest.approx([-483.21, 23.919, 0.3515], abs=0.02)
     assert values(output, "acf", "acf")[:3] == pytest.approx([0.0172, 0.0252, -0.1267], abs=5e-4)
     assert values(output, "acf", "pacf")[:3] == pytest.approx([0.0172, 0.0249, -0.1277], abs=5e-4)
+    assert values(output, "residuals", "fitted")[-1] == pytest.approx(438.515, rel=1e-4)
     assert ends(output) == pytest.approx([450.4224, 468.7289, 484.3289, 566.117], rel=1e-3)
 
 
