@@ -21,12 +21,9 @@ def cases(subject: Subject) -> Iterator[tuple[Any, ...]]:
     """Yield each check that applies, with its further arguments."""
     kind = subject.declaration.registry
     if kind in ("learner", "step") and {"classes", "numbers"} & set(subject.kinds):
-        target = (
-            "y"
-            if ("numbers" in subject.declaration.targets and subject.numbers)
-            or "classes" not in subject.kinds
-            else "label"
-        )
+        target = "label" if "classes" in subject.kinds else "y" if subject.numbers else "count"
+        if "numbers" in subject.declaration.targets and subject.numbers:
+            target = "y"
         yield saved_model_agrees, target
         yield noise_scores_as_noise, target
         if kind == "learner":
@@ -40,6 +37,7 @@ def _table(rows: int = 90, seed: int = 1, signal: float = 1) -> Table:
     a, b, f = rng.normal(size=rows), rng.lognormal(size=rows), rng.choice(["p", "q", "r"], rows)
     y = signal * (a + np.log(b) + (f == "q") + a * np.log(b)) + rng.normal(size=rows)
     columns = {"a": a, "b": b, "f": f, "w": rng.integers(1, 9, rows), "g": np.arange(rows) // 3}
+    columns["count"] = np.round(2 * np.exp(y / 2))
     return Table.of(columns | {"y": y, "label": np.where(y > np.median(y), "up", "down")})
 
 
@@ -67,7 +65,7 @@ def saved_model_agrees(subject: Subject, target: str) -> None:
 def noise_scores_as_noise(subject: Subject, target: str) -> None:
     """Noise scores as noise under every scheme."""
     table, session = _table(240, signal=0), Session()
-    metric, most = ("r2", 0.1) if target == "y" else ("accuracy", 0.64)
+    metric, most = ("r2", 0.1) if target != "label" else ("accuracy", 0.64)
     for scheme in ("cv(3)", "holdout(0.5)", "bootstrap(2)", "cv(2, group=g)", "rolling(40, 40, time=g)"):
         spec = f"""data(d |> mutate(b = mean(b), by=g))
         {_formula(subject, target)} | {subject.model()} | {scheme}; metrics({metric}); scores"""

@@ -12,6 +12,7 @@ OPTIONS = {
     "gam": {"multiclass": False},
     "lmer": {"factors": False, "terms": "+ (1 | f)"},
     "glmer": {"factors": False, "terms": "+ (1 | f)", "multiclass": False, "numbers": False},
+    "glm.nb": {"numbers": False},
     "loess": {"factors": False},
     "polr": {"multiclass": False},
     "null": {"learns": False},

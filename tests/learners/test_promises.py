@@ -17,6 +17,9 @@ OPTIONS = {
     # On the checks' table no value is missing, and each search ends in the same place.
     "rpart": {"idle": ("maxsurrogate", "split")},
     "rq": {"idle": ("se",)},
+    # These change the standard errors and the coefficients' coding, and no prediction.
+    **{name: {"idle": ("se", "contrasts")} for name in ("lm", "aov", "glm")},
+    "glm.nb": {"idle": ("se", "contrasts"), "numbers": False},
     "gam": {"idle": ("method",)},
     "step": {"idle": ("direction",)},
 }
