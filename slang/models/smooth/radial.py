@@ -1,0 +1,62 @@
+"""This module fits kernel ridge regression on a sample of landmark rows (Williams and Seeger 2001)."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slang.core.tags import stored
+from slang.data.table import Array
+from slang.formula.frame import Data, Frame
+from slang.models.learner import Model
+from slang.models.smooth.features import Curves, curves_of, features
+from slang.models.smooth.ridge import Slopes, ridge_on_folds
+from slang.tasks.prediction import Prediction
+
+_ROWS_A_PIECE = 2**12
+
+
+@stored("auto.radial")
+@dataclass(frozen=True, eq=False)
+class Radial(Model):
+    """A `Radial` model is linear in a row's likeness to each of the `landmarks`, among the `curves`."""
+
+    curves: tuple[Curves, ...]
+    landmarks: Array
+    slopes: Slopes
+
+    def predict(self, x: Frame) -> Prediction:
+        pieces = (x.take(slice(at, at + _ROWS_A_PIECE)) for at in range(0, max(len(x), 1), _ROWS_A_PIECE))
+        likenesses = (_likeness(features(self.curves, piece), self.landmarks) for piece in pieces)
+        return Prediction(np.concatenate([self.slopes.predict(each) for each in likenesses]))
+
+
+def _likeness(points: Array, landmarks: Array) -> Array:
+    """Return the Matern kernel of order 3/2."""
+    points, landmarks = points - landmarks.mean(axis=0), landmarks - landmarks.mean(axis=0)
+    squares = points @ (-2 * landmarks.T)
+    squares += np.square(points).sum(axis=1)[:, None]
+    squares += np.square(landmarks).sum(axis=1)
+    distances = np.sqrt(np.abs(squares, out=squares), out=squares)
+    likeness = np.exp(-distances)
+    distances += 1
+    likeness *= distances
+    return likeness
+
+
+def fit_radial(
+    data: Data, held_out: Sequence[Array], relevance: Array, rng: np.random.Generator, landmarks: int = 400, reach: float = 1.0, pieces: int = 0, steps: float = 1
+) -> tuple[Radial, Array]:
+    """Fit the variables whose `relevance` is above 0. Distances count the more relevant for more."""
+    plain = [curves_of(data.x, int(column), pieces, 1, steps) for column in np.flatnonzero(relevance)]
+    spread = np.sqrt(sum(each.apply(data.x).var(axis=0).sum() * relevance[each.column] ** 2 for each in plain))
+    curves = tuple(replace(each, heights=each.heights * relevance[each.column] / (reach * spread or 1)) for each in plain)
+    points = features(curves, data.x)
+    sample = points[rng.permutation(len(points))[: 4 * landmarks]]
+    chosen = sample[np.sort(np.unique(sample @ rng.random(sample.shape[1]), return_index=True)[1])[:landmarks]]
+    among = _likeness(chosen.astype(float), chosen.astype(float)) + 1e-5 * np.eye(len(chosen))
+    whitening = np.linalg.inv(np.linalg.cholesky(among)).T.astype("f")
+    fitted, predicted = ridge_on_folds(_likeness(points, chosen) @ whitening, data, held_out)
+    return Radial(curves, chosen, replace(fitted, slopes=whitening @ fitted.slopes)), predicted
