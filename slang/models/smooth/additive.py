@@ -12,7 +12,7 @@ from slang.data.table import Array
 from slang.formula.frame import Data, Frame
 from slang.models.inputs import Scaling, softmax
 from slang.models.learner import Model
-from slang.models.smooth.features import Curves, curves_of, features
+from slang.models.smooth.features import Curves, features, relevant_curves
 from slang.models.smooth.ridge import ridge_on_folds
 from slang.tasks.prediction import Prediction
 
@@ -34,9 +34,16 @@ class Additive(Model):
         return Prediction(self.target.undone(scores[:, 0]) if self.target else softmax(scores))
 
 
-def fit_additive(data: Data, held_out: Sequence[Array], relevance: Array, pieces: int = 12, line: float = 0.5, steps: float = 1.5) -> tuple[Additive, Array]:
+def fit_additive(
+    data: Data,
+    held_out: Sequence[Array],
+    relevance: Array,
+    pieces: int = 12,
+    line: float = 0.5,
+    steps: float = 1.5,
+) -> tuple[Additive, Array]:
     """Fit the variables whose `relevance` is above 0, with less of a penalty for the more relevant."""
-    curves = [curves_of(data.x, int(column), pieces, line, steps) for column in np.flatnonzero(relevance)]
+    curves = relevant_curves(data.x, relevance, pieces, line, steps)
     basis = tuple(replace(each, heights=each.heights * relevance[each.column]) for each in curves)
     fitted, predicted = ridge_on_folds(features(basis, data.x), data, held_out)
     slopes = np.split(fitted.slopes, np.cumsum([len(each.heights) for each in basis]))

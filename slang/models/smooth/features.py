@@ -11,6 +11,7 @@ from slang.data.table import Array
 from slang.formula.frame import Frame
 
 _MOST_LEVELS = 100
+_MOST_FEATURES = 500
 
 
 @stored("auto.curve")
@@ -40,6 +41,14 @@ def features(curves: tuple[Curves, ...], x: Frame) -> Array:
     return np.hstack([np.zeros((len(x), 0), "f"), *(each.apply(x) for each in curves)])
 
 
+def relevant_curves(x: Frame, relevance: Array, pieces: int, line: float, steps: float) -> list[Curves]:
+    """Return the curves of the most relevant variables, as far as there is room for them."""
+    columns = np.argsort(-relevance, kind="stable")[: min(np.count_nonzero(relevance), _MOST_FEATURES)]
+    pieces = min(pieces, _MOST_FEATURES // max(len(columns), 1) - 1)
+    curves = [curves_of(x, int(column), pieces if pieces > 2 else 0, line, steps) for column in columns]
+    return curves[: np.searchsorted(np.cumsum([len(each.heights) for each in curves]), 1.2 * _MOST_FEATURES)]
+
+
 def curves_of(x: Frame, column: int, pieces: int, line: float = 1, steps: float = 1) -> Curves:
     """Return a factor's dummy variables, or a number's straight line and a ramp for each of its `pieces`.
 
@@ -53,8 +62,8 @@ def curves_of(x: Frame, column: int, pieces: int, line: float = 1, steps: float 
         common = np.argsort(-sizes, kind="stable")[: min(_MOST_LEVELS, np.count_nonzero(sizes))]
         return Curves(column, np.arange(count, dtype=float), 1.0 * (common[:, None] == np.arange(count + 1)))
     knots = np.unique(known) if len(known) else np.zeros(1)
-    if len(knots) > max(pieces, 8) + 1:
-        shares = np.linspace(0, 1, max(pieces, 8) + 1).clip(0.002, 0.998)
+    if len(knots) > (pieces or 2) + 1:
+        shares = np.linspace(0, 1, (pieces or 2) + 1).clip(0.002, 0.998)
         # Where one value fills most rows, the others need knots too.
         tied = np.unique(np.quantile(known, shares))
         knots = tied if len(tied) > len(shares) / 2 else np.union1d(tied, np.quantile(knots, shares[::2]))

@@ -11,7 +11,7 @@ from slang.core.tags import stored
 from slang.data.table import Array
 from slang.formula.frame import Data, Frame
 from slang.models.learner import Model
-from slang.models.smooth.features import Curves, curves_of, features
+from slang.models.smooth.features import Curves, features, relevant_curves
 from slang.models.smooth.ridge import Slopes, ridge_on_folds
 from slang.tasks.prediction import Prediction
 
@@ -47,15 +47,28 @@ def _likeness(points: Array, landmarks: Array) -> Array:
 
 
 def fit_radial(
-    data: Data, held_out: Sequence[Array], relevance: Array, rng: np.random.Generator, landmarks: int = 400, reach: float = 1.0, pieces: int = 0, steps: float = 1
+    data: Data,
+    held_out: Sequence[Array],
+    relevance: Array,
+    rng: np.random.Generator,
+    landmarks: int = 400,
+    reach: float = 1.0,
+    pieces: int = 0,
+    steps: float = 1,
 ) -> tuple[Radial, Array]:
     """Fit the variables whose `relevance` is above 0. Distances count the more relevant for more."""
-    plain = [curves_of(data.x, int(column), pieces, 1, steps) for column in np.flatnonzero(relevance)]
-    spread = np.sqrt(sum(each.apply(data.x).var(axis=0).sum() * relevance[each.column] ** 2 for each in plain))
-    curves = tuple(replace(each, heights=each.heights * relevance[each.column] / (reach * spread or 1)) for each in plain)
+    plain = relevant_curves(data.x, relevance, pieces, 1, steps)
+    spread = np.sqrt(
+        sum(each.apply(data.x).var(axis=0).sum() * relevance[each.column] ** 2 for each in plain)
+    )
+    curves = tuple(
+        replace(each, heights=each.heights * relevance[each.column] / (reach * spread or 1)) for each in plain
+    )
     points = features(curves, data.x)
     sample = points[rng.permutation(len(points))[: 4 * landmarks]]
-    chosen = sample[np.sort(np.unique(sample @ rng.random(sample.shape[1]), return_index=True)[1])[:landmarks]]
+    chosen = sample[
+        np.sort(np.unique(sample @ rng.random(sample.shape[1]), return_index=True)[1])[:landmarks]
+    ]
     among = _likeness(chosen.astype(float), chosen.astype(float)) + 1e-5 * np.eye(len(chosen))
     whitening = np.linalg.inv(np.linalg.cholesky(among)).T.astype("f")
     fitted, predicted = ridge_on_folds(_likeness(points, chosen) @ whitening, data, held_out)

@@ -1,4 +1,4 @@
-"""This module fits a ridge or logistic ridge regression on every inner fold at once, and picks its penalty."""
+"""This module fits a ridge or logistic ridge regression on all inner folds at once, with the best penalty."""
 
 from __future__ import annotations
 
