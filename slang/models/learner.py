@@ -45,6 +45,11 @@ class Model:
         """Predicts with the models of one shared fit. Override it where they can share this work too."""
         return [variant.predict(x) for variant in variants]
 
+    @property
+    def averaged(self) -> list[tuple[Model, float]]:
+        """Return each member with its share, if its predictions are the weighted mean of theirs."""
+        return []
+
     def validate(self, columns: int) -> None:
         """Raises ValueError unless it is safe to predict a frame of so many columns.
 

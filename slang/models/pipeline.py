@@ -98,6 +98,11 @@ class Pipeline(Predictor):
     def core(self) -> Pipeline:
         return self
 
+    @property
+    def averaged(self) -> list[tuple[Predictor, float]]:
+        members = [] if self.scale else self.fit.model.averaged
+        return [(replace(self, fit=replace(self.fit, model=model)), share) for model, share in members]
+
 
 @stored("pipeline.adjusted")
 @dataclass(frozen=True, eq=False)

@@ -80,7 +80,10 @@ def test_training_rows_are_kept_only_where_documented(saved):
     training = zoo.rows()
     for path in saved[0].iterdir():
         made, arrays = fuzzer.unpacked(path)
-        sizes = {size for box, key in fuzzer.places(made) if key == "shape" for size in box[key]}
+        # The held-out errors behind intervals are documented, and hold no value of a row.
+        errors = [box["fields"]["errors"] for box, key in fuzzer.places(made) if box[key] == "conformal"]
+        shapes = [box for box, key in fuzzer.places(made) if key == "shape" and box not in errors]
+        sizes = {size for box in shapes for size in box["shape"]}
         copied = sum(value.tobytes() in arrays for column in ("a", "y") for value in training[column].values)
         assert "row 1" not in json.dumps(made), path.stem
         if path.stem not in KEEP_ROWS:

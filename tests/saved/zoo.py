@@ -43,6 +43,8 @@ STUDIES = {
     "splines": "cap <- 0.5\ny ~ bs(a, df=4) + ns(size |> log, 2) + poly(count, 2) + I(-b > cap) | lm",
     "terms": "y ~ scale(a) * colour + cut(size, 3) + factor(flag) + I((b + 1)^2) + day + open | lm",
     "steps": f"{NUMBER} + size | impute; lump(8); scale; top(3) | lm |> clip(0, 2)",
+    "columns": "size ~ a + colour + day + name | encode(colour); dates(day); tfidf(name); target(log) | lm",
+    "calibrate": f"{TWO} | nb |> calibrate",
     "impute-knn": f'{NUMBER} | impute(method="knn", k=3) | pca(2) |> lm',
     "threshold": f'{TWO} | balance("up") | glm |> threshold(0.3)',
     "vote": f"{CLASSES} | ensemble(rpart, nb, lda, vote=2)",

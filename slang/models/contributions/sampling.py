@@ -13,16 +13,24 @@ from slang.data.table import Array, Column, Table
 from slang.models.contributions.parts import Parts
 
 BACKGROUND_ROWS = 100
+ROWS_A_MEAN = 3
 CELLS_AT_ONCE = 2_000_000
 
 
 def background(training: Table, rng: np.random.Generator) -> Table:
     """Return rows that have each column's distribution. The columns are shuffled apart, so no row is real."""
-    count = min(len(training), BACKGROUND_ROWS)
-    ranks = ((np.arange(count) + 0.5) * len(training) / count).astype(np.intp)
+    rows = len(training)
+    ranks = ((np.arange(BACKGROUND_ROWS) + 0.5) * rows / BACKGROUND_ROWS).astype(np.intp)
 
     def spread(column: Column) -> Column:
-        taken = column.take(rng.permutation(np.argsort(column.values)[ranks]))
+        ordered = column.take(np.argsort(column.values))
+        known = ordered.values[~ordered.missing]
+        if column.kind == "number" and 2 * len(np.unique(known)) > rows:
+            # Such a number may belong to one row alone, so the mean of a few stands for it.
+            bins = np.arange(len(known)) * max(len(known) // ROWS_A_MEAN, 1) // len(known)
+            means = (np.bincount(bins, known) / np.bincount(bins))[bins]
+            ordered = replace(ordered, values=np.append(means, ordered.values[len(known) :]))
+        taken = ordered.take(rng.permutation(ranks))
         return taken.without_unused_levels() if taken.levels and not taken.ordered else taken
 
     return Table({name: spread(column) for name, column in training.columns.items()})
