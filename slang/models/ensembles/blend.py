@@ -35,6 +35,10 @@ class Blend(Model):
         values = parallel_map(lambda model: model.predict(x).values, self.models)
         return Prediction(np.average(values, axis=0, weights=self.weights))
 
+    @property
+    def averaged(self) -> list[tuple[Model, float]]:
+        return [(model, weight / sum(self.weights)) for model, weight in zip(self.models, self.weights)]
+
     @abilities.glance
     def glance(self) -> Table:
         return Table.from_rows([{"n": self.rows, "tried": len(self.tried), "members": len(self.models)}])
