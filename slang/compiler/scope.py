@@ -94,6 +94,10 @@ class Scope:
         close = nearest(name, [*self.state.bindings, *BUNDLED])
         return f"Did you mean `{close}`?" if close else "Text goes in quotes."
 
+    @property
+    def seed(self) -> int:
+        return self.state.seed
+
     def current_table(self) -> Table:
         if self.state.table is None:
             raise SlangError("There is no table yet.", 'Set one with `data("iris")` or `data("my.csv")`.')

@@ -17,6 +17,7 @@ from slang.data.table import Array, Column, Table
 from slang.formula.frame import Frame
 from slang.formula.layout import Layout, Term, Variable
 from slang.syntax import tree
+from slang.syntax.deparse import deparse
 
 
 def evaluate(node: tree.Node, table: Table, constants: dict[str, Column], context: Context) -> Column | Basis:
@@ -27,7 +28,11 @@ def evaluate(node: tree.Node, table: Table, constants: dict[str, Column], contex
             raise SlangError("A formula can use only columns, bindings and functions of them.")
         return table[name.name] if name.name in table or name.name not in constants else constants[name.name]
 
-    return resolve(node) if isinstance(node, tree.Name) else Evaluator(resolve, context).value(node)
+    value = resolve(node) if isinstance(node, tree.Name) else Evaluator(resolve, context).value(node)
+    if context.uses_order:
+        message = f"`{deparse(node)}` depends on the order of the rows, which a split does not keep."
+        raise SlangError(message, "Make it a column first, with `mutate`.", node.span)
+    return value
 
 
 @dataclass(frozen=True, eq=False)

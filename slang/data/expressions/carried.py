@@ -1,8 +1,8 @@
-"""How the origins of columns are carried through summaries and joins."""
+"""How the origins of columns are carried through summaries, joins and stacking."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -75,6 +75,27 @@ def joined(
             | {numbers[at]: _padded(other.given[at], matches) for at in fresh if at in other.given},
         )
     return table
+
+
+def stacked(tables: Sequence[Traced]) -> Traced:
+    """Return the tables' rows as one table. What the same `mutate` made in each can still be made again."""
+    first, whole = tables[0], Traced.start(Table.concat([Table(table.columns) for table in tables]))
+
+    def steps(table: Traced) -> object:
+        return table.current, [(each.name, each.history, each.inputs) for each in table.origins.values()]
+
+    if all(steps(table) == steps(first) and not table.seen for table in tables):
+        given = {at: Column.concat([table.given[at] for table in tables]) for at in first.given}
+        file = Table({name: whole[name] for name in whole.columns if name not in first.current})
+        return replace(whole, file=file, origins=first.origins, current=first.current, given=given)
+    for name in dict.fromkeys(name for table in tables for name in table.current):
+        having = [table for table in tables if name in table]
+        sources, keys = (
+            set().union(*(each.sources([name], flag) for each in having)) for flag in (False, True)
+        )
+        history = min((table.history(name) for table in having), key=len)
+        whole = whole.with_given(name, whole[name], sources, keys, history)
+    return whole
 
 
 def _padded(column: Column, rows: Array) -> Column:

@@ -13,10 +13,11 @@ from slang.core.declaration import keywords
 from slang.core.errors import ErrorCollector, SlangError, located
 from slang.core.hints import call_hint
 from slang.core.params import Param, Value
+from slang.core.registry import registry
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.expressions import operators
 from slang.data.expressions.arguments import bind, plain_value
-from slang.data.expressions.functions import FUNCTIONS, Basis, Context
+from slang.data.expressions.functions import FUNCTIONS, Basis, Case, Context
 from slang.data.table import Column
 from slang.syntax import tree
 
@@ -82,6 +83,8 @@ class Evaluator:
 
     def _call(self, call: tree.Call) -> Column | Basis:
         function = FUNCTIONS.find(call.name)
+        if function is None and (verb := registry("verb").find(call.name)) and verb.gives_vector:
+            return self.resolve(call)
         if function is None:
             hint = call_hint(call.name, FUNCTIONS.names(), ["function"])
             message = f"There is no function `{call.name}`."
@@ -90,6 +93,10 @@ class Evaluator:
         return UNKNOWN if is_unknown(params) else function.run(self.context, **keywords(params))
 
     def _argument(self, name: str, param: Param, node: tree.Node) -> Any:
+        if isinstance(param, Case):
+            if not (isinstance(node, tree.Formula) and node.left):
+                raise SlangError(f"Each case must be {param.expected()}.", span=node.span)
+            return self.column(node.left), self.column(node.right)
         column = self.column(node)
         return column if isinstance(param, Value) else plain_value(name, param, column)
 

@@ -72,6 +72,8 @@ class Recipe:
             hint = (
                 f"Is `{close}` meant to be `{absent[0]}`?" if close else f"They have {listing(rows.columns)}."
             )
+            if made := [each for each in self.origins.values() if each.name == absent[0] and each.history]:
+                hint = f"It was made as `{made[0].history[-1]}`, which a model cannot repeat for one row."
             raise SlangError(f"{what} lack {listing(absent)}.", hint)
         if isinstance(rows, Traced):
             rows = conform(Table(rows.columns, rows.name), types.without(*self.outputs))

@@ -19,6 +19,8 @@ from slang.syntax import tree
 from slang.syntax.deparse import deparse, title
 
 Lookup = Callable[[tree.Node, Table], Column]
+# A value from another row is a source of its own, such as "lag of y".
+LAG, LEAD = "lag of ", "lead of "
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,8 @@ class Traced(Table):
     given    the values, for these rows, of the origins that have no expression
     seen     for each origin that learned from rows, the table as it was then
     chosen   the columns of the file by which `filter` chose these rows
+    ordered  the columns of the file by which `arrange` sorted them
+    lags     for each `lag`, the rows of the file that took a value, above those that gave it
     """
 
     file: Table = field(compare=False)
@@ -47,6 +51,8 @@ class Traced(Table):
     given: dict[int, Column] = field(default_factory=dict)
     seen: dict[int, Traced] = field(default_factory=dict)
     chosen: frozenset[str] = field(default=frozenset(), compare=False)
+    ordered: frozenset[str] = field(default=frozenset(), compare=False)
+    lags: tuple[Array, ...] = field(default=(), compare=False)
     summed: Summed | None = field(default=None, compare=False)
 
     @staticmethod
@@ -89,6 +95,11 @@ class Traced(Table):
         names = (name for node in conditions for name in _names_outside(node, "is.na") if name in self)
         return replace(self.take(rows), chosen=self.chosen | self.sources(names, with_keys=True))
 
+    def arranged(self, rows: Array, keys: Iterable[tree.Node]) -> Traced:
+        """Return the rows in the order that these keys gave them. Only the first key decides much."""
+        names = (name for name in tree.names_in(next(iter(keys))) if name in self)
+        return replace(self.take(rows), ordered=frozenset(self.sources(names, with_keys=True)))
+
     def mutated(self, made: Sequence[tuple[str, tree.Node]], by: Sequence[str], resolve: Lookup) -> Traced:
         """Return the table with a column for each expression. `resolve` gives what is not a column."""
         table, call = self, len(self.origins)
@@ -126,13 +137,13 @@ class Traced(Table):
         column = replace(column, notation=Notation())
         by = by if context.learns else ()
         read |= {each: each for each in by}
-        table, valued = self._with_origins_for(read.values()), set(_value_leaves(node))
-        sources = table.sources(own for leaf, own in read.items() if leaf in valued)
+        table = self._with_origins_for(read.values())
+        sources, keys = table._sources_and_keys(node, read, context)
         origin = Origin(
             name,
             type_of(column),
             tuple(sorted(sources)),
-            tuple(sorted(table.sources(read.values(), with_keys=True) - sources)),
+            tuple(sorted(keys - sources)),
             node,
             {leaf: table.current[own] for leaf, own in read.items()},
             constants,
@@ -143,10 +154,30 @@ class Traced(Table):
             tuple(context.facts),
             Table(self.select(by).columns).take(groups[1]) if by and groups else None,
         )
-        if not _works_row_by_row(origin, {table.current[own]: self[own] for own in read.values()}, len(self)):
-            return table.with_given(name, column, {name, *sources}, origin.keys, origin.history)
+        inputs = {table.current[own]: self[own] for own in read.values()}
+        if context.uses_order or not _works_row_by_row(origin, inputs, len(self)):
+            table = replace(table, lags=(*self.lags, *(self.row_numbers[each] for each in context.lags)))
+            sources = sources if context.uses_order and sources else {name, *sources}
+            return table.with_given(name, column, sources, origin.keys, origin.history)
         seen = table.seen | ({len(table.origins): table.select(())} if context.learns else {})
         return replace(table._with(origin, column), seen=seen)
+
+    def _sources_and_keys(
+        self, node: tree.Node, read: Mapping[str, str], context: Context
+    ) -> tuple[set[str], set[str]]:
+        """Return the file's columns that give an expression its values, and all that bear on it."""
+        sources, keys, leaves = set(), set(self.ordered if context.uses_order else ()), dict(read)
+        for leaf, shift in _value_leaves(node):
+            if leaf in read:
+                sources |= {shift + each for each in self.sources([read[leaf]])}
+                keys |= {(LAG if shift == LAG else "") + each for each in self.sources([read[leaf]], True)}
+                leaves.pop(leaf, None)
+        keys |= self.sources(leaves.values(), with_keys=True)
+        if context.learns or any(each.startswith(LEAD) for each in sources):
+            # A summary of all rows, or a later row, holds the row's own value however it was shifted.
+            plain = {each.replace(LAG, "").replace(LEAD, "") for each in keys}
+            keys |= plain | {LEAD + each for each in plain}
+        return sources, keys
 
     def with_given(
         self,
@@ -242,16 +273,19 @@ def _works_row_by_row(origin: Origin, inputs: Mapping[int, Column], rows: int) -
     return False
 
 
-def _value_leaves(node: tree.Node) -> Iterator[str]:
-    """Yield what an expression takes its values from. The test in `ifelse(test, NA, x)` only blanks some."""
+def _value_leaves(node: tree.Node, shift: str = "") -> Iterator[tuple[str, str]]:
+    """Yield what an expression takes its values from, and whether from an earlier or a later row."""
     parts = list(tree.children(node))
     if isinstance(node, tree.Name | tree.Pick):
-        yield title(node)
+        yield title(node), shift
+    elif isinstance(node, tree.Call) and node.name in ("lag", "lead") and parts:
+        yield from _value_leaves(parts.pop(0), LEAD if node.name == "lead" or shift == LEAD else LAG)
     elif isinstance(node, tree.Call) and node.name == "ifelse":
+        # The test in `ifelse(test, NA, x)` only blanks some values.
         blanks = any(each.value == tree.Literal(None) for each in node.arguments[1:])
         parts = parts[1:] if blanks else parts
     for part in parts:
-        yield from _value_leaves(part)
+        yield from _value_leaves(part, shift)
 
 
 def _names_outside(node: tree.Node, function: str) -> Iterator[str]:

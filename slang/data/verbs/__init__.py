@@ -32,6 +32,10 @@ class VerbScope(Protocol):
     def names(self, node: Node, table: Table) -> list[str]:
         """Return the columns that a name, a string, `a:b`, `c(...)` or a binding to text stands for."""
 
+    @property
+    def seed(self) -> int:
+        """Return the spec's seed."""
+
     def current_table(self) -> Table:
         """Return the table that `data` set."""
 
@@ -46,10 +50,12 @@ class VerbScope(Protocol):
 class Verb(Declaration):
     """This declares a verb, by decorating `verb(scope, **params)`, which gives a Table, Shown or None.
 
-    writes  whether it writes the file named by its `path`; checking a spec then does not call it
-    check   `check(**params)` raises the errors that such a verb can find without writing
+    gives_vector  whether it gives a Column, so that an expression may call it
+    writes        whether it writes the file named by its `path`; checking a spec then does not call it
+    check         `check(**params)` raises the errors that such a verb can find without writing
     """
 
+    gives_vector: bool = False
     writes: bool = False
     check: Callable[..., None] | None = None
     kind = "verb"

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from slang.core.errors import SlangError
 from slang.core.params import Quoted
 from slang.data.expressions.traced import Traced
-from slang.data.table import Table
+from slang.data.table import Column, Table
 from slang.data.verbs import Verb, VerbScope
 from slang.data.verbs._common import BY, TABLE, Rest, mutated
 from slang.syntax.tree import Call, Chain, Literal, Node, Unary
@@ -26,6 +28,35 @@ def mutate(scope: VerbScope, table: Table, rest: Rest, by: Node | None) -> Table
 )
 def select(scope: VerbScope, table: Table, rest: Rest) -> Table:
     """Keeps, orders and renames columns."""
+    return Traced.start(table).renamed(selected(scope, table, rest))
+
+
+@Verb(
+    params={"table": TABLE, "...": Quoted("`new = old`, for each column to rename.")},
+    example="mtcars |> rename(car = model) |> head",
+)
+def rename(scope: VerbScope, table: Table, rest: Rest) -> Table:
+    """Renames columns, and keeps the others as they are."""
+    if nameless := next((node for name, node in rest if not name), None):
+        raise SlangError("Each column needs its new name.", "Write `rename(new = old)`.", nameless.span)
+    every: Rest = [(None, Literal(name)) for name in table.columns]
+    return select.run(scope, table, every + rest)
+
+
+@Verb(params={"table": TABLE}, aliases=("colnames",), gives_vector=True, example="names(iris)")
+def names_(scope: VerbScope, table: Table) -> Column:
+    """The names of a table's columns."""
+    return Column.coded(np.arange(len(table.columns)), list(table.columns))
+
+
+@Verb(params={"table": TABLE}, gives_vector=True, example="ncol(iris)")
+def ncol(scope: VerbScope, table: Table) -> Column:
+    """The number of a table's columns."""
+    return Column.of([len(table.columns)])
+
+
+def selected(scope: VerbScope, table: Table, rest: Rest) -> dict[str, str]:
+    """Return the columns that a selection keeps, each with its new name."""
     chosen: dict[str, str] = {}
     for position, (new_name, node) in enumerate(rest):
         left_out, names = _selection(scope, node, table)
@@ -41,7 +72,7 @@ def select(scope: VerbScope, table: Table, rest: Rest) -> Table:
         raise SlangError("No column is left.", "Name the columns to keep.")
     if len(set(chosen.values())) < len(chosen):
         raise SlangError("Two columns would have the same name.")
-    return Traced.start(table).renamed(chosen).named("select")
+    return chosen
 
 
 def _selection(scope: VerbScope, node: Node, table: Table) -> tuple[bool, list[str]]:

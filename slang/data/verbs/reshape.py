@@ -16,24 +16,33 @@ from slang.data.verbs import Verb, VerbScope
 from slang.data.verbs._common import TABLE
 from slang.syntax.tree import Call, Node
 
+_JOIN = {
+    "table": TABLE,
+    "other": Value("The table to match rows in.", kind="table"),
+    "by": Quoted('The columns to match, or `c(here="there")`. If absent, all that both have.', None),
+}
 
-@Verb(
-    params={
-        "table": TABLE,
-        "other": Value("The table to take columns from.", kind="table"),
-        "by": Quoted('The columns to match, or `c(here="there")`. If absent, all that both have.', None),
-    },
-    example="mtcars |> select(model, cyl) |> left_join(count(mtcars, cyl), by=cyl) |> head",
-)
+
+@Verb(params=_JOIN, example="mtcars |> select(model, cyl) |> left_join(count(mtcars, cyl), by=cyl) |> head")
 def left_join(scope: VerbScope, table: Table, other: Table, by: Node | None) -> Table:
     """Adds the columns of matching rows. A row with no match gets NA, and one with several is repeated."""
+    return _join(scope, table, other, by, keeps_unmatched=True)
+
+
+@Verb(params=_JOIN, example="mtcars |> select(model, cyl) |> inner_join(head(count(mtcars, cyl), 1), by=cyl)")
+def inner_join(scope: VerbScope, table: Table, other: Table, by: Node | None) -> Table:
+    """Adds the columns of matching rows. A row with no match is left out, and one with several repeated."""
+    return _join(scope, table, other, by, keeps_unmatched=False)
+
+
+def _join(scope: VerbScope, table: Table, other: Table, by: Node | None, keeps_unmatched: bool) -> Table:
     keys = _keys(scope, by, table, other)
     both = [Column.concat([table[here], other[there]]) for here, there in keys.items()]
     ours, theirs = np.split(grouped(both, len(table) + len(other))[0], [len(table)])
     order = np.argsort(theirs, kind="stable")
     starts = np.searchsorted(theirs[order], ours)
     matches = np.searchsorted(theirs[order], ours, "right") - starts
-    copies = np.maximum(matches, 1)
+    copies = np.maximum(matches, 1) if keeps_unmatched else matches
     width = len(table.columns) + len(other.columns)
     check_matrix("The joined table", int(copies.sum()), width, "Join on columns that tell the rows apart.")
     if unmatched := int((matches == 0).sum()):
@@ -55,7 +64,7 @@ def left_join(scope: VerbScope, table: Table, other: Table, by: Node | None) -> 
     new_names = {name: apart(name, name in added and name not in keys, ".x") for name in table.columns}
     left = Traced.start(table).take(rows).renamed(new_names)
     new_names = {name: apart(name, name in table, ".y") for name in added.columns}
-    return joined(left, Traced.start(other), new_names, found, keys).named("left_join")
+    return joined(left, Traced.start(other), new_names, found, keys)
 
 
 def _keys(scope: VerbScope, by: Node | None, table: Table, other: Table) -> dict[str, str]:
@@ -81,9 +90,14 @@ def _keys(scope: VerbScope, by: Node | None, table: Table, other: Table) -> dict
 @Verb(
     params={
         "table": TABLE,
-        "names": Quoted("The column whose values name the new columns."),
-        "values": Quoted("The column that fills them."),
-        "fill": Value("What a cell gets when no row gives it a value. If absent, NA.", None, kind="vector"),
+        "names": Quoted("The column whose values name the new columns.", aliases=("names_from",)),
+        "values": Quoted("The column that fills them.", aliases=("values_from",)),
+        "fill": Value(
+            "What a cell gets when no row gives it a value. If absent, NA.",
+            None,
+            kind="vector",
+            aliases=("values_fill",),
+        ),
     },
     example="mtcars |> count(cyl, gear) |> select(-share) |> pivot_wider(names=gear, values=n, fill=0)",
 )
@@ -97,7 +111,9 @@ def pivot_wider(scope: VerbScope, table: Table, names: Node, values: Node, fill:
     places, first_places = _as_they_appear([labels], len(table))
     new_names = [name or "NA" for name in labels.take(first_places).as_factor().tolist()]
     if clashes := [name for name in new_names if name in keys]:
-        raise SlangError(f"The table already has a column {listing(clashes)}.", "Rename it with `select`.")
+        raise SlangError(
+            f"The table already has a column {listing(clashes)}.", "Give it another name with `rename`."
+        )
     check_matrix("The wide table", len(first_rows), len(new_names), "Leave out columns that tell rows apart.")
     sources = np.full((len(new_names), len(first_rows)), len(table))
     sources[places, rows] = np.arange(len(table))

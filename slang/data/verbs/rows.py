@@ -5,10 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from slang.core.errors import SlangError
-from slang.core.params import Number, Quoted, Whole
+from slang.core.limits import check_matrix
+from slang.core.params import Flag, Number, Quoted, Value, Whole
+from slang.core.unknown import UNKNOWN
 from slang.data.expressions.traced import Traced
 from slang.data.groups import grouped
-from slang.data.table import Array, Table
+from slang.data.table import Array, Column, Table
 from slang.data.verbs import Verb, VerbScope
 from slang.data.verbs._common import BY, TABLE, Rest, computed, groups_by, unnamed
 from slang.syntax.tree import Call, Node, Unary
@@ -44,17 +46,68 @@ def arrange(scope: VerbScope, table: Table, rest: Rest) -> Table:
                 return -key(operand)
         return next(iter(computed(scope, [(None, node)], table).columns.values())).values
 
-    keys = [key(node) for node in unnamed(rest, "Write `desc(x)` to put the largest first.")]
-    return (table.take(np.lexsort(keys[::-1])) if keys else table).named("arrange")
+    nodes = unnamed(rest, "Write `desc(x)` to put the largest first.")
+    return (
+        Traced.start(table).arranged(np.lexsort([key(node) for node in nodes][::-1]), nodes)
+        if nodes
+        else table
+    )
+
+
+_SHOWN = Value("The table, or the path of one. If absent, the current table.", None, kind="table")
 
 
 @Verb(
-    params={"table": TABLE, "n": Whole("How many rows to keep, or if negative, to leave off the end.", 6)},
+    params={"table": _SHOWN, "n": Whole("How many rows to keep, or if negative, to leave off the end.", 6)},
     example="iris |> head(3)",
 )
-def head(scope: VerbScope, table: Table, n: int) -> Table:
+def head(scope: VerbScope, table: Table | None, n: int) -> Table:
     """Keeps the first rows."""
-    return table.take(slice(n)).named("head")
+    table = scope.current_table() if table is None else table
+    return table if table is UNKNOWN else table.take(slice(n))
+
+
+@Verb(params={"table": TABLE, "n": Whole("How many rows to keep.", 6, low=0)}, example="iris |> tail(3)")
+def tail(scope: VerbScope, table: Table, n: int) -> Table:
+    """Keeps the last rows."""
+    return table.take(slice(max(len(table) - n, 0), None))
+
+
+@Verb(params={"table": TABLE}, gives_vector=True, example="nrow(iris)")
+def nrow(scope: VerbScope, table: Table) -> Column:
+    """The number of a table's rows."""
+    return Column.of([len(table)])
+
+
+@Verb(
+    params={
+        "table": TABLE,
+        "n": Whole("How many rows to draw from each group. If there are fewer, all are kept.", None, low=0),
+        "prop": Number("The share of rows to draw, in place of `n`.", None, low=0),
+        "replace": Flag("Whether a row may be drawn again.", False),
+        "by": BY,
+    },
+    example="iris |> slice_sample(n=2, by=Species)",
+)
+def slice_sample(
+    scope: VerbScope, table: Table, n: int | None, prop: float | None, replace: bool, by: Node | None
+) -> Table:
+    """Draws rows at random, by the spec's seed."""
+    if (n is None) == (prop is None):
+        raise SlangError("`slice_sample` takes either `n` or `prop`.")
+    if scope.seed is UNKNOWN:
+        return UNKNOWN
+    groups = groups_by(scope, by, table)
+    sizes = np.array([len(table)]) if groups is None else np.bincount(groups)
+    counts = np.full(len(sizes), n) if prop is None else np.floor(prop * sizes + 1e-9)
+    counts = np.where(sizes > 0, counts, 0) if replace else np.minimum(counts, sizes)
+    check_matrix("The sample", int(counts.sum()), len(table.columns), "Draw fewer rows.")
+    rng, starts = np.random.default_rng(scope.seed % 2**32), np.cumsum(sizes) - sizes
+    drawn = [
+        start + rng.choice(size, int(count), replace) for start, size, count in zip(starts, sizes, counts)
+    ]
+    places = np.concatenate([np.empty(0, np.intp), *drawn])
+    return table.take(places if groups is None else np.argsort(groups, kind="stable")[places])
 
 
 @Verb(

@@ -8,6 +8,7 @@ import numpy as np
 
 from slang.core.errors import SlangError, counted
 from slang.core.params import Quoted, Value
+from slang.core.unknown import UNKNOWN
 from slang.data.table import Column, Table, free_name
 from slang.data.verbs import Verb, VerbScope
 from slang.engine.results.result import StudyResult
@@ -20,7 +21,7 @@ _MOST_GROUPS, _MOST_CHARTS, _MOST_SERIES, _TOP_WIDTH = 100, 40, 8, 34
 
 @Verb(
     params={
-        "table": Value("A table or its path; or a study's result, to compare training and held-out rows."),
+        "table": Value("A table or its path, or a study's result. If absent, the current table.", None),
         "by": Quoted("A column whose groups are put side by side.", None),
     },
     example="describe(iris, by=Species)",
@@ -28,6 +29,8 @@ _MOST_GROUPS, _MOST_CHARTS, _MOST_SERIES, _TOP_WIDTH = 100, 40, 8, 34
 def describe(scope: VerbScope, table: Any, by: Node | None) -> Shown:
     """Each column's type, missing values, and distribution."""
     groups: list[str] = []
+    if (table := scope.current_table() if table is None else table) is UNKNOWN:
+        return UNKNOWN
     if isinstance(table, StudyResult):
         table, *groups = _split_rows(table)
     elif isinstance(table, Shown) and table.tables:

@@ -4,17 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
 from slang.core.declaration import Declaration
-from slang.core.params import Value
+from slang.core.params import Param, Value
 from slang.core.registry import Registry, registry
 from slang.data.table import Array
 
 Fact = TypeVar("Fact")
 X = Value("A column or vector.", kind="vector")
+
+
+@dataclass(frozen=True)
+class Case(Param):
+    """This rule takes `condition ~ value`, and gives the two as a pair of columns."""
+
+    wanted: ClassVar[str] = "`condition ~ value`"
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +38,8 @@ class Context:
     An expression is evaluated on training rows first, which gathers `facts`: means, knots, breaks. On other
     rows it `replays` them, so nothing is learned there. `groups` numbers each row's group. `earlier` has the
     facts of the whole table, while a fold learns them again. `learns` tells afterwards whether any fact
-    would differ between folds.
+    would differ between folds, and `uses_order` whether a row took a value from the rows around it. For
+    each `lag`, `lags` has the rows that took a value above those that gave it.
     """
 
     rows: int | None = None
@@ -41,6 +49,8 @@ class Context:
     whole_table: bool = True
     earlier: list[Any] | None = None
     learns: bool = False
+    uses_order: bool = False
+    lags: list[Array] = field(default_factory=list)
 
     def learned(self, work_out: Callable[[], Fact]) -> Fact:
         """Return a statistic of the training rows, such as their mean."""

@@ -141,6 +141,12 @@ def parse_number(context: Context, x: Column) -> Column:
     return Column(x.per_level(np.array([number_within(level) for level in x.levels])))
 
 
+@Function(name="as.integer", params={"x": X})
+def as_integer(context: Context, x: Column) -> Column:
+    """Gives numbers as `as.numeric` does, rounded towards zero."""
+    return Column(np.trunc(as_numeric.run(context, x).values))
+
+
 @Function(name="as.character", params={"x": X})
 def as_character(context: Context, x: Column) -> Column:
     """Converts values to text."""

@@ -13,6 +13,8 @@ from slang.data.expressions.functions import Context, Function, X
 from slang.data.expressions.operators import numbers
 from slang.data.table import Array, Column
 
+_NA_RM = Flag("Whether to skip missing values, which otherwise give NA.", False)
+
 
 def _summary(
     name: str, doc: str, reduce: Callable[..., Any], fewest: int = 1, of_dates: bool = False, **more: Number
@@ -25,11 +27,7 @@ def _summary(
         values = context.summary(numbers(x, name), answer)
         return Column(values, "date", zone=x.zone) if of_dates and x.kind == "date" else Column(values)
 
-    params = {
-        "x": X,
-        **more,
-        "na.rm": Flag("Whether to skip missing values, which otherwise give NA.", False),
-    }
+    params = {"x": X, **more, "na.rm": _NA_RM}
     return Function(name=name, doc=doc, params=params)(run)
 
 
@@ -40,9 +38,21 @@ max_ = _summary("max", "The largest value.", np.max, of_dates=True)
 sum_ = _summary("sum", "The total.", np.sum, fewest=0)
 sd = _summary("sd", "The standard deviation.", lambda values: values.std(ddof=1), fewest=2)
 var = _summary("var", "The variance.", lambda values: values.var(ddof=1), fewest=2)
-quantile = _summary(
-    "quantile", "A quantile.", np.quantile, of_dates=True, probs=Number("Its probability.", low=0, high=1)
+_quantile = _summary("quantile", "", np.quantile, of_dates=True, probs=Number("")).run
+
+
+@Function(
+    params={
+        "x": X,
+        "probs": Number("The probabilities.", (0, 0.25, 0.5, 0.75, 1), low=0, high=1, many=True),
+        "na.rm": _NA_RM,
+    }
 )
+def quantile(context: Context, x: Column, probs: tuple[float, ...], na_rm: bool) -> Column:
+    """A quantile for each probability. In `summarise`, several give each group a row for each."""
+    if len(probs) > 1 and context.groups is not None:
+        raise SlangError("With `by`, only `summarise` can take several quantiles at once.")
+    return Column.concat([_quantile(context, x, na_rm, probs=each) for each in probs])
 
 
 @Function()
