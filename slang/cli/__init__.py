@@ -79,6 +79,16 @@ def _parser() -> argparse.ArgumentParser:
         "--keep", action="append", default=[], metavar="COLUMN", help="copy a column to the output"
     )
 
+    serve = command("serve", "slang.cli.serve", "answer for a saved model over HTTP")
+    serve.add_argument("model", metavar="MODEL", help="a .slm file that `save` wrote")
+    serve.add_argument("--host", default="127.0.0.1", help="the address to listen on; loopback if absent")
+    serve.add_argument(
+        "--port", type=int, default=8000, help="the port; 8000 if absent, and any free one if 0"
+    )
+    serve.add_argument(
+        "--max-body", type=int, default=10**7, metavar="BYTES", help="the largest request; 10 MB if absent"
+    )
+
     topics = command("help", "slang.cli.help", "explain a model, step, metric, report or verb")
     topics.add_argument("name", nargs="?", metavar="NAME")
     topics.add_argument("--markdown", action="store_true", help="print the whole reference page")
