@@ -3,8 +3,8 @@
     pip install ".[serve]" fastapi
     python benchmarks/serve.py
 
-Each server is one process under uvicorn, and gets one census row in each request. The latency is the median of
-requests sent one after another. The rate is that of eight connections at once.
+Each server is one process under uvicorn, and gets one census row in each request. The latency is the median
+of requests sent one after another. The rate is that of eight connections at once.
 """
 
 import http.client

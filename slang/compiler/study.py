@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 
 from slang.compiler import checks, leaks, named
 from slang.compiler.formulas import compile_predictors, compile_responses
+from slang.compiler.lags import check_lags
 from slang.compiler.parts import Parts
 from slang.compiler.rows import prepared_rows
 from slang.compiler.scope import Scope
@@ -75,6 +76,8 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
                 if kind.check:
                     kind.check(response, predictors, table)
                 leaks.check_apart(table, predictors, response)
+                if evaluation is not UNKNOWN:
+                    check_lags(table, predictors, response, _column(evaluation, "time"))
             named.check_steps(candidates, predictors, table)
     if responses is not UNKNOWN:
         with errors.at():

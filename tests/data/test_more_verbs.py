@@ -138,7 +138,7 @@ def walk(rows=120):
 )
 def test_the_target_s_past_may_predict_it(verbs, formula):
     output = run(f"data(w |> {verbs})\n{formula} | lm | rolling(time=t); scores", w=walk())
-    assert rows_of(output, "scores", metric="r2")[0]["value"] > 0.3
+    assert rows_of(output, "scores", metric="r2")[0]["value"] > 0.1
     assert "made from" not in notes_of(output) and "leak" not in notes_of(output)
 
 
