@@ -99,7 +99,7 @@ class _Expander:
         right = self.terms(operand)
         if not left or not right:
             if self.dot or "." not in tree.names_in(whole):
-                message = f"`{deparse(whole)}` crosses a term with an offset, a constant or nothing."
+                message = f"`{deparse(whole)}` crosses a term with an offset, a special term or a constant."
                 raise SlangError(message, "Join it with `+`, or put arithmetic inside `I(...)`.", whole.span)
             return left | right if operator in "*/" else {}
         if operator == "%in%":

@@ -28,7 +28,7 @@ class Constant(Model):
     params={"weights": ColumnName("A column of weights for the class shares or the mean.", None)},
     missing="keep",
     intercept=True,
-    accepts=("offset", "s"),
+    accepts=("offset", "s", "te", "|", "||"),
     effort=0,
     example='data("iris")\nSpecies ~ . | null; rpart',
 )

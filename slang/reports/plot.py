@@ -59,6 +59,8 @@ def _natural_reports(result: StudyResult) -> Iterator[str]:
         yield "folds"
     if len(entries) == 1 and has_one_line(result):
         yield "fitplot"
+    if len(entries) == len(result.by_task()) and entries[0].candidate.has(abilities.smooth_curves):
+        yield "smooths"
     yield from ("roc", "predictions")
 
 

@@ -89,3 +89,20 @@ class Cholesky:
                 terms = part.data * products[each[part.row], part.col]
                 picked[:, slot] += np.bincount(part.row, terms, len(picked))
         return picked
+
+
+class DenseCholesky:
+    """A `DenseCholesky` does the same for a matrix so small that sparse arithmetic would be most of the cost."""
+
+    def __init__(self, matrix: Array) -> None:
+        self.log_determinant = 2 * float(np.log(np.linalg.cholesky(matrix).diagonal()).sum())
+        self.matrix = matrix
+
+    def solve(self, right: Array) -> Array:
+        return np.linalg.solve(self.matrix, right)
+
+    def picked(self, rows: Array, columns: Array) -> Array:
+        return np.take_along_axis(rows @ np.linalg.inv(self.matrix), columns, axis=1)
+
+
+Factor = Cholesky | DenseCholesky

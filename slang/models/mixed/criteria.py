@@ -12,8 +12,9 @@ import numpy as np
 
 from slang.core.errors import SlangError
 from slang.data.table import Array
+from slang.models.linear.basis import dense
 from slang.models.linear.families import GlmResponse
-from slang.models.mixed.cholesky import Cholesky
+from slang.models.mixed.cholesky import Factor
 from slang.models.mixed.design import Design
 from slang.models.mixed.search import Point
 
@@ -25,7 +26,7 @@ class Profiled:
         self.design, self.x, self.restricted = design, x, restricted
         self.y = response.y[0] - response.offset
         self.weights = response.weights / response.weights.mean()
-        weighted = design.z.T.multiply(self.weights).tocsr()
+        weighted = design.z.T * self.weights
         self.zz, self.zx, self.xx = weighted @ design.z, weighted @ x, x.T * self.weights @ x
         # What least squares leaves of the target loses fewer digits in the products.
         self.plain = np.linalg.solve(self.xx, self.weights * self.y @ x)
@@ -37,9 +38,8 @@ class Profiled:
 
     def __call__(self, theta: Array) -> Point:
         design, spread = self.design, self.design.spread(theta)
-        turned = spread.T.tocsr()
-        factor = design.factored(turned @ self.zz @ spread)
-        zx, zy = turned @ self.zx, turned @ self.zy
+        factor = design.factored(spread.T @ self.zz @ spread)
+        zx, zy = spread.T @ self.zx, spread.T @ self.zy
         solved = factor.solve(np.column_stack([zx, zy]))
         whitener = np.linalg.inv(np.linalg.cholesky(self.xx - zx.T @ solved[:, :-1])).T
         beta = -whitener @ (zy @ solved[:, :-1] @ whitener)
@@ -80,10 +80,10 @@ class Laplace:
         """Return the derivatives of `_scores`."""
         return (self._scores(eta + 1e-5) - self._scores(eta - 1e-5)) / 2e-5
 
-    def _factored(self, z: Any, weights: Array) -> Cholesky:
-        return self.design.factored(z.T.multiply(weights).tocsr() @ z)
+    def _factored(self, z: Any, weights: Array) -> Factor:
+        return self.design.factored((z.T * weights) @ z)
 
-    def _mode(self, z: Any, fixed: Array) -> tuple[Array, float, Array, Cholesky]:
+    def _mode(self, z: Any, fixed: Array) -> tuple[Array, float, Array, Factor]:
         """Find the likeliest `u` by Newton's method. Also return the loss, row weights and factor there."""
 
         def loss_at(u: Array) -> float:
@@ -120,7 +120,7 @@ class Laplace:
 
         # The parameters also move the mode, which moves the rows' weights and so the determinant.
         rows = np.arange(len(eta))[:, None].repeat(design.slots.shape[1], axis=1)
-        leverages = (factor.picked(z, design.slots) * z[rows, design.slots].toarray()).sum(axis=1)
+        leverages = (factor.picked(z, design.slots) * dense(z[rows, design.slots])).sum(axis=1)
         pulls = leverages * self._changes(eta)[1]
         moved = curved.solve(z.T @ pulls)
         pulls -= observed * (z @ moved)

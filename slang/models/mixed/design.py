@@ -18,11 +18,13 @@ from slang.core.parallel import importing
 from slang.data.table import Array
 from slang.formula.frame import Frame
 from slang.models.linear.basis import whiten
-from slang.models.mixed.cholesky import Cholesky, block_diagonal
+from slang.models.mixed.cholesky import Cholesky, DenseCholesky, Factor, block_diagonal
 from slang.models.mixed.terms import Grouping
 
 # Derivatives divide by a triangle's diagonal, so it is kept this far from zero.
 FLOOR = 1e-6
+# Dense matrices are quicker where the rows times the squared number of effects is at most this.
+DENSE = 10**6
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +95,9 @@ class Design:
         starts = np.arange(0, values.size + 1, values.shape[1], dtype=np.int32)
         self.z = sparse.csr_array((values.ravel(), self.slots.ravel(), starts), (len(x), self.ends[-1]))
         self.identity = sparse.eye_array(self.ends[-1], format="csr")
+        self.is_dense = max(len(x), self.ends[-1]) * int(self.ends[-1]) ** 2 <= DENSE
+        if self.is_dense:
+            self.z, self.identity = self.z.toarray(), self.identity.toarray()
         self.start = self.packed([np.eye(part.width) for part in self.parts])
 
     def _slots(self, at: int, codes: Array) -> Array:
@@ -114,14 +119,21 @@ class Design:
         return triangles
 
     def spread(self, theta: Array) -> Any:
-        """Return the sparse matrix that turns `u` into the effects."""
+        """Return the matrix that turns `u` into the effects."""
         from scipy import sparse
 
+        if self.is_dense:
+            spread = np.zeros(self.identity.shape)
+            for at, (part, each) in enumerate(zip(self.parts, self.triangles(theta))):
+                slots = self._slots(at, np.arange(part.count))
+                spread[slots[:, :, None], slots[:, None]] = each
+            return spread
         stacks = (np.tile(each, (part.count, 1, 1)) for part, each in zip(self.parts, self.triangles(theta)))
         return sparse.block_diag([block_diagonal(each) for each in stacks], format="csr")
 
-    def factored(self, products: Any) -> Cholesky:
-        return Cholesky(products + self.identity, self.nested)
+    def factored(self, products: Any) -> Factor:
+        matrix = products + self.identity
+        return DenseCholesky(matrix) if self.is_dense else Cholesky(matrix.tocsr(), self.nested)
 
     def split(self, values: Array) -> list[Array]:
         """Cut an array with a row for each column of `z` into one for each grouping: groups, width, rest."""
@@ -134,7 +146,7 @@ class Design:
         """Return for each grouping the sum, over its groups, of their `left` times their `right'`."""
         return [np.einsum("gik,gjk->ij", *pair) for pair in zip(self.split(left), self.split(right))]
 
-    def covariances(self, factor: Cholesky) -> list[Array]:
+    def covariances(self, factor: Factor) -> list[Array]:
         """Return for each grouping the covariance of each group's `u`, given the rows."""
         blocks = self.split(factor.picked(self.identity, self.own_slots))
         return [each[:, :, : part.width] for part, each in zip(self.parts, blocks)]
