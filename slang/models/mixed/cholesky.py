@@ -92,7 +92,7 @@ class Cholesky:
 
 
 class DenseCholesky:
-    """A `DenseCholesky` does the same for a matrix so small that sparse arithmetic would be most of the cost."""
+    """A `DenseCholesky` does the same for a small matrix, where sparse arithmetic would cost more."""
 
     def __init__(self, matrix: Array) -> None:
         self.log_determinant = 2 * float(np.log(np.linalg.cholesky(matrix).diagonal()).sum())
