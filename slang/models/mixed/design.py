@@ -62,6 +62,19 @@ class Part:
         return bool((owner[self.codes] == outer.codes).all())
 
 
+def _nesting(inner: Part, parts: Sequence[Part]) -> list[Part]:
+    """Return a part, then one that it lies within, and so on outwards."""
+    chain = [inner]
+    for part in parts:
+        if part not in chain and chain[-1].is_within(part):
+            chain.append(part)
+    return chain
+
+
+def _effects(parts: Sequence[Part]) -> int:
+    return sum(part.count * part.width for part in parts)
+
+
 class Design:
     """A `Design` is the model matrix of all the random effects, with the nested groupings first."""
 
@@ -70,15 +83,12 @@ class Design:
             from scipy import sparse
 
         parts = [Part.of(each, x) for each in groupings]
-        nested = [max(parts, key=lambda part: part.count * part.width)]
-        for part in parts:
-            if part not in nested and nested[-1].is_within(part):
-                nested.append(part)
+        nested = max((_nesting(part, parts) for part in parts), key=_effects)
         self.parts = nested + [part for part in parts if part not in nested]
         self.nested = [(part.count, part.width) for part in nested]
         self.ends = np.cumsum([0, *(part.count * part.width for part in self.parts)])
         crossed, hint = (
-            int(self.ends[-1] - self.ends[len(nested)]),
+            _effects(parts) - _effects(nested),
             "Leave out a crossed grouping, or slopes.",
         )
         limits.check_matrix("The matrix of the crossed random effects", crossed, crossed, hint)
