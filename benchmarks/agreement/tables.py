@@ -46,6 +46,16 @@ def is_target(column: pd.Series, kind: str) -> bool:
     return column.nunique() > 5 and (kind in ("number", "survival") or (kind == "count" and is_count))
 
 
+def roles(table: pd.DataFrame, ending: str) -> dict[str, str] | None:
+    """A column for each of `{g}`, `{x}` and `{z}` that the ending has; or None if there are too few."""
+    named = {}
+    for role in (each for each in "gxz" if f"{{{each}}}" in ending):
+        low, high = (5, len(table) / 4) if role == "g" else (15, len(table))
+        suited = (name for name in table if low <= table[name].nunique() <= high)
+        named[role] = next((name for name in suited if name not in named.values()), None)
+    return None if None in named.values() else named
+
+
 def task(table: pd.DataFrame, twin: Twin) -> tuple[str, pd.DataFrame] | None:
     """A formula and its rows, of which every fourth is `held` out; or None if the table does not suit."""
     if twin.target:
@@ -53,7 +63,9 @@ def task(table: pd.DataFrame, twin: Twin) -> tuple[str, pd.DataFrame] | None:
             return None
         table = table.dropna(subset=targets[-1]).rename(columns={targets[-1]: "y"})
     used = [name for name in table if name != "y" and (twin.factors or table[name].dtype != object)]
-    used = used[: twin.most]
+    if (named := roles(table[used], twin.ending)) is None:
+        return None
+    used = list(dict.fromkeys([*named.values(), *used]))[: twin.most]
     table = table[used + (["y"] if twin.target else [])].assign(held=np.arange(len(table)) % 4 == 3)
     complete = table.notna().all(axis=1)
     learnt = table[complete & ~table.held]
@@ -66,6 +78,8 @@ def task(table: pd.DataFrame, twin: Twin) -> tuple[str, pd.DataFrame] | None:
     if learnt.drop(columns="held").nunique().min() < 2:
         return None
     terms = [twin.term.format(name) if learnt[name].nunique() > 10 else name for name in used]
+    if twin.ending:
+        terms = [*terms[len(named) :], twin.ending.format(**named)]
     if twin.target == "survival":  # The number becomes a time, and every third row is censored.
         times = table.y - table.y.min() + table.y.std() / 10
         return f"Surv(y, event) ~ {' + '.join(terms)}", table.assign(

@@ -13,6 +13,7 @@ class Twin:
     columns    a pattern for the report's columns to compare; the predictions if absent
     gaps       whether training rows keep their missing values ("train"), or test rows too ("all")
     term       how a number with over 10 distinct values enters the formula
+    ending     the last terms, of groups `{g}` and numbers `{x}` and `{z}`, which enter only there
     most       how many predictors to use
     tolerance  the largest difference that agrees, as a share of the spread of R's numbers
     signed     whether the sign of the numbers means anything
@@ -27,6 +28,7 @@ class Twin:
     gaps: str = ""
     factors: bool = True
     term: str = "{}"
+    ending: str = ""
     most: int = 8
     tolerance: float = 1e-6
     signed: bool = True
@@ -34,7 +36,9 @@ class Twin:
 
     @property
     def name(self) -> str:
-        return ", ".join(filter(None, [self.model, self.target, self.columns]))
+        return ", ".join(
+            filter(None, [self.model, self.target, self.columns, self.ending.replace("|", "\\|")])
+        )
 
 
 def net(model: str, target: str, alpha: float, family: str = "family_of(train$y)") -> Twin:
@@ -61,6 +65,16 @@ def survival(model: str, r: str, report: str, columns: str) -> Twin:
     return Twin(model, "survival", r, report, columns, gaps="train", most=4, tolerance=1e-4)
 
 
+def mixed(model: str, target: str, r: str, ending: str, *report: str, **more) -> Twin:
+    return Twin(model, target, r, *report, ending=ending, most=4, **{"tolerance": 1e-3} | more)
+
+
+def smooth(target: str, r: str, *report: str, **more) -> Twin:
+    return Twin('gam(method="REML")', target, r, *report, term="s({})", most=3, tolerance=0.02, **more)
+
+
+REML = 'gam(f, family_of(train$y), train, method="REML")'
+NEW_GROUPS = "test, allow.new.levels=TRUE, type='response'"
 RESPONSE = 'test, type="response"'
 TWINS = [
     Twin("lm", "number", "predict(lm(f, train), test)", gaps="train"),
@@ -141,6 +155,42 @@ TWINS = [
         term="s({})",
         most=2,
         tolerance=0.02,
+    ),
+    smooth("number", f"predict({REML}, test)"),
+    smooth("binary", f"both(predict({REML}, {RESPONSE}))"),
+    smooth("number", f"predict({REML}, test)", ending="te({x}, {z})"),
+    smooth("number", f"predict({REML}, test)", ending="s({x}, by={z})"),
+    smooth(
+        "number",
+        f"with(summary({REML}), c(p.pv, s.pv, 1))",
+        "bind_rows(coef(fit), data.frame(p_value=1))",
+        "p_value",
+    ),
+    mixed("lmer", "number", f"predict(lme4::lmer(f, train), {NEW_GROUPS})", "(1 | {g})"),
+    mixed(
+        "lmer",
+        "number",
+        "coef(summary(lmerTest::lmer(f, train)))[, 3]",
+        "(1 | {g})",
+        "drop_na(coef(fit))",
+        "df",
+    ),
+    mixed(
+        "lmer",
+        "number",
+        "logLik(lme4::lmer(f, train))",
+        "{x} + ({x} | {g})",
+        "glance(fit)",
+        "loglik",
+        tolerance=1e-5,
+        better=1,
+    ),
+    mixed("glmer", "binary", f"both(predict(lme4::glmer(f, train, binomial), {NEW_GROUPS}))", "(1 | {g})"),
+    mixed(
+        'glmer(family="poisson")',
+        "count",
+        f"predict(lme4::glmer(f, train, poisson), {NEW_GROUPS})",
+        "(1 | {g})",
     ),
     Twin("loess", "number", "predict(loess(f, train), test)", gaps="train", factors=False, most=2),
     Twin("loess(degree=1)", "number", "predict(loess(f, train, degree=1), test)", factors=False, most=1),
