@@ -79,6 +79,13 @@ def test_held_out_groups_are_scored_without_their_effects():
     assert rmse("cv(3, group=a)") > 1.1 * rmse("cv(3)")
 
 
+def test_anova_compares_by_maximum_likelihood():
+    spec = "a <- y ~ 1 + (x || a) | lmer\nb <- y ~ x + (x || a) | lmer\nanova(a, b)"
+    restricted, full = (run_spec(each, ROWS) for each in (spec, spec.replace("lmer", "lmer(REML=FALSE)")))
+    assert column(restricted, "anova", "loglik") == pytest.approx(column(full, "anova", "loglik"))
+    assert column(restricted, "anova", "df")[1] == 1
+
+
 def test_units_and_origins_do_not_matter():
     spec = "y ~ x + (x | a) | lmer(REML=FALSE) | glance"
     plain, moved = (run_spec(spec, ROWS | {"x": x}) for x in (X, 1e6 * X + 2e9))

@@ -11,7 +11,7 @@ from slang.core.params import Flag
 from slang.formula.frame import Data
 from slang.models.learner import Learner
 from slang.models.linear.families import FAMILIES
-from slang.models.linear.glm import FAMILY, resolve_family
+from slang.models.linear.glm import LINKED_FAMILY, resolve_family
 from slang.models.linear.lm import WEIGHTS
 from slang.models.mixed.fit import fit_mixed
 from slang.models.mixed.model import Mixed
@@ -65,7 +65,9 @@ def lmer(data: Data, rng: np.random.Generator, REML: bool, weights: str | None) 
 @Learner(
     model=Mixed,
     params={
-        "family": replace(FAMILY, doc="`binomial` or `poisson`. If absent, binomial for two classes."),
+        "family": replace(
+            LINKED_FAMILY, doc="`binomial` or `poisson`, with any link. If absent, binomial for two classes."
+        ),
         "weights": WEIGHTS,
     },
     missing="complete",
