@@ -79,7 +79,9 @@ def anova(result: StudyResult, rest: Others, type: int | None, test: str | None)
     if rest:
         return _compared([result, *(other for _, other in rest)], test)
     ability = _asked(result, type)
-    kind = 1 if ability is abilities.anova else type or 2
+    is_mixed = all(entry.candidate.has(abilities.variances) for entry in result.possible)
+    usual = 3 if is_mixed else 2  # As in lmerTest and in car.
+    kind = 1 if ability is abilities.anova else type or usual
 
     def show(entry: Entry, table: Table) -> Any:
         robust = errors_said(entry)

@@ -12,7 +12,7 @@ from slang.formula.frame import Data
 from slang.models.learner import Learner
 from slang.models.linear.families import FAMILIES
 from slang.models.linear.glm import LINKED_FAMILY, resolve_family
-from slang.models.linear.lm import WEIGHTS
+from slang.models.linear.lm import SUBSET, WEIGHTS
 from slang.models.mixed.fit import fit_mixed
 from slang.models.mixed.model import Mixed
 from slang.models.mixed.terms import RANDOM, check_groupings, groupings_of
@@ -47,6 +47,7 @@ def _resolve_generalised(data: Data, params: Mapping[str, Any]) -> Mapping[str, 
     params={
         "REML": Flag("Whether to fit by restricted maximum likelihood, and not by maximum likelihood.", True),
         "weights": WEIGHTS,
+        "subset": SUBSET,
     },
     targets=("numbers",),
     missing="complete",
@@ -57,7 +58,7 @@ def _resolve_generalised(data: Data, params: Mapping[str, Any]) -> Mapping[str, 
     effort=30,
     example='data("airquality")\nOzone ~ Wind + (1 | Month) | lmer | coef; variances',
 )
-def lmer(data: Data, rng: np.random.Generator, REML: bool, weights: str | None) -> Mixed:
+def lmer(data: Data, rng: np.random.Generator, REML: bool, weights: str | None, subset: Any) -> Mixed:
     """Fits a linear mixed model, as lme4's `lmer` does, with lmerTest's degrees of freedom."""
     return fit_mixed(data, "gaussian", REML)
 
@@ -69,6 +70,7 @@ def lmer(data: Data, rng: np.random.Generator, REML: bool, weights: str | None) 
             LINKED_FAMILY, doc="`binomial` or `poisson`, with any link. If absent, binomial for two classes."
         ),
         "weights": WEIGHTS,
+        "subset": SUBSET,
     },
     missing="complete",
     intercept=True,
@@ -78,6 +80,6 @@ def lmer(data: Data, rng: np.random.Generator, REML: bool, weights: str | None) 
     effort=100,
     example='data("airquality")\nOzone ~ Wind + (1 | Month) | glmer(family=poisson) | coef; variances',
 )
-def glmer(data: Data, rng: np.random.Generator, family: str, weights: str | None) -> Mixed:
+def glmer(data: Data, rng: np.random.Generator, family: str, weights: str | None, subset: Any) -> Mixed:
     """Fits a binomial or Poisson mixed model by the Laplace approximation, as lme4's `glmer` does."""
     return fit_mixed(data, family, restricted=False)
