@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from slang.core.errors import SlangError, listing, suggest
-from slang.core.notes import collecting
+from slang.core.notes import collecting, note
 from slang.data.expressions.functions import Context
 from slang.data.table import Array, Column, Table
 from slang.formula.encoder import evaluate
@@ -40,6 +40,8 @@ class ReferenceGrid:
             raise SlangError(f"`{report}` cannot follow a step that makes new columns.", "Use `effects`.")
         if getattr(trained.pipeline.fit.model, "products", ()):
             raise SlangError(f"`{report}` cannot follow `te` or a smooth with `by`.", "Use `effects`.")
+        if trained.pipeline.scale:
+            note(f"`{report}` is on the scale that the `target` step gave the target.")
         sources = []
         for node in encoder.predictors.expressions:
             values = evaluate(

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from support import notes_of, run_spec, tables_of
 
+from slang.data.table import Table
 from slang.models.linear import absorbed
+from slang.session.session import Session
 
 
 def panel(seed, rows=300):
@@ -70,3 +72,22 @@ def test_levels_with_no_counts_are_left_out():
     whole, part = (reports(study.format(more), data, "coef", "glance") for more in ("", ", subset=a != 3"))
     for one, other in zip(whole, part):
         assert_alike(one, other)
+
+
+@pytest.mark.parametrize("errors", ["se=HC3", "cluster=c(a, b)"])
+def test_a_large_plain_factor_leaves_the_robust_errors_of_slopes_alone(errors, monkeypatch):
+    source = f"y ~ x + factor(a) | lm({errors}) | coef"
+    (plain,) = reports(source, panel(7), "coef")
+    monkeypatch.setattr(absorbed, "MANY_LEVELS", 10)
+    (quick,) = reports(source, panel(7), "coef")
+    assert_alike(quick.take(slice(1, 2)), plain.take(slice(1, 2)))
+    assert quick["std_error"].missing.sum() == 20
+
+
+def test_a_saved_model_keeps_its_effects(tmp_path):
+    source = """fit <- y ~ x + fe(a) + fe(b) | glm(family=poisson, cluster=a)
+    save(fit, "m.slm"); predict(load("m.slm"), d); residuals(fit)"""
+    table = Table.of(panel(8))
+    output = Session(tmp_path).run(source, data=table, values={"d": table})
+    fitted = tables_of(output, "residuals")[0]["fitted"].values
+    assert tables_of(output, "predict")[0]["predicted"].values == pytest.approx(fitted)

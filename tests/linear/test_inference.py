@@ -48,6 +48,10 @@ def test_subset_takes_positions():
     [
         ("hp ~ wt | glm(family=poisson) | coef", "overdispersed", True),
         ("carb ~ wt | glm(family=poisson) | coef", "overdispersed", False),
+        ("vs ~ mpg | glm(family=binomial(log)) | coef", "at the edge", True),
+        ("carb ~ hp | glm(family=poisson(identity)) | coef", "at the edge", False),
+        ("mpg ~ hp | target(log) | lm | margins", "scale that the `target` step", True),
+        ("contributions(hp ~ wt | glm.nb, head(mtcars, 1))", "overdispersed", False),
         ("carb ~ hp | glm.nb | coef", "not overdispersed", True),
         ("mpg ~ wt | lm(cluster=cyl) | coef", "only 3 clusters", True),
         ("anova(mpg ~ wt | lm, mpg ~ hp + qsec | lm)", "not a special case", True),

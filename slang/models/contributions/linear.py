@@ -56,11 +56,13 @@ def parts(
     if model.equations and isinstance(model, Regression):  # The first class has no equation.
         base, values = np.append(0, base), np.pad(values, ((0, 0), (0, 0), (1, 0)))
 
+    family = model.distribution if isinstance(model, Regression) else FAMILIES[model.family]
+
     def response(eta: Array) -> Array:
         scores = (eta[:, 1:] - eta[:, :1] if model.equations else eta).T
-        return np.column_stack([predicted_values(model.family, scores, model.positive)])
+        return np.column_stack([predicted_values(family, scores, model.positive)])
 
-    link = "logit" if model.equations else FAMILIES[model.family].link.name
+    link = family.link.name
     if link == "identity" and model.positive is None:
         return Parts(names, base, values)
     return Parts(names, base, values, link=link, response=response)

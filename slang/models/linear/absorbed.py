@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,7 +17,8 @@ from slang.models import abilities
 from slang.models.estimates import Estimates
 from slang.models.linear.families import GAUSSIAN, GlmResponse
 from slang.models.linear.inference import ratio, wald_columns
-from slang.models.linear.model import Regression, column_names, note_aliased, null_deviance
+from slang.models.linear.model import Regression, column_names
+from slang.models.linear.outcome import note_aliased, null_deviance
 from slang.models.linear.refits import Refits
 from slang.models.linear.sandwich import Sandwich
 from slang.models.linear.within import WithinFit, solve_within
@@ -108,6 +110,8 @@ class Absorbed(Regression):
             means[1:] -= means[0]
             variances[1:] += variances[0]
         errors = np.sqrt(self.dispersion * (variances + ((means @ self.root) ** 2).sum(axis=1)))
+        if self.robust is not None:
+            errors[:] = np.nan
         tests = wald_columns(np.where(np.isnan(variances), np.nan, values), errors, self.test_df)
         is_slope = np.isin(self.all_names, self.names)
         order = np.concatenate([np.flatnonzero(is_slope), np.flatnonzero(~is_slope)])
@@ -218,23 +222,36 @@ def absorb(
 def _with_sandwich(
     model: Absorbed, data: Data, response: GlmResponse, found: WithinFit, sandwich: Sandwich
 ) -> Absorbed:
-    """Add robust errors. As in fixest, effects that are nested in a cluster cost no degree of freedom."""
     groups, used, parameters = found.groups, response.weights > 0, model.parameters
     if sandwich.needs_leverage and len(groups.codes) > 1:
         raise SlangError(
             f"{sandwich.kind} errors need at most one `fe` term.", 'Use `se="HC1"` or `cluster`.'
         )
-    # A row that is alone in its level is fitted exactly, and must not count as evidence.
-    while (alone := used & np.any([(np.bincount(g, used) == 1)[g] for g in groups.codes], axis=0)).any():
-        used &= ~alone
-        parameters -= int(alone.sum())
-    if clusters := sandwich.clusters.values():
-        free = [codes for codes in groups.codes if not any(_is_nested(codes, each) for each in clusters)]
-        parameters = len(found.kept) + 1 + sum(int(np.count_nonzero(np.bincount(g, used))) - 1 for g in free)
+    if model.term is None:
+        used, parameters = _counted(groups.codes, used, model.parameters, len(found.kept), sandwich)
+    else:
+        note(f"Over {MANY_LEVELS:,} levels get no robust errors. Write `fe(g)` to leave them out of `coef`.")
     scores = response.weights * response.family.derivatives(response.y, found.eta)[1][0]
     leverage = groups.weights * model.unit_variances(data.x) if sandwich.needs_leverage else None
-    covariance = sandwich.covariance(found.z, found.root, scores, leverage, used, parameters, by_fewest=True)
+    covariance = sandwich.covariance(
+        found.z, found.root, scores, leverage, used, parameters, model.term is None
+    )
     return replace(model, robust=covariance, errors=sandwich.label, clusters=sandwich.fewest(used))
+
+
+def _counted(
+    factors: Sequence[Array], used: Array, parameters: float, slopes: int, sandwich: Sandwich
+) -> tuple[Array, float]:
+    """Return the rows and the number of parameters that robust errors count, as fixest does.
+
+    A row that is alone in its level is fitted exactly. Effects that are nested in a cluster cost nothing.
+    """
+    while (alone := used & np.any([(np.bincount(g, used) == 1)[g] for g in factors], axis=0)).any():
+        used, parameters = used & ~alone, parameters - int(alone.sum())
+    if clusters := sandwich.clusters.values():
+        free = [codes for codes in factors if not any(_is_nested(codes, each) for each in clusters)]
+        parameters = slopes + 1 + sum(int(np.count_nonzero(np.bincount(g, used))) - 1 for g in free)
+    return used, parameters
 
 
 def _is_nested(codes: Array, clusters: Array) -> bool:

@@ -21,13 +21,9 @@ from slang.models.linear.basis import ColumnBasis, cross_products, dense, indepe
 from slang.models.linear.families import GlmResponse
 from slang.models.linear.glm import resolve_family
 from slang.models.linear.lm import WEIGHTS
-from slang.models.linear.model import (
-    column_names,
-    column_terms,
-    fitted_regression,
-    note_fit_problems,
-)
+from slang.models.linear.model import column_names, column_terms
 from slang.models.linear.newton import maximise
+from slang.models.linear.outcome import fitted_regression, note_fit_problems
 from slang.models.linear.products import Product, make_products, product_terms, product_width
 from slang.models.linear.smooth_tests import wald
 from slang.models.linear.smoothness import choose_penalties

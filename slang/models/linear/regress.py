@@ -15,8 +15,9 @@ from slang.formula.frame import Data
 from slang.models.linear.absorbed import absorb, fixed_effects, large_term
 from slang.models.linear.basis import dense, independent_columns
 from slang.models.linear.families import GAUSSIAN, Family, GlmResponse
-from slang.models.linear.model import Regression, column_names, fitted_regression, note_fit_problems
+from slang.models.linear.model import Regression, column_names
 from slang.models.linear.newton import solve
+from slang.models.linear.outcome import fitted_regression, note_fit_problems
 from slang.models.linear.sandwich import Sandwich
 
 # Counts are plainly overdispersed when their variance is this many times the Poisson's, beyond doubt.
@@ -36,7 +37,7 @@ def regress(
     sandwich = _sandwich(data, se, cluster, has_effects or response.family is GAUSSIAN)
     if sandwich and len(response.y) > 1:
         raise SlangError("A multinomial model has no robust errors.", "Use `bootstrap` with `coef`.")
-    term = None if has_effects or sandwich or len(response.y) > 1 else large_term(layout)
+    term = None if has_effects or len(response.y) > 1 else large_term(layout)
     if has_effects or term is not None:
         model: Regression = absorb(data, layout, response, term, sandwich)
     else:

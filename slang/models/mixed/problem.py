@@ -8,8 +8,9 @@ from slang.core.errors import SlangError
 from slang.formula.frame import Data
 from slang.models.linear.basis import dense, independent_columns
 from slang.models.linear.families import GAUSSIAN, GlmResponse
-from slang.models.linear.model import column_names, note_fit_problems
+from slang.models.linear.model import column_names
 from slang.models.linear.newton import solve
+from slang.models.linear.outcome import note_fit_problems
 from slang.models.mixed.criteria import Laplace, Profiled
 from slang.models.mixed.design import Design
 from slang.models.mixed.search import Optimum, minimise
