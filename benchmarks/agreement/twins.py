@@ -49,6 +49,11 @@ def net(model: str, target: str, alpha: float, family: str = "family_of(train$y)
     return Twin(model, target, answer if target in ("number", "count") else f"both({answer})", tolerance=1e-3)
 
 
+def errors(model: str, target: str, covariance: str) -> Twin:
+    r = f"na.omit(sqrt(diag({covariance})))"
+    return Twin(model, target, r, "filter(coef(fit), !is.na(estimate))", "std_error", most=4, tolerance=1e-3)
+
+
 def points(model: str, r: str, report: str, columns: str, **more) -> Twin:
     return Twin(model, "", r, f"{report}(fit)", columns, factors=False, **more)
 
@@ -128,6 +133,26 @@ TWINS = [
     classical("kruskal.test", "number", "kruskal.test(f, train)"),
     classical("chisq.test", "class", "chisq.test(table(model.frame(f, train)))"),
     classical("fisher.test", "class", "fisher.test(table(model.frame(f, train)))"),
+    errors("glm(family=binomial(link=probit))", "binary", 'vcov(glm(f, binomial("probit"), train))'),
+    errors("glm(family=quasipoisson)", "count", "vcov(glm(f, quasipoisson, train))"),
+    errors("glm.nb", "count", "vcov(glm.nb(f, train))"),
+    errors('lm(se="HC1")', "number", 'sandwich::vcovHC(lm(f, train), "HC1")'),
+    errors("lm(cluster=x0)", "number", "sandwich::vcovCL(lm(f, train), factor(train$x0))"),
+    errors(
+        "glm(family=Gamma(link=log), subset=y > 0)",
+        "count",
+        'vcov(glm(f, Gamma("log"), train, subset=y > 0))',
+    ),
+    Twin("lm", "number", "car::Anova(lm(f, train))[, 3]", "anova(fit, type=2)", "statistic"),
+    Twin(
+        "glm",
+        "binary",
+        "confint(glm(f, binomial, train))[, 2]",
+        "coef(fit, level=0.95)",
+        "high",
+        most=3,
+        tolerance=2e-3,
+    ),
     Twin("step", "number", "predict(step(lm(f, train), trace=0), test)"),
     Twin(
         "step", "binary", f"both(predict(step(glm(f, binomial, train), trace=0), {RESPONSE}))", tolerance=1e-4
