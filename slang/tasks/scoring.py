@@ -6,6 +6,7 @@ import dataclasses
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -28,11 +29,11 @@ class Score:
     reason: str | None = None
     failed: bool = False
 
-    @property
+    @cached_property
     def valid(self) -> Array:
         return self.values[~np.isnan(self.values)]
 
-    @property
+    @cached_property
     def value(self) -> float:
         return float(self.valid.mean()) if len(self.valid) and not self.failed else np.nan
 
