@@ -16,6 +16,8 @@ from slang.core.plain import walk
 from slang.engine.threads import Threads
 
 MEMORY_BYTES = 2**30
+# Storing an outcome costs more than a brief job does, so a batch stores this many, and then at this rate.
+STORED_AT_ONCE, STORED_A_SECOND = 500, 20
 
 
 class Backend(Protocol):
@@ -65,6 +67,8 @@ class Runner:
         outcomes: dict[str, Outcome] = {}
         jobs = in_order((ref.job for ref in refs), lambda job: self._recall(job, outcomes))
         done: list[None] = []
+        stored: list[None] = []
+        start = time.monotonic()
 
         def finished(job: Job, outcome: Outcome) -> None:
             done.append(None)
@@ -72,7 +76,9 @@ class Runner:
                 outcomes[job.key] = outcome
                 if not outcome.failure:
                     self._memory[job.key] = outcome
-                    if self.cache:
+                    allowed = STORED_AT_ONCE + STORED_A_SECOND * (time.monotonic() - start)
+                    if self.cache and len(stored) < allowed:
+                        stored.append(None)
                         self.cache.put(job.key, outcome)
 
         if jobs:

@@ -21,7 +21,7 @@ Times = tuple[float, ...] | None
 
 
 def check_interval(result: StudyResult, interval: str | None) -> None:
-    if interval and not (interval == "prediction" and result.study.kind.name == "numbers"):
+    if interval and not (interval == "prediction" and result.study.kind.name in ("numbers", "series")):
         require(result, "interval", abilities.intervals)
 
 

@@ -116,6 +116,29 @@ def test_a_series_learns_from_the_others():
     assert predicted(output, task="1") == pytest.approx([18, 27, 18, 18])
 
 
+@pytest.mark.parametrize(
+    "model",
+    [
+        "lags(1:2) |> lm |> clip(0)",
+        "ensemble(naive, drift)",
+        "ensemble(naive, lags(1:2) |> lm)",
+        "tune(ensemble(naive, snaive(period=2:3)))",
+    ],
+)
+def test_a_saved_model_has_the_intervals_of_its_forecast(tmp_path, model):
+    (tmp_path / "next.csv").write_text("t\n2024-07-01\n2024-07-02\n")
+    spec = f"""fit <- y ~ t | {model} | metrics(mae, coverage)
+scores(fit)
+forecast(fit, 2, level=90)
+save(fit, "m.slm")
+predict(load("m.slm"), "next.csv", interval="prediction", level=0.9)"""
+    output = run_spec(spec, shops(1), folder=tmp_path)
+    ahead = [[row["predicted"], row["low_90"], row["high_90"]] for row in rows_of(output, "forecast")]
+    saved = [[row["predicted"], row["low"], row["high"]] for row in rows_of(output, "predict")]
+    assert np.array(saved) == pytest.approx(np.array(ahead))
+    assert rows_of(output, "scores", metric="coverage")[0]["value"] > 0.5
+
+
 def test_origins_draws_each_forecast_over_the_series():
     output = run_spec("y ~ t | naive | rolling(6, 2); origins", {"t": np.arange(10), "y": np.arange(10.0)})
     (chart,) = (b for s in output.sections if s.shown for b in s.shown.blocks if isinstance(b, Chart))

@@ -68,10 +68,20 @@ class Entry:
         return self.candidate.cores[0].params.get("weights")
 
     def fitted(self) -> Ref:
+        if self.task.kind.name == "series":
+            from slang.models.forecasting.future import plan_bounded
+
+            return plan_bounded(self.planner, self.candidate, self.trial.final)
         return self.planner.fitted(self.candidate, self.trial.final)
 
     def prediction_jobs(self, on: str) -> list[Ref]:
         """Return a job for each split's predictions, or none if the model has no such predictions."""
+        if self.task.intervals and self.task.kind.name == "series":
+            from slang.models.forecasting.future import plan_scored
+
+            return [
+                plan_scored(self.planner, self.candidate, s.train, s.test) for s in self.resampling(on).splits
+            ]
         if on != "oob":
             return [
                 self.planner.predicted(self.candidate, s.train, s.test) for s in self.resampling(on).splits

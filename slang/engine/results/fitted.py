@@ -48,7 +48,15 @@ class FittedModel:
         """Return a row for each row of a table that has the training columns' types."""
         table = self.recipe.apply(table, self.types, "The rows to predict")
         prediction = self.predictor.predict(table)
-        bounds = self._bounds(table, prediction.values, interval, level) if interval else {}
+        if interval == "prediction" and "low_95" in prediction.extra:
+            from slang.models.forecasting.future import at_levels
+
+            bounds = dict(
+                zip(("low", "high"), at_levels(self.predictor, table, (100 * level,)).extra.values())
+            )
+            prediction = Prediction(prediction.values)
+        else:
+            bounds = self._bounds(table, prediction.values, interval, level) if interval else {}
         made = Table.of(
             {"row": np.arange(1, len(table) + 1)}
             | prediction_columns(prediction, self.classes, times)
