@@ -44,7 +44,14 @@ def _library() -> ctypes.CDLL:
     return library
 
 
+@ctypes.CFUNCTYPE(None, ctypes.c_char_p)
+def _ignore(message: bytes) -> None:
+    pass
+
+
 def _call(name: str, *arguments: Any) -> None:
+    # LightGBM keeps its log's settings for each thread, and a booster may move between threads.
+    _library().LGBM_RegisterLogCallback(_ignore)
     if getattr(_library(), f"LGBM_{name}")(*arguments):
         raise SlangError(f"LightGBM failed: {_library().LGBM_GetLastError().decode().strip()}")
 
