@@ -74,7 +74,9 @@ def test_a_tree_as_deep_as_its_data():
 
 def test_variants_equal_forests_grown_alone(census):
     data = make_data(census, "age")
-    together = LEARNERS["rf"].run(data, np.random.default_rng(1), ntree=(7, 60, 40), mtry=4, nodesize=5)
+    together = LEARNERS["rf"].run(
+        data, np.random.default_rng(1), ntree=(7, 60, 40), mtry=4, nodesize=5, weights=None
+    )
     for model, prediction in zip(together, type(together[0]).predict_together(together, data.x)):
         alone = fit("rf", data, ntree=len(model.trees))
         assert (prediction.values == alone.predict(data.x).values).all()
