@@ -76,17 +76,23 @@ class TrainedModel:
         return np.column_stack([answers[f"prob_{name}"].values for name in classes])
 
     def predict_table(
-        self, rows: Any, interval: Literal["confidence", "prediction"] | None = None, level: float = 0.95
+        self,
+        rows: Any,
+        interval: Literal["confidence", "prediction"] | None = None,
+        level: float = 0.95,
+        times: Sequence[float] = (),
     ) -> pd.DataFrame:
         """Return the table of a spec's `predict`, with remarks such as unseen levels in `attrs["notes"]`."""
         from slang.data.frames import to_pandas
 
         if interval not in (None, "confidence", "prediction") or not 0 < level < 1:
             raise ValueError('`interval` must be "confidence" or "prediction", and `level` between 0 and 1.')
+        if not all(time >= 0 for time in times):
+            raise ValueError("`times` must not be negative.")
         with as_guest(), collecting() as notes:
             if interval == "prediction":
                 self._complete()
-            frame = to_pandas(self._answers(rows, interval, level))
+            frame = to_pandas(self._answers(rows, interval, level, tuple(times)))
         frame.attrs["notes"] = list(worded(notes))
         return frame
 
@@ -116,14 +122,16 @@ class TrainedModel:
                 raise SlangError("This has a model for each of several tasks.", "Use `predict_table`.")
         return self._models.models[0]
 
-    def _answers(self, rows: Any, interval: str | None = None, level: float = 0.95) -> Table:
+    def _answers(
+        self, rows: Any, interval: str | None = None, level: float = 0.95, times: tuple[float, ...] = ()
+    ) -> Table:
         from slang.engine.runner import Runner
 
         table = table_of(rows, self._models.types, self._models.models[0].identifier)
         # One thread is quicker to start than several, and a few rows give the others nothing to do.
         runner = Runner(self.jobs if len(table) > 100 else 1)
         with predicting():
-            return runner.call(self._models.predict, table, interval, level)
+            return runner.call(self._models.predict, table, interval, level, times)
 
 
 def load(path: str | os.PathLike[str], *, jobs: int | None = None) -> TrainedModel:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support import notes_of, rows_of, run_spec, tables_of
 
+import slang
 from slang.reports.blocks import Chart
 from slang.session.session import Session
 from slang.tasks.metrics.survival import harrell
@@ -61,7 +62,7 @@ def test_the_brier_score_of_kaplan_meier_on_its_own_rows_is_its_variance():
 
 @pytest.mark.parametrize("signal", [0, 1])
 def test_models_learn_a_signal_and_nothing_from_noise(signal):
-    models = """coxph; survreg; rf(ntree=20); boost; gbm(n.trees=40); lasso(lambda="min"); null
+    models = """coxph; survreg; rf(ntree=20); boost; gbm(n.trees=40); lasso(lambda=0.02); null
         ; ensemble(coxph, rf); stacked = ensemble(coxph, survreg, stack=coxph);
         tune(ridge(lambda=c(0.1, 100)), metric=ibs)"""
     spec = f"Surv(t, e) ~ . | {' '.join(models.split())} | holdout(0.5); scores; compare"
@@ -73,6 +74,11 @@ def test_models_learn_a_signal_and_nothing_from_noise(signal):
         assert min(concordance.values()) > 0.68 and max(brier.values()) < 0.85 * null
     else:
         assert max(concordance.values()) < 0.57 and min(brier.values()) > 0.98 * null
+
+
+def test_the_lasso_chooses_the_predictor_that_matters():
+    output = run_spec("Surv(t, e) ~ a + b | lasso | coef", lives(100))
+    assert [row["estimate"] > 0 for row in rows_of(output, "coef")] == [True, False]
 
 
 def test_folds_share_the_events_and_can_be_pooled():
@@ -91,6 +97,9 @@ def test_a_saved_model_halves_at_its_median(model, tmp_path):
     output = run_spec(f'{LUNG}predict(load("m.slm"), head(lung, 1), times={times})', folder=tmp_path)
     *_, risk, _, before, after = rows_of(output, "predict")[0].values()
     assert risk == row["risk"] and before > 0.5 >= after
+    loaded, rows = slang.load(tmp_path / "m.slm"), {"age": 74, "sex": 1}
+    assert loaded.predict(rows) == pytest.approx([risk])
+    assert loaded.predict_table(rows, times=[0])["survival_0"].tolist() == [1]
 
 
 def test_curves_have_bands_and_numbers_at_risk():
