@@ -4,7 +4,7 @@ data("lung")
 Surv(time, status) ~ sex | survfit | survival; logrank
 
 cox <- Surv(time, status) ~ age + sex + ph.ecog | coxph
-coef(cox)
+coef(cox, exponentiate=TRUE)
 cox.zph(cox)
 predict(cox, data.frame(age=60, sex=c(1, 2), ph.ecog=1), times=c(180, 365))
 

@@ -250,21 +250,16 @@ def out_of_bag(predictor: Predictor, task: Task, train: Rows) -> Prediction:
 
 
 def describe(
-    predictor: Predictor,
-    ability: Ability[Any],
-    task: Task,
-    train: Rows,
-    weights: str | None,
-    options: dict[str, Any] | None = None,
+    predictor: Predictor, ability: Ability[Any], task: Task, train: Rows, weights: str | None
 ) -> Any:
     """Return what an ability of the fitted model gives, or None if it lacks that ability."""
     pipeline = predictor.core
     if pipeline is None or not (give := ability.of(pipeline.fit.model)):
         return None
     if "data" not in inspect.signature(give).parameters:
-        return give(**options or {})
+        return give()
     data = training_data(pipeline, task, train, weights)
-    made = give(data=data, **options or {})
+    made = give(data=data)
     if isinstance(made, Table) and "row" in made and data.rows is not None:
         return made.with_columns({"row": data.rows[made["row"].values.astype(np.intp) - 1] + 1})
     return made

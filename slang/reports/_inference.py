@@ -15,6 +15,7 @@ from slang.data.table import Table
 from slang.engine.results.entry import Entry
 from slang.engine.results.result import StudyResult
 from slang.formula.frame import Data
+from slang.formula.special.strata import variables_of
 from slang.models import abilities, fitting
 from slang.models.abilities import Ability, Given
 from slang.models.estimates import Estimates
@@ -97,4 +98,6 @@ def errors_said(entry: Entry) -> str:
     params = entry.candidate.params
     if isinstance(clusters := params.get("cluster"), tuple):
         return f"Standard errors are clustered by {' and '.join(clusters)}."
+    if params.get("robust") or variables_of(entry.task.predictors.layout, "cluster"):
+        return "Standard errors are robust."
     return f"Standard errors are robust ({params['se']})." if str(params.get("se")).startswith("HC") else ""

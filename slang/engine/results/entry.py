@@ -95,9 +95,9 @@ class Entry:
             return self.trial.resampling
         return Resampling((Split(self.trial.final, self.trial.final),), on)
 
-    def described(self, ability: Ability[Any], **options: Any) -> Ref:
+    def described(self, ability: Ability[Any]) -> Ref:
         """Return the job that gives what an ability of the fitted model returns."""
-        arguments = self.fitted(), ability, self.task, self.trial.final, self.weights, options
+        arguments = self.fitted(), ability, self.task, self.trial.final, self.weights
         return self.planner.job(fitting.describe, *arguments, keep=True)
 
     def reference(self) -> Ref:

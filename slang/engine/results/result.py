@@ -108,13 +108,13 @@ class StudyResult(Selection):
             if self.worked(entry, [outcome]) and outcome.value is not None
         }
 
-    def ability_needs(self, ability: Ability[Any], **options: Any) -> Needs:
+    def ability_needs(self, ability: Ability[Any]) -> Needs:
         """Return the jobs that `described` runs."""
-        return self.each(lambda entry: entry.described(ability, **options), ability)
+        return self.each(lambda entry: entry.described(ability), ability)
 
-    def described(self, ability: Ability[Given], **options: Any) -> dict[Entry, Given]:
-        """Return what an ability gives with these options, for the entries whose models have it."""
-        return self.values(self.ability_needs(ability, **options))
+    def described(self, ability: Ability[Given]) -> dict[Entry, Given]:
+        """Return what an ability gives, for the entries whose models have it."""
+        return self.values(self.ability_needs(ability))
 
     def fitted(self, intervals: bool = False, contributions: bool = False) -> FittedModels:
         """Return the fitted models, with what they need for `intervals` or `contributions` if asked."""

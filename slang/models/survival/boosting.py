@@ -95,7 +95,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 )
 def boost_survival(data: Data, rng: np.random.Generator, **params: Any) -> list[BoostedCox]:
     """For survival times, the trees add up to the log relative risk of a Cox model."""
-    data = common.counted_rows(data)
+    data = data.without_weightless()
     strata, partial = common.partial_likelihood(data)
     residuals = partial.at(np.zeros(len(data))).slopes / partial.weights
     return [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,13 @@ import numpy as np
 from slang.core.errors import SlangError, counted
 from slang.core.notes import note
 from slang.core.parallel import checkpoint
-from slang.core.params import ColumnName, Flag, Whole
+from slang.core.params import Flag, Whole
 from slang.core.tags import stored
 from slang.data.table import Array
 from slang.formula.frame import Data, Frame
 from slang.formula.special.strata import Groups, strata_of, variables_of
 from slang.models.linear.inference import p_value
+from slang.models.linear.lm import OPTIONS
 from slang.models.survival.partial import LARGEST_LOG_RISK, PartialLikelihood, relative_risks
 from slang.tasks.prediction import Prediction
 from slang.tasks.risk_sets import EVENT, RiskSets
@@ -25,9 +26,9 @@ from slang.tasks.survival_curves import Baseline, ProportionalCurves
 # With fewer events for each coefficient, tests go wrong (Vittinghoff and McCulloch, 2007).
 FEW_EVENTS = 5
 MOST_STEPS = 60
-WEIGHTS = ColumnName("A column of case weights.", None)
 REGRESSION_PARAMS = {
-    "weights": WEIGHTS,
+    **{name: OPTIONS[name] for name in ("weights", "subset")},
+    "cluster": replace(OPTIONS["cluster"], doc="The column within whose groups rows may be dependent."),
     "robust": Flag("Whether to give sandwich standard errors; if absent, R's rule decides.", None),
     "iter.max": Whole("The most steps of Newton's method.", MOST_STEPS, low=1, high=10_000),
 }
@@ -39,11 +40,6 @@ def weights_of(data: Data) -> Array:
 
 def offset_of(x: Frame) -> Array:
     return np.zeros(len(x)) if x.offset is None else x.offset
-
-
-def counted_rows(data: Data) -> Data:
-    """Return the rows with a weight above 0."""
-    return data if data.weights is None or data.weights.all() else data.take(np.flatnonzero(data.weights))
 
 
 def has_fractional_weights(data: Data) -> bool:
@@ -142,19 +138,29 @@ def note_infinite(point: Point, names: Sequence[str]) -> None:
         )
 
 
-def sandwich(x: Frame, scores: Array, inverse: Array) -> Array:
+def sandwich(data: Data, scores: Array, inverse: Array) -> Array:
     """Return the robust covariance, from each row's weighted scores, which are summed within any clusters."""
-    if variables := variables_of(x.layout, "cluster"):
-        clusters, codes = Groups.of(x, variables)
-        if len(clusters) < 2:
+    if (codes := _clusters(data)) is not None:
+        if not codes.any():
             raise SlangError("Clustered standard errors need at least two clusters.")
-        scores = np.array([np.bincount(codes, each) for each in scores]).reshape(len(scores), len(clusters))
+        scores = np.array([np.bincount(codes, each) for each in scores]).reshape(len(scores), codes.max() + 1)
     influence = inverse @ scores
     return influence @ influence.T
 
 
-def is_robust(x: Frame, robust: bool | None) -> bool:
-    clustered = bool(variables_of(x.layout, "cluster"))
+def _clusters(data: Data) -> Array | None:
+    """Number the clusters that a `cluster` term or parameter gives, if either does."""
+    columns = [data.x.values[:, at] for at in variables_of(data.x.layout, "cluster")]
+    columns += [column.values for column in data.named.values()]
+    if len(columns) > 1:
+        raise SlangError("A survival model takes one column of clusters.")
+    if columns and np.isnan(columns[0]).any():
+        raise SlangError("Some rows have no cluster.", "Leave them out with `drop_na`.")
+    return np.unique(columns[0], return_inverse=True)[1] if columns else None
+
+
+def is_robust(data: Data, robust: bool | None) -> bool:
+    clustered = _clusters(data) is not None
     if clustered and robust is False:
         raise SlangError("Clusters only change robust standard errors.", "Leave out `robust=FALSE`.")
     return clustered or bool(robust)

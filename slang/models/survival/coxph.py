@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,13 +17,14 @@ from slang.models import abilities
 from slang.models.estimates import Estimates, Likelihood
 from slang.models.learner import Learner, Model
 from slang.models.linear.basis import whiten
-from slang.models.linear.inference import coefficient_table, p_value
+from slang.models.linear.inference import coefficient_table
 from slang.models.linear.shrinkage import StandardisedDesign
 from slang.models.survival import common
 from slang.models.survival.bands import curve_table
-from slang.models.survival.common import Hazard, Point, counted_rows, offset_of, weights_of
+from slang.models.survival.common import Hazard, Point, offset_of, weights_of
 from slang.models.survival.partial import Hazards, PartialLikelihood, relative_risks
 from slang.models.survival.proportionality import score_tests
+from slang.models.survival.terms import likelihood_ratios, refuse_robust
 from slang.tasks.metrics.survival import harrell
 from slang.tasks.prediction import Prediction
 from slang.tasks.risk_sets import EVENT, RiskSets, has_starts
@@ -48,6 +50,7 @@ class Cox(Model):
     rows: int
     log_likelihood: float
     null_log_likelihood: float
+    robust: bool = False
 
     @property
     def _kept(self) -> Array:
@@ -74,7 +77,7 @@ class Cox(Model):
     @abilities.likelihood
     def likelihood(self) -> Likelihood:
         family = f"Cox ({'Efron' if self.efron else 'Breslow'}, {len(self.hazard.strata)} strata)"
-        return Likelihood(self.log_likelihood, len(self._kept), self.rows, family)
+        return Likelihood(np.nan if self.robust else self.log_likelihood, len(self._kept), self.rows, family)
 
     @abilities.coef
     def coef(self, data: Data) -> Table:
@@ -82,7 +85,7 @@ class Cox(Model):
 
     @abilities.glance
     def glance(self, data: Data) -> Table:
-        data, size = counted_rows(data), len(self._kept)
+        data, size = data.without_weightless(), len(self._kept)
         events, strata = common.event_count(data), self.hazard.strata.codes(data.x)
         concordance = harrell(data.y, self._eta(data.x), weights_of(data), strata)
         figures = common.fit_figures(self.log_likelihood, self.null_log_likelihood, size, size, events)
@@ -90,29 +93,27 @@ class Cox(Model):
 
     @abilities.anova
     def anova(self, data: Data) -> Table:
-        """Return the likelihood-ratio test of each term as it joins those before it."""
-        data, layout = counted_rows(data), data.x.layout
-        partial, owners = common.partial_likelihood(data, self.efron)[1], layout.design_terms[self._kept]
-        z, offset = self._z(data.x), offset_of(data.x) - self.offset
+        refuse_robust(self.robust)
+        return self._likelihood_ratios(data.without_weightless(), 1)
+
+    @abilities.term_tests
+    def term_tests(self, data: Data, kind: int) -> Table | None:
+        return None if self.robust or kind == 3 else self._likelihood_ratios(data.without_weightless(), kind)
+
+    def _likelihood_ratios(self, data: Data, kind: int) -> Table:
+        partial, z = common.partial_likelihood(data, self.efron)[1], self._z(data.x)
         z /= z.std(axis=1, keepdims=True)
-        values = [self.null_log_likelihood]
-        for term in range(len(layout.terms)):
-            evaluate = _evaluator(partial, z[owners <= term], offset)
-            start = evaluate(np.zeros(np.count_nonzero(owners <= term)))
-            values.append(common.maximise(evaluate, start, common.MOST_STEPS).value)
-        statistics, df = 2 * np.diff(values).clip(0), np.bincount(owners, minlength=len(layout.terms))
-        columns = {
-            "df": df,
-            "loglik": values[1:],
-            "statistic": statistics,
-            "p_value": p_value(statistics, df, None),
-        }
-        return Table.of({"term": [term.label for term in layout.terms]} | columns)
+
+        def fit(marks: Array) -> float:
+            evaluate = _evaluator(partial, z[marks], offset_of(data.x) - self.offset)
+            return common.maximise(evaluate, evaluate(np.zeros(marks.sum())), common.MOST_STEPS).value
+
+        return likelihood_ratios(data.x.layout, data.x.layout.design_terms[self._kept], fit, kind)
 
     @abilities.residuals
     def residuals(self, data: Data) -> Table:
         """Return the martingale and deviance residuals, beside the linear predictor."""
-        counted = counted_rows(data)
+        counted = data.without_weightless()
         hazards, events = self._hazards(counted), counted.y[:, EVENT]
         left = events - hazards.expected
         deviances = -2 * (left + np.log(np.where(events > 0, hazards.expected, 1)))
@@ -121,14 +122,14 @@ class Cox(Model):
 
     @abilities.proportionality
     def proportionality(self, data: Data, transform: str) -> Table:
-        data, layout = counted_rows(data), data.x.layout
+        data, layout = data.without_weightless(), data.x.layout
         labels = [layout.terms[at].label for at in layout.design_terms[self._kept]]
         return score_tests(self._hazards(data), self._z(data.x), data.y, labels, transform)
 
     @abilities.survival
     def survival(self, data: Data, x: Frame | None) -> Table:
         """Return each stratum's curve at the centre, or that of each row of `x`, with Tsiatis's errors."""
-        data, strata = counted_rows(data), self.hazard.strata
+        data, strata = data.without_weightless(), self.hazard.strata
         sets = RiskSets.of(data.y, strata.codes(data.x), every_stop=True)
         hazards = PartialLikelihood(sets, weights_of(data), self.efron).at(self._eta(data.x))
         baseline, (variances, slopes) = hazards.baseline().hazards, hazards.hazard_errors(self._z(data.x))
@@ -171,13 +172,13 @@ def _evaluator(partial: PartialLikelihood, z: Array, offset: Array) -> Callable[
     example='data("lung")\nSurv(time, status) ~ age + sex + ph.ecog | coxph | coef; cox.zph',
 )
 def coxph(
-    data: Data, rng: np.random.Generator, ties: str, weights: str | None, robust: bool | None, iter_max: int
+    data: Data, rng: np.random.Generator, ties: str, robust: bool | None, iter_max: int, **applied: Any
 ) -> Cox:
     """Fits Cox's proportional hazards model. Each coefficient is the logarithm of a hazard ratio.
 
     As in R, the standard errors are robust where there are clusters, or weights that are not whole numbers.
     """
-    data = counted_rows(data)
+    data = data.without_weightless()
     design, names, row_weights = data.x.design, data.x.layout.design_names, weights_of(data)
     strata, partial = common.partial_likelihood(data, ties == "efron")
     scaled = StandardisedDesign.of(data.x, row_weights)
@@ -194,8 +195,11 @@ def coxph(
     common.note_infinite(best, [names[at] for at in kept])
 
     eta, covariance, scale = best.coefficients @ z + offset, best.inverse, scaled.scale[kept]
-    if common.is_robust(data.x, robust) or (robust is None and common.has_fractional_weights(data)):
-        covariance = common.sandwich(data.x, partial.at(eta).scores(z), covariance)
+    if robust is None and common.has_fractional_weights(data):
+        note("The weights are not whole numbers, so errors are robust and likelihoods cannot be compared.")
+        robust = True
+    if robust := common.is_robust(data, robust):
+        covariance = common.sandwich(data, partial.at(eta).scores(z), covariance)
     slopes, covariance = common.with_aliased(
         best.coefficients / scale, covariance / np.outer(scale, scale), kept, len(names)
     )
@@ -206,5 +210,14 @@ def coxph(
     eta = design @ np.nan_to_num(slopes) - centre @ np.nan_to_num(slopes) + offset
     hazard = Hazard(strata, partial.at(eta).baseline())
     return Cox(
-        slopes, covariance, centre, typical_offset, hazard, ties == "efron", len(data), best.value, null.value
+        slopes,
+        covariance,
+        centre,
+        typical_offset,
+        hazard,
+        ties == "efron",
+        len(data),
+        best.value,
+        null.value,
+        robust,
     )

@@ -42,7 +42,7 @@ class CoxNet(ElasticNet):
 
     @abilities.path
     def path(self, data: Data) -> Table:
-        solver = _Solver(common.counted_rows(data), self.alpha)
+        solver = _Solver(data.without_weightless(), self.alpha)
         lambdas, fits = solver.path()
         chosen = lambdas[np.abs(lambdas - self.penalty).argmin()]
         return self._path("lambda", lambdas, chosen, replace(solver.scaled, intercept=False), fits[:, None])
@@ -150,7 +150,7 @@ def _cross_validate(data: Data, whole: _Solver, lambdas: Array, rng: np.random.G
 
 
 def _fit(data: Data, rng: np.random.Generator, asked: Lambdas, alpha: float) -> list[CoxNet]:
-    data = common.counted_rows(data)
+    data = data.without_weightless()
     solver, validation, by_rule = _Solver(data, alpha), None, {}
     if rules := [each for each in asked if isinstance(each, str)]:
         lambdas, _ = solver.path()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +16,10 @@ from slang.formula.special.strata import Groups, strata_of, variables_of
 from slang.models import abilities
 from slang.models.learner import Adaptation, Learner, Model
 from slang.models.linear.inference import p_value
+from slang.models.linear.lm import SUBSET, WEIGHTS
 from slang.models.survival import common
 from slang.models.survival.bands import curve_table, medians, with_bands
-from slang.models.survival.common import counted_rows, weights_of
+from slang.models.survival.common import weights_of
 from slang.tasks.prediction import Prediction
 from slang.tasks.risk_sets import EVENT, RiskSets, share
 from slang.tasks.survival_curves import Baseline, ProportionalCurves
@@ -40,7 +42,7 @@ class KaplanMeier(Model):
 
     @abilities.survival
     def survival(self, data: Data, x: Frame | None) -> Table:
-        data = counted_rows(data)
+        data = data.without_weightless()
         sets, weights = RiskSets.of(data.y, self.groups.codes(data.x), every_stop=True), weights_of(data)
         at_risk, failed = sets.at_risk(weights), sets.failing(weights)
         greenwood = sets.cumulative(share(failed, at_risk * (at_risk - failed)))
@@ -61,8 +63,8 @@ class KaplanMeier(Model):
         """Return the test within any strata (Harrington and Fleming, 1982), and each group's events."""
         if common.has_fractional_weights(data):
             raise SlangError("The log-rank test needs weights that count rows.", "Use `coxph`.")
-        data, weights = counted_rows(data), weights_of(counted_rows(data))
-        apart = variables_of(data.x.layout, "strata")
+        data = data.without_weightless()
+        weights, apart = weights_of(data), variables_of(data.x.layout, "strata")
         groups, codes = Groups.of(data.x, [at for at in self.groups.variables if at not in apart])
         if len(groups) < 2:
             raise SlangError("The log-rank test needs two groups or more.", "Name them right of `~`.")
@@ -111,7 +113,7 @@ def _jackknife(sets: RiskSets, weights: Array, greenwood: Array) -> Array:
 
 
 def _curves(data: Data, variables: list[int]) -> KaplanMeier:
-    data = counted_rows(data)
+    data = data.without_weightless()
     (groups, codes), weights = Groups.of(data.x, variables), weights_of(data)
     sets, pooled = RiskSets.of(data.y, codes), RiskSets.of(data.y)
     expected = pooled.while_at_risk(pooled.failing(weights) / pooled.at_risk(weights))
@@ -126,7 +128,7 @@ def _curves(data: Data, variables: list[int]) -> KaplanMeier:
 @Learner(
     model=KaplanMeier,
     targets=("survival",),
-    params={"weights": common.WEIGHTS},
+    params={"weights": WEIGHTS, "subset": SUBSET},
     missing="complete",
     design=False,
     intercept=True,
@@ -134,7 +136,7 @@ def _curves(data: Data, variables: list[int]) -> KaplanMeier:
     summary=("survival",),
     example='data("lung")\nSurv(time, status) ~ sex | survfit | survival; logrank',
 )
-def survfit(data: Data, rng: np.random.Generator, weights: str | None) -> KaplanMeier:
+def survfit(data: Data, rng: np.random.Generator, weights: str | None, subset: Any) -> KaplanMeier:
     """Estimates a Kaplan-Meier curve for each combination of the predictors' values."""
     return _curves(data, list(range(len(data.x.variables))))
 
@@ -143,7 +145,7 @@ def survfit(data: Data, rng: np.random.Generator, weights: str | None) -> Kaplan
     name="null",
     model=KaplanMeier,
     targets=("survival",),
-    params={"weights": common.WEIGHTS},
+    params={"weights": WEIGHTS},
     missing="keep",
     intercept=True,
     accepts=("offset", "s", "strata", "cluster"),

@@ -20,12 +20,13 @@ from slang.models.estimates import Estimates, Likelihood
 from slang.models.learner import Learner, Model
 from slang.models.linear.basis import whiten
 from slang.models.linear.inference import coefficient_table
-from slang.models.linear.model import column_names, linear_predictor
+from slang.models.linear.model import column_names, column_terms, linear_predictor
 from slang.models.linear.shrinkage import StandardisedDesign
 from slang.models.survival import common
 from slang.models.survival.common import Point, offset_of, weights_of
 from slang.models.survival.distributions import DISTRIBUTIONS, OF_LOG_TIME, ParametricCurves
 from slang.models.survival.partial import LARGEST_LOG_RISK
+from slang.models.survival.terms import likelihood_ratios, refuse_robust
 from slang.tasks.prediction import Prediction
 from slang.tasks.risk_sets import EVENT, STOP, has_starts
 
@@ -52,6 +53,7 @@ class Accelerated(Model):
     log_likelihood: float
     null_log_likelihood: float
     tested: int
+    robust: bool = False
 
     def predict(self, x: Frame) -> Prediction:
         slopes = np.nan_to_num(self.values[None, : x.layout.intercept + x.layout.width])
@@ -69,7 +71,27 @@ class Accelerated(Model):
 
     @abilities.likelihood
     def likelihood(self) -> Likelihood:
-        return Likelihood(self.log_likelihood, int(np.isfinite(self.values).sum()), self.rows, "survreg")
+        value = np.nan if self.robust else self.log_likelihood
+        return Likelihood(value, int(np.isfinite(self.values).sum()), self.rows, "survreg")
+
+    @abilities.anova
+    def anova(self, data: Data) -> Table:
+        refuse_robust(self.robust)
+        return self._likelihood_ratios(data.without_weightless(), 1)
+
+    @abilities.term_tests
+    def term_tests(self, data: Data, kind: int) -> Table | None:
+        return None if self.robust or kind == 3 else self._likelihood_ratios(data.without_weightless(), kind)
+
+    def _likelihood_ratios(self, data: Data, kind: int) -> Table:
+        z = StandardisedDesign.of(data.x, weights_of(data)).z
+        kept = np.flatnonzero(np.isfinite(self.values[: len(z)]))
+        scale = float(self.scales[0]) if len(self.values) == len(z) else None
+
+        def fit(marks: Array) -> float:
+            return _Problem(data, self.distribution, z[kept[marks]], scale).solved(common.MOST_STEPS).value
+
+        return likelihood_ratios(data.x.layout, column_terms(data.x.layout)[kept], fit, kind)
 
     @abilities.coef
     def coef(self, data: Data) -> Table:
@@ -90,8 +112,10 @@ class Accelerated(Model):
 class _Problem:
     """This is the likelihood of a design `z`. Each row of `members` marks the rows of one estimated scale."""
 
-    def __init__(self, data: Data, dist: str, z: Array, members: Array, scale: float | None) -> None:
-        self.z, self.members, self.distribution = z, members, DISTRIBUTIONS[dist]
+    def __init__(self, data: Data, dist: str, z: Array, scale: float | None) -> None:
+        self.z, self.distribution = z, DISTRIBUTIONS[dist]
+        strata, codes = strata_of(data.x)
+        self.members = (codes == np.arange(0 if scale else len(strata))[:, None]).astype(float)
         self.weights, self.events = weights_of(data), data.y[:, EVENT]
         times = np.log(data.y[:, STOP]) if dist in OF_LOG_TIME else data.y[:, STOP]
         # Times are divided by their spread, so that their unit does not decide when Newton's method stops.
@@ -171,28 +195,27 @@ def survreg(
     rng: np.random.Generator,
     dist: str,
     scale: float | None,
-    weights: str | None,
     robust: bool | None,
     iter_max: int,
+    **applied: Any,
 ) -> Accelerated:
     """Fits a parametric survival model. A positive coefficient means a longer time."""
-    data = common.counted_rows(data)
-    names, (strata, codes) = column_names(data.x.layout), strata_of(data.x)
+    data = data.without_weightless()
+    names = column_names(data.x.layout)
     scaled = StandardisedDesign.of(data.x, weights_of(data))
     kept, _ = whiten(scaled.z @ scaled.z.T, np.full(len(names), 1e-11 * len(data)))
     if len(kept) < len(names):
         note("These columns add nothing to earlier ones", np.delete(names, kept).tolist())
-    members = (codes == np.arange(0 if scale else len(strata))[:, None]).astype(float)
-    tested = len(kept) - scaled.intercept
+    problem = _Problem(data, dist, scaled.z[kept], scale)
+    members, tested = problem.members, len(kept) - scaled.intercept
     common.check_events(data, tested + len(members))
-    problem = _Problem(data, dist, scaled.z[kept], members, scale)
     best = problem.solved(iter_max)
     common.note_infinite(best, [*(names[at] for at in kept), *["Log(scale)"] * len(members)])
-    null = _Problem(data, dist, scaled.z[: scaled.intercept], members, scale).solved(iter_max)
+    null = _Problem(data, dist, scaled.z[: scaled.intercept], scale).solved(iter_max)
 
     covariance = best.inverse
-    if common.is_robust(data.x, robust):
-        covariance = common.sandwich(data.x, problem.scores(best.coefficients), covariance)
+    if robust := common.is_robust(data, robust):
+        covariance = common.sandwich(data, problem.scores(best.coefficients), covariance)
     to_units = np.eye(len(covariance))
     to_units[: len(kept), : len(kept)] = problem.unit * scaled.raw(np.eye(len(names)))[np.ix_(kept, kept)].T
     values = to_units @ best.coefficients
@@ -203,11 +226,12 @@ def survreg(
         dist,
         *common.with_aliased(values, to_units @ covariance @ to_units.T, places, len(names) + len(members)),
         scales=np.array([scale]) if scale else np.exp(values[len(kept) :]),
-        strata=strata,
+        strata=strata_of(data.x)[0],
         centre=float(eta.mean()),
         rows=len(data),
         events=common.event_count(data),
         log_likelihood=best.value,
         null_log_likelihood=null.value,
         tested=tested,
+        robust=robust,
     )
