@@ -198,7 +198,8 @@ def coxph(
     if robust is None and common.has_fractional_weights(data):
         note("The weights are not whole numbers, so errors are robust and likelihoods cannot be compared.")
         robust = True
-    if robust := common.is_robust(data, robust):
+    robust = common.is_robust(data, robust)
+    if robust:
         covariance = common.sandwich(data, partial.at(eta).scores(z), covariance)
     slopes, covariance = common.with_aliased(
         best.coefficients / scale, covariance / np.outer(scale, scale), kept, len(names)

@@ -214,7 +214,8 @@ def survreg(
     null = _Problem(data, dist, scaled.z[: scaled.intercept], scale).solved(iter_max)
 
     covariance = best.inverse
-    if robust := common.is_robust(data, robust):
+    robust = common.is_robust(data, robust)
+    if robust:
         covariance = common.sandwich(data, problem.scores(best.coefficients), covariance)
     to_units = np.eye(len(covariance))
     to_units[: len(kept), : len(kept)] = problem.unit * scaled.raw(np.eye(len(names)))[np.ix_(kept, kept)].T

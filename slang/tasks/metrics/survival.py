@@ -38,8 +38,8 @@ def harrell(y: Array, risks: Array, weights: Array, strata: Array) -> float:
     """
     times, starts, stops = time_ranks(y)
     # A matrix product may round equal rows differently, which must not break their tie.
-    distinct, ranks = np.unique(risks, return_inverse=True)
-    ranks = np.cumsum(np.diff(distinct, prepend=distinct[0]) > 1e-11)[ranks]
+    distinct, places = np.unique(risks, return_inverse=True)
+    ranks = np.cumsum(np.diff(distinct, prepend=distinct[0]) > 1e-11)[places]
     events = np.flatnonzero(y[:, EVENT])
     leavers = np.arange(len(y) if has_starts(y) or strata.any() else 0)
     rows = np.concatenate([events, np.arange(len(y)), leavers])
