@@ -14,10 +14,12 @@ from slang.models.forecasting.differencing import differenced
 from slang.models.forecasting.forecaster import StateSpace, criteria
 from slang.models.forecasting.history import History, interpolated, observed, sigma_of
 from slang.models.forecasting.kernels import arma
+from slang.models.linear.inference import ratio
 
 ROUGH, FINE = 1e-3, 1e-7
 LARGEST_PARTIAL, LARGEST_START = 0.99999, 0.95
 ROUNDING = 1e-12
+STEP = 1e-4
 
 
 class Orders(NamedTuple):
@@ -151,9 +153,8 @@ class Regression:
 
     def _estimates(self, fit: Fit) -> tuple[Array, Array]:
         """Return the coefficients, and their standard errors by the curvature of the log likelihood."""
-        size, terms, step = len(fit.point), sum(fit.orders), 1e-4
-        moves = step * np.eye(size)
-        points = fit.point + np.vstack([np.zeros(size), moves])
+        size, terms = len(fit.point), sum(fit.orders)
+        points = fit.point + STEP * np.eye(size + 1, size, k=-1)
         parts, first = [], 0
         for count, sign in zip(fit.orders, (1, -1, 1, -1)):
             weights = points[:, first : first + count].copy()
@@ -162,25 +163,29 @@ class Regression:
             parts.append(sign * weights)
             first += count
         estimates = np.hstack([*parts, self.start + self.scale * points[:, terms:] @ self.turn])
-        errors = np.full(estimates.shape[1], np.nan)
-        if self.is_exact or not size:
-            return estimates[0], errors
-        rows, columns = np.triu_indices(size)
-        ways = [moves[rows] + moves[columns], moves[rows] - moves[columns]]
-        around = fit.point + np.vstack([ways[0], -ways[0], ways[1], -ways[1]])
-        problem = self._problem(fit.orders, self.exact_method)
-        out = np.empty(len(problem[0]))
-        squares = np.reshape([arma.errors(point, problem, out) for point in around], (4, -1))
-        if np.isfinite(squares).all() and squares.all():
-            curvature = np.empty((size, size))
-            bends = (
-                self.count / 2 * np.log(squares[0] / squares[2] * squares[1] / squares[3]) / (2 * step) ** 2
-            )
-            curvature[rows, columns] = curvature[columns, rows] = bends
-            slopes = (estimates[1:] - estimates[0]) / step
+        variances = np.zeros(estimates.shape[1])
+        if size and not self.is_exact and np.isfinite(curvature := self._curvature(fit)).all():
+            slopes = (estimates[1:] - estimates[0]) / STEP
             variances = np.sum(slopes * np.linalg.lstsq(curvature, slopes)[0], axis=0)
-            errors = np.sqrt(np.where(variances > 0, variances, np.nan))
-        return estimates[0], errors
+        return estimates[0], np.sqrt(np.where(variances > 0, variances, np.nan))
+
+    def _curvature(self, fit: Fit) -> Array:
+        """Return the second derivatives of minus the log likelihood, by differences."""
+        problem, moves = self._problem(fit.orders, self.exact_method), STEP * np.eye(len(fit.point))
+        errors = np.empty((len(moves) + 1, len(problem[0])))
+        for move, out in zip([*moves, 0], errors):
+            least = arma.errors(fit.point + move, problem, out)
+        # The errors are linear in the regressors' coefficients, so those need only first derivatives.
+        slopes = (errors[:-1] - errors[-1]) / STEP
+        bends = 2 * slopes @ slopes.T
+        for i in range(sum(fit.orders)):
+            for j in range(i, len(moves)):
+                ways = moves[i] + moves[j], moves[i] - moves[j]
+                up, down, left, right = (
+                    arma.errors(fit.point + sign * way, problem, out) for way in ways for sign in (1, -1)
+                )
+                bends[i, j] = bends[j, i] = (up + down - left - right) / (2 * STEP) ** 2
+        return self.count / 2 * ratio(bends, least)
 
 
 @cache
