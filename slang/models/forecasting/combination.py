@@ -39,7 +39,7 @@ class Combination(Forecaster):
                 mean, variance = member.ahead(steps)
                 means[index] = restored(mean, member.power)
                 variances[index] = variance if member.power is None else variance * means[index] ** 2
-            middle = np.median(means, axis=0).clip(self.floor)
+            middle = np.clip(np.median(means, axis=0), self.floor, None)
             return middle, np.mean(variances + (means - middle) ** 2, axis=0)
 
 

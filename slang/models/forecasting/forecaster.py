@@ -100,7 +100,7 @@ class Forecaster(Model):
         extra: dict[str, Array] = {}
         for level in levels:
             extra |= bounds(mean, NormalDist().inv_cdf(0.5 + level / 200) * np.sqrt(variance), level)
-        extra = {name: restored(each, self.power).clip(self.floor) for name, each in extra.items()}
+        extra = {name: np.clip(restored(each, self.power), self.floor, None) for name, each in extra.items()}
         return Prediction(restored(mean, self.power), extra=extra)
 
     @abilities.glance

@@ -35,7 +35,7 @@ def fit_theta(history: History) -> SmoothingModel:
     return replace(
         simple,
         method="Theta",
-        errors=simple.errors * repeated if multiplicative else simple.errors,
+        errors=simple.one_step_errors * repeated if multiplicative else simple.errors,
         coefficients={"alpha": (simple.alpha, np.nan), "drift": (slope, np.nan)},
         figures={},
         level=simple.level + slope * (lag - 1),
