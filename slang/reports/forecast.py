@@ -9,6 +9,7 @@ import numpy as np
 
 from slang.core import limits
 from slang.core.errors import SlangError
+from slang.core.jobs import Ref
 from slang.core.notes import note
 from slang.core.params import Number, Value, Whole
 from slang.data.table import Table, number_label
@@ -53,7 +54,8 @@ def _futures(result: StudyResult, h: int | None, newdata: NewData) -> dict[Entry
 
 
 def _plan(futures: dict[Entry, Table], levels: tuple[float, ...]) -> Needs:
-    entries, refs = defaultdict(list), {}
+    entries = defaultdict(list)
+    refs: dict[Entry, Ref] = {}
     for entry in futures:
         entries[entry.candidate].append(entry)
     for candidate, own in entries.items():

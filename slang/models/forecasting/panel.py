@@ -212,7 +212,7 @@ def _fit(panel: Panel, params: dict[str, Any], span: Span) -> tuple[Lagged | Fai
         )
     relative = not all(leaf.learner.design for leaf in model.leaves())
     names = [f"lag{lag}" for lag in lags] + (["level", "season"] if relative else [])
-    features = Features(lags, tuple(free_name(name, first.table) for name in names), relative)
+    features = Features(lags, tuple(free_name(name, first.table.columns) for name in names), relative)
     columns, level = features.of(lagged, seasons)
     table = Table.concat(regressors).with_columns(columns)
     task = _regression(first, table, features.names, y - level, times)
@@ -260,7 +260,7 @@ def _regression(series: SeriesTask, table: Table, features: Sequence[str], y: Ar
     predictors = Predictors(
         expressions, (), layout, timeline.factors, (), table.take(slice(0)), timeline.constants
     )
-    target, time = free_name("target", table), free_name("time", table)
+    target, time = free_name("target", table.columns), free_name("time", table.columns)
     response = Response(tree.Name(target), Table({target: Column(np.empty(0))}), {})
     kind, whole = KINDS["numbers"], table.with_columns({target: y, time: times})
     return Task(kind, whole, predictors, response, 1, series.seed, time=time, metrics=kind.default_metrics)

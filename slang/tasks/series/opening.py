@@ -20,7 +20,7 @@ def open_places(places: Array, a_day: int) -> tuple[int, ...]:
     # How many of the steps from the first row to the last fall on each place of the week.
     passes = (places[-1] - np.arange(week)) // week - (places[0] - 1 - np.arange(week)) // week
     passes, seen = passes.reshape(7, a_day), np.bincount(places % week, minlength=week).reshape(7, a_day) > 0
-    hours_seen, days_seen = seen.any(axis=0, keepdims=True), seen.any(axis=1, keepdims=True)
+    hours_seen, days_seen = np.atleast_2d(seen.any(axis=0), seen.any(axis=1, keepdims=True))
     views = [
         (hours_seen, (passes * days_seen).sum(axis=0, keepdims=True)),
         (days_seen, np.where(hours_seen, passes, passes.max()).min(axis=1, keepdims=True)),

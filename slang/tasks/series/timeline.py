@@ -46,7 +46,7 @@ class Timeline(Predictors):
         ticks = Ticks(time_name(predictors), period=clock.period)
         layout = replace(predictors.layout, variables=(ticks, *predictors.layout.variables[1:]))
         given = {each.name: getattr(predictors, each.name) for each in fields(Predictors)}
-        return Timeline(**given | {"layout": layout}, clock=clock, spelling=spelling)
+        return replace(Timeline(**given, clock=clock, spelling=spelling), layout=layout)
 
     @property
     def name(self) -> str:

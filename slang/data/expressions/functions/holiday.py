@@ -55,7 +55,7 @@ def _holidays(country: str, region: str | None, year: int) -> Array:
             hint = suggest(country, holidays.list_supported_countries()) or 'Use a code such as "US" or "DE".'
             raise SlangError(f"There are no holidays for the country `{country}`.", hint) from None
         if region and region not in (*known.subdivisions, *known.subdivisions_aliases):
-            hint = f"It has {listing(known.subdivisions, 60)}." if known.subdivisions else None
+            hint = f"It has {listing(known.subdivisions, 60) or 'none'}."
             raise SlangError(f"`{country}` has no region `{region}`.", hint)
         if not known.start_year <= year <= known.end_year:
             years = f"from {known.start_year} to {known.end_year}"
