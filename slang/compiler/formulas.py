@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -27,13 +27,20 @@ from slang.models.candidate import Candidate
 from slang.syntax import tree
 from slang.syntax.deparse import deparse, title
 from slang.syntax.tree import names_in
-from slang.tasks.kind import KINDS, Target, TaskKind, kind_of_study
+from slang.tasks.kind import ANY, KINDS, Target, TaskKind, kind_of_study, kinds_among
 
 
 def compile_responses(
-    left: tree.Node | None, table: Table, scope: Scope, models: Collection[Candidate]
+    left: tree.Node | None,
+    table: Table,
+    scope: Scope,
+    models: Collection[Candidate],
+    suggests: Callable[[TaskKind], bool],
 ) -> tuple[TaskKind, list[Response]]:
-    """Return the kind of task and each target. `models` are the study's plain candidates."""
+    """Return the kind of task and each target. `models` are the study's plain candidates.
+
+    `suggests(kind)` tells whether the rest of the study points to another kind for a numeric target.
+    """
 
     def compiled(node: tree.Node) -> tuple[Response, Column | Basis]:
         (types, constants), context = _inputs([node], table, scope), Context()
@@ -50,6 +57,8 @@ def compile_responses(
     for node in dict.fromkeys(each.value for each in several) or [left]:
         with errors.at(node.span if node else None):
             kind = _kind(target := Target(node, compiled), models)
+            if kind.name == "numbers":
+                kind = next((each for each in kinds_among(ANY) if suggests(each)), kind)
             by_kind[kind].append(kind.run(target))
     errors.raise_any()
     kind, *others = sorted(by_kind, key=lambda kind: kind.order)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from functools import partial
 
 from slang.compiler import checks, leaks, named
 from slang.compiler.formulas import compile_predictors, compile_responses
@@ -19,8 +20,10 @@ from slang.core.notes import note
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.expressions.traced import Traced
 from slang.data.identifiers import identifiers
+from slang.data.table import Table
 from slang.formula.encoder import Response
 from slang.models.candidate import Candidate
+from slang.models.learner import ADAPTATIONS
 from slang.models.study import CompiledStudy
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
@@ -53,7 +56,13 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
         table, left, candidates = prepared_rows(table, formula.left, candidates, parts)
         with errors.at(node.formula.span):
             models = [leaf for each in candidates for leaf in each.leaves()]
-            kind, responses = compile_responses(left, table, scope, models)
+            kind, responses = compile_responses(
+                left,
+                table,
+                scope,
+                models,
+                partial(_suggests, formula.right, table, bool(by), models, evaluation),
+            )
         targets = names_in(formula.left)
         labels = identifiers(table, {*targets, *parts.aside})
         has_dot, asked = "." in names_in(formula.right), named.asked_for(candidates, table, labels)
@@ -139,6 +148,23 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
         tuple(by),
         left_out,
     )
+
+
+def _suggests(
+    right: tree.Node,
+    table: Table,
+    grouped: bool,
+    models: list[Candidate],
+    evaluation: Evaluation,
+    kind: TaskKind,
+) -> bool:
+    """Tell whether the formula or a report points to a kind of task that all the models can be adapted to."""
+    adaptations = (ADAPTATIONS.find(f"{each.learner.name}_{kind.name}") for each in models)
+    if not (kind.suggested and models and all(adaptations)):
+        return False
+    reports = [] if evaluation is UNKNOWN else evaluation.reports
+    is_asked = any(use.declaration.targets == (kind.name,) for use in reports)
+    return is_asked or kind.suggested(right, table, grouped)
 
 
 def _dot(

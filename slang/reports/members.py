@@ -11,6 +11,7 @@ from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
 from slang.models.candidate import Candidate
 from slang.models.ensembles.blend import Blend
+from slang.models.forecasting.combination import Combination
 from slang.models.pipeline import Predictor
 from slang.reports._views import titled
 from slang.reports.blocks import Block, Grid, Shown, Text
@@ -22,7 +23,7 @@ MOST_SHOWN = 12
 
 def _has_members(candidate: Candidate) -> bool:
     is_ensemble = bool(candidate.members) and not candidate.learner.selects
-    return is_ensemble or any(core.learner.model is Blend for core in candidate.cores)
+    return is_ensemble or any(core.learner.model in (Blend, Combination) for core in candidate.cores)
 
 
 def _check(result: StudyResult) -> None:
@@ -42,7 +43,10 @@ def _table(candidate: Candidate, predictor: Predictor) -> Table | None:
         weights = np.array(candidate.params.get("weights") or np.ones(len(candidate.members)), float)
         shares = weights / weights.sum() if fixed else np.full(len(weights), np.nan)
         return Table.of({"member": [each.label for each in candidate.members], "weight": shares})
-    if not predictor.core or not isinstance(model := predictor.core.fit.model, Blend):
+    model = predictor.core and predictor.core.fit.model
+    if isinstance(model, Combination):
+        return Table.from_rows([{"member": each.method, "weight": np.nan} for each in model.members])
+    if not isinstance(model, Blend):
         return None
     tried = sorted(model.tried, key=lambda each: -each[1])
     return Table.from_rows([dict(zip(("member", "weight", "inner_loss"), each)) for each in tried])

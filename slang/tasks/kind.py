@@ -54,6 +54,8 @@ class TaskKind(Declaration):
     words       what follows "studies of" in a message
     recognises  `recognises(target)` tells whether a left side is of this kind. Kinds are asked in `order`.
                 Without it, the kind is chosen by naming a model that is for no other kind
+    suggested   `suggested(right, table, grouped)` tells whether a formula's right side points to this kind,
+                for a numeric target whose models can all be adapted to it. `grouped` says that it has `by`
     conversion  a hint at how to give a target `{}` this kind
     converts    whether the `conversion` of another kind can apply to a target of this one
     traits      the names, of SCORED and SUPERVISED, that `targets` may use for it besides its own name
@@ -75,6 +77,7 @@ class TaskKind(Declaration):
     title: str
     words: str
     recognises: Callable[[Target], bool] | None = None
+    suggested: Callable[[tree.Node, Table, bool], bool] | None = None
     order: int = 0
     conversion: str = ""
     converts: bool = True

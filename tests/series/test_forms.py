@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 from support import rows_of, run_spec
 
+from slang.data.table import Table
 from slang.models.forecasting.history import History
 from slang.models.forecasting.kernels import arma
 from slang.models.forecasting.regression import Orders, Regression
+from slang.syntax.tree import Name
+from slang.tasks.series.formula import is_time_alone
 
 AIR = 'data("airpassengers")\npassengers ~ month'
 
@@ -154,3 +157,19 @@ def test_units_do_not_matter(unit):
 def test_what_cannot_work_is_explained(model, status, message):
     output = study(np.sin(np.arange(15)), f"{model} | forecast(1)", status=status)
     assert message in output.errors[0].message
+
+
+def test_auto_is_the_combination_for_a_series():
+    alone = run_spec(f"{AIR} | auto | members; glance")
+    assert len(rows_of(alone, "members")) == 4
+    beside = run_spec(f"{AIR} | auto; combination | forecast(3)")
+    ours, theirs = values(beside, "forecast", "high_95").reshape(2, 3)
+    assert ours.tolist() == theirs.tolist()
+
+
+@pytest.mark.parametrize(
+    ("name", "repeats", "expected"), [("year", 1, True), ("year", 2, False), ("dose", 1, False)]
+)
+def test_only_a_time_that_does_not_repeat_suggests_a_forecast(name, repeats, expected):
+    table = Table.of({name: np.repeat(np.arange(1990, 2010), repeats)})
+    assert is_time_alone(Name(name), table, False) == expected

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
+from slang.core.declaration import keywords
 from slang.core.tags import stored
 from slang.data.table import Array
+from slang.formula.frame import Data
 from slang.models.forecasting.boxcox import box_cox, restored
 from slang.models.forecasting.ets import LONGEST_SEASON
 from slang.models.forecasting.forecaster import Forecaster
@@ -16,6 +19,7 @@ from slang.models.forecasting.intermittent import fit_tsb
 from slang.models.forecasting.smoothing import forms, smooth
 from slang.models.forecasting.stl import fit_stl
 from slang.models.forecasting.theta import fit_theta
+from slang.models.learner import Adaptation
 from slang.tasks.series.timeline import SHORTEST
 
 # A demand is intermittent if it comes less often than every 1.32 times (Syntetos, Boylan and Croston 2005).
@@ -79,3 +83,20 @@ def combination(history: History) -> Combination:
         coefficients={name: arima.coefficients[name] for name in history.names},
         members=tuple(members),
     )
+
+
+@Adaptation(
+    name="auto",
+    model=Combination,
+    targets=("series",),
+    missing="keep",
+    regressors=True,
+    resolve_params=lambda data, _: combination.resolve_params(data, combination.defaults()),  # type: ignore[misc]
+    summary=combination.summary,
+    effort=combination.effort,
+)
+def auto_series(data: Data, rng: np.random.Generator, **params: Any) -> Combination:
+    """For a series it is `combination`. A study of `auto` alone is a forecast if it has the report
+    `forecast`, or if its one predictor is a time that does not repeat.
+    """
+    return combination.run(data, rng, **keywords(params))

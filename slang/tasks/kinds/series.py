@@ -8,7 +8,7 @@ from slang.syntax.deparse import deparse
 from slang.tasks.kind import SCORED, Target, TaskKind
 from slang.tasks.kinds.classes import holds_classes
 from slang.tasks.kinds.numbers import numbers
-from slang.tasks.series.formula import check_formula, with_times
+from slang.tasks.series.formula import check_formula, is_time_alone, with_times
 from slang.tasks.series.task import SeriesTask
 from slang.tasks.series.trials import series_trials
 
@@ -16,6 +16,7 @@ from slang.tasks.series.trials import series_trials
 @TaskKind(
     title="Forecast",
     words="forecasts",
+    suggested=is_time_alone,
     order=3,
     traits=SCORED,
     task=SeriesTask,

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from slang.core.errors import SlangError, counted
 from slang.core.notes import note
 from slang.data.expressions.traced import Traced
@@ -13,6 +15,22 @@ from slang.formula.terms import expand
 from slang.syntax import tree
 from slang.syntax.deparse import title
 from slang.tasks.series.spelling import Spelling
+
+TIME_WORDS = {"t", "time", "date", "period", "year", "quarter", "month", "week", "day", "hour"}
+
+
+def is_time_alone(right: tree.Node, table: Table, grouped: bool) -> bool:
+    """Tell whether a right side is one column of times, which repeat only if there are several series."""
+    if not isinstance(right, tree.Name) or right.name not in table:
+        return False
+    column = table[right.name]
+    try:
+        times = Spelling.of(column).times(column)
+    except SlangError:
+        return False
+    is_time = times.kind == "date" or (times.kind == "number" and right.name.lower() in TIME_WORDS)
+    known = times.values[~times.missing]
+    return is_time and (grouped or len(np.unique(known)) == len(known))
 
 
 def with_times(right: tree.Node, table: Traced, dot: Sequence[str]) -> Traced:
