@@ -86,6 +86,8 @@ def compare(job: Job, words: list[str]) -> tuple[str, str]:
         ours = -ours
     is_share = job.twin.target in ("class", "binary") and not job.twin.columns
     gaps = np.abs(ours - theirs) / (1 if is_share else np.ptp(theirs) or np.abs(theirs).max() or 1)
+    if job.twin.relative:
+        gaps = np.abs(ours / theirs - 1)
     gaps[job.twin.better * (ours - theirs) > 0] = 0
     off = ~(gaps <= job.twin.tolerance)
     return "differ" if off.any() else "agree", f"by {gaps.max():.2g} in {off.sum()} of {len(off)} {notes}"

@@ -16,6 +16,7 @@ class Twin:
     ending     the last terms, of groups `{g}` and numbers `{x}` and `{z}`, which enter only there
     most       how many predictors to use
     tolerance  the largest difference that agrees, as a share of the spread of R's numbers
+    relative   whether the tolerance is a share of each number instead
     signed     whether the sign of the numbers means anything
     better     1 if a higher number than R's agrees too, as a better optimum; -1 if a lower one does
     """
@@ -31,6 +32,7 @@ class Twin:
     ending: str = ""
     most: int = 8
     tolerance: float = 1e-6
+    relative: bool = False
     signed: bool = True
     better: int = 0
 
@@ -199,6 +201,7 @@ TWINS = [
         "(1 | {g})",
         "drop_na(coef(fit))",
         "df",
+        relative=True,
     ),
     mixed(
         "lmer",

@@ -120,7 +120,7 @@ def gam(data: Data, rng: np.random.Generator, family: str, weights: str | None, 
     """Fits an additive model, much as mgcv's `gam` does. The data decide how smooth each `s(x)` term is."""
     layout, response = data.x.layout, GlmResponse.of(data, family)
     smooths, products = make_smooths(data.x), make_products(data.x)
-    labels = tuple(each.label for each in (*layout.terms, *products))
+    labels = (*(term.label for term in layout.terms), *(each.label for each in products))
     terms = [*(smooth.term for smooth in smooths), *range(len(layout.terms), len(labels))]
     lines, curves = added_columns(smooths, products, data.x)
     added = np.repeat(

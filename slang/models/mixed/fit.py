@@ -24,7 +24,11 @@ FEW_GROUPS = 5
 
 def fit_mixed(data: Data, family: str, restricted: bool) -> Mixed:
     problem = Problem(data, family)
-    optimum, design, response = problem.optimum(restricted), problem.design, problem.response
+    try:
+        optimum, design, response = problem.optimum(restricted), problem.design, problem.response
+    except np.linalg.LinAlgError:
+        hint = "That happens when the terms fit the target exactly within each group. Try fewer terms."
+        raise SlangError("The fit did not converge: a variance grew without bound.", hint) from None
     point, rows = optimum.point, response.rows
     if problem.is_linear and np.abs(point.parameters).max() > EXACT:
         message = "The target does not vary within the groups, so there is no residual variance."

@@ -59,7 +59,7 @@ class Grouping:
 
 def _numbered(rows: Array) -> Array:
     """Number the distinct rows in sorted order. It is much quicker than `np.unique` along an axis."""
-    numbers = np.zeros(len(rows))
+    numbers: Array = np.zeros(len(rows))
     for codes in np.nan_to_num(rows, nan=-1).T + 1:
         numbers = np.unique(numbers * (codes.max() + 1) + codes, return_inverse=True)[1]
     return numbers
