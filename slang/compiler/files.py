@@ -6,10 +6,12 @@ import hashlib
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from pathlib import Path
 
 from slang.core.errors import SlangError, nearest
 from slang.data.bundled import BUNDLED, bundled_path
+from slang.data.fileset import FileSet, Location, file_set, fixed_start, is_set
 from slang.data.formats import is_address
 
 
@@ -51,21 +53,41 @@ class Files:
 
     def is_promised(self, name: object) -> bool:
         """Return whether a value names a file that the spec will have written by the time it is read."""
-        return isinstance(name, str) and "\0" not in name and self._resolved(name) in self.promised
+        if not (self.promised and isinstance(name, str) and name and "\0" not in name):
+            return False
+        if not is_set(name, path := self._resolved(name)):
+            return path in self.promised
+        if os.path.isdir(path):
+            return any(each.is_relative_to(path) for each in self.promised)
+        return any(fnmatch(str(each), str(path).replace("**/", "*")) for each in self.promised)
 
-    def source(self, name: str) -> Path | str:
-        """Return the file to read, or the name itself if it is an address that some source reads."""
+    def source(self, name: str) -> Location:
+        """Return the file or files to read, or the name itself if it is an address that some source reads."""
         if is_address(name):
             if self.allowed is not True:
                 raise SlangError("This spec's use of files is restricted, so it may not read an address.")
             return name
         path = bundled_path(name) or self._permitted(name)
         self.named.add(name)
+        if is_set(name, path):
+            return self._file_set(name)
         if not os.path.exists(path):
             raise SlangError(f"There is no file `{name}`.", self._hint(name, path))
+        self._record(name, path)
+        return path
+
+    def _file_set(self, name: str) -> FileSet:
+        found = file_set(name, self.folder, self._permitted)
+        start = self._resolved(fixed_start(name))
+        for part in found.parts:
+            self._record(part.name, part.path)
+            # A new file changes its folder, which is how `--watch` sees it.
+            self.read |= {str(each): each for each in part.path.parents if each.is_relative_to(start)}
+        return found
+
+    def _record(self, name: str, path: Path) -> None:
         if path not in self.written and path not in self.earlier:
             self.read[name] = path
-        return path
 
     def destination(self, name: str) -> Path:
         """Return where to write. Refuse a path that would lose a file, or that is sure to fail."""

@@ -18,6 +18,7 @@ from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.bundled import BUNDLED, bundled_path
 from slang.data.expressions.evaluator import CONSTANTS, Evaluator
 from slang.data.expressions.functions import FUNCTIONS, Context
+from slang.data.fileset import Location
 from slang.data.formats import sheets
 from slang.data.read import read_table
 from slang.data.table import Array, Column, Table
@@ -103,7 +104,7 @@ class Scope:
             raise SlangError("There is no table yet.", 'Set one with `data("iris")` or `data("my.csv")`.')
         return self.state.table
 
-    def source(self, path: str) -> Path | str:
+    def source(self, path: str) -> Location:
         return self.files.source(path)
 
     def destination(self, path: str) -> Path:

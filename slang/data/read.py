@@ -1,4 +1,4 @@
-"""These functions read a table from a file, or from an address that a source knows."""
+"""These functions read a table from a file, a set of files, or an address that a source knows."""
 
 from __future__ import annotations
 
@@ -6,18 +6,21 @@ import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from slang.core.errors import SlangError, listing, suggest
+from slang.core.errors import SlangError, counted, listing, suggest
 from slang.data.cells import Raw, Reading
+from slang.data.fileset import FileSet, Location
 from slang.data.formats import source_of
 from slang.data.frames import raw_of
+from slang.data.stacking import Piece, stacked
 from slang.data.table import Table
 from slang.data.types import TYPES, typed
 
 
-def read_table(path: Path | str, *, like: Table | None = None, **options: Any) -> Table:
+def read_table(path: Location, *, like: Table | None = None, **options: Any) -> Table:
     """Return a table, given the options of `read`. Columns that `like` has get the kinds they have there."""
     reading = _reading(path, like, options)
     tables = list(_tables(path, reading))
@@ -26,7 +29,7 @@ def read_table(path: Path | str, *, like: Table | None = None, **options: Any) -
     return tables[0]
 
 
-def read_batches(path: Path, like: Table, rows: int = 100_000, **options: Any) -> Iterator[Table]:
+def read_batches(path: Location, like: Table, rows: int = 100_000, **options: Any) -> Iterator[Table]:
     """Yield the file in tables of at most `rows` rows. Text columns that `like` lacks stay text."""
     reading = _reading(path, like, options)
     reading.batch = rows
@@ -35,20 +38,40 @@ def read_batches(path: Path, like: Table, rows: int = 100_000, **options: Any) -
             yield table.take(slice(start, start + rows))
 
 
-def _tables(path: Path | str, reading: Reading) -> Iterator[Table]:
+def _tables(path: Location, reading: Reading) -> Iterator[Table]:
+    if not isinstance(path, FileSet):
+        yield from (typed(raw, reading) for raw in _raws(path, reading))
+    elif reading.batch:
+        yield from (typed(piece.with_keys().raw, piece.reading) for piece in _pieces(path, reading))
+    else:
+        yield stacked(list(_pieces(path, reading)), reading.source)
+    reading.tell()
+
+
+def _pieces(files: FileSet, reading: Reading) -> Iterator[Piece]:
+    # Spark writes a file of no bytes for a part that has no rows.
+    with _explained(reading):
+        parts = [part for part in files.parts if part.path.stat().st_size]
+    if 0 < len(parts) < len(files.parts):
+        reading.infer(f"{counted(len(files.parts) - len(parts), 'empty file')} left out")
+    for part in parts or files.parts:
+        own = replace(reading, source=f"`{part.name}`")
+        yield from (Piece(part, raw, own) for raw in _raws(part.path, own))
+
+
+def _raws(path: Path | str, reading: Reading) -> Iterator[Raw]:
     with _explained(reading):
         if isinstance(path, Path) and not path.stat().st_size:
             raise SlangError(f"{reading.source} is empty.", "A table needs a header or a row of values.")
         for raw in source_of(path).run(path, reading):
-            yield typed(raw if isinstance(raw, Raw) else raw_of(raw, reading), reading)
-    reading.tell()
+            yield raw if isinstance(raw, Raw) else raw_of(raw, reading)
 
 
-def _reading(path: Path | str, like: Table | None, options: dict[str, Any]) -> Reading:
+def _reading(path: Location, like: Table | None, options: dict[str, Any]) -> Reading:
     given = {name: value for name, value in options.items() if value is not None}
     # An address may hold a password, before its host or in its query.
-    shown = path.name if isinstance(path, Path) else re.sub(r"(?<=//).*@|\?.*", "", path)
-    allowed = (*source_of(path).options, "types")
+    shown = re.sub(r"(?<=//)(.*\?.*@.*|.*@)|\?.*", "", path) if isinstance(path, str) else path.name
+    allowed = (*source_of(path.parts[0].path if isinstance(path, FileSet) else path).options, "types")
     if idle := [name for name in given if name not in allowed]:
         raise SlangError(f"`{idle[0]}` does not apply to `{shown}`.", f"It takes {listing(allowed, 9)}.")
     if "sep" in given:

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from slang.core.declaration import Declaration
 from slang.core.registry import Registry, registry
+from slang.data.fileset import Location
 from slang.data.table import Array, Column, Table
 from slang.syntax.tree import Node
 
@@ -39,8 +40,8 @@ class VerbScope(Protocol):
     def current_table(self) -> Table:
         """Return the table that `data` set."""
 
-    def source(self, path: str) -> Path | str:
-        """Return the existing file that a path from the spec, or a bundled data set, stands for."""
+    def source(self, path: str) -> Location:
+        """Return the existing file or files that a path from the spec, or a bundled data set, stands for."""
 
     def destination(self, path: str) -> Path:
         """Return where to write. A file that the spec has read, or that the host forbids, is refused."""

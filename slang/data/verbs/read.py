@@ -12,7 +12,7 @@ from slang.data.verbs import Verb, VerbScope
 
 @Verb(
     params={
-        "path": String("A file, relative to the spec, or a bundled data set."),
+        "path": String('A file, a folder or a pattern such as "sales/*.csv", or a bundled data set.'),
         "sep": String('What separates cells; " " is any run of spaces. If absent, it is detected.', None),
         "dec": Choice("The decimal mark. If absent, it is detected.", None, words=(".", ",")),
         "header": Flag("Whether the first row names the columns. If absent, it is detected.", None),
