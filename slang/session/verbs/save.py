@@ -54,4 +54,6 @@ def load(scope: VerbScope, path: str) -> FittedModels:
     """A saved model, for `predict`."""
     from slang.engine.store.slm import load_models
 
-    return load_models(Path(scope.source(path)))
+    if not isinstance(file := scope.source(path), Path):
+        raise SlangError(f"`{path}` is not one file.", "Name a file that `save` wrote.")
+    return load_models(file)
