@@ -10,7 +10,7 @@ from slang.core.errors import SlangError
 from slang.data.doubts import is_free_text
 from slang.data.table import Column, Table
 from slang.formula.encoder import Predictors
-from slang.models.candidate import Candidate, Composite
+from slang.models.candidate import Candidate
 from slang.models.step import columns_of
 
 _WORDS = {"factor": "text", "number": "numbers", "logical": "logicals", "date": "dates"}
@@ -22,8 +22,7 @@ def _named(candidates: Sequence[Candidate]) -> list[tuple[Use, str]]:
 
 
 def _reads_text(candidate: Candidate) -> bool:
-    itself = isinstance(candidate.learner, Composite) and candidate.learner.reads_text
-    return itself or any(map(_reads_text, candidate.members))
+    return any(leaf.learner.steps for leaf in candidate.leaves())
 
 
 def asked_for(candidates: Sequence[Candidate], table: Table, identifiers: Sequence[str]) -> list[str]:

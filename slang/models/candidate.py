@@ -12,6 +12,7 @@ from slang.core.registry import Registry, registry
 from slang.data.rows import Rows
 from slang.models.abilities import Ability
 from slang.models.learner import ADAPTATIONS, Learner
+from slang.models.step import columns_of
 from slang.tasks.kind import TaskKind
 from slang.tasks.task import Task
 
@@ -28,7 +29,6 @@ class Composite(Declaration):
                predicting with the fitted model would
     check      `check(candidate, task, train)` raises SlangError for what cannot work, and gives the number
                of times that it fits each member
-    reads_text whether it gives its members `tfidf` itself, for the free text in `task.predictors.spare`
     """
 
     members: str
@@ -36,7 +36,6 @@ class Composite(Declaration):
     predicted: Callable[..., Any] | None = None
     check: Callable[[Candidate, Task, Rows], int]
     summary: tuple[str, ...] = ()
-    reads_text: bool = False
     kind = "model"
     registry = "ensemble"
 
@@ -56,6 +55,7 @@ class Candidate:
     """A `Candidate` is one variant of one model, with its steps. A composite's steps are on its members.
 
     `name` is what the user called it, and `label` adds what distinguishes it from others of that name.
+    `searches` says that its members come from a learner's `ranges`, and were not written out.
     """
 
     learner: Any
@@ -63,6 +63,7 @@ class Candidate:
     before: tuple[Use, ...] = ()
     after: tuple[Use, ...] = ()
     members: tuple[Candidate, ...] = ()
+    searches: bool = False
     name: str = field(default="", compare=False)
     label: str = field(default="", compare=False)
     span: Span | None = field(default=None, compare=False)
@@ -109,6 +110,12 @@ class Candidate:
             tuple(use for use in steps if use is not step) for steps in (self.before, self.after)
         )
         return replace(self, before=before, after=after, members=tuple(m.without(step) for m in self.members))
+
+    def own_steps(self, task: Task) -> list[Use]:
+        """Return the steps that its learner takes by itself."""
+        named = {name for step in self.before for name in columns_of(step)}
+        offered = self.learner.steps(task) if self.learner.steps else ()
+        return [step for step in offered if named.isdisjoint(columns_of(step))]
 
     def has(self, ability: Ability[Any]) -> bool:
         return any(ability in core.learner.model.abilities for core in self.cores)

@@ -112,9 +112,14 @@ def transform(prepared: Prepared, x: Frame) -> Frame:
 
 
 def fit(
-    prepared: Prepared, learner: Learner, variants: tuple[dict[str, Any], ...], task: Task
+    prepared: Prepared,
+    learner: Learner,
+    variants: tuple[dict[str, Any], ...],
+    task: Task,
+    planned: Model | None = None,
 ) -> tuple[Pipeline | Failure, ...]:
-    fits = fit_variants(prepared.data, learner, variants, task)
+    """Fit a learner, unless other jobs have already made its `planned` model."""
+    fits = fit_variants(prepared.data, learner, variants, task, planned)
     scales = _scales(prepared, fits, learner, variants, task)
     return tuple(
         each if isinstance(each, Failure) else Pipeline(prepared.preparation, each, scale)
@@ -161,7 +166,11 @@ def _scales(
 
 
 def fit_variants(
-    data: Data, learner: Learner, variants: tuple[dict[str, Any], ...], task: Task
+    data: Data,
+    learner: Learner,
+    variants: tuple[dict[str, Any], ...],
+    task: Task,
+    planned: Model | None = None,
 ) -> list[Fit | Failure]:
     """Fit variants that differ only in the learner's `shares`. One that fails does not fail the others."""
     seen = tuple(task.classes.index(name) for name in data.classes)
@@ -169,6 +178,8 @@ def fit_variants(
     if len(seen) == 1:
         note("Where the training rows have only one class, every model predicts it.")
         return [Fit(Constant(np.ones(1)), *shape)] * len(variants)
+    if planned:
+        return [Fit(planned, *shape)]
     if isinstance(clusters := variants[0].get("cluster"), tuple) and data.rows is not None:
         data = replace(data, named={name: task.table[name].take(data.rows) for name in clusters})
     resolved = [_resolved(data, learner, params) for params in variants]

@@ -6,11 +6,11 @@ Import heavy libraries and kernels inside the functions that fit or predict, as 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any, ClassVar, Literal, Self
 
-from slang.core.declaration import Declaration
+from slang.core.declaration import Declaration, Use
 from slang.core.registry import Registry, registry
 from slang.formula.frame import Data, Frame
 from slang.models.abilities import NAMES, Ability
@@ -75,6 +75,11 @@ class Learner(Declaration):
                     each variant, and `fit` returns a list of models, each equal to that variant fitted alone
     resolve_params  `resolve_params(data, params) -> params` fills in defaults that depend on the data, and
                     raises SlangError for what cannot work. It runs before fitting, and on each training set
+    ranges          the values of each parameter that `tune` tries when it is given none, the default first
+    steps           `steps(task)` gives steps that it takes by itself, for columns that no other step names.
+                    It is then offered the free text that `.` leaves out
+    plan            `plan(planner, params, prepared)` may give a Ref to the model that `fit` would make, so
+                    that one fit is shared among several jobs
     summary         the reports that the summary shows for it
     metrics         the scores that the summary adds for it
     effort          its rough cost beside `lm`'s 1. Costly fits start first, so that no core idles at the end
@@ -90,6 +95,9 @@ class Learner(Declaration):
     regressors: bool = False
     shares: tuple[str, ...] = ()
     resolve_params: Callable[[Data, Mapping[str, Any]], Mapping[str, Any]] | None = None
+    ranges: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
+    steps: Callable[[Any], Sequence[Use]] | None = None
+    plan: Callable[..., Any] | None = None
     summary: tuple[str, ...] = ()
     metrics: tuple[str, ...] = ()
     effort: float = 1

@@ -64,8 +64,10 @@ class Planner:
     def prepared(self, candidate: Candidate, train: Rows) -> list[Job]:
         """Plan the jobs that prepare training rows: the formula, each step, then missing values."""
         policy = candidate.learner.missing
-        keep_declared = policy == "keep" and not candidate.before and bool(self.task.predictors.declared)
-        steps = sorted(candidate.before, key=lambda step: step.declaration.order)
+        steps = sorted(
+            (*candidate.own_steps(self.task), *candidate.before), key=lambda step: step.declaration.order
+        )
+        keep_declared = policy == "keep" and not steps and bool(self.task.predictors.declared)
         named = tuple(
             name for step in steps for name in columns_of(step) if name in self.task.predictors.spare
         )
@@ -89,7 +91,9 @@ class Planner:
     def _fit(self, family: str, train: Rows) -> Job:
         first, variants = self._first(family), tuple(each.params for each in self._families[family].values())
         prepared = self.once(self.prepared, first, train)[-1]
-        return self.job(fitting.fit, prepared, first.learner, variants, self.task, keep=train is self.final)
+        planned = first.learner.plan and first.learner.plan(self, first.params, prepared)
+        given = prepared, first.learner, variants, self.task, planned
+        return self.job(fitting.fit, *given, keep=train is self.final)
 
     def _predict(self, family: str, train: Rows, test: Rows) -> Job:
         start, *steps = self.once(self.prepared, self._first(family), train)

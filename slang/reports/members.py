@@ -13,6 +13,7 @@ from slang.models.candidate import Candidate
 from slang.models.ensembles.blend import Blend
 from slang.models.forecasting.combination import Combination
 from slang.models.pipeline import Predictor
+from slang.models.step import columns_of
 from slang.reports._views import titled
 from slang.reports.blocks import Block, Grid, Shown, Text
 from slang.reports.report import Report
@@ -57,6 +58,9 @@ def _view(entry: Entry, table: Table) -> list[Block]:
     if "inner_loss" in table:
         loss = "log loss" if entry.task.classes else "root mean squared error"
         blocks.append(Text(f"The inner loss is {loss} on rows that guided the fit, so it flatters.", "aside"))
+    if steps := [step for core in entry.candidate.cores for step in core.own_steps(entry.task)]:
+        written = (f"{step.declaration.name}({columns_of(step)[0]})" for step in steps)
+        blocks.append(Text(f"It added the steps {listing(written, 12)}.", "aside"))
     return blocks
 
 

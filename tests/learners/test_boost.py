@@ -6,6 +6,7 @@ from support import fit, make_data
 
 from slang.core.declaration import keywords
 from slang.core.notes import collecting
+from slang.models.folds import InnerFolds
 from slang.models.missing import typical
 from slang.models.trees.boost import boost
 from slang.models.trees.boost_fit import Boosting
@@ -136,7 +137,7 @@ def test_the_arrays_predict_what_lightgbm_does(loss):
     )
     held_out, settings = np.arange(1500) < 500, {"seed": 1}
     boosting = Boosting.of(data, settings, "squared" if data.classes else loss)
-    model, predicted = boosting.until_best(settings, [held_out], 50)
+    model, predicted = boosting.until_best(settings, InnerFolds(data, (held_out,)), 50)
     assert model.predict(data.x).values[held_out] == pytest.approx(predicted)
 
 

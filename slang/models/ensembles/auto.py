@@ -2,12 +2,62 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
+from slang.core.declaration import Use
+from slang.core.jobs import Ref
 from slang.core.params import ColumnName, Number
+from slang.data.doubts import is_free_text
+from slang.data.table import Column
 from slang.formula.frame import Data
+from slang.models.ensembles._portfolio import Setup, blend, fit_portfolio, members
 from slang.models.ensembles.blend import Blend
+from slang.models.fitting import Prepared
 from slang.models.learner import Learner
+from slang.models.planner import Planner
+from slang.models.step import STEPS
+from slang.tasks.task import Task
+
+# A factor is encoded if it has more levels than the first, or more than the second and few rows for each.
+_MANY_LEVELS, _SOME_LEVELS, _FEW_ROWS = 60, 20, 30
+
+
+def _step_for(column: Column) -> str | None:
+    if column.kind == "date":
+        return "dates"
+    if not column.levels or column.ordered:
+        return None
+    if is_free_text(column):
+        return "tfidf"
+    levels = np.count_nonzero(column.counts())
+    return "encode" if levels > min(_MANY_LEVELS, max(_SOME_LEVELS, len(column) / _FEW_ROWS)) else None
+
+
+def _steps(task: Task) -> list[Use]:
+    """Return a step for each predictor that holds dates, free text or many levels."""
+    predictors = task.predictors
+    names = [*(each.name for each in predictors.layout.variables), *predictors.spare]
+    steps = {name: _step_for(task.table[name]) for name in names if name in predictors.types}
+    return [
+        STEPS[step].on(name)
+        for name, step in steps.items()
+        if step and (step == "tfidf" or name not in predictors.spare)
+    ]
+
+
+def _setup(prepared: Prepared, task: Task) -> Setup:
+    return Setup.of(prepared.data, task.rng("auto", prepared.data.rows))
+
+
+def _plan(planner: Planner, params: Mapping[str, Any], prepared: Ref) -> Ref | None:
+    """Plan a job for each member. With `time` they share one job, and so one clock."""
+    if params["time"]:
+        return None
+    setup = planner.job(_setup, prepared, planner.task)
+    return planner.job(blend, setup, members(planner.job, setup))
 
 
 @Learner(
@@ -20,15 +70,16 @@ from slang.models.learner import Learner
     },
     missing="keep",
     design=False,
+    steps=_steps,
+    plan=_plan,
     summary=("members",),
     effort=100,
     example='data("iris")\nSpecies ~ . | auto | holdout(0.3); scores; members',
 )
 def auto(data: Data, rng: np.random.Generator, time: float | None, weights: str | None) -> Blend:
-    """Builds the best model that it can: boosted trees and smooth models, weighed on inner folds.
+    """Builds the best model that it can: boosted trees, a network and smooth models, weighed on inner folds.
 
-    Without `time`, the result depends only on the rows and the seed.
+    It prepares dates, free text and factors with many levels by itself. Without `time`, the result depends
+    only on the rows and the seed.
     """
-    from slang.models.ensembles._portfolio import fit_portfolio
-
     return fit_portfolio(data, rng, time)

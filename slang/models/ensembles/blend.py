@@ -11,11 +11,17 @@ from slang.core.parallel import parallel_map
 from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Frame
+from slang.formula.layout import Variable
 from slang.models import abilities
+from slang.models.folds import InnerFolds
 from slang.models.learner import Model
 from slang.tasks.prediction import Prediction
 
 _STEPS = 25
+_SHARED, _SHARED_AMONG = 0.4, 8
+# A member whose loss is this much above the best has about a third of its share.
+_CLOSE = 0.03
+_LEAST_WEIGHT = 0.02
 
 
 @stored("auto")
@@ -50,15 +56,41 @@ class Blend(Model):
             model.validate(columns)
 
 
-def greedy_weights(y: Array, predictions: Sequence[Array], weights: Array | None) -> Array:
-    """Weigh members by adding, again and again, the one that helps the mean most (Caruana et al. 2004)."""
-    classes = predictions[0].ndim == 2
+@stored("auto.stacked")
+@dataclass(frozen=True, eq=False)
+class Stacked(Model):
+    """A `Stacked` model gives `top` the predictions of `base` as more variables."""
+
+    base: Model
+    top: Model
+
+    def predict(self, x: Frame) -> Prediction:
+        return self.top.predict(with_predictions(x, self.base.predict(x).values))
+
+
+def with_predictions(x: Frame, predicted: Array) -> Frame:
+    columns = np.column_stack([predicted])
+    columns = columns[:, 1:] if columns.shape[1] == 2 else columns
+    added = (Variable(f"prediction{at}") for at in range(columns.shape[1]))
+    return Frame.of(np.hstack([x.values, columns]), [*x.variables, *added])
+
+
+def blend_weights(folds: InnerFolds, predictions: Sequence[Array], losses: Array) -> Array:
+    """Weigh members by adding, again and again, the one that helps the mean most (Caruana et al. 2004).
+
+    That choice fits some of the folds' noise, so part of the weight is shared among the few best `losses`.
+    """
+    y, classes = folds.y, predictions[0].ndim == 2
     parts = np.array([each[np.arange(len(y)), y] if classes else each - y for each in predictions])
     counts, total = np.zeros(len(parts)), np.zeros(len(y))
     for step in range(1, _STEPS + 1):
         means = (total + parts) / step
-        losses = -np.log(np.maximum(means, 1e-6)) if classes else np.square(means)
-        best = np.nanargmin(np.average(losses, axis=1, weights=weights))
+        each_row = -np.log(np.maximum(means, 1e-6)) if classes else np.square(means)
+        best = np.nanargmin(np.average(each_row, axis=1, weights=folds.weights))
         counts[best] += 1
         total += parts[best]
-    return counts / _STEPS
+    closeness = np.nan_to_num(np.exp((np.nanmin(losses) - losses) / (_CLOSE * np.nanmin(losses) or 1)))
+    closeness[np.argsort(losses)[_SHARED_AMONG:]] = 0
+    weights = (1 - _SHARED) * counts / _STEPS + _SHARED * closeness / closeness.sum()
+    weights[weights < _LEAST_WEIGHT] = 0
+    return weights / weights.sum()

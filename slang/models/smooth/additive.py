@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from slang.core.tags import stored
 from slang.data.table import Array
-from slang.formula.frame import Data, Frame
-from slang.models.inputs import Scaling, softmax
+from slang.formula.frame import Frame
+from slang.models.folds import InnerFolds
+from slang.models.inputs import Scaling
 from slang.models.learner import Model
+from slang.models.scores import response
 from slang.models.smooth.features import Curves, features, relevant_curves
 from slang.models.smooth.ridge import ridge_on_folds
 from slang.tasks.prediction import Prediction
@@ -31,21 +32,14 @@ class Additive(Model):
 
     def predict(self, x: Frame) -> Prediction:
         scores = self.scores(x)
-        return Prediction(self.target.undone(scores[:, 0]) if self.target else softmax(scores))
+        return Prediction(response(scores, self.target))
 
 
-def fit_additive(
-    data: Data,
-    held_out: Sequence[Array],
-    relevance: Array,
-    pieces: int = 12,
-    line: float = 0.5,
-    steps: float = 1.5,
-) -> tuple[Additive, Array]:
+def fit_additive(folds: InnerFolds, relevance: Array, deadline: float) -> tuple[Additive, Array]:
     """Fit the variables whose `relevance` is above 0, with less of a penalty for the more relevant."""
-    curves = relevant_curves(data.x, relevance, pieces, line, steps)
+    curves = relevant_curves(folds.data.x, relevance, pieces=12, line=0.5, ramps=1.5)
     basis = tuple(replace(each, heights=each.heights * relevance[each.column]) for each in curves)
-    fitted, predicted = ridge_on_folds(features(basis, data.x), data, held_out)
+    fitted, predicted = ridge_on_folds(features(basis, folds.data.x), folds, deadline)
     slopes = np.split(fitted.slopes, np.cumsum([len(each.heights) for each in basis]))
     summed = tuple(replace(each, heights=own.T @ each.heights) for each, own in zip(basis, slopes))
     return Additive(summed, fitted.intercepts, fitted.target), predicted

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,8 +11,10 @@ from slang.core.tags import stored
 from slang.data.table import Array
 from slang.formula.frame import Frame
 
+_ROWS_A_PIECE = 2**12
 _MOST_LEVELS = 100
 _MOST_FEATURES = 500
+_MOST_VALUES = 2**24
 
 
 @stored("auto.curve")
@@ -41,18 +44,24 @@ def features(curves: tuple[Curves, ...], x: Frame) -> Array:
     return np.hstack([np.zeros((len(x), 0), "f"), *(each.apply(x) for each in curves)])
 
 
-def relevant_curves(x: Frame, relevance: Array, pieces: int, line: float, steps: float) -> list[Curves]:
+def in_pieces(x: Frame) -> Iterator[Frame]:
+    """Yield a few thousand rows at a time, so that the features of many rows need little memory."""
+    return (x.take(slice(at, at + _ROWS_A_PIECE)) for at in range(0, max(len(x), 1), _ROWS_A_PIECE))
+
+
+def relevant_curves(x: Frame, relevance: Array, pieces: int, line: float, ramps: float) -> list[Curves]:
     """Return the curves of the most relevant variables, as far as there is room for them."""
-    columns = np.argsort(-relevance, kind="stable")[: min(np.count_nonzero(relevance), _MOST_FEATURES)]
-    pieces = min(pieces, _MOST_FEATURES // max(len(columns), 1) - 1)
-    curves = [curves_of(x, int(column), pieces if pieces > 2 else 0, line, steps) for column in columns]
-    return curves[: np.searchsorted(np.cumsum([len(each.heights) for each in curves]), 1.2 * _MOST_FEATURES)]
+    room = int(np.clip(_MOST_VALUES // len(x), _MOST_LEVELS, _MOST_FEATURES))
+    columns = np.argsort(-relevance, kind="stable")[: min(np.count_nonzero(relevance), room)]
+    pieces = min(pieces, room // max(len(columns), 1) - 1)
+    curves = [_curves_of(x, int(column), pieces if pieces > 2 else 0, line, ramps) for column in columns]
+    return curves[: np.searchsorted(np.cumsum([len(each.heights) for each in curves]), 1.2 * room)]
 
 
-def curves_of(x: Frame, column: int, pieces: int, line: float = 1, steps: float = 1) -> Curves:
+def _curves_of(x: Frame, column: int, pieces: int, line: float, ramps: float) -> Curves:
     """Return a factor's dummy variables, or a number's straight line and a ramp for each of its `pieces`.
 
-    The line is scaled by `line` and the ramps by `steps`. A missing value has a dummy variable too.
+    The line is scaled by `line` and the ramps by `ramps`. A missing value has a dummy variable too.
     """
     variable, values = x.variables[column], x.values[:, column]
     known = values[~np.isnan(values)]
@@ -74,7 +83,7 @@ def curves_of(x: Frame, column: int, pieces: int, line: float = 1, steps: float 
         spread = np.interp(known, knots, straight).std() if len(knots) > 2 else 1
         rows.append(line * straight / max(spread, 0.1))
         if pieces and len(knots) > 2:
-            rows += list(steps * np.tri(len(knots), k=-1).T[:-1] / np.sqrt(len(knots) - 1))
+            rows += list(ramps * np.tri(len(knots), k=-1).T[:-1] / np.sqrt(len(knots) - 1))
         rows = [np.append(each, np.interp(places, np.arange(len(knots)), each).mean()) for each in rows]
     if len(known) < len(values):
         rows.append(np.append(np.zeros(len(knots)), 1))

@@ -2,34 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from slang.core.tags import stored
 from slang.data.table import Array
-from slang.formula.frame import Data, Frame
+from slang.formula.frame import Frame
+from slang.models.folds import InnerFolds
 from slang.models.learner import Model
-from slang.models.smooth.features import Curves, features, relevant_curves
+from slang.models.smooth.features import Curves, features, in_pieces, relevant_curves
 from slang.models.smooth.ridge import Slopes, ridge_on_folds
 from slang.tasks.prediction import Prediction
-
-_ROWS_A_PIECE = 2**12
 
 
 @stored("auto.radial")
 @dataclass(frozen=True, eq=False)
 class Radial(Model):
-    """A `Radial` model is linear in a row's likeness to each of the `landmarks`, among the `curves`."""
+    """A `Radial` model is linear in how like each of the `landmarks` a row's `curves` are."""
 
     curves: tuple[Curves, ...]
     landmarks: Array
     slopes: Slopes
 
     def predict(self, x: Frame) -> Prediction:
-        pieces = (x.take(slice(at, at + _ROWS_A_PIECE)) for at in range(0, max(len(x), 1), _ROWS_A_PIECE))
-        likenesses = (_likeness(features(self.curves, piece), self.landmarks) for piece in pieces)
+        likenesses = (_likeness(features(self.curves, piece), self.landmarks) for piece in in_pieces(x))
         return Prediction(np.concatenate([self.slopes.predict(each) for each in likenesses]))
 
 
@@ -47,29 +44,28 @@ def _likeness(points: Array, landmarks: Array) -> Array:
 
 
 def fit_radial(
-    data: Data,
-    held_out: Sequence[Array],
+    folds: InnerFolds,
     relevance: Array,
     rng: np.random.Generator,
+    deadline: float,
     landmarks: int = 400,
     reach: float = 1.0,
     pieces: int = 0,
-    steps: float = 1,
 ) -> tuple[Radial, Array]:
     """Fit the variables whose `relevance` is above 0. Distances count the more relevant for more."""
-    plain = relevant_curves(data.x, relevance, pieces, 1, steps)
+    plain = relevant_curves(folds.data.x, relevance, pieces, line=1, ramps=2)
     spread = np.sqrt(
-        sum(each.apply(data.x).var(axis=0).sum() * relevance[each.column] ** 2 for each in plain)
+        sum(each.apply(folds.data.x).var(axis=0).sum() * relevance[each.column] ** 2 for each in plain)
     )
     curves = tuple(
         replace(each, heights=each.heights * relevance[each.column] / (reach * spread or 1)) for each in plain
     )
-    points = features(curves, data.x)
+    points = features(curves, folds.data.x)
     sample = points[rng.permutation(len(points))[: 4 * landmarks]]
     chosen = sample[
         np.sort(np.unique(sample @ rng.random(sample.shape[1]), return_index=True)[1])[:landmarks]
     ]
     among = _likeness(chosen.astype(float), chosen.astype(float)) + 1e-5 * np.eye(len(chosen))
     whitening = np.linalg.inv(np.linalg.cholesky(among)).T.astype("f")
-    fitted, predicted = ridge_on_folds(_likeness(points, chosen) @ whitening, data, held_out)
+    fitted, predicted = ridge_on_folds(_likeness(points, chosen) @ whitening, folds, deadline)
     return Radial(curves, chosen, replace(fitted, slopes=whitening @ fitted.slopes)), predicted

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import time
 from dataclasses import dataclass
 
 import numpy as np
 
 from slang.core.tags import stored
 from slang.data.table import Array
-from slang.formula.frame import Data
-from slang.models.inputs import Scaling, softmax
+from slang.models.folds import InnerFolds
+from slang.models.inputs import Scaling
 from slang.models.lbfgs import minimise
-from slang.models.losses import mean_loss
+from slang.models.scores import expected, response, row_weights, starting_scores, target_rows
 
 _PENALTY_STEP = 3.0
 _MOST_PENALTIES = 14
@@ -29,28 +29,17 @@ class Slopes:
     target: Scaling | None
 
     def predict(self, features: Array) -> Array:
-        scores = features @ self.slopes + self.intercepts
-        return self.target.undone(scores[:, 0]) if self.target else softmax(scores)
+        return response(features @ self.slopes + self.intercepts, self.target)
 
 
-def _responses(scores: Array, classes: int) -> Array:
-    """Turn scores, by fold, class and row, into numbers or probabilities. Two classes have one score."""
-    if classes <= 2:
-        return 1 / (1 + np.exp(-scores.clip(-30, 30))) if classes else scores
-    odds = np.exp((scores - scores.max(axis=1, keepdims=True)).clip(-30))
-    return odds / odds.sum(axis=1, keepdims=True)
-
-
-def ridge_on_folds(features: Array, data: Data, held_out: Sequence[Array]) -> tuple[Slopes, Array]:
-    """Return the mean of the fits without each set of `held_out` rows, and their predictions of those rows.
+def ridge_on_folds(features: Array, folds: InnerFolds, deadline: float) -> tuple[Slopes, Array]:
+    """Return the mean of the folds' fits, and their out-of-fold predictions.
 
     The penalty falls until the held-out rows stop gaining. The features are first turned to be uncorrelated,
     which lets a few steps of L-BFGS reach each fit from the one before.
     """
-    classes, rows = len(data.classes), np.concatenate([np.flatnonzero(each) for each in held_out])
-    weights = (np.ones(len(data)) if data.weights is None else data.weights / data.weights.mean()).astype("f")
-    target = None if classes else Scaling.of(data.y)
-    y = (target(data.y)[None] if target else data.y == np.arange(classes == 2, classes)[:, None]).astype("f")
+    data, held_out, classes = folds.data, folds.held_out, len(folds.data.classes)
+    weights, (target, y) = row_weights(data).astype("f"), target_rows(data)
     counted = (~np.array(held_out) * weights)[:, None]
 
     centre = weights @ features / len(data)
@@ -61,13 +50,12 @@ def ridge_on_folds(features: Array, data: Data, held_out: Sequence[Array]) -> tu
     axes, spreads = axes[:, kept].astype("f"), np.append(spreads[kept], len(data))
     turned = np.vstack([axes.T @ features.T, np.ones(len(data), "f")])
 
-    shares = ((counted * y).sum(axis=2) + 0.5 * bool(classes)) / (counted.sum(axis=2) + 1)
     slopes = np.zeros((len(held_out), len(y), len(turned)))
-    slopes[..., -1] = np.log(shares / (1 - shares)) if classes else shares
-    fitted = np.broadcast_to(shares[..., None], (*shares.shape, len(data)))
+    slopes[..., -1] = [starting_scores(y, each[0], classes) for each in counted]
+    fitted = expected(slopes[..., -1:], classes)
 
     def scores_of(slopes: Array) -> Array:
-        return (slopes.reshape(-1, len(turned)).astype("f") @ turned).reshape(fitted.shape)
+        return (slopes.reshape(-1, len(turned)).astype("f") @ turned).reshape(len(held_out), *y.shape)
 
     def descend(penalty: float) -> Array:
         penalties = np.append(np.full(len(turned) - 1, penalty), 0)
@@ -76,7 +64,7 @@ def ridge_on_folds(features: Array, data: Data, held_out: Sequence[Array]) -> tu
 
         def objective(point: Array) -> tuple[float, Array]:
             trial = point.reshape(slopes.shape) * scale
-            given = _responses(scores_of(trial), classes)
+            given = expected(scores_of(trial), classes)
             errors = counted * (given - y)
             if classes:
                 right = np.abs(1 - y - given) if classes == 2 else (given * y).sum(axis=1, keepdims=True)
@@ -88,18 +76,17 @@ def ridge_on_folds(features: Array, data: Data, held_out: Sequence[Array]) -> tu
 
         return minimise(objective, (slopes / scale).ravel(), _ITERATIONS).point.reshape(slopes.shape) * scale
 
-    least, worse = np.inf, 0
+    least = np.inf
     for step in range(_MOST_PENALTIES):
         slopes = descend(spreads[:-1].max(initial=1e-9) / (4 if classes else 1) / _PENALTY_STEP**step)
-        fitted = _responses(scores_of(slopes), classes)
-        predicted = np.concatenate([own[:, held].T for own, held in zip(fitted, held_out)]).astype(float)
-        if classes <= 2:
-            predicted = target.undone(predicted[:, 0]) if target else np.hstack([1 - predicted, predicted])
-        if (loss := mean_loss(data.y[rows], predicted, weights[rows])) < least:
+        scores = scores_of(slopes)
+        fitted = expected(scores, classes)
+        predicted = response(np.concatenate([own[:, held].T for own, held in zip(scores, held_out)]), target)
+        if (loss := folds.loss(predicted)) < least:
             least, best_slopes, best = loss, slopes.mean(axis=0), predicted
-        elif (worse := worse + 1) > (step < 3):
+        elif step > 3:
             break
-    if classes == 2:
-        best_slopes = np.vstack([np.zeros(len(turned)), best_slopes])
+        if time.monotonic() > deadline:
+            break
     unturned = axes @ best_slopes[:, :-1].T
     return Slopes(unturned, best_slopes[:, -1] - centre @ unturned, target), best

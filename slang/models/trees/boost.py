@@ -14,14 +14,16 @@ from slang.core.notes import note
 from slang.core.params import Choice, ColumnName, NamedVector, Number, Param, Whole, spelled
 from slang.data.table import Array
 from slang.formula.frame import Data
+from slang.models.folds import InnerFolds
 from slang.models.learner import Learner
-from slang.models.losses import LOG_LINKED, Objective, held_out_sets
+from slang.models.losses import LOG_LINKED, Objective
 from slang.models.trees.boosted import MOST_CLASSES, Boosted
 
 # LightGBM takes what is below 1e-35 for 0.
 _SMALLEST_SCALE = 1e-30
-_MOST_ROUNDS = 3_000
-_ROUNDS_UNCHECKED = 100
+# The most rounds, times the learning rate. Many classes get fewer, as each has a tree in every round.
+_MOST_LEARNING, _LEAST_LEARNING = 120, 20
+_MOST_ROUNDS, _ROUNDS_UNCHECKED = 100_000, 100
 
 
 def _directions(data: Data, monotone: Mapping[str, Any] | None) -> Array | None:
@@ -74,12 +76,14 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 
 
 _PARAMS: dict[str, Param] = {
-    "n.trees": Whole("The number of rounds; the best on inner folds if absent.", None, low=1, high=100_000),
+    "n.trees": Whole(
+        "The number of rounds; the best on inner folds if absent.", None, low=1, high=_MOST_ROUNDS
+    ),
     "shrinkage": Number("The learning rate, which scales each tree.", 0.1, above=0, high=1),
-    "interaction.depth": Whole("The splits in each tree; 1 gives an additive model.", 15, low=1, high=255),
-    "n.minobsinnode": Whole("The fewest rows in a leaf.", 3, low=1, simpler="higher"),
-    "bag.fraction": Number("The share of the rows drawn for each tree.", 1.0, above=0, high=1),
-    "colsample": Number("The share of the variables that each split chooses from.", 0.5, above=0, high=1),
+    "interaction.depth": Whole("The splits in each tree; 1 gives an additive model.", 7, low=1, high=255),
+    "n.minobsinnode": Whole("The fewest rows in a leaf.", 5, low=1, simpler="higher"),
+    "bag.fraction": Number("The share of the rows drawn for each tree.", 0.8, above=0, high=1),
+    "colsample": Number("The share of the variables that each split chooses from.", 0.4, above=0, high=1),
     "loss": Choice(
         "What to minimise for a numeric target; squared error if absent.",
         None,
@@ -98,6 +102,12 @@ _PARAMS: dict[str, Param] = {
     missing="keep",
     design=False,
     shares=("n.trees",),
+    ranges={
+        "shrinkage": (0.1, 0.04),
+        "interaction.depth": (7, 1, 3, 15, 31),
+        "n.minobsinnode": (5, 2, 20),
+        "colsample": (0.4, 0.15, 0.8),
+    },
     resolve_params=_resolve_params,
     summary=("importance",),
     effort=30,
@@ -137,9 +147,11 @@ def boost(
     boosting = Boosting.of(data, settings, loss or "squared", _directions(data, monotone))
     if all(n_trees):
         return boosting.for_rounds(settings, [each for each in n_trees if each])
-    if not (held_out := held_out_sets(data, 4, rng)):
+    if not (folds := InnerFolds.of(data, 4, rng)).held_out:
         return boosting.for_rounds(settings, [_ROUNDS_UNCHECKED])
-    return [boosting.until_best(settings | {"extra_trees": True, "lambda_l2": 1}, held_out, _MOST_ROUNDS)[0]]
+    learning = max(_MOST_LEARNING / max(len(data.classes) / 2, 1), _LEAST_LEARNING)
+    settings |= {"lambda_l2": 2, "cat_l2": 10, "max_cat_to_onehot": 4, "max_bin": 127}
+    return [boosting.until_best(settings, folds, min(int(learning / shrinkage), _MOST_ROUNDS))[0]]
 
 
 _GBM_DEFAULTS = {"interaction.depth": 1, "n.minobsinnode": 10, "bag.fraction": 0.5, "colsample": 1.0}
@@ -151,6 +163,7 @@ gbm = replace(
     params=_PARAMS
     | {name: replace(_PARAMS[name], default=value) for name, value in _GBM_DEFAULTS.items()}
     | {"n.trees": replace(_PARAMS["n.trees"], doc="The number of rounds of boosting.", default=100)},
+    ranges={"n.trees": (100, 30, 300, 1000), "interaction.depth": (1, 2, 4, 8)},
     missing="fill",
     effort=10,
     example='data("iris")\nSpecies ~ . | gbm(n.trees=c(50, 200), interaction.depth=2)',

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -14,15 +13,15 @@ import numpy as np
 from slang.core.parallel import parallel_map
 from slang.data.table import Array
 from slang.formula.frame import Data
+from slang.models.folds import InnerFolds
 from slang.models.inputs import Scaling, columns_by_content, labels_by_size
-from slang.models.losses import LOG_LINKED, Derivatives, Objective, mean_loss
+from slang.models.losses import LOG_LINKED, Derivatives, Objective
 from slang.models.missing import typical
 from slang.models.trees._lightgbm import Booster, Dataset, TreeText
 from slang.models.trees.boosted import Boosted, BoostedTrees
 from slang.models.trees.levels import doubtful_levels, levels_differ, pooled_codes
 
 _BINNED_ROWS = 200_000
-_ROUNDS_A_LOOK = 10
 _OBJECTIVES = {"squared": "regression", "absolute": "regression_l1"}
 _FIXED = {
     "bagging_freq": 1,
@@ -95,15 +94,9 @@ class Boosting:
         return [self._model(trees.first(counts[n] * len(self._scores)), n) for n in rounds]
 
     def until_best(
-        self, settings: Mapping[str, Any], held_out: Sequence[Array], most: int, deadline: float = np.inf
+        self, settings: Mapping[str, Any], folds: InnerFolds, most: int, deadline: float = np.inf
     ) -> tuple[Boosted, Array]:
-        """Boost once without each set of `held_out` rows, for the number of rounds that predicts them best.
-
-        Return the mean of these models, and the predictions for the held-out rows, one set after another.
-        No round starts after `deadline`, which is a value of `time.monotonic`.
-        """
-        rows = np.concatenate([np.flatnonzero(each) for each in held_out])
-        weights = None if self.data.weights is None else self.data.weights[rows]
+        """Boost on each fold while that helps. Return the mean model and its out-of-fold predictions."""
         with ExitStack() as cleanup:
             dataset, settings = self._dataset(cleanup, settings)
             boosters = [
@@ -114,27 +107,18 @@ class Boosting:
                     each,
                     self._derivatives(~each),
                 )
-                for fold, each in enumerate(held_out)
+                for fold, each in enumerate(folds.held_out)
             ]
-            rounds, best_rounds, least = 0, 0, np.inf
-            while rounds < min(most, 1.15 * best_rounds + 3 * _ROUNDS_A_LOOK):
-                # The best number of rounds is small where there is little to learn.
-                more = min(max(rounds, 1), _ROUNDS_A_LOOK)
-                counts = parallel_map(lambda booster, more=more: booster.grow(more), boosters)  # type: ignore[misc]
-                rounds += more
-                predicted = np.concatenate([self._predicted(booster.held_out()) for booster in boosters])
-                if isinstance(self.loss, Objective):
-                    loss = self.loss.loss(held_out, predicted)
-                else:
-                    loss = mean_loss(self.data.y[rows], predicted, weights, self.loss)
-                if not best_rounds or loss < least - 1e-4 * abs(least):
-                    least, best_rounds, best_counts, best = loss, rounds, counts, predicted
-                if time.monotonic() > deadline:
-                    break
-            parts = parallel_map(
-                lambda pair: self._unpacked(pair[0].trees(pair[1])), list(zip(boosters, best_counts))
-            )
-        return self._model(BoostedTrees.mean(parts), best_rounds), best
+            counts = {0: [0] * len(boosters)}
+
+            def grow(rounds: int) -> Array:
+                counts[max(counts) + rounds] = parallel_map(lambda booster: booster.grow(rounds), boosters)
+                return np.concatenate([self._predicted(booster.held_out()) for booster in boosters])
+
+            rounds, predicted = folds.stop_early(grow, most, deadline, self.loss)
+            kept = list(zip(boosters, counts[rounds]))
+            parts = parallel_map(lambda pair: self._unpacked(pair[0].trees(pair[1])), kept)
+        return self._model(BoostedTrees.mean(parts), rounds), predicted
 
     def _derivatives(self, rows: Array) -> Derivatives | None:
         return self.loss.derivatives(rows) if isinstance(self.loss, Objective) else None
