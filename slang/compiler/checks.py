@@ -110,7 +110,8 @@ class Probe:
                 self.resolved(candidate)
                 return times
             times *= candidate.learner.check(candidate, self.task, self.train)
-            return times * sum(map(self.fits, candidate.members))
+            # A search passes over the values in a range that do not suit the rows.
+            return times * sum(map(self.fits, candidate.members[: 1 if candidate.searches else None]))
 
     def resolved(self, leaf: Candidate) -> dict[str, object]:
         """Return a candidate's parameters, with the defaults that depend on the data if no step changes the

@@ -53,6 +53,7 @@ class Parts:
         self.computed: dict[str, tree.Node] = {}
         self._compiling: list[tree.Argument] = []
         self._made = 0
+        self._searching = False
         self.unknowns = 0
 
     def use(self, declaration: Declaration, call: tree.Call) -> Use:
@@ -171,10 +172,20 @@ class Parts:
 
         values = self._bind(learner, call, convert)
         if not isinstance(learner, Composite):
+            if self._searching:
+                unnamed = [name for name in learner.ranges if not isinstance(values[name], Variants)]
+                values |= {name: Variants(learner.ranges[name]) for name in unnamed}
             return [Candidate(learner, params, name=call.name, span=call.span) for params in _grid(values)]
         given = values.pop(learner.members)
         if learner.members == REST and (named := [name for name, _ in given if name]):
             raise SlangError(f"`{call.name}` has no parameter `{named[0]}`.", f"It takes {listing(values)}.")
+        searches = learner.selects and len(given) == 1 and not given[0].members
+        if searches:
+            self._searching = True
+            try:
+                given = self._bind(learner, call, convert)[learner.members]
+            finally:
+                self._searching = False
         if learner.selects:
             choices = [tuple(given)]
         else:
@@ -183,7 +194,7 @@ class Parts:
         grid = _grid(values)
         _check_count(len(grid) * len(choices))
         return [
-            Candidate(learner, params, members=members, name=call.name, span=call.span)
+            Candidate(learner, params, members=members, searches=searches, name=call.name, span=call.span)
             for members in choices
             for params in grid
         ]

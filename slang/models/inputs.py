@@ -57,6 +57,8 @@ def clip_extremes(rows: Array, matrices: Array) -> Array:
 
 def columns_by_content(values: Array) -> Array:
     """Return an order of the columns that depends neither on their names nor on their given order."""
+    if np.isnan(values).any():
+        values = np.nan_to_num(values, nan=-np.pi)
     keys = np.einsum("ij,i->j", values, np.sqrt(np.arange(len(values)) + np.pi))
     return np.argsort(keys, kind="stable")
 

@@ -115,6 +115,8 @@ def _view(result: StudyResult, entry: Entry, tuner: Candidate, choices: list[Tun
         f"The fitted model is `{variants[final.chosen].label}`, of {len(variants):,} tried. "
         "Inner scores made the choice, so they flatter it."
     )
+    if tuner.searches and (dropped := int(np.isnan(final.scores).sum())):
+        said += f" The search dropped {dropped} early."
     blocks: list[Block] = [
         Text(f"Variants chosen by {name}", "heading"),
         Grid(table.take(np.array(order)), (0,), most=10),

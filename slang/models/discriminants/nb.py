@@ -109,6 +109,7 @@ def _level_probabilities(
     targets=("classes",),
     missing="keep",
     design=False,
+    ranges={"laplace": (0.0, 0.5, 1.0, 3.0, 10.0)},
     example='data("iris")\nSpecies ~ . | nb',
 )
 def nb(data: Data, rng: np.random.Generator, laplace: float) -> NaiveBayes:

@@ -239,6 +239,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     resolve_params=_resolve_params,
     summary=("glance",),
     effort=100,
+    ranges={"cost": (1.0, 0.1, 10.0, 100.0), "gamma": (None, 0.002, 0.02, 0.2)},
     example='data("iris")\nSpecies ~ . | svm(cost=c(1, 10))',
 )
 def svm(

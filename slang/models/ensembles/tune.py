@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import itertools
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +13,8 @@ import numpy as np
 from slang.core.declaration import Use
 from slang.core.errors import SlangError
 from slang.core.jobs import Failure, Ref, Tolerated, evaluate
-from slang.core.notes import note
+from slang.core.notes import collecting, note
+from slang.core.parallel import parallel_map
 from slang.core.params import Component, Number, Whole
 from slang.core.tags import stored
 from slang.data.rows import Rows
@@ -20,15 +24,20 @@ from slang.models.planner import Planner
 from slang.tasks.kind import SCORED
 from slang.tasks.metrics import Metric
 from slang.tasks.prediction import Prediction
-from slang.tasks.schemes import Resampling
+from slang.tasks.schemes import Resampling, Split
 from slang.tasks.scoring import score
 from slang.tasks.task import Task
+
+SEARCHED, FINALISTS = 20, 4
 
 
 @stored("tune.choice")
 @dataclass(frozen=True, eq=False)
 class TuningResult:
-    """A `TuningResult` has the chosen variant, and each one's score and standard error (NaN on failure)."""
+    """A `TuningResult` has the chosen variant, and each one's score and standard error.
+
+    These are NaN for a variant that failed, or that a search dropped early.
+    """
 
     chosen: int
     scores: Array
@@ -43,9 +52,33 @@ def metric_of(candidate: Candidate, task: Task) -> Metric:
     )
 
 
+def _suitable(members: tuple[Candidate, ...], task: Task) -> list[Candidate]:
+    """Leave out the variants that half of the task's rows rule out, or that come to the same on them."""
+    first = members[0]
+    if not first.learner.resolve_params or any(step.declaration.reshapes for step in first.before):
+        return list(members)
+    with collecting():
+        half = Rows(task.table, np.arange(0, len(task.table), 2))
+        data = evaluate(Planner(task, [first]).prepared(replace(first, before=()), half)[-1])
+        found: dict[str, Candidate] = {}
+        for each in members:
+            with suppress(SlangError):
+                params = (
+                    each.params
+                    if isinstance(data, Failure)
+                    else each.learner.resolve_params(data.data, each.params)
+                )
+                found.setdefault(repr(params), each)
+    return list(dict.fromkeys([first, *found.values()]))
+
+
 def variants_of(candidate: Candidate, task: Task) -> tuple[Candidate, ...]:
     """Return the variants to try, which are the same in every fold."""
     members, size = candidate.members, candidate.params["sample"]
+    if candidate.searches:
+        first, *others = _suitable(members, task)
+        drawn = sorted(task.rng("tune").permutation(len(others))[: (size or SEARCHED) - 1])
+        return first, *(others[index] for index in drawn)
     if not size or size >= len(members):
         return members
     return tuple(
@@ -56,6 +89,9 @@ def variants_of(candidate: Candidate, task: Task) -> tuple[Candidate, ...]:
 def choice(planner: Planner, candidate: Candidate, train: Rows) -> Ref:
     task = planner.task
     folds, variants = task.inner_split(train, candidate.params["scheme"]), variants_of(candidate, task)
+    metric, se = metric_of(candidate, task), candidate.params["se"]
+    if candidate.searches and not se:
+        return planner.job(_race, folds, variants, metric, task, keep=True)
     # A separate planner keeps variants that were not sampled out of the fits that variants share.
     inner = planner.once(Planner, task, variants)
     held_out = [
@@ -63,8 +99,54 @@ def choice(planner: Planner, candidate: Candidate, train: Rows) -> Ref:
         for split in folds.splits
         for each in variants
     ]
-    metric, se = metric_of(candidate, task), candidate.params["se"]
     return planner.job(_choose, held_out, folds, variants, metric, se, task, keep=True)
+
+
+def _listed(predictions: list[Prediction | Failure]) -> list[Prediction | Failure]:
+    return predictions
+
+
+def _predictions(
+    variants: Sequence[Candidate], splits: Sequence[Split], task: Task
+) -> list[Prediction | Failure]:
+    """Predict each split with each variant, within this job. Variants still share what fits they can."""
+    planner = Planner(task, variants)
+    fits: dict[tuple[int, Candidate], dict[int, Tolerated]] = {}
+    for place, ((at, split), each) in enumerate(itertools.product(enumerate(splits), variants)):
+        fits.setdefault((at, planner.sharing(each)[0]), {})[place] = Tolerated(
+            planner.predicted(each, split.train, split.test)
+        )
+    made = parallel_map(evaluate, [planner.job(_listed, list(refs.values())) for refs in fits.values()])
+    found = {
+        place: each if isinstance(each, Failure) else each[at]
+        for refs, each in zip(fits.values(), made)
+        for at, place in enumerate(refs)
+    }
+    return [found[place] for place in range(len(found))]
+
+
+def _race(
+    folds: Resampling, variants: tuple[Candidate, ...], metric: Metric, task: Task
+) -> TuningResult | Failure:
+    """Choose by successive halving: the worse half drops out after a fifth of the folds, and after two."""
+    count, running, done = len(folds.splits), np.arange(len(variants)), 0
+    predicted: list[list[Prediction | Failure]] = [[] for _ in variants]
+    shared = len(Planner(task, variants).sharing(variants[0])) == len(variants)
+    for end in sorted({count} if shared else {-(-count // 5), -(-2 * count // 5), count}):
+        own = tuple(variants[index] for index in running)
+        made = _predictions(own, folds.splits[done:end], task)
+        for at, index in enumerate(running):
+            predicted[index] += made[at :: len(running)]
+        so_far = [predicted[index][split] for split in range(end) for index in running]
+        result, done = _choose(so_far, replace(folds, splits=folds.splits[:end]), own, metric, 0, task), end
+        if end < count and not isinstance(result, Failure):
+            ranked = np.argsort(metric.sign * result.scores, kind="stable")
+            running = np.sort(running[ranked[: max(-(-len(running) // 2), FINALISTS)]])
+    if isinstance(result, Failure):
+        return result
+    scores, errors = np.full((2, len(variants)), np.nan)
+    scores[running], errors[running] = result.scores, result.errors
+    return TuningResult(int(running[result.chosen]), scores, errors)
 
 
 def _choose(
@@ -135,7 +217,9 @@ def _check(candidate: Candidate, task: Task, train: Rows) -> int:
 
 @Composite(
     params={
-        "model": Component("A model with variants.", kind="learner"),
+        "model": Component(
+            "A model with variants, or one without, whose usual ranges are then searched.", kind="learner"
+        ),
         "scheme": Component(
             "How to split the training rows; `cv(5)` if absent. It keeps the study's groups and time order.",
             None,
@@ -143,7 +227,9 @@ def _check(candidate: Candidate, task: Task, train: Rows) -> int:
         ),
         "metric": Component("What to choose by; the study's first metric if absent.", None, kind="metric"),
         "se": Number("Take the simplest variant within this many standard errors of the best.", 0.0, low=0),
-        "sample": Whole("Try only this many variants, drawn at random.", None, low=2),
+        "sample": Whole(
+            f"Try only this many variants, drawn at random; in a search, {SEARCHED} if absent.", None, low=2
+        ),
     },
     members="model",
     selects=True,

@@ -151,6 +151,7 @@ def lasso(
     params={"alpha": Number("The lasso's share of the penalty; the rest is ridge.", 1.0, low=0, high=1)}
     | PARAMS,
     aliases=("cv.glmnet",),
+    ranges={"alpha": (1.0, 0.0, 0.1, 0.3, 0.6)},
     example='data("mtcars")\nmpg ~ . | glmnet(alpha=0.5, lambda="min")',
 )
 def glmnet(

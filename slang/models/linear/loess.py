@@ -220,6 +220,7 @@ def resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     resolve_params=resolve_params,
     summary=("glance",),
     effort=10,
+    ranges={"span": (0.75, 0.2, 0.35, 0.5, 1.0), "degree": (2, 1)},
     example='data("mtcars")\nmpg ~ hp | loess(span=c(0.75, 1)); lm',
 )
 def loess(

@@ -130,6 +130,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     shares=("k",),
     resolve_params=_resolve_params,
     effort=10,
+    ranges={"k": (5, 1, 3, 7, 11, 15, 21, 31, 45, 65, 101)},
     example='data("iris")\nSpecies ~ . | knn(k=c(1, 5, 15))',
 )
 def knn(data: Data, rng: np.random.Generator, k: tuple[int, ...], scale: bool) -> list[Neighbours]:

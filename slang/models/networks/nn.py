@@ -143,6 +143,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     },
     resolve_params=_resolve_params,
     effort=15,
+    ranges={"size": (5, 2, 10, 20), "decay": (0.0, 0.01, 0.1, 1.0)},
     example='data("iris")\nSpecies ~ . | nn(size=3, decay=0.1)',
 )
 def nn(

@@ -35,7 +35,9 @@ class Networks(Model):
     target: Scaling | None
 
     def predict(self, x: Frame) -> Prediction:
-        scores = (_forward(self.layers, features(self.curves, piece).T)[-1] for piece in in_pieces(x))
+        scores = (
+            _forward(self.layers, features(self.curves, piece).T.astype(float))[-1] for piece in in_pieces(x)
+        )
         return Prediction(response(np.hstack([each.mean(axis=0) for each in scores]).T, self.target))
 
 

@@ -26,7 +26,9 @@ class Radial(Model):
     slopes: Slopes
 
     def predict(self, x: Frame) -> Prediction:
-        likenesses = (_likeness(features(self.curves, piece), self.landmarks) for piece in in_pieces(x))
+        likenesses = (
+            _likeness(features(self.curves, piece).astype(float), self.landmarks) for piece in in_pieces(x)
+        )
         return Prediction(np.concatenate([self.slopes.predict(each) for each in likenesses]))
 
 
@@ -68,4 +70,4 @@ def fit_radial(
     among = _likeness(chosen.astype(float), chosen.astype(float)) + 1e-5 * np.eye(len(chosen))
     whitening = np.linalg.inv(np.linalg.cholesky(among)).T.astype("f")
     fitted, predicted = ridge_on_folds(_likeness(points, chosen) @ whitening, folds, deadline)
-    return Radial(curves, chosen, replace(fitted, slopes=whitening @ fitted.slopes)), predicted
+    return Radial(curves, chosen.astype(float), replace(fitted, slopes=whitening @ fitted.slopes)), predicted

@@ -9,6 +9,7 @@ import numpy as np
 from slang.core.tags import stored
 from slang.data.table import Array
 from slang.formula.frame import Frame
+from slang.models.inputs import columns_by_content
 
 _PRIOR_ROWS = 10
 _MOST_ORDERS = 3
@@ -40,7 +41,8 @@ def binned(bins: tuple[Bins, ...], x: Frame) -> Array:
 def bins_of(x: Frame, y: Array, weights: Array, most: int, rng: np.random.Generator) -> tuple[Bins, ...]:
     """Bin each variable. `y` has a row for each score, by which a factor's levels are put in order."""
     found = []
-    for column, (variable, values) in enumerate(zip(x.variables, x.values.T)):
+    for column in columns_by_content(x.values).tolist():
+        variable, values = x.variables[column], x.values[:, column]
         if (levels := len(variable.levels)) > 2 and not variable.ordered:
             codes = np.nan_to_num(values, nan=levels).astype(np.intp)
             found += [

@@ -125,7 +125,7 @@ class Boosting:
 
     @cached_property
     def _columns(self) -> Array:
-        return columns_by_content(np.nan_to_num(self.data.x.values, nan=-np.pi))
+        return columns_by_content(self.data.x.values)
 
     @cached_property
     def _by_size(self) -> Array:

@@ -88,6 +88,7 @@ class C45(Model):
     summary=("nodes", "classes"),
     metrics=("kappa", "mae", "rmse", "rae", "rrse"),
     effort=3,
+    ranges={"confidence": (0.25, 0.01, 0.05, 0.1), "minobj": (2, 5, 10, 25)},
     example='data("iris")\nSpecies ~ . | c45 | cv(10)',
 )
 def c45(data: Data, rng: np.random.Generator, confidence: float, minobj: int, unpruned: bool) -> C45:

@@ -125,6 +125,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     resolve_params=_resolve_params,
     summary=("glance", "importance"),
     effort=30,
+    ranges={"mtry": (None, 1, 2, 4, 8, 16, 32), "nodesize": (None, 3, 10, 25)},
     example='data("iris")\nSpecies ~ . | rf(ntree=200) | oob; scores; importance',
 )
 def rf(

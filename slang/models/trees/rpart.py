@@ -181,6 +181,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     resolve_params=_resolve_params,
     summary=("nodes",),
     effort=2,
+    ranges={"cp": (0.01, 0.1, 0.03, 0.003, 0.001, 0.0003), "minsplit": (None, 6, 60)},
     example='data("iris")\nSpecies ~ . | rpart(cp=0, minsplit=10, se=1) | cv(10); scores; nodes; cptable',
 )
 def rpart(

@@ -51,7 +51,7 @@ class SymmetricTrees:
             reached = sum(above[:, level] * np.uint8(1 << level) for level in range(above.shape[1]))
             values = self.leaves[block].transpose(0, 2, 1)
             places = reached + np.arange(len(values))[:, None] * values.shape[1]
-            totals += values.reshape(-1, len(self.start)).take(places, axis=0).sum(axis=0)
+            totals += values.reshape(-1, len(self.start)).take(places, axis=0).sum(axis=0, dtype=float)
         return totals
 
 
