@@ -34,6 +34,10 @@ def table_of(rows: Any, like: Table | None = None, also: str | None = None) -> T
     if like is not None and like.columns and (is_frame(rows) or isinstance(rows, Mapping)):
         rows = _narrowed(rows, like, also)
     if isinstance(rows, Mapping):
+        if tables := [str(name) for name, each in rows.items() if is_frame(each)]:
+            raise SlangError(
+                f"`{tables[0]}` is a table, where a column is wanted.", "Name tables in `values`."
+            )
         columns = {name: each if _is_many(each) else [each] for name, each in rows.items()}
         try:
             rows = pa.table({str(name): pa.array(each, from_pandas=True) for name, each in columns.items()})

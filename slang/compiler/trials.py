@@ -54,7 +54,7 @@ def make_trials(
         if scheme and test is not None:
             with located(scheme.span):
                 tested = _has_target(response, test, "test ")
-                response = _with_test_classes(response, test)
+                response = with_test_classes(response, test)
         task = replace(whole, response=response, positive=_positive(response, positive))
         for group, index in groups.items():
             names = ([title(response.expression)] if len(responses) > 1 else []) + ([group] if by else [])
@@ -153,7 +153,7 @@ def _test_rows(
     needed = trained_types(needed, whole.table)
     targets = {name for each in responses for name in each.types.columns}
     needed = needed.with_columns({name: as_target(needed[name]) for name in targets})
-    recipe = Recipe.of(table, needed.columns, _target_origins(table, targets))
+    recipe = Recipe.of(table, needed.columns, target_origins(table, targets))
     with located(scheme.span):
         given = scheme.params["test"](recipe.readable_types(needed))
         test = recipe.apply(given, needed, "The test rows")
@@ -168,7 +168,7 @@ def _test_rows(
     ), Table(given.columns | test.columns)
 
 
-def _target_origins(table: Table, targets: set[str]) -> dict[int, Origin]:
+def target_origins(table: Table, targets: set[str]) -> dict[int, Origin]:
     """Return the origins of the targets and of the columns that they were made from, marked as targets."""
     traced = Traced.start(table)
     numbers = ancestry(traced.origins, (traced.current[name] for name in targets & traced.current.keys()))
@@ -181,7 +181,7 @@ def _made(table: Table, name: str, rows: Table) -> Column:
     ]
 
 
-def _with_test_classes(response: Response, test: Table) -> Response:
+def with_test_classes(response: Response, test: Table) -> Response:
     """A label that only the test rows have is a class that no model can get right."""
     labels = response.column(test).without_unused_levels().levels if response.classes else ()
     new = tuple(label for label in labels if label not in set(response.classes))

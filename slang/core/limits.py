@@ -12,6 +12,7 @@ VARIANTS = 10_000
 MODELS_AND_MEMBERS = 25_000
 FITS = 200_000
 TERMS = 100_000
+EXPORTED_SPLITS = 2_000_000
 VARIABLES_A_TERM = 100
 MATRIX_BYTES = 4 * 2**30
 # Beyond these, the variance of squared errors would overflow or vanish, and models would go quietly wrong.

@@ -11,6 +11,7 @@ from slang.core.errors import ErrorCollector, SlangError, listing, located
 from slang.core.jobs import Ref
 from slang.core.notes import collecting
 from slang.core.registry import Registry, registry
+from slang.data.table import Table
 from slang.engine.results.entry import Entry
 from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
@@ -32,6 +33,7 @@ class Report(Declaration):
              If absent, they are the jobs for its `ability`, else for the fitted models if it is `fitted`,
              else for the scores that rank the models. The report may ask for more while it draws.
     loaded   `loaded(models, runner, rows, **params)` draws it for a saved model, given the rows of `table`
+    loaded_rows  `loaded_rows(models, **params)` reads those rows in place of that, and uses up the params
     chart    `chart(result, ranked)` gives the chart that stands for it in the summary
     """
 
@@ -40,6 +42,7 @@ class Report(Declaration):
     needs: Callable[..., Needs] | None = None
     fitted: bool = False
     loaded: Callable[..., Shown] | None = None
+    loaded_rows: Callable[..., Table] | None = None
     chart: Callable[[StudyResult, list[Entry]], Sequence[Block]] | None = None
     kind = "report"
     registry = "report"

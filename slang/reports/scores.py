@@ -2,29 +2,49 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from slang.core.errors import SlangError
 from slang.core.notes import note
-from slang.core.params import Quoted
+from slang.core.params import Quoted, Value
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
+from slang.engine.results.fitted import FittedModels
 from slang.engine.results.result import StudyResult
+from slang.engine.results.scheduler import Needs
 from slang.reports._groups import groups_of, scores_by
+from slang.reports._new_rows import rows_to_score, scores_on
 from slang.reports._views import TASKS_IN_FULL, scored_on, written_name
 from slang.reports.blocks import Block, Grid, Shown, Text
 from slang.reports.report import Report, all_scores
 from slang.syntax import tree
-from slang.tasks.kind import SCORED
+from slang.tasks.kind import SCORED, SUPERVISED
 from slang.tasks.metrics import Metric
 from slang.tasks.scoring import Score
 
 MEMORISING = " Training scores favour models that memorise; add `cv(10)` to compare fairly."
+Test = Callable[[Table], Table] | None
 
 
-def _check(result: StudyResult, by: tree.Node | None) -> None:
+def _saved_rows(models: FittedModels, by: tree.Node | None, test: Test) -> Table:
+    if by or not test:
+        raise SlangError(
+            "A saved model is scored on new rows, as a whole.", 'Write `scores(model, test="new.csv")`.'
+        )
+    return rows_to_score(models, test)
+
+
+def _needs(result: StudyResult, by: tree.Node | None, test: Test) -> Needs:
+    return result.each(Entry.fitted) if test else all_scores(result)
+
+
+def _check(result: StudyResult, by: tree.Node | None, test: Test) -> None:
+    if test and (by or not result.study.kind.among(SUPERVISED)):
+        raise SlangError("`test` is for models of classes or numbers, and without `by`.")
     if by:
         for entry in {each.trial: each for each in result.possible}.values():
             groups_of(result, entry, written_name(by))
@@ -32,13 +52,23 @@ def _check(result: StudyResult, by: tree.Node | None) -> None:
 
 @Report(
     targets=SCORED,
-    needs=all_scores,
+    needs=_needs,
+    loaded=scores_on,
+    loaded_rows=_saved_rows,
     check=_check,
-    params={"by": Quoted("A column of the table, to score each of its groups apart, with intervals.", None)},
+    params={
+        "by": Quoted("A column of the table, to score each of its groups apart, with intervals.", None),
+        "test": Value(
+            "New rows with their target, on which to score the fitted or saved model.", None, kind="rows"
+        ),
+    },
     example='data("iris")\nSpecies ~ . | rpart; nb | cv(5); scores',
 )
-def scores(result: StudyResult, by: tree.Node | None) -> Shown:
+def scores(result: StudyResult, by: tree.Node | None, test: Test) -> Shown:
     """Each model's scores, ranked by the first metric."""
+    if test:
+        models = result.fitted()
+        return scores_on(models, result.runner, rows_to_score(models, test))
     if by:
         return scores_by(result, written_name(by))
     shown = ranked_scores(result)

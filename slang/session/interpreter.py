@@ -208,6 +208,8 @@ class Interpreter(Scope):
             return UNKNOWN
         if isinstance(result, StudyResult):
             return self.show(result, [Use(report, params, call.span)])
+        if report.loaded_rows:
+            return self._apply(report, result, report.loaded_rows(result, **params), {})
         rows = params.pop("table")(result.types)
         result.check(rows, "The rows to predict")
         return self._apply(report, result, rows, params)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from slang.core.jobs import Outcome, Ref
+from slang.data.rows import Rows
 from slang.data.table import Array, Table
 from slang.engine.results.tidy import with_identifier
 from slang.models import abilities, fitting
@@ -66,6 +67,14 @@ class Entry:
     def weights(self) -> str | None:
         """The column of weights that the fitted model was trained with. It does not apply to an ensemble."""
         return self.candidate.cores[0].params.get("weights")
+
+    def on_all_rows(self) -> Entry:
+        """Return the entry whose fitted model is trained on every row of its task."""
+        if len(self.trial.final) == len(rows := Rows.all(self.task.table)):
+            return self
+        return Entry(
+            replace(self.trial, final=rows), self.candidate, Planner(self.task, [self.candidate], rows)
+        )
 
     def fitted(self) -> Ref:
         if self.task.kind.name == "series":

@@ -12,12 +12,15 @@ from slang.core.notes import collecting
 from slang.core.tags import stored
 from slang.data.expressions.recipe import Recipe
 from slang.data.table import Array, Table
+from slang.engine.results.target import Target
 from slang.engine.results.tidy import keyed, with_identifier
 from slang.models import abilities
 from slang.models.conformal import HeldOutErrors
 from slang.models.contributions.reference import Reference
 from slang.models.pipeline import Adjusted, Predictor
 from slang.tasks.prediction import Prediction, prediction_columns
+
+SAVE_AGAIN = "That takes a model of classes or numbers. If this is one, fit and save it again."
 
 
 @stored("model")
@@ -29,7 +32,7 @@ class FittedModel:
 
     `types` has no rows, and a column for each one that `predictor` reads. `recipe` makes those that
     came from `mutate`. `errors` gives conformal intervals and `reference` contributions; each is made only
-    to be saved or used.
+    to be saved or used. `target` gives scores on new rows.
     """
 
     keys: dict[str, str]
@@ -41,6 +44,7 @@ class FittedModel:
     recipe: Recipe = field(default_factory=Recipe)
     errors: HeldOutErrors | None = None
     reference: Reference | None = None
+    target: Target | None = None
 
     def predict(
         self, table: Table, interval: str | None = None, level: float = 0.95, times: Sequence[float] = ()

@@ -17,6 +17,7 @@ from slang.engine.results.entry import Entry
 from slang.engine.results.fitted import FittedModel, FittedModels
 from slang.engine.results.scheduler import Needs, report_outcomes, run_batch
 from slang.engine.results.selection import Selection
+from slang.engine.results.target import Target
 from slang.engine.results.tidy import keyed
 from slang.engine.runner import Runner
 from slang.models import abilities
@@ -25,6 +26,7 @@ from slang.models.conformal import plan_errors
 from slang.models.pipeline import Predictor
 from slang.models.step import columns_of
 from slang.models.study import CompiledStudy
+from slang.tasks.kind import SUPERVISED
 from slang.tasks.task import Trial
 
 
@@ -116,8 +118,13 @@ class StudyResult(Selection):
         """Return what an ability gives, for the entries whose models have it."""
         return self.values(self.ability_needs(ability))
 
-    def fitted(self, intervals: bool = False, contributions: bool = False) -> FittedModels:
-        """Return the fitted models, with what they need for `intervals` or `contributions` if asked."""
+    def fitted(
+        self, intervals: bool = False, contributions: bool = False, refit: bool = False
+    ) -> FittedModels:
+        """Return the fitted models, with what they need for `intervals` or `contributions` if asked.
+
+        With `refit`, they are trained on the held-out rows too.
+        """
 
         def model(entry: Entry, predictor: Predictor) -> FittedModel:
             task = entry.task
@@ -125,9 +132,12 @@ class StudyResult(Selection):
             recipe = Recipe.of(
                 self.study.table, task.predictors.types.columns, task.origins(entry.trial.final)
             )
-            return FittedModel(entry.keys, *about, predictor, recipe)
+            target = Target.of(self.study, entry.trial) if self.study.kind.among(SUPERVISED) else None
+            return FittedModel(entry.keys, *about, predictor, recipe, target=target)
 
-        models = {entry: model(entry, each) for entry, each in self.values(self.each(Entry.fitted)).items()}
+        entries = [entry.on_all_rows() if refit else entry for entry in self.entries]
+        predictors = self.values([(entry, [entry.fitted()]) for entry in entries])
+        models = {entry: model(entry, each) for entry, each in predictors.items()}
         if intervals and self.study.kind.name == "numbers":
             models |= self._with_errors(
                 {e: each for e, each in models.items() if not each.has_interval_formula}

@@ -19,9 +19,9 @@ Needs = Sequence[tuple[Entry, Sequence[Ref]]]
 
 def run_batch(study: CompiledStudy, runner: Runner, needs: Needs) -> list[list[Outcome]]:
     """Return the outcomes of each item. Jobs start fold by fold to save memory, and costly models first."""
-    trials = {trial: index for index, trial in enumerate(study.trials)}
+    tasks = {trial.task: index for index, trial in enumerate(study.trials)}
     places = sorted(
-        (trials[entry.trial], fold, -max(leaf.learner.effort for leaf in entry.candidate.leaves()), index)
+        (tasks[entry.task], fold, -max(leaf.learner.effort for leaf in entry.candidate.leaves()), index)
         for index, (entry, refs) in enumerate(needs)
         for fold in range(len(refs))
     )

@@ -132,8 +132,13 @@ class Regression(Model):
             raw[0] -= self.centre[self.kept] @ centred
         return raw
 
+    @property
+    def raw_coefficients(self) -> Array:
+        """The coefficients of all the columns as they are, with 0 for those that are aliased."""
+        return self._uncentred(self.coefficients.T, 0.0).T
+
     def _eta(self, design: Array, offset: Array | None) -> Array:
-        return linear_predictor(self._uncentred(self.coefficients.T, 0.0).T, self.intercept, design, offset)
+        return linear_predictor(self.raw_coefficients, self.intercept, design, offset)
 
     def eta(self, x: Frame) -> Array:
         return self._eta(self.design(x), x.offset)

@@ -1,0 +1,119 @@
+"""This module stands in for columns while a model is translated, as numbers or as factors."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from slang.data.table import Column
+from slang.engine.export.graph import Value, choose, lifted, recode, refusal
+
+
+@dataclass(frozen=True)
+class Number:
+    """This is a column of numbers, logicals or dates. For dates, `clock` has the wall-clock days."""
+
+    value: Value
+    kind: str = "number"
+    clock: Value | None = None
+
+    @property
+    def missing(self) -> Value:
+        return self.value.missing
+
+
+@dataclass(frozen=True)
+class Factor:
+    """This is a column of text. It may hold any text, so all that it can tell is the position in some levels.
+
+    `ranked` has the levels of an ordered factor.
+    """
+
+    codes_in: Callable[[Sequence[str]], Value]
+    missing: Value
+    ranked: tuple[str, ...] = ()
+    kind = "factor"
+
+
+Operand = Number | Factor | Column
+
+
+def read(name: str, like: Column) -> Number | Factor:
+    """Return a column of the table that the exported model will be given."""
+    if like.kind != "factor":
+        clock = Value("column", detail=(name, "clock")) if like.kind == "date" else None
+        return Number(Value("column", detail=(name, like.kind)), like.kind, clock)
+
+    def codes_in(levels: Sequence[str]) -> Value:
+        codes = {level: float(at) for at, level in enumerate(levels)}
+        return Value("level", detail=(name, codes)) if codes else lifted(math.nan)
+
+    return Factor(codes_in, Value("no text", detail=name), like.levels if like.ordered else ())
+
+
+def coded(codes: Value, own: Sequence[str], ordered: bool = False) -> Factor:
+    """Return the factor whose `codes` are positions in its `own` levels."""
+
+    def codes_in(levels: Sequence[str]) -> Value:
+        position = {level: at for at, level in enumerate(levels)}
+        same = tuple(levels) == tuple(own)
+        return codes if same else recode(codes, [position.get(each, math.nan) for each in own])
+
+    return Factor(codes_in, codes.missing, tuple(dict.fromkeys(own)) if ordered else ())
+
+
+def number(operand: Operand) -> Value:
+    if isinstance(operand, Number):
+        return operand.value
+    if isinstance(operand, Factor) or len(operand) != 1:
+        raise refusal("Arithmetic on text, or on a vector from outside the table,")
+    return lifted(operand.values[0])
+
+
+def clock(operand: Operand) -> Value:
+    if isinstance(operand, Number):
+        return operand.clock or operand.value
+    return number(operand.wall_clock() if isinstance(operand, Column) else operand)
+
+
+def factor(operand: Operand) -> Factor:
+    if isinstance(operand, Factor):
+        return operand
+    if isinstance(operand, Column):
+        column = operand.as_factor()
+        return coded(number(column), column.levels)
+    if operand.kind == "logical":
+        return coded(operand.value, ("FALSE", "TRUE"))
+    if operand.kind == "date":
+        raise refusal("A factor of dates")
+
+    def codes_in(levels: Sequence[str]) -> Value:
+        codes: dict[float, float] = {}
+        for at, level in enumerate(levels):
+            with suppress(ValueError):
+                codes[float(level)] = at
+        return recode(operand.value, codes)
+
+    return Factor(codes_in, operand.missing)
+
+
+def logical(holds: Value, unknown: Value | None = None) -> Number:
+    return Number(choose(*(() if unknown is None else (unknown, math.nan)), holds, 1, 0), "logical")
+
+
+def chosen(conditions: Sequence[Value], options: Sequence[Operand]) -> Number | Factor:
+    """Return the option of the first condition that holds, or else a missing value."""
+
+    def among(values: Sequence[Value], other: float = math.nan) -> Value:
+        return choose(*(part for case in zip(conditions, values) for part in case), other)
+
+    kinds = {each.kind for each in options if not (isinstance(each, Column) and each.missing.all())}
+    if "factor" not in kinds:
+        shown = among([clock(each) for each in options]) if kinds == {"date"} else None
+        kind = kinds.pop() if len(kinds) == 1 else "number"
+        return Number(among([number(each) for each in options]), kind, shown)
+    factors = [factor(each) for each in options]
+    missing = among([choose(each.missing, 1, 0) for each in factors], 1) > 0
+    return Factor(lambda levels: among([each.codes_in(levels) for each in factors]), missing)

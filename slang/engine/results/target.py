@@ -1,0 +1,84 @@
+"""This module keeps what it takes to score a saved model on new rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from slang.core.errors import SlangError, counted
+from slang.core.notes import note
+from slang.core.tags import stored
+from slang.data.expressions.recipe import Recipe
+from slang.data.levels import as_target, trained_types
+from slang.data.table import Array, Column, Table
+from slang.formula.encoder import Response
+from slang.syntax import tree
+from slang.tasks.metrics import Scored
+from slang.tasks.prediction import Prediction
+
+if TYPE_CHECKING:
+    from slang.models.study import CompiledStudy
+    from slang.tasks.task import Trial
+
+
+@stored("model.target")
+@dataclass(frozen=True, eq=False)
+class Target:
+    """A target is a formula's left side as it was in training, with the names of the study's `metrics`.
+
+    `baseline` is the training rows' mean or their class shares, and `trained_on` their total weight.
+    """
+
+    expression: tree.Node
+    types: Table
+    constants: dict[str, Column]
+    facts: tuple[Any, ...]
+    recipe: Recipe
+    positive: int
+    baseline: Array
+    trained_on: float
+    metrics: tuple[str, ...]
+    weights: str | None
+
+    @staticmethod
+    def of(study: CompiledStudy, trial: Trial) -> Target:
+        from slang.compiler.trials import target_origins
+
+        task, rows = trial.task, trial.final
+        assert task.response
+        own, truth = task.response.learned_on(rows.take(task.response.types)), task.truth(rows, rows)
+        types = trained_types(own.types, task.table)
+        types = types.with_columns({name: as_target(each) for name, each in types.columns.items()})
+        recipe = Recipe.of(study.table, types.columns, target_origins(study.table, set(types.columns)))
+        metrics = tuple(each.name for each in study.metrics)
+        learned = task.positive, np.asarray(truth.baseline), float(truth.trained_on), metrics, task.weights
+        return Target(own.expression, types, own.constants, own.facts, recipe, *learned)
+
+    def beside(self, prediction: Prediction, rows: Table, classes: tuple[str, ...]) -> Scored:
+        """Return the predictions of the rows that have a target, beside their targets."""
+        from slang.compiler.checks import check_weights
+        from slang.compiler.trials import with_test_classes
+
+        table = self.recipe.apply(rows, self.types, "The test rows")
+        response = Response(self.expression, self.types, self.constants, self.facts, classes)
+        known = np.flatnonzero(response.known(table))
+        if not len(known):
+            raise SlangError("There is no test row to score on.")
+        if len(known) < len(table):
+            note(f"Left out {counted(len(table) - len(known), 'test row')} where the target is missing.")
+        table, prediction, baseline = table.take(known), prediction.take(known), self.baseline
+        response = with_test_classes(response, table)
+        if added := response.test_only:
+            prediction = replace(prediction, values=np.pad(prediction.values, ((0, 0), (0, added))))
+            baseline = np.pad(baseline, (0, added))
+        weights = np.ones(len(table))
+        if self.weights and self.weights in table:
+            check_weights(self.weights, table[self.weights])
+            weights = table[self.weights].values
+        baselines = np.broadcast_to(baseline, (len(table), *baseline.shape))
+        sizes = np.full(len(table), self.trained_on)
+        return Scored(
+            response.values(table), prediction, weights, baselines, sizes, response.classes, self.positive
+        )
