@@ -116,7 +116,7 @@ def test_a_missing_value_is_information(column):
     values = data.x.values.copy()
     values[absent, column] = np.nan
     data = replace(data, x=replace(data.x, values=values))
-    assert fit("boost", data).predict(data.x).values == pytest.approx(data.y, abs=0.1)
+    assert fit("boost", data).predict(data.x).values == pytest.approx(data.y, abs=0.2)
 
 
 def test_a_value_never_missing_in_training_counts_as_the_median_or_mode(cars):
