@@ -125,7 +125,7 @@ class Workspace:
             after = self._fork()
         result = Result(output, after._session, self._turn, lambda more: after._fork().run(more))
         if not output.finished:
-            error = (SpecError if output.status == 2 else RunError)(output.errors, spec, output.name)
+            error = (SpecError if output.status == 2 else RunError)(output.errors, output.source, output.name)
             error.result = result
             raise error
         return result

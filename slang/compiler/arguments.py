@@ -10,6 +10,7 @@ from slang.compiler.values import ReportValue, StudyValue, kind_of
 from slang.core.declaration import Declaration
 from slang.core.errors import SlangError, located
 from slang.core.params import Called, Choice, ColumnName, NamedVector, Number, Param, Quoted, String, Value
+from slang.core.passwords import Place, Variable
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.expressions.arguments import bind, plain_value
 from slang.data.expressions.traced import Traced
@@ -32,6 +33,10 @@ def argument(scope: Scope, name: str, param: Param, node: tree.Node) -> Any:
         return _rich(scope, name, param, node)
     if isinstance(param, NamedVector):
         return _named(scope, name, param, node)
+    if isinstance(param, Place):
+        if isinstance(value := scope.value(node), Variable):
+            return value
+        node = tree.Known(value, span=node.span)
     return plain_value(name, param, plain(scope, param, node))
 
 

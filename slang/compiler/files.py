@@ -5,11 +5,13 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatch
 from pathlib import Path
 
 from slang.core.errors import SlangError, nearest
+from slang.core.passwords import Variable, passwords_in
 from slang.data.bundled import BUNDLED, bundled_path
 from slang.data.fileset import FileSet, Location, file_set, fixed_start, is_set
 from slang.data.formats import is_address
@@ -61,20 +63,47 @@ class Files:
             return any(each.is_relative_to(path) for each in self.promised)
         return any(fnmatch(str(each), str(path).replace("**/", "*")) for each in self.promised)
 
-    def source(self, name: str) -> Location:
+    def check_environment(self) -> None:
+        if self.allowed is not True:
+            raise SlangError("This spec's use of files is restricted, so it may not use `env`.")
+
+    def source(self, name: str | Variable) -> Location:
         """Return the file or files to read, or the name itself if it is an address that some source reads."""
+        if isinstance(name, Variable):
+            return self._from_environment(name.name)
         if is_address(name):
             if self.allowed is not True:
                 raise SlangError("This spec's use of files is restricted, so it may not read an address.")
+            if passwords_in(name):
+                hint = 'Put the address in an environment variable, and write `read(env("SHOP_URL"), ...)`.'
+                raise SlangError("A password does not belong in a spec.", hint)
             return name
         path = bundled_path(name) or self._permitted(name)
         self.named.add(name)
-        if is_set(name, path):
+        if is_set(name, path) and "://" not in name:
             return self._file_set(name)
         if not os.path.exists(path):
+            if "://" in name:  # It may hold a password.
+                raise SlangError(
+                    "slang cannot read an address of this kind.", "It reads files, and `postgresql://`."
+                )
             raise SlangError(f"There is no file `{name}`.", self._hint(name, path))
         self._record(name, path)
         return path
+
+    def _from_environment(self, variable: str) -> Location:
+        self.check_environment()
+        if not (value := os.environ.get(variable, "").strip()):
+            raise SlangError(f"The environment variable `{variable}` is not set.")
+        if is_address(value):
+            return value
+        # The usual errors would show the value, which may be a mistyped address with its password.
+        with suppress(SlangError):
+            return self.source(value)
+        hint = "An address is written as postgresql://user:password@host/database."
+        raise SlangError(
+            f"The environment variable `{variable}` holds neither an address nor a file's name.", hint
+        )
 
     def _file_set(self, name: str) -> FileSet:
         found = file_set(name, self.folder, self._permitted)

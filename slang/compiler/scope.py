@@ -13,6 +13,7 @@ from slang.compiler.values import kind_of
 from slang.core.errors import SlangError, located, nearest, suggest
 from slang.core.notes import collecting, pass_on
 from slang.core.params import spelled
+from slang.core.passwords import Variable
 from slang.core.registry import registry
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.bundled import BUNDLED, bundled_path
@@ -104,7 +105,13 @@ class Scope:
             raise SlangError("There is no table yet.", 'Set one with `data("iris")` or `data("my.csv")`.')
         return self.state.table
 
-    def source(self, path: str) -> Location:
+    def check_time(self) -> None:
+        """Raise an error if the run is past its time limit. Only an interpreter has one."""
+
+    def check_environment(self) -> None:
+        self.files.check_environment()
+
+    def source(self, path: str | Variable) -> Location:
         return self.files.source(path)
 
     def destination(self, path: str) -> Path:
@@ -112,9 +119,8 @@ class Scope:
 
     def read(self, name: str, like: Table | None = None) -> Table:
         path = self.source(name)
-        if path in self.files.written:
-            return read_table(path, like=like)
-        return self.remembered((path, Keys().of(like)), lambda: read_table(path, like=like))
+        read = functools.partial(read_table, path, like=like, check_time=self.check_time)
+        return read() if path in self.files.written else self.remembered((path, Keys().of(like)), read)
 
     def vector(self, node: tree.Node) -> Column:
         value = self.value(node)

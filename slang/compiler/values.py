@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Protocol, runtime_checkable
 
+from slang.core.passwords import Variable
 from slang.data.table import Column, Table
 from slang.models.study import CompiledStudy
 from slang.syntax import tree
@@ -26,5 +27,9 @@ class ReportValue(Protocol):
 def kind_of(value: Any) -> str:
     """Return what error messages call a value."""
     kinds = {Column: "a vector", Table: "a table", ReportValue: "a report", StudyValue: "a study's result"}
-    kinds |= {tree.Formula: "a formula", type(None): "nothing"}
+    kinds |= {
+        tree.Formula: "a formula",
+        type(None): "nothing",
+        Variable: "a variable that only `read` can use",
+    }
     return next((said for kind, said in kinds.items() if isinstance(value, kind)), "a saved model")

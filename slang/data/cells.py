@@ -6,6 +6,7 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -71,6 +72,7 @@ class Reading:
 
     like          the training columns, whose kinds and notation the columns of those names must have
     batch         how many rows to hand on at a time, where the format allows; None for all
+    check_time    raises an error once the run is past its time limit
     decimal_seen  the decimal mark that the first rows show beyond doubt, if any
     typed_numbers whether the source holds numbers as numbers, so that their text is the reader's own
     decimals      the decimal mark with which each column was read
@@ -86,9 +88,13 @@ class Reading:
     na: Sequence[str] = _USUAL_NA
     encoding: str | None = None
     sheet: str | int | None = None
+    table: str | None = None
+    query: str | None = None
+    params: dict[str, Any] = field(default_factory=dict)
     types: dict[str, str] = field(default_factory=dict)
     like: Mapping[str, Column] = field(default_factory=dict)
     batch: int | None = None
+    check_time: Callable[[], None] = lambda: None
     decimal_seen: str | None = None
     typed_numbers: bool = False
     decimals: dict[str, str] = field(default_factory=dict)

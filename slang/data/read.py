@@ -19,6 +19,9 @@ from slang.data.stacking import Piece, stacked
 from slang.data.table import Table
 from slang.data.types import TYPES, typed
 
+# These fields of a reading are set by the run, and not by the spec.
+_HOST_OPTIONS = ("check_time",)
+
 
 def read_table(path: Location, *, like: Table | None = None, **options: Any) -> Table:
     """Return a table, given the options of `read`. Columns that `like` has get the kinds they have there."""
@@ -72,7 +75,7 @@ def _reading(path: Location, like: Table | None, options: dict[str, Any]) -> Rea
     # An address may hold a password, before its host or in its query.
     shown = re.sub(r"(?<=//)(.*\?.*@.*|.*@)|\?.*", "", path) if isinstance(path, str) else path.name
     allowed = (*source_of(path.parts[0].path if isinstance(path, FileSet) else path).options, "types")
-    if idle := [name for name in given if name not in allowed]:
+    if idle := [name for name in given if name not in (*allowed, *_HOST_OPTIONS)]:
         raise SlangError(f"`{idle[0]}` does not apply to `{shown}`.", f"It takes {listing(allowed, 9)}.")
     if "sep" in given:
         given["sep"] = given["sep"] or " "

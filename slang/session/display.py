@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from slang.core.declaration import Use
+from slang.core.params import spelled
+from slang.core.passwords import Variable
 from slang.data.table import Column, Table
 from slang.engine.results.fitted import FittedModels
 from slang.engine.results.result import StudyResult
@@ -25,6 +27,8 @@ def shown(value: Any) -> Shown | None:
         return Shown((value,), (Grid(value),))
     if isinstance(value, tree.Formula):
         return Shown((), (Text(deparse(value)),))
+    if isinstance(value, Variable):
+        return Shown((), (Text(f"env({spelled(value.name)})"),))
     return value
 
 

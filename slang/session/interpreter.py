@@ -59,6 +59,9 @@ class Interpreter(Scope):
                 return self.show(value, value.study.reports or [REPORTS["summary"].use()])
             return shown(value)
 
+    def check_time(self) -> None:
+        self.runner.check_time()
+
     def show(self, result: StudyResult, reports: Sequence[Use]) -> Shown:
         """Return reports of a result, under its heading."""
         return under_heading(result, reports, draw([(report, result) for report in reports]))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from slang.core.errors import SlangError
 from slang.core.notes import collecting
+from slang.core.passwords import masked
 from slang.reports.output import Diagnostic, Output, Section
 from slang.syntax.parser import parse
 from slang.syntax.tree import Binding
@@ -96,7 +97,7 @@ class Session:
         `show` gets each section as soon as it is ready. `values` are bound first; a list becomes a vector.
         The mode "bind" runs the spec with its last statement bound to `_`, so a study there is not scored.
         """
-        output = Output(source, name)
+        output = Output(masked(source), name)
         try:
             statements = parse(source)
             interpreter = self._interpreter(data, values or {}, output)

@@ -10,6 +10,8 @@ from pathlib import Path
 from platformdirs import user_state_path
 from prompt_toolkit.history import FileHistory
 
+from slang.core.passwords import masked
+
 
 class PrivateHistory(FileHistory):
     """This is the history of entries. If its file cannot be used, it lasts until the REPL ends."""
@@ -28,4 +30,4 @@ class PrivateHistory(FileHistory):
         with suppress(OSError):
             self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
             os.close(os.open(self.path, os.O_CREAT | os.O_WRONLY, 0o600))
-            super().store_string(string)
+            super().store_string(masked(string))

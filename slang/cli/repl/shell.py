@@ -74,7 +74,7 @@ class Shell:
         with self.printer.waiting():
             output = self.session.run(source, name, show=self._show)
         self.checksums |= output.checksums
-        output.source = "\n" * (line - 1) + source
+        output.source = "\n" * (line - 1) + output.source
         output.errors = [_lowered(error, line - 1) for error in output.errors]
         self.status = max(self.status, self.printer.finish(output))
 

@@ -11,7 +11,7 @@ from slang.core.plugins import require_among
 from slang.core.registry import Registry, registry
 from slang.data.textfile import plain_suffix
 
-_OPTIONS = ("sep", "dec", "header", "names", "skip", "na", "encoding", "sheet")
+_OPTIONS = ("sep", "dec", "header", "names", "skip", "na", "encoding", "sheet", "table", "query", "params")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from slang.core.declaration import Declaration
+from slang.core.passwords import Variable
 from slang.core.registry import Registry, registry
 from slang.data.fileset import Location
 from slang.data.table import Array, Column, Table
@@ -40,7 +41,13 @@ class VerbScope(Protocol):
     def current_table(self) -> Table:
         """Return the table that `data` set."""
 
-    def source(self, path: str) -> Location:
+    def check_time(self) -> None:
+        """Raise an error if the run is past its time limit."""
+
+    def check_environment(self) -> None:
+        """Raise an error if the host keeps the environment's variables from this spec."""
+
+    def source(self, path: str | Variable) -> Location:
         """Return the existing file or files that a path from the spec, or a bundled data set, stands for."""
 
     def destination(self, path: str) -> Path:

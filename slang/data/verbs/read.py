@@ -1,10 +1,11 @@
-"""This module declares the verb `read`, which reads a table from a file."""
+"""This module declares `read`, which reads a table, and `env`, which tells it where a database is."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from slang.core.params import Choice, Flag, NamedVector, Param, String, Whole
+from slang.core.passwords import Place, Variable
 from slang.data.read import read_table
 from slang.data.table import Table
 from slang.data.verbs import Verb, VerbScope
@@ -12,7 +13,7 @@ from slang.data.verbs import Verb, VerbScope
 
 @Verb(
     params={
-        "path": String('A file, a folder or a pattern such as "sales/*.csv", or a bundled data set.'),
+        "path": Place('A file, a folder or a pattern such as "sales/*.csv", or a bundled data set.'),
         "sep": String('What separates cells; " " is any run of spaces. If absent, it is detected.', None),
         "dec": Choice("The decimal mark. If absent, it is detected.", None, words=(".", ",")),
         "header": Flag("Whether the first row names the columns. If absent, it is detected.", None),
@@ -24,10 +25,24 @@ from slang.data.verbs import Verb, VerbScope
         "types": NamedVector(
             'For each column named: "number", "factor", "logical", "date", "dmy" or "mdy".', None
         ),
+        "table": String("A database's table or view. If absent, its only one.", None),
+        "query": String("A SELECT statement, in place of `table`.", None),
+        "params": NamedVector("The value of each `$name` in `query`.", None),
     },
     example='read("mtcars", types=c(cyl="factor")) |> head',
 )
-def read(scope: VerbScope, path: str, na: tuple[Any, ...] | None, **options: Any) -> Table:
-    """Reads delimited text, Excel, Parquet, ARFF, rds, RData, Stata, SPSS or JSON Lines."""
+def read(scope: VerbScope, path: str | Variable, na: tuple[Any, ...] | None, **options: Any) -> Table:
+    """Reads delimited text, Excel, Parquet, ARFF, rds, RData, Stata, SPSS, JSON Lines or a database."""
     marks = na and ["NA" if mark is None else str(mark) for mark in na]
-    return read_table(scope.source(path), na=marks, **options)
+    return read_table(scope.source(path), na=marks, check_time=scope.check_time, **options)
+
+
+@Verb(
+    params={"name": String("The variable's name.")},
+    gives_vector=True,  # So an expression that calls it is told that only `read` can use it.
+    example='shop <- env("SHOP_URL")\nshop',
+)
+def env(scope: VerbScope, name: str) -> Variable:
+    """Gives `read` the address or path in an environment variable, which is never shown."""
+    scope.check_environment()
+    return Variable(name)

@@ -1,0 +1,189 @@
+import sqlite3
+from contextlib import closing
+
+import duckdb
+import pytest
+from adbc_driver_postgresql import dbapi
+from support import run_spec
+
+import slang
+from slang.session.session import Session
+
+PASSWORD = "correct-horse"
+ORDERS = """
+    DROP TABLE IF EXISTS orders; DROP TABLE IF EXISTS "a ""b";
+    CREATE TABLE orders (n INTEGER, price NUMERIC(8, 2), city TEXT, day DATE, big BIGINT);
+    INSERT INTO orders VALUES (1, 19.99, 'Oslo', '2024-01-31', 9007199254740993),
+        (2, NULL, 'O''Hare', NULL, 1), (6, 3, NULL, '2024-02-01', NULL);
+    CREATE TABLE "a ""b" (x INTEGER)
+"""
+
+
+class Database:
+    def __init__(self, kind, address, folder):
+        self.kind, self.address, self.folder = kind, address, folder
+
+    def change(self, script):
+        connect = {"sqlite": sqlite3.connect, "duckdb": duckdb.connect, "postgres": dbapi.connect}[self.kind]
+        with closing(connect(self.address)) as connection, closing(connection.cursor()) as cursor:
+            for statement in script.split(";"):
+                cursor.execute(statement)
+            connection.commit()
+
+    def cells(self, arguments):
+        table = run_spec(f'read(env("SHOP"), {arguments})').sections[-1].shown.tables[0]
+        return {name: column.tolist() for name, column in table.columns.items()}
+
+    def refusal(self, arguments):
+        error = run_spec(f'read(env("SHOP"), {arguments})', status=2).errors[0]
+        return f"{error.message} {error.hint}"
+
+
+@pytest.fixture(params=["sqlite", "duckdb", "postgres"])
+def shop(request, tmp_path, monkeypatch):
+    kind = request.param
+    address = request.getfixturevalue(kind) if kind == "postgres" else str(tmp_path / f"shop.{kind}")
+    monkeypatch.setenv("SHOP", address)
+    (database := Database(kind, address, tmp_path)).change(ORDERS)
+    return database
+
+
+def only(*kinds):
+    return pytest.mark.parametrize("shop", kinds, indirect=True)
+
+
+def test_a_table_has_the_same_cells_in_every_database(shop):
+    assert shop.cells('table="orders"') == {
+        "n": [1, 2, 6],
+        "price": [19.99, None, 3],
+        "city": ["Oslo", "O'Hare", None],
+        "day": ["2024-01-31", None, "2024-02-01"],
+        "big": ["9007199254740993", "1", None],
+    }
+    assert shop.cells("table='a \"b'") == {"x": []}
+    assert "Did you mean `orders`" in shop.refusal('table="order"')
+    assert "no table" in shop.refusal('table="orders; DROP TABLE orders"')
+    assert "`orders`" in shop.refusal("")
+    assert "nope" in shop.refusal('query="SELECT nope FROM orders"')
+    assert "repeated" in shop.refusal('query="SELECT n, n FROM orders"')
+
+
+def test_values_are_bound_and_never_become_sql(shop):
+    query = "query=\"SELECT n, '$low' AS t FROM orders WHERE city = $city AND n > $low;\""
+    assert shop.cells(f'{query}, params=c(low=1, city="O\'Hare")') == {"n": [2], "t": ["$low"]}
+    assert shop.cells(f"{query}, params=c(low=0, city=\"' OR ''='\")")["n"] == []
+    assert "low" in shop.refusal(f'{query}, params=c(city="Oslo")')
+
+
+def test_a_query_writes_nothing(shop):
+    out = shop.folder / "out"
+    for query in (
+        "DELETE FROM orders",
+        "DELETE FROM orders RETURNING n",
+        "SELECT 1; COMMIT; DELETE FROM orders",
+        "SELECT 1) AS a; COMMIT; DELETE FROM orders; SELECT * FROM (SELECT 1",
+        "WITH gone AS (DELETE FROM orders RETURNING n) SELECT * FROM gone",
+        "CREATE TEMP TABLE more AS SELECT 1",
+        "PRAGMA query_only = OFF",
+        f"VACUUM INTO '{out}'",
+        f"ATTACH '{out}' AS other",
+        f"COPY orders TO '{out}'",
+        "",
+    ):
+        shop.refusal(f'query="{query}"')
+    assert shop.cells('table="orders"')["n"] == [1, 2, 6]
+    assert not out.exists()
+
+
+@only("duckdb")
+def test_a_query_reaches_no_other_file(shop):
+    (other := shop.folder / "other.csv").write_text("x\n1\n")
+    for source in (f"'{other}'", f"read_text('{other}')", f"glob('{shop.folder}/*')"):
+        assert "disabled by configuration" in shop.refusal(f'query="SELECT * FROM {source}"')
+
+
+def test_the_cache_never_serves_a_stale_table(shop):
+    session, means = Session(cache=shop.folder / "cache"), []
+    for change in ("SELECT 1", "UPDATE orders SET n = 9 WHERE n = 6"):
+        shop.change(change)
+        output = session.run('data(read(env("SHOP"), table="orders"))\nn ~ 1 | lm | coef')
+        means += output.sections[-1].shown.tables[0]["estimate"].tolist()
+    assert means == pytest.approx([3, 4])
+
+
+def test_the_time_limit_stops_a_query(shop):
+    endless = "WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n FROM r) SELECT count(*) FROM r"
+    output = run_spec(f'read(env("SHOP"), query="{endless}")', status=1, seconds=0.15)
+    assert "time limit" in output.errors[0].message
+
+
+@only("sqlite")
+def test_loose_cells_are_typed_as_in_a_text_file(shop):
+    shop.change(
+        "CREATE TABLE t (x REAL, y, day, zip TEXT, z);"
+        "INSERT INTO t VALUES (1.5, '2', '13/01/2024', '01234', 1),"
+        "('N/A', 3, '01/02/2024', '55555', 2), ('', -9, NULL, NULL, 3), (0.1, 4, NULL, NULL, 'four')"
+    )
+    assert "row 4: `four` in column `z` is not a number" in shop.refusal('table="t"')
+    assert shop.cells('table="t", na=c("four", -9)') == {
+        "x": [1.5, None, None, 0.1],
+        "y": [2, 3, None, 4],
+        "day": ["2024-01-13", "2024-02-01", None, None],
+        "zip": ["01234", "55555", None, None],
+        "z": [1, 2, 3, None],
+    }
+    assert "holds bytes" in shop.refusal("query=\"SELECT x'00' AS b\"")
+
+
+@only("postgres")
+def test_the_types_of_postgresql(shop):
+    query = (
+        "SELECT 0.1::real a, 2.5::money b, interval '36 hours' c, 'infinity'::date d, true e,"
+        " '007'::varchar f, timestamptz '2024-01-01 12:00+02' g, 1/3.0 h,"
+        " 'NaN'::numeric i, ARRAY[1] j, 1e20::numeric k"
+    )
+    assert [cells[0] for cells in shop.cells(f'query="{query}"').values()] == [
+        *(0.1, 2.5, 1.5, None, True, "007", "2024-01-01 10:00:00+00:00", 1 / 3, None, "{1}"),
+        "100000000000000000000",
+    ]
+    shop.change("CREATE SEQUENCE IF NOT EXISTS counter")
+    assert "read-only" in shop.refusal("query=\"SELECT nextval('counter')\"")
+
+
+@only("postgres")
+def test_the_password_is_kept_nowhere(shop, monkeypatch):
+    monkeypatch.chdir(shop.folder)
+    spec = 'url <- env("SHOP")\nurl\ndata(read(url, table="public.orders"))\nfit <- n ~ 1 | lm\nfit\n'
+    result = slang.run(spec + 'save(fit$lm, "m.slm")', cache=shop.folder)
+    assert PASSWORD not in result.to_text() + result.to_json() + result.to_html()
+    assert not any(
+        PASSWORD.encode() in path.read_bytes() for path in shop.folder.rglob("*") if path.is_file()
+    )
+    assert "only `read`" in run_spec('paste(env("SHOP"))', status=2).errors[0].message
+    for wrong in ("horse-1", "horse%zz", "horse@x", "horse/x", "horse?x"):
+        monkeypatch.setenv("SHOP", shop.address.replace(PASSWORD, wrong))
+        assert "horse" not in shop.refusal('table="orders"') + shop.refusal("sheet=1")
+    monkeypatch.setenv("SHOP", shop.address.replace("postgresql", "postgers"))
+    assert "horse" not in shop.refusal('table="orders"')
+    for typed in (shop.address, shop.address.replace(f":{PASSWORD}", "") + f"?password={PASSWORD}"):
+        with pytest.raises(slang.SpecError) as refused:
+            slang.run(f'read("{typed}", table="orders")')
+        said = str(refused.value)
+        assert "env(" in said
+        assert PASSWORD not in said
+
+
+@only("sqlite")
+def test_restricted_files_confine_databases_and_env(shop):
+    (inside := shop.folder / "inside").mkdir()
+    for files in (False, inside):
+        assert "may not use `env`" in run_spec('env("SHOP")', status=2, files=files).errors[0].message
+        refused = run_spec(f'read("{shop.address}", table="orders")', status=2, files=files).errors[0]
+        assert ("outside the folder" if files else "may not use files") in refused.message
+    run_spec(f'read("{shop.address}", table="orders")', files=shop.folder)
+
+
+@only("postgres")
+def test_restricted_files_allow_no_connection(shop):
+    spec = f'read("{shop.address.replace(f":{PASSWORD}", "")}", table="orders")'
+    assert "may not read an address" in run_spec(spec, status=2, files=shop.folder).errors[0].message
