@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -104,6 +105,8 @@ def main() -> NoReturn:
     for name in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
         os.environ[name] = "1"
     warnings.simplefilter("ignore")
+    # Imports make many objects and little garbage, and the default of 700 would search them again and again.
+    gc.set_threshold(50_000)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # The shell closed it, as with `>&-`.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
