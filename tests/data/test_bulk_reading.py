@@ -62,3 +62,16 @@ def test_a_wide_frame_is_copied_with_its_types():
         [1.5, 1, "1", True, "a"] * 5,
         [None, 2, str(2**60), False, None] * 5,
     ]
+
+
+@pytest.mark.parametrize("odd", ["", "NA", "?", " 2", "007", "1e3", "nan", "12345678901234567"])
+def test_an_odd_cell_in_a_wide_file_changes_only_its_own_column(read, odd):
+    cells = np.random.default_rng(1).integers(-99, 99, (6, 250)) / 4
+    rows = [[f"x{at}" for at in range(250)], *cells.astype(str).tolist()]
+    rows[3][120] = odd
+    text = "\n".join(map(",".join, rows))
+    table = read(text)
+    others = table.without("x120").columns.values()
+    assert np.array_equal([each.values for each in others], np.delete(cells.T, 120, axis=0))
+    alone = read("\n".join(f"{row[0]},{row[120]}" for row in rows))
+    assert table["x120"].tolist() == alone["x120"].tolist()

@@ -20,6 +20,9 @@ from slang.data.table import Array, Column
 from slang.data.textfile import TextFile, is_gzipped
 
 _UNLIKE = re.compile('\0 +"|\r')
+# In a batch of fewer rows than this, a call for each column costs more than its cells do.
+_SHORT_BATCH = 2_000
+_COLUMNS_A_BLOCK = 100
 
 
 class GaveUp(Exception):
@@ -65,8 +68,13 @@ def arrow_batches(
 def _converted(batch: pa.RecordBatch, layout: TableLayout, reading: Reading) -> Batch:
     columns: list[Cells | Column] = []
     empty_rows = np.ones(len(batch), bool)
-    for name, array in zip(layout.names, batch.columns):
-        if pa.types.is_dictionary(array.type):
+    arrays = dict(zip(layout.names, batch.columns))
+    plain = _plain_numbers(arrays, reading) if len(batch) < _SHORT_BATCH else {}
+    for name, array in arrays.items():
+        if name in plain:
+            columns.append(Column(plain[name]))
+            empty_rows.fill(False)
+        elif pa.types.is_dictionary(array.type):
             columns.append(dictionary_cells(array))
         elif (values := _numbers(array, name, reading)) is None:
             columns.append(dictionary_cells(array.dictionary_encode()))
@@ -79,6 +87,26 @@ def _converted(batch: pa.RecordBatch, layout: TableLayout, reading: Reading) -> 
     if any(_UNLIKE.search("\0" + "\0".join(each.texts)) for each in columns if isinstance(each, Cells)):
         raise GaveUp
     return columns, empty_rows
+
+
+def _plain_numbers(arrays: dict[str, pa.Array], reading: Reading) -> dict[str, Array]:
+    """Return the columns that hold nothing but plain numbers. It parses a block of columns at a time."""
+    if (reading.dec or reading.decimal_seen or ".") != ".":
+        return {}
+    texts = (name for name, array in arrays.items() if pa.types.is_string(array.type))
+    names = [name for name in texts if reading.trained_dec(name) in (None, ".")]
+    found = {}
+    for start in range(0, len(names), _COLUMNS_A_BLOCK):
+        block = names[start : start + _COLUMNS_A_BLOCK]
+        if not (parsed := _parsed(pa.concat_arrays([arrays[name] for name in block]), reading)):
+            continue
+        values = parsed[0].reshape(len(block), -1)
+        for name, own, has_gaps in zip(block, values, np.isnan(values).any(axis=1)):
+            if not has_gaps:
+                found[name] = own
+                if b"." in arrays[name].buffers()[2].to_pybytes():
+                    reading.decimals[name] = "."
+    return found
 
 
 def _blank(array: pa.Array) -> Array:
@@ -109,6 +137,16 @@ def _numbers(array: pa.Array, name: str, reading: Reading) -> Array | None:
         array = pc.replace_substring(array, ",", ".")
         if b"," in data and not reading.dec:
             reading.infer(numbers.DECIMAL_COMMAS)
+    if not (parsed := _parsed(array, reading)):
+        return None
+    values, marks = parsed
+    if marks:
+        reading.infer(f"{listing(sorted(marks))} as missing", name)
+    return values
+
+
+def _parsed(array: pa.Array, reading: Reading) -> tuple[Array, set[str]] | None:
+    """Return the numbers of a text array that has decimal points, and the marks of its missing values."""
     offsets = _offsets(array)
     characters = np.frombuffer(array.buffers()[2], np.uint8, offsets[-1])
     lengths = np.diff(offsets)
@@ -127,9 +165,7 @@ def _numbers(array: pa.Array, name: str, reading: Reading) -> Array | None:
         return None
     if (lengths[whole] > 15).any() and numbers.are_codes(_only(array, lengths > 15).drop_null().to_pylist()):
         return None
-    if odd:
-        reading.infer(f"{listing(sorted(odd))} as missing", name)
-    return values
+    return values, odd
 
 
 def _is_digit(characters: Array) -> Array:

@@ -47,7 +47,7 @@ class TableLayout:
 
 
 def find_layout(head: Sequence[Row], reading: Reading) -> TableLayout:
-    rows = [Row(line, end, list(map(tidy, cells))) for line, end, cells in head if "".join(cells).strip()]
+    rows = [Row(line, end, _tidied(cells)) for line, end, cells in head if "".join(cells).strip()]
     if not rows:
         left = f" after its first {counted(reading.skip, 'line')}" if reading.skip else ""
         raise SlangError(f"{reading.source} is empty{left}.", "A table needs a header or a row of values.")
@@ -163,6 +163,11 @@ def _letters(text: str) -> str:
     return re.sub(r"\W", "", text).lower()
 
 
+def _tidied(cells: list[str]) -> list[str]:
+    # This is what `tidy` does to ASCII, without a call for each cell of a wide table.
+    return list(map(str.strip if "".join(cells).isascii() else tidy, cells))
+
+
 def _title_rows(rows: list[Row], reading: Reading) -> int:
     """Return how many rows stand above the table, whether or not it has a header."""
     if reading.header is not False and (start := _rows_above_header(rows)):
@@ -178,9 +183,10 @@ def _title_rows(rows: list[Row], reading: Reading) -> int:
 
 def _rows_above_header(rows: list[Row]) -> int:
     """Return how many rows stand above the header, which is the first row to fill the columns in use."""
-    filled = [[index for index, cell in enumerate(row.cells) if cell] for row in rows]
-    if len(filled[0]) >= max(map(len, filled)):
+    counts = [len(row.cells) - row.cells.count("") for row in rows]
+    if counts[0] >= max(counts):
         return 0
+    filled = [[index for index, cell in enumerate(row.cells) if cell] for row in rows]
     uses = Counter(index for indexes in filled for index in indexes)
     used = sorted(index for index, count in uses.items() if 2 * count >= len(rows))
     start = next((at for at, indexes in enumerate(filled) if set(used[1:]) <= set(indexes)), 0)

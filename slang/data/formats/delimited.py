@@ -27,6 +27,7 @@ FORMULA = re.compile(r"'*\s*(?:[=@]|[+-].)", re.DOTALL)
 _SEPARATORS = ["\t", ";", ",", "|"]
 _QUOTED = re.compile(r'"[^"]*"')
 _FRACTION = re.compile(r" *-?\d+\.(?:\d\d?|\d{4,})")
+_PLAIN_LINES = re.compile(rf"{numbers.PLAIN.pattern}(?:\n{numbers.PLAIN.pattern})*+", re.ASCII)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _CELLS_A_BATCH = 200_000
 # Below these sizes, importing Arrow's reader and its number parser takes longer than they save.
@@ -108,8 +109,10 @@ def _numeric(head: list[Row], layout: TableLayout, reading: Reading, scale: floa
     rows = [row.cells for row in head if row.line > layout.above and len(row.cells) == len(layout.names)]
     numeric, spellings = set(), 0
     for index, (name, cells) in enumerate(zip(layout.names, zip(*rows))):
-        texts = [text for text in set(map(str.strip, cells)) if text and not numbers.is_mark(text)]
-        plain = bool(texts) and all(numbers.PLAIN.fullmatch(text.replace(",", ".")) for text in texts)
+        texts, plain = set(cells), True
+        if not _PLAIN_LINES.fullmatch("\n".join(texts)):
+            texts = {text for text in map(str.strip, texts) if text and not numbers.is_mark(text)}
+            plain = bool(texts) and all(numbers.PLAIN.fullmatch(text.replace(",", ".")) for text in texts)
         if reading.takes_numbers(name, plain):
             numeric.add(index)
             spellings += len(texts) if 2 * len(texts) > len(rows) else 1
