@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 import sys
 import time
 from argparse import Namespace
@@ -11,6 +12,7 @@ from pathlib import Path
 
 from slang.cli.printing import Printer
 from slang.core.errors import SlangError
+from slang.core.passwords import passwords_in
 from slang.engine.store.location import cache_folder
 from slang.reports.output import Diagnostic, Output
 from slang.session.session import Session
@@ -43,6 +45,7 @@ def _run_once(arguments: Namespace, session: Session) -> Output:
     with printer.waiting():
         output = session.run(source, name, arguments.command, data, printer.section, values)
     if session.page and output.status != 2:
+        output.command = _command(arguments)
         _write_page(output, session.page)
     if arguments.command == "check" and arguments.format == "text" and not output.errors:
         print(f"{name}: no errors")
@@ -102,6 +105,20 @@ def _page(arguments: Namespace) -> Path:
     PAGE_FILE.require(arguments.html)
     inputs = {name: Path(name) for name in (arguments.spec, arguments.data) if name}
     return Files(Path(), read=inputs).destination(arguments.html)
+
+
+def _command(arguments: Namespace) -> str:
+    """Return the command that repeats a run, with the options that bear on its results."""
+    words = ["slang", arguments.command, Path(arguments.spec).name if arguments.text is None else "-"]
+    options = [("data", arguments.data), ("seed", arguments.seed), *(("set", each) for each in arguments.set)]
+    words += [f"--{name}={value}" for name, value in options if value is not None]
+    return shlex.join(map(_without_passwords, words))
+
+
+def _without_passwords(word: str) -> str:
+    for password in passwords_in(word):
+        word = word.replace(password, "***")
+    return word
 
 
 def _write_page(output: Output, path: Path) -> None:

@@ -15,6 +15,7 @@ from slang.core.notes import collecting, pass_on
 from slang.core.params import spelled
 from slang.core.passwords import Variable
 from slang.core.registry import registry
+from slang.core.subject import Subject
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.bundled import BUNDLED, bundled_path
 from slang.data.expressions.evaluator import CONSTANTS, Evaluator
@@ -30,14 +31,18 @@ from slang.syntax.deparse import deparse
 
 @dataclass
 class State:
-    """The state is what one statement leaves for the next. While checking, any part may be unknown."""
+    """The state is what one statement leaves for the next. While checking, any part may be unknown.
+
+    `subjects` says how each binding and the table were made.
+    """
 
     bindings: dict[str, Any] = field(default_factory=dict)
     table: Table | None = None
     seed: int = 1
+    subjects: dict[str, Subject] = field(default_factory=dict)
 
     def copy(self) -> State:
-        return State(dict(self.bindings), self.table, self.seed)
+        return State(dict(self.bindings), self.table, self.seed, dict(self.subjects))
 
 
 @dataclass

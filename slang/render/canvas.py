@@ -15,7 +15,7 @@ from rich.cells import cell_len
 
 from slang.render.text import visible
 
-# page.css finds these three in a picture, and swaps them for the page's own in dark mode.
+# report.css finds these three in a picture, and swaps them for the page's own in dark mode.
 INK, MUTED, RULE = "#1f2328", "#59636e", "#dfe3e8"
 FONT = "DejaVu Sans"
 # Where matplotlib has it, this font stands in for a character that no other has, without a warning.

@@ -1,11 +1,13 @@
-"""This module works out which blocks stand under which title or heading."""
+"""This module works out which blocks stand under which title."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
+from slang.core.subject import Subject
 from slang.reports.blocks import Block, Text
-from slang.reports.output import Output
+from slang.reports.output import Output, Section
 
 
 def opening(blocks: tuple[Block, ...]) -> tuple[Block, ...]:
@@ -14,17 +16,23 @@ def opening(blocks: tuple[Block, ...]) -> tuple[Block, ...]:
     return blocks[:2] if roles == ["title", "aside"] else ()
 
 
-def passages(output: Output) -> Iterator[tuple[tuple[Block, ...], list[str]]]:
-    """Yield each section's blocks and notes, leaving out titles and notes that repeat those above."""
-    current: tuple[Block, ...] = ()
-    told: set[str] = set()
+def passages(output: Output, gathered: bool = False) -> Iterator[Section]:
+    """Yield the sections without the titles and notes that repeat those of their subject above.
+
+    Unless the sections of a subject will be `gathered` in one place, another subject makes them repeat.
+    """
+    openings: dict[Subject | None, tuple[Block, ...]] = {}
+    told: dict[Subject | None, set[str]] = {}
     for section in output.sections:
-        blocks = section.shown.blocks if section.shown else ()
-        if current and opening(blocks) == current:
-            blocks = blocks[len(current) :]
-        elif current and opening(blocks)[:1] == current[:1]:
-            current, blocks = opening(blocks), blocks[1:]
-        elif blocks:
-            current, told = opening(blocks), set()
-        yield blocks, [note for note in section.notes if note not in told]
-        told.update(section.notes)
+        subject, shown = section.subject, section.shown
+        if shown and not gathered and subject not in openings:
+            openings, told = {}, {}
+        if shown:
+            current, own = openings.get(subject, ()), opening(shown.blocks)
+            repeated = len(own) if own == current else int(bool(own) and own[:1] == current[:1])
+            if current and not repeated:
+                told.pop(subject, None)
+            openings[subject], shown = own, replace(shown, blocks=shown.blocks[repeated:])
+        notes = tuple(note for note in section.notes if note not in told.get(subject, ()))
+        told.setdefault(subject, set()).update(notes)
+        yield replace(section, shown=shown, notes=notes)

@@ -5,32 +5,30 @@ from __future__ import annotations
 import base64
 import hashlib
 import itertools
-import platform
-from dataclasses import dataclass, field
-from importlib import metadata, resources
+from importlib import resources
 from pathlib import PurePath
 
-from pygments.token import STANDARD_TYPES
-
-from slang.core.version import __version__
-from slang.render.diagnostics import TAB, excerpt, place
+from slang.core.subject import Subject
+from slang.render import provenance
+from slang.render.chapters import Chapter, titles
+from slang.render.diagnostics import excerpt, place
 from slang.render.document import passages
-from slang.render.htmlblocks import chart_html, escaped, grid_html, prose, tree_html
+from slang.render.markup import escaped, prose
+from slang.render.pagepictures import chart_html, tree_html
+from slang.render.pagetables import download, grid_html
 from slang.render.palette import Palette
 from slang.render.text import shortened
 from slang.reports.blocks import Block, Chart, Grid, Text, Tree
-from slang.reports.output import Diagnostic, Output
-from slang.syntax.lexer import SlangLexer
+from slang.reports.output import Diagnostic, Output, Section
 
-LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "lightgbm", "matplotlib")
 LONGEST_EXCERPT = 200
 
 
 def render_page(output: Output) -> str:
-    body = _Body(output, anchored=True)
+    chapters = titles(_Writer(whole_page=True).chapters(output))
     # A spec given as text has no file's name to go by.
     name = escaped(PurePath(output.name).name if "." in output.name else "Results")
-    script = _asset("report.js")
+    script = _asset("report.js") + _asset("page.js")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     policy = f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
     return f"""<!doctype html>
@@ -41,17 +39,18 @@ def render_page(output: Output) -> str:
 <meta http-equiv="Content-Security-Policy" content="{policy}">
 <title>{name} · slang report</title>
 <link rel="icon" href="data:,">
-<style>{_asset("page.css")}{_asset("report.css")}</style>
+<style>{_asset("report.css")}{_asset("page.css")}</style>
 </head>
 <body class="slang">
+{_contents(chapters)}
 <header>
 <h1><span>slang report</span> {name}</h1>
-{body.findings()}{_errors(output)}
+{_comment(output.comment)}
+{"".join(itertools.starmap(_lead, chapters.items()))}{_errors(output)}
 </header>
-{body.contents()}
 <main>
-{body.html}
-{_provenance(output)}
+{"".join(itertools.starmap(_chapter, chapters.items()))}
+{provenance.provenance(output)}
 </main>
 <script>{script}</script>
 </body>
@@ -61,8 +60,8 @@ def render_page(output: Output) -> str:
 
 def render_fragment(output: Output) -> str:
     """Return HTML for a notebook. Its styles apply only inside it, and it takes the notebook's colours."""
-    inner = _Body(output, anchored=False).html + _errors(output)
-    if not inner:
+    chapters = _Writer(whole_page=False).chapters(output)
+    if not (inner := "\n".join(part for each in chapters for part in each.parts) + _errors(output)):
         return ""
     style, script = _asset("report.css"), _asset("report.js")
     return f'<div class="slang"><style>{style}</style>{inner}<script>{script}</script></div>'
@@ -72,65 +71,89 @@ def _asset(name: str) -> str:
     return resources.files("slang.render").joinpath(name).read_text(encoding="utf-8")
 
 
-@dataclass
-class _Body:
-    """A body renders the sections as `html`, and gathers the headings and findings that lead a page."""
+class _Writer:
+    """A writer renders each section into its chapter. It keeps the run's order, which decides the colours."""
 
-    output: Output
-    anchored: bool
-    palette: Palette = field(default_factory=Palette)
-    headings: list[Text] = field(default_factory=list)
-    found: list[tuple[Text, int | None]] = field(default_factory=list)
+    def __init__(self, whole_page: bool) -> None:
+        self.whole_page = whole_page
+        self.palette = Palette()
 
-    def __post_init__(self) -> None:
-        parts = []
-        for blocks, notes in passages(self.output):
-            if self.anchored and blocks and isinstance(blocks[0], Chart):
-                self.headings.append(Text(blocks[0].title, "heading"))
-                parts.append(f'<div id="part-{len(self.headings)}"></div>')
-            for charts, run in itertools.groupby(blocks, lambda block: isinstance(block, Chart)):
-                inner = "\n".join(map(self._block, run))
-                parts.append(f'<div class="charts">{inner}</div>' if charts else inner)
-            parts += [f'<p class="note"><b>Note</b> {prose(note)}</p>' for note in notes]
-        self.html = "\n".join(parts)
+    def chapters(self, output: Output) -> list[Chapter]:
+        found: dict[Subject | None, Chapter] = {}
+        for section in passages(output, gathered=True):
+            self._section(section, found.setdefault(section.subject, Chapter.of(section, len(found) + 1)))
+        return list(found.values())
 
-    def _block(self, block: Block) -> str:
+    def _section(self, section: Section, chapter: Chapter) -> None:
+        blocks, tables = (section.shown.blocks, section.shown.tables) if section.shown else ((), ())
+        if self.whole_page and section.comment != chapter.subject.comment:
+            chapter.parts.append(_comment(section.comment))
+        for charts, run in itertools.groupby(blocks, lambda block: isinstance(block, Chart)):
+            inner = "\n".join(self._block(block, chapter) for block in run)
+            chapter.parts.append(f'<div class="charts">{inner}</div>' if charts else inner)
+        if self.whole_page and any(isinstance(block, Text) and block.abridges for block in blocks):
+            chapter.parts += [download(table, f"All of {escaped(table.name)}: ") for table in tables]
+        chapter.parts += [f'<p class="note"><b>Note</b> {prose(note)}</p>' for note in section.notes]
+
+    def _block(self, block: Block, chapter: Chapter) -> str:
+        chapter.note(block)
         match block:
-            case Text(text, "title" | "heading" as role):
-                self.headings.append(block)
-                tag = "h2" if role == "title" else "h3"
-                anchor = f' id="part-{len(self.headings)}"' if self.anchored else ""
-                return f"<{tag}{anchor}>{prose(text)}</{tag}>"
+            case Text(text, "title"):
+                chapter.formula = text
+                return "" if self.whole_page else f"<h2>{prose(text)}</h2>"
+            case Text(text, "heading") if self.whole_page:
+                anchor = f"{chapter.anchor}-{len(chapter.headings) + 1}"
+                chapter.headings[anchor] = text
+                return f'<h3 id="{anchor}">{prose(text)}</h3>'
+            case Text(text, "heading"):
+                return f"<h3>{prose(text)}</h3>"
             case Text(text, role):
-                if role == "finding":
-                    titles = [index for index, each in enumerate(self.headings) if each.role == "title"]
-                    self.found.append((block, titles[-1] if titles else None))
-                return f'<p class="{role}">{prose(text)}</p>'
+                return f'<p class="{role}">{prose(text, chapter.terms)}</p>'
             case Grid():
-                return grid_html(block)
+                return grid_html(block, chapter.terms, downloadable=self.whole_page)
             case Tree():
                 return tree_html(block)
             case Chart():
                 return chart_html(block, self.palette)
 
-    def _link(self, index: int) -> str:
-        return f'<a href="#part-{index + 1}">{prose(self.headings[index].text)}</a>'
 
-    def findings(self) -> str:
-        cards = []
-        for title, run in itertools.groupby(self.found, lambda found: found[1]):
-            said = list(dict.fromkeys(finding.text for finding, _ in run))
-            sentences = [each for each in said if not any(o != each and o.startswith(each) for o in said)]
-            inner = "".join(f"<p>{prose(sentence)}</p>" for sentence in sentences)
-            cards.append(f'<div class="lead">{"" if title is None else self._link(title)}{inner}</div>')
-        return "".join(cards)
+def _comment(text: str) -> str:
+    return f'<p class="comment">{prose(" ".join(text.split()))}</p>' if text else ""
 
-    def contents(self) -> str:
-        items = [
-            f'<li class="{each.role}">{self._link(index)}</li>' for index, each in enumerate(self.headings)
-        ]
-        items.append('<li class="title"><a href="#provenance">How this was made</a></li>')
-        return f'<nav aria-label="Contents"><b>Contents</b><ul>{"".join(items)}</ul></nav>'
+
+def _chapter(chapter: Chapter, title: str) -> str:
+    subject = chapter.subject
+    seed = [] if subject.seed is None else [f"seed({subject.seed})"]
+    code = "\n".join([*subject.statements[:-1], *seed, *subject.statements[-1:]])
+    steps = provenance.highlighted(code) if code and code != title else ""
+    terms = "".join(f"<dt>{escaped(name)}</dt><dd>{prose(said)}</dd>" for name, said in chapter.terms.items())
+    key = (
+        terms
+        and f'<details class="key"><summary>What the names and signs mean</summary><dl>{terms}</dl></details>'
+    )
+    opening = f'<h2 id="{chapter.anchor}">{prose(title)}</h2>{_comment(chapter.commented[1])}{steps}{key}'
+    return "\n".join([f"<section>{opening}", *chapter.parts, "</section>"])
+
+
+def _link(anchor: str, text: str) -> str:
+    return f'<a href="#{anchor}">{prose(text)}</a>'
+
+
+def _lead(chapter: Chapter, title: str) -> str:
+    """Return the card that gives a chapter's findings at the top of the page."""
+    said = dict.fromkeys(each for finding in chapter.findings for each in finding.lay or [finding.text])
+    inner = "".join(f"<p>{prose(each, chapter.terms)}</p>" for each in said)
+    return inner and f'<div class="lead">{_link(chapter.anchor, title)}{inner}</div>'
+
+
+def _contents(chapters: dict[Chapter, str]) -> str:
+    items = []
+    for chapter, title in chapters.items():
+        items.append(f'<li class="title">{_link(chapter.anchor, title)}</li>')
+        items += [f'<li class="heading">{_link(*each)}</li>' for each in chapter.headings.items()]
+    items.append(f'<li class="title">{_link("provenance", provenance.TITLE)}</li>')
+    summary = "<summary><b>Contents</b> <span></span></summary>"
+    return f'<nav aria-label="Contents"><details>{summary}<ul>{"".join(items)}</ul></details></nav>'
 
 
 def _errors(output: Output) -> str:
@@ -147,29 +170,3 @@ def _error(error: Diagnostic, output: Output) -> str:
     if error.hint:
         inner += f"<p>{prose(error.hint)}</p>"
     return f'<div class="error">{inner}</div>'
-
-
-def _provenance(output: Output) -> str:
-    versions = [f"slang {__version__}", f"Python {platform.python_version()}"]
-    versions += [f"{each.name} {each.version}" for name in LIBRARIES for each in _installed(name)]
-    files = "".join(
-        f'<dd>{escaped(name)} <span class="muted">SHA-256</span> <code>{escaped(checksum)}</code></dd>'
-        for name, checksum in output.checksums.items()
-    )
-    return (
-        f'<h2 id="provenance">How this was made</h2><pre class="spec">{_highlighted(output.source)}</pre>'
-        f"<dl><dt>Seed</dt><dd>{output.seed}</dd>{files and '<dt>Data</dt>'}{files}"
-        f"<dt>Versions</dt><dd>{escaped(', '.join(versions))}</dd></dl>"
-    )
-
-
-def _installed(name: str) -> list[metadata.Distribution]:
-    return list(metadata.distributions(name=name))[:1]
-
-
-def _highlighted(source: str) -> str:
-    spans = []
-    for token, text in SlangLexer().get_tokens(source.replace("\t", TAB)):
-        lines = "\n".join(map(escaped, text.split("\n")))
-        spans.append(f'<span class="{STANDARD_TYPES[token]}">{lines}</span>' if text.strip() else lines)
-    return "".join(spans)

@@ -23,9 +23,9 @@ _LINE_START = re.compile(r"^(\d+(?=[.)](?: |$))|(?=[-+>=]))")
 
 def render_markdown(output: Output) -> str:
     parts: list[str] = []
-    for blocks, notes in passages(output):
-        parts += map(_block, blocks)
-        parts += [f"> **Note:** {prose(note)}" for note in notes]
+    for section in passages(output):
+        parts += map(_block, section.shown.blocks if section.shown else ())
+        parts += [f"> **Note:** {prose(note)}" for note in section.notes]
     for error in output.errors:
         hint = f" {prose(error.hint)}" if error.hint else ""
         parts.append(f"> **Error** at {_escaped(place(error, output.name))}: {prose(error.message)}{hint}")

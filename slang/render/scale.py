@@ -38,7 +38,7 @@ class Scale:
     @staticmethod
     def over(axis: Axis, values: Array, margins: tuple[bool, bool] = (True, True)) -> Scale:
         low, high = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
-        whole = bool((values == values.round()).all()) and high - low != 1
+        whole = bool((values == values.round()).all()) and (low, high) != (0, 1)
         if axis.ticks:
             return Scale(axis, min(low, -0.5), max(high, len(axis.ticks) - 0.5), whole)
         if high - low <= max(abs(high) * 1e-12, 1e-290):

@@ -157,7 +157,8 @@ def _placed(values: Array, axis: Axis) -> Array:
 def _taken(layer: Layer, rows: Array) -> Layer:
     x2, y2 = (None if values is None else values[rows] for values in (layer.x2, layer.y2))
     labels = tuple(layer.labels[row] for row in rows) if layer.labels else ()
-    return replace(layer, x=layer.x[rows], y=layer.y[rows], x2=x2, y2=y2, labels=labels)
+    details = {name: values[rows] for name, values in layer.details.items()}
+    return replace(layer, x=layer.x[rows], y=layer.y[rows], x2=x2, y2=y2, labels=labels, details=details)
 
 
 def _scales(chart: Chart, layers: list[Layer]) -> tuple[Scale, Scale]:

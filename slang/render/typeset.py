@@ -11,8 +11,8 @@ from pathlib import Path
 from slang.core.errors import SlangError
 from slang.data.write import atomic
 from slang.render.formatting import MOST_COLUMNS, FormattedTable, format_grid
-from slang.render.htmlblocks import escaped
 from slang.render.markdown import prose, table_lines
+from slang.render.markup import escaped
 from slang.render.text import visible
 from slang.reports.blocks import Grid, Shown, Text
 

@@ -5,18 +5,23 @@ from __future__ import annotations
 import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from slang.data.table import Array
+from slang.core.errors import counted
+from slang.core.notes import note
+from slang.data.table import Array, Table
 from slang.engine.results.entry import Entry, Fold
 from slang.engine.results.result import StudyResult
 from slang.tasks.kind import SUPERVISED
 from slang.tasks.metrics import Metric, Scored
 from slang.tasks.scoring import measure, pooled
-from slang.tasks.significance import Difference, mcnemar, t_test
+from slang.tasks.significance import Difference, friedman, holm, mcnemar, t_test
 
 JACKKNIFE_BLOCKS = 30
+FIGURES = ("difference", "low", "high", "p_value", "p_adjusted")
+COLUMNS = ("against", "metric", *FIGURES, "test")
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,41 @@ class Tested:
 
     difference: Difference
     how: str
+
+
+def against_best(result: StudyResult, ranked: list[Entry]) -> list[dict[str, Any]]:
+    """Return a row of `COLUMNS` for each model after the first."""
+    best, metric = ranked[0], result.study.metrics[0]
+    tests = [tested(result, entry, best, metric) for entry in ranked[1:]]
+    adjusted = holm(np.array([each.difference.p_value for each in tests]))
+    rows = []
+    for entry, test, p_adjusted in zip(ranked[1:], tests, adjusted):
+        estimate, margin, p_value = vars(test.difference).values()
+        figures = estimate, estimate - margin, estimate + margin, p_value, p_adjusted
+        rows.append(entry.keys | dict(zip(COLUMNS, (best.label, metric.name, *figures, test.how))))
+    return rows
+
+
+def mean_ranks(result: StudyResult, rankings: list[list[Entry]]) -> tuple[Table, float] | None:
+    """Return the models by mean rank, with Friedman's p-value. Only tasks that rank every model count."""
+    on, metric = result.study.on[0], result.study.metrics[0]
+    labels = list(dict.fromkeys(entry.label for ranked in rankings for entry in ranked))
+    complete = [{entry.label: entry for entry in ranked} for ranked in rankings if len(ranked) == len(labels)]
+    if len(complete) < 2:
+        return None
+    if left_out := len(result.study.trials) - len(complete):
+        note(f"Mean ranks leave out {counted(left_out, 'task')} where a model has no score.")
+    scores = np.array([[task[label].score(on, metric).value for label in labels] for task in complete])
+    # Rounded, so that means which differ only by the order of their sums tie.
+    losses = (scores / (np.abs(scores).max(axis=1, keepdims=True) + 1e-300)).round(12)
+    losses *= metric.sign
+    means, overall, p_values = friedman(losses)
+    order = np.argsort(means, kind="stable")
+    p_values[order[0] if on != "train" else slice(None)] = np.nan
+    wins = (losses == losses.min(axis=1, keepdims=True)).sum(axis=0)
+    columns = {"model": labels, "mean_rank": means, "best_in": wins, "tasks": [len(complete)] * len(labels)}
+    table = Table.of(columns | {"p_value": p_values, "p_adjusted": holm(p_values)})
+    return table.take(order).named("ranks"), overall if on != "train" else np.nan
 
 
 def tested(result: StudyResult, entry: Entry, best: Entry, metric: Metric) -> Tested:

@@ -33,7 +33,8 @@ def abridged(
     """Return the views of the first few items, and a line that counts the rest."""
     blocks = [block for item in items[:most] for block in show(item)]
     if len(items) > most:
-        blocks.append(Text(f"{counted(len(items) - most, 'more ' + noun)} in the table, not shown.", "aside"))
+        said = f"… {counted(len(items) - most, 'more ' + noun)}, which `write` saves with the rest."
+        blocks.append(Text(said, "aside", abridges=True))
     return blocks
 
 

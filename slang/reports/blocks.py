@@ -16,10 +16,15 @@ class Text:
     """This block is a line or paragraph of text.
 
     A "title" opens a study and a "heading" a report; a "finding" is the sentence to take away.
+
+    lay       a finding in paragraphs for a lay reader, with which a page opens
+    abridges  whether it counts views that are left out, so that a page offers the report's tables whole
     """
 
     text: str
     role: Literal["title", "heading", "finding", "plain", "aside"] = "plain"
+    lay: tuple[str, ...] = ()
+    abridges: bool = False
 
 
 @dataclass(frozen=True)
@@ -74,6 +79,8 @@ class Layer:
     segments  from (`x`, `y`) to (`x2`, `y2`)
     regions   the cells of an even grid, centred on `x`, `y`, that belong to this series
     guide     a faint reference line through `x`, `y`
+
+    `details` names further numbers, one for each of `x`, that a page gives beside a mark's position.
     """
 
     mark: Literal["line", "points", "bars", "box", "band", "segments", "regions", "guide"]
@@ -85,6 +92,7 @@ class Layer:
     labels: tuple[str, ...] = ()
     width: float = 0.8
     dashed: bool = False
+    details: dict[str, Array] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

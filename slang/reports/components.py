@@ -41,7 +41,7 @@ def loadings(result: StudyResult) -> Shown:
     """Each variable's weight in each component. A component's largest weight is positive."""
 
     def show(entry: Entry, table: Table) -> list[Block]:
-        plane = _plane("Variables", table, table["variable"], entry, page_only=True)
+        plane = map(_with_origin, _plane("Variables", table, table["variable"], entry, page_only=True))
         if len(table) > MOST_SHOWN:
             table = table.take(np.argsort(-np.abs(table["PC1"].values), kind="stable"))
         return [Grid(table, most=MOST_SHOWN), *plane]
@@ -89,6 +89,17 @@ def biplot(result: StudyResult) -> Shown:
         return [replace(plane, title="Rows and variables on the first two components", layers=layers)]
 
     return titled(result, "biplot", "Biplot of {}", result.described(abilities.loadings), show)
+
+
+def _with_origin(plane: Chart) -> Chart:
+    """Add lines through 0, since a loading is read by its sign and its distance from there."""
+    x, y = (
+        np.array([each.min(initial=0), each.max(initial=0)])
+        for each in (plane.layers[0].x, plane.layers[0].y)
+    )
+    return replace(
+        plane, layers=(*plane.layers, Layer("guide", x, np.zeros(2)), Layer("guide", np.zeros(2), y))
+    )
 
 
 def _plane(what: str, table: Table, names: Column, entry: Entry, page_only: bool) -> list[Chart]:

@@ -146,10 +146,11 @@ def overlaid(kind: CurveKind, models: Mapping[Entry, Scored]) -> list[Chart]:
 
 
 def _line(kind: CurveKind, curve: Table, *, series: str) -> Layer:
-    x, y = (curve[name].values for name in kind.columns[:2])
+    x, y, threshold = (curve[name].values for name in kind.columns)
     if kind.stepped:
         x, y = np.append(0, np.repeat(x, 2)[:-1]), np.repeat(y, 2)
-    return Layer("line", x, y, series)
+        threshold = np.column_stack([np.full(len(threshold), np.nan), threshold]).ravel()
+    return Layer("line", x, y, series, details={"threshold": threshold})
 
 
 def _mean_line(kind: CurveKind, by_class: dict[str, Table], series: str) -> Layer:

@@ -24,16 +24,34 @@ def heading(result: StudyResult, reports: Sequence[Use] = ()) -> tuple[Block, ..
     fewest, most = (choose(len(task.table) for task in tasks) for choose in (min, max))
     rows = counted(most, "row") if fewest == most else f"{fewest:,} to {most:,} rows"
     facts.append(rows + (" each" if len(tasks) > 1 else ""))
-    if reports and all(each.declaration.ability or each.declaration.fitted for each in reports):
+    if reports and all(map(is_of_fit, reports)):
         facts.append(_fitted_on(study))
     else:
         facts += [study.scheme, _weighting(study)]
     return Text(study.formula, "title"), Text(" · ".join(filter(None, facts)), "aside")
 
 
+def is_of_fit(report: Use) -> bool:
+    return bool(report.declaration.ability or report.declaration.fitted)
+
+
+def refit_remark(result: StudyResult) -> tuple[Block, ...]:
+    """Return a line to put between scores and a view of the fitted model, if they are of different fits."""
+    if not _refitted(result.study):
+        return ()
+    scored = "The held-out scores come from other fits, which left out the rows that they were scored on."
+    return (Text(f"Models are shown as {_fitted_on(result.study)}. {scored}"),)
+
+
+def _refitted(study: CompiledStudy) -> bool:
+    trial = study.trials[0]
+    splits = trial.resampling.splits if trial.resampling and "test" in study.on else ()
+    return any(split.train.repeats or len(split.train) != len(trial.final) for split in splits)
+
+
 def _fitted_on(study: CompiledStudy) -> str:
     if all(len(trial.final) == len(trial.task.table) for trial in study.trials):
-        return ""
+        return "fitted on all rows" if _refitted(study) else ""
     return f"fitted on {counted(sum(len(trial.final) for trial in study.trials), 'training row')}"
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from slang.core.errors import SlangError
 
 if TYPE_CHECKING:
+    from slang.core.subject import Subject
     from slang.reports.blocks import Shown
 
 
@@ -40,11 +41,16 @@ def position(source: str, offset: int) -> tuple[int, int]:
 
 @dataclass(frozen=True)
 class Section:
-    """A section is the outcome of one statement. One that binds a name shows nothing, but may have notes."""
+    """A section is the outcome of one statement. One that binds a name shows nothing, but may have notes.
+
+    `comment` is the comment above the statement.
+    """
 
     line: int
     shown: Shown | None = None
     notes: tuple[str, ...] = ()
+    subject: Subject | None = None
+    comment: str = ""
 
 
 @dataclass
@@ -55,14 +61,19 @@ class Output:
 
     `finished` says that a run got through every statement, though models may have failed.
     `files` has the files it read, and `checksums` their SHA-256 by the names that the spec gave them.
+    `seeds` has each seed that a statement ran with, `given` describes the values that the host bound, and
+    `command` is the command line that repeats the run. `comment` is the comment that opens the spec.
     """
 
     source: str
     name: str = "spec"
-    seed: int = 1
+    seeds: list[int] = field(default_factory=list)
     sections: list[Section] = field(default_factory=list)
     errors: list[Diagnostic] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
     checksums: dict[str, str] = field(default_factory=dict)
+    given: dict[str, str] = field(default_factory=dict)
+    command: str = ""
+    comment: str = ""
     status: int = 0
     finished: bool = False

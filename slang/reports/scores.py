@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from slang.core.errors import SlangError
-from slang.core.notes import note
+from slang.core.notes import collecting, note
 from slang.core.params import Quoted, Value
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
@@ -17,6 +17,7 @@ from slang.engine.results.fitted import FittedModels
 from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
 from slang.reports._groups import groups_of, scores_by
+from slang.reports._headline import finding
 from slang.reports._new_rows import rows_to_score, scores_on
 from slang.reports._views import TASKS_IN_FULL, scored_on, written_name
 from slang.reports.blocks import Block, Grid, Shown, Text
@@ -26,7 +27,6 @@ from slang.tasks.kind import SCORED, SUPERVISED
 from slang.tasks.metrics import Metric
 from slang.tasks.scoring import Score
 
-MEMORISING = " Training scores favour models that memorise; add `cv(10)` to compare fairly."
 Test = Callable[[Table], Table] | None
 
 
@@ -73,7 +73,9 @@ def scores(result: StudyResult, by: tree.Node | None, test: Test) -> Shown:
         return scores_by(result, written_name(by))
     shown = ranked_scores(result)
     said_elsewhere = any(report.declaration.name in ("compare", "summary") for report in result.study.reports)
-    return shown if said_elsewhere else replace(shown, blocks=(*shown.blocks, *_finding(result)))
+    with collecting():  # What a test lacks is for `compare` to say.
+        said = [] if said_elsewhere else finding(result)
+    return replace(shown, blocks=(*shown.blocks, *said))
 
 
 def ranked_scores(result: StudyResult) -> Shown:
@@ -164,21 +166,3 @@ def _over_tasks(result: StudyResult, on: str, rankings: list[list[Entry]]) -> Gr
     means = [f"mean {metric.name}" for metric in result.study.metrics]
     table = Table.from_rows(rows).select(["model", *means, "tasks", "best in"])
     return Grid(table if on == result.study.on[0] else table.without("best in"))
-
-
-def _finding(result: StudyResult) -> list[Block]:
-    rankings = result.rankings()
-    if len(rankings) != 1 or not rankings[0] or len(result.entries) < 2:
-        return []
-    return [
-        Text(
-            best_said(result, rankings[0][0]) + (MEMORISING if result.study.on[0] == "train" else ""),
-            "finding",
-        )
-    ]
-
-
-def best_said(result: StudyResult, best: Entry) -> str:
-    on, metric = result.study.on[0], result.study.metrics[0]
-    value = best.score(on, metric).value
-    return f"Best by {metric.name} on {scored_on(result, on)}: `{best.label}`, {value:.4g}."

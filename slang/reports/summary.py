@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
@@ -13,12 +14,13 @@ from slang.data.table import Table
 from slang.engine.results.entry import Entry
 from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
+from slang.reports._headline import finding
 from slang.reports._sweeps import sweeps
 from slang.reports._views import best_first, scored_on
 from slang.reports.blocks import Block, Chart, Grid, Shown, Text
-from slang.reports.compare import finding
 from slang.reports.curve import along
 from slang.reports.folds import boxes
+from slang.reports.heading import refit_remark
 from slang.reports.report import REPORTS, Report, all_scores, draw, plan
 from slang.reports.scores import ranked_scores, score_table
 from slang.tasks.kind import SCORED
@@ -51,7 +53,9 @@ def summary(result: StudyResult) -> Shown:
     for table in (table for part in parts for table in part.tables):
         tables.setdefault(table.name, []).append(table)
     joined = tuple(Table.concat(same).named(name) for name, same in tables.items())
-    return Shown(joined, _with_one_finding(block for part in parts for block in part.blocks))
+    first, *views = [part.blocks for part in parts] or [()]
+    remark = refit_remark(result) if any(views) else ()
+    return Shown(joined, _with_one_finding(itertools.chain(first, remark, *views)))
 
 
 def _overview(result: StudyResult) -> Shown:

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
+from slang.compiler.values import kind_of
 from slang.core.declaration import Use
+from slang.core.errors import counted
 from slang.core.params import spelled
-from slang.core.passwords import Variable
+from slang.core.passwords import Variable, masked
 from slang.data.table import Column, Table
 from slang.engine.results.fitted import FittedModels
 from slang.engine.results.result import StudyResult
 from slang.reports.blocks import Grid, Shown, Text
-from slang.reports.heading import heading
+from slang.reports.heading import heading, is_of_fit, refit_remark
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
+
+MOST_SPELLED = 1000
 
 
 def shown(value: Any) -> Shown | None:
@@ -32,7 +37,17 @@ def shown(value: Any) -> Shown | None:
     return value
 
 
+def described(value: Any) -> str:
+    """Return a short vector as a spec writes it, and a few words on any other value."""
+    if isinstance(value, Column) and len(value) <= MOST_SPELLED:
+        return masked(spelled(value.tolist()[0] if len(value) == 1 else value.tolist()))
+    return f"a table of {counted(len(value), 'row')}" if isinstance(value, Table) else kind_of(value)
+
+
 def under_heading(result: StudyResult, reports: Sequence[Use], drawn: Sequence[Shown]) -> Shown:
     """Join the reports of one result under its heading."""
     tables = tuple(table for report in drawn for table in report.tables)
-    return Shown(tables, (*heading(result, reports), *(block for report in drawn for block in report.blocks)))
+    parts, of_fit = [report.blocks for report in drawn], [is_of_fit(report) for report in reports]
+    if any(of_fit) and any(table.name == "scores" for table in tables):
+        parts.insert(of_fit.index(True), refit_remark(result))
+    return Shown(tables, tuple(itertools.chain(heading(result, reports), *parts)))

@@ -14,6 +14,7 @@ from slang.reports.output import Diagnostic, Output, Section, position
 from slang.session.checker import Checker
 from slang.session.interpreter import Interpreter
 from slang.session.sequel import separated
+from slang.session.subjects import TABLE, comment_in, may_use_seed, opening_comment, subject_of
 from slang.syntax import tree
 
 
@@ -77,8 +78,17 @@ class Program:
             return
         self.interpreter.studies.clear()
         try:
+            source, end = self.output.source, 0
+            self.output.comment = opening_comment(source, self.statements)
             for node in self.statements:
-                if not self._run_statement(node):
+                assert node.span
+                comment = comment_in(
+                    source[end : node.span.start] if end else "\n" + source[: node.span.start]
+                )
+                end = node.span.end
+                if not self._run_statement(
+                    node, source[node.span.start : end], "" if comment == self.output.comment else comment
+                ):
                     return
             self.output.finished = True
         finally:
@@ -88,9 +98,10 @@ class Program:
                 name: _unplaced(value) for name, value in bindings.items() if isinstance(value, tree.Node)
             }
 
-    def _run_statement(self, node: tree.Node) -> bool:
+    def _run_statement(self, node: tree.Node, code: str, comment: str) -> bool:
         failures, done = self.interpreter.runner.failures, False
         failures.clear()
+        given = self.interpreter.table_given
         with collecting() as notes, self._reported(node):
             self.interpreter.runner.check_time()
             shown = self.interpreter.statement(node)
@@ -102,7 +113,13 @@ class Program:
             )
             self._add(SlangError(failure.message, failure.hint, failure.span if ours else node.span), 1)
         if done:
-            self._emit(Section(self.line(node), shown, worded(notes)))
+            state = self.interpreter.state
+            subject = subject_of(node, code, comment, shown, state)
+            if given and not self.interpreter.table_given:
+                state.subjects.pop(TABLE, None)  # The host's table stood in for this `data`.
+            if may_use_seed(node) and state.seed not in self.output.seeds:
+                self.output.seeds.append(state.seed)
+            self._emit(Section(self.line(node), shown, worded(notes), subject, comment))
         return done
 
     def line(self, node: tree.Node) -> int:

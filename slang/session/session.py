@@ -111,7 +111,6 @@ class Session:
         program = Program(statements, interpreter, output, show)
         {"check": program.check, "explain": program.explain}.get(mode, program.run)()
         output.files = list(interpreter.files.read.values())
-        output.seed = self.state.seed
         output.checksums = interpreter.files.checksums() if self.checksums else {}
         return output
 
@@ -121,10 +120,14 @@ class Session:
         from slang.compiler.files import Files
         from slang.compiler.scope import Scope
         from slang.data.table import Column
+        from slang.session.display import described
         from slang.session.interpreter import Interpreter
+        from slang.session.subjects import TABLE
 
         for name, value in values.items():
             self.state.bindings[name] = Column.of(value) if isinstance(value, list | tuple) else value
+            self.state.subjects.pop(name, None)
+            output.given[name] = described(self.state.bindings[name])
         self.runner.forget_oldest()
         self.runner.progress = self.progress
         self.start_clock()
@@ -137,6 +140,8 @@ class Session:
                 output.sections.append(Section(1, None, tuple(map(str, notes))))
         if data is not None:
             self.state.table = data
+            self.state.subjects.pop(TABLE, None)
+            output.given["The table"] = described(data)
         return Interpreter(
             self.state,
             files,

@@ -57,8 +57,8 @@ def test_a_penalised_model_gets_errors_and_no_test(mtcars):
 @pytest.mark.parametrize(
     ("evaluation", "facts"),
     [
-        ("bootstrap(5); anova", "32 rows"),
-        ("cv(4); glance; partial(wt)", "32 rows"),
+        ("bootstrap(5); anova", "32 rows · fitted on all rows"),
+        ("cv(4); glance; partial(wt)", "32 rows · fitted on all rows"),
         ("holdout(0.25); coef", "fitted on 24 training rows"),
         ("cv(4); coef; scores", "4-fold cross-validation"),
     ],
@@ -69,7 +69,7 @@ def test_a_heading_names_the_scheme_only_over_reports_that_use_it(mtcars, view, 
 
 def test_reports_of_one_study_share_a_title_though_their_facts_differ(mtcars):
     output = run_spec("fit <- mpg ~ wt | lm | cv(4)\nscores(fit)\ncoef(fit)", mtcars)
-    roles = [blocks[0].role for blocks, _ in passages(output) if blocks]
+    roles = [each.shown.blocks[0].role for each in passages(output) if each.shown]
     assert roles == ["title", "aside"]
 
 

@@ -129,4 +129,4 @@ def test_odd_charts_fit_the_screen(screen):
 
 @pytest.mark.filterwarnings("error")
 def test_odd_charts_make_pictures():
-    assert chart_picture([odd_chart(seed) for seed in range(9)], Palette(), "svg", True).count(b">Odd<") == 9
+    assert chart_picture([odd_chart(seed) for seed in range(9)], Palette(), "svg").count(b"<!-- Odd -->") == 9

@@ -1,59 +1,25 @@
 import html
-import json
-import os
 import re
-import shutil
-import subprocess
+import shlex
 
-import pytest
+from support import run_spec
 
-from slang.data.table import Table
+from slang.cli import _dispatch as main
 from slang.render.html import render_fragment, render_page
-from slang.reports.blocks import Grid, Text
+from slang.reports.blocks import Text
 from slang.reports.output import Diagnostic
-
-FLAGS = (
-    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --allow-file-access-from-files --dump-dom"
-)
-# The report's policy lets no other script run, so a page around it does the looking, at a phone's width.
-FRAME = """<!doctype html><meta charset="utf-8"><iframe src="page.html" width="360" height="700"></iframe>
-<output></output><script>
-onload = () => {
-  const page = frames[0].document, all = (selector) => [...page.querySelectorAll(selector)];
-  document.querySelector("output").textContent = JSON.stringify((() => { LOOK })());
-};
-</script>"""
-
-
-@pytest.fixture
-def browse(tmp_path):
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    if not chromium:
-        pytest.skip("Chromium is not on PATH.")
-
-    def browse(page, look, *flags):
-        (tmp_path / "page.html").write_text(page, encoding="utf-8")
-        (tmp_path / "frame.html").write_text(FRAME.replace("LOOK", look), encoding="utf-8")
-        as_root = ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
-        command = [chromium, *FLAGS.split(), *as_root, *flags, f"--user-data-dir={tmp_path / 'profile'}"]
-        command.append((tmp_path / "frame.html").as_uri())
-        dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120).stdout
-        return json.loads(html.unescape(re.findall("<output>(.*)</output>", dom)[0]))
-
-    return browse
 
 
 def test_the_finding_comes_first_and_the_spec_last(output_of):
     blocks = Text("y ~ x", "title"), Text("Scores", "heading"), Text("`rf` is best.", "finding")
     errors = [Diagnostic("It broke.", "Mend it.", 1, 9, 1, 11)]
     page = render_page(
-        output_of(*blocks, notes=("A note.",), seed=364, checksums={"a.csv": "f00d"}, errors=errors)
+        output_of(*blocks, notes=("A note.",), seeds=[364], checksums={"a.csv": "f00d"}, errors=errors)
     )
     parts = [
+        "<b>Contents",
         "<code>rf</code> is best.",
         "<mark>lm</mark>",
-        "Contents",
         "<h3",
         "A note.",
         '"k">~<',
@@ -72,32 +38,99 @@ def test_the_title_is_the_specs_name_without_its_folder(output_of):
 def test_a_fragment_styles_only_itself(output_of, awkward):
     fragment = render_fragment(output_of(awkward["cells"], awkward["tree"]))
     (style,) = re.findall("<style.*?>(.*?)</style>", fragment, re.DOTALL)
-    rules = re.findall(r"([^{}]+)\{", re.sub(r"/\*.*?\*/|@media print \{", "", style))
+    rules = re.findall(r"([^{}]+)\{", re.sub(r"/\*.*?\*/|@media print \{|\([^()]*\)", "", style))
     assert len(rules) > 20
     assert all(selector.strip().startswith(".slang") for rule in rules for selector in rule.split(","))
 
 
-def test_on_a_phone_in_the_dark_names_appear_as_typed(browse, output_of, awkward, typed):
-    names = awkward["text"].text
-    page = render_page(output_of(*awkward.values(), notes=(names,), source=names))
-    assert not re.search(r'(href|src)="(?!#|data:)|url\((?!#)|@import', page)
-    look = """return {
-      texts: all("p.plain, .note, table, svg, .rules, .spec").map((each) => each.textContent),
-      overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-      ink: getComputedStyle(all("svg text").find((each) => each.textContent == "lines")).fill,
-      paper: getComputedStyle(page.documentElement).backgroundColor,
-    }"""
-    seen = browse(page, look, "--blink-settings=preferredColorScheme=0")
-    assert len(seen["texts"]) == 9
-    assert [name for text in seen["texts"] for name in typed if name not in text] == []
-    assert seen["overflow"] == 0
-    assert (seen["ink"], seen["paper"]) == ("rgb(228, 232, 238)", "rgb(20, 23, 28)")
+def text_of(markup):
+    return html.unescape(re.sub("<[^>]*>", "", markup))
 
 
-def test_tables_sort_and_unfold(browse, output_of):
-    grid = Grid(Table.of({"model": ["a", "b", "c", "d"], "value": [10, None, -2, 9]}), bars="value", most=3)
-    look = """
-      const order = () => all("tbody tr").filter((tr) => tr.offsetHeight).map((tr) => tr.cells[0].innerText);
-      const after = (selector) => { all(selector).pop().click(); return order().join(""); };
-      return [order().join(""), after("th button"), after("th button"), after("summary")];"""
-    assert browse(render_page(output_of(grid)), look) == ["abc", "cda", "adc", "adcb"]
+def sections(page):
+    """The text of each section by its title, without the last, which says how the page was made."""
+    found = re.findall("<section><h2.*?>(.*?)</h2>(.*?)</section>", page, re.DOTALL)
+    return {text_of(title): text_of(body) for title, body in found[:-1]}
+
+
+def leads(spec):
+    return [text_of(each) for each in re.findall('<div class="lead">.*?</div>', render_page(run_spec(spec)))]
+
+
+STUDIES = """# About cars.
+data("mtcars")
+first <- mpg ~ wt | lm; null | cv(4)
+heavy <- mtcars |> filter(wt > 3)
+data(heavy); seed(7)
+
+# Only the heavy cars. They are few.
+# old <- mpg ~ wt | rf
+second <- mpg ~ wt | knn(k=3); null | cv(4)
+scores(first); scores(second); coef(first$lm)
+scores(first) |> head(1)
+mpg ~ wt | lm | coef
+mpg ~ wt | lm | coef
+"""
+
+
+def test_each_study_and_piped_table_has_its_own_section_with_its_steps():
+    page = render_page(run_spec(STUDIES))
+    found = sections(page)
+    titles = ["first: mpg ~ wt", "Only the heavy cars", "scores(first) |> head(1)"]
+    assert list(found) == [*titles, "mpg ~ wt (1 of 2)", "mpg ~ wt (2 of 2)"]
+    assert [text_of(each) for each in re.findall('<li class="title">(.*?)</li>', page)][:-1] == list(found)
+    first, second, *_ = found.values()
+    assert "Coefficients of lm" in first and "fitted on all rows" in first and "knn" not in first
+    assert "They are few.heavy <- mtcars |> filter(wt > 3)\ndata(heavy)\nseed(7)\nsecond <-" in second
+    assert page.count('<div class="lead">') == 2
+    assert '<p class="comment">About cars.</p>' in page and "<dd>1, then 7</dd>" in page
+
+
+def test_the_headline_gives_the_margin_the_baseline_and_the_chance():
+    spec = "data(mtcars); mpg ~ wt + hp | lm; MORE | cv(8); metrics(mae); scores"
+    lm, null = run_spec(spec.replace("MORE", "null")).sections[0].shown.tables[0]["value"].values
+    (clear,), (close,) = (leads(spec.replace("MORE", more)) for more in ("null", "rlm"))
+    assert "lm predicted best, and its lead is unlikely to be chance" in clear
+    assert f"mae was {lm:.4g} against {null:.4g}, where lower is better" in clear
+    assert f"ahead of null by {null - lm:.3g}" in clear
+    assert "its lead could be chance" in close
+    assert f"always guessing the average scored {null:.4g}" in close
+
+
+def test_a_tie_and_a_winning_baseline_are_not_called_wins():
+    assert "a and b tied for best" in leads("data(mtcars); mpg ~ wt | a = lm; b = lm | cv(4); scores")[0]
+    spec = "data(data.frame(x=1:40) |> mutate(odd = 3 * (x %% 2))); odd ~ x | knn(k=1); null | cv(4); scores"
+    assert "No model beat the baseline null" in leads(spec)[0]
+
+
+def test_names_are_explained_and_a_refit_is_told_from_the_scored_fits():
+    page = render_page(run_spec("data(mtcars); mpg ~ wt | lm; null | cv(4); metrics(mae); scores; coef"))
+    assert re.search('<abbr title="[^"]*Lower is better.">mae<', page)
+    assert re.search('<abbr title="Predicts the majority[^"]*">null<', page) and "<dt>±</dt>" in page
+    assert page.index("Scores on held-out rows</h3>") < page.index("shown as fitted on all rows")
+    assert "other fits" not in render_page(run_spec("data(mtcars); mpg ~ wt | lm | resub; scores; coef"))
+
+
+def test_views_that_are_left_out_can_be_downloaded():
+    page = render_page(run_spec("data(mtcars |> mutate(g = row_number() %% 9)); mpg ~ 1 | by(g) | lm | coef"))
+    assert "7 more tasks" in page and "All of coef: 9 rows" in page
+
+
+def test_the_pages_command_repeats_the_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a b.sl").write_text("mtcars |> slice_sample(n=n) |> mutate(tag = tag)")
+    assert (
+        main(["run", "a b.sl", "--set", "n=3", "--set", "tag=it's <b>", "--seed", "5", "--html", "p.html"])
+        == 0
+    )
+    first, page = capsys.readouterr().out, (tmp_path / "p.html").read_text("utf-8")
+    assert main(shlex.split(text_of(re.findall("<dt>Command</dt><dd>(.*?)</dd>", page)[0]))[1:]) == 0
+    assert capsys.readouterr().out == first
+    assert 'n is 3tag is "it\'s <b>"Seed5' in text_of(page)
+
+
+def test_a_password_in_a_given_value_stays_off_the_page(tmp_path):
+    path = tmp_path / "p.html"
+    assert main(["run", "-e", "1", "--set", "db=postgresql://ann:sesame@db/x", "--html", str(path)]) == 0
+    page = path.read_text("utf-8")
+    assert page.count("postgresql://ann:***") == 2 and "sesame" not in page

@@ -15,7 +15,7 @@ def test_the_page_leads_with_a_finding_once():
         run_spec("data(mtcars); fit <- mpg ~ wt | lm; null | cv(4)\nscores(fit); compare(fit)")
     )
     (lead,) = re.findall(r'<div class="lead">.*?</div>', page)
-    assert lead.count("<p>") == 1
+    assert lead.count("predicted best") == 1
 
 
 def test_regions_differ_by_more_than_colour(monkeypatch):

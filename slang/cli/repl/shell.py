@@ -42,6 +42,7 @@ class Shell:
         )
         self.shown: list[Section] = []
         self.checksums: dict[str, str] = {}
+        self.seeds: list[int] = []
         self.status = 0
         self.over = False
 
@@ -74,6 +75,7 @@ class Shell:
         with self.printer.waiting():
             output = self.session.run(source, name, show=self._show)
         self.checksums |= output.checksums
+        self.seeds += output.seeds
         output.source = "\n" * (line - 1) + output.source
         output.errors = [_lowered(error, line - 1) for error in output.errors]
         self.status = max(self.status, self.printer.finish(output))
@@ -124,8 +126,8 @@ class Shell:
         if not any(section.shown for section in self.shown):
             raise SlangError("Nothing has been shown yet.", "A bound study shows when you type its name.")
         path = self._destination(command, PAGE_FILE) if command.argument else None
-        source, seed = spec_of(self.session.worked, Path()), self.session.state.seed
-        page = render_page(Output(source, "session", seed, self.shown, checksums=self.checksums))
+        source, seeds = spec_of(self.session.worked, Path()), list(dict.fromkeys(self.seeds))
+        page = render_page(Output(source, "session", seeds, self.shown, checksums=self.checksums))
         path = path or Path(tempfile.mkdtemp(prefix="slang-"), "report.html")
         _write(path, page)
         opened = not command.argument and webbrowser.open(path.as_uri())
