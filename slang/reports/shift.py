@@ -56,14 +56,14 @@ def _shown(models: FittedModels, runner: Runner, rows: Table) -> Shown:
         new, old = model.recipe.apply(rows, model.types, "The new rows"), model.reference.background
         if texts := [name for name, each in old.columns.items() if each.missing.all()]:
             note("Free text and columns that were nearly empty are not compared", texts)
-        found = [
-            {"column": name, "distance": _distance(each, new[name], model.types[name].levels or each.levels)}
+        found = {
+            name: _distance(each, new[name], model.types[name].levels or each.levels)
             for name, each in old.without(*texts).columns.items()
-        ]
+        }
+        names = sorted(found, key=found.__getitem__, reverse=True)
         task = {name: each for name, each in model.keys.items() if name == "task"}
-        tables[task.get("task")] = keyed(
-            task, Table.from_rows(sorted(found, key=lambda row: -row["distance"]))
-        )
+        table = Table.of({"column": names, "distance": [found[name] for name in names]})
+        tables[task.get("task")] = keyed(task, table)
         trained_on = min(trained_on, model.target.trained_on)
     made = Table.concat(list(tables.values())).named("shift")
     # Kolmogorov's bound at 1%, and the step between two of the quantiles that a model keeps.

@@ -64,7 +64,7 @@ class Translator:
     def _call(self, call: tree.Call) -> Any:
         if not (function := FUNCTIONS.find(call.name)):
             return self.names[title(call)]
-        varying = []
+        varying: list[Operand] = []
 
         def argument(name: str, param: Param, node: tree.Node) -> Any:
             parts = (node.left, node.right) if isinstance(node, tree.Formula) else (node,)

@@ -132,7 +132,7 @@ class _Writer:
         return functools.reduce(functools.partial(self.add, OPERATORS[value.op]), parts)
 
     def _trees(self, variables: Sequence[Value], trees: list[Split]) -> str:
-        splits, leaves, members = list(trees), [], []
+        splits, leaves, members = list(trees), list[float](), list[float]()
         lists: dict[str, list[Any]] = defaultdict(list)
         for each in splits:  # The list grows as the trees are walked, level by level.
             is_set = isinstance(each.test, tuple)

@@ -89,7 +89,8 @@ def weighted_sum(values: list[Value], layout: Layout, coefficients: Array) -> Va
     owned = np.split(coefficients, np.cumsum(layout.term_widths))
     parts = []
     for term, blocks, own in zip(layout.terms, layout.part_columns(every_level), owned):
-        table, code, numbers = own.reshape([len(each) for each in blocks], order="F"), None, []
+        table, code = own.reshape([len(each) for each in blocks], order="F"), None
+        numbers: list[list[tuple[Any, Value | None]]] = []
         for axis, (part, block) in enumerate(zip(term.parts, blocks)):
             if count := counts[part[0]]:
                 table = np.moveaxis(np.tensordot(table, block[:, :count], (axis, 0)), -1, axis)
