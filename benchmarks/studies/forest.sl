@@ -1,0 +1,2 @@
+data("train.csv")
+y ~ . | rf(ntree=50) | holdout(test="test.csv"); metrics(accuracy); scores
