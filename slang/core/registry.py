@@ -54,12 +54,8 @@ class Registry(Generic[Declared]):
         self._built_in = functools.lru_cache(1024)(functools.partial(_search, [self]))
 
     @functools.cached_property
-    def _sources(self) -> dict[Path, str]:
-        paths = (path for folder in FOLDERS[self.name] for path in sorted((_ROOT / folder).rglob("[!_]*.py")))
-        # Kernels import numba, and declare nothing.
-        return {
-            path: path.read_text("utf-8") for path in paths if "kernels" not in (path.stem, path.parent.name)
-        }
+    def _paths(self) -> list[Path]:
+        return [path for folder in FOLDERS[self.name] for path in _modules(folder)]
 
     def _read(self, path: Path) -> dict[str, Declared]:
         module = importlib.import_module(".".join(path.relative_to(_ROOT.parent).with_suffix("").parts))
@@ -107,7 +103,7 @@ class Registry(Generic[Declared]):
         for name in self.installed():
             with suppress(SlangError):  # A broken package is reported to those who name it.
                 self.find(name)
-        found = [each for path in self._sources for each in self._declared_in(path).values()]
+        found = [each for path in self._paths for each in self._declared_in(path).values()]
         added = {each.name: each for each in self.added.values()}
         return sorted({*found, *added.values()}, key=lambda each: each.name)
 
@@ -115,17 +111,29 @@ class Registry(Generic[Declared]):
         return [name for each in self.all() for name in each.names]
 
 
+@functools.cache
+def _modules(folder: str) -> list[Path]:
+    paths = sorted((_ROOT / folder).rglob("[!_]*.py"))
+    # Kernels import numba, and declare nothing.
+    return [path for path in paths if "kernels" not in (path.stem, path.parent.name)]
+
+
+@functools.cache
+def _source(path: Path) -> str:
+    return path.read_text("utf-8")
+
+
 def _search(registries: Iterable[Registry[Declared]], name: str) -> Declared | None:
     """Return slang's own declaration of a name, and import the likeliest modules first."""
     spelt = re.compile(rf'\ndef {re.escape(name)}_?\(|\n{re.escape(name)} = |"{re.escape(name)}"')
-    tests: list[Callable[[Path, str], object]] = [
-        lambda path, source: path.stem == name and spelt.search(source),
-        lambda path, source: f"\ndef {name}(" in source,
-        lambda path, source: name in source and spelt.search(source),
+    tests: list[Callable[[Path], object]] = [
+        lambda path: path.stem == name and spelt.search(_source(path)),
+        lambda path: f"\ndef {name}(" in _source(path),
+        lambda path: name in _source(path) and spelt.search(_source(path)),
     ]
     for test, each in itertools.product(tests, registries):
-        for path, source in each._sources.items():
-            if test(path, source) and (found := each._declared_in(path).get(name)):
+        for path in each._paths:
+            if test(path) and (found := each._declared_in(path).get(name)):
                 return found
     return None
 
