@@ -202,4 +202,6 @@ def _lark() -> Lark:
         lexer="basic",
         postlex=_KeepSeparators(),
         transformer=_Builder(),
+        # Building the tables is a tenth of a small run, so they are kept beside the bytecode.
+        cache=str(here.with_name("__pycache__") / "slang.lark.cache"),
     )
