@@ -216,7 +216,7 @@ def _checked(node: tree.Node, table: Table, constants: dict[str, Column], contex
             f"Leave them out with `filter(is.finite({deparse(node)}))`; for logarithms of 0, use `log1p`.",
         )
     _check_scale(name, largest)
-    if isinstance(value, Column):
+    if isinstance(value, Column) and value.kind == "factor":
         refuse_doubtful_levels(value, name, deparse(node), computed=not isinstance(node, tree.Name))
     return value
 

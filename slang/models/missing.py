@@ -12,6 +12,8 @@ from slang.data.table import Array, Column
 from slang.formula.frame import Data, Frame
 from slang.models.step import Transform
 
+_CELLS_A_BLOCK = 100_000
+
 
 @stored("impute.fill")
 @dataclass(frozen=True, eq=False)
@@ -32,8 +34,11 @@ def typical(x: Frame, mean: bool = False) -> Array:
     A grouping factor gets NaN, since no group can stand in for another.
     """
     answers = np.zeros(len(x.variables))
-    for index, (variable, values) in enumerate(zip(x.variables, x.values.T)):
-        known = values[~np.isnan(values)] if x.has_missing else values
+    gaps = np.isnan(x.values).any(axis=0) if x.has_missing else np.zeros(len(answers), bool)
+    complete = []
+    for index, (variable, has_gaps) in enumerate(zip(x.variables, gaps.tolist())):
+        values = x.values[:, index]
+        known = values[~np.isnan(values)] if has_gaps else values
         if variable.grouping:
             answers[index] = np.nan
         elif len(known) and variable.levels:
@@ -42,9 +47,14 @@ def typical(x: Frame, mean: bool = False) -> Array:
             answers[index] = known.mean()
         elif variable.middle is not None:
             answers[index] = variable.middle
+        elif len(known) and has_gaps:
+            answers[index] = _medians(known)
         elif len(known):
-            ordered = np.sort(known)
-            answers[index] = ordered[(len(known) - 1) // 2] / 2 + ordered[len(known) // 2] / 2
+            complete.append(index)
+    step = 1 + _CELLS_A_BLOCK // max(len(x), 1)
+    for start in range(0, len(complete), step):
+        block = complete[start : start + step]
+        answers[block] = _medians(x.values.T[block])
     return answers
 
 
@@ -87,3 +97,10 @@ def _with_levels(x: Frame, kept: tuple[tuple[str, ...], ...]) -> Frame:
             values[:, index] = Column.coded(values[:, index], variable.levels).codes_in(levels)
             variables[index] = replace(variable, levels=levels)
     return Frame(values, replace(x.layout, variables=tuple(variables)), x.offset)
+
+
+def _medians(rows: Array) -> Array:
+    """Return the median along the last axis. It overwrites `rows`, and never overflows."""
+    rows.sort()
+    count = rows.shape[-1]
+    return rows[..., (count - 1) // 2] / 2 + rows[..., count // 2] / 2

@@ -30,6 +30,7 @@ _FRACTION = re.compile(r" *-?\d+\.(?:\d\d?|\d{4,})")
 _PLAIN_LINES = re.compile(rf"{numbers.PLAIN.pattern}(?:\n{numbers.PLAIN.pattern})*+", re.ASCII)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _CELLS_A_BATCH = 200_000
+_FEWEST_HEAD_ROWS = 20
 # Below these sizes, importing Arrow's reader and its number parser takes longer than they save.
 _ARROW_BYTES = 500_000
 _ARROW_NUMBERS = 100_000
@@ -52,7 +53,7 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
         source = replace(source, sep=reading.sep or sample[4], above=source.above + 1)
     if not reading.sep and source.sep != ("\t" if plain_suffix(path) == ".tsv" else ","):
         reading.infer("`sep=" + spelled(source.sep).replace("\t", "\\t") + "`")
-    head = list(itertools.islice(source.rows(), HEAD_ROWS))
+    head = _head(source.rows())
     # Among commas, one column with decimal points outweighs any number with quoted commas.
     if source.sep == "," and any(_FRACTION.fullmatch(cell) for row in head[1:] for cell in row.cells[:200]):
         reading.decimal_seen = "."
@@ -61,7 +62,8 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
     source = replace(source, above=layout.above)
     # Arrow knows neither runs of spaces nor a space before an opening quote.
     by_arrow = text.size > _ARROW_BYTES and source.sep != " " and f'{source.sep} "' not in sample
-    numeric = _numeric(head, layout, reading, text.size / len(sample)) if by_arrow else None
+    scale = text.size / max(len(sample), 1) * sample.count("\n") / len(head)
+    numeric = _numeric(head, layout, reading, scale) if by_arrow else None
     if reading.batch:
         done = 0
         for columns, _ in source.batches(layout, numeric):
@@ -70,6 +72,17 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
     else:
         columns, empty_rows = _whole(source, layout, numeric)
         yield cleared(source.raw(layout, columns), layout, reading, empty_rows)
+
+
+def _head(rows: Iterator[Row]) -> list[Row]:
+    """Return the rows that show the table's layout. Of a very wide table, fewer are enough."""
+    head, cells = [], 0
+    for row in itertools.islice(rows, HEAD_ROWS):
+        head.append(row)
+        cells += len(row.cells)
+        if cells > _CELLS_A_BATCH and len(head) >= _FEWEST_HEAD_ROWS:
+            break
+    return head
 
 
 def _separator(sample: str, path: Path) -> str:
@@ -85,8 +98,10 @@ def _separator(sample: str, path: Path) -> str:
         return " "
     sniffer = csv.Sniffer()
     sniffer.preferred = _SEPARATORS
+    # The sniffer passes over a line for each ASCII character, and needs only the count of each separator.
+    bare = ("".join(sep * line.count(sep) for sep in _SEPARATORS) for line in split[:30])
     try:
-        return sniffer.sniff(re.sub("[\"']", "", "\n".join(split[:30])), "".join(_SEPARATORS)).delimiter
+        return sniffer.sniff("\n".join(bare), "".join(_SEPARATORS)).delimiter
     except csv.Error:
         # Rows of several lengths; reading them names the line that is at fault.
         return max(",;\t|", key=lambda sep: sum(sep in line for line in split))
