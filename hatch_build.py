@@ -1,0 +1,53 @@
+"""This build hook compiles the most used kernels into a wheel, so that a first run need not wait for them.
+
+numba keys each file by the processor and by its own and Python's version, and compiles again where they
+differ. An install from source builds the wheel on the machine that will use it.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+# These run at the same time, so no two may share a kernel.
+SPECS = (
+    'data("census"); income ~ . | rpart; rf(ntree=5) | holdout; data("mtcars"); mpg ~ . | rpart; rf(ntree=5)',
+    'data("census"); income ~ . | knn | holdout; data("iris"); Species ~ . | knn; lasso | holdout',
+)
+# These are the dependencies that the specs import.
+NEEDED = ("lark", "numba", "platformdirs", "pyarrow", "rich", "scipy", "threadpoolctl", "xxhash")
+
+
+class KernelsHook(BuildHookInterface):
+    """This hook runs the specs on a copy of the package, and adds the files that numba writes there."""
+
+    def dependencies(self) -> list[str]:
+        return [each for each in self.metadata.core.dependencies if each.startswith(NEEDED)]
+
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        self.scratch = tempfile.TemporaryDirectory()
+        if version == "editable":
+            return
+        copy = Path(self.scratch.name)
+        for folder in ("slang", "grammar"):
+            shutil.copytree(Path(self.root, folder), copy / folder, ignore=lambda *_: ["__pycache__"])
+        environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+        command = [sys.executable, "-m", "slang", "run", "--no-cache", "-e"]
+        runs = [
+            subprocess.Popen([*command, spec], cwd=copy, env=environment, stdout=subprocess.DEVNULL)
+            for spec in SPECS
+        ]
+        if any([run.wait() for run in runs]):  # noqa: C419
+            self.app.display_warning("Some kernels were not compiled. The first run will compile them.")
+        for path in copy.rglob("*.nb[ic]"):
+            build_data["force_include"][str(path)] = path.relative_to(copy).as_posix()
+
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
+        self.scratch.cleanup()
