@@ -34,11 +34,9 @@ def typical(x: Frame, mean: bool = False) -> Array:
     A grouping factor gets NaN, since no group can stand in for another.
     """
     answers = np.zeros(len(x.variables))
-    gaps = np.isnan(x.values).any(axis=0) if x.has_missing else np.zeros(len(answers), bool)
     complete = []
-    for index, (variable, has_gaps) in enumerate(zip(x.variables, gaps.tolist())):
-        values = x.values[:, index]
-        known = values[~np.isnan(values)] if has_gaps else values
+    for index, (variable, values) in enumerate(zip(x.variables, x.values.T)):
+        known = values[~np.isnan(values)] if x.has_missing else values
         if variable.grouping:
             answers[index] = np.nan
         elif len(known) and variable.levels:
@@ -47,7 +45,7 @@ def typical(x: Frame, mean: bool = False) -> Array:
             answers[index] = known.mean()
         elif variable.middle is not None:
             answers[index] = variable.middle
-        elif len(known) and has_gaps:
+        elif 0 < len(known) < len(values):
             answers[index] = _medians(known)
         elif len(known):
             complete.append(index)

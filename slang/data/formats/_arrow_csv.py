@@ -101,8 +101,8 @@ def _plain_numbers(arrays: dict[str, pa.Array], reading: Reading) -> dict[str, A
         if not (parsed := _parsed(pa.concat_arrays([arrays[name] for name in block]), reading)):
             continue
         values = parsed[0].reshape(len(block), -1)
-        for name, own, has_gaps in zip(block, values, np.isnan(values).any(axis=1)):
-            if not has_gaps:
+        for name, own, gaps in zip(block, values, np.isnan(values).sum(axis=1)):
+            if not gaps:
                 found[name] = own
                 if b"." in arrays[name].buffers()[2].to_pybytes():
                     reading.decimals[name] = "."
