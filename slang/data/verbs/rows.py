@@ -7,7 +7,7 @@ import numpy as np
 from slang.core.errors import SlangError
 from slang.core.limits import check_matrix
 from slang.core.params import Flag, Number, Quoted, Value, Whole
-from slang.core.unknown import UNKNOWN
+from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.expressions.traced import Traced
 from slang.data.groups import grouped
 from slang.data.table import Array, Column, Table
@@ -95,7 +95,7 @@ def slice_sample(
     """Draws rows at random, by the spec's seed."""
     if (n is None) == (prop is None):
         raise SlangError("`slice_sample` takes either `n` or `prop`.")
-    if scope.seed is UNKNOWN:
+    if is_unknown(scope.seed):
         return UNKNOWN
     groups = groups_by(scope, by, table)
     sizes = np.array([len(table)]) if groups is None else np.bincount(groups)

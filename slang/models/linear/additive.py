@@ -109,11 +109,11 @@ class Additive(Regression):
     def _grids(self, x: Frame) -> Iterator[tuple[int, int, str, Array, Array]]:
         """Yield each curve's term, variable, slice, points, and the term's columns at those points."""
         for smooth in self.smooths:
-            grid = np.linspace(*smooth.spline.knots[[0, -1]], POINTS)
+            grid = np.linspace(smooth.spline.knots[0], smooth.spline.knots[-1], POINTS)
             yield smooth.term, smooth.variable, "", grid, np.column_stack([grid, smooth.spline.at(grid)])
         for term, product in zip(self._product_terms, self.products):
             first, *others = product.variables
-            grid = np.linspace(*product.splines[0].knots[[0, -1]], POINTS)
+            grid = np.linspace(product.splines[0].knots[0], product.splines[0].knots[-1], POINTS)
             # Only the second variable gets several slices. The rest stand at their medians.
             cuts = [np.quantile(x.values[:, at], SLICES if at == others[0] else [0.5]) for at in others]
             for place in itertools.product(*map(np.unique, cuts)):

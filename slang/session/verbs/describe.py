@@ -8,7 +8,7 @@ import numpy as np
 
 from slang.core.errors import SlangError, counted
 from slang.core.params import Quoted, Value
-from slang.core.unknown import UNKNOWN
+from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.table import Column, Table, free_name
 from slang.data.verbs import Verb, VerbScope
 from slang.engine.results.result import StudyResult
@@ -29,7 +29,7 @@ _MOST_GROUPS, _MOST_CHARTS, _MOST_SERIES, _TOP_WIDTH = 100, 40, 8, 34
 def describe(scope: VerbScope, table: Any, by: Node | None) -> Shown:
     """Each column's type, missing values, and distribution."""
     groups: list[str] = []
-    if (table := scope.current_table() if table is None else table) is UNKNOWN:
+    if is_unknown(table := scope.current_table() if table is None else table):
         return UNKNOWN
     if isinstance(table, StudyResult):
         table, *groups = _split_rows(table)

@@ -83,7 +83,7 @@ class Metric(Declaration):
     targets: tuple[str, ...]
     better: Literal["higher", "lower"]
     pooled: bool = False
-    loss: Callable[[Scored], Array] | None = None
+    loss: Callable[..., Array] | None = None
     arguments: str = ""
     kind = "metric"
     registry = "metric"
