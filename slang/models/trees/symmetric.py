@@ -25,6 +25,7 @@ _ROWS_A_PIECE = 2**12
 _TREES_A_BLOCK = 2**6
 # The additions to histograms that one fold may make.
 _WORK = 1e8
+_MOST_LEAVES = 2**20
 
 
 @stored("auto.symmetric_trees")
@@ -214,6 +215,7 @@ def fit_symmetric(
         rows * (shape.depth * (offers * shape.rows + 0.5) + 4 * len(y)) + offers * 2**shape.depth * shape.bins
     )
     most = int(np.clip(work * _WORK * max(rows / 5_000, 1) ** 0.75 / a_round, 100, 2_000 * work))
+    most = min(most, max(_MOST_LEAVES // (len(y) << shape.depth), 100))
     shape = replace(shape, rate=shape.rate * float(np.clip(30 / (shape.rate * most), 1, 2.5)))
     growing = parallel_map(
         lambda each: _Fold(data, y, each[0], shape, each[1]),

@@ -42,7 +42,7 @@ def _best_cut(
                 right.imag + ridge
             )
         if gain > best:
-            best, cut = gain, last
+            best, cut = float(gain), last
     return best, cut
 
 
