@@ -5,6 +5,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+from slang.data.formats import labelled
 from slang.data.read import read_table
 from slang.data.table import Table
 
@@ -79,3 +80,40 @@ def test_missing_codes_are_no_levels(tmp_path):
 def test_formats_of_time(tmp_path, display, stored, wanted):
     path = tmp_path / ("t.dta" if display.startswith("%") else "t.sav")
     assert column(path, [stored, np.nan], display=display).tolist() == [wanted, None]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "options"),
+    [("dta", {"version": 13}), ("dta", {"version": 15}), ("sav", {}), ("sav", {"row_compress": True})],
+)
+def test_rows_read_in_bulk_are_those_that_pyreadstat_reads(tmp_path, monkeypatch, suffix, options):
+    rng, path = np.random.default_rng(1), tmp_path / f"t.{suffix}"
+    frame = pd.DataFrame(
+        {
+            "x": rng.choice([np.nan, -99, 0, 151, 152, 0.25, -1e300], 77),
+            "text": rng.choice(["", "a", "eight 88", "a longer text than that"], 77),
+            "answer": rng.integers(1, 4, 77, dtype=np.int32),
+            "noise": rng.normal(size=77),
+        }
+    )
+    about = {
+        "variable_value_labels": {"answer": {1: "no", 2: "perhaps so", 3: "yes"}},
+        "column_labels": {"x": "An x"},
+    }
+    about |= {"missing_ranges": {"x": [-99]}, "note": "A note"} if suffix == "sav" else {}
+    getattr(pyreadstat, f"write_{suffix}")(frame, str(path), **about, **options)
+    in_bulk, answers = labelled._in_bulk, []
+    monkeypatch.setattr(labelled, "_in_bulk", lambda *given: answers.append(in_bulk(*given)) or answers[0])
+    quick = read_table(path).rows()
+    monkeypatch.setattr(labelled, "_in_bulk", lambda *given: None)
+    assert answers[0]
+    assert quick == read_table(path).rows()
+
+
+def test_the_small_types_of_stata_have_missing_values(tmp_path):
+    types = {"a": "Int8", "b": "Int16", "c": "Int32", "d": "float32"}
+    frame = pd.DataFrame({name: pd.Series([100, None, -5], dtype=kind) for name, kind in types.items()})
+    frame.to_stata(tmp_path / "t.dta", version=118, write_index=False)
+    assert [each.tolist() for each in read_table(tmp_path / "t.dta").columns.values()] == [
+        [100, None, -5]
+    ] * 4

@@ -48,13 +48,15 @@ def decoded(
         if isinstance(code, str) == text and code == code and not _within(np.array([code]), missing)[0]
     }
     if labels and not reading.takes_numbers(name, plain=False):
-        used, positions = np.unique(values[~gaps], return_inverse=True)
+        used = np.unique(known := values[~gaps])
         as_factor = reading.types.get(name) == "factor" or name in reading.like
         if as_factor or labels.keys() >= set(used.tolist()):
             levels = _levels(dict.fromkeys(used.tolist(), "") | labels, reading.like.get(name))
             order = {level: index for index, level in enumerate(dict.fromkeys(levels.values()))}
             found = np.full(len(values), np.nan)
-            found[~gaps] = np.array([order[levels[code]] for code in used.tolist()])[positions]
+            found[~gaps] = np.array([order[levels[code]] for code in used.tolist()])[
+                np.searchsorted(used, known)
+            ]
             return Column.coded(found, list(order))
         reading.infer("codes, as only some have labels,", name)
     return Cells.of(values.tolist(), verbatim=True) if text else Column(values)

@@ -1,6 +1,9 @@
 """This module reads Stata and SPSS files, whose factors are numbers with labels."""
 
+import functools
+import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +12,10 @@ import pyreadstat
 
 from slang.data.cells import Raw, Reading
 from slang.data.formats import Source
+from slang.data.formats._cases import spss_cases, stata_cases
 from slang.data.formats._codes import decoded
 from slang.data.formats._damage import read_as
+from slang.data.table import Array
 
 
 @Source(name="labelled", suffixes=(".dta", ".sav", ".zsav"), options=("encoding",))
@@ -18,22 +23,50 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
     """Reads Stata and SPSS files."""
     stata = path.suffix.lower() == ".dta"
     reader: Any = pyreadstat.read_dta if stata else pyreadstat.read_sav
+    # pyreadstat's own conversion knows few formats of dates, and wraps a duration at 24 hours.
+    parse = functools.partial(
+        reader,
+        str(path),
+        output_format="dict",
+        encoding=reading.encoding,
+        user_missing=not stata,
+        disable_datetime_conversion=True,
+    )
     with read_as("Stata data" if stata else "SPSS data", reading):
-        # pyreadstat's own conversion knows few formats of dates, and wraps a duration at 24 hours.
-        given, about = reader(
-            str(path),
-            output_format="dict",
-            encoding=reading.encoding,
-            user_missing=not stata,
-            disable_datetime_conversion=True,
-        )
+        about = parse(metadataonly=True)[1]
+        given = _in_bulk(path, stata, about, reading) or {
+            name: [cell or "" for cell in cells]
+            if about.readstat_variable_types[name] == "string"
+            else np.array(cells, float)
+            for name, cells in parse()[0].items()
+        }
     columns = {}
-    for name, cells in given.items():
-        text = about.readstat_variable_types[name] == "string"
-        codes = [cell or "" for cell in cells] if text else np.array(cells, float)
+    for name, codes in given.items():
         labels = about.variable_value_labels.get(name, {})
         missing = [(each["lo"], each["hi"]) for each in about.missing_ranges.get(name, ())]
         columns[name] = decoded(
             name, codes, labels, missing, about.original_variable_types[name] or "", reading
         )
     yield Raw(columns)
+
+
+def _in_bulk(path: Path, stata: bool, about: Any, reading: Reading) -> dict[str, Array | list[str]] | None:
+    """Return each variable's numbers or texts, or None to leave an unusual or damaged file to pyreadstat."""
+    if not about.number_rows:
+        return None
+    data, cases = path.read_bytes(), stata_cases if stata else spss_cases
+    # Stata 13 had no encoding of its own, so its text is read here only if it is plain ASCII.
+    encoding = reading.encoding or about.file_encoding or ("ascii" if b">117<" in data[:40] else "utf-8")
+
+    def texts(values: Array) -> list[str]:
+        cells = values.tolist()
+        spelled = {each: each.partition(b"\0")[0].rstrip(b" ").decode(encoding) for each in set(cells)}
+        return list(map(spelled.__getitem__, cells))
+
+    with suppress(ValueError, LookupError, struct.error):
+        if found := cases(data, about.number_rows, about.number_columns):
+            return {
+                name: texts(each) if each.dtype.kind == "S" else each
+                for name, each in zip(about.column_names, found)
+            }
+    return None

@@ -1,0 +1,119 @@
+"""This module reads the rows of the usual Stata and SPSS files in bulk, where pyreadstat goes cell by cell.
+
+Each reader gives an array of doubles or bytes for each variable, or None for a layout that it does not know.
+"""
+
+from __future__ import annotations
+
+import array
+import re
+import struct
+
+import numpy as np
+
+from slang.data.table import Array
+
+_STATA_HEADER = re.compile(
+    rb"<stata_dta><header><release>11[789]</release><byteorder>LSF.{,500}?</header><map>", re.DOTALL
+)
+# Each of Stata's types of number has a size from which its values mean missing.
+_STATA_NUMBERS = {
+    65526: ("<f8", 2.0**1023),
+    65527: ("<f4", 2.0**127),
+    65528: ("<i4", 2_147_483_621),
+    65529: ("<i2", 32_741),
+    65530: ("i1", 101),
+}
+_STATA_LONGEST_TEXT = 2045
+_SPSS_HEADER_BYTES = 176
+# In compressed rows, each block of eight codes is followed by the values that have no short code.
+_PADDING, _END, _LITERAL, _SPACES, _MISSING = 0, 252, 253, 254, 255
+
+
+def stata_cases(data: bytes, rows: int, columns: int) -> list[Array] | None:
+    if not (header := _STATA_HEADER.match(data)):
+        return None
+    starts = struct.unpack_from("<14Q", data, header.end())
+    types = struct.unpack_from(f"<{columns}H", data, starts[2] + len("<variable_types>"))
+    if not all(kind in _STATA_NUMBERS or kind <= _STATA_LONGEST_TEXT for kind in types):
+        return None
+    layout = np.dtype(
+        [("", _STATA_NUMBERS[kind][0] if kind in _STATA_NUMBERS else f"S{kind}") for kind in types]
+    )
+    records = np.frombuffer(data, layout, rows, starts[9] + len("<data>"))
+    found = []
+    for name, kind in zip(layout.names or (), types):
+        values = records[name]
+        if kind in _STATA_NUMBERS:
+            values = values.astype(float)
+            values[values >= _STATA_NUMBERS[kind][1]] = np.nan
+        found.append(values)
+    return found
+
+
+def spss_cases(data: bytes, rows: int, columns: int) -> list[Array] | None:
+    order, _, compressed, _, _, bias = struct.unpack_from("<5id", data, 64)
+    if not data.startswith(b"$FL2") or order not in (2, 3):
+        return None
+    widths, start = _spss_dictionary(data)
+    if len(widths) != columns:  # Text of over 255 bytes is cut into several variables.
+        return None
+    layout = np.dtype([("", f"S{_padded(width, 8)}" if width else "<f8") for width in widths])
+    words = np.frombuffer(data, "<f8", (len(data) - start) // 8, start)
+    records = np.frombuffer(_expanded(words, bias) if compressed else words, layout, rows)
+    found = []
+    for name, width in zip(layout.names or (), widths):
+        values = records[name].astype(f"S{width}" if width else float)
+        if not width:
+            values[np.abs(values) >= np.nextafter(np.finfo(float).max, 0)] = np.nan
+        found.append(values)
+    return found
+
+
+def _spss_dictionary(data: bytes) -> tuple[list[int], int]:
+    """Return each variable's width, which is 0 for a number, and where the rows start."""
+    widths, at = [], _SPSS_HEADER_BYTES
+
+    def numbers(count: int) -> tuple[int, ...]:
+        nonlocal at
+        at += 4 * count
+        return struct.unpack_from(f"<{count}i", data, at - 4 * count)
+
+    while (record := numbers(1)[0]) != 999:
+        if record == 2:
+            width, labelled, missing, *_ = numbers(7)
+            widths += [width] if width >= 0 else []
+            size = (_padded(numbers(1)[0], 4) if labelled else 0) + 8 * abs(missing)
+        elif record == 3:
+            for _ in range(numbers(1)[0]):
+                at += 8 + _padded(data[at + 8] + 1, 8)
+            size = 0
+        elif record == 7:
+            _, each, count = numbers(3)
+            size = each * count
+        else:
+            size = {4: 4, 6: 80}[record] * numbers(1)[0]
+        at += abs(size)
+    return widths, at + 4
+
+
+def _expanded(words: Array, bias: float) -> Array:
+    """Return the eight-byte values that compressed rows stand for."""
+    steps = (1 + np.bitwise_count((words.view(np.uint8) == _LITERAL).view(np.uint64))).tobytes()
+    blocks, at, end = array.array("q"), 0, len(steps)
+    while at < end:
+        blocks.append(at)
+        at += steps[at]
+    is_block = np.zeros(end, bool)
+    is_block[np.frombuffer(blocks, np.int64)] = True
+    codes = words[is_block].view(np.uint8)
+    codes = codes[(codes != _PADDING) & (codes != _END)]
+    meanings = np.arange(256) - bias
+    meanings[[_SPACES, _MISSING]] = np.frombuffer(b" " * 8, "<f8")[0], np.nan
+    values = meanings[codes]
+    values[codes == _LITERAL] = words[~is_block]
+    return values
+
+
+def _padded(size: int, unit: int) -> int:
+    return -(-size // unit) * unit
