@@ -22,6 +22,7 @@ EXAMPLES |= {
     f"{page.name} {number}": block
     for page in PAGES
     for number, block in enumerate(re.findall(r"^```r\n(.*?)^```", page.read_text("utf-8"), re.M | re.S), 1)
+    if "census.sqlite" not in block  # The tutorial's own test makes that file.
 }
 
 
