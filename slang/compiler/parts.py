@@ -20,6 +20,7 @@ from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.expressions.arguments import Convert, bind, plain_values
 from slang.data.table import Table
 from slang.models.candidate import Candidate, Composite
+from slang.models.learner import Learner
 from slang.models.step import STEPS
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
@@ -172,7 +173,7 @@ class Parts:
 
         values = self._bind(learner, call, convert)
         if not isinstance(learner, Composite):
-            if self._searching:
+            if self._searching and isinstance(learner, Learner):
                 unnamed = [name for name in learner.ranges if not isinstance(values[name], Variants)]
                 values |= {name: Variants(learner.ranges[name]) for name in unnamed}
             return [Candidate(learner, params, name=call.name, span=call.span) for params in _grid(values)]

@@ -6,7 +6,6 @@ They are smoother than other trees and quicker to grow, and one tree serves ever
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from slang.models.inputs import Scaling
 from slang.models.learner import Model
 from slang.models.scores import response, row_weights, starting_scores, target_rows
 from slang.models.trees.bins import Bins, binned, bins_of
+from slang.models.trees.layouts.symmetric import Batch, Growth
 from slang.tasks.prediction import Prediction
 
 _ROWS_A_PIECE = 2**12
@@ -79,47 +79,6 @@ class Symmetric(Model):
 
         scores = np.concatenate(parallel_map(piece, range(0, max(len(x), 1), _ROWS_A_PIECE)))
         return Prediction(response(scores, self.target))
-
-
-class Growth(NamedTuple):
-    """`Growth` is the state of one fold's boosting. Its training rows come first, in a random order.
-
-    `pairs` has a gradient and a curvature in each complex number, so that one addition sums both. Cuts are
-    chosen on a `window` of the training rows, and the leaves' values come from all of them.
-    """
-
-    bins: Array
-    counts: Array
-    y: Array
-    weights: Array
-    classes: int
-    rate: float
-    penalty: float
-    tries: int
-    scores: Array
-    gains: Array
-    odds: Array
-    totals: Array
-    pairs: Array
-    window: Array
-    sums: Array
-    leaf: Array
-
-
-class Batch(NamedTuple):
-    """A `Batch` has the random draws for some trees, and room for the trees themselves.
-
-    A tree's window begins at `starts`, and each level chooses among its `offered` variables, at the cuts that
-    its `draws` pick. They suit the sum of the scores times their `signs` (Iosipoi and Vakhrushev 2022).
-    """
-
-    starts: Array
-    offered: Array
-    draws: Array
-    signs: Array
-    variables: Array
-    cuts: Array
-    leaves: Array
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from slang.core.kernel import kernel
 from slang.data.table import Array
-
-if TYPE_CHECKING:
-    from slang.models.trees.symmetric import Batch, Growth
+from slang.models.trees.layouts.symmetric import Batch, Growth
 
 
 @kernel(allocates=False, from_python=False, fastmath=True)
