@@ -6,6 +6,7 @@ Coefficients are indexed by fit, equation and column; linear predictors by equat
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -161,9 +162,7 @@ class NaiveUpdates(Descent):
 
     def step(self, l1: Array, l2: Array, tolerance: float, is_slow: bool) -> float:
         moved = 0.0
-        eta = self.eta(self.beta)
-        for equation, y in enumerate(self.y):
-            mean = self.family.mean(eta)[equation]
+        for equation, (y, mean) in enumerate(zip(self.y, self._means())):
             pulls = self.weights * (y - mean)
             beta = self.beta[:, equation].copy()
             working = (beta != 0) | (np.abs(pulls @ self.z.T) > l1)
@@ -171,9 +170,27 @@ class NaiveUpdates(Descent):
             most = passes(int(working.sum()) * self.z.shape[1])
             moved = max(moved, descend(self.z[None], weights, pulls, working, beta, l1, l2, tolerance, most))
             self.beta[:, equation] = beta
-            if equation + 1 < len(eta):
-                eta[equation] = combined(beta, self.z)
         return moved
+
+    def _means(self) -> Iterator[Array]:
+        """Yield each equation's mean, allowing for the moves made meanwhile in the equations before it.
+
+        Running sums of the odds spare a pass over all the classes for each class.
+        """
+        eta = self.eta(self.beta)
+        if len(eta) == 1:
+            yield self.family.mean(eta)[0]
+            return
+        top = eta.max(axis=0)
+
+        def odds(eta: Array) -> Array:
+            return np.exp((eta - top).clip(-300, 300))
+
+        before = odds(eta)
+        done, waiting = np.zeros_like(top), before[::-1].cumsum(axis=0)[::-1]
+        for equation, own in enumerate(before):
+            yield own / (done + waiting[equation])
+            done += odds(combined(self.beta[:, equation], self.z))
 
 
 def descent(z: Array, response: GlmResponse, weights: Array, beta: Array) -> Descent:

@@ -20,11 +20,14 @@ from slang.models import abilities
 from slang.models.learner import Learner
 from slang.models.linear.basis import ColumnBasis, centred, dense, independent_columns
 from slang.models.linear.families import GAUSSIAN, GlmResponse
+from slang.models.linear.floors import Floors
 from slang.models.linear.glm import LINKED_FAMILY, resolve_family
 from slang.models.linear.lm import SUBSET, WEIGHTS
 from slang.models.linear.model import Regression, column_terms
 from slang.models.linear.newton import Solution, condensed, solve
 from slang.models.linear.regress import regress
+
+FITS_AT_ONCE = 8
 
 
 @stored("step")
@@ -59,21 +62,13 @@ class SubsetFit(NamedTuple):
     solution: Solution
 
 
-class Move(NamedTuple):
-    """A `Move` is the size and deviance that a model would have after adding or dropping one term."""
-
-    term: int
-    parameters: int
-    deviance: float
-
-
 class TermSearch:
     """A `TermSearch` fits subsets of a formula's terms, taking their columns from one matrix if it can."""
 
     def __init__(self, data: Data, family: str, k: float) -> None:
         self.data, self.layout, self.k = data, data.x.layout, k
         self.response = GlmResponse.of(data, family)
-        self.is_gaussian = self.response.family is GAUSSIAN
+        self.is_gaussian, self.rows = self.response.family is GAUSSIAN, self.response.rows
         self.parts = [set(term.parts) for term in self.layout.terms]
         self.owners = column_terms(self.layout)
         z = dense(centred(data.x.design, self.layout.intercept, data.weights)[0])
@@ -106,7 +101,7 @@ class TermSearch:
             return self.k * parameters - 2 * family.log_likelihood(response.y, response.weights, deviance) + 2
         if not self.is_gaussian:
             return deviance + self.k * parameters
-        rows = self.response.rows
+        rows = self.rows
         return (rows * math.log(deviance / rows) if deviance > 0 else -math.inf) + self.k * parameters
 
     def droppable(self, terms: list[int]) -> list[int]:
@@ -121,40 +116,60 @@ class TermSearch:
             if len(self.parts[term]) == 1 or not any(self.parts[other] < self.parts[term] for other in absent)
         ]
 
-    def moves(self, now: SubsetFit, terms: list[int]) -> list[Move]:
-        """Return the result of adding or dropping each of `terms`."""
-        ends = np.cumsum([self.layout.intercept, *now.widths]).tolist()
-        is_plain = self.is_gaussian and len(now.basis.kept) == ends[-1] and now.basis.mixing is None
-        is_plain &= self.layout.intercept or not self.may_recode
+    def score(self, fit: SubsetFit) -> float:
+        return self.criterion(fit.solution.coefficients.size, fit.solution.deviance)
+
+    def floors(self, now: SubsetFit, terms: list[int]) -> list[float]:
+        """Return for each of `terms` a floor for the criterion after adding or dropping it."""
+        floors = dict.fromkeys(terms, -math.inf)
+        is_plain = len(now.basis.kept) == self.layout.intercept + sum(now.widths) and now.basis.mixing is None
+        is_plain &= not self.may_recode or (
+            self.layout.intercept and now.widths == [self.layout.term_widths[term] for term in now.terms]
+        )
+        if not (is_plain and len(now.basis.kept) and Floors.exist_for(self.z_response, now.solution)):
+            return list(floors.values())
+        bounds = Floors(dense(now.basis.z), self.z_response, now.solution)
+        equations, size = now.solution.coefficients.shape
+        if floors.keys() & now.terms:
+            for term, width, deviance in zip(now.terms, now.widths, bounds.without(now.widths).tolist()):
+                floors[term] = self.criterion(equations * (size - width), deviance) if width else -math.inf
+        if absent := sorted(term for term in set(terms) - set(now.terms) if not self.recodes(now, term)):
+            widths = [self.layout.term_widths[term] for term in absent]
+            deviances = bounds.joined_by(self.z[np.isin(self.owners, absent)], widths)
+            for term, width, deviance in zip(absent, widths, deviances.tolist()):
+                floors[term] = self.criterion(equations * (size + width), deviance)
+        return [floors[term] for term in terms]
+
+    def recodes(self, now: SubsetFit, term: int) -> bool:
+        if not self.may_recode:
+            return False
+        terms = toggled(now.terms, term)
+        return self.layout_of(terms).term_widths != [self.layout.term_widths[each] for each in terms]
+
+    def best_change(self, now: SubsetFit, direction: str) -> tuple[int, SubsetFit] | None:
+        """Return the best term to add or drop, and the fit after that. It fits only those that could win."""
+        size = now.solution.coefficients.size
+        drops = self.droppable(now.terms) if direction != "forward" else []
+        terms = drops[::-1] + (self.addable(now.terms) if direction != "backward" else [])
         # Probabilities that have run off to 0 or 1 are a poor start for another model.
         start = None if self.is_gaussian else now.solution.eta
         if self.response.family.links[0] == "logit":
             start = now.solution.eta.clip(-4, 4)
-
-        def move(term: int) -> Move:
-            if is_plain and term in now.terms:
-                position = now.terms.index(term)
-                own = slice(ends[position], ends[position + 1])
-                root, estimates = now.solution.root[own], now.solution.coefficients[0, own]
-                loss = estimates @ np.linalg.solve(root @ root.T, estimates)
-                return Move(term, ends[-1] - len(estimates), now.solution.deviance + loss)
-            solution = self.fit(toggled(now.terms, term), start).solution
-            return Move(term, solution.coefficients.size, solution.deviance)
-
-        return list(map(move, terms)) if self.is_gaussian else parallel_map(move, terms)
-
-    def best_change(self, now: SubsetFit, direction: str) -> int | None:
-        size = now.solution.coefficients.size
-        drops = self.moves(now, self.droppable(now.terms)) if direction != "forward" else []
-        if idle := [move.term for move in drops if move.parameters == size]:
-            return idle[-1]
-        adds = self.moves(now, self.addable(now.terms)) if direction != "backward" else []
-        # With no residual left, the criterion would be minus infinity.
-        moves = drops + [move for move in adds if size < move.parameters < self.response.y.size]
-        best = min(moves, key=lambda move: self.criterion(*move[1:]), default=None)
-        if best and self.criterion(*best[1:]) < self.criterion(size, now.solution.deviance) - 1e-7:
-            return best.term
-        return None
+        best, chosen = (self.score(now) - 1e-7, False, -1), None
+        waiting = sorted(zip(self.floors(now, terms), terms), key=lambda each: each[0])
+        while waiting and waiting[0][0] <= best[0]:
+            count = 1 if self.is_gaussian or waiting[0][0] > -math.inf else FITS_AT_ONCE
+            some, waiting = [term for floor, term in waiting[:count] if floor <= best[0]], waiting[count:]
+            fits = parallel_map(lambda term: self.fit(toggled(now.terms, term), start), some)
+            for term, fit in zip(some, fits):
+                adds, parameters = term not in drops, fit.solution.coefficients.size
+                if not adds and parameters == size:
+                    return term, fit
+                # With no residual left, the criterion would be minus infinity.
+                is_allowed = not adds or size < parameters < self.response.y.size
+                if is_allowed and (rank := (self.score(fit), adds, term)) < best:
+                    best, chosen = rank, (term, fit)
+        return chosen
 
 
 def toggled(terms: list[int], term: int) -> list[int]:
@@ -212,12 +227,12 @@ def step(
     visited = set()
     while True:
         visited.add(tuple(now.terms))
-        criteria.append(search.criterion(now.solution.coefficients.size, now.solution.deviance))
-        term = search.best_change(now, direction)
-        if term is None or tuple(toggled(now.terms, term)) in visited:
+        criteria.append(search.score(now))
+        change = search.best_change(now, direction)
+        if change is None or tuple(change[1].terms) in visited:
             break
-        changes.append(f"{'drop' if term in now.terms else 'add'} {search.layout.terms[term].label}")
-        now = search.fit(toggled(now.terms, term))
+        term, now = change
+        changes.append(f"{'add' if term in now.terms else 'drop'} {search.layout.terms[term].label}")
     layout = search.layout_of(now.terms)
     model = regress(replace(data, x=replace(data.x, layout=layout)), family)
     constant = 0 if search.response.family.is_dispersed else -2 * model.log_likelihood - model.deviance
