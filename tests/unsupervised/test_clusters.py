@@ -9,7 +9,7 @@ from slang.core.notes import collecting
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
 from slang.models.learner import LEARNERS
-from slang.models.unsupervised.mixture import STRUCTURES, fit_mixture
+from slang.models.unsupervised.mixture import STRUCTURES, ExpandedSample, Sample, fit_mixture
 
 FLOWERS = read_table(bundled_path("iris"))
 IRIS = make_data(FLOWERS.without("Species"))
@@ -77,13 +77,14 @@ def test_distances_list_each_pair_once():
     assert [tuple(row.values()) for row in rows] == [(1, 2, 5), (1, 3, 3), (2, 3, 4)]
 
 
-def test_every_covariance_structure_reaches_the_bic_of_mclust():
+@pytest.mark.parametrize("sample", [Sample, ExpandedSample])
+def test_every_covariance_structure_reaches_the_bic_of_mclust(sample):
     wanted = [-1123.41, -1012.24, -1042.97, -956.28, -1007.31, -857.55, -688.10]
     wanted += [-656.33, -657.23, -605.18, -644.60, -561.73, -658.33, -574.02]
     labels = (np.arange(150) >= 50).astype(int)
     for structure, bic in zip(STRUCTURES, wanted):
         slack = 1 if structure == "VVE" else 0.01
-        assert bic - 0.01 < fit_mixture(IRIS.x.values, labels, structure).bic < bic + slack, structure
+        assert bic - 0.01 < fit_mixture(sample(IRIS.x.values), labels, structure).bic < bic + slack, structure
 
 
 @pytest.mark.parametrize(("k", "sizes", "bic"), [(None, [100, 50], -561.73), (3, [55, 50, 45], -562.55)])

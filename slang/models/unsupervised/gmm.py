@@ -19,7 +19,7 @@ from slang.models import abilities
 from slang.models.inputs import clip_extremes, labels_by_size
 from slang.models.learner import Learner
 from slang.models.unsupervised.clustering import Clustering
-from slang.models.unsupervised.mixture import MixtureFit, fit_mixture, structures_for
+from slang.models.unsupervised.mixture import MixtureFit, Sample, fit_mixture, structures_for
 from slang.models.unsupervised.points import (
     Space,
     check_distinct,
@@ -77,9 +77,10 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     return params
 
 
-def _best_of_size(points: Array, k: int, seed: int) -> MixtureFit | None:
+def _best_of_size(sample: Sample, k: int, seed: int, rival: float) -> MixtureFit | None:
     from slang.models.unsupervised.partition import best_partition
 
+    points = sample.points
     starts: list[Array] = []
     for seen in (points, points / points.std(axis=0)):
         labels = best_partition(seen, k, STARTS, np.random.default_rng([seed, k]))
@@ -87,7 +88,7 @@ def _best_of_size(points: Array, k: int, seed: int) -> MixtureFit | None:
         if not any(np.array_equal(labels, other) for other in starts):
             starts.append(labels)
     attempts = [(labels, each) for each in structures_for(k, points.shape[1]) for labels in starts]
-    return _highest(parallel_map(lambda attempt: fit_mixture(points, *attempt), attempts))
+    return _highest(parallel_map(lambda attempt: fit_mixture(sample, *attempt, rival), attempts))
 
 
 def _highest(fits: list[MixtureFit | None]) -> MixtureFit | None:
@@ -112,7 +113,9 @@ def gmm(data: Data, rng: np.random.Generator, k: int | None) -> Mixture:
     space, points = training_points(data.x, scaled=True)
     points, seed = np.asfortranarray(points), int(rng.integers(2**31))
     sizes = [k] if k else range(1, min(MOST_TRIED, len(np.unique(points, axis=0))) + 1)
-    best = _highest([_best_of_size(points, size, seed) for size in sizes])
+    sample, best = Sample.of(points), None
+    for size in sizes:
+        best = _highest([best, _best_of_size(sample, size, seed, best.bic if best else -np.inf)])
     if best is None:
         raise SlangError(
             f"With {counted(sizes[0], 'cluster')}, a Gaussian shrinks onto a single point.",

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
+import operator
+from collections import deque
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -62,21 +65,25 @@ def _intervals(name: str, known: Array) -> tuple[list[str], Array]:
 
 
 def frequent_sets(bits: list[int], fewest: int, longest: int, most: int) -> dict[Itemset, int] | None:
-    """Count, depth first, each set that at least `fewest` rows contain. Return None beyond `most` sets."""
-    counts: dict[Itemset, int] = {}
+    """Count each set that at least `fewest` rows contain. Return None beyond `most` sets.
 
-    def extend(prefix: Itemset, candidates: list[tuple[int, int, int]]) -> None:
-        checkpoint()
-        for place, (item, rows, count) in enumerate(candidates, 1):
-            itemset = (*prefix, item)
-            counts[itemset] = count
-            if len(itemset) < longest and len(counts) <= most and place < len(candidates):
-                further = [
-                    (other, both, together)
-                    for other, theirs, _ in candidates[place:]
-                    if (together := (both := rows & theirs).bit_count()) >= fewest
-                ]
-                extend(itemset, further)
-
-    extend((), [(item, rows, rows.bit_count()) for item, rows in enumerate(bits)])
-    return counts if len(counts) <= most else None
+    Short sets come first, because they are the cheapest to find when there are too many.
+    """
+    counts: dict[Itemset, int] = {(item,): rows.bit_count() for item, rows in enumerate(bits)}
+    # Each entry is a set, and the later items that each keep it frequent.
+    waiting: deque[tuple[Itemset, list[int]]] = deque([((), list(range(len(bits))))])
+    while waiting and len(waiting[0][0]) + 1 < longest:
+        prefix, items = waiting.popleft()
+        shared = functools.reduce(operator.and_, (bits[item] for item in prefix), -1)
+        for place, item in enumerate(items[:-1], 1):
+            checkpoint()
+            itemset, rows, further = (*prefix, item), shared & bits[item], []
+            for other in items[place:]:
+                if (count := (rows & bits[other]).bit_count()) >= fewest:
+                    counts[*itemset, other] = count
+                    further.append(other)
+            if len(counts) > most:
+                return None
+            if len(further) > 1:
+                waiting.append((itemset, further))
+    return dict(sorted(counts.items())) if len(counts) <= most else None

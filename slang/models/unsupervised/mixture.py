@@ -6,6 +6,7 @@ those of the Identity matrix.
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,9 @@ STRUCTURES = (
 TOLERANCE = 1e-5
 MOST_ITERATIONS = 500
 COLLAPSED = 1e-10
+MOST_EXPANDED_COLUMNS, MOST_EXPANDED_CELLS = 40, 2**25
+# A mean is far from the centre when its squared distance is this many times the component's variance.
+FARTHEST = 1e6
 
 
 @stored("gmm.components")
@@ -37,17 +41,19 @@ class Components:
     def whitening(self) -> Array:
         return self.axes / np.sqrt(self.variances)[:, None]
 
+    @property
+    def log_peaks(self) -> Array:
+        """Return the logarithm of each weighted density at its mean."""
+        return np.log(self.weights) - np.log(2 * np.pi * self.variances).sum(axis=1) / 2
+
     def memberships(self, points: Array) -> tuple[Array, float]:
         """Return the points' probabilities, with a row for each component, and the log-likelihood."""
         logs = np.empty((len(self.weights), len(points)))
         for index, (mean, matrix) in enumerate(zip(self.means, self.whitening)):
             white = matrix.T @ (points.T - mean[:, None])
             logs[index] = np.einsum("ij,ij->j", white, white) / -2
-        logs += (np.log(self.weights) - np.log(2 * np.pi * self.variances).sum(axis=1) / 2)[:, None]
-        highest = logs.max(axis=0)
-        odds = np.exp(np.maximum(logs - highest, -200))
-        total = odds.sum(axis=0)
-        return odds / total, float((highest + np.log(total)).sum())
+        logs += self.log_peaks[:, None]
+        return _normalised(logs)
 
     def take(self, order: Array) -> Components:
         return Components(self.weights[order], self.means[order], self.axes[order], self.variances[order])
@@ -64,6 +70,80 @@ class MixtureFit:
     bic: float
 
 
+def _normalised(logs: Array) -> tuple[Array, float]:
+    """Turn log-densities into probabilities in place, and return those with the log-likelihood."""
+    highest = logs.max(axis=0)
+    logs -= highest
+    odds = np.exp(logs.clip(-200, 0, out=logs), out=logs)
+    total = odds.sum(axis=0)
+    odds *= 1 / total
+    return odds, float((highest + np.log(total)).sum())
+
+
+class Sample:
+    """A `Sample` holds the points, and makes the two passes over them that each round of EM needs."""
+
+    def __init__(self, points: Array) -> None:
+        self.points, self.variances = points, points.var(axis=0)
+
+    @staticmethod
+    def of(points: Array) -> Sample:
+        rows, columns = points.shape
+        is_small = columns <= MOST_EXPANDED_COLUMNS and rows * columns**2 <= MOST_EXPANDED_CELLS
+        return ExpandedSample(points) if is_small else Sample(points)
+
+    def memberships(self, components: Components, is_diagonal: bool) -> tuple[Array, float]:
+        return components.memberships(self.points)
+
+    def moments(self, members: Array, is_diagonal: bool) -> tuple[Array, Array, Array]:
+        """Return each component's number of points, its mean and its cross-products about that."""
+        counts = members.sum(axis=1)
+        means = members @ self.points / counts[:, None]
+        weighted = ((self.points.T - mean[:, None]) * root for mean, root in zip(means, np.sqrt(members)))
+        return counts, means, np.array([each @ each.T for each in weighted])
+
+
+class ExpandedSample(Sample):
+    """An `ExpandedSample` keeps the products of each pair of columns, so a pass is one matrix product.
+
+    That loses digits for a component that is narrow and far from the centre, which takes the plain passes.
+    """
+
+    def __init__(self, points: Array) -> None:
+        super().__init__(points)
+        self.centre, self.columns = points.mean(axis=0), points.shape[1]
+        self.left, self.right = np.hstack([np.diag_indices(self.columns), np.triu_indices(self.columns, 1)])
+        centred = (points - self.centre).T
+        self.powers = np.vstack([np.ones(len(points)), centred, centred[self.left] * centred[self.right]])
+
+    def _used(self, is_diagonal: bool) -> Array:
+        return self.powers[: 1 + 2 * self.columns] if is_diagonal else self.powers
+
+    def memberships(self, components: Components, is_diagonal: bool) -> tuple[Array, float]:
+        whitening, means, powers = (
+            components.whitening,
+            components.means - self.centre,
+            self._used(is_diagonal),
+        )
+        precisions = whitening @ whitening.transpose(0, 2, 1)
+        if (precisions.diagonal(0, 1, 2) * means**2).max() > FARTHEST:
+            return super().memberships(components, is_diagonal)
+        slopes = np.vecdot(precisions, means[:, None])
+        bends = precisions[:, self.left, self.right] * np.where(self.left == self.right, -0.5, -1)
+        factors = np.column_stack([components.log_peaks - np.vecdot(slopes, means) / 2, slopes, bends])
+        return _normalised(factors[:, : len(powers)] @ powers)
+
+    def moments(self, members: Array, is_diagonal: bool) -> tuple[Array, Array, Array]:
+        sums, first = members @ self._used(is_diagonal).T, 1 + self.columns
+        counts, means, raw = sums[:, 0], sums[:, 1:first] / sums[:, :1], sums[:, first:]
+        left, right = self.left[: raw.shape[1]], self.right[: raw.shape[1]]
+        scatter = np.zeros((len(counts), self.columns, self.columns))
+        scatter[:, left, right] = scatter[:, right, left] = raw - sums[:, 1 + left] * means[:, right]
+        if (scatter.diagonal(0, 1, 2) * FARTHEST <= raw[:, : self.columns]).any():
+            return super().moments(members, is_diagonal)
+        return counts, means + self.centre, scatter
+
+
 def structures_for(k: int, columns: int) -> tuple[str, ...]:
     """Return the covariance structures that are distinct for this number of components and columns."""
     if columns == 1:
@@ -71,43 +151,44 @@ def structures_for(k: int, columns: int) -> tuple[str, ...]:
     return STRUCTURES if k > 1 else ("EII", "EEI", "EEE")
 
 
-def fit_mixture(points: Array, labels: Array, structure: str) -> MixtureFit | None:
-    """Run EM from a partition. Return None if a component collapses, which makes the likelihood unbounded."""
-    k, (rows, columns) = labels.max() + 1, points.shape
+def fit_mixture(sample: Sample, labels: Array, structure: str, rival: float = -np.inf) -> MixtureFit | None:
+    """Run EM from a partition. Return None if a component collapses, which makes the likelihood unbounded.
+
+    It stops early when all the remaining rounds, at the present pace, would not reach the BIC of a `rival`.
+    """
+    k, (rows, columns) = labels.max() + 1, sample.points.shape
+    sizes = (1, columns - 1, columns * (columns - 1) // 2)
+    free = sum({"I": 0, "E": 1, "V": k}[letter] * size for letter, size in zip(structure, sizes))
+    penalty = (k * columns + k - 1 + free) * np.log(rows)
     members = (labels == np.arange(k)[:, None]).astype(float)
-    overall = points.var(axis=0)
+    is_diagonal = structure[2] == "I"
     components, previous = None, -np.inf
-    for _ in range(MOST_ITERATIONS):
+    for remaining in range(MOST_ITERATIONS, 0, -1):
         checkpoint()
         try:
             with np.errstate(divide="raise", invalid="raise", over="raise"):
-                components = _maximised(points, members, structure, components)
+                components = _maximised(*sample.moments(members, is_diagonal), structure, components)
         except (FloatingPointError, np.linalg.LinAlgError):
             return None
-        if (components.variances < COLLAPSED * (overall @ components.axes**2)).any():
+        if (components.variances < COLLAPSED * (sample.variances @ components.axes**2)).any():
             return None
-        members, loglik = components.memberships(points)
-        if abs(loglik - previous) < TOLERANCE * rows:
+        members, loglik = sample.memberships(components, is_diagonal)
+        pace = abs(loglik - previous)
+        if pace < TOLERANCE * rows or 2 * (loglik + remaining * pace) - penalty < rival:
             break
         previous = loglik
     assert components
-    sizes = (1, columns - 1, columns * (columns - 1) // 2)
-    free = sum({"I": 0, "E": 1, "V": k}[letter] * size for letter, size in zip(structure, sizes))
-    return MixtureFit(
-        structure, components, loglik, float(2 * loglik - (k * columns + k - 1 + free) * np.log(rows))
-    )
+    return MixtureFit(structure, components, loglik, float(2 * loglik - penalty))
 
 
-def _maximised(points: Array, members: Array, structure: str, last: Components | None) -> Components:
+def _maximised(
+    counts: Array, means: Array, scatter: Array, structure: str, last: Components | None
+) -> Components:
     """The M step. Where it has no closed form, it improves on the `last` estimate."""
-    counts = members.sum(axis=1)
-    means = members @ points / counts[:, None]
-    weighted = ((points.T - mean[:, None]) * root for mean, root in zip(means, np.sqrt(members)))
-    scatter = np.array([each @ each.T for each in weighted])
     variances = np.ones_like(means) if last is None else last.variances
     axes = np.broadcast_to(_axes(scatter, structure, variances, last), scatter.shape)
     squares = (axes * (scatter @ axes)).sum(axis=1)
-    return Components(counts / len(points), means, axes, _variances(squares, counts, structure, variances))
+    return Components(counts / counts.sum(), means, axes, _variances(squares, counts, structure, variances))
 
 
 def _axes(scatter: Array, structure: str, variances: Array, last: Components | None) -> Array:
@@ -122,18 +203,22 @@ def _axes(scatter: Array, structure: str, variances: Array, last: Components | N
 
 def _rotated(axes: Array, scatter: Array, precisions: Array) -> Array:
     """Turns each pair of shared axes to its best angle (Flury and Gautschi, 1986), many pairs at once."""
-    count = len(axes)
-    positions = np.arange(count)
-    for turn in range(count):
-        partners = (turn - positions) % count
-        first, second = positions[positions < partners], partners[positions < partners]
-        seen = axes.T @ scatter @ axes
-        gap = precisions[:, second] - precisions[:, first]
-        across = (gap * (seen[:, first, first] - seen[:, second, second])).sum(axis=0)
-        angle = np.arctan2(2 * (gap * seen[:, first, second]).sum(axis=0), across) / 2
-        cosine, sine, one, other = np.cos(angle), np.sin(angle), axes[:, first], axes[:, second]
-        axes[:, first], axes[:, second] = one * cosine + other * sine, other * cosine - one * sine
+    # A pair of axes is one complex vector, which turning multiplies by a number.
+    for first, second in _pairings(len(axes)):
+        pairs = axes.take(first, 1) + 1j * axes.take(second, 1)
+        seen = ((scatter @ pairs.view(float)).view(complex) * pairs).sum(axis=1)
+        angles = np.angle(((precisions[:, second] - precisions[:, first]) * seen).sum(axis=0))
+        pairs *= np.exp(-0.5j * angles)
+        axes[:, first], axes[:, second] = pairs.real, pairs.imag
     return axes
+
+
+@functools.cache
+def _pairings(count: int) -> list[tuple[Array, Array]]:
+    """Return rounds of disjoint pairs of positions, in which every pair comes up once."""
+    positions = np.arange(count)
+    rounds = ((turn - positions) % count for turn in range(count))
+    return [(positions[positions < partners], partners[positions < partners]) for partners in rounds]
 
 
 def _volumes(variances: Array) -> Array:
