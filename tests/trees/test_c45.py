@@ -7,6 +7,7 @@ from support import fit, make_data
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
 from slang.data.table import Column
+from slang.models.trees.quinlan_fit import C45Builder
 
 
 def table(name):
@@ -84,3 +85,15 @@ def test_fractions_outgrow_the_first_arrays():
     nodes = fit("c45", data, unpruned=True, minobj=1).nodes()
     assert nodes["n"].values[nodes["leaf"].values > 0].sum() == pytest.approx(900)
     assert len(nodes) > 30
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_pruning_by_the_other_branches_alone_equals_sending_all_rows_down(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    x = rng.integers(6, size=(4, 1500))
+    y = np.where(x[0] + x[1] + 3 * rng.normal(size=1500) > 5, "a", "b").tolist()
+    data = make_data({"a": x[0], "b": x[1], "c": x[2], "f": [f"l{each}" for each in x[3]], "y": y}, "y")
+    quick = fit("c45", data, confidence=0.4).nodes().rows()
+    with monkeypatch.context() as patch:
+        patch.setattr(C45Builder, "has_gaps", True)
+        assert fit("c45", data, confidence=0.4).nodes().rows() == quick

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cached_property
 from statistics import NormalDist
 from typing import Any
 
@@ -13,6 +14,7 @@ from slang.data.table import Array
 from slang.formula.frame import Data
 from slang.models.trees.arrays import by_variable, doubled
 from slang.models.trees.layouts.quinlan import (
+    ADD,
     BRANCHES,
     CHILD,
     GROW,
@@ -20,6 +22,7 @@ from slang.models.trees.layouts.quinlan import (
     RECOUNT,
     SMALL,
     TRY,
+    VARIABLE,
     C45Inputs,
     C45SplitBuffers,
     Cases,
@@ -118,6 +121,12 @@ class C45Builder:
             below[node] = sum(below[child : child + branches])
         nodes[np.flatnonzero(below >= own - 1e-3), BRANCHES] = 0
 
+    @cached_property
+    def has_gaps(self) -> bool:
+        """Tell whether a variable that the tree splits on has missing values."""
+        splits = self.draft.nodes[self.draft.nodes[:, BRANCHES] > 0]
+        return bool(np.isnan(self.inputs.x[np.unique(splits[:, VARIABLE])]).any())
+
     def prune(self) -> None:
         """From the leaves up, replace each split by a leaf or its largest branch, if that is no worse."""
         from slang.models.trees.kernels.quinlan_flow import estimate
@@ -125,15 +134,15 @@ class C45Builder:
         rows, used = len(self.inputs.y), self.draft.used[0]
         nodes, counts = self.draft.nodes, self.draft.counts
         errors = np.zeros(used)
-        waiting = [(0, 0, rows, rows, False)]
+        waiting: list[tuple[int, int, int, int, list[int]]] = [(0, 0, rows, rows, [])]
         while waiting:
-            node, start, end, top, visited = waiting.pop()
+            node, start, end, top, bounds = waiting.pop()
             _, child, branches = nodes[node].tolist()
-            if branches and not visited:
+            if branches and not bounds:
                 checkpoint()
                 bounds = self._divide(node, start, end, top)
-                waiting.append((node, start, end, top, True))
-                waiting += [(child + b, bounds[b], bounds[b + 1], bounds[-1], False) for b in range(branches)]
+                waiting.append((node, start, end, top, bounds))
+                waiting += [(child + b, bounds[b], bounds[b + 1], bounds[-1], []) for b in range(branches)]
                 continue
             errors[node] = as_leaf = estimate(counts[node], *self.confidence)
             if not branches:
@@ -142,15 +151,30 @@ class C45Builder:
             most = max(sizes)
             largest = child + max(b for b, size in enumerate(sizes) if size > most - SMALL)
             as_is = errors[child : child + branches].sum()
-            raised = self._send_down(largest, start, end, top, TRY) if nodes[largest, BRANCHES] else as_leaf
+            if not nodes[largest, BRANCHES]:
+                raised = as_leaf
+            elif (
+                self.has_gaps
+            ):  # More cases change the shares in which those with a missing value are divided.
+                raised = self._send_down(largest, start, end, top, TRY)
+            else:
+                raised = errors[largest] + self._rise(largest, bounds, largest - child)
             if as_leaf < min(as_is, raised) + 0.1 + SMALL:
                 nodes[node, BRANCHES] = 0
             elif raised < as_is + 0.1 + SMALL:
                 nodes[node], self.draft.cuts[node] = nodes[largest], self.draft.cuts[largest]
                 self._send_down(node, start, end, top, RECOUNT)
-                waiting.append((node, start, end, top, False))
+                waiting.append((node, start, end, top, []))
             else:
                 errors[node] = as_is
+
+    def _rise(self, node: int, bounds: list[int], branch: int) -> float:
+        """Return how much the errors below one branch's `node` would rise with the other branches' cases."""
+        own, later = slice(bounds[branch], bounds[branch + 1]), slice(bounds[branch + 1], bounds[-1])
+        end = bounds[-1] - (own.stop - own.start)
+        for stack in (self.cases.rows, self.cases.weights):
+            stack[own.start : end] = stack[later]
+        return self._send_down(node, bounds[0], end, end, ADD)
 
     def tree(self) -> ManyWayTree:
         order = [0]

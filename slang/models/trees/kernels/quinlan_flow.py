@@ -6,6 +6,7 @@ from slang.data.table import Array
 from slang.models.trees.kernels import as_int, inline_kernel, public_kernel
 from slang.models.trees.kernels.quinlan_search import CUT, choose
 from slang.models.trees.layouts.quinlan import (
+    ADD,
     BRANCHES,
     CHILD,
     GROW,
@@ -112,7 +113,8 @@ def send_down(
 ) -> float:
     """Send the cases `start:end` down from `root`, stacking from `top` on. Return the estimated errors.
 
-    GROW makes the tree as it goes, RECOUNT renews its counts, and TRY leaves it as it is.
+    GROW makes the tree as it goes, RECOUNT renews its counts, and TRY leaves it as it is. So does ADD,
+    which returns how much the errors would rise if the cases joined those that the leaves have.
     """
     nodes, waiting = draft.nodes, draft.waiting
     if top + end - start > len(cases.rows):
@@ -125,10 +127,12 @@ def send_down(
     while depth:
         depth -= 1
         node, start, end = waiting[depth, 0], waiting[depth, 1], waiting[depth, 2]
+        if mode == ADD and start == end:
+            continue
         rows, weights = cases.rows[start:end], cases.weights[start:end]
-        counts, total, most = search.sides[0] if mode == TRY else draft.counts[node], 0.0, 0.0
+        counts, total, most = search.sides[0] if mode in (TRY, ADD) else draft.counts[node], 0.0, 0.0
         for k in range(len(counts)):
-            counts[k] = 0.0
+            counts[k] = draft.counts[node, k] if mode == ADD else 0.0
         for i in range(len(rows)):
             counts[inputs.y[rows[i]]] += weights[i]
         if mode == GROW:
@@ -147,6 +151,8 @@ def send_down(
                     return NO_ROOM_FOR_NODES
         if not nodes[node, BRANCHES]:
             errors += estimate(counts, confidence, z)
+            if mode == ADD:
+                errors -= estimate(draft.counts[node], confidence, z)
             continue
         top = divide(inputs, draft, cases, node, start, end, end)
         if top < 0:

@@ -9,7 +9,7 @@ VARIABLE, CHILD, BRANCHES = range(3)
 SMALL = 1e-6
 
 # What `send_down` does at the nodes that the cases reach.
-GROW, RECOUNT, TRY = range(3)
+GROW, RECOUNT, TRY, ADD = range(4)
 # What a kernel returns in place of a result when it needs longer arrays.
 NO_ROOM_FOR_NODES, NO_ROOM_FOR_CASES = -1, -2
 
