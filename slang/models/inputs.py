@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -55,11 +56,14 @@ def clip_extremes(rows: Array, matrices: Array) -> Array:
     return rows.clip(-bounds, bounds)
 
 
-def columns_by_content(values: Array) -> Array:
+def columns_by_content(values: Any) -> Array:
     """Return an order of the columns that depends neither on their names nor on their given order."""
+    weights = np.sqrt(np.arange(values.shape[0]) + np.pi)
+    if not isinstance(values, np.ndarray):  # It is sparse.
+        return np.argsort(weights @ values, kind="stable")
     if np.isnan(values).any():
         values = np.nan_to_num(values, nan=-np.pi)
-    keys = np.einsum("ij,i->j", values, np.sqrt(np.arange(len(values)) + np.pi))
+    keys = np.einsum("ij,i->j", values, weights)
     return np.argsort(keys, kind="stable")
 
 

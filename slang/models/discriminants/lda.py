@@ -18,6 +18,7 @@ from slang.formula.frame import Data, Frame
 from slang.models import abilities
 from slang.models.inputs import clip_extremes, softmax
 from slang.models.learner import Learner, Model
+from slang.models.wide_factor import WideFactor
 from slang.tasks.prediction import Prediction
 
 # As in MASS, a direction with a smaller standard deviation than this, on a unit scale, counts as empty.
@@ -62,8 +63,7 @@ class LinearDiscriminant(ClassMeans):
     def predict(self, x: Frame) -> Prediction:
         middle = self.sizes @ self.centres / self.sizes.sum()
         centres = (self.centres - middle) @ self.directions
-        rows = clip_extremes(x.design, self.directions[None])
-        scores = centres @ ((rows - middle) @ self.directions).T
+        scores = centres @ _projected(x, middle, self.directions).T
         scores += (np.log(self.sizes) - 0.5 * np.square(centres).sum(axis=1))[:, None]
         return Prediction(softmax(scores.T))
 
@@ -100,6 +100,61 @@ class QuadraticDiscriminant(ClassMeans):
     @abilities.glance
     def glance(self) -> Table:
         return Table.from_rows([{"n": int(self.sizes.sum()), "dimensions": self.spheres.shape[2]}])
+
+
+def _projected(x: Frame, middle: Array, directions: Array) -> Array:
+    def product(rows: Array, columns: Array | slice) -> Array:
+        return (clip_extremes(rows, directions[None, columns]) - middle[columns]) @ directions[columns]
+
+    if not (wide := WideFactor.of(x)):
+        return product(x.design, slice(None))
+    own = directions[wide.own]
+    return product(wide.rest, ~wide.own) + wide.pick(own) - middle[wide.own] @ own
+
+
+def _pool_by_level(data: Data, wide: WideFactor) -> tuple[ClassMeans, Array] | None:
+    """Return the class means, and a matrix that whitens the residuals where the discriminants can lie.
+
+    That is the span of the class means times the inverse covariance. The result is None if it has no inverse.
+    """
+    sizes, members = np.bincount(data.y), data.y[:, None] == np.arange(len(data.classes))
+    ranges = np.ptp(wide.rest, axis=0)
+    varies = ranges > _SMALLEST_RANGE
+    scaled = (wide.rest - wide.rest.mean(axis=0))[:, varies] / ranges[varies]
+    tallies = np.column_stack([wide.sums(each) for each in members.T])
+    counts = tallies.sum(axis=1)
+    own_apart = tallies / sizes - counts[:, None] / len(data)
+    # The classes' own columns take the class means out of the others.
+    rest_apart = np.vstack([scaled.T @ members / sizes, np.zeros((len(sizes),) * 2)])
+    if not (solved := _solve_by_level(wide, np.column_stack([scaled, members]), rest_apart, own_apart)):
+        return None
+    others, own = solved
+    variances, axes = np.linalg.eigh(rest_apart.T @ others + own_apart.T @ own)
+    if wide.codes.all():  # With no row at the first level, a shift of the others is free. Take the least.
+        own[counts > 0] -= np.average(own, axis=0, weights=counts - tallies**2 @ (1 / sizes))
+    rest = np.zeros((len(varies), len(sizes)))
+    rest[varies] = others[: -len(sizes)] / ranges[varies, None]
+    kept, freedom = variances > 1e-12 * variances[-1], max(len(data) - len(sizes), 1)
+    sphere = wide.joined(rest, own) @ (axes[:, kept] / np.sqrt(variances[kept] / freedom))
+    centres = wide.joined(wide.rest.T @ members, tallies).T / sizes[:, None]
+    return ClassMeans(data.classes, data.x.layout.design_names, sizes, centres), sphere
+
+
+def _solve_by_level(
+    wide: WideFactor, others: Array, of_others: Array, of_levels: Array
+) -> tuple[Array, Array] | None:
+    """Solve the normal equations of some columns and the levels, whose own cross-products are diagonal."""
+    counts = wide.sums()[:, None]
+    inverse = np.where(counts > 0, 1 / np.maximum(counts, 1), 0)
+    if wide.codes.all():
+        inverse[counts.argmax()] = 0
+    means = np.column_stack([wide.sums(column) for column in others.T]) * inverse
+    left, lengths = others - wide.pick(means), np.linalg.norm(others, axis=0)
+    products = left.T @ left
+    if np.linalg.eigvalsh(products / lengths / lengths[:, None])[0] <= _TOLERANCE**2:
+        return None
+    solved = np.linalg.solve(products, of_others - means.T @ of_levels)
+    return solved, of_levels * inverse - means @ solved
 
 
 def _pool(data: Data, learner: str) -> tuple[ClassMeans, Array, Array]:
@@ -145,7 +200,8 @@ def _principal_axes(rows: Array) -> tuple[Array, Array]:
 )
 def lda(data: Data, rng: np.random.Generator) -> LinearDiscriminant:
     """Linear discriminant analysis models the classes as normal distributions that share one covariance."""
-    classes, _, sphere = _pool(data, "lda")
+    wide = WideFactor.of(data.x)
+    classes, sphere = (wide and _pool_by_level(data, wide)) or _pool(data, "lda")[::2]
     priors = classes.sizes / len(data)
     apart = np.sqrt(priors)[:, None] * (classes.centres - priors @ classes.centres) @ sphere
     _, separations, turns = np.linalg.svd(apart, full_matrices=False)

@@ -15,9 +15,10 @@ from slang.core.tags import stored
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
-from slang.models.inputs import Scaling, columns_by_content, labels_by_size, logistic, softmax
+from slang.models.inputs import Scaling, labels_by_size, logistic, softmax
 from slang.models.lbfgs import minimise
 from slang.models.learner import Learner, Model
+from slang.models.networks._inputs import input_layer, scaled_design, scaling_and_order
 from slang.tasks.prediction import Prediction
 
 _SINGLE_PRECISION_ROWS = 5_000
@@ -46,7 +47,7 @@ class Network(Model):
     converged: bool
 
     def predict(self, x: Frame) -> Prediction:
-        units = logistic(self.scaling(x.design) @ self.hidden[:, :-1].T + self.hidden[:, -1])
+        units = logistic(scaled_design(x, self.scaling) @ self.hidden[:, :-1].T + self.hidden[:, -1])
         scores = units @ self.output[:, :-1].T + self.output[:, -1]
         return Prediction(self.target.undone(scores[:, 0]) if self.target else softmax(scores))
 
@@ -67,7 +68,7 @@ class _Objective:
         self.blocks, self.size, self.decay, self.classify = blocks, size, decay, classify
         inputs, wanted, _ = blocks[0]
         self.dtype = inputs.dtype
-        self.hidden_count = size * len(inputs)
+        self.hidden_count = size * inputs.shape[0]
         self.count = self.hidden_count + len(wanted) * (size + 1)
 
     def layers(self, weights: Array) -> tuple[Array, Array]:
@@ -110,15 +111,13 @@ class _Objective:
         return np.log(total) - (wanted * scores).sum(axis=0), odds / total - wanted
 
 
-def _blocks(design: Array, scaling: Scaling, order: Array, wanted: Array, counts: Array) -> list[Block]:
+def _blocks(x: Frame, scaling: Scaling, order: Array, wanted: Array, counts: Array) -> list[Block]:
     """Cut the rows into blocks. With many rows, single precision halves the time and loses little."""
-    dtype = np.float32 if len(design) >= _SINGLE_PRECISION_ROWS else float
+    dtype = np.float32 if len(x) >= _SINGLE_PRECISION_ROWS else float
     blocks = []
-    for start in range(0, len(design), _ROWS_A_BLOCK):
+    for start in range(0, len(x), _ROWS_A_BLOCK):
         rows = slice(start, start + _ROWS_A_BLOCK)
-        scaled = scaling(design[rows]).T
-        inputs = np.ones((len(order) + 1, scaled.shape[1]), dtype)
-        inputs[:-1] = scaled[order]
+        inputs = input_layer(scaled_design(x.take(rows), scaling), order, dtype)
         blocks.append((inputs, wanted[:, rows].astype(dtype), counts[rows].astype(dtype)))
     return blocks
 
@@ -151,9 +150,7 @@ def nn(
 ) -> Network:
     """Fits a neural network with one hidden layer of logistic units, after scaling the inputs."""
     data = data.without_weightless()
-    design = data.x.design
-    scaling = Scaling.of_design(design)
-    order = columns_by_content(design)
+    scaling, order = scaling_and_order(data.x)
     if data.classes:
         # Two classes need one output, for the smaller; the other's score stays 0.
         by_size = labels_by_size(data.y, len(data.classes))
@@ -163,7 +160,7 @@ def nn(
         scored, target = np.zeros(1, np.intp), Scaling.of(data.y)
         wanted = target(data.y)[None]
     counts = np.ones(len(data)) if data.weights is None else data.weights
-    objective = _Objective(_blocks(design, scaling, order, wanted, counts), size, decay, bool(data.classes))
+    objective = _Objective(_blocks(data.x, scaling, order, wanted, counts), size, decay, bool(data.classes))
     start = rng.uniform(-0.7, 0.7, objective.count)
     # nnet's range would saturate the hidden units of a wide table from the start.
     start[: objective.hidden_count] *= min(1, 4 / np.sqrt(len(order) + 1))
