@@ -59,3 +59,9 @@ def test_a_saved_surface_predicts_as_it_did(tmp_path):
     save(fit, "m.slm"); predict(fit, new); predict(load("m.slm"), new)"""
     made = [row["predicted"] for row in rows_of(run_spec(spec, folder=tmp_path), "predict")]
     assert len(made) == 4 and made[:2] == made[2:]
+
+
+def test_only_the_formulas_own_columns_are_noted_as_aliased():
+    assert "are NA" not in notes_of(run_spec(f"{AIR}Ozone ~ s(Temp) + te(Temp, Wind, k=3) | gam | coef"))
+    notes = notes_of(run_spec(f"{AIR}Ozone ~ Day + I(2 * Day) + te(Day, Wind, k=3) | gam | coef"))
+    assert "columns: `I(2 * Day)`." in notes

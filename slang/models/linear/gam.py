@@ -134,7 +134,7 @@ def gam(data: Data, rng: np.random.Generator, family: str, weights: str | None, 
     basis, count = with_curves(straight, curves, layout.intercept), len(straight.kept)
     ridge, start = choose_penalties(basis.z, response, _penalties(smooths, products, count), method == "REML")
     solution = maximise(basis.z, response, start, ridge)
-    note_fit_problems(names, layout.intercept, basis, solution, response)
+    note_fit_problems(names, layout.intercept, basis, solution, response, len(column_names(layout)))
     model = fitted_regression(data, response, names, basis, solution)
 
     # The products are centred already, so only the plain smooths have means to take away.

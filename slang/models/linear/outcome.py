@@ -52,15 +52,20 @@ def null_deviance(response: GlmResponse, intercept: bool) -> float:
 
 
 def note_aliased(names: tuple[str, ...], kept: Array, cause: str) -> None:
-    if len(kept) < len(names):
-        aliased = [names[index] for index in np.setdiff1d(np.arange(len(names)), kept)]
+    if aliased := [names[index] for index in np.flatnonzero(~np.isin(np.arange(len(names)), kept))]:
         note(f"Some coefficients are NA, because {cause} determine their columns", aliased)
 
 
 def note_fit_problems(
-    names: tuple[str, ...], intercept: bool, basis: ColumnBasis, found: Solution, response: GlmResponse
+    names: tuple[str, ...],
+    intercept: bool,
+    basis: ColumnBasis,
+    found: Solution,
+    response: GlmResponse,
+    shown: int | None = None,
 ) -> None:
-    note_aliased(names, basis.kept, "earlier terms")
+    """Note what makes a fit doubtful. Columns past the first `shown` have no coefficient to be NA."""
+    note_aliased(names[:shown], basis.kept, "earlier terms")
     if len(basis.kept) >= response.rows > 1:
         note("With as many coefficients as rows, a linear model fits any target. Try `ridge` or `lasso`.")
     # Near a true maximum Newton's steps vanish. Under separation they keep moving some rows by about 1.
