@@ -125,11 +125,11 @@ class Predictors:
             )
         variables, empty = list(self.layout.variables), {}
         for index in self.factors:
-            columns[index] = column = columns[index].as_factor()
             if keep_declared and index in self.declared:
-                empty[variables[index].name] = np.flatnonzero(column.counts() == 0)
+                columns[index] = columns[index].as_factor()
+                empty[variables[index].name] = np.flatnonzero(columns[index].counts() == 0)
             else:
-                columns[index] = column.without_unused_levels()
+                columns[index] = self._as_factor(columns[index], variables[index].name)
             variables[index] = replace(variables[index], levels=columns[index].levels)
         middles = self._middles(table, context)
         for index, middle in middles.items():
@@ -138,6 +138,10 @@ class Predictors:
         typical_offset = 0.0 if offset is None else float(np.median(offset))
         encoder = Encoder(self, layout, tuple(context.facts), empty, typical_offset)
         return encoder, Frame(_stacked([column.values for column in columns], rows), layout, offset)
+
+    def _as_factor(self, column: Column, name: str) -> Column:
+        """Return a training column as a factor with the levels that the model will know."""
+        return column.as_factor().without_unused_levels()
 
     def _middles(self, table: Table, learned: Context) -> dict[int, float]:
         """Return each basis column's value at the median input. The columns' own medians fit no input."""

@@ -144,3 +144,11 @@ def test_origins_draws_each_forecast_over_the_series():
     (chart,) = (b for s in output.sections if s.shown for b in s.shown.blocks if isinstance(b, Chart))
     assert [layer.y.tolist() for layer in chart.layers] == [list(range(10)), [5, 5], [7, 7]]
     assert [row["origin"] for row in rows_of(output, "origins")] == [5, 5, 7, 7]
+
+
+def test_a_logical_that_was_never_true_has_no_effect():
+    table = shops(1) | {"sale": np.arange(40) == 39}
+    table["y"][-2:] = np.nan
+    output = run_spec("y ~ t + price + sale | arima(order=c(0, 0, 0)) | forecast", table)
+    assert predicted(output) == pytest.approx(50 - 4 * table["price"][-2:], abs=0.1)
+    assert "training rows have no effect: `sale`" in notes_of(output)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
+from slang.core.notes import note
 from slang.core.tags import stored
 from slang.data.expressions.functions import Context
 from slang.data.rows import Rows
@@ -71,6 +72,15 @@ class Timeline(Predictors):
                 replace(self, clock=self.clock.from_tick(first)), table, rows, keep_declared
             )
         return encoder, x
+
+    def _as_factor(self, column: Column, name: str) -> Column:
+        """A logical keeps both levels, since the first holiday or sale may come after the training rows."""
+        if column.kind != "logical":
+            return super()._as_factor(column, name)
+        factor = column.as_factor()
+        if not factor.counts().all():
+            note("Regressors that never change in the training rows have no effect", [name])
+        return factor
 
     def columns(self, table: Table, context: Context) -> tuple[list[Column], Array | None]:
         times = self.spelling.times(table[self.name])
