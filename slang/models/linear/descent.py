@@ -17,6 +17,8 @@ from slang.models.linear.basis import cross_products
 from slang.models.linear.families import GAUSSIAN, GlmResponse
 from slang.models.linear.kernels import descend
 from slang.models.linear.newton import information
+from slang.models.linear.screening import Screen
+from slang.models.linear.shrinkage import StandardisedDesign
 
 STEPS = 1000
 # A fit gives up after this many steps with no move smaller than its smallest yet.
@@ -160,14 +162,20 @@ class NaiveUpdates(Descent):
     It takes one class at a time, and only the columns that are in use or about to be.
     """
 
+    def __init__(
+        self, scaled: StandardisedDesign, response: GlmResponse, weights: Array, beta: Array
+    ) -> None:
+        super().__init__(scaled.z, response, weights, beta)
+        self.screens = [Screen(scaled, len(beta)) for _ in self.y]
+
     def step(self, l1: Array, l2: Array, tolerance: float, is_slow: bool) -> float:
         moved = 0.0
         for equation, (y, mean) in enumerate(zip(self.y, self._means())):
             pulls = self.weights * (y - mean)
             beta = self.beta[:, equation].copy()
-            working = (beta != 0) | (np.abs(pulls @ self.z.T) > l1)
+            working = self.screens[equation].working(beta, pulls, l1)
             weights = self.weights * self.family.variance(mean)
-            most = passes(int(working.sum()) * self.z.shape[1])
+            most = passes(int(np.count_nonzero(working)) * self.z.shape[1])
             moved = max(moved, descend(self.z[None], weights, pulls, working, beta, l1, l2, tolerance, most))
             self.beta[:, equation] = beta
         return moved
@@ -193,10 +201,11 @@ class NaiveUpdates(Descent):
             done += odds(combined(self.beta[:, equation], self.z))
 
 
-def descent(z: Array, response: GlmResponse, weights: Array, beta: Array) -> Descent:
-    columns, rows = z.shape
+def descent(scaled: StandardisedDesign, response: GlmResponse, weights: Array, beta: Array) -> Descent:
+    columns, rows = scaled.z.shape
     if response.family is GAUSSIAN:
-        kind: type[Descent] = LeastSquares if columns <= min(max(rows, 100), 1000) else NaiveUpdates
-    else:
-        kind = CovarianceUpdates if columns <= 200 and columns * len(response.y) <= 600 else NaiveUpdates
-    return kind(z, response, weights, beta)
+        if columns <= min(max(rows, 100), 1000):
+            return LeastSquares(scaled.z, response, weights, beta)
+    elif columns <= 200 and columns * len(response.y) <= 600:
+        return CovarianceUpdates(scaled.z, response, weights, beta)
+    return NaiveUpdates(scaled, response, weights, beta)

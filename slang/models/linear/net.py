@@ -88,7 +88,7 @@ class NetSolver:
         beta = np.zeros((len(weights), len(response.y), len(z)))
         if intercept:
             beta[:, :, 0] = (response.family.link(response.y @ weights.T) - weights @ response.offset).T
-        self.descent = descent(z, response, weights, beta)
+        self.descent = descent(problem.scaled, response, weights, beta)
         # Rounding alone makes moves of this size, so no fit can be asked to settle further.
         self.rounding = max((ROUNDING * float(np.abs(response.y).max())) ** 2, 1e-200)
         if intercept and response.offset.any():
@@ -157,8 +157,11 @@ class NetSolver:
         """Yield fits at geometrically falling lambdas. Each starts by extrapolating the last two."""
         before = last = self.null
         for place, lambda_ in enumerate(lambdas):
-            ahead = 2 * last - before if place > 1 else last
-            self.descent.beta = np.where(ahead * last > 0, ahead, 0)
+            used = np.flatnonzero(last != 0)
+            now = last.flat[used]
+            ahead = 2 * now - before.flat[used] if place > 1 else now
+            self.descent.beta = np.zeros(last.shape)
+            self.descent.beta.flat[used] = np.where(ahead * now > 0, ahead, 0)
             before, last = last, self._solve(lambda_, CLOSE)
             yield last
 

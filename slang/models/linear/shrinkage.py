@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -47,6 +48,15 @@ class StandardisedDesign:
             columns += centre[:, None]
         columns *= 1 / scale[:, None]
         return StandardisedDesign(z, centre, scale, intercept)
+
+    @cached_property
+    def single(self) -> Array:
+        """Return the transpose of `z` in single precision."""
+        return self.z.T.astype(np.float32, order="C")
+
+    @cached_property
+    def norms(self) -> Array:
+        return np.sqrt(np.vecdot(self.z, self.z))
 
     def raw(self, coefficients: Array) -> Array:
         """Convert coefficients of `z`, along the last axis, to the units of the data."""
