@@ -11,13 +11,13 @@ class Subject:
 
     name        what it is bound to, if anything
     comment     the comment above its statement
-    statements  those that made the tables and values that it uses, and then its own
+    statements  those that made the tables and values that it uses, and then its own, by their turns
     seed        the seed of a study
     terms       what the names of a study's models and metrics mean
     """
 
     name: str
     comment: str
-    statements: tuple[str, ...]
+    statements: dict[int, str]
     seed: int | None = None
     terms: dict[str, str] = field(default_factory=dict)

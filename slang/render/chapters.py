@@ -40,7 +40,7 @@ class Chapter:
 
     @staticmethod
     def of(section: Section, number: int) -> Chapter:
-        subject = section.subject or Subject("", "", ())
+        subject = section.subject or Subject("", "", {})
         return Chapter(subject, f"part-{number}", terms=dict(subject.terms))
 
     @property
@@ -53,7 +53,7 @@ class Chapter:
 
     @property
     def title(self) -> str:
-        code = " ".join("".join(self.subject.statements[-1:]).split())
+        code = " ".join(next(reversed(self.subject.statements.values()), "").split())
         named = self.subject.name and self.formula and f"{self.subject.name}: {self.formula}"
         title = self.commented[0] or named or self.subject.name or self.formula or code or "Results"
         return shortened(title, LONGEST_TITLE)

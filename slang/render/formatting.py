@@ -24,7 +24,7 @@ MOST_COLUMNS = 200
 class FormattedColumn:
     """This is one column of a table, formatted as text. `spreads` has each cell's deviation, or "".
 
-    `shades` are shares from 0 to 1. `bars` are the two ends of each bar, on a scale from 0 to 1.
+    `shades` are shares from -1 to 1. `bars` are the two ends of each bar, on a scale from 0 to 1.
     """
 
     name: str
@@ -52,7 +52,7 @@ class FormattedTable:
 def format_grid(grid: Grid, most: int) -> FormattedTable:
     table = grid.table.take(slice(most))
     names = [name for name in table.columns if name not in grid.spread.values()]
-    shades = _shades(table) if grid.shaded else {}
+    shades = _heats(grid.table, len(table)) if grid.heat else _shades(table) if grid.shaded else {}
     fields = []
     for name in names[:MOST_COLUMNS]:
         column = table[name]
@@ -121,6 +121,12 @@ def _shades(table: Table) -> dict[str, Array]:
     counts = np.nan_to_num(np.abs([table[name].values for name in names]), posinf=0)
     totals = counts.sum(axis=0)
     return dict(zip(names, counts / np.where(totals > 0, totals, 1)))
+
+
+def _heats(table: Table, rows: int) -> dict[str, Array]:
+    names = list(table.columns)[1:]
+    values = np.nan_to_num([table[name].values for name in names], posinf=0, neginf=0)
+    return dict(zip(names, values[:, :rows] / (np.abs(values).max(initial=0) or 1)))
 
 
 def _bars(values: Array) -> Array:

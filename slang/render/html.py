@@ -124,7 +124,8 @@ def _comment(text: str) -> str:
 def _chapter(chapter: Chapter, title: str) -> str:
     subject = chapter.subject
     seed = [] if subject.seed is None else [f"seed({subject.seed})"]
-    code = "\n".join([*subject.statements[:-1], *seed, *subject.statements[-1:]])
+    statements = list(subject.statements.values())
+    code = "\n".join([*statements[:-1], *seed, *statements[-1:]])
     steps = provenance.highlighted(code) if code and code != title else ""
     terms = "".join(f"<dt>{escaped(name)}</dt><dd>{prose(said)}</dd>" for name, said in chapter.terms.items())
     key = (

@@ -25,7 +25,8 @@ def matrix_picture(grid: Grid, title: str, kind: str) -> bytes:
     title = f"{title} {shown.remark}".strip()
 
     def draw(figure: Figure) -> None:
-        cell = 0.9 if len(fields) <= 4 else 0.6
+        widest = max(len(text) for field in fields for text in field.cells) * INCHES_A_CHARACTER
+        cell = max(0.9 if len(fields) <= 4 else 0.6, widest + 0.15)
         longest = max(map(cell_len, rows + columns)) * INCHES_A_CHARACTER
         turned = longest > cell
         width, height = cell * len(columns) + longest + 1, cell * len(rows) + (longest if turned else 0) + 1
@@ -33,10 +34,11 @@ def matrix_picture(grid: Grid, title: str, kind: str) -> bytes:
         figure.set_layout_engine("constrained")
         figure.suptitle(wrap(title, int(max(width, 4) * 9), 2), x=0.01, ha="left", size=11)
         axes = figure.add_subplot()
-        axes.pcolormesh(range(len(columns)), range(len(rows)), shades, cmap="Blues", vmin=0, vmax=1)
+        colours, least = ("RdBu", -1) if shades.min() < 0 else ("Blues", 0)
+        axes.pcolormesh(range(len(columns)), range(len(rows)), shades, cmap=colours, vmin=least, vmax=1)
         for column, field in enumerate(fields):
             for row, count in enumerate(field.cells):
-                ink = "white" if shades[row, column] > 0.6 else INK
+                ink = "white" if abs(shades[row, column]) > 0.6 else INK
                 axes.text(column, row, count, ha="center", va="center", color=ink)
         axes.set_xticks(range(len(columns)), columns, rotation=90 if turned else 0)
         axes.set_yticks(range(len(rows)), rows)

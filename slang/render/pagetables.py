@@ -33,8 +33,8 @@ def grid_html(grid: Grid, terms: Mapping[str, str], downloadable: bool) -> str:
             name for name, on in (("best", row in shown.best), ("folded", row >= grid.most)) if on
         )
         rows.append((f'<tr class="{classes}">' if classes else "<tr>") + "".join(cells) + "</tr>")
-    kind = ' class="shaded"' if grid.shaded else ' class="ranked"' if shown.best else ""
-    table = f"<table{kind}><thead><tr>{head}</tr></thead><tbody>{''.join(rows)}</tbody></table>"
+    kind = "shaded" if grid.shaded else "ranked" if shown.best else "aligned" if grid.footer else "plain"
+    table = f'<table class="{kind}"><thead><tr>{head}</tr></thead><tbody>{"".join(rows)}</tbody></table>'
     after = f'<p class="aside">{shown.remark}</p>' if shown.remark else ""
     if shown.rows > grid.most:
         summary = f"{shown.rows:,} of {len(grid.table):,}" if shown.rows < len(grid.table) else shown.rows
@@ -67,6 +67,10 @@ def _alignment(field: FormattedColumn) -> str:
     return f' class="{field.column.kind}"' if field.column.kind in ("number", "date") else ""
 
 
+def _shade(share: float) -> str:
+    return f' style="--share:{abs(share) ** 0.6:.2f}"' + (" data-negative" if share < 0 else "")
+
+
 def _cells(field: FormattedColumn, terms: Mapping[str, str]) -> list[str]:
     """Return a column's cells. Each carries its rank, so numbers, dates and levels sort by one rule."""
     ranks = np.unique(field.column.values, return_inverse=True)[1]
@@ -76,7 +80,7 @@ def _cells(field: FormattedColumn, terms: Mapping[str, str]) -> list[str]:
         if field.spreads[row]:
             content += f'<span class="muted"> ± {field.spreads[row]}</span>'
         rank = "" if missing else f' data-rank="{ranks[row]}"'
-        shade = "" if field.shades is None else f' style="--share:{field.shades[row] ** 0.6:.2f}"'
+        shade = "" if field.shades is None else _shade(field.shades[row])
         cell = f"<td{_alignment(field)}{rank}{shade}>{content}</td>"
         if field.bars is not None:
             start, end = field.bars[row]

@@ -162,7 +162,7 @@ def _taken(layer: Layer, rows: Array) -> Layer:
 
 
 def _scales(chart: Chart, layers: list[Layer]) -> tuple[Scale, Scale]:
-    xs, ys = [np.empty(0)], [np.empty(0)]
+    xs, ys = [_placed(np.array(chart.x.reach), chart.x)], [_placed(np.array(chart.y.reach), chart.y)]
     for layer in layers:
         xs += [values for values in (layer.x, layer.x2) if values is not None]
         ys += [values for values in (layer.y, layer.y2) if values is not None]

@@ -20,6 +20,7 @@ EIGHTHS = " ▏▎▍▌▋▊▉"
 SHADE_MARKS = " ░▒▓█"
 # From grey to strong blue, not from light to dark, since the background may be either.
 SHADE_STYLES = ("dim", "", "#ffffff on #5f6f87", "#ffffff on #2f6faf", "bold #ffffff on #005fd7")
+NEGATIVE_STYLES = ("dim", "", "#ffffff on #876f5f", "#ffffff on #a85a32", "bold #ffffff on #c43c00")
 SHADE_STEPS = (0.02, 0.15, 0.4, 0.7)
 
 
@@ -73,9 +74,11 @@ def _strip(pen: Pen, field: FormattedColumn, shown: FormattedTable) -> Strip:
 
 
 def _shaded(pen: Pen, cell: Text, share: float, width: int) -> Text:
-    step = sum(share >= bound for bound in SHADE_STEPS)
+    step = sum(abs(share) >= bound for bound in SHADE_STEPS)
     if pen.coloured:
-        return Text.assemble((f"{cell.plain:>{width}} ", SHADE_STYLES[step]))
+        return Text.assemble(
+            (f"{cell.plain:>{width}} ", (SHADE_STYLES if share >= 0 else NEGATIVE_STYLES)[step])
+        )
     return cell + f" {SHADE_MARKS[step]}" if pen.unicode else cell
 
 

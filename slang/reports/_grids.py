@@ -26,7 +26,8 @@ def predictor_name(result: StudyResult, node: tree.Node) -> str:
 
 
 def axis_of(name: str, column: Column) -> Axis:
-    return Axis(name, "date" if column.kind == "date" else "linear")
+    ticks = ("FALSE", "TRUE") if column.kind == "logical" else column.levels
+    return Axis(name, "date" if column.kind == "date" else "linear", ticks)
 
 
 def known_values(task: Task, train: Rows, name: str) -> Column:

@@ -35,6 +35,7 @@ class Grid:
     spread  for a column, the column that holds its standard deviation, shown as `0.86 ± 0.01`
     bars    a column to draw as bars beside its numbers
     shaded  a confusion matrix: the first column names the rows, and counts are shaded by their row's share
+    heat    with `shaded`, any matrix: cells are shaded by their size against the largest, and by their sign
     most    how many rows a screen shows; the rest are counted
     footer  how many last rows sum up those above. A document rules them off, and centres such a table's text
     """
@@ -46,6 +47,7 @@ class Grid:
     shaded: bool = False
     most: int = 40
     footer: int = 0
+    heat: bool = False
 
 
 @dataclass(frozen=True)
@@ -100,11 +102,13 @@ class Axis:
     """An axis is one of a chart's two scales.
 
     `ticks` names the positions 0, 1, 2, ... of an axis of categories. Dates are days since 1970.
+    `reach` has values that it must include, so that several charts can share a scale.
     """
 
     label: str = ""
     scale: Literal["linear", "log", "date"] = "linear"
     ticks: tuple[str, ...] = ()
+    reach: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)

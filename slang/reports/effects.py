@@ -26,6 +26,7 @@ from slang.tasks.prediction import Prediction, prediction_columns
 from slang.tasks.task import Task
 
 ROWS_AVERAGED = 1000
+MOST_LEVELS = 50
 
 
 def _partial_needs(result: StudyResult, x: tree.Node, points: int) -> Needs:
@@ -115,8 +116,8 @@ def _lines(title: str, name: str, grid: Column, what: str, lines: dict[str, Arra
 def _check_boundary(result: StudyResult, x: tree.Node, y: tree.Node, points: int) -> None:
     names, types = (predictor_name(result, x), predictor_name(result, y)), result.types
     for node, name in zip((x, y), names):
-        if types[name].kind not in ("number", "date"):
-            raise SlangError(f"`{name}` does not hold numbers.", f"See `partial({name})`.", node.span)
+        if len(types[name].levels) > MOST_LEVELS:
+            raise SlangError(f"`{name}` has over {MOST_LEVELS} levels.", f"See `partial({name})`.", node.span)
     if names[0] == names[1]:
         raise SlangError("`boundary` needs two different columns.", span=y.span)
 
@@ -131,9 +132,11 @@ def _boundary_needs(result: StudyResult, x: tree.Node, y: tree.Node, points: int
     targets=("classes",),
     fitted=True,
     params={
-        "x": Quoted("The column of numbers that runs across."),
-        "y": Quoted("The column of numbers that runs up."),
-        "points": Whole("How many values of each to try.", 80, low=2, high=500),
+        "x": Quoted("The column that runs across."),
+        "y": Quoted("The column that runs up."),
+        "points": Whole(
+            "How many values of each to try. Of a factor, every level is tried.", 80, low=2, high=500
+        ),
     },
     example='data("iris")\nSpecies ~ Petal.Length + Petal.Width | lda | boundary(Petal.Length, Petal.Width)',
 )
@@ -155,7 +158,7 @@ def boundary(result: StudyResult, x: tree.Node, y: tree.Node, points: int) -> Sh
         )
         title = "Predicted class, under the training rows"
         held = Text("The other predictors are held at their median or most common value.", "aside")
-        chart = Chart(title, axis_of(names[0], types[names[0]]), axis_of(names[1], types[names[1]]), layers)
+        chart = Chart(title, axis_of(names[0], plane[names[0]]), axis_of(names[1], plane[names[1]]), layers)
         return [
             Text(f"Decision regions of {entry.name}", "heading"),
             chart,
@@ -176,7 +179,7 @@ def _plane(
     predictor: Predictor, task: Task, train: Rows, names: tuple[str, str], points: int
 ) -> tuple[Table, Prediction]:
     columns = [known_values(task, train, name) for name in names]
-    grids = np.meshgrid(*(_steps(column.values, points) for column in columns))
+    grids = np.meshgrid(*(_steps(column, points) for column in columns))
     plane = Table(
         {name: replace(column, values=grid.ravel()) for name, column, grid in zip(names, columns, grids)}
     )
@@ -188,8 +191,10 @@ def _plane(
     return plane, predictor.predict(plane.with_columns(typical))
 
 
-def _steps(values: Array, points: int) -> Array:
-    low, high = values.min(), values.max()
+def _steps(column: Column, points: int) -> Array:
+    if column.kind in ("factor", "logical"):
+        return np.unique(column.values)
+    low, high = column.values.min(), column.values.max()
     margin = 0.03 * (high - low) or 0.5
     # A column that is never negative may be under a log or a root.
     return np.linspace(low if 0 <= low <= margin else low - margin, high + margin, points)

@@ -16,6 +16,7 @@ from slang.syntax import tree
 
 # The current table's key in `State.subjects`, which no binding can have.
 TABLE = ""
+_turns = itertools.count()
 _CODE = re.compile(r"<-|\|>|~.*\||^\||^[\w.]+\(.*\)$")
 
 
@@ -63,7 +64,7 @@ def subject_of(node: tree.Node, code: str, comment: str, shown: Shown | None, st
     elif is_report and len(studies) == 1:
         (subject,) = studies
     else:
-        on_table = not studies and any(isinstance(each, tree.Formula) for each in parts)
+        on_table = shown and not studies and any(isinstance(each, tree.Formula) for each in parts)
         subject = Subject(name, comment, _statements([TABLE, *used] if on_table else used, code, state))
     if name:
         state.subjects[name] = subject
@@ -72,9 +73,10 @@ def subject_of(node: tree.Node, code: str, comment: str, shown: Shown | None, st
     return subject
 
 
-def _statements(names: list[str], code: str, state: State) -> tuple[str, ...]:
-    earlier = (each for name in names if name in state.subjects for each in state.subjects[name].statements)
-    return *dict.fromkeys(earlier), code
+def _statements(names: list[str], code: str, state: State) -> dict[int, str]:
+    sources = (state.subjects[name] for name in names if name in state.subjects)
+    earlier = sorted(each for source in sources for each in source.statements.items())
+    return dict(earlier) | {next(_turns): code}
 
 
 def _terms(study: CompiledStudy) -> Iterator[tuple[str, str]]:

@@ -86,6 +86,11 @@ def test_each_study_and_piped_table_has_its_own_section_with_its_steps():
     assert '<p class="comment">About cars.</p>' in page and "<dd>1, then 7</dd>" in page
 
 
+def test_a_sections_steps_keep_the_order_in_which_they_ran():
+    steps = "n <- 9\ndata(head(mtcars, n))\nn <- 2\nseed(1)\nmpg ~ wt | knn(k=n) | resub; scores"
+    assert sections(render_page(run_spec("data(iris)\n" + steps)))["mpg ~ wt"].startswith(steps)
+
+
 def test_the_headline_gives_the_margin_the_baseline_and_the_chance():
     spec = "data(mtcars); mpg ~ wt + hp | lm; MORE | cv(8); metrics(mae); scores"
     lm, null = run_spec(spec.replace("MORE", "null")).sections[0].shown.tables[0]["value"].values

@@ -2,6 +2,9 @@ import numpy as np
 import pytest
 
 from slang.data.table import Table
+from slang.render.formatting import format_grid
+from slang.render.palette import Palette
+from slang.render.scene import scene_of
 from slang.reports.blocks import Chart, Grid, Tree
 from slang.session.session import Session
 
@@ -91,3 +94,44 @@ def test_mistakes(spec, message, culprit):
     (error,) = Session().run(f"data(mtcars)\n{spec}").errors
     assert message in error.message
     assert spec[error.column - 1 : error.end_column - 1] == culprit
+
+
+def test_a_matrix_is_a_heat_map_shaded_by_size_and_sign():
+    grid = chart("plot(cor(select(mtcars, mpg, wt)))")
+    assert format_grid(grid, 9).fields[1].shades == pytest.approx([1, -0.8676594])
+    grid = chart("heatmap(data.frame(a=c(2, -8), b=c(NA, 4)))")
+    assert [list(each.shades) for each in format_grid(grid, 9).fields[1:]] == [[0.25, -1], [0, 0.5]]
+
+
+def test_a_density_is_that_of_r():
+    (line,) = chart("plot(mtcars$mpg, density=TRUE)").layers
+    assert (line.x[0], line.x[-1]) == pytest.approx((2.969963, 41.33004))
+    assert line.y.max() == pytest.approx(0.06795, rel=2e-3)
+
+
+def test_a_density_with_an_outlier_keeps_its_area():
+    values = np.append(np.random.default_rng(1).normal(size=4000), 1e6)
+    (line,) = chart("plot(~ x, density=TRUE)", x=values).layers
+    assert (np.diff(line.x) * (line.y[1:] + line.y[:-1]) / 2).sum() == pytest.approx(1, abs=0.02)
+
+
+@pytest.mark.parametrize("formula", ["mpg ~ wt", "~ mpg", "mpg ~ factor(gear)"])
+def test_panels_split_the_rows_and_share_their_scales(formula):
+    panels = shown(f"plot({formula}, data=mtcars, by=cyl, color=am)").shown.blocks
+    assert [each.title.split(": ")[1] for each in panels] == ["cyl = 4", "cyl = 6", "cyl = 8"]
+    size = np.sum if formula == "~ mpg" else len
+    assert [sum(size(layer.y) for layer in each.layers) for each in panels] == [11, 7, 14]
+    scenes = [scene_of(each, Palette(), 100) for each in panels]
+    assert len({(each.x.low, each.x.high, each.y.low, each.y.high) for each in scenes}) == 1
+
+
+def test_a_boundary_runs_over_the_levels_of_a_factor():
+    x, kind = np.tile(np.arange(20.0), 2), np.repeat(["a", "b"], 20)
+    y = np.where(x > np.where(kind == "a", 4, 14), "yes", "no")
+    found = shown(
+        "y ~ x + kind | rpart(minsplit=2) | boundary(x, kind)", x=x, kind=list(kind), y=list(y)
+    ).shown
+    (drawn,) = (block for block in found.blocks if isinstance(block, Chart))
+    (yes,) = (layer for layer in drawn.layers if (layer.mark, layer.series) == ("regions", "yes"))
+    assert drawn.y.ticks == ("a", "b")
+    assert [yes.x[yes.y == level].min() for level in (0, 1)] == pytest.approx([4.5, 14.5], abs=0.3)

@@ -13,6 +13,7 @@ from slang.core.errors import SlangError, counted
 from slang.core.notes import collecting, note
 from slang.data.table import Array, Column
 from slang.reports.blocks import Axis, Chart, Layer
+from slang.session.verbs._density import densities
 
 MOST_CATEGORIES = 30
 MOST_COLOURS = 9
@@ -37,17 +38,22 @@ class Named(NamedTuple):
         return Axis(self.name, "date" if self.column.kind == "date" else "linear", self.column.levels)
 
 
-def chart_of(x: Named, y: Named | None = None, color: Named | None = None) -> Chart:
+def charts_of(
+    x: Named, y: Named | None, color: Named | None, by: Named | None = None, density: bool = False
+) -> list[Chart]:
+    """Return one chart or, given `by`, a chart for each of its groups, on the same scales."""
+    if density and (y or x.column.kind != "number"):
+        raise SlangError("A density is of one column of numbers.", "Write `plot(~ x, density=TRUE)`.")
     title = f"{y.name} by {x.name}" if y else f"Distribution of {x.name}"
     title += f", coloured by {color.name}" if color else ""
     if y and y.categorical and x.categorical:
         if color:
             raise SlangError(f"`{y.name}` already gives the bars their colours.", "Leave out `color`.")
         y, color = None, y
-    given = [each for each in (x, y, color) if each]
+    given = [each for each in (x, y, color, by) if each]
     known = np.logical_and.reduce([np.isfinite(each.column.values) for each in given])
     if not known.any():
-        return Chart(title, Axis(x.name), Axis(y.name if y else "rows"), ())
+        return [Chart(title, Axis(x.name), Axis(y.name if y else "rows"), ())]
     if not known.all():
         names = [each.name for each in given if not np.isfinite(each.column.values).all()]
         note(f"The plot leaves out {counted(int((~known).sum()), 'row')} with no finite value of", names)
@@ -55,6 +61,19 @@ def chart_of(x: Named, y: Named | None = None, color: Named | None = None) -> Ch
     groups = (
         dict(_groups(Named(color.name, color.column.take(known)))) if color else {"": np.arange(known.sum())}
     )
+    if not by:
+        return [_chart(title, x, y, groups, density)]
+    charts = []
+    for value, rows in _groups(Named(by.name, by.column.take(known))):
+        within = {series: np.intersect1d(own, rows, assume_unique=True) for series, own in groups.items()}
+        present = {series: own for series, own in within.items() if len(own)}
+        charts.append(_chart(f"{title}: {by.name} = {value}", x, y, present, density))
+    return _on_same_scales(charts)
+
+
+def _chart(title: str, x: Named, y: Named | None, groups: dict[str, Array], density: bool) -> Chart:
+    if density:
+        return Chart(title, x.axis, Axis("density"), tuple(densities(x.column.values, groups)))
     if y is None:
         layers = _counts(x.column, groups) if x.categorical else _histogram(x.column.values, groups)
         return Chart(title, x.axis, Axis("rows"), tuple(layers))
@@ -63,6 +82,15 @@ def chart_of(x: Named, y: Named | None = None, color: Named | None = None) -> Ch
     if y.categorical:
         return Chart(title, y.axis, x.axis, tuple(_by_category(y.column, x.column, groups)), flipped=True)
     return Chart(title, x.axis, y.axis, tuple(_scatter(x.column, y.column.values, groups)))
+
+
+def _on_same_scales(charts: list[Chart]) -> list[Chart]:
+    layers = [layer for chart in charts for layer in chart.layers]
+    x, y = (
+        tuple(float(end(values)) for values in axis for end in (np.min, np.max))
+        for axis in ([layer.x for layer in layers], [layer.y for layer in layers])
+    )
+    return [replace(each, x=replace(each.x, reach=x), y=replace(each.y, reach=y)) for each in charts]
 
 
 def matrix_of(columns: list[Named], color: Named | None) -> Chart:
@@ -85,7 +113,7 @@ def matrix_of(columns: list[Named], color: Named | None) -> Chart:
             codes[known[rows]] = code
         color = Named(color.name, Column.coded(codes, list(groups)))
     with collecting():  # Each panel would repeat the note on missing values.
-        panels = tuple(chart_of(x, None if x is y else y, color) for y in numbers for x in numbers)
+        panels = tuple(charts_of(x, None if x is y else y, color)[0] for y in numbers for x in numbers)
     if gaps := [each.name for each in (*numbers, color) if each and each.column.missing.any()]:
         note("Each panel leaves out the rows that lack its value of", gaps)
     return Chart(

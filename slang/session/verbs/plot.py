@@ -6,7 +6,7 @@ from typing import Any
 
 from slang.core.errors import SlangError, listing, located
 from slang.core.notes import note
-from slang.core.params import Quoted, Value
+from slang.core.params import Flag, Quoted, Value
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.table import Column, Table
 from slang.data.verbs import Verb, VerbScope
@@ -17,7 +17,8 @@ from slang.reports import plot as report
 from slang.reports.blocks import Shown
 from slang.reports.intervals import interval_charts
 from slang.session.interpreter import Interpreter
-from slang.session.verbs._pictures import MOST_CATEGORIES, Named, chart_of, matrix_of
+from slang.session.verbs._heat import heat_map, is_square
+from slang.session.verbs._pictures import MOST_CATEGORIES, Named, charts_of, matrix_of
 from slang.syntax import tree
 from slang.syntax.deparse import title
 
@@ -30,10 +31,14 @@ Pair = tuple[tree.Node, tree.Node | None]
         "x": Value("A study's result, a report, a table, a vector, or a formula such as `y ~ x` or `~ x`."),
         "data": Value("The table for a formula. Absent: the current table.", None),
         "color": Quoted("A column or expression that colours the marks.", None),
+        "by": Quoted("A column or expression, for each of whose values a panel is drawn.", None),
+        "density": Flag("Whether to draw a smooth density in place of a histogram.", False),
     },
     example='data("iris")\nplot(Petal.Length ~ Sepal.Length, color=Species)',
 )
-def plot(scope: Interpreter, x: Any, data: Any, color: tree.Node | None) -> Shown:
+def plot(
+    scope: Interpreter, x: Any, data: Any, color: tree.Node | None, by: tree.Node | None, density: bool
+) -> Shown:
     """Draws the picture that suits its argument. `write` saves it as PNG, SVG or PDF."""
     if isinstance(data, tree.Formula):  # As in `table |> plot(y ~ x)`.
         x, data = data, x
@@ -41,18 +46,28 @@ def plot(scope: Interpreter, x: Any, data: Any, color: tree.Node | None) -> Show
         table = scope.current_table() if data is None else _table(data)
         if is_unknown(table):
             return UNKNOWN
-        return _charts(scope, table, _formula_pairs(x, table, color), color)
+        return _charts(scope, table, _formula_pairs(x, table, color, by), color, by, density)
     if data is not None:
         raise SlangError("`data` goes with a formula.", "Write `plot(y ~ x, data=table)`.")
     if isinstance(x, StudyResult | Shown):
         if color:
             hint = "To choose colours, plot a report's table: `plot(y ~ x, data=folds(fit), color=model)`."
             raise SlangError("`color` applies to a table or a formula.", hint, color.span)
+        if by or density:
+            raise SlangError("`by` and `density` apply to a table or a formula.")
         if isinstance(x, Shown):
             return _of_report(x)
         return scope.show(x, [report.plot.use()])
     table = Table({"value": x}) if isinstance(x, Column) else _table(x)
-    return _charts(scope, table, _table_pairs(table, color), color)
+    if is_square(table) and not (color or by or density):
+        return heat_map(table)
+    return _charts(scope, table, _table_pairs(table, color, by, density), color, by, density)
+
+
+@Verb(params={"x": Value("A table, or a report with one.")}, example="heatmap(cor(mtcars))")
+def heatmap(scope: Interpreter, x: Any) -> Shown:
+    """Shades a table's numbers on one scale, with a colour for each sign. It does not reorder them."""
+    return heat_map(_table(x))
 
 
 @Verb(
@@ -98,7 +113,14 @@ def _named(scope: VerbScope, table: Table, node: tree.Node) -> Named:
     return Named(title(node), column)
 
 
-def _charts(scope: VerbScope, table: Table, pairs: list[Pair], color: tree.Node | None) -> Shown:
+def _charts(
+    scope: VerbScope,
+    table: Table,
+    pairs: list[Pair],
+    color: tree.Node | None,
+    by: tree.Node | None,
+    density: bool,
+) -> Shown:
     columns: dict[str, Column] = {}
 
     def named(node: tree.Node) -> Named:
@@ -110,8 +132,12 @@ def _charts(scope: VerbScope, table: Table, pairs: list[Pair], color: tree.Node 
         raise SlangError("There is no column to plot.", "Name one, as in `plot(~ x)` or `plot(y ~ x)`.")
     if len(pairs) > MOST_CHARTS:
         note(f"The first {MOST_CHARTS} of {len(pairs):,} plots are drawn. Name the others in a formula.")
-    colours = named(color) if color else None
-    charts = [chart_of(named(x), named(y) if y else None, colours) for x, y in pairs[:MOST_CHARTS]]
+    colours, panels = named(color) if color else None, named(by) if by else None
+    charts = [
+        chart
+        for x, y in pairs[:MOST_CHARTS]
+        for chart in charts_of(named(x), named(y) if y else None, colours, panels, density)
+    ]
     return Shown((Table(columns, "plot"),), tuple(charts))
 
 
@@ -127,8 +153,8 @@ def _worth_plotting(table: Table, *used: tree.Node | None) -> list[str]:
     return [name for name, column in table.columns.items() if name not in taken and not identifies(column)]
 
 
-def _formula_pairs(formula: tree.Formula, table: Table, color: tree.Node | None) -> list[Pair]:
-    expansion = expand(formula.right, _worth_plotting(table, formula.left, color))
+def _formula_pairs(formula: tree.Formula, table: Table, *used: tree.Node | None) -> list[Pair]:
+    expansion = expand(formula.right, _worth_plotting(table, formula.left, *used))
     if any(len(term) > 1 for term in expansion.terms):
         hint = "Show a second variable with `color=`, or compute one with `I(a * b)`."
         raise SlangError("A plot has no interactions.", hint, formula.right.span)
@@ -140,12 +166,14 @@ def _formula_pairs(formula: tree.Formula, table: Table, color: tree.Node | None)
     return [(expansion.mentioned[index], y) for y in targets for (index,) in expansion.terms]
 
 
-def _table_pairs(table: Table, color: tree.Node | None) -> list[Pair]:
+def _table_pairs(table: Table, color: tree.Node | None, by: tree.Node | None, density: bool) -> list[Pair]:
     """Choose what to plot: numbers over dates, else two columns against each other, else each one alone."""
     table = table.without("share") if table.name == "count" else table
-    names = _worth_plotting(table, color)
+    names = _worth_plotting(table, color, by)
     dates = [name for name in names if table[name].kind == "date"]
     numbers = [name for name in names if table[name].kind == "number"]
+    if density:
+        return [(tree.Name(name), None) for name in numbers]
     if dates and numbers:
         return [(tree.Name(dates[0]), tree.Name(name)) for name in numbers]
     if len(names) == 2:
