@@ -5,7 +5,6 @@ Each reader gives an array of doubles or bytes for each variable, or None for a 
 
 from __future__ import annotations
 
-import array
 import re
 import struct
 
@@ -100,18 +99,17 @@ def _spss_dictionary(data: bytes) -> tuple[list[int], int]:
 def _expanded(words: Array, bias: float) -> Array:
     """Return the eight-byte values that compressed rows stand for."""
     steps = (1 + np.bitwise_count((words.view(np.uint8) == _LITERAL).view(np.uint64))).tobytes()
-    blocks, at, end = array.array("q"), 0, len(steps)
+    marks, at, end = bytearray(len(steps)), 0, len(steps)
     while at < end:
-        blocks.append(at)
+        marks[at] = 1
         at += steps[at]
-    is_block = np.zeros(end, bool)
-    is_block[np.frombuffer(blocks, np.int64)] = True
-    codes = words[is_block].view(np.uint8)
+    is_block = np.frombuffer(marks, bool)
+    codes = words.compress(is_block).view(np.uint8)
     codes = codes[(codes != _PADDING) & (codes != _END)]
     meanings = np.arange(256) - bias
     meanings[[_SPACES, _MISSING]] = np.frombuffer(b" " * 8, "<f8")[0], np.nan
-    values = meanings[codes]
-    values[codes == _LITERAL] = words[~is_block]
+    values = meanings.take(codes)
+    values[np.flatnonzero(codes == _LITERAL)] = words.compress(~is_block)
     return values
 
 
