@@ -39,9 +39,27 @@ def with_any_text(table: Table, candidates: Sequence[Candidate]) -> Table:
     )
 
 
-def with_spare(predictors: Predictors, table: Table, names: Sequence[str]) -> Predictors:
+def _reading(predictors: Predictors, table: Table, names: Sequence[str]) -> Predictors:
     types = {name: Column(table[name].values[:0], table[name].kind) for name in names}
-    return replace(predictors, types=predictors.types.with_columns(types), spare=tuple(names))
+    return replace(predictors, types=predictors.types.with_columns(types))
+
+
+def with_spare(predictors: Predictors, table: Table, names: Sequence[str]) -> Predictors:
+    return replace(_reading(predictors, table, names), spare=tuple(names))
+
+
+def with_carried(predictors: Predictors, table: Table, candidates: Sequence[Candidate]) -> Predictors:
+    """Return predictors that also ask new rows for the columns that models carry."""
+    names = [
+        name for each in candidates for leaf in each.leaves() for name in leaf.learner.carried(leaf.params)
+    ]
+    names = [name for name in names if name not in predictors.types]
+    return _reading(predictors, table, names) if names else predictors
+
+
+def sequence(candidates: Sequence[Candidate]) -> str | None:
+    """Return the column whose groups some model takes as sequences."""
+    return next(filter(None, (leaf.params.get("sequence") for c in candidates for leaf in c.leaves())), None)
 
 
 def check_steps(candidates: Sequence[Candidate], predictors: Predictors, table: Table) -> None:

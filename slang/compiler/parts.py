@@ -189,6 +189,8 @@ class Parts:
                 self._searching = False
         if learner.selects:
             choices = [tuple(given)]
+        elif learner.members != REST:
+            choices = [(variant,) for variant in given]
         else:
             _check_count(math.prod(len(variants) for _, variants in given))
             choices = list(itertools.product(*(variants for _, variants in given)))

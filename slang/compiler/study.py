@@ -100,11 +100,13 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
     if parts.unknowns or is_unknown([responses, predictors, scope.state.seed]):
         return UNKNOWN
 
+    predictors = named.with_carried(predictors, table, candidates)
+    sequence = None if _split_by(evaluation) else named.sequence(candidates)
     labels = [name for name in labels if name not in predictors.spare]
     label = (labels or identifiers(table.select(parts.aside)))[:1]
     in_use = {*predictors.types.columns, *targets, *parts.aside, *label}
     is_split, read = kind.among(SUPERVISED), {*predictors.types.columns, *filter(table.__contains__, targets)}
-    copies = leaks.copy_numbers(table, read, labels, _split_by(evaluation)) if is_split else {}
+    copies = leaks.copy_numbers(table, read, labels, _split_by(evaluation) or sequence) if is_split else {}
     used = table.select(name for name in table.columns if name in in_use)
     scheme = evaluation.schemes.get("test") or (
         None if evaluation.schemes or not kind.among(SCORED) else AUTOMATIC
@@ -117,7 +119,7 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
         response=None,
         positive=1,
         seed=scope.state.seed,
-        group=_column(evaluation, "group"),
+        group=_column(evaluation, "group") or sequence,
         time=_column(evaluation, "time"),
         folds=_column(evaluation, "folds"),
         copies=next(iter(copies), None),
@@ -127,8 +129,9 @@ def compile_study(formula: tree.Formula, node: tree.Study, scope: Scope) -> Comp
         intervals=any(metric.name == "coverage" for metric in evaluation.metrics),
     )
     with located(node.formula.span):
+        reads_unlabelled = any(each.reads_unlabelled for each in candidates)
         trials, left_out = make_trials(
-            whole, written, responses, by, scheme, evaluation.positive, study_steps
+            whole, written, responses, by, scheme, evaluation.positive, study_steps, reads_unlabelled
         )
     _check_models(trials, candidates)
     for response in responses:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +15,7 @@ from slang.compiler.leaks import note_shared_rows
 from slang.core import limits
 from slang.core.declaration import Use
 from slang.core.errors import SlangError, counted, listing, located, suggest
-from slang.core.notes import note
+from slang.core.notes import collecting, note
 from slang.data.expressions.origins import Origin, ancestry
 from slang.data.expressions.recipe import Recipe
 from slang.data.expressions.traced import Traced
@@ -38,6 +38,7 @@ def make_trials(
     scheme: Use | None,
     positive: Use | None,
     steps: Mapping[str, Use],
+    reads_unlabelled: bool,
 ) -> tuple[list[Trial], dict[str, str]]:
     """`whole` is the task of all the rows of `table`, with no target yet.
 
@@ -50,7 +51,8 @@ def make_trials(
     limits.check_fits(len(groups) * len(responses))
     parts = []
     for response in responses or [None]:
-        has_target = _has_target(response, whole.table, "")
+        with collecting() if reads_unlabelled else nullcontext():  # Then no row is left out.
+            has_target = _has_target(response, whole.table, "")
         if scheme and test is not None:
             with located(scheme.span):
                 tested = _has_target(response, test, "test ")
@@ -60,7 +62,7 @@ def make_trials(
             names = ([title(response.expression)] if len(responses) > 1 else []) + ([group] if by else [])
             part = _on_rows(replace(task, name=", ".join(names)), index[has_target[index]])
             if len(unlabelled := index[~has_target[index]]) and (
-                whole.predictors.computes or whole.kind.trials
+                whole.predictors.computes or whole.kind.trials or reads_unlabelled
             ):
                 part = replace(part, unlabelled=whole.table.take(unlabelled))
             own, held_out = scheme, None

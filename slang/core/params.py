@@ -209,6 +209,14 @@ class PredictorName(ColumnName):
 
 
 @dataclass(frozen=True)
+class CarriedColumn(ColumnName):
+    """This rule takes a column that is no predictor, but that a model needs both to fit and to predict.
+
+    The model finds it in `Frame.carried`. Splits keep the groups of one called `sequence` whole.
+    """
+
+
+@dataclass(frozen=True)
 class NamedVector(Param):
     """This rule takes a vector with named entries, such as `c(zip="factor")`, and gives a dict."""
 

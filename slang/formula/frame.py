@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from slang.core.errors import SlangError
-from slang.data.table import Array, Column
+from slang.data.table import Array, Column, Table
 from slang.formula.layout import Layout, Variable
 
 Unit = Literal["group", "time", "copy"]
@@ -21,12 +21,14 @@ class Frame:
     """A frame holds the predictors as a matrix of numbers, with a column for each variable.
 
     `values` is in column order in memory, and is shared: never write to it. A factor's column holds
-    positions in its levels. NaN is a missing value, or a level unseen in training.
+    positions in its levels. NaN is a missing value, or a level unseen in training. `carried` has the
+    columns that the learner's `CarriedColumn` parameters name, as they are in the table.
     """
 
     values: Array
     layout: Layout
     offset: Array | None = None
+    carried: Mapping[str, Column] = field(default_factory=dict)
 
     @staticmethod
     def of(values: Array, variables: Sequence[Variable]) -> Frame:
@@ -52,7 +54,11 @@ class Frame:
     def take(self, rows: Array | slice) -> Frame:
         offset = None if self.offset is None else self.offset[rows]
         values = self.values[rows] if isinstance(rows, slice) else self.values.T[:, rows].T
-        return Frame(np.asfortranarray(values), self.layout, offset)
+        carried = {name: column.take(rows) for name, column in self.carried.items()}
+        return Frame(np.asfortranarray(values), self.layout, offset, carried)
+
+    def carrying(self, table: Table, names: Sequence[str]) -> Frame:
+        return replace(self, carried={name: table[name] for name in names}) if names else self
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,6 +48,7 @@ centers = Ability[Table]("centers")
 clusters = Ability[Table]("clusters")
 coef = Ability[Table]("coef")
 components = Ability[Table]("components")
+conditionals = Ability[Table]("conditionals")
 coordinates = Ability[Table]("coordinates")
 cptable = Ability[Table]("cptable")
 discriminants = Ability[Table]("discriminants")
@@ -65,6 +66,7 @@ ranef = Ability[Table]("ranef")
 residuals = Ability[Table]("residuals")
 rules = Ability[Table]("rules")
 test = Ability[Table]("test")
+transitions = Ability[Table]("transitions")
 variances = Ability[Table]("variances")
 
 # `estimates(data)` gives the coefficients with their covariance, as in
@@ -87,6 +89,11 @@ survival = Ability[Table]("survival")
 logrank = Ability[tuple[Table, Table]]("logrank")
 # `proportionality(data, transform)` gives the table of `cox.zph`.
 proportionality = Ability[Table]("proportionality")
+
+# `network(data)` gives a neural network's weights, and its loss after each iteration.
+network = Ability[tuple[Table, Table]]("network")
+# `ratings(users)` gives a row for each user, with the predicted rating of each item.
+ratings = Ability[Array]("ratings")
 
 # `intervals(x, kind, level)` gives the columns `low` and `high`.
 intervals = Ability[dict[str, Array]]("intervals")

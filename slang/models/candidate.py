@@ -29,6 +29,7 @@ class Composite(Declaration):
                predicting with the fitted model would
     check      `check(candidate, task, train)` raises SlangError for what cannot work, and gives the number
                of times that it fits each member
+    reads_unlabelled  whether it learns from `task.unlabelled`, the rows with no target
     """
 
     members: str
@@ -36,6 +37,7 @@ class Composite(Declaration):
     predicted: Callable[..., Any] | None = None
     check: Callable[[Candidate, Task, Rows], int]
     summary: tuple[str, ...] = ()
+    reads_unlabelled: bool = False
     kind = "model"
     registry = "ensemble"
 
@@ -116,6 +118,11 @@ class Candidate:
         named = {name for step in self.before for name in columns_of(step)}
         offered = self.learner.steps(task) if self.learner.steps else ()
         return [step for step in offered if named.isdisjoint(columns_of(step))]
+
+    @property
+    def reads_unlabelled(self) -> bool:
+        itself = isinstance(self.learner, Composite) and self.learner.reads_unlabelled
+        return itself or any(member.reads_unlabelled for member in self.members)
 
     def has(self, ability: Ability[Any]) -> bool:
         return any(ability in core.learner.model.abilities for core in self.cores)

@@ -182,6 +182,7 @@ def fit_variants(
         return [Fit(planned, *shape)]
     if isinstance(clusters := variants[0].get("cluster"), tuple) and data.rows is not None:
         data = replace(data, named={name: task.table[name].take(data.rows) for name in clusters})
+    data = _carrying(data, task, learner.carried(variants[0]))
     resolved = [_resolved(data, learner, params) for params in variants]
     sound = [params for params in resolved if not isinstance(params, Failure)]
     try:
@@ -191,6 +192,12 @@ def fit_variants(
             return [Failure.of(error)]
         return [each for params in variants for each in fit_variants(data, learner, (params,), task)]
     return [each if isinstance(each, Failure) else Fit(next(models), *shape) for each in resolved]
+
+
+def _carrying(data: Data, task: Task, names: tuple[str, ...]) -> Data:
+    if not names or data.rows is None:
+        return data
+    return replace(data, x=data.x.carrying(task.table.take(data.rows), names))
 
 
 def _resolved(data: Data, learner: Learner, params: dict[str, Any]) -> dict[str, Any] | Failure:
@@ -283,4 +290,4 @@ def training_data(pipeline: Pipeline, task: Task, train: Rows, weights: str | No
     prepared = Prepared(start, with_target(task, train, x, weights))
     for each in pipeline.preparation.transforms:
         prepared = prepared.then(each, pipeline.preparation.saw_y)
-    return prepared.data
+    return _carrying(prepared.data, task, pipeline.fit.model.carried)

@@ -19,12 +19,13 @@ _RELATIVE_GAIN = 1e-8
 
 
 class Minimum(NamedTuple):
-    """A `Minimum` is the point at which the optimiser stopped, with the function's value there."""
+    """A `Minimum` is the point at which the optimiser stopped, with its value and those on the way."""
 
     point: Array
     value: float
     iterations: int
     converged: bool
+    values: list[float]
 
 
 def minimise(
@@ -33,9 +34,11 @@ def minimise(
     """Minimises a function that gives its value and gradient, until it stalls or falls below `enough`."""
     value, gradient = objective(point)
     history: deque[tuple[Array, Array, float]] = deque(maxlen=_MEMORY)
+    values = []
     for iteration in range(most):
+        values.append(value)
         if value < enough or not gradient.any():
-            return Minimum(point, value, iteration, True)
+            return Minimum(point, value, iteration, True, values)
         step = _direction(gradient, history)
         for _ in range(20):
             checkpoint()
@@ -45,7 +48,7 @@ def minimise(
             step *= 0.3
         stalled = not value - new_value > _RELATIVE_GAIN * value
         if stalled and not history:
-            return Minimum(point, value, iteration, True)
+            return Minimum(point, value, iteration, True, values)
         if stalled:
             history.clear()
             continue
@@ -53,7 +56,7 @@ def minimise(
         if (curvature := step @ change) > 1e-10 * (change @ change):
             history.append((step, change, curvature))
         point, value, gradient = point + step, new_value, new_gradient
-    return Minimum(point, value, most, value < enough)
+    return Minimum(point, value, most, value < enough, [*values, value])
 
 
 def _direction(gradient: Array, history: deque[tuple[Array, Array, float]]) -> Array:

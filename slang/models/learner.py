@@ -11,6 +11,7 @@ from types import FunctionType
 from typing import Any, ClassVar, Literal, Self
 
 from slang.core.declaration import Declaration, Use
+from slang.core.params import CarriedColumn
 from slang.core.registry import Registry, registry
 from slang.formula.frame import Data, Frame
 from slang.models.abilities import NAMES, Ability
@@ -49,6 +50,11 @@ class Model:
     def averaged(self) -> list[tuple[Model, float]]:
         """Return each member with its share, if its predictions are the weighted mean of theirs."""
         return []
+
+    @property
+    def carried(self) -> tuple[str, ...]:
+        """Return the names of the columns that it needs in `Frame.carried`."""
+        return ()
 
     def validate(self, columns: int) -> None:
         """Raises ValueError unless it is safe to predict a frame of so many columns.
@@ -107,6 +113,11 @@ class Learner(Declaration):
     def __post_init__(self) -> None:
         if unknown := set(self.shares) - set(self.params):
             raise TypeError(f"`shares` names `{min(unknown)}`, which is not among the learner's `params`.")
+
+    def carried(self, params: Mapping[str, Any]) -> tuple[str, ...]:
+        """Return the columns that its `CarriedColumn` parameters name."""
+        names = (name for name, rule in self.params.items() if isinstance(rule, CarriedColumn))
+        return tuple(params[name] for name in names if params.get(name))
 
 
 LEARNERS: Registry[Learner] = registry("learner")

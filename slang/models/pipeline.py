@@ -88,7 +88,8 @@ class Pipeline(Predictor):
     scale: TargetScale | None = None
 
     def predict(self, table: Table) -> Prediction:
-        return self.restored(self.fit.predict(self.preparation.apply(table)))
+        x = self.preparation.apply(table).carrying(table, self.fit.model.carried)
+        return self.restored(self.fit.predict(x))
 
     def restored(self, prediction: Prediction) -> Prediction:
         """Return the model's own predictions in the target's units."""

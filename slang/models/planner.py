@@ -109,11 +109,12 @@ class Planner:
         return self.once(candidate.learner.run, self, candidate, train)
 
     def _unadjusted(self, candidate: Candidate, train: Rows, test: Rows) -> Ref:
-        if not isinstance(candidate.learner, Composite | Wrapper):
+        if isinstance(candidate.learner, Composite | Wrapper):
+            if candidate.learner.predicted:
+                return self.once(candidate.learner.predicted, self, candidate, train, test)
+        elif not candidate.learner.carried(candidate.params):
             family, index = self._places[candidate]
             return Part(self.once(self._predict, family, train, test), index)
-        if candidate.learner.predicted:
-            return self.once(candidate.learner.predicted, self, candidate, train, test)
         fitted = self._unadjusted_fit(candidate, train)
         return self.job(fitting.predict_rows, fitted, self.task, train, test, keep=True)
 

@@ -50,7 +50,8 @@ def clusters(result: StudyResult) -> Shown:
     tables, pictures = by_row(result, abilities.clusters), result.described(PICTURE)
 
     def show(entry: Entry, table: Table) -> list[Block]:
-        return [Grid(table, most=20), _scatter(pictures[entry], page_only=True)]
+        charts = [_scatter(pictures[entry], page_only=True)] if entry in pictures else []
+        return [Grid(table, most=20), *charts]
 
     return titled(result, "clusters", "Clusters of {}", tables, show)
 

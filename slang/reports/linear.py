@@ -23,7 +23,7 @@ NAMED_LINES, FAINT_LINES, ROWS_SHOWN = 8, 50, 5
 
 @Report(ability=abilities.path, targets=SUPERVISED, example='data("mtcars")\nmpg ~ . | lasso | path')
 def path(result: StudyResult) -> Shown:
-    """The models that a search passed through: coefficients along `lambda` or `steps`, or `step`'s moves."""
+    """The models that a search passed through: coefficients along a path, moves, or the best subsets."""
     return titled(result, "path", "Path of {}", result.described(abilities.path), _show_path)
 
 
@@ -32,6 +32,13 @@ def _show_path(entry: Entry, table: Table) -> Iterator[Block]:
         yield Grid(table, best=(len(table) - 1,))
         line = Layer("line", table["step"].values, table["aic"].values, entry.label)
         yield Chart("AIC by step", Axis("step"), Axis("AIC"), (line,), page_only=True)
+        return
+    if "bic" in table:
+        yield Grid(
+            table.without("chosen", "rss"), best=(int(table["chosen"].values.argmax()),), most=len(table)
+        )
+        line = Layer("line", table["size"].values, table["bic"].values, entry.label)
+        yield Chart("BIC by size", Axis("size"), Axis("BIC"), (line,), page_only=True)
         return
     along = "lambda" if "lambda" in table else "step"
     each = int((table[along].values == table[along].values[0]).sum())

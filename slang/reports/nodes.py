@@ -17,11 +17,12 @@ from slang.reports.report import Report
 
 @Report(ability=abilities.nodes, example='data("iris")\nSpecies ~ . | rpart | nodes')
 def nodes(result: StudyResult) -> Shown:
-    """A tree, node by node. `loss` counts the wrong rows, or sums squared errors."""
+    """A tree, node by node. `loss` sums the wrong rows' costs, or sums squared errors."""
     return titled(result, "nodes", "Tree of {}", result.described(abilities.nodes), _drawn)
 
 
 def _drawn(entry: Entry, table: Table) -> list[Block]:
+    table = table.with_columns({"loss": table["wrong"]}) if "wrong" in table else table
     rows = table.select(["depth", "rule", "predicted", "n", "loss", "leaf"]).rows()
     if not any(core.before for core in entry.candidate.cores):
         rows = [row | {"rule": _with_dates(row["rule"], entry.task.predictors.types)} for row in rows]

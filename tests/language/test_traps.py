@@ -8,7 +8,10 @@ from slang.data.table import Table
 from slang.models.learner import LEARNERS
 from slang.session.session import Session
 
-CLASSIFIERS = [each.name for each in LEARNERS.all() if "classes" in each.targets and each.name != "glmer"]
+NEED_GROUPS = ("glmer", "crf")
+CLASSIFIERS = [
+    each.name for each in LEARNERS.all() if "classes" in each.targets and each.name not in NEED_GROUPS
+]
 REGRESSORS = [each.name for each in LEARNERS.all() if "numbers" in each.targets]
 FORECASTERS = [each.name for each in LEARNERS.all() if "series" in each.targets]
 UNSUPERVISED = {

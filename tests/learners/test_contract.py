@@ -15,10 +15,13 @@ OPTIONS = {
     "glm.nb": {"numbers": False},
     "loess": {"factors": False},
     "polr": {"multiclass": False},
+    "mf": {"numbers": False},
     "null": {"learns": False},
 }
 COMPOSITE = ["ensemble(rpart, knn)", "ensemble(rpart, knn, stack=glm)", "tune(knn(k=c(3, 5)), cv(3))"]
-CHECKS = [check for each in LEARNERS.all() for check in checks(each, **OPTIONS.get(each.name, {}))]
+# The checks' rows are in no sequence, so `crf` has such tests of its own.
+TESTED = [each for each in LEARNERS.all() if each.name != "crf"]
+CHECKS = [check for each in TESTED for check in checks(each, **OPTIONS.get(each.name, {}))]
 CHECKS += [check for call in COMPOSITE for check in checks(COMPOSITES[call.split("(")[0]], written=call)]
 
 

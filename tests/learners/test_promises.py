@@ -13,6 +13,7 @@ OPTIONS = {
     "lmer": {"factors": False, "terms": "+ (1 | f)"},
     "glmer": {"factors": False, "terms": "+ (1 | f)", "numbers": False},
     "loess": {"factors": False},
+    "mf": {"numbers": False},
     "null": {"learns": False},
     # On the checks' table no value is missing, and each search ends in the same place.
     "rpart": {"idle": ("maxsurrogate", "split")},
@@ -26,8 +27,8 @@ OPTIONS = {
 for name, value in {"pca": 2, "top": 2, "clip": 0, "threshold": 0.3, "lump": 20}.items():
     OPTIONS[name] = {"params": {next(iter(STEPS[name].params)): value}}
 OPTIONS |= {name: {"written": f"{name}(f)"} for name in ("encode", "tfidf")}
-# The checks' table has no date, and its target has no logarithm. These steps have such tests of their own.
-TESTED = [each for each in LEARNERS.all() + STEPS.all() if each.name not in ("dates", "target")]
+# The checks' table has no date or sequence, and its target has no logarithm. These have tests of their own.
+TESTED = [each for each in LEARNERS.all() + STEPS.all() if each.name not in ("dates", "target", "crf")]
 CHECKS = [c for each in TESTED for c in checks(each, **OPTIONS.get(each.name, {}))]
 
 

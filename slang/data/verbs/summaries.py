@@ -9,6 +9,7 @@ import numpy as np
 from slang.core.errors import SlangError
 from slang.core.limits import check_matrix
 from slang.core.notes import note
+from slang.core.parallel import importing
 from slang.core.params import Choice, Flag, Quoted
 from slang.data.cells import ROW_NAMES
 from slang.data.expressions.carried import summed_up
@@ -115,7 +116,7 @@ def _several_rows_a_group(scope: VerbScope, table: Table, rest: Rest, keys: Tabl
 @Verb(
     params={
         "table": TABLE,
-        "method": Choice("The kind of correlation.", "pearson", words=("pearson", "spearman")),
+        "method": Choice("The kind of correlation.", "pearson", words=("pearson", "spearman", "kendall")),
         "use": Choice(
             "Which rows count: all, so that a missing value gives NA; complete rows; or complete pairs.",
             "everything",
@@ -155,6 +156,16 @@ def cor(scope: VerbScope, table: Table, method: str, use: str) -> Table:
 def _correlations(values: Array, method: str) -> Array:
     if values.shape[1] < 2:
         return np.full((len(values), len(values)), np.nan)
+    if method == "kendall":
+        with importing:
+            from scipy.stats import kendalltau
+
+        matrix = np.eye(len(values))
+        for first, second in zip(*np.triu_indices(len(values), 1)):
+            matrix[first, second] = matrix[second, first] = kendalltau(
+                values[first], values[second]
+            ).statistic
+        return matrix
     if method == "spearman":
         values = np.array([tied_ranks(each) for each in values])
     with np.errstate(all="ignore"):

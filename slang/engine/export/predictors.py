@@ -22,7 +22,9 @@ from slang.models.learner import Learner
 from slang.models.linear.glmnet import ElasticNet
 from slang.models.linear.lar import LeastAngle
 from slang.models.linear.model import Regression
+from slang.models.linear.pls import PartialLeastSquares
 from slang.models.linear.step import Stepwise
+from slang.models.linear.subsets import BestSubset
 from slang.models.null import Constant
 from slang.models.pipeline import Adjusted, Fit, Pipeline, Predictor
 from slang.models.scales import TargetScale
@@ -43,6 +45,8 @@ MODELS: dict[type, Callable[[Any, Variables], list[Value]]] = {
     Stepwise: linear.regression,
     ElasticNet: linear.shrunken,
     LeastAngle: linear.shrunken,
+    BestSubset: linear.shrunken,
+    PartialLeastSquares: linear.shrunken,
     RecursivePartition: trees.recursive_partition,
     C45: trees.c45,
     Forest: trees.forest,
@@ -105,7 +109,12 @@ def _fitted(fit: Fit, x: Variables) -> Answers:
         raise refusal(_name(fit.model))
     values = MODELS[type(fit.model)](fit.model, x)
     own = dict(zip(fit.seen, values))
-    return Answers([own.get(at) or lifted(0) for at in range(fit.classes)] or values)
+    chosen = None
+    if isinstance(fit.model, RecursivePartition) and fit.model.control.loss:
+        columns = fit.model.loss_matrix().T.tolist()
+        gains = [total(each * -loss for each, loss in zip(values, losses)) for losses in columns]
+        chosen = graph.first_largest(gains, fit.seen)
+    return Answers([own.get(at) or lifted(0) for at in range(fit.classes)] or values, chosen)
 
 
 def _restored(scale: TargetScale, value: Value) -> Value:

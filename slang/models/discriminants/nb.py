@@ -68,6 +68,23 @@ class NaiveBayes(Model):
                 scores += variable.log_likelihoods(values)
         return Prediction(softmax(scores.T))
 
+    @abilities.conditionals
+    def conditionals(self, data: Data) -> Table:
+        figures = [("(prior)", "share", self.sizes / self.sizes.sum())]
+        for variable, fitted, column in zip(data.x.variables, self.variables, data.x.values.T):
+            if isinstance(fitted, NormalDensity):
+                figures += [(variable.name, "mean", fitted.mean), (variable.name, "sd", fitted.sd)]
+            elif fitted:
+                levels = np.unique(column[~np.isnan(column)]).astype(np.intp)
+                figures += [(variable.name, variable.levels[at], np.exp(fitted.logs[:, at])) for at in levels]
+        return Table.from_rows(
+            [
+                {"variable": name, "figure": figure, "given": given, "value": value}
+                for name, figure, values in figures
+                for given, value in zip(data.classes, values.tolist())
+            ]
+        )
+
     @abilities.glance
     def glance(self) -> Table:
         used = sum(variable is not None for variable in self.variables)

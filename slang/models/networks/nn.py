@@ -45,11 +45,38 @@ class Network(Model):
     loss: float
     iterations: int
     converged: bool
+    losses: tuple[float, ...] = ()
 
     def predict(self, x: Frame) -> Prediction:
         units = logistic(scaled_design(x, self.scaling) @ self.hidden[:, :-1].T + self.hidden[:, -1])
         scores = units @ self.output[:, :-1].T + self.output[:, -1]
         return Prediction(self.target.undone(scores[:, 0]) if self.target else softmax(scores))
+
+    @abilities.network
+    def network(self, data: Data) -> tuple[Table, Table]:
+        slopes = self.hidden[:, :-1] * self.scaling.factor
+        hidden, output = (
+            np.column_stack([slopes, self.hidden[:, -1] - slopes @ self.scaling.centre]),
+            self.output,
+        )
+        if self.target:
+            output = output / (self.target.factor or np.inf)
+            output[:, -1] += self.target.centre
+        units = [f"h{unit + 1}" for unit in range(len(hidden))]
+        layers = [
+            (data.x.layout.design_names, units, hidden, self.hidden),
+            (units, data.classes or ["output"], output, self.output),
+        ]
+        rows = [
+            {"layer": layer, "from": source, "to": unit, "weight": raw[at, by], "scaled": scaled[at, by]}
+            for layer, (sources, fed, raw, scaled) in enumerate(layers, 1)
+            for at, unit in enumerate(fed)
+            for by, source in [(-1, "(bias)"), *enumerate(sources)]
+            if scaled[at].any()
+        ]
+        return Table.from_rows(rows), Table.of(
+            {"iteration": np.arange(len(self.losses)), "loss": self.losses}
+        )
 
     @abilities.glance
     def glance(self) -> Table:
@@ -165,7 +192,7 @@ def nn(
     # nnet's range would saturate the hidden units of a wide table from the start.
     start[: objective.hidden_count] *= min(1, 4 / np.sqrt(len(order) + 1))
     with np.errstate(all="ignore"):
-        found, loss, iterations, converged = minimise(objective, start, maxit, _PERFECT_FIT)
+        found, loss, iterations, converged, losses = minimise(objective, start, maxit, _PERFECT_FIT)
     hidden, output = np.empty((size, len(order) + 1)), np.zeros((len(data.classes) or 1, size + 1))
     hidden[:, np.append(order, -1)], output[scored] = objective.layers(found)
-    return Network(scaling, hidden, output, target, len(data), loss, iterations, converged)
+    return Network(scaling, hidden, output, target, len(data), loss, iterations, converged, tuple(losses))

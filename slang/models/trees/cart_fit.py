@@ -43,13 +43,26 @@ def exhaustive_levels(classes: int) -> int:
 @stored("rpart.control")
 @dataclass(frozen=True)
 class Control:
-    """`Control` holds the settings that limit a tree's growth, as R's `rpart.control` does."""
+    """`Control` holds the settings that limit a tree's growth, as R's `rpart.control` does.
+
+    `prior` has a share for each class, and `loss` a matrix, row by row. Either may be empty.
+    """
 
     minsplit: int
     minbucket: int
     maxdepth: int
     maxsurrogate: int
     entropy: bool
+    prior: tuple[float, ...] = ()
+    loss: tuple[float, ...] = ()
+
+    def prior_ratios(self, sizes: Array) -> Array:
+        """Return each class's prior over its share of the training rows."""
+        return (
+            np.multiply(self.prior, sizes.sum()) / np.where(sizes, sizes, 1)
+            if self.prior
+            else np.ones(len(sizes))
+        )
 
 
 class Grower:
@@ -85,9 +98,12 @@ class Grower:
             )
         return self.growth.facts[: self.growth.used[0]]
 
-    def pruned(self, alpha: float) -> CartTree:
-        """Return the tree as last grown, pruned at `alpha`."""
+    def pruned(self, alpha: float, factors: Array | None = None) -> CartTree:
+        """Return the tree as last grown, pruned at `alpha`, and rid of its classes' weighting `factors`."""
         growth = self.growth
+        if factors is not None:
+            sizes = growth.tallies[:, 1:] / factors
+            growth = growth._replace(tallies=np.column_stack([sizes.sum(axis=1), sizes]))
         facts = growth.facts[: growth.used[0]]
         splits = facts["complexity"] > alpha
         kept = splits[facts["parent"]]
@@ -143,10 +159,19 @@ class CartFitter:
         self.most_levels = max(sizes, default=0)
         self.width = 1 + (len(data.classes) or 1)
         self.order = np.argsort(x if len(x) else data.y[None], axis=1).astype(np.uint32)
+        weights = np.ones(len(data)) if data.weights is None else data.weights.astype(float)
+        self.factors, costs = None, np.zeros((0, 0))
+        if control.prior or control.loss:
+            # Splits are chosen under the altered priors of Breiman and others (1984, section 4.4).
+            k = len(data.classes)
+            costs = np.reshape(control.loss, (k, k)) if control.loss else 1 - np.eye(k)
+            stakes = costs.sum(axis=1) / (k - 1)
+            self.factors = stakes * control.prior_ratios(np.bincount(data.y, weights, k))
+            weights, costs = weights * self.factors[data.y], costs / stakes[:, None]
         self.inputs = CartInputs(
             x,
             data.y.astype(float),
-            np.ones(len(data)) if data.weights is None else data.weights.astype(float),
+            weights,
             np.array(sizes) > 0,
             np.array([variable.ordered for variable in data.x.variables], bool),
             sum(sizes),
@@ -157,6 +182,7 @@ class CartFitter:
             control.entropy,
             exhaustive_levels(len(data.classes)),
             True,
+            costs,
         )
         self.grower = Grower(self.inputs, self.order.copy(), self.width, self.most_levels)
         self.root_loss = float(self.grower.grow(np.inf)["loss"][0])
@@ -193,7 +219,8 @@ class CartFitter:
             reached = reach(x, grown.nodes, grown.rules, grown.cuts, grown.levels)
             stages = np.searchsorted(-typical * share, -facts["complexity"], "right")
             changes = np.zeros((2, len(typical) + 1))
-            add_errors(facts, stages, reached, inputs.y[held], inputs.weights[held], self.width > 2, changes)
+            y, weights = inputs.y[held], inputs.weights[held]
+            add_errors(facts, stages, reached, y, weights, self.width > 2, inputs.costs, changes)
             return changes
 
         names = np.flatnonzero(np.bincount(folds)).tolist()

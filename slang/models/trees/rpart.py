@@ -11,9 +11,9 @@ import numpy as np
 
 from slang.core.errors import SlangError
 from slang.core.notes import note
-from slang.core.params import Choice, ColumnName, Number, Whole
+from slang.core.params import Choice, ColumnName, NamedVector, Number, Whole
 from slang.core.tags import stored
-from slang.data.table import Array, Table
+from slang.data.table import Array, Column, Table
 from slang.formula.frame import Data, Frame
 from slang.formula.layout import Variable
 from slang.models import abilities
@@ -21,6 +21,7 @@ from slang.models.learner import Learner, Model
 from slang.models.trees.arrays import require
 from slang.models.trees.cart import CartTree
 from slang.models.trees.cart_fit import CartFitter, Control, PruningPath, exhaustive_levels
+from slang.models.trees.costs import losses, priors
 from slang.models.trees.layouts.cart import BELOW, FIRST, LAST, LEFT, VARIABLE
 from slang.models.trees.tables import NodeRow, cut_rule, importance_table, level_rule, nodes_table
 from slang.tasks.prediction import Prediction
@@ -44,10 +45,22 @@ class RecursivePartition(Model):
 
     def answers(self) -> Array:
         tallies = self.tree.tallies
+        if self.control.prior:
+            sizes = tallies[:, 1:] * self.control.prior_ratios(tallies[0, 1:])
+            return sizes / sizes.sum(axis=1, keepdims=True)
         return tallies[:, 1:] / tallies[:, :1] if self.classes else tallies[:, 1]
 
+    def loss_matrix(self) -> Array:
+        """Return the losses, raised a trifle from column to column so that a tie goes to the first class."""
+        count = len(self.classes)
+        return np.reshape(self.control.loss, (count, count)) * (1 + 1e-12 * np.arange(count))
+
+    def cheapest(self) -> Array | None:
+        """Return each node's class of least expected loss, if there is a loss matrix."""
+        return (self.answers() @ self.loss_matrix()).argmin(axis=1) if self.control.loss else None
+
     def predict(self, x: Frame) -> Prediction:
-        return Prediction(self.answers()[self.tree.reached(x.values)])
+        return Prediction(self.answers(), self.cheapest()).take(self.tree.reached(x.values))
 
     def validate(self, columns: int) -> None:
         self.tree.validate(columns)
@@ -73,7 +86,13 @@ class RecursivePartition(Model):
             waiting += [
                 (left + side, 2 * number + side, depth + 1, self._rule(rule, side)) for side in (1, 0)
             ]
-        return nodes_table(listed, tree.tallies[:, 0], tree.losses, self.answers(), self.classes)
+        table = nodes_table(listed, tree.tallies[:, 0], tree.losses, self.answers(), self.classes)
+        if not (self.control.prior or self.control.loss):
+            return table
+        at = np.array([each.position for each in listed])
+        chosen = Prediction(self.answers(), self.cheapest()).predicted[at]
+        wrong = tree.tallies[at, 0] - tree.tallies[at, 1 + chosen]
+        return table.with_columns({"predicted": Column.coded(chosen, self.classes), "wrong": wrong})
 
     def _rule(self, position: int, side: int) -> str:
         rule, cut = self.tree.rules[position], self.tree.cuts[position]
@@ -136,6 +155,8 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
             '`split="information"` is for classes, and the target is numeric.',
             "Leave out `split`, or write the target as `factor(y)`.",
         )
+    priors(params["prior"], data.classes)
+    losses(params["loss"], data.classes)
     minsplit, minbucket = params["minsplit"], params["minbucket"]
     minsplit = minsplit or (3 * minbucket if minbucket else 20)
     return {**params, "minsplit": minsplit, "minbucket": minbucket or max(round(minsplit / 3), 1)}
@@ -173,6 +194,13 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
         "weights": ColumnName(
             "A column that says how much each row counts; `minsplit` and `minbucket` still count rows.", None
         ),
+        "prior": NamedVector(
+            "Each class's share, as in `c(no=0.9, yes=0.1)`; if absent, as in the rows.", None
+        ),
+        "loss": NamedVector(
+            'What mistakes cost, if not 1: `c(yes=5)` for a class, or `c("yes as no"=5)` for a pair.',
+            None,
+        ),
     },
     asks_for=lambda params: {"class": "classes", "anova": "numbers"}.get(params["method"]),
     missing="keep",
@@ -197,6 +225,8 @@ def rpart(
     se: tuple[float | None, ...],
     method: str | None,
     weights: str | None,
+    prior: Mapping[str, Any] | None,
+    loss: Mapping[str, Any] | None,
 ) -> list[RecursivePartition]:
     """Fits a classification or regression tree, as R's rpart does. Missing values follow surrogate splits."""
     variables, seed = data.x.variables, int(rng.integers(2**53))
@@ -204,7 +234,8 @@ def rpart(
     many = [each.name for each in variables if len(each.levels) > most and not each.ordered]
     if many and len(data.classes) > 2:
         note(f"`rpart` tries only promising subsets of a factor with over {most} levels", many)
-    control = Control(minsplit, minbucket, maxdepth, maxsurrogate, split == "information")
+    stakes = priors(prior, data.classes), losses(loss, data.classes)
+    control = Control(minsplit, minbucket, maxdepth, maxsurrogate, split == "information", *stakes)
     fitting = CartFitter(data, control)
     models = {}
     for each_cp in sorted(set(cp)):
@@ -213,7 +244,7 @@ def rpart(
         held_out = _held_out(fitting, path, xval, seed) if rules != {None} else ()
         for rule in rules:
             tree = fitting.grower.pruned(
-                path.alphas[-1 if rule is None else _simplest_within(rule, *held_out)]
+                path.alphas[-1 if rule is None else _simplest_within(rule, *held_out)], fitting.factors
             )
             models[each_cp, rule] = RecursivePartition(
                 tree, variables, data.classes, control, each_cp, xval, seed

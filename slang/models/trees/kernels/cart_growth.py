@@ -36,14 +36,23 @@ NODES, RULES, LEVELS = range(3)
 
 
 @private_kernel
-def _open(y: Array, weights: Array, rows: Array, tally: Array, facts: np.record) -> None:
+def _open(inputs: CartInputs, rows: Array, tally: Array, facts: np.record) -> None:
     """Tally a new node's rows, and find its prediction and its loss as a leaf."""
+    y, weights, costs = inputs.y, inputs.weights, inputs.costs
     for row in rows:
         add_row(tally, y[row], weights[row], y[rows[0]])
     if len(tally) == 2:
         tally[1] = facts["answer"] = y[rows[0]] + tally[1] / tally[0]
         for row in rows:
             facts["loss"] += weights[row] * (y[row] - facts["answer"]) * (y[row] - facts["answer"])
+    elif len(costs):
+        facts["loss"] = np.inf
+        for answer in range(len(costs)):
+            loss = 0.0
+            for k in range(len(costs)):
+                loss += tally[1 + k] * costs[k, answer]
+            if loss < facts["loss"] * (1 - TIE):
+                facts["answer"], facts["loss"] = answer, loss
     else:
         for k in range(1, len(tally)):
             if tally[k] > tally[1 + int(facts["answer"])]:
@@ -213,13 +222,7 @@ def _split(inputs: CartInputs, growth: GrowingCart, node: int) -> None:
         child = growth.facts[left + side]
         child.parent, child.depth = node, facts.depth + 1
         child.start, child.end = facts.start + side * lefts, facts.start + lefts + side * rights
-        _open(
-            inputs.y,
-            inputs.weights,
-            growth.order[0][child.start : child.end],
-            growth.tallies[left + side],
-            child,
-        )
+        _open(inputs, growth.order[0][child.start : child.end], growth.tallies[left + side], child)
 
 
 @inline_kernel
@@ -243,7 +246,7 @@ def grow(inputs: CartInputs, growth: GrowingCart, groups: LevelTallies, alpha: f
     nodes, facts, used = growth.nodes, growth.facts, growth.used
     if not used[NODES]:
         used[NODES], facts[0].end = 1, growth.order.shape[1]
-        _open(inputs.y, inputs.weights, growth.order[0], growth.tallies[0], facts[0])
+        _open(inputs, growth.order[0], growth.tallies[0], facts[0])
     for node in range(used[NODES]):
         facts[node].complexity = alpha
     facts[0].ceiling = facts[0].loss
@@ -286,7 +289,14 @@ def grow(inputs: CartInputs, growth: GrowingCart, groups: LevelTallies, alpha: f
 
 @public_kernel
 def add_errors(
-    facts: Array, stages: Array, reached: Array, y: Array, weights: Array, classes: bool, changes: Array
+    facts: Array,
+    stages: Array,
+    reached: Array,
+    y: Array,
+    weights: Array,
+    classes: bool,
+    costs: Array,
+    changes: Array,
 ) -> None:
     """Add to `changes` how each larger tree of the path changes the held-out errors and their squares.
 
@@ -297,6 +307,8 @@ def add_errors(
         while True:
             miss = y[row] - facts[node].answer
             error = np.float64(miss != 0) if classes else miss * miss
+            if len(costs):
+                error = costs[int(y[row]), int(facts[node].answer)]
             stage = stages[facts[node].parent] if node else 0
             if stage != later_stage:
                 if later_stage >= 0:

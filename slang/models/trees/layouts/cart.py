@@ -29,6 +29,7 @@ class CartInputs(NamedTuple):
     entropy: bool
     tried: int  # the most levels of which all subsets are tried
     gaps: bool  # whether the tree may meet missing values
+    costs: Array  # of taking a row's class for a column's; empty if every mistake costs 1
 
 
 class GrowingCart(NamedTuple):

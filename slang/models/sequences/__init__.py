@@ -1,0 +1,1 @@
+"""These learners model rows that follow one another."""

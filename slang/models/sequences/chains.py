@@ -1,0 +1,90 @@
+"""This module puts rows in order along chains, and infers a state for each of them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from slang.core.errors import SlangError
+from slang.data.table import Array, Column, Table
+from slang.formula.frame import Frame
+from slang.tasks.series.spelling import Spelling
+
+# Nothing is held to be less likely than this, on the log scale, so that every chain has some path.
+LEAST = -200.0
+
+
+class Inferred(NamedTuple):
+    """`Inferred` has each row's chance of each state, the expected count of each move, and the log of the
+    sum of all paths' weights.
+    """
+
+    chances: Array
+    moves: Array
+    log_total: float
+
+
+@dataclass(frozen=True, eq=False)
+class Chains:
+    """`Chains` lists the rows in `order`, chain by chain. `firsts` marks where in that order each one starts.
+
+    The methods take logarithms: the scores of starting in each state, of each move, and of each row's states.
+    """
+
+    order: Array
+    firsts: Array
+
+    @staticmethod
+    def of(x: Frame, sequence: str | None, time: str | None = None) -> Chains:
+        groups = _carried(x, sequence).values if sequence else np.zeros(len(x))
+        times = np.arange(len(x))
+        if time and len(x):
+            times = Spelling.of(column := _carried(x, time)).times(column).values
+        order = np.lexsort((times, groups))
+        firsts = np.diff(groups[order], prepend=np.nan) != 0
+        if not (np.diff(times[order])[~firsts[1:]] > 0).all():
+            raise SlangError(
+                f"`{time}` cannot order the rows, as some of them share a time.",
+                "For several series, name their column with `sequence=`.",
+            )
+        return Chains(order, firsts)
+
+    def infer(self, start: Array, moves: Array, scores: Array) -> Inferred:
+        from slang.models.sequences.kernels import forward_backward
+
+        logs, follows = (start, moves, scores), ~self.firsts[1:]
+        # With few states, numpy reduces along a column many times faster than along a row.
+        tops = start.max(), moves.max(), np.asfortranarray(scores).max(axis=1, keepdims=True)
+        start, moves, odds = (np.exp(np.maximum(a - top, LEAST), order="C") for a, top in zip(logs, tops))
+        (ahead, behind), scales = np.zeros((2, *odds.shape)), np.zeros(len(odds))
+        forward_backward(self.firsts, start, moves, odds, ahead, behind, scales)
+        odds *= behind
+        odds /= np.where(self.firsts, np.inf, scales)[:, None]
+        total = np.log(scales).sum() + tops[0] * self.firsts.sum() + tops[1] * follows.sum() + tops[2].sum()
+        return Inferred(ahead * behind, moves * (ahead[:-1].T @ odds[1:]), float(total))
+
+    def decode(self, start: Array, moves: Array, scores: Array) -> tuple[Array, Array]:
+        """Return the most probable path and each state's chances. Here rows are in the table's order."""
+        from slang.models.sequences.kernels import viterbi
+
+        scores, path, back = scores[self.order], np.zeros(len(scores), np.int64), np.argsort(self.order)
+        chances = self.infer(start, moves, scores).chances
+        viterbi(self.firsts, np.array(start), np.array(moves, order="C"), np.array(scores, order="C"), path)
+        return path[back], chances[back]
+
+
+def _carried(x: Frame, name: str) -> Column:
+    if name not in x.carried:
+        raise SlangError(f"This takes rows one at a time, and the model needs them in order by `{name}`.")
+    if x.carried[name].missing.any():
+        raise SlangError(f"Some rows have no `{name}`.", f"Leave them out with `filter(!is.na({name}))`.")
+    return x.carried[name]
+
+
+def transitions_table(labels: Sequence[str], name: str, start: Array, moves: Array) -> Table:
+    """Tabulate the moves between states, after those from "(start)"."""
+    sources = [label for label in ("(start)", *labels) for _ in labels]
+    return Table.of({"from": sources, "to": [*labels] * (len(labels) + 1), name: np.append(start, moves)})
