@@ -40,18 +40,18 @@ def _diagram(table: Table) -> Chart:
     links = [row for row in links if abs(row["scaled"]) >= least]
     ends = [((row["layer"] - 1, row["from"]), (row["layer"], row["to"])) for row in links]
     units = list(dict.fromkeys(unit for pair in ends for unit in pair))
-    places = {}
+    places: dict[tuple[int, str], tuple[float, float]] = {}
     for layer in range(3):
         own = [unit for unit in units if unit[0] == layer]
         places |= {unit: (layer, 1 - (at + 0.5) / len(own)) for at, unit in enumerate(own)}
-    lines = np.array([(*places[start], *places[end]) for start, end in ends], float).reshape(-1, 4)
+    lines = np.array([(*places[start], *places[end]) for start, end in ends], np.float64).reshape(-1, 4)
     rising = np.array([row["scaled"] > 0 for row in links], bool)
     layers = [
         Layer("segments", x, y, name, x2, y2)
         for name, (x, y, x2, y2) in (("positive", lines[rising].T), ("negative", lines[~rising].T))
         if len(x)
     ]
-    x, y = np.array(list(places.values()), float).reshape(-1, 2).T
+    x, y = np.array(list(places.values()), np.float64).reshape(-1, 2).T
     layers.append(Layer("points", x, y, "unit", labels=tuple(name for _, name in places)))
     return Chart(
         "Strongest weights", Axis(ticks=("input", "hidden", "output")), Axis(), tuple(layers), page_only=True

@@ -82,7 +82,7 @@ class _Ratings:
 
     def fit(self, items: Array, penalty: float, tolerance: float) -> tuple[Array, Array]:
         """Improve the factors until a sweep moves the predictions by less than `tolerance`."""
-        last = np.inf
+        last = np.full(1, np.inf)
         for _ in range(MOST_SWEEPS):
             checkpoint()
             users = _regressed(self.counts, self.sums, items, penalty)

@@ -69,11 +69,11 @@ class SubsetSearch:
         self.mean = data.y.mean() if self.intercept else 0.0
         z, y = self.scaled.z[self.intercept :], data.y - self.mean
         self.total = float(y @ y) or 1.0
-        root = np.linalg.qr(np.column_stack([z.T, y / np.sqrt(self.total)]), "r")
+        root: Any = np.linalg.qr(np.column_stack([z.T, y / np.sqrt(self.total)]), mode="r")
         self.z, self.y = root[:, :-1], root[:, -1]
         self.usable: list[int] = []
         for column in range(len(z)):
-            left = np.linalg.qr(self.z[:, [*self.usable, column]], "r")[-1, -1]
+            left = np.asarray(np.linalg.qr(self.z[:, [*self.usable, column]], mode="r"))[-1, -1]
             self.usable += [column] if abs(left) > 1e-6 * np.sqrt(self.rows) else []
         self.errors = np.full(len(self.usable) + 1, np.inf)
         self.subsets = np.zeros(len(self.errors), np.int64)
@@ -96,7 +96,7 @@ class SubsetSearch:
             "r2": 1 - error / self.errors[0],
             "adj_r2": 1 - error / self.errors[0] * (rows - self.intercept) / (rows - count),
             "cp": error / variance + 2 * count - rows,
-            "bic": rows * np.log(2 * np.pi * np.e * error * self.total / rows) + np.log(rows) * (count + 1),
+            "bic": rows * (np.log(2 * np.pi * error * self.total / rows) + 1) + np.log(rows) * (count + 1),
         }
 
     def penalised(self, errors: Array) -> Array:
