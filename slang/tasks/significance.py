@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
 from slang.data.ranks import tied_ranks
 from slang.data.table import Array
+from slang.tasks.tails import f_tail, fair_coin_tail, t_quantile
 
 LEVEL = 0.05
 
@@ -28,25 +30,22 @@ def t_test(differences: Array, overlap: float = 0.0, estimate: float | None = No
     Folds share training rows, so their scores vary less than independent ones would. `overlap`, held-out
     rows over training rows, makes up for that: Nadeau and Bengio's (2003) corrected resampled t-test.
     """
-    from scipy.special import stdtr, stdtrit
-
     estimate = float(differences.mean()) if estimate is None else estimate
     count = len(differences)
     error = math.sqrt((1 / count + overlap) * differences.var(ddof=1))
     if not error:
         return Difference(estimate, 0.0, float(estimate == 0))
-    margin = error * float(stdtrit(count - 1, 1 - LEVEL / 2))
-    return Difference(estimate, margin, 2 * float(stdtr(count - 1, -abs(estimate) / error)))
+    statistic = estimate / error
+    margin = error * t_quantile(1 - LEVEL, count - 1)
+    return Difference(estimate, margin, f_tail(statistic * statistic, 1, count - 1))
 
 
 def mcnemar(first: Array, second: Array) -> Difference:
     """Run McNemar's exact test of two proportions on the same rows, with Wald's interval."""
-    from scipy.special import bdtr, ndtri
-
     more, fewer, rows = int((first & ~second).sum()), int((second & ~first).sum()), len(first)
     error = math.sqrt(more + fewer - (more - fewer) ** 2 / rows) / rows
-    p_value = min(1.0, 2 * float(bdtr(min(more, fewer), more + fewer, 0.5)))
-    return Difference((more - fewer) / rows, error * float(ndtri(1 - LEVEL / 2)), p_value)
+    p_value = min(1.0, 2 * fair_coin_tail(min(more, fewer), more + fewer))
+    return Difference((more - fewer) / rows, error * NormalDist().inv_cdf(1 - LEVEL / 2), p_value)
 
 
 def holm(p_values: Array) -> Array:

@@ -48,6 +48,12 @@ def test_interactions_and_ordered_factors_import_nothing_heavy():
     assert not found & {"pandas", "scipy"}
 
 
+def test_the_p_values_of_a_small_study_import_nothing_heavy():
+    found = imported("run", "-e", 'data("mtcars"); mpg ~ wt | lm; null | scores; coef; glance')
+    assert "rich" in found
+    assert "scipy" not in found
+
+
 def test_results_go_to_standard_output_and_fit_80_columns():
     done = slang("run", "-", input=SMALL)
     assert "★ lm" in done.stdout

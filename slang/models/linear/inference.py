@@ -10,10 +10,18 @@ import numpy as np
 from slang.core.parallel import importing
 from slang.data.table import Array, Table
 from slang.models.estimates import Estimates
+from slang.tasks.tails import f_tail, t_quantile
+
+
+def _is_usual(*dfs: Array | float | None) -> bool:
+    """Tell whether each is one number of degrees of freedom that `slang.tasks.tails` is exact for."""
+    return all(isinstance(df, int | float | np.integer) and 1 <= df <= 10**5 for df in dfs)
 
 
 def quantile(level: float, df: Array | float | None) -> Array:
     """Return the half-width of an interval at this level, in standard errors."""
+    if _is_usual(df) and 0.5 <= level < 1:
+        return np.vectorize(t_quantile, [float])(level, df)[()]
     with importing:
         from scipy import special
 
@@ -27,6 +35,9 @@ def ratio(top: Array | float, bottom: Array | float) -> Array:
 
 def p_value(statistic: Array, df: Array | float, residual_df: Array | float | None) -> Array:
     """Return the upper tail of F, or of chi-squared when `residual_df` is None."""
+    if _is_usual(df, residual_df) and np.size(statistic) <= 100:
+        with np.errstate(all="ignore"):
+            return np.vectorize(f_tail, [float])(statistic, df, residual_df)[()]
     with importing:
         from scipy import special
 
