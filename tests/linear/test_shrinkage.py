@@ -91,3 +91,13 @@ def test_lar_ends_at_least_squares_and_passes_over_a_copy():
 def test_two_rows_cannot_be_cross_validated():
     with pytest.raises(SlangError, match="too few rows"):
         fit("lasso", CARS.take(np.array([0, 5])))
+
+
+def test_ridge_reaches_its_optimum_with_many_rare_classes():
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=(400, 10)) + 0.5 * rng.normal(size=(400, 1))
+    y = (0.6 * x[:, :8] @ rng.normal(size=(8, 100)) + rng.gumbel(size=(400, 100))).argmax(axis=1)
+    data = make_data({f"x{at}": each for at, each in enumerate(x.T)} | {"y": [f"c{each}" for each in y]}, "y")
+    model = fit("ridge", data, lambda_=0.01)
+    errors = np.eye(len(data.classes))[data.y] - model.predict(data.x).values
+    assert errors.T @ x / 400 == pytest.approx(0.01 * model.coefficients[:, 1:] * x.var(axis=0), abs=1e-6)

@@ -177,8 +177,16 @@ class NaiveUpdates(Descent):
             weights = self.weights * self.family.variance(mean)
             most = passes(int(np.count_nonzero(working)) * self.z.shape[1])
             moved = max(moved, descend(self.z[None], weights, pulls, working, beta, l1, l2, tolerance, most))
-            self.beta[:, equation] = beta
+            self.beta[:, equation] = beta if len(self.y) == 1 else self._damped(self.beta[:, equation], beta)
         return moved
+
+    def _damped(self, before: Array, beta: Array) -> Array:
+        """Shorten a long step to one that must lower the loss (Sun and Tran-Dinh, 2019).
+
+        A rare class has so little curvature that its full step can overshoot, and mislead the later classes.
+        """
+        reach = np.abs(combined(beta - before, self.z)).max(axis=1, keepdims=True)
+        return np.where(reach > 1, before + (beta - before) * np.log1p(reach) / np.maximum(reach, 1), beta)
 
     def _means(self) -> Iterator[Array]:
         """Yield each equation's mean, allowing for the moves made meanwhile in the equations before it.
