@@ -58,7 +58,7 @@ def to_pandas(table: Table) -> pd.DataFrame:
         if column.kind == "logical":
             true, missing = column.values == 1, column.missing
             return pd.arrays.BooleanArray(true, missing) if missing.any() else true
-        counts = (np.abs(column.values) < 2**53).all() and not (column.values % 1).any()
+        counts = (np.abs(column.values) < 2**53).all() and (np.trunc(column.values) == column.values).all()
         return column.values.astype(np.int64 if counts else float)
 
     frame = pd.DataFrame({name: values(column) for name, column in table.columns.items()})

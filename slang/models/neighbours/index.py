@@ -67,6 +67,9 @@ class Index:
             raise ValueError("the queries do not have the columns of the rows")
         distinct, query_of_row = _distinct(self._ranked(queries))
         by_tree = self._tree_is_quicker(distinct, k, slack)
+        if by_tree and len(distinct) > _QUERIES_A_PIECE:
+            # Queries that are near each other open the same leaves, which then stay in the processor's cache.
+            query_of_row = np.argsort(self._sort_into_tree(distinct)[0])[query_of_row]
         size = _QUERIES_A_PIECE if by_tree else max(_PRODUCTS_A_PIECE // len(self._points), 32)
         size = min(size, _QUERIES_A_PIECE, _NEIGHBOURS_A_PIECE // k + 1)
 
@@ -84,10 +87,15 @@ class Index:
             ranked[:, column] = ranks[np.clip(ranked[:, column], 0, len(ranks) - 1).astype(np.intp)]
         return ranked
 
+    def _sort_into_tree(self, points: Array) -> tuple[Array, Array]:
+        """Sort points in place into the order of a k-d tree. Return that order and the tree's nodes."""
+        count, width = points.shape
+        order, nodes = np.arange(count), np.empty((2 * count, 3), np.intp)
+        return order, nodes[: kernels.grow(points, self._caps, order, nodes, np.empty((2, width)))].copy()
+
     def _build_tree(self) -> None:
         count, width = self._points.shape
-        order, nodes = np.arange(count), np.empty((2 * count, 3), np.intp)
-        nodes = nodes[: kernels.grow(self._points, self._caps, order, nodes, np.empty((2, width)))].copy()
+        order, nodes = self._sort_into_tree(self._points)
         boxes = np.empty((len(nodes), 2, width))
         kernels.enclose(self._points, nodes, boxes)
         columns = np.zeros((width, count + LEAF))
