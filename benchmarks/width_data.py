@@ -8,6 +8,9 @@ import pyarrow as pa
 import pyarrow.csv
 
 CLASSES = {"two": 2, "five": 5, "classes": 26, "wide-two": 2, "levels-two": 2, "gaps": 2}
+CLASSES |= {"hundred": 100, "broad-two": 2, "ids-two": 2}
+WIDTHS = {"wide": 5000, "broad": 100}
+LEVELS = {"levels": 1000, "ids": 10_000}
 
 
 def generate(kind, rows):
@@ -16,10 +19,16 @@ def generate(kind, rows):
         time = np.arange(rows)
         y = 100 + 10 * np.sin(time * np.pi / 6) + rng.normal(size=rows).cumsum() / 3 + rng.normal(size=rows)
         return pd.DataFrame({"time": time + 1, "y": y.round(4)})
-    width = 5000 if kind.startswith("wide") else 10
+    if kind == "stairs":
+        x = rng.permutation(rows)
+        return pd.DataFrame({"x1": x, "y": np.where(x // 40 % 2, "a", "b")})
+    shape = kind.partition("-")[0]
+    width = WIDTHS.get(shape, 10)
     slopes, centres = rng.normal(size=(10, CLASSES.get(kind, 1))), 2 * rng.normal(size=(8, width))
     x = rng.normal(size=(rows, width)) + 0.5 * rng.normal(size=(rows, 1))
-    if kind.endswith("points") or kind == "baskets":
+    if shape == "shapeless":
+        x = np.exp(x / 2)
+    elif kind.endswith("points") or kind == "baskets":
         x += centres[rng.integers(8, size=rows)]
     frame = pd.DataFrame(x.round(4), columns=[f"x{column + 1}" for column in range(width)])
     if kind == "baskets":
@@ -27,14 +36,14 @@ def generate(kind, rows):
     if kind.endswith("points"):
         return frame
     signal = np.column_stack([x[:, :8], x[:, 0] * x[:, 1], np.sin(2 * x[:, 2])]) @ slopes
-    if kind.startswith("levels"):
-        codes = rng.integers(1000, size=rows)
-        signal += rng.normal(size=(1000, signal.shape[1]))[codes]
-        frame["x10"] = np.array([f"level{code:03}" for code in range(1000)])[codes]
+    if levels := LEVELS.get(shape):
+        codes = rng.integers(levels, size=rows)
+        signal += rng.normal(size=(levels, signal.shape[1]))[codes]
+        frame["x10"] = np.array([f"level{code:03}" for code in range(levels)])[codes]
     if kind == "gaps":
         frame = frame.mask(rng.random(frame.shape) < 0.02)
     signal += rng.normal(size=signal.shape)
-    labels = np.array(list("abcdefghijklmnopqrstuvwxyz"))
+    labels = np.array([letter * times for times in range(1, 5) for letter in "abcdefghijklmnopqrstuvwxyz"])
     return frame.assign(y=labels[signal.argmax(axis=1)] if kind in CLASSES else signal[:, 0].round(4))
 
 

@@ -33,6 +33,8 @@ Written by `python benchmarks/width.py` on {machine}.
   their learners.
 - **Data** has ten numeric predictors, and a target that is a `number` or has `two`, `five` or 26 `classes`.
   `wide` has 5,000 predictors, `levels` a factor of 1,000 levels, and `gaps` 2% of cells missing.
+  `broad` has 100 predictors, `hundred` 100 classes and `ids` a factor of 10,000 levels. `stairs` makes a deep
+  tree, and `shapeless` points have no clusters.
 - A run is stopped at {cap:g} s, and not started if a smaller table shows that it would be.
 """
 
