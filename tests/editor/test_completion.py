@@ -40,7 +40,7 @@ def offered(known, typed):
         ("Species ~ .\n  | imp", ["impute"]),
         ("Species ~ . | scale | null; # why\n  rp", ["rpart"]),
         ("f <- Species ~ .\nf | rp", ["rpart"]),
-        ("Species ~ . | lm |> ", ["clip", "threshold"]),
+        ("Species ~ . | lm |> ", ["calibrate", "clip", "threshold"]),
         ("Species ~ . | rpart | conf", ["confusion"]),
         ("Species ~ . | rpart | rpa", []),
         ("Species ~ . | kmea", []),

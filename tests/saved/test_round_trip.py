@@ -19,8 +19,13 @@ from slang.syntax import tree
 from slang.syntax.parser import parse
 
 RELEASED = sorted(Path(__file__).parent.glob("version*/*.slm"))
-CANNOT_PREDICT = {"apriori", "glasso"}
+CANNOT_PREDICT = {
+    "apriori",
+    "glasso",
+    *(f"{name}.test" for name in ("t", "wilcox", "kruskal", "chisq", "fisher")),
+}
 KEEP_ROWS = {"knn", "knn-number", "svm", "svm-classes", "svm-linear", "hclust", "lof", "gam", "impute-knn"}
+KEEP_ROWS |= {"auto"}
 LOAD_AND_PREDICT = """
 import json, sys, zoo
 from slang.engine.store.slm import load_models
@@ -76,16 +81,31 @@ def test_the_zoo_holds_every_fitted_class(saved):
     assert [kind for kind in kinds if not is_held(kind)] == []
 
 
-def test_training_rows_are_kept_only_where_documented(saved):
+def has_an_array_of_rows(path, count):
+    """Whether some array is as long as the training rows, or as the complete ones."""
+    places = list(fuzzer.places(fuzzer.unpacked(path)[0]))
+    # The held-out errors behind intervals are documented, and hold no value of a row.
+    errors = [box["fields"]["errors"] for box, key in places if box[key] == "conformal"]
+    sizes = {size for box, key in places if key == "shape" and box not in errors for size in box["shape"]}
+    return bool(sizes & {count, count - zoo.rows(count)["b"].missing.sum()})
+
+
+def test_training_rows_are_kept_only_where_documented(saved, tmp_path):
     training = zoo.rows()
     for path in saved[0].iterdir():
         made, arrays = fuzzer.unpacked(path)
-        # The held-out errors behind intervals are documented, and hold no value of a row.
-        errors = [box["fields"]["errors"] for box, key in fuzzer.places(made) if box[key] == "conformal"]
-        shapes = [box for box, key in fuzzer.places(made) if key == "shape" and box not in errors]
-        sizes = {size for box in shapes for size in box["shape"]}
         copied = sum(value.tobytes() in arrays for column in ("a", "y") for value in training[column].values)
         assert "row 1" not in json.dumps(made), path.stem
-        if path.stem not in KEEP_ROWS:
-            # 53 rows are complete. A median, a knot or a leaf's mean may be one row's value.
-            assert not sizes & {53, 60} and copied < 30, path.stem
+        if path.stem in KEEP_ROWS:
+            continue
+        # A median, a knot or a leaf's mean may be one row's value.
+        assert copied < 30, path.stem
+        if has_an_array_of_rows(path, 60):
+            # A count of nodes can equal the count of rows by chance, but it does not follow that count.
+            zoo.save(path.stem, tmp_path, 83)
+            assert not has_an_array_of_rows(tmp_path / path.name, 83), path.stem
+
+
+def test_kept_rows_are_noticed(saved, tmp_path):
+    zoo.save("knn", tmp_path, 83)
+    assert has_an_array_of_rows(saved[0] / "knn.slm", 60) and has_an_array_of_rows(tmp_path / "knn.slm", 83)

@@ -71,6 +71,10 @@ STUDIES = {
     **{name: f"y ~ day | {name}" for name in ("naive", "snaive", "drift", "ets", "arima", "theta", "stl")},
     "combination": "y ~ day | combination",
     **{name: f"abs(y) ~ day | {name}" for name in ("croston", "tsb")},
+    "lags": 'y ~ day + a | gaps("zero") | lags(1:2) |> lm',
+    **{name: f"{NUMBER} | {name}" for name in ("aov", "rlm", "rq", "auto")},
+    **{name: f"{CLASSES} | {name}" for name in ("multinom", "polr")},
+    "negbin": "count ~ a | glm.nb",
 }
 
 
