@@ -28,13 +28,23 @@ from slang.syntax.parser import parse
 REMEMBERED = 8
 
 
+def _of_scores(report: Use) -> bool:
+    """Return whether a report is one of slang's own that draws on the study's scores alone."""
+    declared = report.declaration
+    if declared.name == "scores":
+        return not report.params["test"]
+    return declared.needs in (None, all_scores) and not declared.identity
+
+
 class _Previewer(Checker):
     """This checker also draws a report of scores, if the result already holds them."""
 
     def show(self, result: StudyResult, reports: Sequence[Use]) -> Shown:
-        declared = [report.declaration for report in reports]
-        of_scores = all(each.needs in (None, all_scores) and not each.identity for each in declared)
-        if of_scores and result.study.on and not plan([(report, result) for report in reports]):
+        if (
+            all(map(_of_scores, reports))
+            and result.study.on
+            and not plan([(report, result) for report in reports])
+        ):
             return Interpreter.show(self, result, reports)
         return super().show(result, reports)
 

@@ -32,7 +32,9 @@ def fitted(name, data, **given):
     params = step.defaults() | given
     if step.check:
         step.check(data, params)
-    return step.run(**params) if step.after else step.run(data, np.random.default_rng(1), **params)
+    if step.after:
+        return step.run(None, **params) if step.learns else step.run(**params)
+    return step.run(data, np.random.default_rng(1), **params)
 
 
 def messy():
