@@ -19,7 +19,7 @@ from slang.engine.runner import Runner
 from slang.models.contributions.parts import Parts
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.reports.predict import rows_to_predict
-from slang.reports.report import Report
+from slang.reports.report import Report, require_lone_rows
 
 BASE = "(base)"
 ROWS_IN_FULL, COLUMNS_DRAWN, MODELS_DRAWN = 3, 15, 8
@@ -40,6 +40,7 @@ def _shown(models: FittedModels, runner: Runner, rows: Table) -> Shown:
 
 
 def _check(result: StudyResult, table: Callable[[Table], Table]) -> None:
+    require_lone_rows(result, "contributions")
     rows_to_predict(result, table)
 
 
@@ -57,7 +58,8 @@ def contributions(result: StudyResult, table: Callable[[Table], Table]) -> Shown
 
 
 def _explained(model: FittedModel, rows: Table) -> tuple[Table, list[Block]]:
-    if model.reference is None:
+    core = model.predictor.core
+    if model.reference is None or (core and core.fit.model.carried):
         hint = "They are for models of classes or numbers. If an older slang saved it, fit and save it again."
         raise SlangError("This model gives no contributions.", hint)
     cells = (len(model.types.columns) + 1) * max(len(model.classes), 1)

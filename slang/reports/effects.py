@@ -20,7 +20,7 @@ from slang.models.pipeline import Predictor
 from slang.reports._grids import axis_of, known_values, on_fitted, predictor_name, typical_value
 from slang.reports._views import MODELS_OVERLAID, each_model, each_task, of_task, target_name, written_name
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
-from slang.reports.report import Report
+from slang.reports.report import Report, require_lone_rows
 from slang.syntax import tree
 from slang.tasks.prediction import Prediction, prediction_columns
 from slang.tasks.task import Task
@@ -33,8 +33,13 @@ def _partial_needs(result: StudyResult, x: tree.Node, points: int) -> Needs:
     return on_fitted(result, _dependence, written_name(x), points)
 
 
+def _check_partial(result: StudyResult, x: tree.Node, points: int) -> None:
+    require_lone_rows(result, "partial")
+    predictor_name(result, x)
+
+
 @Report(
-    check=lambda result, x, points: predictor_name(result, x),
+    check=_check_partial,
     needs=_partial_needs,
     targets=("classes", "numbers"),
     fitted=True,
@@ -114,6 +119,7 @@ def _lines(title: str, name: str, grid: Column, what: str, lines: dict[str, Arra
 
 
 def _check_boundary(result: StudyResult, x: tree.Node, y: tree.Node, points: int) -> None:
+    require_lone_rows(result, "boundary")
     names, types = (predictor_name(result, x), predictor_name(result, y)), result.types
     for node, name in zip((x, y), names):
         if len(types[name].levels) > MOST_LEVELS:

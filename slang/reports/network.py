@@ -41,9 +41,12 @@ def _diagram(table: Table) -> Chart:
     ends = [((row["layer"] - 1, row["from"]), (row["layer"], row["to"])) for row in links]
     units = list(dict.fromkeys(unit for pair in ends for unit in pair))
     places: dict[tuple[int, str], tuple[float, float]] = {}
+    inputs = tuple(name for layer, name in units if not layer)[::-1]
     for layer in range(3):
         own = [unit for unit in units if unit[0] == layer]
-        places |= {unit: (layer, 1 - (at + 0.5) / len(own)) for at, unit in enumerate(own)}
+        places |= {
+            unit: (layer, len(inputs) * (1 - (at + 0.5) / len(own)) - 0.5) for at, unit in enumerate(own)
+        }
     lines = np.array([(*places[start], *places[end]) for start, end in ends], np.float64).reshape(-1, 4)
     rising = np.array([row["scaled"] > 0 for row in links], bool)
     layers = [
@@ -52,7 +55,13 @@ def _diagram(table: Table) -> Chart:
         if len(x)
     ]
     x, y = np.array(list(places.values()), np.float64).reshape(-1, 2).T
-    layers.append(Layer("points", x, y, "unit", labels=tuple(name for _, name in places)))
+    layers.append(
+        Layer("points", x, y, "unit", labels=tuple(name if layer else "" for layer, name in places))
+    )
     return Chart(
-        "Strongest weights", Axis(ticks=("input", "hidden", "output")), Axis(), tuple(layers), page_only=True
+        "Strongest weights",
+        Axis(ticks=("input", "hidden", "output")),
+        Axis(ticks=inputs),
+        tuple(layers),
+        page_only=True,
     )

@@ -69,6 +69,13 @@ def require(result: StudyResult, report: str, ability: Ability[Any], otherwise: 
         raise SlangError(f"`{report}` does not apply to {listing(result.labels())}.", hint)
 
 
+def require_lone_rows(result: StudyResult, report: str) -> None:
+    """Raise an error if a model takes rows as a sequence, which rows that a report makes up are not."""
+    for leaf in (leaf for entry in result.possible for leaf in entry.candidate.leaves()):
+        if leaf.learner.carried(leaf.params):
+            raise SlangError(f"`{report}` takes rows one at a time, and `{leaf.name}` takes whole sequences.")
+
+
 def plan(reports: Sequence[tuple[Use, StudyResult]]) -> Needs:
     """Check reports, raising all of their errors together, and return the jobs that they need."""
     errors = ErrorCollector()

@@ -72,3 +72,9 @@ def test_crf_reads_new_sequences_from_the_rows_to_predict(tagged):
 )
 def test_rows_that_make_no_chain_are_refused(tagged, study, said):
     assert said in run_spec(study, tagged, status=1).errors[0].message
+
+
+@pytest.mark.parametrize("report", ["partial(word)", "contributions(mtcars)"])
+def test_reports_that_make_up_rows_are_refused(tagged, report):
+    output = run_spec(f"tag ~ word | crf(s) | {report}", tagged, status=2)
+    assert "whole sequences" in output.errors[0].message

@@ -92,6 +92,13 @@ def test_mf_recovers_a_low_rank_table_and_recommends_only_what_is_unrated():
     assert np.mean(np.where(rated, -np.inf, truth).max(axis=1) - truth[np.arange(60), items]) < 0.05
 
 
+def test_recommendations_are_on_the_scale_of_predictions():
+    source = """data(airquality); fit <- Ozone ~ Month + Day | target(log) | mf(1) |> clip(0, 50) | resub
+    recommend(fit, 1); predict(fit, recommend(fit, 1) |> mutate(Month = user, Day = item))"""
+    output = run_spec(source)
+    assert column(output, "recommend", "predicted") == pytest.approx(column(output, "predict", "predicted"))
+
+
 def test_selftrain_agrees_with_scikit_learn(iris_table):
     from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
     from sklearn.semi_supervised import SelfTrainingClassifier

@@ -131,7 +131,15 @@ def test_variants_equal_models_fitted_alone(air):
     cps, ses = zip(*variants)
     settings = {"minsplit": 4, "minbucket": 1, "maxdepth": 30, "split": "gini", "xval": 10, "maxsurrogate": 5}
     together = LEARNERS["rpart"].run(
-        air, np.random.default_rng(1), cp=cps, se=ses, method=None, weights=None, **settings
+        air,
+        np.random.default_rng(1),
+        cp=cps,
+        se=ses,
+        method=None,
+        weights=None,
+        prior=None,
+        loss=None,
+        **settings,
     )
     for (cp, se), model in zip(variants, together):
         alone = fit("rpart", air, cp=cp, se=se, **settings)

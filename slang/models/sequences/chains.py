@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slang.core.errors import SlangError
+from slang.core.notes import note
 from slang.data.table import Array, Column, Table
 from slang.formula.frame import Frame
 from slang.tasks.series.spelling import Spelling
@@ -40,9 +41,10 @@ class Chains:
     @staticmethod
     def of(x: Frame, sequence: str | None, time: str | None = None) -> Chains:
         groups = _carried(x, sequence).values if sequence else np.zeros(len(x))
-        times = np.arange(len(x))
-        if time and len(x):
-            times = Spelling.of(column := _carried(x, time)).times(column).values
+        times = _carried(x, time).values if time else np.arange(len(x))
+        if time and not np.isnan(times).all():
+            times = Spelling.of(x.carried[time]).times(x.carried[time]).values
+        groups = np.where(np.isnan(times), np.nan, groups)
         order = np.lexsort((times, groups))
         firsts = np.diff(groups[order], prepend=np.nan) != 0
         if not (np.diff(times[order])[~firsts[1:]] > 0).all():
@@ -80,7 +82,7 @@ def _carried(x: Frame, name: str) -> Column:
     if name not in x.carried:
         raise SlangError(f"This takes rows one at a time, and the model needs them in order by `{name}`.")
     if x.carried[name].missing.any():
-        raise SlangError(f"Some rows have no `{name}`.", f"Leave them out with `filter(!is.na({name}))`.")
+        note(f"A row with no `{name}` counts as a sequence of its own.", warns=True)
     return x.carried[name]
 
 
