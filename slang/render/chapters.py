@@ -54,8 +54,11 @@ class Chapter:
     @property
     def title(self) -> str:
         code = " ".join(next(reversed(self.subject.statements.values()), "").split())
-        named = self.subject.name and self.formula and f"{self.subject.name}: {self.formula}"
-        title = self.commented[0] or named or self.subject.name or self.formula or code or "Results"
+        # A report on several studies, such as `anova(a, b)`, has the formula of only the first.
+        formula = self.formula if self.subject.terms or not code else ""
+        title = (
+            self.commented[0] or ": ".join(filter(None, [self.subject.name, formula])) or code or "Results"
+        )
         return shortened(title, LONGEST_TITLE)
 
     def note(self, block: Block) -> None:

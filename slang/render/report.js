@@ -61,8 +61,9 @@ if (!window.slang) {
 
 for (const box of document.querySelectorAll(".slang .scroll:not([data-watched])")) {
   box.dataset.watched = "";
-  // A tree opens at its root.
-  if (box.closest(".tree")) box.scrollLeft = (box.scrollWidth - box.clientWidth) / 2;
+  // A tree opens at its root, whose text is drawn first.
+  const root = box.closest(".tree")?.querySelector("text")?.getBoundingClientRect();
+  if (root) box.scrollLeft = root.x + root.width / 2 - box.getBoundingClientRect().x - box.clientWidth / 2;
   box.addEventListener("scroll", () => slang.cue(box));
   new ResizeObserver(() => slang.cue(box)).observe(box);
 }

@@ -121,10 +121,12 @@ def test_on_a_phone_text_can_be_read_and_what_is_wide_says_so(browser, output_of
       return {
         smallest: Math.min(...all("body *:not(g, path, use, defs, clipPath, rect, svg)").map(size)),
         cues: all(".pan").map((each) => getComputedStyle(each, "::before").content.includes("sideways")),
+        root: all(".tree text")[0].getBoundingClientRect().x,
         lines: day.getClientRects().length,
         overflow: document.documentElement.scrollWidth - innerWidth,
       };""")
     assert seen.pop("smallest") >= 10
+    assert seen.pop("root") == pytest.approx(PHONE / 2, abs=20)
     assert seen == {"cues": [True, True, False], "lines": 1, "overflow": 0}
 
 
