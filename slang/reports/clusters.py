@@ -19,6 +19,11 @@ from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.reports.report import REPORTS
 
 MOST_COLUMNS = 8
+MOST_NAMED = 60
+MEANINGS = {
+    "bic": "BIC weighs how well the groups fit the rows against how many figures it takes to describe them.",
+    "silhouette": "The silhouette says how much closer rows are to their own group than to the next one.",
+}
 CURVES = {"withinss": "Within-cluster sum of squares", "silhouette": "Mean silhouette", "bic": "BIC"}
 
 
@@ -50,17 +55,23 @@ def clusters(result: StudyResult) -> Shown:
     tables, pictures = by_row(result, abilities.clusters), result.described(PICTURE)
 
     def show(entry: Entry, table: Table) -> list[Block]:
-        charts = [_scatter(pictures[entry], page_only=True)] if entry in pictures else []
+        charts = [_scatter(pictures[entry], entry, page_only=True)] if entry in pictures else []
         return [Grid(table, most=20), *charts]
 
     return titled(result, "clusters", "Clusters of {}", tables, show)
 
 
-def _scatter(picture: Picture, page_only: bool) -> Chart:
+def _scatter(picture: Picture, entry: Entry, page_only: bool) -> Chart:
+    """Return the rows by cluster. A few rows that have names are labelled with them."""
+    named = entry.task.identifier and len(picture.points) == len(entry.task.table) <= MOST_NAMED
+    names = np.array(
+        [str(name) for name in row_names(entry).tolist()] if named else [""] * len(picture.points)
+    )
     x, y = picture.points.T
     layers = tuple(
-        Layer("points", x[picture.labels == each], y[picture.labels == each], f"cluster {each + 1}")
+        Layer("points", x[rows], y[rows], f"cluster {each + 1}", labels=tuple(names[rows].tolist()))
         for each in np.unique(picture.labels)
+        for rows in [picture.labels == each]
     )
     return Chart("Rows by cluster", Axis(picture.axes[0]), Axis(picture.axes[1]), layers, page_only=page_only)
 
@@ -141,7 +152,7 @@ def clustering(result: StudyResult) -> Shown:
         best = max(rated, key=lambda entry: figures[entry][measure], default=task[0])
         if len(rated) > 1:
             said = f"`{best.name}` has the best {'BIC' if measure == 'bic' else measure}."
-            blocks.append(Text(said, "finding"))
+            blocks.append(Text(said, "finding", lay=(said, MEANINGS[measure])))
         chosen = result.only([best])
         parts = [merges.run(chosen)] if best.candidate.has(abilities.merges) else []
         parts += [centers.run(chosen)] if _is_cut(best) else []
@@ -149,7 +160,9 @@ def clustering(result: StudyResult) -> Shown:
         blocks += (block for part in parts for block in part.blocks)
         if _is_cut(best):
             pictures = chosen.described(PICTURE).values()
-            blocks += (_scatter(each, page_only=best.candidate.has(abilities.merges)) for each in pictures)
+            blocks += (
+                _scatter(each, best, page_only=best.candidate.has(abilities.merges)) for each in pictures
+            )
     return Shown(tuple(tables), tuple(blocks))
 
 

@@ -135,3 +135,9 @@ def test_a_boundary_runs_over_the_levels_of_a_factor():
     (yes,) = (layer for layer in drawn.layers if (layer.mark, layer.series) == ("regions", "yes"))
     assert drawn.y.ticks == ("a", "b")
     assert [yes.x[yes.y == level].min() for level in (0, 1)] == pytest.approx([4.5, 14.5], abs=0.3)
+
+
+def test_a_small_cluster_plot_names_its_rows():
+    found = shown("data(usarrests); ~ . - Rape - UrbanPop | kmeans(k=2) | clusters").shown.blocks[-1]
+    places = {name: (x, y) for layer in found.layers for name, x, y in zip(layer.labels, layer.x, layer.y)}
+    assert len(places) == 50 and places["Alabama"] == (13.2, 236)
