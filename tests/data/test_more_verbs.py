@@ -161,6 +161,24 @@ def test_what_holds_the_target_s_present_or_future_is_refused(verbs, formula):
     assert "leak" in output.errors[0].message
 
 
+def test_a_lag_of_the_target_is_no_regressor_of_a_forecast():
+    output = run("data(w |> mutate(p = lag(y)))\ny ~ t + p | arima", status=2, w=walk())
+    assert "show a forecast its future" in output.errors[0].message
+
+
+@pytest.mark.parametrize(
+    ("made", "formula"),
+    [
+        ("years = time / 365", "Surv(time, status) ~ years"),
+        ("years = time / 365", "Surv(years, status) ~ time"),
+        ("died = status == 2", "Surv(time, status) ~ age + died"),
+    ],
+)
+def test_a_column_made_from_a_survival_time_or_event_is_refused(made, formula):
+    output = run(f"data(lung |> mutate({made}))\n{formula} | rf", status=2)
+    assert "leak" in output.errors[0].message
+
+
 def test_a_model_makes_cases_bins_and_text_again_after_saving(tmp_path):
     made = 'mutate(a = case_when(wt > 6 ~ "x", TRUE ~ "y"), b = ntile(qsec, 2), c = grepl("^M", model))'
     first, rest = (f"{part} |> mutate(wt = wt * 2)" for part in ("head(mtcars, 9)", "tail(mtcars, 23)"))

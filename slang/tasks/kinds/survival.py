@@ -11,6 +11,7 @@ from slang.core.errors import SlangError, counted, listing, located
 from slang.core.notes import collecting, note
 from slang.data.expressions.arguments import bind
 from slang.data.expressions.functions import FUNCTIONS
+from slang.data.expressions.traced import Traced
 from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table, number_label
 from slang.formula.encoder import Encoder, Predictors, Response
@@ -94,9 +95,14 @@ class SurvivalTask(Task):
 
 def _check(response: Response, predictors: Predictors, table: Table) -> None:
     assert isinstance(response, SurvivalResponse)
+    traced = Traced.start(table)
     for part in filter(None, (response.stop, response.event)):
+        own = set(part.types.columns)
+        # A time that replaced a column of the file, as in `time = pmin(time, limit)`, is still that column.
+        decisive = traced.sources(own) & own or traced.sources(own)
         for node in (*predictors.expressions, *predictors.offsets):
-            if part.types.columns and set(part.types.columns) <= set(tree.names_in(node)):
+            read = {name for name in tree.names_in(node) if name in table}
+            if (own and own <= read) or (decisive and decisive <= traced.sources(read, with_keys=True)):
                 message = f"`{title(node)}` is known only once follow-up has ended, so it would leak."
                 raise SlangError(message, "Leave it out on the right.", node.span)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from slang.core.errors import SlangError, counted
 from slang.core.notes import note
-from slang.data.expressions.traced import Traced
+from slang.data.expressions.traced import LAG, Traced
 from slang.data.table import Table
 from slang.formula.encoder import Predictors, Response
 from slang.formula.terms import expand
@@ -63,7 +63,9 @@ def check_formula(response: Response, predictors: Predictors, table: Table) -> N
     traced = Traced.start(table)
     target = traced.sources(response.types.columns)
     for node in predictors.expressions[1:]:
-        if target <= traced.sources(name for name in tree.names_in(node) if name in table):
+        sources = traced.sources((name for name in tree.names_in(node) if name in table), with_keys=True)
+        # Past the first step, a lag of the target holds values that the forecast is to find.
+        if target <= {each.replace(LAG, "") for each in sources}:
             raise SlangError(
                 f"`{title(node)}` is made from the target, so it would show a forecast its future.",
                 "For earlier values of the target, use `lags(1:7) |> lm`.",
