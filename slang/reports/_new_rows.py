@@ -19,7 +19,8 @@ def rows_to_score(models: FittedModels, test: Callable[[Table], Table]) -> Table
     """Return the rows, read with the types that the predictors and the target had in training."""
     targets = [model.target for model in models.models if model.target]
     if len(targets) < len(models.models):
-        raise SlangError("This model does not hold how its target was made.", SAVE_AGAIN)
+        hint = f"{SAVE_AGAIN} For survival times, use `holdout(test=table)` in the study."
+        raise SlangError("This model does not hold how its target was made.", hint)
     if len({model.keys.get("task") for model in models.models}) > 1:
         hint = "Use `holdout(test=table)` in the study, which gives each its own rows."
         raise SlangError("This has a model for each of several targets or groups.", hint)

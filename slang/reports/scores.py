@@ -43,8 +43,9 @@ def _needs(result: StudyResult, by: tree.Node | None, test: Test) -> Needs:
 
 
 def _check(result: StudyResult, by: tree.Node | None, test: Test) -> None:
-    if test and (by or not result.study.kind.among(SUPERVISED)):
-        raise SlangError("`test` is for models of classes or numbers, and without `by`.")
+    if test and (by or result.study.kind.name not in ("classes", "numbers")):
+        hint = "Use `holdout(test=table)` in the study." if result.study.kind.among(SUPERVISED) else None
+        raise SlangError("`test` is for models of classes or numbers, and without `by`.", hint)
     if by:
         for entry in {each.trial: each for each in result.possible}.values():
             groups_of(result, entry, written_name(by))

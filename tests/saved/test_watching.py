@@ -18,6 +18,8 @@ def rows(seed, size=600, mean=0.0, towns="abc"):
     [
         "ly ~ x + town | lm",
         "scale(price) ~ x | rpart",
+        "price ~ x | lm(weights=exp(z))",
+        "cbind(round(abs(z)), round(exp(x)) + 1) ~ x | glm(family=binomial)",
         "sold ~ x + z | glm | metrics(auc, f1, logloss); positive('no')",
     ],
 )
@@ -39,6 +41,21 @@ write(saved, "{tmp_path}/saved.csv")"""
     own, again, saved = (pd.read_csv(tmp_path / f"{each}.csv") for each in ("own", "again", "saved"))
     assert list(saved.metric) == list(own.metric) and len(own) == 3
     np.testing.assert_allclose([saved.value, again.value], [own.value] * 2)
+
+
+def test_rows_without_the_sources_of_the_weights_count_alike():
+    d = rows(1)
+    source = "data(d)\nfit <- price ~ x | lm(weights=exp(z))\nscores(fit, test=new)"
+    result = slang.run(source, values={"d": d, "new": d.drop(columns="z")})
+    mae = result.table("scores").set_index("metric").value["mae"]
+    assert mae == pytest.approx(np.abs(result.model(study="fit").predict(d) - d.price).mean())
+
+
+@pytest.mark.parametrize("model", ["fit", 'load("m.slm")'])
+def test_a_survival_model_is_sent_to_holdout_for_new_rows(model, tmp_path):
+    study = 'data("lung")\nfit <- Surv(time, status) ~ age | null\nsave(fit, "m.slm")'
+    with pytest.raises(slang.SpecError, match=r"holdout\(test=table\)"):
+        slang.run(f"{study}\nscores({model}, test=lung)", files=tmp_path)
 
 
 def test_refit_trains_on_the_held_out_rows_too(tmp_path):

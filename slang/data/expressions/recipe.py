@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -39,6 +39,10 @@ class Recipe:
             for at, each in origins.items()
         }
         return Recipe(bare | {number: origins[number] for number in needed}, outputs)
+
+    def only(self, names: Collection[str]) -> Recipe:
+        """Return the recipe for some of the columns."""
+        return replace(self, outputs={name: at for name, at in self.outputs.items() if name in names})
 
     @cached_property
     def _needed(self) -> list[int]:

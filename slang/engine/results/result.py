@@ -26,7 +26,6 @@ from slang.models.conformal import plan_errors
 from slang.models.pipeline import Predictor
 from slang.models.step import columns_of
 from slang.models.study import CompiledStudy
-from slang.tasks.kind import SUPERVISED
 from slang.tasks.task import Trial
 
 
@@ -126,13 +125,15 @@ class StudyResult(Selection):
         With `refit`, they are trained on the held-out rows too.
         """
 
+        is_plain = self.study.kind.name in ("classes", "numbers")
+
         def model(entry: Entry, predictor: Predictor) -> FittedModel:
             task = entry.task
             about = self.study.formula, task.classes, _without_texts(entry), task.identifier
             recipe = Recipe.of(
                 self.study.table, task.predictors.types.columns, task.origins(entry.trial.final)
             )
-            target = Target.of(self.study, entry.trial) if self.study.kind.among(SUPERVISED) else None
+            target = Target.of(self.study, entry.trial) if is_plain else None
             return FittedModel(entry.keys, *about, predictor, recipe, target=target)
 
         entries = [entry.on_all_rows() if refit else entry for entry in self.entries]
@@ -142,7 +143,7 @@ class StudyResult(Selection):
             models |= self._with_errors(
                 {e: each for e, each in models.items() if not each.has_interval_formula}
             )
-        if contributions and self.study.kind.name in ("classes", "numbers"):
+        if contributions and is_plain:
             references = self.values([(entry, [entry.reference()]) for entry in models])
             models = {entry: replace(each, reference=references.get(entry)) for entry, each in models.items()}
         return FittedModels(tuple(models.values()))

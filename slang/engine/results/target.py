@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 class Target:
     """A target is a formula's left side as it was in training, with the names of the study's `metrics`.
 
+    `recipe` makes its columns and the `weights`.
     `baseline` is the training rows' mean or their class shares, and `trained_on` their total weight.
     """
 
@@ -51,17 +53,17 @@ class Target:
         own, truth = task.response.learned_on(rows.take(task.response.types)), task.truth(rows, rows)
         types = trained_types(own.types, task.table)
         types = types.with_columns({name: as_target(each) for name, each in types.columns.items()})
-        recipe = Recipe.of(study.table, types.columns, target_origins(study.table, set(types.columns)))
+        made = [*types.columns, *filter(None, [task.weights])]
+        recipe = Recipe.of(study.table, made, target_origins(study.table, set(types.columns)))
         metrics = tuple(each.name for each in study.metrics)
         learned = task.positive, np.asarray(truth.baseline), float(truth.trained_on), metrics, task.weights
         return Target(own.expression, types, own.constants, own.facts, recipe, *learned)
 
     def beside(self, prediction: Prediction, rows: Table, classes: tuple[str, ...]) -> Scored:
         """Return the predictions of the rows that have a target, beside their targets."""
-        from slang.compiler.checks import check_weights
         from slang.compiler.trials import with_test_classes
 
-        table = self.recipe.apply(rows, self.types, "The test rows")
+        table = self.recipe.only(self.types.columns).apply(rows, self.types, "The test rows")
         response = Response(self.expression, self.types, self.constants, self.facts, classes)
         known = np.flatnonzero(response.known(table))
         if not len(known):
@@ -73,12 +75,21 @@ class Target:
         if added := response.test_only:
             prediction = replace(prediction, values=np.pad(prediction.values, ((0, 0), (0, added))))
             baseline = np.pad(baseline, (0, added))
-        weights = np.ones(len(table))
-        if self.weights and self.weights in table:
-            check_weights(self.weights, table[self.weights])
-            weights = table[self.weights].values
+        weights = self._weights(rows.take(known))
         baselines = np.broadcast_to(baseline, (len(table), *baseline.shape))
         sizes = np.full(len(table), self.trained_on)
         return Scored(
             response.values(table), prediction, weights, baselines, sizes, response.classes, self.positive
         )
+
+    def _weights(self, rows: Table) -> Array:
+        """Return how much each row counts. Rows that lack the weights, or their sources, count alike."""
+        from slang.compiler.checks import check_weights
+
+        if self.weights in self.recipe.outputs:
+            with suppress(SlangError):
+                rows = self.recipe.only([self.weights]).apply(rows, Table({}), "The test rows")
+        if not self.weights or self.weights not in rows:
+            return np.ones(len(rows))
+        check_weights(self.weights, rows[self.weights])
+        return rows[self.weights].values
