@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from slang.core import limits
+from slang.core.parallel import importing
 from slang.core.tags import stored
 from slang.data.table import Array
 
@@ -187,19 +188,12 @@ class Layout:
             return values.T[list(part)]
         codes = values[:, part[0]]
         if first.ordered and contrasted and len(first.levels) > 1:
-            return _polynomial_contrasts(len(first.levels))[:, codes.astype(np.intp)]
+            with importing:
+                from formulaic.transforms.contrasts import PolyContrasts
+
+            coding = PolyContrasts().get_coding_matrix(list(range(len(first.levels))))
+            return np.asarray(coding).T[:, codes.astype(np.intp)]
         if self.contrasts == "sum" and contrasted:
             last = len(first.levels) - 1
             return np.subtract(codes == np.arange(last)[:, None], codes == last, dtype=float)
         return codes == np.arange(int(contrasted), len(first.levels), dtype=float)[:, None]
-
-
-def _polynomial_contrasts(levels: int) -> Array:
-    """Return R's `contr.poly`, transposed. Saved models rely on how this recurrence rounds."""
-    scores = np.arange(levels, dtype=float)
-    rows, squares = [np.zeros(levels), np.ones(levels)], [1.0, float(levels)]
-    for _ in range(levels - 1):
-        middle = np.sum(scores * rows[-1] ** 2) / squares[-1]
-        rows.append((scores - middle) * rows[-1] - squares[-1] / squares[-2] * rows[-2])
-        squares.append(np.sum(rows[-1] ** 2))
-    return np.array(rows[2:]) / np.sqrt(squares[2:])[:, None]

@@ -1,4 +1,8 @@
-"""This module expands the right side of a formula into terms, in R's order."""
+"""This module expands the right side of a formula into terms, in R's order.
+
+formulaic does the algebra of `*`, `:`, `/` and `^`. It evaluates whatever names it is given as Python, so it
+gets generated identifiers and never a user's text. Sums and plain products do not import it.
+"""
 
 from __future__ import annotations
 
@@ -124,12 +128,21 @@ def _power(base: Terms, exponent: tree.Node, whole: tree.Node) -> Terms:
 
 
 def _algebra(left: Terms, operator: str, right: Terms) -> Terms:
-    """Return the terms of `left:right`, `left * right` or `left / right`."""
-    outer = [frozenset().union(*left)] if operator == "/" else left
-    crossed = {first | second: None for first in outer for second in right}
-    if operator == ":":
-        return crossed
-    return left | right | crossed if operator == "*" else left | crossed
+    if len(right) == 1 and operator != "/":
+        crossed = dict.fromkeys(term.union(*right) for term in left)
+        return crossed if operator == ":" else left | right | crossed
+
+    from formulaic.parser import DefaultOperatorResolver
+    from formulaic.parser.types import Factor, OrderedSet, Term
+
+    def generated(terms: Terms) -> OrderedSet[Term]:
+        return OrderedSet(
+            Term([Factor(f"v{index}", eval_method="lookup") for index in term]) for term in terms
+        )
+
+    (rule,) = DefaultOperatorResolver().operator_table[operator]
+    made = rule.to_terms(generated(left), generated(right))
+    return {frozenset(int(factor.expr[1:]) for factor in term.factors): None for term in made}
 
 
 def _check_crossing(operands: Sequence[tree.Node], operators: Sequence[str], whole: tree.Node) -> None:

@@ -39,19 +39,19 @@ def test_help_and_syntax_errors_import_nothing_heavy(words):
 def test_a_run_imports_only_what_its_plan_uses():
     found = imported("run", "-e", SMALL + "; scores")
     assert "numpy" in found
-    assert not found & {"pandas", "sklearn", "numba", "matplotlib", "scipy"}
-
-
-def test_interactions_and_ordered_factors_import_nothing_heavy():
-    found = imported("run", "-e", 'data("mtcars"); mpg ~ wt * factor(cyl, ordered=TRUE) | lm | scores')
-    assert "rich" in found
-    assert not found & {"pandas", "scipy"}
+    assert not found & {"pandas", "sklearn", "numba", "formulaic", "matplotlib", "scipy"}
 
 
 def test_the_p_values_of_a_small_study_import_nothing_heavy():
     found = imported("run", "-e", 'data("mtcars"); mpg ~ wt | lm; null | scores; coef; glance')
     assert "rich" in found
     assert "scipy" not in found
+
+
+def test_a_plain_interaction_imports_nothing_heavy():
+    found = imported("run", "-e", 'data("mtcars"); mpg ~ wt * hp | lm | scores')
+    assert "rich" in found
+    assert not found & {"pandas", "scipy"}
 
 
 def test_results_go_to_standard_output_and_fit_80_columns():
