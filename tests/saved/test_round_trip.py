@@ -22,6 +22,7 @@ RELEASED = sorted(Path(__file__).parent.glob("version*/*.slm"))
 CANNOT_PREDICT = {
     "apriori",
     "glasso",
+    "granger",
     *(f"{name}.test" for name in ("t", "wilcox", "kruskal", "chisq", "fisher")),
 }
 KEEP_ROWS = {"knn", "knn-number", "svm", "svm-classes", "svm-linear", "hclust", "lof", "gam", "impute-knn"}

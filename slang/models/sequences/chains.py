@@ -55,18 +55,16 @@ class Chains:
         return Chains(order, firsts)
 
     def infer(self, start: Array, moves: Array, scores: Array) -> Inferred:
-        from slang.models.sequences.kernels import forward_backward
+        from slang.models.sequences.kernels import forward_backward, lower
 
-        logs, follows = (start, moves, scores), ~self.firsts[1:]
-        # With few states, numpy reduces along a column many times faster than along a row.
-        tops = start.max(), moves.max(), np.asfortranarray(scores).max(axis=1, keepdims=True)
-        start, moves, odds = (np.exp(np.maximum(a - top, LEAST), order="C") for a, top in zip(logs, tops))
-        (ahead, behind), scales = np.zeros((2, *odds.shape)), np.zeros(len(odds))
-        forward_backward(self.firsts, start, moves, odds, ahead, behind, scales)
-        odds *= behind
-        odds /= np.where(self.firsts, np.inf, scales)[:, None]
-        total = np.log(scales).sum() + tops[0] * self.firsts.sum() + tops[1] * follows.sum() + tops[2].sum()
-        return Inferred(ahead * behind, moves * (ahead[:-1].T @ odds[1:]), float(total))
+        start, moves, odds = (np.array(each, order="C") for each in (start, moves, scores))
+        total = lower(odds, LEAST) + self.firsts.sum() * lower(start[None], LEAST)
+        total += (~self.firsts).sum() * lower(moves.reshape(1, -1), LEAST)
+        for each in start, moves, odds:
+            np.exp(each, out=each)
+        chances, pairs, scales = np.empty_like(odds), np.zeros_like(moves), np.empty(len(odds))
+        forward_backward(self.firsts, start, moves, odds, chances, pairs, scales)
+        return Inferred(chances, moves * pairs, float(total + np.log(scales).sum()))
 
     def decode(self, start: Array, moves: Array, scores: Array) -> tuple[Array, Array]:
         """Return the most probable path and each state's chances. Here rows are in the table's order."""

@@ -8,31 +8,49 @@ from slang.core.kernel import kernel
 from slang.data.table import Array
 
 
-@kernel(allocates=False, fastmath={"reassoc"})
+@kernel(allocates=False)
+def lower(scores: Array, least: float) -> float:
+    """Lower each row until its top is 0, keep it above `least`, and return the sum of the tops."""
+    total = 0.0
+    for row in range(len(scores)):
+        top = scores[row, 0]
+        for state in range(scores.shape[1]):
+            top = max(top, scores[row, state])
+        for state in range(scores.shape[1]):
+            scores[row, state] = max(scores[row, state] - top, least)
+        total += top
+    return total
+
+
+@kernel(allocates=False, fastmath={"reassoc", "contract"})
 def forward_backward(
-    firsts: Array, start: Array, moves: Array, odds: Array, ahead: Array, behind: Array, scales: Array
+    firsts: Array, start: Array, moves: Array, odds: Array, chances: Array, pairs: Array, scales: Array
 ) -> None:
-    """Fill in Rabiner's scaled forward and backward variables, which start as 0, and each row's scale."""
+    """Run Rabiner's scaled passes, which overwrite `odds`. They fill in `chances` and each row's scale.
+
+    They add to `pairs` what, times `moves`, is the expected count of each move.
+    """
     rows, states = odds.shape
     for row in range(rows):
-        if not firsts[row]:
-            for earlier in range(states):
-                for state in range(states):
-                    ahead[row, state] += ahead[row - 1, earlier] * moves[earlier, state]
+        scale = 0.0
         for state in range(states):
-            ahead[row, state] = odds[row, state] * (start[state] if firsts[row] else ahead[row, state])
-            scales[row] += ahead[row, state]
+            total = start[state] if firsts[row] else 0.0
+            for earlier in range(0 if firsts[row] else states):
+                total += chances[row - 1, earlier] * moves[earlier, state]
+            chances[row, state] = total * odds[row, state]
+            scale += chances[row, state]
+        scales[row] = scale
         for state in range(states):
-            ahead[row, state] /= scales[row]
-    for row in range(rows - 1, -1, -1):
-        for state in range(states):
-            total = 1.0
-            if row + 1 < rows and not firsts[row + 1]:
-                total = 0.0
-                for later in range(states):
-                    total += moves[state, later] * odds[row + 1, later] * behind[row + 1, later]
-                total /= scales[row + 1]
-            behind[row, state] = total
+            chances[row, state] *= 1 / scale
+            odds[row, state] *= 1 / scale
+    for row in range(rows - 2, -1, -1):
+        for state in range(0 if firsts[row + 1] else states):
+            ahead, behind = chances[row, state], 0.0
+            for later in range(states):
+                behind += moves[state, later] * odds[row + 1, later]
+                pairs[state, later] += ahead * odds[row + 1, later]
+            chances[row, state] *= behind
+            odds[row, state] *= behind
 
 
 @kernel(allocates=False)
