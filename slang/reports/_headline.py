@@ -131,4 +131,4 @@ def _baseline(result: StudyResult, ranked: list[Entry]) -> str:
     if np.isclose(value, value - gain, rtol=1e-9, atol=0):
         return f"It does no better than the baseline {what}."
     side = "better" if gain > 0 else "worse"
-    return f"The baseline {what} scored {value:.4g}, so `{best.label}` is {abs(gain):.3g} {side}."
+    return f"The baseline {what} scored {value:.4g}, so `{best.label}` is {side} by {abs(gain):.3g}."
