@@ -27,7 +27,9 @@ def main(arguments: Namespace) -> int:
     folder = Path(arguments.spec).parent if from_file else Path()
     if arguments.watch and not from_file:
         raise SlangError("`--watch` needs a spec in a file.")
-    session = Session(folder, seed=arguments.seed, jobs=arguments.jobs, cluster=arguments.cluster)
+    session = Session(
+        folder, seed=arguments.seed, jobs=arguments.jobs, cluster=arguments.cluster, forgets=True
+    )
     if arguments.html is not None:
         session.page, session.checksums = _page(arguments), True
     if arguments.cache:

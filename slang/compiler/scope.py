@@ -18,6 +18,7 @@ from slang.core.registry import registry
 from slang.core.subject import Subject
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.bundled import BUNDLED, bundled_path
+from slang.data.cells import Uses
 from slang.data.expressions.evaluator import CONSTANTS, Evaluator
 from slang.data.expressions.functions import FUNCTIONS, Context
 from slang.data.fileset import Location
@@ -50,11 +51,13 @@ class Scope:
     """A scope looks up names, columns and files. The interpreter supplies its `value` method.
 
     `memo` keeps what checking worked out, so that running reads no file and compiles no study again.
+    `uses` is what the spec names, if the other columns of a large file may be put off.
     """
 
     state: State
     files: Files
     memo: dict[Any, Any] = field(default_factory=dict)
+    uses: Uses | None = None
 
     def value(self, node: tree.Node) -> Any:
         raise NotImplementedError
@@ -124,7 +127,7 @@ class Scope:
 
     def read(self, name: str, like: Table | None = None) -> Table:
         path = self.source(name)
-        read = functools.partial(read_table, path, like=like, check_time=self.check_time)
+        read = functools.partial(read_table, path, like=like, check_time=self.check_time, uses=self.uses)
         return read() if path in self.files.written else self.remembered((path, Keys().of(like)), read)
 
     def vector(self, node: tree.Node) -> Column:

@@ -13,7 +13,7 @@ import numpy as np
 from slang.core.errors import SlangError, listing
 from slang.core.notes import note
 from slang.data import numbers
-from slang.data.table import Array, Column, Notation
+from slang.data.table import Array, Column, Notation, Table
 
 ROW_NAMES = "row.names"
 _USUAL_NA = ("NA",)
@@ -66,6 +66,14 @@ class Raw:
     place: Callable[[int], str] = lambda row: f"row {row + 1:,}"
 
 
+@dataclass(frozen=True)
+class Uses:
+    """This holds every word of a spec that may name a column, and whether the spec has a study."""
+
+    names: frozenset[str]
+    studies: bool
+
+
 @dataclass
 class Reading:
     """A reading holds the user's options for reading one source, and what had to be inferred.
@@ -73,6 +81,8 @@ class Reading:
     like          the training columns, whose kinds and notation the columns of those names must have
     batch         how many rows to hand on at a time, where the format allows; None for all
     check_time    raises an error once the run is past its time limit
+    uses          what the spec names, if other columns may be put off; `whole` then reads them all
+    unread        the columns that are put off, among those that were `sampled`
     decimal_seen  the decimal mark that the first rows show beyond doubt, if any
     typed_numbers whether the source holds numbers as numbers, so that their text is the reader's own
     decimals      the decimal mark with which each column was read
@@ -95,6 +105,10 @@ class Reading:
     like: Mapping[str, Column] = field(default_factory=dict)
     batch: int | None = None
     check_time: Callable[[], None] = lambda: None
+    uses: Uses | None = None
+    whole: Callable[[], Table] = lambda: Table({})
+    sampled: set[str] = field(default_factory=set)
+    unread: set[str] = field(default_factory=set)
     decimal_seen: str | None = None
     typed_numbers: bool = False
     decimals: dict[str, str] = field(default_factory=dict)

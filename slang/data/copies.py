@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from slang.data.deferred import widening
 from slang.data.groups import row_hashes
 from slang.data.table import Array, Column, Table
 
@@ -24,7 +25,8 @@ def copies_beyond_chance(table: Table) -> Array | None:
     """Return the first row that each row is a copy of, or None if chance explains the equal rows."""
     rows, columns = len(table), list(table.columns.values())
     # The first few columns clear most tables.
-    for some in (columns[:_FIRST_COLUMNS], columns) if len(columns) > _FIRST_COLUMNS else (columns,):
+    choices = list(widening(table))
+    for some in [choices[0][:_FIRST_COLUMNS], *choices] if len(choices[0]) > _FIRST_COLUMNS else choices:
         hashes = row_hashes(some, rows)
         if np.count_nonzero(np.diff(np.sort(hashes)) == 0) < max(FEWEST_SHARE * rows, FEWEST_ROWS):
             return None

@@ -7,7 +7,8 @@ from collections.abc import Collection
 
 import numpy as np
 
-from slang.data.cells import ROW_NAMES
+from slang.data.cells import ROW_NAMES, Cells
+from slang.data.deferred import Deferred, widening
 from slang.data.groups import row_hashes
 from slang.data.table import Column, Table
 
@@ -42,16 +43,37 @@ def identifiers(table: Table, but: Collection[str] = ()) -> list[str]:
     return sorted(found, key=lambda name: table[name].kind != "factor")
 
 
+def may_identify(name: str, first_rows: Cells | Column) -> bool:
+    """Tell whether a column could prove to be an identifier, in the whole table or in some of its rows."""
+    if (
+        isinstance(first_rows, Cells)
+        or first_rows.kind == "factor"
+        or name == ROW_NAMES
+        or any(_named_so(name))
+    ):
+        return True
+    # Whole numbers that never repeat may turn out to be codes, and an empty start may turn out to be text.
+    values = first_rows.values[~first_rows.missing]
+    return first_rows.kind == "number" and not (values % 1).any() and len(np.unique(values)) == len(values)
+
+
+def _named_so(name: str) -> tuple[bool, bool]:
+    """Tell whether a name surely is that of an identifier, and whether it may be that of a counter."""
+    words = [word.lower() for word in _WORD.findall(name)] or [""]
+    sure = words[0] == "id" or bool(_ID.fullmatch(words[-1])) or (len(words) > 1 and words[-1] in _NUMBERED)
+    return sure, words[-1] in _COUNTERS
+
+
 def _identifies(name: str, table: Table) -> bool:
-    column = table[name]
+    if isinstance(column := table[name], Deferred):
+        return False
     if name == ROW_NAMES or (name == "row" and bool((np.diff(column.values) > 0).all())):
         return True
     if column.kind == "factor" and 2 * len(column.levels) > len(column) and column.counts().max() == 1:
         return int(column.counts().sum()) > max(len(column) / 2, 1)
-    words = [word.lower() for word in _WORD.findall(name)] or [""]
-    sure = words[0] == "id" or bool(_ID.fullmatch(words[-1])) or (len(words) > 1 and words[-1] in _NUMBERED)
+    sure, likely = _named_so(name)
     # R names a first column of row numbers `X`.
-    likely = words[-1] in _COUNTERS or (name == "X" == next(iter(table.columns)) and len(table.columns) > 2)
+    likely = likely or (name == "X" == next(iter(table.columns)) and len(table.columns) > 2)
     if column.kind not in ("number", "factor") or not (sure or likely):
         return False
     return _never_repeats(column, table) and (sure or _counts_rows(column))
@@ -66,8 +88,8 @@ def _never_repeats(column: Column, table: Table) -> bool:
     distinct = len(np.unique(values))
     if distinct >= DISTINCT_SHARE * len(values):
         return True
-    return len(table.columns) > 2 and distinct == len(
-        np.unique(row_hashes(table.columns.values(), len(table))[known])
+    return len(table.columns) > 2 and all(
+        distinct == len(np.unique(row_hashes(columns, len(table))[known])) for columns in widening(table)
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import zlib
 from collections.abc import Iterator
@@ -10,7 +11,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from slang.core.errors import SlangError, counted, listing, suggest
+from slang.core.errors import RunAborted, SlangError, counted, listing, suggest
+from slang.core.notes import collecting
 from slang.data.cells import Raw, Reading
 from slang.data.fileset import FileSet, Location
 from slang.data.formats import source_of
@@ -18,14 +20,17 @@ from slang.data.frames import raw_of
 from slang.data.stacking import Piece, stacked
 from slang.data.table import Table
 from slang.data.types import TYPES, typed
+from slang.data.unused import LARGE_BYTES
 
 # These fields of a reading are set by the run, and not by the spec.
-_HOST_OPTIONS = ("check_time",)
+_HOST_OPTIONS = ("check_time", "uses")
 
 
 def read_table(path: Location, *, like: Table | None = None, **options: Any) -> Table:
     """Return a table, given the options of `read`. Columns that `like` has get the kinds they have there."""
     reading = _reading(path, like, options)
+    if reading.uses:
+        _allow_deferring(path, reading, options)
     tables = list(_tables(path, reading))
     if len(tables) != 1:
         raise SlangError(f"The source of {reading.source} gave {len(tables)} tables, and must give one.")
@@ -39,6 +44,38 @@ def read_batches(path: Location, like: Table, rows: int = 100_000, **options: An
     for table in _tables(path, reading):
         for start in range(0, max(len(table), 1), rows):
             yield table.take(slice(start, start + rows))
+
+
+def _allow_deferring(path: Location, reading: Reading, options: dict[str, Any]) -> None:
+    """Let the source put off columns, if it is large files that can be read again when those are needed."""
+    files = [part.path for part in path.parts] if isinstance(path, FileSet) else [path]
+    paths = [each for each in files if isinstance(each, Path) and each.is_file()]
+
+    def stamps() -> list[tuple[int, int]]:
+        with _explained(reading):
+            return [(each.stat().st_size, each.stat().st_mtime_ns) for each in paths]
+
+    before = stamps()
+    if reading.like or sum(size for size, _ in before) < LARGE_BYTES:
+        reading.uses = None
+
+    @functools.cache
+    def whole() -> Table:
+        again = _reading(path, None, options | {"uses": None})
+        with collecting():
+            (table,) = _tables(path, again)
+        if stamps() != before:
+            raise RunAborted(f"{reading.source} changed while the spec was running.", "Run it again.")
+        told = reading.inferred
+        news = {
+            what: [each for each in names if each not in told.get(what, ())]
+            for what, names in again.inferred.items()
+        }
+        again.inferred = {what: dict.fromkeys(names) for what, names in news.items() if names}
+        again.tell()
+        return table
+
+    reading.whole = whole
 
 
 def _tables(path: Location, reading: Reading) -> Iterator[Table]:

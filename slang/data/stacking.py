@@ -16,6 +16,7 @@ from slang.data.fileset import Part
 from slang.data.numbers import is_number
 from slang.data.table import Column, Table
 from slang.data.types import typed
+from slang.data.unused import deferred
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,8 @@ def _check_alike(pieces: Sequence[Piece], source: str) -> None:
 
 def _column(name: str, pieces: Sequence[Piece], source: str, marks_differ: bool) -> Cells | Column:
     """Return a column as text if every file has it so. Otherwise each file's own type must be the same."""
+    if name in pieces[0].reading.unread:
+        return deferred(name, sum(map(len, pieces)), pieces[0].reading)
     given = [piece.raw.columns.get(name, Cells([""], np.zeros(len(piece), np.int32))) for piece in pieces]
     texts = [each for each in given if isinstance(each, Cells)]
     if len(texts) == len(given) and not (marks_differ and _has_numbers(texts)):

@@ -12,6 +12,7 @@ from slang.core.params import spelled
 from slang.data import dates, numbers
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading
 from slang.data.collation import sorted_levels
+from slang.data.deferred import Deferred, load
 from slang.data.levels import as_trained, one_spelling_of_answers, tidy
 from slang.data.table import Array, Column, Kind, Notation, Table
 
@@ -42,10 +43,13 @@ def typed(raw: Raw, reading: Reading) -> Table:
 
 def conform(table: Table, like: Table) -> Table:
     """Convert each column that `like` also has to the kind that it has there."""
+    load(table.select(name for name in like.columns if name in table))
     return typed(Raw(table.columns), Reading("the new data", like=like.columns)).named(table.name)
 
 
 def _column(name: str, given: Cells | Column, raw: Raw, reading: Reading) -> Column:
+    if isinstance(given, Deferred):
+        return given
     reading = reading.for_column(name)
     if isinstance(given, Column) and reading.given_na and not given.notation.na:
         given = _without_marks(name, given, reading)

@@ -18,6 +18,7 @@ from slang.core.errors import ErrorCollector, SlangError, located
 from slang.core.notes import note
 from slang.core.params import String
 from slang.core.unknown import UNKNOWN, is_unknown
+from slang.data.deferred import load
 from slang.data.expressions.arguments import bind, plain_value
 from slang.data.expressions.evaluator import Evaluator
 from slang.data.expressions.functions import FUNCTIONS
@@ -57,6 +58,8 @@ class Interpreter(Scope):
         with located(node.span):
             if isinstance(value, StudyResult):
                 return self.show(value, value.study.reports or [REPORTS["summary"].use()])
+            if isinstance(value, Table):
+                load(value)
             return shown(value)
 
     def check_time(self) -> None:

@@ -36,6 +36,7 @@ class Session:
     cache    a folder that keeps results between processes
     cluster  a Dask scheduler's address, or "local"; `close` lets go of it
     page     the file that the host will write a page to, which no spec may write as well
+    forgets  whether names are forgotten after each run, so that only the columns it uses need be read
     """
 
     folder: Path = field(default_factory=Path)
@@ -47,6 +48,7 @@ class Session:
     cluster: str | None = None
     page: Path | None = None
     checksums: bool = False
+    forgets: bool = False
     progress: Callable[[int, int], None] | None = None
 
     @cached_property
@@ -104,10 +106,13 @@ class Session:
         except SlangError as error:
             output.errors, output.status = [Diagnostic.of(part, source) for part in error.parts], 2
             return output
+        from slang.data.unused import uses_of
         from slang.session.program import Program
 
         if mode == "bind" and statements and not isinstance(last := statements[-1], Binding):
             statements = (*statements[:-1], Binding("_", last, span=last.span))
+        if self.forgets:
+            interpreter.uses = uses_of(statements, self.state.bindings.values())
         program = Program(statements, interpreter, output, show)
         {"check": program.check, "explain": program.explain}.get(mode, program.run)()
         output.files = list(interpreter.files.read.values())

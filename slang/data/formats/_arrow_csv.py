@@ -69,9 +69,14 @@ def _converted(batch: pa.RecordBatch, layout: TableLayout, reading: Reading) -> 
     columns: list[Cells | Column] = []
     empty_rows = np.ones(len(batch), bool)
     arrays = dict(zip(layout.names, batch.columns))
-    plain = _plain_numbers(arrays, reading) if len(batch) < _SHORT_BATCH else {}
+    used = {name: array for name, array in arrays.items() if name not in reading.unread}
+    plain = _plain_numbers(used, reading) if len(batch) < _SHORT_BATCH else {}
     for name, array in arrays.items():
-        if name in plain:
+        if name in reading.unread and b"\n" not in array.buffers()[2].to_pybytes():
+            columns.append(Column(np.empty(0)))
+            if empty_rows.any():
+                empty_rows &= _blank(array)
+        elif name in plain:
             columns.append(Column(plain[name]))
             empty_rows.fill(False)
         elif pa.types.is_dictionary(array.type):

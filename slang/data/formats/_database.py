@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -10,7 +11,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from slang.core.errors import SlangError, listing, suggest
 from slang.core.limits import check_matrix
-from slang.data.cells import Reading
+from slang.data.cells import Raw, Reading
+from slang.data.unused import SAMPLE_ROWS, unread, with_deferred
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -40,6 +42,18 @@ def chosen_table(tables: Collection[str], reading: Reading) -> str:
         message = f"There is no table `{reading.table}` in {reading.source}."
         raise SlangError(message, suggest(reading.table, sorted(tables)))
     return reading.table
+
+
+def used_columns(result: Callable[[str], Raw], table: str, reading: Reading) -> Raw:
+    """Return a table with the columns that the spec does not need put off. `result` runs a query.
+
+    The table must give its rows in one order, whichever columns are asked for.
+    """
+    sample = functools.cache(lambda: result(f"SELECT * FROM {table} LIMIT {SAMPLE_ROWS}").columns)
+    if not (left := unread(sample, reading)):
+        return result(f"SELECT * FROM {table}")
+    kept = ", ".join(quoted(name) for at, name in enumerate(sample()) if name not in left or not at)
+    return with_deferred(result(f"SELECT {kept} FROM {table}").columns, sample(), reading)
 
 
 def not_a_query() -> SlangError:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from slang.data.cells import ROW_NAMES, Cells, Raw, Reading
 from slang.data.dates import is_date
 from slang.data.levels import tidy
 from slang.data.table import Array, Column
+from slang.data.types import typed
 
 HEAD_ROWS = 100
 # A batch is some rows of each column, and which of those rows are empty in all the typed columns.
@@ -112,6 +114,29 @@ def cleared(raw: Raw, layout: TableLayout, reading: Reading, empty_rows: Array |
         for name, cells in columns.items()
     }
     return Raw(columns, lambda row: raw.place(int(kept[row])))
+
+
+def may_have_totals(*columns: Cells | Column) -> bool:
+    """Tell whether a cell of these columns names a row of totals, which only all columns can confirm."""
+    name = re.compile(rf"\n\s*(?:{'|'.join(_TOTALS)}):*\s*\n")
+    return any(
+        name.search("\n".join(["", *each.texts, ""]).lower()) for each in columns if isinstance(each, Cells)
+    )
+
+
+def first_rows(head: Sequence[Row], layout: TableLayout, reading: Reading) -> dict[str, Cells | Column]:
+    """Return the named columns of a file's first rows, typed as far as those rows allow."""
+    rows = [row.cells for row in head if row.line > layout.above and len(row.cells) == len(layout.names)]
+    columns: dict[str, Cells | Column] = {}
+    for name, cells in zip(layout.names, zip(*rows)):
+        if name not in layout.unnamed:
+            columns[name] = Cells.of(cells)
+            with suppress(SlangError):
+                apart = Reading(
+                    reading.source, dec=reading.dec, na=reading.na, decimal_seen=reading.decimal_seen
+                )
+                columns[name] = typed(Raw({name: columns[name]}), apart)[name]
+    return columns
 
 
 def _ends_in_sum(cells: Cells | Column, rows: Array, reading: Reading) -> bool:

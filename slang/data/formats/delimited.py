@@ -17,9 +17,19 @@ from slang.core.params import spelled
 from slang.data import numbers
 from slang.data.cells import Cells, Raw, Reading
 from slang.data.formats import Source
-from slang.data.formats._layout import HEAD_ROWS, Batch, Row, TableLayout, cleared, find_layout
+from slang.data.formats._layout import (
+    HEAD_ROWS,
+    Batch,
+    Row,
+    TableLayout,
+    cleared,
+    find_layout,
+    first_rows,
+    may_have_totals,
+)
 from slang.data.table import Column
 from slang.data.textfile import TextFile, not_text, plain_suffix
+from slang.data.unused import unread, with_deferred
 
 # `write` puts a quote mark before text that starts like this, so that a spreadsheet does not run it.
 FORMULA = re.compile(r"'*\s*(?:[=@]|[+-].)", re.DOTALL)
@@ -69,8 +79,10 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
         for columns, _ in source.batches(layout, numeric):
             yield source.raw(layout, columns, done)
             done += len(columns[0])
+    elif numeric is not None and (raw := _used_columns(source, layout, numeric, head)):
+        yield raw
     else:
-        columns, empty_rows = _whole(source, layout, numeric)
+        columns, empty_rows = _whole(replace(source, reading=replace(reading, unread=set())), layout, numeric)
         yield cleared(source.raw(layout, columns), layout, reading, empty_rows)
 
 
@@ -154,6 +166,27 @@ def _whole(source: _Source, layout: TableLayout, numeric: set[int] | None) -> Ba
         Cells.concat(part) if part else Column(np.frombuffer(data)) for part, data in zip(texts, doubles)
     ]
     return columns, np.concatenate(empty)
+
+
+def _used_columns(source: _Source, layout: TableLayout, numeric: set[int], head: list[Row]) -> Raw | None:
+    """Return the table with the columns that the spec does not need put off, or None if all must be read."""
+    reading, named = source.reading, [name for name in layout.names if name not in layout.unnamed]
+    left = unread(lambda: first_rows(head, layout, reading), reading) - {layout.names[0], *named[:1]}
+    if not (skipped := {at for at, name in enumerate(layout.names) if name in left}):
+        return None
+    columns, empty_rows = _whole(
+        replace(source, reading=replace(reading, unread=left)), layout, numeric | skipped
+    )
+    # A column that was read after all had a line break in a cell, or came from Python's reader.
+    if any(len(columns[at]) for at in skipped) or may_have_totals(
+        columns[layout.names.index(named[0])], columns[0]
+    ):
+        return None
+    blank = Column(np.broadcast_to(np.nan, len(columns[0])))
+    columns = [blank if at in skipped else column for at, column in enumerate(columns)]
+    raw = cleared(source.raw(layout, columns), layout, reading, empty_rows)
+    read = {name: column for name, column in raw.columns.items() if name not in left}
+    return replace(with_deferred(read, raw.columns, reading), place=raw.place)
 
 
 def _unguarded(texts: list[str]) -> list[str]:

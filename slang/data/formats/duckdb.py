@@ -18,6 +18,7 @@ from slang.data.formats._database import (
     not_a_query,
     patiently,
     quoted,
+    used_columns,
 )
 
 # A query sees this file alone: no other file, address, extension or Python variable.
@@ -63,5 +64,5 @@ def _fetched(connection: Any, reading: Reading) -> Raw:
         name if schema == "main" else f"{schema}.{name}": (quoted(schema, name), kind)
         for schema, name, kind in connection.execute(_TABLES).fetchall()
     }
-    table, _ = tables[chosen_table(tables, reading)]
-    return result(f"SELECT * FROM {table}")
+    table, kind = tables[chosen_table(tables, reading)]
+    return used_columns(result, table, reading) if kind == "BASE TABLE" else result(f"SELECT * FROM {table}")

@@ -1,7 +1,7 @@
 """This module reads Parquet files."""
 
 import base64
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,10 +9,11 @@ import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
 from slang.data.arrow import raw_columns
-from slang.data.cells import ROW_NAMES, Raw, Reading
+from slang.data.cells import ROW_NAMES, Cells, Raw, Reading
 from slang.data.formats import Source
 from slang.data.formats._damage import read_as
 from slang.data.table import Column
+from slang.data.unused import SAMPLE_ROWS, unread, with_deferred
 
 
 @Source(name="parquet", suffixes=(".parquet", ".pq"))
@@ -26,17 +27,38 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
         categorical = _categorical(file)
         streams = reading.batch and file.metadata.num_rows
         done = 0
+        names = file.schema_arrow.names
+        if left := unread(lambda: _first_rows(file, categorical, reading), reading):
+            table = file.read([name for name in names if name not in left or name == names[0]])
+            yield with_deferred(_raw(table, categorical, reading).columns, _names(names, reading), reading)
+            return
         for table in file.iter_batches(reading.batch) if streams else [file.read()]:
-            # This is where pandas keeps an index that has no name.
-            names = [ROW_NAMES if name == "__index_level_0__" else name for name in table.column_names]
-            raw = raw_columns(table.rename_columns(names), reading, verbatim=True, done=done)
-            factors = {
-                name: replace(column.as_factor(), ordered=categorical[name])
-                for name, column in raw.columns.items()
-                if name in categorical and isinstance(column, Column)
-            }
-            yield replace(raw, columns={**raw.columns, **factors})
+            yield _raw(table, categorical, reading, done)
             done += len(table)
+
+
+def _names(given: list[str], reading: Reading) -> list[str]:
+    # This is where pandas keeps an index that has no name.
+    return reading.column_names(ROW_NAMES if name == "__index_level_0__" else name for name in given)
+
+
+def _raw(table: pa.Table, categorical: dict[str, bool], reading: Reading, done: int = 0) -> Raw:
+    raw = raw_columns(
+        table.rename_columns(_names(table.column_names, reading)), reading, verbatim=True, done=done
+    )
+    factors = {
+        name: replace(column.as_factor(), ordered=categorical[name])
+        for name, column in raw.columns.items()
+        if name in categorical and isinstance(column, Column)
+    }
+    return replace(raw, columns={**raw.columns, **factors})
+
+
+def _first_rows(
+    file: ParquetFile, categorical: dict[str, bool], reading: Reading
+) -> Mapping[str, Cells | Column]:
+    first = next(file.iter_batches(SAMPLE_ROWS), None)
+    return {} if first is None else _raw(first, categorical, reading).columns
 
 
 def _categorical(file: ParquetFile) -> dict[str, bool]:

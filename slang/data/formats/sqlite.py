@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -21,12 +22,14 @@ from slang.data.formats._database import (
     not_a_query,
     patiently,
     quoted,
+    used_columns,
 )
 from slang.data.numbers import are_exact
 from slang.data.table import Column
 
 _CELLS_A_BATCH = 100_000
 _TABLES = "SELECT name, sql FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT GLOB 'sqlite_*'"
+_PLAIN = re.compile(r"CREATE TABLE(?!.*WITHOUT\s+ROWID)", re.IGNORECASE | re.DOTALL)
 # Full-text tables ask for the first of these themselves.
 _PRAGMAS = ("data_version", "table_info", "table_list")
 
@@ -42,6 +45,9 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
         # With nothing to attach, neither ATTACH nor VACUUM INTO can reach another file.
         connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
         connection.execute("PRAGMA query_only = ON")
+        # A change in a write-ahead log does not show in the file, so all columns are read at one time.
+        if connection.execute("PRAGMA journal_mode").fetchone() == ("wal",):
+            reading.uses = None
         connection.set_authorizer(_authorized)
         raw = patiently(lambda: _fetched(connection, reading), connection.interrupt, reading)
     yield raw
@@ -54,11 +60,17 @@ def _authorized(action: int, name: str | None, *_: Any) -> int:
 
 
 def _fetched(connection: sqlite3.Connection, reading: Reading) -> Raw:
+    def result(query: str) -> Raw:
+        return Raw(_columns(connection.execute(query, reading.params), reading))
+
     if reading.query is not None:
-        return Raw(_columns(connection.execute(reading.query, reading.params), reading))
+        return result(reading.query)
     tables = dict(connection.execute(_TABLES))
     table = chosen_table(tables, reading)
-    return Raw(_columns(connection.execute(f"SELECT * FROM {quoted(table)} NOT INDEXED"), reading))
+    # An index could give fewer columns in another order.
+    if _PLAIN.match(tables[table]):
+        return used_columns(result, f"{quoted(table)} NOT INDEXED", reading)
+    return result(f"SELECT * FROM {quoted(table)}")
 
 
 def _columns(cursor: sqlite3.Cursor, reading: Reading) -> dict[str, Cells | Column]:

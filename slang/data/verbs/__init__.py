@@ -10,6 +10,7 @@ from typing import Protocol
 from slang.core.declaration import Declaration
 from slang.core.passwords import Variable
 from slang.core.registry import Registry, registry
+from slang.data.cells import Uses
 from slang.data.fileset import Location
 from slang.data.table import Array, Column, Table
 from slang.syntax.tree import Node
@@ -37,6 +38,10 @@ class VerbScope(Protocol):
     @property
     def seed(self) -> int:
         """Return the spec's seed."""
+
+    @property
+    def uses(self) -> Uses | None:
+        """Return what the spec names, if a reader may put off the other columns."""
 
     def current_table(self) -> Table:
         """Return the table that `data` set."""

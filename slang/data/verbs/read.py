@@ -34,7 +34,7 @@ from slang.data.verbs import Verb, VerbScope
 def read(scope: VerbScope, path: str | Variable, na: tuple[Any, ...] | None, **options: Any) -> Table:
     """Reads delimited text, Excel, Parquet, ARFF, rds, RData, Stata, SPSS, JSON Lines or a database."""
     marks = na and ["NA" if mark is None else str(mark) for mark in na]
-    return read_table(scope.source(path), na=marks, check_time=scope.check_time, **options)
+    return read_table(scope.source(path), na=marks, check_time=scope.check_time, uses=scope.uses, **options)
 
 
 @Verb(
