@@ -97,5 +97,7 @@ ratings = Ability[Array]("ratings")
 
 # `intervals(x, kind, level)` gives the columns `low` and `high`.
 intervals = Ability[dict[str, Array]]("intervals")
+# `new_group_intervals(x, level)` bounds a new row whose group training lacked, and gives NaN for other rows.
+new_group_intervals = Ability[dict[str, Array]]("new_group_intervals")
 # `oob(data)` predicts each training row without the parts of the model that saw it; NaN if all did.
 oob = Ability[Prediction]("oob")

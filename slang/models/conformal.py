@@ -30,11 +30,13 @@ class HeldOutErrors:
     """`HeldOutErrors` holds a model's errors on rows that it had not seen, in order of size.
 
     Each is divided by the usual error at its prediction, which is `sizes` at the predictions `centres`.
+    If no target was below 0, as with counts, the model is `never_negative`, and its intervals stop at 0.
     """
 
     centres: Array
     sizes: Array
     errors: Array
+    never_negative: bool = False
 
     def bounds(self, predicted: Array, level: float) -> dict[str, Array]:
         """Return conformal bounds. With enough errors each tail is set apart, which suits a skewed target."""
@@ -52,7 +54,8 @@ class HeldOutErrors:
             high = np.sort(np.abs(self.errors))[-outside]
             low = -high
         size = np.interp(predicted, self.centres, self.sizes)
-        return {"low": predicted + low * size, "high": predicted + high * size}
+        floor = np.minimum(predicted, 0) if self.never_negative else -np.inf
+        return {"low": np.maximum(predicted + low * size, floor), "high": predicted + high * size}
 
 
 def plan_errors(planner: Planner, candidate: Candidate, train: Rows) -> Ref:
@@ -74,4 +77,5 @@ def _errors(predictions: list[Prediction], splits: tuple[Split, ...], task: Task
     place = np.unique(np.searchsorted(edges, predicted), return_inverse=True)[1]
     centres, sizes = (np.bincount(place, each) / np.bincount(place) for each in (predicted, np.abs(errors)))
     sizes = np.maximum(sizes, sizes.mean() / 100 or 1)
-    return HeldOutErrors(centres, sizes, np.sort(errors / np.interp(predicted, centres, sizes)))
+    scaled = np.sort(errors / np.interp(predicted, centres, sizes))
+    return HeldOutErrors(centres, sizes, scaled, bool(scored.actual.min() >= 0))

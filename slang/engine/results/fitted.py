@@ -82,11 +82,21 @@ class FittedModel:
     def _bounds(self, table: Table, predicted: Array, interval: str, level: float) -> dict[str, Array]:
         if self.errors and interval == "prediction":
             bounds = self.errors.bounds(predicted, level)
+            # Held-out rows of known groups say little about the error in a new group.
+            for name, own in self._new_group_bounds(table, level).items():
+                bounds[name] = np.where(np.isnan(own), bounds[name], own)
         else:
             bounds = self._formula_bounds(table, interval, level)
         if isinstance(self.predictor, Adjusted) and not self.classes:
             return {name: self.predictor.adjusted(Prediction(each)).values for name, each in bounds.items()}
         return bounds
+
+    def _new_group_bounds(self, table: Table, level: float) -> dict[str, Array]:
+        pipeline = self.predictor.core
+        if pipeline is None or not (intervals := abilities.new_group_intervals.of(pipeline.fit.model)):
+            return {}
+        bounds = intervals(pipeline.preparation.apply(table), level)
+        return {name: pipeline.scale.back(each) if pipeline.scale else each for name, each in bounds.items()}
 
     def _formula_bounds(self, table: Table, interval: str, level: float) -> dict[str, Array]:
         pipeline = self.predictor.core

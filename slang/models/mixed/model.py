@@ -15,7 +15,7 @@ from slang.models import abilities
 from slang.models.estimates import Estimates, Likelihood
 from slang.models.learner import Model
 from slang.models.linear.families import FAMILIES, GlmResponse, predicted_values
-from slang.models.linear.inference import coefficient_table, ratio
+from slang.models.linear.inference import coefficient_table, quantile, ratio
 from slang.models.linear.model import linear_predictor
 from slang.models.mixed.problem import Problem
 from slang.models.mixed.terms import Grouping
@@ -70,6 +70,12 @@ class Effects:
         codes = self.grouping.codes(x)
         return np.where(codes < 0, 0, (self.grouping.columns(x) * self.values[codes]).sum(axis=1))
 
+    def variances_at(self, x: Frame) -> Array:
+        """Return the variance of what they add to each row. A new group has that of the population."""
+        codes, columns = self.grouping.codes(x), self.grouping.columns(x)
+        known = ((columns * self.errors[codes]) ** 2).sum(axis=1)
+        return np.where(codes < 0, (columns @ self.covariance * columns).sum(axis=1), known)
+
     def variance_rows(self) -> list[dict[str, object]]:
         """Return a row for each term, with its correlation with the first of its block, the second, ..."""
         grouping, sizes, rows = self.grouping, np.sqrt(self.covariance.diagonal()), []
@@ -109,6 +115,21 @@ class Mixed(Model):
 
     def predict(self, x: Frame) -> Prediction:
         return Prediction(predicted_values(self.family, self._eta(x), self.positive))
+
+    @abilities.new_group_intervals
+    def new_group_intervals(self, x: Frame, level: float) -> dict[str, Array]:
+        """Return normal bounds, with the degrees of freedom of the smallest grouping that a row is new to."""
+        if self.sigma is None:
+            return {}
+        reach = np.full(len(x), np.nan)
+        for each in self.effects:
+            is_new = each.grouping.codes(x) < 0
+            reach[is_new] = np.fmax(reach[is_new], quantile(level, len(each.values) - 1))
+        design = np.column_stack([np.ones((len(x), int(self.fixed.layout.intercept))), x.design])
+        variances = (design @ np.nan_to_num(self.fixed.covariance) * design).sum(axis=1)
+        reach *= np.sqrt(variances + self.sigma**2 + sum(each.variances_at(x) for each in self.effects))
+        predicted = self.predict(x).values
+        return {"low": predicted - reach, "high": predicted + reach}
 
     @abilities.estimates
     def estimates(self) -> Estimates:
