@@ -29,6 +29,7 @@ class _Weights(dict[int, str]):
 
 
 _WEIGHTS = _Weights()
+_ASCII = bytes(range(128)).decode().lower().translate(_WEIGHTS).encode().ljust(256)
 # The common accents in their order: acute, grave, breve, circumflex, caron, ring, diaeresis and tilde.
 _MARKS = "\u0301\u0300\u0306\u0302\u030c\u030a\u0308\u0303"
 _ACCENTS = str.maketrans(_MARKS, "".join(sorted(_MARKS)))
@@ -41,7 +42,7 @@ def sorted_levels(levels: Iterable[str]) -> tuple[str, ...]:
 
 def _key(text: str) -> str:
     if text.isascii():
-        return text.lower().translate(_WEIGHTS)
+        return text.encode().translate(_ASCII).decode()
     folded = unicodedata.normalize("NFKD", text).casefold()
     accents = "".join(each if unicodedata.combining(each) or each in _PLAIN else "\1" for each in folded)
     return folded.translate(_WEIGHTS) + "\0" + accents.translate(_ACCENTS)

@@ -13,9 +13,29 @@ def grouped(columns: Iterable[Column], rows: int) -> tuple[Array, Array]:
     """Return each row's group and each group's first row. Groups are sorted, with missing values last."""
     groups, firsts = np.zeros(rows, np.intp), np.zeros(min(rows, 1), np.intp)
     for column in columns:
-        distinct, codes = np.unique(column.values, return_inverse=True)
-        _, firsts, groups = np.unique(groups * len(distinct) + codes, return_index=True, return_inverse=True)
+        codes, size = _codes(column)
+        groups, firsts = _renumbered(groups * size + codes, len(firsts) * size)
     return groups, firsts
+
+
+def _codes(column: Column) -> tuple[Array, int]:
+    """Return whole numbers from 0 that sort as the values do, and a number above them all."""
+    if column.kind in ("factor", "logical"):
+        size = len(column.levels) if column.kind == "factor" else 2
+        return np.fmin(column.values, size).astype(np.intp), size + 1
+    distinct, codes = np.unique(column.values, return_inverse=True)
+    return codes, len(distinct)
+
+
+def _renumbered(codes: Array, size: int) -> tuple[Array, Array]:
+    """Number the codes that occur, in order. If few codes are possible, this takes no sorting."""
+    if size > 4 * len(codes):
+        _, firsts, groups = np.unique(codes, return_index=True, return_inverse=True)
+        return groups, firsts
+    firsts = np.full(size, len(codes))
+    np.minimum.at(firsts, codes, np.arange(len(codes)))
+    occurs = firsts < len(codes)
+    return (np.cumsum(occurs) - 1)[codes], firsts[occurs]
 
 
 def matching_rows(rows: Table, keys: Table) -> Array:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -23,6 +24,9 @@ _UNLIKE = re.compile('\0 +"|\r')
 # In a batch of fewer rows than this, a call for each column costs more than its cells do.
 _SHORT_BATCH = 2_000
 _COLUMNS_A_BLOCK = 100
+_BLOCKS_A_BATCH = 32
+# A block has numbers or spellings for each column, and says which of its rows are empty.
+_Block = tuple[list[Array | pa.Array], Array]
 
 
 class GaveUp(Exception):
@@ -33,6 +37,27 @@ def arrow_batches(
     text: TextFile, sep: str, layout: TableLayout, numeric: set[int], reading: Reading
 ) -> Iterator[Batch]:
     """Yield batches. A column in `numeric` comes as numbers if its whole batch parses, others as text."""
+    blocks = _blocks(text, sep, layout, numeric, reading)
+    # Arrow merges the spellings of many blocks far faster than Python would.
+    for _, alike in itertools.groupby(blocks, lambda block: list(map(type, block[0]))):
+        while run := list(itertools.islice(alike, 1 if reading.batch else _BLOCKS_A_BATCH)):
+            columns, empty_rows = zip(*run)
+            yield [_merged(parts) for parts in zip(*columns)], np.concatenate(empty_rows)
+
+
+def _merged(parts: Sequence[Array | pa.Array]) -> Cells | Column:
+    if isinstance(parts[0], np.ndarray):
+        return Column(np.concatenate(parts))
+    cells = dictionary_cells(pa.concat_arrays(parts))
+    # Arrow takes a quote after a space for text, and keeps the carriage returns within a cell.
+    if _UNLIKE.search("\0" + "\0".join(cells.texts)):
+        raise GaveUp
+    return cells
+
+
+def _blocks(
+    text: TextFile, sep: str, layout: TableLayout, numeric: set[int], reading: Reading
+) -> Iterator[_Block]:
     names = [str(index) for index in range(len(layout.names))]
     spellings = pa.dictionary(pa.int32(), pa.string())
     # Python's share of the work is per column and batch, so wide files take larger blocks.
@@ -65,32 +90,29 @@ def arrow_batches(
         pa.default_memory_pool().release_unused()
 
 
-def _converted(batch: pa.RecordBatch, layout: TableLayout, reading: Reading) -> Batch:
-    columns: list[Cells | Column] = []
+def _converted(batch: pa.RecordBatch, layout: TableLayout, reading: Reading) -> _Block:
+    columns: list[Array | pa.Array] = []
     empty_rows = np.ones(len(batch), bool)
     arrays = dict(zip(layout.names, batch.columns))
     used = {name: array for name, array in arrays.items() if name not in reading.unread}
     plain = _plain_numbers(used, reading) if len(batch) < _SHORT_BATCH else {}
     for name, array in arrays.items():
         if name in reading.unread and b"\n" not in array.buffers()[2].to_pybytes():
-            columns.append(Column(np.empty(0)))
+            columns.append(np.empty(0))
             if empty_rows.any():
                 empty_rows &= _blank(array)
         elif name in plain:
-            columns.append(Column(plain[name]))
+            columns.append(plain[name])
             empty_rows.fill(False)
         elif pa.types.is_dictionary(array.type):
-            columns.append(dictionary_cells(array))
+            columns.append(array)
         elif (values := _numbers(array, name, reading)) is None:
-            columns.append(dictionary_cells(array.dictionary_encode()))
+            columns.append(array.dictionary_encode())
         else:
-            columns.append(Column(values))
+            columns.append(values)
             empty_rows &= np.isnan(values)
             if empty_rows.any():
                 empty_rows &= _blank(array)
-    # Arrow takes a quote after a space for text, and keeps the carriage returns within a cell.
-    if any(_UNLIKE.search("\0" + "\0".join(each.texts)) for each in columns if isinstance(each, Cells)):
-        raise GaveUp
     return columns, empty_rows
 
 

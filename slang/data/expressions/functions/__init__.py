@@ -67,16 +67,23 @@ class Context:
         self.facts.append(work_out() if self.earlier is None else self.earlier[len(self.facts)])
         return self.facts[-1]
 
-    def summary(self, values: Array, reduce: Callable[[Array], Any]) -> Array:
-        """Return a summary of the training rows' values: one for all rows, or for each row its group's."""
+    def summary(
+        self, values: Array, reduce: Callable[[Array], Any], at_once: Callable[..., Array] | None = None
+    ) -> Array:
+        """Return a summary of the training rows' values: one for all rows, or for each row its group's.
+
+        `at_once(values, groups)` is a quicker way to the answers of all groups.
+        """
 
         def learn() -> Array:
             if self.groups is None or len(values) != len(self.groups):
                 return np.array([reduce(values)], float)
-            parts = np.split(
-                values[np.argsort(self.groups, kind="stable")], np.cumsum(np.bincount(self.groups))[:-1]
-            )
-            answers = np.array([reduce(part) for part in parts], float)
+            if at_once and len(values):
+                answers = at_once(values, self.groups)
+            else:
+                ordered = values[np.argsort(self.groups, kind="stable")]
+                parts = np.split(ordered, np.cumsum(np.bincount(self.groups))[:-1])
+                answers = np.array([reduce(part) for part in parts], float)
             known = answers[np.isfinite(answers)]
             # The last is for groups that training lacked.
             return np.append(answers, known.mean() if len(known) else np.nan)

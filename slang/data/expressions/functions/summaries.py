@@ -12,6 +12,7 @@ from slang.core.params import Flag, Number
 from slang.data.expressions.functions import Context, Function, X
 from slang.data.expressions.operators import numbers
 from slang.data.table import Array, Column
+from slang.data.tally import TALLIED, Tally
 
 _NA_RM = Flag("Whether to skip missing values, which otherwise give NA.", False)
 
@@ -24,7 +25,10 @@ def _summary(
             values = values[~np.isnan(values)] if na_rm else values
             return reduce(values, *options.values()) if len(values) >= fewest else np.nan
 
-        values = context.summary(numbers(x, name), answer)
+        def at_once(values: Array, groups: Array) -> Array:
+            return Tally.of(values, groups, groups.max() + 1).answer(name, na_rm)
+
+        values = context.summary(numbers(x, name), answer, at_once if name in TALLIED else None)
         return Column(values, "date", zone=x.zone) if of_dates and x.kind == "date" else Column(values)
 
     params = {"x": X, **more, "na.rm": _NA_RM}
@@ -60,7 +64,7 @@ def n(context: Context) -> Column:
     """The number of rows, in the table or in each group."""
     if context.rows is None:
         raise SlangError("`n()` counts a table's rows, so it belongs in a verb such as `summarise`.")
-    return Column(context.summary(np.empty(context.rows), len))
+    return Column(context.summary(np.empty(context.rows), len, lambda _, groups: np.bincount(groups) * 1.0))
 
 
 @Function(params={"x": X})
