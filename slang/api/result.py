@@ -73,10 +73,13 @@ class Result:
     def model(self, label: str = "best", *, study: str = "_") -> TrainedModel:
         """Return a fitted model of the last study, or of the one that the spec bound to the name `study`."""
         from slang.engine.results.result import StudyResult
+        from slang.session.large import LargeStudy
 
         session = self._session
         with self._turn, as_guest(), collecting() as notes:
             found = session.state.bindings.get(study)
+            if isinstance(found, LargeStudy):
+                found = found.result("This model", fits=True)
             if not isinstance(found, StudyResult):
                 raise SlangError("The spec has no study." if study == "_" else f"`{study}` is not a study.")
             picked = found if label == "best" and found.picks_one else found.pick(label)
@@ -135,11 +138,12 @@ class Result:
         return [(each.line, table) for each in sections if each.shown for table in each.shown.tables]
 
     def _unshown(self, name: str) -> Table:
+        from slang.data.large.table import held
         from slang.reports.blocks import Shown
         from slang.reports.report import REPORTS
 
         bindings = self._session.state.bindings
-        made: Any = bindings.get(name)
+        made: Any = held(bindings.get(name), f"`{name}`")
         if not isinstance(made, Table | Shown | Column) and REPORTS.find(name.partition("(")[0]):
             if bindings.get("_") is None:
                 raise SlangError(f"`{name}` is a report, and the spec has no study.")

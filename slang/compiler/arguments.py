@@ -14,6 +14,7 @@ from slang.core.passwords import Place, Variable
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.expressions.arguments import bind, plain_value
 from slang.data.expressions.traced import Traced
+from slang.data.large.table import Large
 from slang.data.table import Column, Table
 from slang.data.types import conform
 from slang.syntax import tree
@@ -70,7 +71,9 @@ def _named(scope: Scope, name: str, param: Param, node: tree.Node) -> dict[str, 
 def _rich(scope: Scope, name: str, param: Value, node: tree.Node) -> Any:
     if param.kind == "vector":
         return scope.vector(node)
-    value = scope.value(node)
+    value = scope.lazily(scope.value(node), name, param)
+    if isinstance(value, Large):
+        return value
     if value is UNKNOWN or param.kind == "any" or (param.kind == "result" and isinstance(value, StudyValue)):
         return value
     if param.kind in ("table", "rows"):

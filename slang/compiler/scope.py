@@ -12,7 +12,7 @@ from slang.compiler.files import Files
 from slang.compiler.values import kind_of
 from slang.core.errors import SlangError, located, nearest, suggest
 from slang.core.notes import collecting, pass_on
-from slang.core.params import spelled
+from slang.core.params import Value, spelled
 from slang.core.passwords import Variable
 from slang.core.registry import registry
 from slang.core.subject import Subject
@@ -61,6 +61,10 @@ class Scope:
 
     def value(self, node: tree.Node) -> Any:
         raise NotImplementedError
+
+    def lazily(self, value: Any, name: str, param: Value) -> Any:
+        """Return an argument with its rows in memory, unless its parameter takes them in batches."""
+        return value
 
     def remembered(self, key: Any, work_out: Callable[[], Any]) -> Any:
         if key not in self.memo:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Protocol, runtime_checkable
 
 from slang.core.passwords import Variable
+from slang.data.large.table import Lazy
 from slang.data.table import Column, Table
 from slang.models.study import CompiledStudy
 from slang.syntax import tree
@@ -26,6 +27,8 @@ class ReportValue(Protocol):
 
 def kind_of(value: Any) -> str:
     """Return what error messages call a value."""
+    if isinstance(value, Lazy):
+        return value.about
     kinds = {Column: "a vector", Table: "a table", ReportValue: "a report", StudyValue: "a study's result"}
     kinds |= {
         tree.Formula: "a formula",

@@ -14,9 +14,10 @@ from typing import Any
 from slang.core.errors import RunAborted, SlangError, counted, listing, suggest
 from slang.core.notes import collecting
 from slang.data.cells import Raw, Reading
-from slang.data.fileset import FileSet, Location
+from slang.data.fileset import FileSet, Location, Part
 from slang.data.formats import source_of
 from slang.data.frames import raw_of
+from slang.data.large.table import Large
 from slang.data.stacking import Piece, stacked
 from slang.data.table import Table
 from slang.data.types import TYPES, typed
@@ -35,6 +36,19 @@ def read_table(path: Location, *, like: Table | None = None, **options: Any) -> 
     if len(tables) != 1:
         raise SlangError(f"The source of {reading.source} gave {len(tables)} tables, and must give one.")
     return tables[0]
+
+
+def read_large(path: Location, **options: Any) -> Large | None:
+    """Return Parquet files as a table that is read in batches, or None if they are small or no Parquet."""
+    if isinstance(path, str):
+        return None
+    parts = path.parts if isinstance(path, FileSet) else (Part(path.name, path),)
+    if source_of(parts[0].path).name != "parquet":
+        return None
+    from slang.data.large.parquet import large_parquet
+
+    with _explained(reading := _reading(path, None, options)):
+        return large_parquet(parts, reading)
 
 
 def read_batches(path: Location, like: Table, rows: int = 100_000, **options: Any) -> Iterator[Table]:

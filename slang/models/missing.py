@@ -65,7 +65,7 @@ class CompleteRows(Transform):
     fill: Fill
 
     def apply(self, x: Frame) -> Frame:
-        return self.fill.apply(_with_levels(x, self.levels))
+        return self.fill.apply(with_levels(x, self.levels))
 
     def apply_to_training(self, data: Data) -> Data:
         return super().apply_to_training(_complete(data))
@@ -81,14 +81,14 @@ def complete_rows(data: Data) -> Transform:
         tuple(variable.levels[int(code)] for code in np.unique(values)) if variable.levels else ()
         for variable, values in zip(x.variables, x.values.T)
     )
-    return CompleteRows(levels, Fill(typical(_with_levels(data.x, levels))))
+    return CompleteRows(levels, Fill(typical(with_levels(data.x, levels))))
 
 
 def _complete(data: Data) -> Data:
     return data.take(np.flatnonzero(~np.isnan(data.x.values).any(axis=1)))
 
 
-def _with_levels(x: Frame, kept: tuple[tuple[str, ...], ...]) -> Frame:
+def with_levels(x: Frame, kept: tuple[tuple[str, ...], ...]) -> Frame:
     values, variables = x.values.copy(order="F"), list(x.variables)
     for index, (variable, levels) in enumerate(zip(x.variables, kept)):
         if levels != variable.levels:

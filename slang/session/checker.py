@@ -28,6 +28,8 @@ class Checker(Interpreter):
     A name whose statement has an error is left unknown too, so that later statements are still checked.
     """
 
+    fits = False
+
     def statement(self, node: tree.Node) -> Shown | None:
         if not isinstance(node, tree.Binding):
             return super().statement(node)

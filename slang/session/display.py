@@ -11,6 +11,7 @@ from slang.core.declaration import Use
 from slang.core.errors import counted
 from slang.core.params import spelled
 from slang.core.passwords import Variable, masked
+from slang.data.large.table import Large
 from slang.data.table import Column, Table
 from slang.engine.results.fitted import FittedModels
 from slang.engine.results.result import StudyResult
@@ -42,6 +43,13 @@ def described(value: Any) -> str:
     if isinstance(value, Column) and len(value) <= MOST_SPELLED:
         return masked(spelled(value.tolist()[0] if len(value) == 1 else value.tolist()))
     return f"a table of {counted(len(value), 'row')}" if isinstance(value, Table) else kind_of(value)
+
+
+def shown_large(table: Large) -> Shown:
+    """Return what a large table prints: all of it if it fits in memory, or else its first rows."""
+    if table.fits(len(table.columns)):
+        return Shown((whole := table.whole("Showing it"),), (Grid(whole),))
+    return Shown((), (Grid(table.head(10)), Text(f"These are the first of {table.rows:,} rows.", "aside")))
 
 
 def under_heading(result: StudyResult, reports: Sequence[Use], drawn: Sequence[Shown]) -> Shown:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, ClassVar
 
 from slang.compiler import keywords
 from slang.compiler.arguments import argument, bind_in
@@ -16,13 +16,15 @@ from slang.core.declaration import Use
 from slang.core.declaration import keywords as python_keywords
 from slang.core.errors import ErrorCollector, SlangError, located
 from slang.core.notes import note
-from slang.core.params import String
+from slang.core.params import String, Value
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.deferred import load
 from slang.data.expressions.arguments import bind, plain_value
 from slang.data.expressions.evaluator import Evaluator
 from slang.data.expressions.functions import FUNCTIONS
 from slang.data.expressions.traced import Traced
+from slang.data.large.table import Large, Lazy, held
+from slang.data.read import read_large
 from slang.data.table import Column, Table
 from slang.data.verbs import VERBS, Verb
 from slang.engine.results.fitted import FittedModels
@@ -31,7 +33,7 @@ from slang.engine.runner import Runner
 from slang.reports.blocks import Shown
 from slang.reports.predict import check_interval, predict
 from slang.reports.report import REPORTS, Report, draw
-from slang.session.display import shown, under_heading
+from slang.session.display import shown, shown_large, under_heading
 from slang.syntax import tree
 
 
@@ -47,6 +49,7 @@ class Interpreter(Scope):
     table_given: bool = False
     seed_given: bool = False
     studies: list[tuple[tree.Node, StudyResult]] = field(default_factory=list)
+    fits: ClassVar[bool] = True
 
     def statement(self, node: tree.Node) -> Shown | None:
         if isinstance(node, tree.Binding):
@@ -60,7 +63,35 @@ class Interpreter(Scope):
                 return self.show(value, value.study.reports or [REPORTS["summary"].use()])
             if isinstance(value, Table):
                 load(value)
-            return shown(value)
+            if isinstance(value, Large):
+                return shown_large(value)
+            return self._show_large(value, None) if isinstance(value, Lazy) else shown(value)
+
+    def _show_large(self, study: Any, reports: Sequence[Use] | None) -> Shown:
+        result, reports = study.reported(reports, self.fits)
+        return study.headed(self.show(result, reports), result)
+
+    def current_table(self) -> Table:
+        return held(super().current_table(), "This")
+
+    def lazily(self, value: Any, name: str, param: Value) -> Any:
+        if (name, param.kind) == ("table", "table"):
+            is_one = isinstance(value, Column) and value.kind == "factor" and len(value) == 1
+            if is_one and (path := value.tolist()[0]) and not self.files.is_promised(path):
+                source = self.source(path)
+                return (
+                    self.remembered((source, "large"), lambda: read_large(source, check_time=self.check_time))
+                    or value
+                )
+            if isinstance(value, Large):
+                return value
+        if name == "model" and isinstance(value, Lazy) and not isinstance(value, Large):
+            return value.result("This model", self.fits)  # type: ignore[attr-defined]
+        return held(value, "This")
+
+    def _frozen(self) -> Interpreter:
+        """Return the scope as it is now, for work on batches that is done later."""
+        return replace(self, state=self.state.copy())
 
     def check_time(self) -> None:
         self.runner.check_time()
@@ -104,7 +135,7 @@ class Interpreter(Scope):
             name = plain_value("name", String('Pick by name, as in `x[["name"]]`.'), self.vector(key))
             if is_unknown([value, name]):
                 return UNKNOWN
-            if isinstance(value, StudyResult):
+            if isinstance(value, StudyResult | Lazy):
                 return value.pick(name)
             if isinstance(value, Shown) and value.tables:
                 return value.tables[0][name]
@@ -124,12 +155,16 @@ class Interpreter(Scope):
                 f"A study starts with a formula, not {kind_of(formula)}.", span=node.formula.span
             )
         self.state.bindings["_"] = result = self._compile(formula, node)
-        if result is not UNKNOWN:
+        if isinstance(result, StudyResult):
             self.studies.append((node, result))
         return result
 
     def _compile(self, formula: tree.Formula, node: tree.Study) -> StudyResult:
         def compiled() -> StudyResult:
+            if isinstance(self.state.table, Large):
+                from slang.session.large import large_study
+
+                return large_study(formula, node, self._frozen(), self.runner)
             study = compile_study(formula, node, self)
             return UNKNOWN if is_unknown(study) else StudyResult(study, self.runner)
 
@@ -150,7 +185,7 @@ class Interpreter(Scope):
             call = replace(
                 call, arguments=(replace(first, value=tree.Known(value, span=first.span)), *others)
             )
-            if not isinstance(value, StudyResult):
+            if isinstance(value, Large) or not isinstance(value, StudyResult | Lazy):
                 return self._call(replace(call, name="describe"))
         if call.name != "c" and (report := REPORTS.find(call.name)):
             return self._report(report, call)
@@ -175,6 +210,10 @@ class Interpreter(Scope):
             self.state.seed = seed
 
     def _verb(self, verb: Verb, params: dict[str, Any]) -> Any:
+        table = self.state.table if verb.name == "head" and params["table"] is None else params.get("table")
+        if isinstance(table, Large):
+            made = verb.on_large(self._frozen(), **python_keywords(params | {"table": table}))
+            return made.named(verb.name) if isinstance(made, Table) else made
         traced = {name: Traced.start(each) for name, each in params.items() if isinstance(each, Table)}
         made = verb.run(self, **python_keywords(params | traced))
         return made.named(verb.name) if isinstance(made, Table) and verb.name != "read" else made
@@ -200,8 +239,11 @@ class Interpreter(Scope):
         errors, first = ErrorCollector(), call.arguments[0]
         with errors.at(first.span):
             result = self.value(first.value)
-            if result is not UNKNOWN and not isinstance(
-                result, StudyResult | FittedModels if report.loaded else StudyResult
+            is_large = isinstance(result, Lazy) and not isinstance(result, Large)
+            if (
+                result is not UNKNOWN
+                and not is_large
+                and not isinstance(result, StudyResult | FittedModels if report.loaded else StudyResult)
             ):
                 hint = "Bind a study with `fit <- y ~ . | model`, then use `fit` or `fit$model`."
                 raise SlangError(f"`{call.name}` needs a study's result, not {kind_of(result)}.", hint)
@@ -212,6 +254,8 @@ class Interpreter(Scope):
             check_interval(result, params["interval"])  # This needs no rows, which may be unknown.
         if is_unknown([result, params]):
             return UNKNOWN
+        if is_large:
+            return self._show_large(result, [Use(report, params, call.span)])
         if isinstance(result, StudyResult):
             return self.show(result, [Use(report, params, call.span)])
         if report.loaded_rows:

@@ -12,6 +12,7 @@ from slang.compiler.scope import State
 from slang.core.errors import SlangError, Span
 from slang.core.unknown import UNKNOWN
 from slang.data.bundled import bundled_path
+from slang.data.large.table import Lazy
 from slang.data.table import Table
 from slang.data.verbs import VERBS
 from slang.engine.results.result import StudyResult
@@ -84,5 +85,5 @@ def _is_result(node: tree.Node, bound: str | None, state: State) -> bool:
         return False
     if node.name in state.bindings and node.name != "_":
         value = state.bindings[node.name]
-        return isinstance(value, StudyResult) or (value is UNKNOWN and node.name == bound)
+        return isinstance(value, StudyResult | Lazy) or (value is UNKNOWN and node.name == bound)
     return node.name in (bound, "_") and not bundled_path(node.name)

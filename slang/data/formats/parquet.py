@@ -1,7 +1,8 @@
 """This module reads Parquet files."""
 
 import base64
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,20 +20,32 @@ from slang.data.unused import SAMPLE_ROWS, unread, with_deferred
 @Source(name="parquet", suffixes=(".parquet", ".pq"))
 def read(path: Path, reading: Reading) -> Iterator[Raw]:
     """Reads Parquet files."""
+    return raws(path, reading)
+
+
+@contextmanager
+def opened(path: Path, reading: Reading) -> Iterator[ParquetFile]:
     # In nanoseconds, which are Arrow's default, Spark's and Hive's times overflow after the year 2262.
     with (
         read_as("Parquet", reading),
-        ParquetFile(path, pre_buffer=False, coerce_int96_timestamp_unit="us") as file,
+        ParquetFile(path, pre_buffer=False, buffer_size=2**20, coerce_int96_timestamp_unit="us") as file,
     ):
-        categorical = _categorical(file)
+        yield file
+
+
+def raws(path: Path, reading: Reading, wanted: Collection[str] | None = None) -> Iterator[Raw]:
+    """Yield all columns, or those that are `wanted`. If the file has none of those, one counts its rows."""
+    with opened(path, reading) as file:
+        categorical, names, chosen = _categorical(file), file.schema_arrow.names, None
+        if wanted is not None:
+            chosen = [own for own, name in zip(names, _names(names, reading)) if name in wanted] or names[:1]
         streams = reading.batch and file.metadata.num_rows
         done = 0
-        names = file.schema_arrow.names
         if left := unread(lambda: _first_rows(file, categorical, reading), reading):
             table = file.read([name for name in names if name not in left or name == names[0]])
             yield with_deferred(_raw(table, categorical, reading).columns, _names(names, reading), reading)
             return
-        for table in file.iter_batches(reading.batch) if streams else [file.read()]:
+        for table in file.iter_batches(reading.batch, columns=chosen) if streams else [file.read(chosen)]:
             yield _raw(table, categorical, reading, done)
             done += len(table)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from slang.core.declaration import Declaration
 from slang.core.passwords import Variable
@@ -73,6 +73,12 @@ class Verb(Declaration):
     check: Callable[..., None] | None = None
     kind = "verb"
     registry = "verb"
+
+    def on_large(self, scope: VerbScope, **params: Any) -> Any:
+        """Run it on a `table` that is read in batches. `scope` must not change later."""
+        from slang.data.verbs._batches import run_large
+
+        return run_large(self, scope, **params)
 
 
 VERBS: Registry[Verb] = registry("verb")

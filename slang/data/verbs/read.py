@@ -6,7 +6,8 @@ from typing import Any
 
 from slang.core.params import Choice, Flag, NamedVector, Param, String, Whole
 from slang.core.passwords import Place, Variable
-from slang.data.read import read_table
+from slang.data.large.table import Large
+from slang.data.read import read_large, read_table
 from slang.data.table import Table
 from slang.data.verbs import Verb, VerbScope
 
@@ -31,10 +32,11 @@ from slang.data.verbs import Verb, VerbScope
     },
     example='read("mtcars", types=c(cyl="factor")) |> head',
 )
-def read(scope: VerbScope, path: str | Variable, na: tuple[Any, ...] | None, **options: Any) -> Table:
+def read(scope: VerbScope, path: str | Variable, na: tuple[Any, ...] | None, **options: Any) -> Table | Large:
     """Reads delimited text, Excel, Parquet, ARFF, rds, RData, Stata, SPSS, JSON Lines or a database."""
     marks = na and ["NA" if mark is None else str(mark) for mark in na]
-    return read_table(scope.source(path), na=marks, check_time=scope.check_time, uses=scope.uses, **options)
+    source, options = scope.source(path), options | {"na": marks, "check_time": scope.check_time}
+    return read_large(source, **options) or read_table(source, uses=scope.uses, **options)
 
 
 @Verb(

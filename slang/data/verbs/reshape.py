@@ -36,7 +36,7 @@ def inner_join(scope: VerbScope, table: Table, other: Table, by: Node | None) ->
 
 
 def _join(scope: VerbScope, table: Table, other: Table, by: Node | None, keeps_unmatched: bool) -> Table:
-    keys = _keys(scope, by, table, other)
+    keys = join_keys(scope, by, table, other)
     both = [Column.concat([table[here], other[there]]) for here, there in keys.items()]
     ours, theirs = np.split(grouped(both, len(table) + len(other))[0], [len(table)])
     order = np.argsort(theirs, kind="stable")
@@ -67,7 +67,7 @@ def _join(scope: VerbScope, table: Table, other: Table, by: Node | None, keeps_u
     return joined(left, Traced.start(other), new_names, found, keys)
 
 
-def _keys(scope: VerbScope, by: Node | None, table: Table, other: Table) -> dict[str, str]:
+def join_keys(scope: VerbScope, by: Node | None, table: Table, other: Table) -> dict[str, str]:
     if by is None:
         keys = {name: name for name in table.columns if name in other}
         if not keys:

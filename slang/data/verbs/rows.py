@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from slang.core.errors import SlangError
@@ -93,21 +95,32 @@ def slice_sample(
     scope: VerbScope, table: Table, n: int | None, prop: float | None, replace: bool, by: Node | None
 ) -> Table:
     """Draws rows at random, by the spec's seed."""
-    if (n is None) == (prop is None):
-        raise SlangError("`slice_sample` takes either `n` or `prop`.")
     if is_unknown(scope.seed):
         return UNKNOWN
     groups = groups_by(scope, by, table)
     sizes = np.array([len(table)]) if groups is None else np.bincount(groups)
+
+    def check(rows: int) -> None:
+        check_matrix("The sample", rows, len(table.columns), "Draw fewer rows.")
+
+    places = sample_places(sizes, scope.seed, check, n, prop, replace)
+    return table.take(places if groups is None else np.argsort(groups, kind="stable")[places])
+
+
+def sample_places(
+    sizes: Array, seed: int, check: Callable[[int], None], n: int | None, prop: float | None, replace: bool
+) -> Array:
+    """Draw places among rows that are sorted into groups of these sizes. `check` may refuse their number."""
+    if (n is None) == (prop is None):
+        raise SlangError("`slice_sample` takes either `n` or `prop`.")
     counts = np.full(len(sizes), n) if prop is None else np.floor(prop * sizes + 1e-9)
     counts = np.where(sizes > 0, counts, 0) if replace else np.minimum(counts, sizes)
-    check_matrix("The sample", int(counts.sum()), len(table.columns), "Draw fewer rows.")
-    rng, starts = np.random.default_rng(scope.seed % 2**32), np.cumsum(sizes) - sizes
+    check(int(counts.sum()))
+    rng, starts = np.random.default_rng(seed % 2**32), np.cumsum(sizes) - sizes
     drawn = [
         start + rng.choice(size, int(count), replace) for start, size, count in zip(starts, sizes, counts)
     ]
-    places = np.concatenate([np.empty(0, np.intp), *drawn])
-    return table.take(places if groups is None else np.argsort(groups, kind="stable")[places])
+    return np.concatenate([np.empty(0, np.intp), *drawn])
 
 
 @Verb(

@@ -58,7 +58,7 @@ def regress(
             robust = basis.unmixed(basis.unmixed(mixed).T)
             model = replace(model, robust=robust, errors=sandwich.label, clusters=sandwich.fewest(used))
     if response.family.name == "poisson" and not sandwich:
-        _note_overdispersion(model)
+        note_overdispersion(model)
     return replace(model, contrasts=contrasts)
 
 
@@ -78,7 +78,7 @@ def _codes(data: Data, name: str) -> Array:
     )
 
 
-def _note_overdispersion(model: Regression) -> None:
+def note_overdispersion(model: Regression) -> None:
     df = model.residual_df
     if df > 0 and (model.pearson or 0) / df > max(OVERDISPERSED, 1 + SIGMAS * math.sqrt(2 / df)):
         note(
