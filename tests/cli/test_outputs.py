@@ -35,9 +35,9 @@ def refused(*words):
 @pytest.mark.parametrize(
     ("source", "said"),
     [
-        ('save(fit$lm, "sales.csv")', "End the name in `.slm`"),
-        ('save(fit$best, "m.onnx")', "End the name in `.slm`"),
-        ('save(fit$best, "model")', "End the name in `.slm`"),
+        ('save(fit$lm, "sales.csv")', "End the name in one of `.slm`"),
+        ('save(fit$best, "m.pkl")', "End the name in one of `.slm`"),
+        ('save(fit$best, "model")', "End the name in one of `.slm`"),
         ('save(fit$best, "link.slm")', "is a link to `sales.csv`"),
         ('write(mtcars, "a.foo")', "no format that a table"),
         ('write(scores(fit), "a.foo")', "no format that a table"),
