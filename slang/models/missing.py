@@ -99,6 +99,6 @@ def with_levels(x: Frame, kept: tuple[tuple[str, ...], ...]) -> Frame:
 
 def _medians(rows: Array) -> Array:
     """Return the median along the last axis. It overwrites `rows`, and never overflows."""
-    rows.sort()
     count = rows.shape[-1]
-    return rows[..., (count - 1) // 2] / 2 + rows[..., count // 2] / 2
+    rows.partition(count // 2)
+    return rows[..., : (count + 1) // 2].max(axis=-1) / 2 + rows[..., count // 2] / 2
