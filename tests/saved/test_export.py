@@ -51,6 +51,7 @@ MUTATED = f"""mutate(g = a - median(a, na.rm=TRUE), by=c(town, k)) |> mutate(
     t = year(when) + month(when) * day(when) / weekday(when) + (when > "2001-01-01"), a = coalesce(a, k))"""
 STUDIES = {
     "lm": f"y ~ {X} + town:a + factor(k) * flag + poly(k, 2):a + when + offset(k / 2) | lm",
+    "fe": "y ~ a + fe(town) + fe(k) | lm",
     "mutate": f"data(d |> {MUTATED})\ny ~ l + z + r + g + s + p + c + w + m + e + t + a | impute | lm",
     "ordered": 'y ~ ordered(town, c("Rome", "Oslo", "Åre")) * a + factor(k, 0:3, c(1, 2, 1, 3)) | step',
     "probit": f"two ~ {X} | glm(family=binomial(link=probit)) |> threshold(0.3)",

@@ -9,9 +9,10 @@ import numpy as np
 
 from slang.data.table import Array
 from slang.engine.export import graph
-from slang.engine.export.graph import Value, choose, clipped, exp, lifted, refusal
+from slang.engine.export.graph import Value, choose, clipped, exp, lifted, recode, refusal, total
 from slang.engine.export.steps import Variables, weighted_sum
 from slang.formula.layout import Layout
+from slang.models.linear.absorbed import Absorbed, slopes_layout
 from slang.models.linear.families import FAMILIES, Binomial, Family, Multinomial
 from slang.models.linear.model import Regression
 from slang.models.linear.shrinkage import ShrinkageModel
@@ -22,6 +23,12 @@ def regression(model: Regression, x: Variables) -> list[Value]:
     if isinstance(model.distribution, Multinomial):
         return graph.softmax([lifted(0), *etas])
     return _means(model.distribution, etas[0], model.positive)
+
+
+def absorbed(model: Absorbed, x: Variables) -> list[Value]:
+    (eta,) = _etas(model.raw_coefficients, False, x, slopes_layout(model.layout(x.empty), model.term))
+    effects = (recode(x.values[at], each) for at, each in zip(model.factors, model.effects))
+    return _means(model.distribution, eta + total(effects), model.positive)
 
 
 def shrunken(model: ShrinkageModel, x: Variables) -> list[Value]:

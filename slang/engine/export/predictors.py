@@ -19,6 +19,7 @@ from slang.engine.results.fitted import FittedModel
 from slang.formula.layout import Layout, Variable
 from slang.models.ensembles.ensemble import Combiner, Ensemble
 from slang.models.learner import Learner
+from slang.models.linear.absorbed import Absorbed
 from slang.models.linear.glmnet import ElasticNet
 from slang.models.linear.lar import LeastAngle
 from slang.models.linear.model import Regression
@@ -42,6 +43,7 @@ from slang.tasks.kind import SUPERVISED
 MODELS: dict[type, Callable[[Any, Variables], list[Value]]] = {
     Constant: lambda model, x: [lifted(each) for each in np.ravel(model.answer)],
     Regression: linear.regression,
+    Absorbed: linear.absorbed,
     Stepwise: linear.regression,
     ElasticNet: linear.shrunken,
     LeastAngle: linear.shrunken,
