@@ -107,6 +107,12 @@ class Registry(Generic[Declared]):
         added = {each.name: each for each in self.added.values()}
         return sorted({*found, *added.values()}, key=lambda each: each.name)
 
+    def load_mentions(self, text: str) -> None:
+        """Import those of slang's own modules of this kind whose source has the text."""
+        for path in self._paths:
+            if text in _source(path):
+                self._declared_in(path)
+
     def names(self) -> list[str]:
         return [name for each in self.all() for name in each.names]
 

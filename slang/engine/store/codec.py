@@ -132,13 +132,17 @@ def _instance(tag: str, fields: dict[str, Any], arrays: bytearray) -> Any:
 
 
 def _load_declarations(tag: str) -> None:
-    """Load the declaration that a tag's first part names or, if the tag is still unknown, all of them.
+    """Load the declaration that a tag's first part names, else the module that gives the tag, else all.
 
     Only slang's own modules and installed entry points are loaded, so a file cannot choose what is imported.
     """
     registries = [registry(name) for name in ("ensemble", "step", "learner", "task", "function")]
     for each in registries:
         each.find(tag.partition(".")[0])
+        if tag in CLASSES:
+            return
+    for each in registries:
+        each.load_mentions(f'@stored("{tag}")')
         if tag in CLASSES:
             return
     for each in registries:
