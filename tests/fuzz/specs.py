@@ -29,7 +29,7 @@ from slang.render.json import render_json
 from slang.render.markdown import render_markdown
 from slang.render.terminal import render_section
 from slang.session.session import Session
-from slang.tasks.kind import KINDS
+from slang.tasks.kind import KINDS, SCORED
 
 DECLARED = {}
 for declared in declarations():
@@ -178,17 +178,19 @@ class Writer:
     def study(self):
         target, kind = self.target, self.focus.kind
         lefts = {"classes": ["f", "g", "g", "b", "c(f, g)", "factor(k)"], "none": [""]}
+        lefts |= {"survival": ["Surv(z, b)", 'Surv(z, g == "yes")'], "tests": ["z", "x", "g"]}
         left = self.pick(lefts.get(target, ["x", "z", "z", "k", "log(z)", "scale(z)", "c(x, z)"]))
         right = self.several(self.term, self.pick([" + "] * 6 + [" * ", ":", "/"]))
         right = self.pick([right, right, ".", "z + `a b`", "f + g + b"])
         if kind == "function":
             right += f" + {self.call('function', 0, focused=True)}"
-        stages = [f"{left} ~ {'t' if target == 'series' else right}"]
+        rights = {"series": "t", "precedence": f"t + {self.term()}", "tests": self.pick(["g", "g", right])}
+        stages = [f"{left} ~ {rights.get(target, right)}"]
         if kind == "step" or self.maybe(0.2):
             stages.append(self.call("step", focused=True))
         stages += ["by(g)"] * self.maybe(0.1)
         stages.append(self.several(self.model, "; ", 2))
-        scored = target != "none"
+        scored = KINDS[target].among(SCORED)
         items = [self.call("scheme", focused=True)] * (scored and (kind == "scheme" or self.maybe(0.8)))
         metric = self.call("metric", focused=True)
         items += [f"metrics({metric})"] * (scored and (kind == "metric" or self.maybe(0.2)))
@@ -196,7 +198,8 @@ class Writer:
         return " | ".join(stages + ["; ".join(items)] * bool(items))
 
     def spec(self):
-        kinds = ["classes"] * 3 + ["numbers"] * 3 + ["none"] * 2 + ["series"]
+        kinds = ["classes"] * 3 + ["numbers"] * 3 + ["none"] * 2
+        kinds += ["series", "survival", "tests", "precedence"]
         self.target = self.pick([each for each in kinds if KINDS[each].among(self.focus.targets)])
         if self.focus.name in ("save", "load"):
             return f'fit <- {self.study()}\nsave(fit$best, "m.slm")\npredict(load("m.slm"), d)'
