@@ -15,7 +15,7 @@ from slang.data.table import Array, Column, Table
 from slang.engine.results.result import StudyResult
 from slang.models import abilities
 from slang.models.linear.inference import quantile, wald_columns
-from slang.models.linear.links import LINKS
+from slang.models.linear.links import LINKS, Link
 from slang.models.linear.wald import known_part
 from slang.reports._grid import ReferenceGrid
 from slang.reports._inference import LEVEL, Trained, computed, with_aside
@@ -23,6 +23,7 @@ from slang.reports._views import titled, written_name
 from slang.reports.blocks import Shown
 from slang.reports.report import Report
 from slang.syntax import tree
+from slang.syntax.deparse import deparse
 
 MOST_COMPARED = 50
 FACTOR = {
@@ -99,6 +100,16 @@ def emmeans(result: StudyResult, x: tree.Node, by: tree.Node | None, type: str, 
     return titled(result, "emmeans", "Marginal means of {}", tables, with_aside(AVERAGED))
 
 
+def _link_of_formula(trained: Trained, link: Link) -> Link:
+    """Return the way back to the target's units. As in R, `log(y) ~ x` counts as having a log link."""
+    left = trained.task.response and trained.task.response.expression
+    if not isinstance(left, tree.Call) or not left.name.startswith(("log", "sqrt")):
+        return link
+    if link.name != "identity" or left.name not in LINKS or len(left.arguments) > 1:
+        raise SlangError(f"`emmeans` cannot undo `{deparse(left)}`.", "Write `log(y)`, or leave `type` out.")
+    return LINKS[left.name]
+
+
 def _means(trained: Trained, asked: tuple[str, ...], scale: str, level: float) -> Table:
     grid = ReferenceGrid(trained, "emmeans")
     _require_level(grid, "marginal means")
@@ -109,6 +120,7 @@ def _means(trained: Trained, asked: tuple[str, ...], scale: str, level: float) -
     )
     link, eta = LINKS[grid.estimates.link], columns["estimate"]
     if scale == "response":
+        link = _link_of_formula(trained, link)
         columns["low"], columns["high"] = link.bounds(eta, columns["high"] - eta)
         columns |= {
             "estimate": link.inverse(eta),

@@ -84,3 +84,10 @@ def test_notes(source, said, is_said):
 )
 def test_errors(source, said):
     assert said in Session().run(f'data("mtcars")\n{source}').errors[0].message
+
+
+def test_marginal_means_of_a_logged_target_go_back_to_its_units():
+    source = 'data("mtcars"); fit <- log(mpg) ~ factor(cyl) | lm\nemmeans(fit, cyl, type="{}")'
+    logs, means = (rows_of(run_spec(source.format(each)), "emmeans") for each in ("link", "response"))
+    for name in ("estimate", "low", "high"):
+        assert [row[name] for row in means] == pytest.approx([np.exp(row[name]) for row in logs])
