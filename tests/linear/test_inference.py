@@ -3,7 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import notes_of, run_spec
+from support import notes_of, rows_of, run_spec
 
 from slang.session.session import Session
 

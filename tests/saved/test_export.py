@@ -10,9 +10,9 @@ import numpy as np
 import onnxruntime
 import pandas as pd
 import pytest
+from support import run_spec
 
 import slang
-from tests.support import run_spec
 
 NAME = 'it\'s "x"'
 
