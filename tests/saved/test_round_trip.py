@@ -26,7 +26,7 @@ CANNOT_PREDICT = {
     *(f"{name}.test" for name in ("t", "wilcox", "kruskal", "chisq", "fisher")),
 }
 KEEP_ROWS = {"knn", "knn-number", "svm", "svm-classes", "svm-linear", "hclust", "lof", "gam", "impute-knn"}
-KEEP_ROWS |= {"auto"}
+KEEP_ROWS |= {"auto", "gam-products"}
 LOAD_AND_PREDICT = """
 import json, sys, zoo
 from slang.engine.store.slm import load_models
@@ -92,7 +92,7 @@ def has_an_array_of_rows(path, count):
 
 
 def test_training_rows_are_kept_only_where_documented(saved, tmp_path):
-    training = zoo.rows()
+    training, keeping = zoo.rows(), []
     for path in saved[0].iterdir():
         made, arrays = fuzzer.unpacked(path)
         copied = sum(value.tobytes() in arrays for column in ("a", "y") for value in training[column].values)
@@ -100,11 +100,14 @@ def test_training_rows_are_kept_only_where_documented(saved, tmp_path):
         if path.stem in KEEP_ROWS:
             continue
         # A median, a knot or a leaf's mean may be one row's value.
-        assert copied < 30, path.stem
-        if has_an_array_of_rows(path, 60):
+        if copied >= 30:
+            keeping.append(path.stem)
+        elif has_an_array_of_rows(path, 60):
             # A count of nodes can equal the count of rows by chance, but it does not follow that count.
             zoo.save(path.stem, tmp_path, 83)
-            assert not has_an_array_of_rows(tmp_path / path.name, 83), path.stem
+            if has_an_array_of_rows(tmp_path / path.name, 83):
+                keeping.append(path.stem)
+    assert keeping == []
 
 
 def test_kept_rows_are_noticed(saved, tmp_path):
