@@ -103,7 +103,7 @@ class Boosting:
                 Booster(
                     cleanup,
                     dataset,
-                    {**settings, "seed": settings["seed"] // (fold + 1)},
+                    {**_bagging_some(settings, int((~each).sum())), "seed": settings["seed"] // (fold + 1)},
                     each,
                     self._derivatives(~each),
                 )
@@ -237,6 +237,13 @@ class Boosting:
             marks=marks,
             missing=missing,
         )
+
+
+def _bagging_some(settings: Mapping[str, Any], rows: int) -> Mapping[str, Any]:
+    """Return settings whose bag holds at least one of a fold's rows, as LightGBM fails on an empty one."""
+    return (
+        settings if settings.get("bagging_fraction", 1) * rows >= 1 else {**settings, "bagging_fraction": 1}
+    )
 
 
 def _binning_sample(values: Array, factors: list[int]) -> Array:
