@@ -18,6 +18,7 @@ from slang.data.table import Array
 from slang.formula.frame import Data
 from slang.models.ensembles.blend import Blend, Stacked, blend_weights, with_predictions
 from slang.models.folds import InnerFolds
+from slang.models.inputs import labels_by_size
 from slang.models.learner import Model
 from slang.models.null import Constant
 from slang.models.smooth.additive import fit_additive
@@ -37,17 +38,26 @@ _SHARE_OF_TIME = 0.85
 
 @dataclass(frozen=True, eq=False)
 class Setup:
-    """A `Setup` is what all members share. `deadline` is a value of `time.monotonic`."""
+    """A `Setup` is what all members share. `deadline` is a value of `time.monotonic`.
+
+    Several classes are put in order of size, so that their names do not matter. `places` has where each went.
+    """
 
     folds: InnerFolds
     seed: int
     deadline: float = np.inf
+    places: tuple[int, ...] = ()
 
     @staticmethod
     def of(data: Data, rng: np.random.Generator, seconds: float | None = None) -> Setup:
         deadline = time.monotonic() + _SHARE_OF_TIME * seconds if seconds else np.inf
         ample = seconds and seconds > 10 + len(data) / 200
-        return Setup(InnerFolds.of(data, 8 if ample else 5, rng), int(rng.integers(2**31)), deadline)
+        places: tuple[int, ...] = ()
+        if len(data.classes) > 2:
+            order = labels_by_size(data.y)
+            places = tuple(np.argsort(order).tolist())
+            data = replace(data, y=np.array(places)[data.y], classes=tuple(data.classes[at] for at in order))
+        return Setup(InnerFolds.of(data, 8 if ample else 5, rng), int(rng.integers(2**31)), deadline, places)
 
     def rng(self, name: str) -> np.random.Generator:
         return np.random.default_rng([self.seed, *name.encode()])
@@ -178,12 +188,12 @@ def blend(setup: Setup, fitted: Sequence[Member | None]) -> Blend:
     folds, data, found = setup.folds, setup.folds.data, [each for each in fitted if each]
     if not found:
         constant: Model = Constant(baseline(data.y, len(data.classes), data.weights))
-        return Blend((constant,), (1.0,), (("null", 1.0, None),), len(data))
+        return Blend((constant,), (1.0,), (("null", 1.0, None),), len(data), setup.places)
     losses = np.array([folds.loss(each.predicted) for each in found]) ** (1 if data.classes else 0.5)
     weights = blend_weights(folds, [each.predicted for each in found], losses).tolist()
     models = tuple(each.model for each, weight in zip(found, weights) if weight)
     tried = tuple(zip((each.name for each in found), weights, losses.tolist()))
-    return Blend(models, tuple(filter(None, weights)), tried, len(data))
+    return Blend(models, tuple(filter(None, weights)), tried, len(data), setup.places)
 
 
 def fit_portfolio(data: Data, rng: np.random.Generator, seconds: float | None) -> Blend:

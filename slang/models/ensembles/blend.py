@@ -30,19 +30,24 @@ class Blend(Model):
     """A `Blend` predicts the mean of the predictions of its `models`, by their `weights`.
 
     `tried` has a row for each member that was fitted, with its name, weight and loss on the inner folds.
+    `places` has each class's column in the members' predictions, if they order the classes another way.
     """
 
     models: tuple[Model, ...]
     weights: tuple[float, ...]
     tried: tuple[tuple[str, float, float | None], ...]
     rows: int
+    places: tuple[int, ...] = ()
 
     def predict(self, x: Frame) -> Prediction:
         values = parallel_map(lambda model: model.predict(x).values, self.models)
-        return Prediction(np.average(values, axis=0, weights=self.weights))
+        mean = np.average(values, axis=0, weights=self.weights)
+        return Prediction(mean[:, list(self.places)] if self.places else mean)
 
     @property
     def averaged(self) -> list[tuple[Model, float]]:
+        if self.places:
+            return []
         return [(model, weight / sum(self.weights)) for model, weight in zip(self.models, self.weights)]
 
     @abilities.glance
