@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -195,10 +194,6 @@ def shares(values: Sequence[Value]) -> list[Value]:
 def softmax(scores: Sequence[Value]) -> list[Value]:
     most = largest(scores)
     return shares([exp(each - most) for each in scores])
-
-
-def any_of(conditions: Iterable[Value]) -> Value:
-    return functools.reduce(Value.__or__, conditions)
 
 
 def in_order(outputs: Iterable[Value]) -> list[Value]:

@@ -158,7 +158,7 @@ def _combined(rule: Combiner, members: list[Answers]) -> Answers:
         values = [value for own in shown for value in own]
         layout = Layout.additive([Variable(str(at)) for at in range(len(values))])
         return _fitted(rule.stack, Variables(values, layout))
-    dropped = min(int((rule.trim or 0) * len(members)), (len(members) - 1) // 2)
+    dropped = rule.dropped(len(members))
     means = []
     for own in zip(*(each.values for each in members)):
         kept = _sorted(own)[dropped:-dropped] if dropped else own

@@ -39,11 +39,15 @@ class Combiner:
     weights: tuple[float, ...] | None = None
     stack: Fit | None = None
 
+    def dropped(self, members: int) -> int:
+        """Return how many members `trim` drops at each end."""
+        return min(int((self.trim or 0) * members), (members - 1) // 2)
+
     def combine(self, members: list[Prediction]) -> Prediction:
         if self.stack:
             return self.stack.predict(_features(members, self.positive, self.classes))
         values = np.stack([member.values for member in members])
-        if dropped := min(int((self.trim or 0) * len(members)), (len(members) - 1) // 2):
+        if dropped := self.dropped(len(members)):
             values = np.sort(values, axis=0)[dropped:-dropped]
         mean = np.average(values, axis=0, weights=self.weights or np.ones(len(values)))
         if mean.ndim == 1:
