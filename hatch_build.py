@@ -1,7 +1,7 @@
 """This build hook compiles the most used kernels into a wheel, so that a first run need not wait for them.
 
-numba keys each file by the processor and by its own and Python's version, and compiles again where they
-differ. An install from source builds the wheel on the machine that will use it.
+Each file is keyed by the processor and by the versions of Python, numpy and numba, and is compiled again
+where they differ. An install from source builds the wheel on the machine that will use it.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ NEEDED = ("lark", "numba", "platformdirs", "pyarrow", "rich", "scipy", "threadpo
 
 
 class KernelsHook(BuildHookInterface):
-    """This hook runs the specs on a copy of the package, and adds the files that numba writes there."""
+    """This hook runs the specs on a copy of the package, and adds the files of machine code."""
 
     def dependencies(self) -> list[str]:
         return [each for each in self.metadata.core.dependencies if each.startswith(NEEDED)]
@@ -46,7 +46,7 @@ class KernelsHook(BuildHookInterface):
         ]
         if any([run.wait() for run in runs]):  # noqa: C419
             self.app.display_warning("Some kernels were not compiled. The first run will compile them.")
-        for path in copy.rglob("*.nb[ic]"):
+        for path in copy.rglob("*.kernel"):
             build_data["force_include"][str(path)] = path.relative_to(copy).as_posix()
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:

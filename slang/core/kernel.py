@@ -1,28 +1,20 @@
-"""This module has the decorator for compiled code. It imports numba, so only kernel modules import it.
+"""This module has the decorator for compiled code. It imports numba only when a kernel has to be compiled.
 
-Every use of numba's internals is in this file. `pyproject.toml` bounds numba's version for their sake, and
-`tests/engine/test_kernels.py` tries them.
+Every use of numba's internals is here or in `machine_code.py`. `pyproject.toml` bounds numba's version for
+their sake, and `tests/engine/test_kernels.py` tries them.
 """
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
+from slang.core import machine_code
 from slang.core.notes import announce
 from slang.core.parallel import importing
-from slang.core.stamp import function_stamp
-
-with importing:
-    import numba
-    from numba.core.caching import FunctionCache
-    from numba.core.runtime import rtsys
-    from numba.cpython.unsafe import numbers
-
-# Inside a kernel each is one machine instruction that gives an integer.
-leading_zeros: Any = numbers.leading_zeros
-trailing_zeros: Any = numbers.trailing_zeros
 
 
 def kernel(
@@ -41,54 +33,92 @@ def kernel(
     if function is None:
         return lambda function: kernel(function, allocates=allocates, from_python=from_python, **options)
     options |= {"_nrt": allocates, "no_cpython_wrapper": not from_python, "no_cfunc_wrapper": True}
-    compiled: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    try:
-        compiled._cache = _KernelCache(compiled)
-    except RuntimeError:  # There is no folder to write to, so each process compiles.
-        compiled._cache.load_overload = lambda signature, context: _before_compiling(context)
-    return compiled
+    return Kernel(function, {"nogil": True, "error_model": "numpy"} | options)
 
 
-def _before_compiling(context: Any) -> None:
-    announce("Compiling slang's kernels. This happens once and takes a few seconds.")
+class Kernel:
+    """This is a function with a piece of machine code for each signature that it has been called with.
+
+    numba reads `py_func`, `targetoptions` and `_numba_type_` when one kernel calls another.
+    """
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        self.py_func, self.targetoptions = function, options
+        self._entries: dict[Any, Callable[..., Any]] = {}
+        functools.update_wrapper(self, function)
+
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        signature = _type_of(arguments)
+        if named or signature is None or len(arguments) != self.py_func.__code__.co_argcount:
+            return self._dispatcher(*arguments, **named)
+        if signature not in self._entries:
+            file = machine_code.File(self, signature)
+            self._entries[signature] = file.load() or self._compile(arguments, file)
+        return self._entries[signature](*arguments)
+
+    def __reduce__(self) -> str:
+        return self.py_func.__qualname__
+
+    def _compile(self, arguments: tuple[Any, ...], file: machine_code.File) -> Any:
+        announce("Compiling slang's kernels. This happens once and takes a few seconds.")
+        dispatcher = self._dispatcher
+        types = tuple(map(dispatcher.typeof_pyval, arguments))
+        entry = dispatcher.compile(types)
+        file.save(dispatcher.overloads[types])
+        return entry
+
+    @functools.cached_property
+    def _dispatcher(self) -> Any:
+        return _numba().njit(**self.targetoptions)(self.py_func)
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self._dispatcher._numba_type_
+
+
+def _type_of(value: Any) -> Any:
+    """Describe a value as finely as numba's types do. Return None for one that only numba can describe."""
+    kind = type(value)
+    if kind is np.ndarray:
+        flags = value.flags
+        layout = "C" if flags.c_contiguous else "F" if flags.f_contiguous else "A"
+        return (value.dtype, value.ndim, layout, flags.writeable) if flags.aligned else None
+    if isinstance(value, tuple):
+        parts = tuple(map(_type_of, value))
+        return None if None in parts else (kind, getattr(kind, "_fields", ()), parts)
+    if kind is int and not -(2**63) <= value < 2**63:
+        return None
+    return kind if isinstance(value, np.number | np.bool_) else _SCALARS.get(kind)
+
+
+_SCALARS = {int: np.int64, float: np.float64, bool: np.bool_, type(None): "none"}
+
+
+@functools.cache
+def _numba() -> Any:
     with importing:
-        context.refresh()
+        import numba
+        import numba.cpython.unsafe.numbers
+
+        numba.core.registry.cpu_target.target_context.refresh()
+    return numba
 
 
-class _KernelCache(FunctionCache):
-    """This is numba's cache of one kernel, changed to notice more edits, load sooner and survive damage."""
+class _Instruction:
+    """This stands for one of numba's functions that is a single machine instruction on an integer."""
 
-    def __init__(self, compiled: Any) -> None:
-        super().__init__(compiled.py_func)
-        self.compiled = compiled
+    def __init__(self, name: str) -> None:
+        self.__name__ = name
 
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        """Extend the key to the code and constants compiled in; numba watches only the kernel's file."""
-        return super()._index_key(signature, codegen), function_stamp(self.compiled), _fields(signature)
+    def __call__(self, value: Any) -> Any:
+        raise TypeError(f"Only a kernel can call `{self.__name__}`.")
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Load a cached kernel without numba's whole compiler, which takes longer than a small study."""
-        rtsys.initialize(context)
-        try:
-            if (loaded := self._load_overload(signature, context)) is not None:
-                return loaded
-        except Exception:  # A damaged file can raise anything, and numba would read it again to save.
-            self._empty_index()
-        return _before_compiling(context)
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        """Save a kernel if possible. On a full disk this run goes on, and the next compiles again."""
-        try:
-            super().save_overload(signature, compiled)
-        except Exception:  # The index is written first, so it may now name a file of older code.
-            self._empty_index()
-
-    def _empty_index(self) -> None:
-        with suppress(OSError):
-            self.flush()
+    @property
+    def _numba_type_(self) -> Any:
+        numba = _numba()
+        function = getattr(numba.cpython.unsafe.numbers, self.__name__)
+        return numba.core.registry.cpu_target.typing_context.resolve_value_type(function)
 
 
-def _fields(types: Any) -> tuple[Any, ...]:
-    """Return the field names of the named tuples among numba types, whose order numba's key omits."""
-    tuples = (each for each in types if isinstance(each, numba.types.BaseTuple))
-    return tuple((getattr(each, "fields", ()), _fields(each)) for each in tuples)
+leading_zeros = _Instruction("leading_zeros")
+trailing_zeros = _Instruction("trailing_zeros")

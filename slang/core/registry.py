@@ -120,7 +120,7 @@ class Registry(Generic[Declared]):
 @functools.cache
 def _modules(folder: str) -> list[Path]:
     paths = sorted((_ROOT / folder).rglob("[!_]*.py"))
-    # Kernels import numba, and declare nothing.
+    # Kernels declare nothing.
     return [path for path in paths if "kernels" not in (path.stem, path.parent.name)]
 
 

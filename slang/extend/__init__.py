@@ -1,11 +1,10 @@
 """This module has all that is needed to add a learner, step, metric, report, function or data source.
 
-docs/extending.md describes it. `kernel` is imported on first use, because it loads numba.
+docs/extending.md describes it.
 """
 
-from typing import TYPE_CHECKING
-
 from slang.core.errors import SlangError
+from slang.core.kernel import kernel
 from slang.core.notes import note
 from slang.core.parallel import checkpoint, parallel_map
 from slang.core.params import Choice, ColumnName, Flag, Number, Param, String, Value, Whole
@@ -38,14 +37,3 @@ __all__ = [  # noqa: RUF022
     "Param", "Number", "Whole", "Flag", "String", "Choice", "ColumnName", "Value",
     "SlangError", "note", "stored", "kernel", "checkpoint", "parallel_map", "adapt", "check", "checks",
 ]  # fmt: skip
-
-if TYPE_CHECKING:
-    from slang.core.kernel import kernel
-else:
-
-    def __getattr__(name: str) -> object:
-        if name != "kernel":
-            raise AttributeError(f"module 'slang.extend' has no attribute {name!r}")
-        from slang.core.kernel import kernel
-
-        return kernel

@@ -27,6 +27,8 @@ from slang.core.kernel import kernel, trailing_zeros
 def twice(x): return 2 * trailing_zeros(x)
 """,
     "deep/top.py": """
+import math
+import numpy as np
 from outside import plain
 from outside.deep.down.helper import twice
 from outside.plain import STEP
@@ -39,24 +41,31 @@ def constant(x): return x + STEP
 def attribute(x): return x + plain.LIMIT
 @kernel
 def field(pair): return pair.first
+@kernel
+def made(x):
+    if x[0] < 0: raise ValueError("below zero")
+    return np.exp(x) + math.lgamma(x[0]), plain.Pair(len(x), 2), x.dtype.type(3)
 """,
 }
 PROGRAM = """
 import json
+from slang.core.kernel import Kernel
+compiled, compile_ = [], Kernel._compile
+Kernel._compile = lambda self, *given: compiled.append(self.__name__) or compile_(self, *given)
 from outside.deep import top
 from outside.plain import Pair
 given = {"calls": 8, "constant": 8, "attribute": 8, "field": Pair(first=3, second=4)}
 values = [getattr(top, name)(value) for name, value in given.items()]
-print(json.dumps([values, [name for name in given if getattr(top, name).stats.cache_misses]]))
+print(json.dumps([values, compiled]))
 """
 ALL = ["calls", "constant", "attribute", "field"]
 
 
-def run(folder):
+def run(folder, program=PROGRAM):
     """The kernels' values, and the names of those that had to be compiled."""
     environment = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
     done = subprocess.run(
-        [sys.executable, "-B", "-c", PROGRAM], cwd=folder, env=environment, capture_output=True, text=True
+        [sys.executable, "-B", "-c", program], cwd=folder, env=environment, capture_output=True, text=True
     )
     assert not done.stderr
     return json.loads(done.stdout)
@@ -95,11 +104,33 @@ def test_an_edit_to_anything_that_a_kernel_uses_compiles_it_again(package):
 
 
 def test_damaged_files_are_compiled_again_once(package):
-    for pattern, kept in {"calls*.nbi": 0, "constant*.nbi": 40, "attribute*.nbc": 100}.items():
+    for pattern, kept in {"calls*.kernel": 0, "constant*.kernel": 10, "attribute*.kernel": -1}.items():
         (path,) = package.rglob(f"top.{pattern}")
         path.write_bytes(path.read_bytes()[:kept])
     assert run(package.parent) == [[6, 9, 13, 3], ALL[:3]]
     assert run(package.parent) == [[6, 9, 13, 3], []]
+
+
+def test_stored_code_runs_without_numba_and_beside_it(package):
+    program = """
+import json, sys
+import numpy as np
+from outside.deep.top import made
+def answers(x):
+    values, pair, three = made(x)
+    return [values.tolist(), type(pair).__name__, pair.first, three]
+seen = [answers(np.array([1.0, 2.0])), answers(np.array([1.0, 9.0, 2.0])[::2])]
+try:
+    made(np.array([-1.0]))
+except ValueError as error:
+    seen += [str(error), "numba" in sys.modules]
+seen += [answers(np.array(FRESH)), answers(np.array([1.0, 2.0]))]
+print(json.dumps(seen))
+"""
+    both = [pytest.approx(np.exp([1, 2]).tolist()), "Pair", 2, 3]
+    for fresh, imported in (("[1.0, 2.0]", True), ("[1, 2]", False)):
+        seen = run(package.parent, program.replace("FRESH", fresh))
+        assert seen == [both, both, "below zero", imported, both, both]
 
 
 def test_a_stamp_covers_every_entry_of_a_constant_array():

@@ -1,7 +1,7 @@
 """This module finds the exact nearest neighbours among rows of numbers and factors.
 
 The squared distance between two rows is the sum of the squared differences of their numbers, plus 1 for
-each factor on which they differ. Importing this imports numba.
+each factor on which they differ.
 """
 
 from __future__ import annotations

@@ -1,5 +1,4 @@
 """This package holds the tree learners: `rpart`, `c45`, `rf` and `boost`.
 
-Modules in `kernels` import numba, so the others import them only inside the functions that fit or predict.
-The array layouts that both need are in `layouts`.
+Their compiled loops are in `kernels`, and the arrays that those share with the other modules in `layouts`.
 """
