@@ -94,7 +94,7 @@ _visits = _Visits()
 
 @atexit.register
 def _outwait_workers() -> None:
-    """Wait for a stopped run's threads, as libsvm crashes if the process unloads BLAS while it works."""
+    """Wait for a stopped run's threads, as a library crashes if the process unloads BLAS while it works."""
     for thread in threading.enumerate():
         if thread.name == "slang":
             thread.join()

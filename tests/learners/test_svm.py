@@ -5,7 +5,7 @@ from support import fit, make_data
 from slang.core.errors import SlangError
 from slang.core.notes import collecting
 from slang.models.calibration import coupled, platt
-from slang.models.discriminants import svm
+from slang.models.discriminants import smo, svm
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ from slang.models.discriminants import svm
 )
 @pytest.mark.parametrize("precomputed_rows", [0, 150])
 def test_iris_agrees_with_e1071(monkeypatch, iris, kernel, wrong, vectors, precomputed_rows):
-    monkeypatch.setattr(svm, "_MOST_ROWS_TO_PRECOMPUTE", precomputed_rows)
+    monkeypatch.setattr(smo, "_MOST_ROWS_TO_PRECOMPUTE", precomputed_rows)
     model = fit("svm", iris, kernel=kernel)
     assert (np.flatnonzero(model.predict(iris.x).predicted != iris.y) + 1).tolist() == wrong
     assert model.glance().rows()[0]["support_vectors"] == vectors
@@ -28,6 +28,22 @@ def test_iris_agrees_with_e1071(monkeypatch, iris, kernel, wrong, vectors, preco
 def test_regression_with_a_factor_agrees_with_e1071(cars):
     predicted = fit("svm", cars, cost=2).predict(cars.x).values[:4]
     assert predicted == pytest.approx([21.6025700, 20.7060470, 25.5672253, 19.6312882], abs=0.01)
+
+
+@pytest.mark.parametrize("kernel", ["radial", "linear"])
+@pytest.mark.parametrize(("precomputed_rows", "cells"), [(300, 2**25), (0, 2**25), (0, 1)])
+def test_the_solver_meets_the_conditions_for_an_optimum(monkeypatch, kernel, precomputed_rows, cells):
+    monkeypatch.setattr(smo, "_MOST_ROWS_TO_PRECOMPUTE", precomputed_rows)
+    monkeypatch.setattr(smo, "_MOST_CELLS_KEPT", cells)
+    monkeypatch.setattr(smo, "_STEPS_A_ROUND", 20)
+    rng = np.random.default_rng(0)
+    rows, similarity = rng.normal(size=(300, 3)), smo.Kernel(kernel, 0.3, 3, 0.0)
+    signs = np.sign(rows[:, 0] + rng.normal(size=300))
+    weights, intercept = smo.Solver(rows, similarity)(np.arange(300), signs, 5 * signs)
+    margins = signs * (similarity.between(rows, rows) @ weights + intercept)
+    assert weights.sum() == pytest.approx(0, abs=1e-9)
+    assert (weights * signs).min() == 0 and (weights * signs).max() == 5
+    assert margins[abs(weights) < 5].min() > 0.998 and margins[weights != 0].max() < 1.002
 
 
 def test_probabilities_are_near_the_true_ones():

@@ -1,18 +1,17 @@
-"""This module defines the `svm` learner, which trains with libsvm and predicts with its own arrays."""
+"""This module defines the `svm` learner, which fits support vector machines to classes or numbers."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from slang.core.errors import SlangError
 from slang.core.notes import announce, note
-from slang.core.parallel import importing, parallel_map
+from slang.core.parallel import parallel_map
 from slang.core.params import Choice, Flag, Number, Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
@@ -20,49 +19,21 @@ from slang.formula.frame import Data, Frame
 from slang.formula.layout import Layout
 from slang.models import abilities
 from slang.models.calibration import coupled, platt
+from slang.models.discriminants.smo import CELLS_A_PIECE, KERNELS, Kernel, Solver
 from slang.models.inputs import Scaling, logistic
 from slang.models.learner import Learner, Model
 from slang.tasks.prediction import Prediction
 
-_KERNELS = {"radial": "rbf", "linear": "linear", "polynomial": "poly", "sigmoid": "sigmoid"}
-_CELLS_A_PIECE = 2**19
-_MOST_ROWS_TO_PRECOMPUTE = 3_000
 _CALIBRATION_ROWS_A_CLASS = 400
 _MOST_CLASSES = 200
 # Work is measured as rows squared times (columns + 50). One core does about 2e9 of it in a second.
 _SLOW_WORK, _MOST_WORK = 2e10, 1e13
 
 
-@stored("svm.kernel")
-@dataclass(frozen=True)
-class Kernel:
-    """A `Kernel` is the function that measures the similarity of two rows, with its parameters."""
-
-    name: str
-    gamma: float
-    degree: int
-    coef0: float
-
-    def between(self, rows: Array, others: Array) -> Array:
-        if self.name == "radial":
-            centre = others.sum(axis=0) / max(len(others), 1)
-            rows, others = rows - centre, others - centre
-        products = rows @ others.T
-        if self.name == "linear":
-            return products
-        if self.name == "radial":
-            products -= 0.5 * np.square(rows).sum(axis=1)[:, None]
-            products -= 0.5 * np.square(others).sum(axis=1)
-            products *= 2 * self.gamma
-            return np.exp(products, out=products)
-        products = self.gamma * products + self.coef0
-        return np.tanh(products) if self.name == "sigmoid" else products**self.degree
-
-
 @stored("svm.margins")
 @dataclass(frozen=True, eq=False)
 class DecisionFunctions:
-    """`DecisionFunctions` holds libsvm's solution: a function for each pair of classes, or one for numbers.
+    """`DecisionFunctions` holds the solution: a function for each pair of classes, or one for numbers.
 
     The support `vectors` are sorted by class, and `sizes` counts those of each. `weights` has a row for each
     class other than a vector's own.
@@ -76,7 +47,7 @@ class DecisionFunctions:
 
     def decisions(self, rows: Array) -> Array:
         """Return a column for each pair of classes, which is positive for the first of the pair."""
-        size = max(_CELLS_A_PIECE // max(len(self.vectors), 1), 64)
+        size = max(CELLS_A_PIECE // max(len(self.vectors), 1), 64)
         pieces = [rows[start : start + size] for start in range(0, max(len(rows), 1), size)]
         return np.concatenate(parallel_map(self._decide, pieces)) + self.intercepts
 
@@ -110,7 +81,7 @@ class SvmModel(Model):
         rows = self.scaling(_coding(x.layout).design(x.values))
         if self.target:
             return Prediction(self.target.undone(self.margins.decisions(rows)[:, 0]))
-        size = max(4 * _CELLS_A_PIECE // len(self.ranks) ** 2, 1)
+        size = max(4 * CELLS_A_PIECE // len(self.ranks) ** 2, 1)
         starts = range(0, max(len(rows), 1), size)
         return Prediction.concat([self._classify(rows[start : start + size]) for start in starts])
 
@@ -142,48 +113,39 @@ def _coding(layout: Layout) -> Layout:
     return Layout(layout.variables, tuple(terms), intercept=False)
 
 
-class _Solver:
-    """A `_Solver` fits libsvm to some rows. It never asks for probabilities, which use global randomness."""
-
-    def __init__(self, rows: Array, y: Array, kernel: Kernel, cost: float, epsilon: float | None) -> None:
-        self.rows, self.y, self.kernel, self.cost, self.epsilon = rows, y, kernel, cost, epsilon
-        with np.errstate(over="ignore"):
-            longest = rows[[np.einsum("ij,ij->i", rows, rows).argmax()]]
-            if not abs(kernel.between(longest, longest)).item() < np.finfo(np.float32).max:
-                raise SlangError("The kernel of `svm` overflows.", "Lower `degree` or `gamma`, or scale.")
-        # On a short or wide table one matrix product outruns libsvm's own, and serves the inner folds too.
-        pays = len(rows) <= min(1_200 + 10 * rows.shape[1], _MOST_ROWS_TO_PRECOMPUTE)
-        self.gram = kernel.between(rows, rows) if pays else None
-
-    def __call__(self, chosen: Array) -> DecisionFunctions:
-        with importing:
-            from sklearn import config_context
-            from sklearn.svm import SVC, SVR
-
-        kernel = self.kernel
-        settings = {"C": self.cost, "gamma": kernel.gamma, "degree": kernel.degree, "coef0": kernel.coef0}
-        settings["max_iter"] = max(10**7, 100 * len(chosen))
-        name = _KERNELS[kernel.name] if self.gram is None else "precomputed"
-        machine = (SVC if self.epsilon is None else partial(SVR, epsilon=self.epsilon))(
-            kernel=name, **settings
-        )
-        machine.random_state = 0  # Else both draw from numpy's global state; SVR has no such parameter.
-        given = self.rows if self.gram is None else self.gram
-        if len(chosen) < len(given):
-            given = given[chosen] if self.gram is None else given[chosen].take(chosen, 1, mode="clip")
-        with config_context(assume_finite=True, skip_parameter_validation=True):
-            machine.fit(given, self.y[chosen])
-        if machine.fit_status_:
-            note("`svm` stopped before it converged; a lower `cost` helps.")
-        # scikit-learn turns the sign round for two classes.
-        sign = -1 if self.epsilon is None and len(machine.classes_) == 2 else 1
-        vectors, sizes = self.rows[chosen[machine.support_]], machine.n_support_.astype(np.intp)
-        return DecisionFunctions(kernel, vectors, sizes, sign * machine.dual_coef_, sign * machine.intercept_)
+def _regression(solve: Solver, y: Array, cost: float, epsilon: float) -> DecisionFunctions:
+    """Fit numbers. Each row has one weight that pulls the function up, and one that pulls it down."""
+    targets, bounds = np.append(y - epsilon, y + epsilon), np.repeat([cost, -cost], len(y))
+    both, intercept = solve(np.tile(np.arange(len(y)), 2), targets, bounds)
+    weights = both.reshape(2, -1).sum(axis=0)
+    support = np.flatnonzero(weights)
+    sizes, intercepts = np.array([len(support)]), np.array([intercept])
+    return DecisionFunctions(solve.kernel, solve.rows[support], sizes, weights[None, support], intercepts)
 
 
-def _calibrated(solve: _Solver, folds: Array, classes: int) -> tuple[DecisionFunctions, Array]:
+def _pairwise(solve: Solver, y: Array, cost: float, chosen: Array) -> DecisionFunctions:
+    """Fit each pair of classes to the chosen rows."""
+    members = [chosen[y[chosen] == each] for each in range(y.max() + 1)]
+    weights = np.zeros((len(members) - 1, len(y)))
+
+    def fit(pair: tuple[int, int]) -> float:
+        first, second = pair
+        points = np.concatenate([members[first], members[second]])
+        signs = np.where(y[points] == first, 1.0, -1.0)
+        found, intercept = solve(points, signs, cost * signs)
+        weights[np.where(signs > 0, second - 1, first), points] = found
+        return intercept
+
+    intercepts = np.array(parallel_map(fit, list(itertools.combinations(range(len(members)), 2))))
+    order = np.concatenate(members)
+    support = order[weights.any(axis=0)[order]]
+    sizes = np.bincount(y[support], minlength=len(members))
+    return DecisionFunctions(solve.kernel, solve.rows[support], sizes, weights.take(support, 1), intercepts)
+
+
+def _calibrated(solve: Solver, y: Array, cost: float, folds: Array) -> tuple[DecisionFunctions, Array]:
     """Fit all rows, and fit each pair's sigmoid on as many held-out folds as give it enough rows."""
-    y = solve.y
+    classes = y.max() + 1
     held = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
     held = held[: -(-_CALIBRATION_ROWS_A_CLASS * classes // len(held[0]))]
     everything = np.arange(len(y))
@@ -192,7 +154,7 @@ def _calibrated(solve: _Solver, folds: Array, classes: int) -> tuple[DecisionFun
     for rows in held:
         confined = np.bincount(y[rows], minlength=classes) == np.bincount(y)
         kept.append(np.setdiff1d(everything, rows[~confined[y[rows]]]))
-    margins, *inner = parallel_map(solve, [everything, *kept])
+    margins, *inner = parallel_map(lambda rows: _pairwise(solve, y, cost, rows), [everything, *kept])
     decisions = np.concatenate([each.decisions(solve.rows[rows]) for each, rows in zip(inner, held)])
     actual = y[np.concatenate(held)]
     sigmoids = []
@@ -228,7 +190,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 @Learner(
     model=SvmModel,
     params={
-        "kernel": Choice("How the similarity of two rows is measured.", "radial", words=tuple(_KERNELS)),
+        "kernel": Choice("How the similarity of two rows is measured.", "radial", words=KERNELS),
         "cost": Number("The price of a row inside the margin; higher fits more closely.", 1.0, above=0),
         "gamma": Number("How fast similarity falls with distance; 1 / columns if absent.", None, above=0),
         "degree": Whole("The degree of the polynomial kernel.", 3, low=1),
@@ -258,14 +220,14 @@ def svm(
     design = coding.design(data.x.values)
     has_factor = [any(coding.variables[part[0]].levels for part in term.parts) for term in coding.terms]
     scaling = Scaling.of(design, spared=np.array(has_factor)[coding.design_terms] | (not scale))
-    rows = np.ascontiguousarray(scaling(design))
-    similarity = Kernel(kernel, gamma or 1 / coding.width, degree, coef0)
+    solve = Solver(
+        np.ascontiguousarray(scaling(design)), Kernel(kernel, gamma or 1 / coding.width, degree, coef0)
+    )
     if not data.classes:
         target = Scaling.of(data.y, spared=not scale)
-        margins = _Solver(rows, target(data.y), similarity, cost, epsilon)(np.arange(len(data)))
+        margins = _regression(solve, target(data.y), cost, epsilon)
         return SvmModel(scaling, margins, len(data), cost, target, np.empty(0, np.intp), np.empty((0, 2)))
     # Like e1071, numbers the classes by their first rows, which also settles a tied vote.
     ranks = np.argsort(np.argsort(np.unique(data.y, return_index=True)[1]))
-    solve = _Solver(rows, ranks[data.y], similarity, cost, None)
-    margins, sigmoids = _calibrated(solve, data.folds(5, rng), len(ranks))
+    margins, sigmoids = _calibrated(solve, ranks[data.y], cost, data.folds(5, rng))
     return SvmModel(scaling, margins, len(data), cost, None, ranks, sigmoids)
