@@ -99,7 +99,7 @@ class Solver:
                 return step, top, bottom
             resting = ((weights == lows) & (slopes < bottom)) | ((weights == highs) & (slopes > top))
             if resting.mean() > 0.4:
-                cache = arrays = None
+                cache, arrays = None, []
                 active, moving = variables.compress(~resting, axis=1), points[~resting]
                 step = self._optimise(active, moving, step, most)[0]
                 changes = active[0] - weights[~resting]

@@ -138,7 +138,7 @@ def _pairwise(solve: Solver, y: Array, cost: float, chosen: Array) -> DecisionFu
 
     intercepts = np.array(parallel_map(fit, list(itertools.combinations(range(len(members)), 2))))
     order = np.concatenate(members)
-    support = order[weights.any(axis=0)[order]]
+    support = order[weights[:, order].any(axis=0)]
     sizes = np.bincount(y[support], minlength=len(members))
     return DecisionFunctions(solve.kernel, solve.rows[support], sizes, weights.take(support, 1), intercepts)
 

@@ -14,12 +14,12 @@ import numpy as np
 from slang.core.parallel import checkpoint, parallel_map
 from slang.data.table import Array
 from slang.models.neighbours.kernels import search as kernels
-from slang.models.neighbours.kernels.search import LEAF
+from slang.models.neighbours.kernels.search import RUN
 
 _MOST_TREE_COLUMNS = 64
 _PROBES = 24
 _QUERIES_A_PIECE = 512
-_PRODUCTS_A_PIECE = 2**22
+_PRODUCTS_A_PIECE = 2**20
 _NEIGHBOURS_A_PIECE = 2**18
 _MOST_INDICATORS = 16
 
@@ -90,15 +90,18 @@ class Index:
     def _sort_into_tree(self, points: Array) -> tuple[Array, Array]:
         """Sort points in place into the order of a k-d tree. Return that order and the tree's nodes."""
         count, width = points.shape
+        # Among many numbers a small box rules out too little to be worth measuring.
+        leaf = 8 * RUN if (~self._factors).sum() >= 8 else RUN
         order, nodes = np.arange(count), np.empty((2 * count, 3), np.intp)
-        return order, nodes[: kernels.grow(points, self._caps, order, nodes, np.empty((2, width)))].copy()
+        grown = kernels.grow(points, self._caps, order, nodes, leaf, np.empty((2, width)))
+        return order, nodes[:grown].copy()
 
     def _build_tree(self) -> None:
         count, width = self._points.shape
         order, nodes = self._sort_into_tree(self._points)
         boxes = np.empty((len(nodes), 2, width))
         kernels.enclose(self._points, nodes, boxes)
-        columns = np.zeros((width, count + LEAF))
+        columns = np.zeros((width, count + RUN))
         columns[:, :count] = self._points.T
         self._tree = (columns, nodes, boxes)
         self.counts = self.counts[order]
@@ -122,7 +125,7 @@ class Index:
     def _walk(self, queries: Array, k: int, slack: float, buffers: NeighbourLists) -> tuple[int, int]:
         assert self._tree
         depth = len(self._tree[1])
-        scratch = (np.empty(depth, np.intp), np.empty(depth), np.empty(LEAF))
+        scratch = (np.empty(depth, np.intp), np.empty(depth), np.empty(RUN))
         return kernels.walk(*self._tree, self._caps, self.counts, queries, k, 1 + slack, *scratch, *buffers)
 
     def _find(self, queries: Array, k: int, slack: float, by_tree: bool) -> Iterator[NeighbourLists]:
@@ -154,13 +157,13 @@ class _DistanceBounds:
         self._factors = factors
         self._centre = np.median(points[:: len(points) // 15 + 1, ~factors], axis=0)
         self._levels = np.minimum(points[:, factors].max(axis=0) + 1, _MOST_INDICATORS).astype(int)
-        self._points = self._embedded(points, -2)
+        self._columns = self._embedded(points, -2).T.copy()
 
     def floors(self, queries: Array) -> Array:
         with np.errstate(all="ignore"):
             queries = self._embedded(queries, -1)
             queries[:, :-2] *= -2
-            return queries @ self._points.T
+            return queries @ self._columns
 
     def _embedded(self, rows: Array, norm_at: int) -> Array:
         """Return coordinates, then 1 and the squared norm minus the largest possible rounding error."""

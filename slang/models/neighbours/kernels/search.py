@@ -8,17 +8,19 @@ from __future__ import annotations
 
 import numpy as np
 
-from slang.core.kernel import kernel
+from slang.core.kernel import kernel, trailing_zeros
 from slang.data.table import Array
 
-LEAF = 32
+# Distances are measured to this many points at once, and bounds are checked for twice as many.
+RUN = 32
+_PRIME = 2**31 - 1
 _SAMPLED_PAIRS = 24
 # Keeping a list sorted takes time in k squared. Above this k it is pruned now and then, and sorted once.
 _MOST_KEPT_SORTED = 40
 
 
 @kernel(allocates=False)
-def grow(points: Array, caps: Array, order: Array, nodes: Array, scratch: Array) -> int:
+def grow(points: Array, caps: Array, order: Array, nodes: Array, leaf: int, scratch: Array) -> int:
     """Sorts `points` and `order` into a k-d tree, cutting the widest column at its mean. Counts the nodes."""
     width = points.shape[1]
     nodes[0, 0], nodes[0, 1] = 0, len(points)
@@ -26,7 +28,7 @@ def grow(points: Array, caps: Array, order: Array, nodes: Array, scratch: Array)
     while node < count:
         start, end = nodes[node, 0], nodes[node, 1]
         nodes[node, 2] = 0
-        if end - start > LEAF:
+        if end - start > leaf:
             for column in range(width):
                 scratch[0, column] = scratch[1, column] = 0.0
             half, pairs = (end - start) // 2, 0
@@ -179,7 +181,7 @@ def walk(
     k: int, stretch: float, stack: Array, stack_floors: Array, sums: Array,
     starts: Array, found: Array, squares: Array,
 ) -> tuple[int, int]:  # fmt: skip
-    """Search the tree, nearer child first. Return the numbers of queries answered and of nodes visited."""
+    """Search the tree, nearer child first. Count the queries answered, and the nodes and runs visited."""
     opened = 0
     for query in range(len(queries)):
         first = starts[query]
@@ -191,10 +193,10 @@ def walk(
             depth -= 1
             if stack_floors[depth] > reach:
                 continue
-            opened += 1
             node = stack[depth]
             left = nodes[node, 2]
             if left:
+                opened += 1
                 to_left = to_right = 0.0
                 for column in range(len(caps)):
                     value = queries[query, column]
@@ -208,20 +210,26 @@ def walk(
                 depth += 2
                 continue
             # A fixed length and unsigned positions let these loops compile to vector instructions.
-            start = np.uintp(nodes[node, 0])
-            for lane in range(LEAF):
-                sums[lane] = 0.0
-            for column in range(len(caps)):
-                value, cap = queries[query, column], caps[column]
-                for lane in range(LEAF):
-                    gap = value - columns[column, start + np.uintp(lane)]
-                    sums[lane] += gap * gap if gap * gap < cap else cap
-            for lane in range(nodes[node, 1] - nodes[node, 0]):
-                if sums[lane] <= reach:
-                    kth, end, spare, reach, full = _offer(
-                        nodes[node, 0] + lane, sums[lane], first, kth, end, spare, reach, full,
-                        k, counts, stretch, found, squares,
-                    )  # fmt: skip
+            for start in range(nodes[node, 0], nodes[node, 1], RUN):
+                opened += 1
+                for lane in range(RUN):
+                    sums[lane] = 0.0
+                for column in range(len(caps)):
+                    value, cap = queries[query, column], caps[column]
+                    for lane in range(RUN):
+                        gap = value - columns[column, np.uintp(start) + np.uintp(lane)]
+                        sums[lane] += gap * gap if gap * gap < cap else cap
+                near = 0
+                for lane in range(min(nodes[node, 1] - start, RUN)):
+                    near |= np.intp(sums[lane] <= reach) << lane
+                while near:
+                    lane = trailing_zeros(near)
+                    near &= near - 1
+                    if sums[lane] <= reach:
+                        kth, end, spare, reach, full = _offer(
+                            start + lane, sums[lane], first, kth, end, spare, reach, full,
+                            k, counts, stretch, found, squares,
+                        )  # fmt: skip
         starts[query + 1] = _finish(first, end, k, counts, stretch, found, squares)
     return len(queries), opened
 
@@ -232,22 +240,29 @@ def sift(
     starts: Array, found: Array, squares: Array,
 ) -> int:  # fmt: skip
     """Measure the points that their lower bounds do not rule out. Return the number of queries answered."""
+    runs = -(-len(points) // (2 * RUN))
     for query in range(len(queries)):
         first = starts[query]
         if first + len(counts) > len(found):
             return query
         kth, end, spare, reach, full = first - 1, first, -k, np.inf, first + k
-        for point in range(len(points)):
-            if floors[query, point] > reach:
-                continue
-            square = 0.0
-            for column in range(len(caps)):
-                gap = queries[query, column] - points[point, column]
-                square += gap * gap if gap * gap < caps[column] else caps[column]
-            if square <= reach:
-                kth, end, spare, reach, full = _offer(
-                    point, square, first, kth, end, spare, reach, full, k, counts, stretch, found, squares
-                )
+        for turn in range(runs):
+            # Points are sorted by place, so in their own order each would be nearer than the last.
+            start = turn * _PRIME % runs * 2 * RUN
+            near, limit = 0, np.float32(reach)
+            for lane in range(min(len(points) - start, 2 * RUN)):
+                near |= np.intp(not floors[query, np.uintp(start + lane)] > limit) << lane
+            while near:
+                point = start + trailing_zeros(near)
+                near &= near - 1
+                square = 0.0
+                for column in range(len(caps)):
+                    gap = queries[query, column] - points[point, column]
+                    square += gap * gap if gap * gap < caps[column] else caps[column]
+                if square <= reach:
+                    kth, end, spare, reach, full = _offer(
+                        point, square, first, kth, end, spare, reach, full, k, counts, stretch, found, squares
+                    )
         starts[query + 1] = _finish(first, end, k, counts, stretch, found, squares)
     return len(queries)
 
