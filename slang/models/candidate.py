@@ -119,6 +119,16 @@ class Candidate:
         offered = self.learner.steps(task) if self.learner.steps else ()
         return [step for step in offered if named.isdisjoint(columns_of(step))]
 
+    def steps_before(self, task: Task) -> list[Use]:
+        """Return all the steps before its learner, in the order in which they run."""
+        steps = sorted((*self.own_steps(task), *self.before), key=lambda step: step.declaration.order)
+        return [
+            replace(step, params=suited(step.params, self.learner))
+            if (suited := step.declaration.suited)
+            else step
+            for step in steps
+        ]
+
     @property
     def reads_unlabelled(self) -> bool:
         itself = isinstance(self.learner, Composite) and self.learner.reads_unlabelled

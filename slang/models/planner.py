@@ -64,9 +64,7 @@ class Planner:
     def prepared(self, candidate: Candidate, train: Rows) -> list[Job]:
         """Plan the jobs that prepare training rows: the formula, each step, then missing values."""
         policy = candidate.learner.missing
-        steps = sorted(
-            (*candidate.own_steps(self.task), *candidate.before), key=lambda step: step.declaration.order
-        )
+        steps = candidate.steps_before(self.task)
         keep_declared = policy == "keep" and not steps and bool(self.task.predictors.declared)
         named = tuple(
             name for step in steps for name in columns_of(step) if name in self.task.predictors.spare

@@ -49,6 +49,8 @@ class Step(Declaration):
     for_study    whether it says how to read the study's rows. The kind of task gets it, and it fits nothing
     wraps        whether it makes a new model of the rest of its chain. It then decorates
                  `wrap(candidate, **params) -> Candidate`
+    suited       `suited(params, learner) -> params` fills in defaults that depend on the learner
+    summary      the reports that the summary shows for it
     check        `check(data, params)` raises SlangError for what cannot work, before any fitting
     """
 
@@ -61,6 +63,8 @@ class Step(Declaration):
     learns: Callable[[Mapping[str, Any]], bool] | None = None
     for_study: bool = False
     wraps: bool = False
+    suited: Callable[[dict[str, Any], Any], dict[str, Any]] | None = None
+    summary: tuple[str, ...] = ()
     check: Callable[[Data, Mapping[str, Any]], None] | None = None
     kind = "step"
     registry = "step"

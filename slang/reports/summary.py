@@ -81,9 +81,10 @@ def _pictures(result: StudyResult) -> list[Block]:
 def _views(family: StudyResult) -> list[tuple[Use, StudyResult]]:
     candidate = family.entries[0].candidate
     learners = [candidate.learner, *(core.learner for core in candidate.cores)]
-    names = dict.fromkeys(
-        [*(name for learner in learners for name in learner.summary), *family.study.kind.summary]
-    )
+    steps = [
+        step.declaration for core in candidate.cores for step in core.steps_before(family.entries[0].task)
+    ]
+    names = dict.fromkeys(name for each in (*learners, *steps, family.study.kind) for name in each.summary)
     views = [REPORTS[name].use() for name in names if family.study.kind.among(REPORTS[name].targets)]
     if any(core.learner.metrics for core in candidate.cores) and family.study.kind.among(SCORED):
         after_model = int(bool(views) and views[0].declaration.ability is not None)

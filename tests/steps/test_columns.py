@@ -2,7 +2,10 @@
 
 import numpy as np
 import pytest
+from scipy import sparse
+from sklearn.linear_model import Ridge
 
+from slang.models.steps.tfidf import _ridge
 from tests.support import notes_of, rows_of, run_spec
 
 
@@ -42,6 +45,21 @@ def test_tfidf_brings_back_free_text_for_its_own_models(signal, low, high):
     assert low <= score(output, "words") <= high
     assert score(output, "lda") < 0.62
     assert "unseen" not in notes_of(output) and "leaves out" not in notes_of(output)
+
+
+def test_words_shows_each_end_of_the_score_and_only_selective_models_get_columns():
+    output = run_spec("y ~ . | tfidf(text) | glm; lasso(lambda=0.01) | words(2); coef", reviews())
+    found = {(row["towards"], row["word"]) for row in rows_of(output, "words")}
+    assert found == {("yes", "fine"), ("yes", "lovely"), ("no", "awful"), ("no", "dull")}
+    assert [len(rows_of(output, "coef", model=model)) for model in ("glm", "lasso")] == [3, 6]
+
+
+def test_the_score_is_a_weighted_ridge_regression():
+    rng = np.random.default_rng(0)
+    matrix, y, weights = sparse.csr_array(rng.random((60, 30)) < 0.2) / 2, rng.random((60, 3)), rng.random(60)
+    y[:, 2] = 0
+    expected = Ridge().fit(matrix.toarray(), y, weights).coef_.T
+    assert _ridge(matrix, y, weights) == pytest.approx(expected, abs=2e-3)
 
 
 def test_a_saved_model_reads_new_text_and_keeps_no_training_text(tmp_path, monkeypatch):

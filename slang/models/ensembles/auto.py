@@ -70,6 +70,7 @@ def _plan(planner: Planner, params: Mapping[str, Any], prepared: Ref) -> Ref | N
     },
     missing="keep",
     design=False,
+    selective=True,
     steps=_steps,
     plan=_plan,
     summary=("members",),

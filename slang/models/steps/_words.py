@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -13,12 +14,12 @@ import numpy as np
 from slang.core.parallel import checkpoint, importing
 from slang.data.table import Array
 
-# Chinese, Japanese and Thai have no spaces, so each character is a word. So are emoji.
-_ALONE = "\u0e00-\u0e7f\u2600-\u27bf\u3040-\u30ff\u3400-\u9fff\U0001f300-\U0001faff"
+# Chinese, Japanese and Thai have no spaces, so each character is a word. So is any other mark, such as `!`.
+_ALONE = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 # `\w` lacks the combining marks, with which Indian scripts write vowels.
 _LETTER = rf"(?:[^\W{_ALONE}]+|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])"
-_WORD = re.compile(rf"[{_ALONE}]|{_LETTER}+(?:'{_LETTER}+)?")
-_ASCII_WORD = re.compile(r"\w+(?:'\w+)?", re.ASCII)
+_WORD = re.compile(rf"{_LETTER}+(?:'{_LETTER}+)?|\S")
+_ASCII_WORD = re.compile(r"\w+(?:'\w+)?|\S", re.ASCII)
 
 
 def _terms(text: str, longest: int) -> Iterator[str]:
@@ -40,21 +41,20 @@ def word_counts(
     places: Mapping[str, int] = (
         defaultdict(itertools.count().__next__) if words is None else dict(zip(words, itertools.count()))
     )
-    found: list[int] = []
-    ends = [0]
+    found, ends = array("i"), array("i", [0])
     for text in texts:
         checkpoint()
         terms = _terms(text, longest)
-        found += map(places.__getitem__, terms if words is None else filter(places.__contains__, terms))
+        found.extend(map(places.__getitem__, terms if words is None else filter(places.__contains__, terms)))
         ends.append(len(found))
-    counts = sparse.csr_array((np.ones(len(found)), found, ends), shape=(len(texts), len(places)))
+    counts = sparse.csr_array((np.ones(len(found), np.int32), found, ends), shape=(len(texts), len(places)))
     counts.sum_duplicates()
     return counts, list(places)
 
 
 def weighed(counts: Any, rarity: Array) -> Any:
     """Return (1 + log count) times each word's `rarity`, with each row scaled to length 1."""
-    matrix = counts.copy()
+    matrix = counts.astype(float)
     matrix.data = (1 + np.log(matrix.data)) * rarity[matrix.indices]
     matrix.data /= np.repeat(np.sqrt((matrix * matrix).sum(axis=1)), np.diff(matrix.indptr))
     return matrix

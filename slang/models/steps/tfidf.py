@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from slang.core import limits
-from slang.core.parallel import checkpoint, importing, parallel_map
+from slang.core.parallel import checkpoint, parallel_map
 from slang.core.params import PredictorName, Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Column
 from slang.formula.frame import Data, Frame
 from slang.formula.layout import Variable
+from slang.models.learner import Learner
 from slang.models.step import Step, Transform
 from slang.models.steps._targets import inner_folds, row_weights, target_columns, target_names
 from slang.models.steps._terms import position, replaced
@@ -21,6 +22,8 @@ from slang.models.steps._words import weighed, word_counts
 
 MOST_WORDS = 100_000
 OWN_COLUMNS, ROWS_A_COLUMN = 50, 100
+_PHRASE_WEIGHT = 0.7
+_TOLERANCE = 3e-3
 
 
 @stored("tfidf.vocabulary")
@@ -29,6 +32,7 @@ class Vocabulary:
     """A `Vocabulary` holds the words of one text variable, each with its inverse document frequency.
 
     The words at `own` get a column each. `slopes` turns all the words into a score for each target column.
+    `towards` names what a high value of each score means, or the low and the high end of a lone one.
     """
 
     column: int
@@ -38,6 +42,11 @@ class Vocabulary:
     own: Array
     slopes: Array
     ngrams: int
+    towards: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return self.variables[0].source
 
     def matrix(self, x: Frame) -> Any:
         return weighed(_counts(x, self.column, self.ngrams, self.words)[0], self.rarity)
@@ -81,25 +90,24 @@ def _counts(
 
 
 def _ridge(matrix: Any, y: Array, weights: Array) -> Array:
-    """Return the slopes of a ridge regression with a penalty of 1, which suits rows of length 1."""
-    with importing:
-        from scipy.sparse.linalg import LinearOperator, lsqr
+    """Return the slopes of a ridge regression with a penalty of 1, which suits rows of length 1.
 
-    if not weights.any() or not matrix.nnz:
-        return np.zeros((matrix.shape[1], y.shape[1]))
-    roots, shares, transposed = np.sqrt(weights), weights / weights.sum(), matrix.T
-    means = transposed @ shares
-
-    def times(slopes: Array) -> Array:
+    It takes steps of conjugate gradients for all the columns of `y` at once, and never centres the matrix.
+    """
+    shares, weights = weights / (weights.sum() or 1), weights[:, None]
+    residual = matrix.T @ (weights * (y - shares @ y))
+    slopes, direction, size = np.zeros_like(residual), residual.copy(), np.square(residual).sum(axis=0)
+    enough = _TOLERANCE**2 * size
+    while (size > enough).any():
         checkpoint()
-        return roots * (matrix @ slopes - means @ slopes)
-
-    centred = LinearOperator(
-        matrix.shape, times, lambda rows: transposed @ (roots * rows) - means * (roots @ rows), dtype=float
-    )
-    return np.column_stack(
-        [lsqr(centred, roots * (each - shares @ each), damp=1, atol=1e-3, btol=1e-3)[0] for each in y.T]
-    )
+        scores = matrix @ direction
+        moved = matrix.T @ (weights * (scores - shares @ scores)) + direction
+        step = np.divide(size, (direction * moved).sum(axis=0), out=np.zeros_like(size), where=size > 0)
+        slopes += step * direction
+        residual -= step * moved
+        before, size = size, np.square(residual).sum(axis=0)
+        direction = residual + size / np.where(before > 0, before, 1) * direction
+    return slopes
 
 
 def _held_out_scores(matrix: Any, data: Data, seed: int) -> Array:
@@ -113,12 +121,24 @@ def _held_out_scores(matrix: Any, data: Data, seed: int) -> Array:
     return scores
 
 
+def _towards(data: Data) -> tuple[str, ...]:
+    if len(data.classes) == 2:
+        return data.classes[1 - data.positive], data.classes[data.positive]
+    return data.classes or ("low", "high")
+
+
+def _suited(params: dict[str, Any], learner: Learner) -> dict[str, Any]:
+    """Give words no columns by default where the learner would fit their noise."""
+    return params if learner.selective else params | {"k": params["k"] or 0}
+
+
 def _vocabulary(data: Data, name: str, k: int, ngrams: int) -> Vocabulary:
     column = position(data.x, name)
     counts, words = _counts(data.x, column, ngrams)
     rows = np.bincount(counts.indices, minlength=len(words))
     kept = np.argsort(-rows, kind="stable")[: min(MOST_WORDS, np.count_nonzero(rows > 1))]
     rarity = 1 + np.log((1 + len(data)) / (1 + rows[kept]))
+    rarity[[" " in words[at] for at in kept]] *= _PHRASE_WEIGHT
     matrix = weighed(counts[:, kept], rarity)
     if data.y is None:
         names, slopes, merits = [], np.zeros((len(kept), 0)), matrix.sum(axis=0)
@@ -131,15 +151,18 @@ def _vocabulary(data: Data, name: str, k: int, ngrams: int) -> Vocabulary:
     limits.check_matrix("The words' columns", len(data), len(own), "Lower `k`.")
     names += [f"{name}[{words[at]}]" for at in kept[own]]
     variables = tuple(Variable(each, source=name) for each in names)
-    return Vocabulary(column, variables, tuple(words[at] for at in kept), rarity, own, slopes, ngrams)
+    return Vocabulary(
+        column, variables, tuple(words[at] for at in kept), rarity, own, slopes, ngrams, _towards(data)
+    )
 
 
 @Step(
     params={
         "...": PredictorName("The columns of text.", kinds=("factor",)),
         "k": Whole(
-            f"How many words get a column of their own; if absent, one for every {ROWS_A_COLUMN} training "
-            f"rows up to {OWN_COLUMNS}, and {OWN_COLUMNS} where there is no target.",
+            "How many words get a column of their own. If absent, trees, `lasso` and `auto` get one for "
+            f"every {ROWS_A_COLUMN} training rows up to {OWN_COLUMNS}, models with no target get "
+            f"{OWN_COLUMNS}, and others none.",
             None,
             low=0,
         ),
@@ -149,6 +172,8 @@ def _vocabulary(data: Data, name: str, k: int, ngrams: int) -> Vocabulary:
     raw=True,
     order=-1,
     sees_target=True,
+    suited=_suited,
+    summary=("words",),
     example='data("mtcars")\nmpg ~ wt + model | tfidf(model) | lm',
 )
 def tfidf(
@@ -157,6 +182,7 @@ def tfidf(
     """Replaces free text by a score from all its words, and a column for each of the most telling ones.
 
     Words are weighed by TF-IDF. The score is a ridge regression of the target on them, found out of fold.
+    The report `words` shows which words move it most.
     """
     if data.y is None:
         k = k or OWN_COLUMNS

@@ -101,6 +101,7 @@ _PARAMS: dict[str, Param] = {
     params=_PARAMS,
     missing="keep",
     design=False,
+    selective=True,
     shares=("n.trees",),
     ranges={
         "shrinkage": (0.1, 0.04),

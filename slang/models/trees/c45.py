@@ -85,6 +85,7 @@ class C45(Model):
     targets=("classes",),
     missing="keep",
     design=False,
+    selective=True,
     summary=("nodes", "classes"),
     metrics=("kappa", "mae", "rmse", "rae", "rrse"),
     effort=3,

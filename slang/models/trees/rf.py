@@ -121,6 +121,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
         "weights": ColumnName("A column to which each row's chance of being drawn is in proportion.", None),
     },
     design=False,
+    selective=True,
     shares=("ntree",),
     resolve_params=_resolve_params,
     summary=("glance", "importance"),

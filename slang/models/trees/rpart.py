@@ -205,6 +205,7 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     asks_for=lambda params: {"class": "classes", "anova": "numbers"}.get(params["method"]),
     missing="keep",
     design=False,
+    selective=True,
     shares=("cp", "se"),
     resolve_params=_resolve_params,
     summary=("nodes",),
