@@ -5,9 +5,12 @@ from __future__ import annotations
 import codecs
 import gzip
 import io
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
+
+import numpy as np
 
 from slang.core.errors import SlangError
 from slang.data.cells import Reading
@@ -27,28 +30,49 @@ def plain_suffix(path: Path) -> str:
 
 @dataclass(frozen=True)
 class TextFile:
-    """A text file is a path with its encoding. `size` counts the bytes after unzipping."""
+    """A text file is a path with its encoding. `size` and `lines` count it after unzipping, lines at most."""
 
     path: Path
     encoding: str
     size: int
+    lines: int
 
     @staticmethod
     def at(path: Path, reading: Reading) -> TextFile:
-        size, foreign = 0, b""
+        size, lines, foreign = 0, 1, b""
         with _opened(path) as file:
             while block := file.read(_BLOCK) + file.readline():
                 size += len(block)
+                lines += line_count(block)
                 foreign = foreign or _not_utf8(block)
         if reading.encoding:
-            return TextFile(path, _checked(reading.encoding), size)
-        return TextFile(path, _detected(foreign, reading) if foreign else "utf-8", size)
+            return TextFile(path, _checked(reading.encoding), size, lines)
+        return TextFile(path, _detected(foreign, reading) if foreign else "utf-8", size, lines)
+
+    def blocks(self, skip: int, size: int) -> Iterator[bytes]:
+        """Yield the lines after the first `skip` as UTF-8, in blocks of whole lines of about `size`."""
+        with self.open() as file:
+            for _ in range(skip):
+                file.readline()
+            while block := file.read(size) + file.readline():
+                yield (block if block.endswith("\n") else block + "\n").encode()
 
     def open(self) -> IO[str]:
         """Open the file as text, with no byte-order mark and with every line end as a line feed."""
         return io.TextIOWrapper(
             _opened(self.path), "utf-8-sig" if self.encoding == "utf-8" else self.encoding
         )
+
+
+def line_count(block: bytes) -> int:
+    """Count the line ends of each kind. In an encoding of wide characters it may count too many."""
+    letters = np.frombuffer(block, np.uint8)
+    ends = letters == ord("\n")
+    if b"\r" in block:
+        returns = letters == ord("\r")
+        ends[1:] &= ~returns[:-1]
+        ends |= returns
+    return int(np.count_nonzero(ends))
 
 
 def not_text(reading: Reading) -> SlangError:

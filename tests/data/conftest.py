@@ -5,12 +5,11 @@ from slang.data.formats import delimited
 from slang.data.read import read_table
 
 
-@pytest.fixture(params=["python", "arrow"])
+@pytest.fixture(params=["python", "bulk"])
 def read(request, tmp_path, monkeypatch):
     """Reads some text as a small file is read, and as a large one is."""
-    if request.param == "arrow":
-        monkeypatch.setattr(delimited, "_ARROW_BYTES", 0)
-        monkeypatch.setattr(delimited, "_ARROW_NUMBERS", 0)
+    if request.param == "bulk":
+        monkeypatch.setattr(delimited, "_BULK_BYTES", 0)
 
     def read(content, name="t.csv", **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)

@@ -1,14 +1,17 @@
 """The quick ways through large sources give what the careful ones do."""
 
+import random
+
 import numpy as np
 import pandas as pd
 import pytest
 import xlsxwriter
 
 from slang.core.errors import SlangError
-from slang.data.formats import arff, records
+from slang.data import numbers
+from slang.data.formats import _bulk, arff, delimited, records
 from slang.data.frames import from_frame
-from slang.data.read import read_table
+from slang.data.read import read_batches, read_table
 
 
 @pytest.mark.parametrize(
@@ -75,3 +78,48 @@ def test_an_odd_cell_in_a_wide_file_changes_only_its_own_column(read, odd):
     assert np.array_equal([each.values for each in others], np.delete(cells.T, 120, axis=0))
     alone = read("\n".join(f"{row[0]},{row[120]}" for row in rows))
     assert table["x120"].tolist() == alone["x120"].tolist()
+
+
+def test_many_spellings_keep_their_rows(read):
+    names = [f"{'name ' * (at % 3)}{at % 2500}x" for at in range(9000)]
+    table = read("\n".join(["s,t", *(f"{one},{other}" for one, other in zip(names, names[::-1]))]))
+    assert (table["s"].tolist(), table["t"].tolist()) == (names, names[::-1])
+
+
+def test_the_kernel_gives_each_number_its_nearest_double(tmp_path, monkeypatch):
+    rng, path = np.random.default_rng(1), tmp_path / "t.csv"
+    values = rng.normal(size=3000) * 10.0 ** rng.integers(-35, 35, 3000)
+    small = rng.normal(size=3000) * 10.0 ** rng.integers(-4, 4, 3000)
+    columns = {spelling: [format(each, spelling) for each in values.tolist()] for spelling in (".3e", ".18E")}
+    columns |= {
+        spelling: [format(each, spelling) for each in small.tolist()] for spelling in ("", "+.4f", ".15f")
+    }
+    path.write_text("\n".join(["a,b,c,d,e", *map(",".join, zip(*columns.values()))]))
+    monkeypatch.setattr(delimited, "_BULK_BYTES", 0)
+    monkeypatch.delattr(numbers, "plain_numbers")
+    for column, texts in zip(read_table(path).columns.values(), columns.values(), strict=True):
+        assert column.values.tolist() == list(map(float, texts))
+
+
+@pytest.mark.parametrize(
+    "text", ["9007199254740993.0", "0.1" + "0" * 30 + "1", "1e-320", "-0.0", "1e23", "5."]
+)
+def test_a_hard_number_is_read_exactly(read, text):
+    assert repr(read(f"x,y\n1.5,2\n{text},3\n")["x"].values.tolist()[1]) == repr(float(text))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_blocks_may_end_anywhere(tmp_path, monkeypatch, seed):
+    rng, path = random.Random(seed), tmp_path / "t.csv"
+    texts = ["a", "é", '"b,c"', '"d\ne"', '"f""g"', "", *(f"w{at}" for at in range(seed * 9))]
+    figures = ["1", " -2.5 ", '"3"', "", "NA", *["007", "$4", "1e400"][: seed % 4]]
+    rows = [",".join([rng.choice(figures), rng.choice(texts), rng.choice(texts)]) for _ in range(300)]
+    rows += ["", ",,", '1,5" nail,x'][: seed % 4]
+    rng.shuffle(rows)
+    path.write_bytes(rng.choice(["\n", "\r\n", "\r"]).join(["x,s,t", "1,a,b", *rows]).encode())
+    careful = read_table(path)
+    in_batches = [row for each in read_batches(path, careful) for row in each.rows()]
+    monkeypatch.setattr(delimited, "_BULK_BYTES", 0)
+    monkeypatch.setattr(_bulk, "_BLOCK_BYTES", rng.choice([30, 200, 5000]))
+    assert read_table(path).rows() == careful.rows()
+    assert [row for each in read_batches(path, careful) for row in each.rows()] == in_batches

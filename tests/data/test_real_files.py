@@ -105,10 +105,9 @@ def test_small_and_large_files_are_read_alike(tmp_path, monkeypatch):
     cells += [' "q"', ' "a,b"', '"a\r\nb"', '"a\nb"', '"x""y"', '"x" ', 'x"y', '"x"y', '"1,5"', "1,", '"']
     rng, path = random.Random(1), tmp_path / "t.csv"
     monkeypatch.setattr(delimited, "HEAD_ROWS", 3)
-    monkeypatch.setattr(delimited, "_ARROW_NUMBERS", 0)
 
-    def outcome(arrow_bytes):
-        monkeypatch.setattr(delimited, "_ARROW_BYTES", arrow_bytes)
+    def outcome(bulk_bytes):
+        monkeypatch.setattr(delimited, "_BULK_BYTES", bulk_bytes)
         try:
             return read_table(path, na=["NA", "-9"]).rows()
         except SlangError as error:

@@ -1,4 +1,4 @@
-"""This module reads CSV and its kin. Python's reader takes any file, and Arrow's speeds up large ones."""
+"""This module reads CSV and its kin. Python's reader takes any file, and kernels speed up large ones."""
 
 from __future__ import annotations
 
@@ -8,8 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-import numpy as np
+from typing import TYPE_CHECKING
 
 from slang.core.errors import SlangError, counted
 from slang.core.parallel import checkpoint
@@ -19,7 +18,6 @@ from slang.data.cells import Cells, Raw, Reading
 from slang.data.formats import Source
 from slang.data.formats._layout import (
     HEAD_ROWS,
-    Batch,
     Row,
     TableLayout,
     cleared,
@@ -31,6 +29,9 @@ from slang.data.table import Column
 from slang.data.textfile import TextFile, not_text, plain_suffix
 from slang.data.unused import unread, with_deferred
 
+if TYPE_CHECKING:
+    from slang.data.formats._bulk import BulkReader
+
 # `write` puts a quote mark before text that starts like this, so that a spreadsheet does not run it.
 FORMULA = re.compile(r"'*\s*(?:[=@]|[+-].)", re.DOTALL)
 
@@ -41,9 +42,8 @@ _PLAIN_LINES = re.compile(rf"{numbers.PLAIN.pattern}(?:\n{numbers.PLAIN.pattern}
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _CELLS_A_BATCH = 200_000
 _FEWEST_HEAD_ROWS = 20
-# Below these sizes, importing Arrow's reader and its number parser takes longer than they save.
-_ARROW_BYTES = 500_000
-_ARROW_NUMBERS = 100_000
+# Below this size, loading the kernels takes longer than they save.
+_BULK_BYTES = 500_000
 
 
 @Source(
@@ -70,20 +70,21 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
     layout = find_layout(head, reading)
     layout = replace(layout, names=_unguarded(layout.names))
     source = replace(source, above=layout.above)
-    # Arrow knows neither runs of spaces nor a space before an opening quote.
-    by_arrow = text.size > _ARROW_BYTES and source.sep != " " and f'{source.sep} "' not in sample
-    scale = text.size / max(len(sample), 1) * sample.count("\n") / len(head)
-    numeric = _numeric(head, layout, reading, scale) if by_arrow else None
+    bulk = None
+    if text.size > _BULK_BYTES and source.sep not in " +-0123456789eE":
+        from slang.data.formats._bulk import BulkReader
+
+        bulk = BulkReader(text, source.sep, layout, _numeric(head, layout, reading), reading)
     if reading.batch:
         done = 0
-        for columns, _ in source.batches(layout, numeric):
+        for columns in source.batches(layout, bulk):
             yield source.raw(layout, columns, done)
             done += len(columns[0])
-    elif numeric is not None and (raw := _used_columns(source, layout, numeric, head)):
+    elif bulk and (raw := _in_bulk(source, layout, bulk, head)):
         yield raw
     else:
-        columns, empty_rows = _whole(replace(source, reading=replace(reading, unread=set())), layout, numeric)
-        yield cleared(source.raw(layout, columns), layout, reading, empty_rows)
+        parts = zip(*source.batches(layout, None))
+        yield cleared(source.raw(layout, list(map(Cells.concat, parts))), layout, reading)
 
 
 def _head(rows: Iterator[Row]) -> list[Row]:
@@ -131,60 +132,33 @@ def _tabs_are_spacing(lines: list[str]) -> bool:
     )
 
 
-def _numeric(head: list[Row], layout: TableLayout, reading: Reading, scale: float) -> set[int]:
-    """Return the columns that look as if Arrow could read them as numbers."""
+def _numeric(head: list[Row], layout: TableLayout, reading: Reading) -> set[int]:
+    """Return the columns that look as if they hold plain numbers."""
     rows = [row.cells for row in head if row.line > layout.above and len(row.cells) == len(layout.names)]
-    numeric, spellings = set(), 0
+    numeric = set()
     for index, (name, cells) in enumerate(zip(layout.names, zip(*rows))):
-        texts, plain = set(cells), True
-        if not _PLAIN_LINES.fullmatch("\n".join(texts)):
-            texts = {text for text in map(str.strip, texts) if text and not numbers.is_mark(text)}
+        if not (plain := bool(_PLAIN_LINES.fullmatch("\n".join(cells)))):
+            texts = {text for text in map(str.strip, cells) if text and not numbers.is_mark(text)}
             plain = bool(texts) and all(numbers.PLAIN.fullmatch(text.replace(",", ".")) for text in texts)
         if reading.takes_numbers(name, plain):
             numeric.add(index)
-            spellings += len(texts) if 2 * len(texts) > len(rows) else 1
-    return numeric if spellings * scale > _ARROW_NUMBERS else set()
+    return numeric
 
 
-def _whole(source: _Source, layout: TableLayout, numeric: set[int] | None) -> Batch:
-    texts: list[list[Cells]] = [[] for _ in layout.names]
-    # Numbers grow in place, which spares a second copy of the table.
-    doubles = [bytearray() for _ in layout.names]
-    empty = []
-    for columns, empty_rows in source.batches(layout, numeric):
-        empty.append(np.ones(len(columns[0]), bool) if empty_rows is None else empty_rows)
-        for index, column in enumerate(columns):
-            if isinstance(column, Cells):
-                texts[index].append(column)
-            else:
-                doubles[index] += column.values.data
-    # A column that has both numbers and text needs the spelling of all its cells.
-    if numeric and (mixed := {index for index in numeric if texts[index] and doubles[index]}):
-        del texts, doubles
-        return _whole(source, layout, numeric - mixed)
-    columns = [
-        Cells.concat(part) if part else Column(np.frombuffer(data)) for part, data in zip(texts, doubles)
-    ]
-    return columns, np.concatenate(empty)
-
-
-def _used_columns(source: _Source, layout: TableLayout, numeric: set[int], head: list[Row]) -> Raw | None:
-    """Return the table with the columns that the spec does not need put off, or None if all must be read."""
+def _in_bulk(source: _Source, layout: TableLayout, bulk: BulkReader, head: list[Row]) -> Raw | None:
+    """Return the table, with columns that the spec does not need put off, or None if the kernels gave up."""
     reading, named = source.reading, [name for name in layout.names if name not in layout.unnamed]
     left = unread(lambda: first_rows(head, layout, reading), reading) - {layout.names[0], *named[:1]}
-    if not (skipped := {at for at, name in enumerate(layout.names) if name in left}):
+    skipped = {at for at, name in enumerate(layout.names) if name in left}
+    batch = bulk.whole(skipped)
+    if batch and skipped and may_have_totals(batch[0][layout.names.index(named[0])], batch[0][0]):
+        skipped.clear()
+        batch = bulk.whole(skipped)
+    if not batch:
         return None
-    columns, empty_rows = _whole(
-        replace(source, reading=replace(reading, unread=left)), layout, numeric | skipped
-    )
-    # A column that was read after all had a line break in a cell, or came from Python's reader.
-    if any(len(columns[at]) for at in skipped) or may_have_totals(
-        columns[layout.names.index(named[0])], columns[0]
-    ):
-        return None
-    blank = Column(np.broadcast_to(np.nan, len(columns[0])))
-    columns = [blank if at in skipped else column for at, column in enumerate(columns)]
-    raw = cleared(source.raw(layout, columns), layout, reading, empty_rows)
+    raw = cleared(source.raw(layout, batch[0]), layout, reading, batch[1])
+    if not skipped:
+        return raw
     read = {name: column for name, column in raw.columns.items() if name not in left}
     return replace(with_deferred(read, raw.columns, reading), place=raw.place)
 
@@ -234,31 +208,24 @@ class _Source:
     def data_rows(self, width: int) -> Iterator[Row]:
         return (row for row in self.rows() if len(row.cells) == width or "".join(row.cells).strip())
 
-    def batches(self, layout: TableLayout, numeric: set[int] | None) -> Iterator[Batch]:
-        """Yield at least one batch. Where Arrow gives up, Python's reader goes on or names the fault."""
+    def batches(self, layout: TableLayout, bulk: BulkReader | None) -> Iterator[list[Cells | Column]]:
+        """Yield at least one batch. Where the kernels give up, Python's reader goes on or names the fault."""
         width, done = len(layout.names), 0
-        if numeric is not None:
-            from slang.data.formats._arrow_csv import GaveUp, arrow_batches
-
-            try:
-                unchecked = True
-                for batch in arrow_batches(self.text, self.sep, layout, numeric, self.reading):
-                    texts = (column.texts for column in batch[0] if isinstance(column, Cells))
-                    if unchecked and any("\n" in "".join(each) for each in texts):
-                        unchecked = not sum(1 for _ in self.rows())
-                    yield batch
-                    done += len(batch[0][0])
-                if done:
-                    return
-            except GaveUp:
-                pass
+        for batch in bulk.batches() if bulk else ():
+            if batch is None:
+                break
+            yield batch[0]
+            done += len(batch[0][0])
+        else:
+            if done:
+                return
         rows = (self._fitted(row, layout) for row in itertools.islice(self.data_rows(width), done, None))
         while chunk := list(itertools.islice(rows, 1 + _CELLS_A_BATCH // width)):
             checkpoint()
             done += len(chunk)
-            yield [Cells.of(cells) for cells in zip(*chunk)], None
+            yield [Cells.of(cells) for cells in zip(*chunk)]
         if not done:
-            yield [Cells.of(()) for _ in range(width)], None
+            yield [Cells.of(()) for _ in range(width)]
 
     def _fitted(self, row: Row, layout: TableLayout) -> list[str]:
         """Return a cell for each column. Only separators at the end of the row or header may differ."""
