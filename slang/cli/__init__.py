@@ -11,6 +11,7 @@ import warnings
 from contextlib import suppress
 from typing import NoReturn
 
+from slang.cli.bytecode import keeping_dataclass_bytecode
 from slang.cli.signals import StopHandler
 from slang.core.errors import SlangError
 from slang.core.version import __version__
@@ -106,13 +107,13 @@ def main() -> NoReturn:
         os.environ[name] = "1"
     warnings.simplefilter("ignore")
     # Imports make many objects and little garbage, and the default of 700 would search them again and again.
-    gc.set_threshold(50_000)
+    gc.set_threshold(250_000)
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # The shell closed it, as with `>&-`.
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
     status = 1
     # What is suppressed came while an error was being printed, so there is no way left to say more.
-    with suppress(KeyboardInterrupt, OSError, SystemExit):
+    with suppress(KeyboardInterrupt, OSError, SystemExit), keeping_dataclass_bytecode():
         StopHandler(KeyboardInterrupt).install()
         status = _dispatch(sys.argv[1:])
     for stream in (sys.stdout, sys.stderr):

@@ -51,12 +51,12 @@ class Threads:
                 outcome = perform(job, outcomes)
                 finished(job, outcome)
                 with lock:
-                    resolve_params(job, outcome)
+                    pass_on(job, outcome)
             except BaseException as error:
                 broken.append(error)
                 over.set()
 
-        def resolve_params(job: Job, outcome: Outcome) -> None:
+        def pass_on(job: Job, outcome: Outcome) -> None:
             del unmet[job.key]
             if uses[job.key]:
                 outcomes[job.key] = outcome
