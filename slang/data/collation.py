@@ -37,7 +37,13 @@ _ACCENTS = str.maketrans(_MARKS, "".join(sorted(_MARKS)))
 
 def sorted_levels(levels: Iterable[str]) -> tuple[str, ...]:
     """Sort texts by their letters. Ties go to the one with no accent, and then to lower case."""
-    return tuple(sorted(sorted(levels, reverse=True), key=_key))
+    texts = sorted(levels, reverse=True)
+    joined = "\x7f".join(texts)
+    if not joined.isascii() or joined.count("\x7f") >= len(texts):
+        return tuple(sorted(texts, key=_key))
+    # One translation for all texts is far quicker than one for each.
+    keys = joined.encode().translate(_ASCII[:127] + b"\x80" * 129).split(b"\x80")
+    return tuple(map(texts.__getitem__, sorted(range(len(texts)), key=keys.__getitem__)))
 
 
 def _key(text: str) -> str:

@@ -54,7 +54,7 @@ def may_identify(name: str, first_rows: Cells | Column) -> bool:
         return True
     # Whole numbers that never repeat may turn out to be codes, and an empty start may turn out to be text.
     values = first_rows.values[~first_rows.missing]
-    return first_rows.kind == "number" and not (values % 1).any() and len(np.unique(values)) == len(values)
+    return first_rows.kind == "number" and not (values % 1).any() and len(set(values)) == len(values)
 
 
 def _named_so(name: str) -> tuple[bool, bool]:

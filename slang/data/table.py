@@ -261,6 +261,7 @@ class Table:
         return self.columns[name]
 
     def take(self, rows: Array | slice) -> Table:
+        rows = positions(rows)
         return Table({name: column.take(rows) for name, column in self.columns.items()}, self.name)
 
     def select(self, names: Iterable[str]) -> Table:
@@ -278,6 +279,11 @@ class Table:
     def rows(self) -> list[dict[str, Any]]:
         cells = [column.tolist() for column in self.columns.values()]
         return [dict(zip(self.columns, row)) for row in zip(*cells)]
+
+
+def positions(rows: Array | slice) -> Array | slice:
+    """Turn a mask into positions, by which numpy takes from each column several times as fast."""
+    return np.flatnonzero(rows) if isinstance(rows, np.ndarray) and rows.dtype == bool else rows
 
 
 def free_name(name: str, taken: Container[str]) -> str:

@@ -33,7 +33,7 @@ class Tally:
     def of(values: Array, groups: Array, size: int) -> Tally:
         gaps = np.isnan(values)
         sums = np.where(gaps, 0, values) if gaps.any() else values
-        return Tally(groups, size, ~gaps, gaps, sums, np.zeros(len(values)), values, values)
+        return Tally(groups, size, ~gaps, gaps, sums, np.broadcast_to(0.0, len(values)), values, values)
 
     def parts(self) -> Array:
         """Return one part for each group, as a row for each of the fields from `counts` on."""
@@ -62,7 +62,9 @@ class Tally:
         # Adding one by one loses digits. Adding up the distances from the first answer wins them back.
         # Sums of whole numbers lose none, and must stay whole.
         rough = self._total(self.sums)
-        lost = self._total(self.sums - self.counts * (rough / self._count)[self.groups])
+        expected = (rough / self._count).take(self.groups)
+        expected *= self.counts
+        lost = self._total(np.subtract(self.sums, expected, out=expected))
         return np.where(np.isfinite(lost) & (rough != np.round(rough)), rough + lost, rough)
 
     def _squares(self) -> Array:
@@ -70,7 +72,8 @@ class Tally:
         return self._total(np.where(self.counts > 0, self.squares + self.counts * distances**2, 0))
 
     def _total(self, values: Array) -> Array:
-        return np.bincount(self.groups, values, self.size).astype(float)
+        weights = None if values.dtype == bool and values.all() else values
+        return np.bincount(self.groups, weights, self.size).astype(float)
 
     def _extreme(self, choose: np.ufunc, values: Array) -> Array:
         found = np.full(self.size, np.nan)

@@ -30,32 +30,39 @@ def plain_suffix(path: Path) -> str:
 
 @dataclass(frozen=True)
 class TextFile:
-    """A text file is a path with its encoding. `size` and `lines` count it after unzipping, lines at most."""
+    """A text file is a path with its encoding.
+
+    `size` counts the bytes after unzipping, and `lines` is at least the number of lines. `is_plain` says that
+    it is all ASCII with no carriage return, so that its bytes need no decoding.
+    """
 
     path: Path
     encoding: str
     size: int
     lines: int
+    is_plain: bool
 
     @staticmethod
     def at(path: Path, reading: Reading) -> TextFile:
-        size, lines, foreign = 0, 1, b""
+        size, lines, is_plain, foreign = 0, 1, not reading.encoding, b""
         with _opened(path) as file:
             while block := file.read(_BLOCK) + file.readline():
                 size += len(block)
                 lines += line_count(block)
-                foreign = foreign or _not_utf8(block)
+                is_plain = is_plain and block.isascii() and b"\r" not in block and b"\0" not in block
+                foreign = foreign or (b"" if is_plain else _not_utf8(block))
         if reading.encoding:
-            return TextFile(path, _checked(reading.encoding), size, lines)
-        return TextFile(path, _detected(foreign, reading) if foreign else "utf-8", size, lines)
+            return TextFile(path, _checked(reading.encoding), size, lines, is_plain)
+        return TextFile(path, _detected(foreign, reading) if foreign else "utf-8", size, lines, is_plain)
 
     def blocks(self, skip: int, size: int) -> Iterator[bytes]:
         """Yield the lines after the first `skip` as UTF-8, in blocks of whole lines of about `size`."""
-        with self.open() as file:
+        with _opened(self.path) if self.is_plain else self.open() as file:
             for _ in range(skip):
                 file.readline()
             while block := file.read(size) + file.readline():
-                yield (block if block.endswith("\n") else block + "\n").encode()
+                block = block if self.is_plain else block.encode()
+                yield block if block.endswith(b"\n") else block + b"\n"
 
     def open(self) -> IO[str]:
         """Open the file as text, with no byte-order mark and with every line end as a line feed."""

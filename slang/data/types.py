@@ -105,6 +105,7 @@ class _Spellings:
     name: str
     texts: list[str]
     codes: Array
+    counts: Array
     verbatim: bool
     raw: Raw
     reading: Reading
@@ -113,7 +114,8 @@ class _Spellings:
     def of(name: str, cells: Cells, raw: Raw, reading: Reading) -> _Spellings:
         missing = {""} if cells.verbatim else {"", *reading.na}
         texts = list(map(str.strip if "".join(cells.texts).isascii() else tidy, cells.texts))
-        known = np.bincount(cells.codes, minlength=len(texts)) > 0
+        counts = np.bincount(cells.codes, minlength=len(texts))
+        known = counts > 0
         if not missing.isdisjoint(texts):
             known &= [text not in missing for text in texts]
         if not cells.verbatim and (marks := reading.missing_numbers(name)):
@@ -121,14 +123,10 @@ class _Spellings:
             dec = dec or reading.decimal_seen or "."
             known &= [numbers.number(text, dec) not in marks for text in texts]
         if known.all():
-            return _Spellings(name, texts, cells.codes, cells.verbatim, raw, reading)
-        codes = np.where(known, np.cumsum(known) - 1, known.sum())[cells.codes]
+            return _Spellings(name, texts, cells.codes, counts, cells.verbatim, raw, reading)
+        codes = np.where(known, np.cumsum(known) - 1, known.sum()).take(cells.codes)
         texts = [text for text, kept in zip(texts, known.tolist()) if kept]
-        return _Spellings(name, texts, codes, cells.verbatim, raw, reading)
-
-    @cached_property
-    def counts(self) -> Array:
-        return np.bincount(self.codes, minlength=len(self.texts) + 1)[:-1]
+        return _Spellings(name, texts, codes, counts[known], cells.verbatim, raw, reading)
 
     @cached_property
     def marks(self) -> Array:
@@ -209,7 +207,7 @@ class _Spellings:
         if kind == "date":
             offsets = np.append(dates.offsets(self.texts), np.nan)[self.codes]
             return Column.times(np.append(values, np.nan)[self.codes], offsets)
-        return Column(np.append(values, np.nan)[self.codes], kind)
+        return Column(np.append(values, np.nan).take(self.codes), kind)
 
     def stray_error(self, strays: Array, kind: str) -> SlangError:
         place, text = self.first(strays)
@@ -334,7 +332,7 @@ class _Spellings:
             texts = one_spelling_of_answers(self.texts, self.counts)
             if texts != self.texts:
                 self.reading.infer("yes, no, true and false in any letter case", self.name)
-        levels = sorted_levels(set(texts))
+        levels = sorted_levels(dict.fromkeys(texts))
         position = dict(zip(levels, range(len(levels))))
-        values = np.array([*map(position.get, texts), None], float)[self.codes]
+        values = np.array([*map(position.get, texts), None], float).take(self.codes)
         return Column(values, "factor", levels, declared=self.name in self.reading.types)

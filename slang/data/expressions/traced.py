@@ -14,7 +14,7 @@ from slang.data.expressions.evaluator import Evaluator
 from slang.data.expressions.functions import Context
 from slang.data.expressions.origins import Origin, ancestry, make_all, type_of
 from slang.data.groups import grouped
-from slang.data.table import Array, Column, Notation, Table
+from slang.data.table import Array, Column, Notation, Table, positions
 from slang.syntax import tree
 from slang.syntax.deparse import deparse, title
 
@@ -62,6 +62,7 @@ class Traced(Table):
         return Traced(table.columns, table.name, file=table, row_numbers=np.arange(len(table)))
 
     def take(self, rows: Array | slice) -> Traced:
+        rows = positions(rows)
         columns = super().take(rows).columns
         given = {number: column.take(rows) for number, column in self.given.items()}
         return replace(self, columns=columns, row_numbers=self.row_numbers[rows], given=given)
