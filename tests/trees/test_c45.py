@@ -92,8 +92,9 @@ def test_pruning_by_the_other_branches_alone_equals_sending_all_rows_down(seed, 
     rng = np.random.default_rng(seed)
     x = rng.integers(6, size=(4, 1500))
     y = np.where(x[0] + x[1] + 3 * rng.normal(size=1500) > 5, "a", "b").tolist()
-    data = make_data({"a": x[0], "b": x[1], "c": x[2], "f": [f"l{each}" for each in x[3]], "y": y}, "y")
-    quick = fit("c45", data, confidence=0.4).nodes().rows()
+    a = np.where(rng.random(1500) < 0.03 * seed, np.nan, x[0])
+    data = make_data({"a": a, "b": x[1], "c": x[2], "f": [f"l{each}" for each in x[3]], "y": y}, "y")
+    quick = fit("c45", data, confidence=0.4).predict(data.x).values
     with monkeypatch.context() as patch:
-        patch.setattr(C45Builder, "has_gaps", True)
-        assert fit("c45", data, confidence=0.4).nodes().rows() == quick
+        patch.setattr(C45Builder, "_settle", lambda builder: 0)
+        assert fit("c45", data, confidence=0.4).predict(data.x).values == pytest.approx(quick)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
+from itertools import pairwise
 from statistics import NormalDist
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,12 +14,12 @@ from slang.data.table import Array
 from slang.formula.frame import Data
 from slang.models.trees.arrays import by_variable, doubled
 from slang.models.trees.layouts.quinlan import (
-    ADD,
     BRANCHES,
     CHILD,
     GROW,
     NO_ROOM_FOR_NODES,
     RECOUNT,
+    SETTLE,
     SMALL,
     TRY,
     VARIABLE,
@@ -58,6 +58,15 @@ def _inputs(data: Data, minobj: int) -> C45Inputs:
     )
 
 
+class _Visit(NamedTuple):
+    """A `_Visit` is a node to prune, with its two stretches of the cases and the first free place."""
+
+    node: int
+    settled: tuple[int, int]
+    others: tuple[int, int]
+    top: int
+
+
 class C45Builder:
     """A `C45Builder` grows a whole tree and prunes it. The training rows stay at the bottom of `cases`."""
 
@@ -69,6 +78,7 @@ class C45Builder:
         self.draft = GrowingC45(
             np.zeros((nodes, 3), np.int64),
             np.zeros(nodes),
+            np.zeros((nodes, classes)),
             np.zeros((nodes, classes)),
             np.zeros((nodes, 3), np.int64),
             np.zeros(1, np.int64),
@@ -93,7 +103,7 @@ class C45Builder:
     def _with_room(self, attempt: Callable[[], Any]) -> Any:
         while (result := attempt()) < 0:
             if result == NO_ROOM_FOR_NODES:
-                self.draft = doubled(self.draft, "nodes", "cuts", "counts", "waiting")
+                self.draft = doubled(self.draft, "nodes", "cuts", "counts", "settled", "waiting")
             else:
                 self.cases = doubled(self.cases, "rows", "weights")
         return result
@@ -121,60 +131,70 @@ class C45Builder:
             below[node] = sum(below[child : child + branches])
         nodes[np.flatnonzero(below >= own - 1e-3), BRANCHES] = 0
 
-    @cached_property
-    def has_gaps(self) -> bool:
-        """Tell whether a variable that the tree splits on has missing values."""
-        splits = self.draft.nodes[self.draft.nodes[:, BRANCHES] > 0]
-        return bool(np.isnan(self.inputs.x[np.unique(splits[:, VARIABLE])]).any())
+    def _settle(self) -> int:
+        """Put first the rows that have all the values that the tree asks for, settle them, and count them."""
+        splits, rows = self.draft.nodes[self.draft.nodes[:, BRANCHES] > 0], len(self.inputs.y)
+        has_gaps = np.isnan(self.inputs.x[np.unique(splits[:, VARIABLE])]).any(axis=0)
+        self.cases.rows[:rows], settled = np.argsort(has_gaps, kind="stable"), rows - int(has_gaps.sum())
+        self._send_down(0, 0, settled, rows, SETTLE)
+        return settled
+
+    def _gather(self, to: int, *stretches: tuple[int, int]) -> int:
+        """Copy stretches of the cases, one after another, from `to` on. Return where they end."""
+        end = to + sum(stop - start for start, stop in stretches)
+        while end > len(self.cases.rows):
+            self.cases = doubled(self.cases, "rows", "weights")
+        for stack in (self.cases.rows, self.cases.weights):
+            stack[to:end] = np.concatenate([stack[start:stop] for start, stop in stretches])
+        return end
+
+    def _branches(self, visit: _Visit) -> list[_Visit]:
+        """Sort a node's settled rows by branch where they are, and stack each branch's part of the others."""
+        node, (first, last), (start, end), top = visit
+        _, child, branches = self.draft.nodes[node].tolist()
+        settled = [first + bound - top for bound in self._divide(node, first, last, top)]
+        self._gather(first, (top, top + last - first))
+        others = self._divide(node, start, end, top) if start < end else [top] * (branches + 1)
+        parts = zip(range(child, child + branches), pairwise(settled), pairwise(others))
+        return [_Visit(*each, others[-1]) for each in parts]
 
     def prune(self) -> None:
         """From the leaves up, replace each split by a leaf or its largest branch, if that is no worse."""
         from slang.models.trees.kernels.quinlan_flow import estimate
 
-        rows, used = len(self.inputs.y), self.draft.used[0]
+        rows, settled = len(self.inputs.y), self._settle()
         nodes, counts = self.draft.nodes, self.draft.counts
-        errors = np.zeros(used)
-        waiting: list[tuple[int, int, int, int, list[int]]] = [(0, 0, rows, rows, [])]
+        errors = np.zeros(self.draft.used[0])
+        waiting: list[tuple[_Visit, list[_Visit]]] = [(_Visit(0, (0, settled), (settled, rows), rows), [])]
         while waiting:
-            node, start, end, top, bounds = waiting.pop()
+            visit, below = waiting.pop()
+            node, (first, last), others, top = visit
             _, child, branches = nodes[node].tolist()
-            if branches and not bounds:
+            if branches and not below:
                 checkpoint()
-                bounds = self._divide(node, start, end, top)
-                waiting.append((node, start, end, top, bounds))
-                waiting += [(child + b, bounds[b], bounds[b + 1], bounds[-1], []) for b in range(branches)]
+                below = self._branches(visit)
+                waiting += [(visit, below), *((each, []) for each in below)]
                 continue
-            errors[node] = as_leaf = estimate(counts[node], *self.confidence)
+            errors[node] = as_leaf = raised = estimate(counts[node], *self.confidence)
             if not branches:
                 continue
             sizes = counts[child : child + branches].sum(axis=1).tolist()
             most = max(sizes)
-            largest = child + max(b for b, size in enumerate(sizes) if size > most - SMALL)
+            largest, own, _, _ = below[max(b for b, size in enumerate(sizes) if size > most - SMALL)]
             as_is = errors[child : child + branches].sum()
-            if not nodes[largest, BRANCHES]:
-                raised = as_leaf
-            elif (
-                self.has_gaps
-            ):  # More cases change the shares in which those with a missing value are divided.
-                raised = self._send_down(largest, start, end, top, TRY)
-            else:
-                raised = errors[largest] + self._rise(largest, bounds, largest - child)
+            if nodes[largest, BRANCHES]:
+                end = self._gather(top, (first, own[0]), (own[1], last), others)
+                raised = self._send_down(largest, top, end, end, TRY)
             if as_leaf < min(as_is, raised) + 0.1 + SMALL:
                 nodes[node, BRANCHES] = 0
             elif raised < as_is + 0.1 + SMALL:
-                nodes[node], self.draft.cuts[node] = nodes[largest], self.draft.cuts[largest]
-                self._send_down(node, start, end, top, RECOUNT)
-                waiting.append((node, start, end, top, []))
+                for each in (nodes, self.draft.cuts, self.draft.settled):
+                    each[node] = each[largest]
+                self._send_down(node, top, end - (others[1] - others[0]), end, SETTLE)
+                self._send_down(node, *others, top, RECOUNT)
+                waiting.append((visit, []))
             else:
                 errors[node] = as_is
-
-    def _rise(self, node: int, bounds: list[int], branch: int) -> float:
-        """Return how much the errors below one branch's `node` would rise with the other branches' cases."""
-        own, later = slice(bounds[branch], bounds[branch + 1]), slice(bounds[branch + 1], bounds[-1])
-        end = bounds[-1] - (own.stop - own.start)
-        for stack in (self.cases.rows, self.cases.weights):
-            stack[own.start : end] = stack[later]
-        return self._send_down(node, bounds[0], end, end, ADD)
 
     def tree(self) -> ManyWayTree:
         order = [0]

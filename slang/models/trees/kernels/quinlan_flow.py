@@ -6,12 +6,12 @@ from slang.data.table import Array
 from slang.models.trees.kernels import as_int, inline_kernel, public_kernel
 from slang.models.trees.kernels.quinlan_search import CUT, choose
 from slang.models.trees.layouts.quinlan import (
-    ADD,
     BRANCHES,
     CHILD,
     GROW,
     NO_ROOM_FOR_CASES,
     NO_ROOM_FOR_NODES,
+    SETTLE,
     SMALL,
     TRY,
     VARIABLE,
@@ -65,9 +65,12 @@ def divide(
     rows, weights, shares, ends = cases
     variable, branches, cut = draft.nodes[node, VARIABLE], draft.nodes[node, BRANCHES], draft.cuts[node]
     values, slack = inputs.x[variable], inputs.slack[variable]
+    known, unknown = 0.0, 0
     for branch in range(branches):
         shares[branch], ends[branch] = 0.0, 0
-    known, unknown = 0.0, 0
+        for count in draft.settled[draft.nodes[node, CHILD] + branch]:
+            shares[branch] += count
+        known += shares[branch]
     for i in range(start, end):
         branch = _branch(values[rows[i]], cut, slack, branches)
         if branch < 0:
@@ -113,11 +116,11 @@ def send_down(
 ) -> float:
     """Send the cases `start:end` down from `root`, stacking from `top` on. Return the estimated errors.
 
-    GROW makes the tree as it goes, RECOUNT renews its counts, and TRY leaves it as it is. So does ADD,
-    which returns how much the errors would rise if the cases joined those that the leaves have.
+    The cases join the settled rows. GROW makes the tree as it goes, RECOUNT renews its counts, TRY leaves it
+    as it is, and SETTLE adds the cases to the settled rows.
     """
     nodes, waiting = draft.nodes, draft.waiting
-    if top + end - start > len(cases.rows):
+    if top + 2 * (end - start) > len(cases.rows):
         return NO_ROOM_FOR_CASES
     _copy(cases, start, end, top)
     waiting[0, 0], waiting[0, 1], waiting[0, 2] = root, top, top + end - start
@@ -127,14 +130,17 @@ def send_down(
     while depth:
         depth -= 1
         node, start, end = waiting[depth, 0], waiting[depth, 1], waiting[depth, 2]
-        if mode == ADD and start == end:
+        if mode == SETTLE and start == end:
             continue
         rows, weights = cases.rows[start:end], cases.weights[start:end]
-        counts, total, most = search.sides[0] if mode in (TRY, ADD) else draft.counts[node], 0.0, 0.0
+        counts, total, most = search.sides[0] if mode in (TRY, SETTLE) else draft.counts[node], 0.0, 0.0
         for k in range(len(counts)):
-            counts[k] = draft.counts[node, k] if mode == ADD else 0.0
+            counts[k] = draft.settled[node, k]
         for i in range(len(rows)):
             counts[inputs.y[rows[i]]] += weights[i]
+        if mode == SETTLE:
+            for k in range(len(counts)):
+                draft.settled[node, k] = counts[k]
         if mode == GROW:
             for count in counts:
                 total, most = total + count, count if count > most else most
@@ -151,8 +157,6 @@ def send_down(
                     return NO_ROOM_FOR_NODES
         if not nodes[node, BRANCHES]:
             errors += estimate(counts, confidence, z)
-            if mode == ADD:
-                errors -= estimate(draft.counts[node], confidence, z)
             continue
         top = divide(inputs, draft, cases, node, start, end, end)
         if top < 0:

@@ -9,7 +9,7 @@ VARIABLE, CHILD, BRANCHES = range(3)
 SMALL = 1e-6
 
 # What `send_down` does at the nodes that the cases reach.
-GROW, RECOUNT, TRY, ADD = range(4)
+GROW, RECOUNT, TRY, SETTLE = range(4)
 # What a kernel returns in place of a result when it needs longer arrays.
 NO_ROOM_FOR_NODES, NO_ROOM_FOR_CASES = -1, -2
 
@@ -30,11 +30,16 @@ class C45Inputs(NamedTuple):
 
 
 class GrowingC45(NamedTuple):
-    """`GrowingC45` holds the arrays of a `ManyWayTree` while it grows, with spare space at their ends."""
+    """`GrowingC45` holds the arrays of a `ManyWayTree` while it grows, with spare space at their ends.
+
+    `settled` counts the rows with no missing value, whose way down no other row can change. It is 0 until
+    the tree is pruned.
+    """
 
     nodes: Array
     cuts: Array
     counts: Array
+    settled: Array
     waiting: Array
     used: Array
 
