@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from slang.core.declaration import REST, Use
 from slang.core.errors import SlangError
-from slang.data.doubts import is_free_text
+from slang.data.doubts import is_prose
 from slang.data.table import Column, Table
 from slang.formula.encoder import Predictors
 from slang.models.candidate import Candidate
@@ -28,7 +28,7 @@ def _reads_text(candidate: Candidate) -> bool:
 def asked_for(candidates: Sequence[Candidate], table: Table, identifiers: Sequence[str]) -> list[str]:
     """Return the columns that never repeat and that some step or model will use all the same."""
     names, any_text = {name for _, name in _named(candidates)}, any(map(_reads_text, candidates))
-    return [name for name in identifiers if name in names or (any_text and is_free_text(table[name]))]
+    return [name for name in identifiers if name in names or (any_text and is_prose(table[name]))]
 
 
 def with_any_text(table: Table, candidates: Sequence[Candidate]) -> Table:

@@ -12,6 +12,7 @@ from slang.data.table import Column
 # Numbers that are this few, and each in several rows, are levels such as 0, 1, 2 and 3+.
 _FEW_LEVELS, _ROWS_A_LEVEL = 10, 3
 _FREE_TEXT_LEVELS = 20
+_WORDS_A_NAME = 3
 
 
 def refuse_doubtful_levels(column: Column, name: str, code: str, computed: bool) -> None:
@@ -60,6 +61,12 @@ def is_free_text(column: Column) -> bool:
     """Return whether there are many levels, and most are phrases that one row alone has."""
     phrases = sum(" " in column.levels[index] for index in np.flatnonzero(column.counts() == 1))
     return len(column.levels) > _FREE_TEXT_LEVELS and 2 * phrases > len(column.levels)
+
+
+def is_prose(column: Column) -> bool:
+    """Return whether it is free text with more words on average than the name of a person or thing has."""
+    words = sum(level.count(" ") + 1 for level in column.levels)
+    return is_free_text(column) and words > _WORDS_A_NAME * len(column.levels)
 
 
 def _remade(code: str, function: str, computed: bool) -> str:

@@ -117,8 +117,17 @@ def fit(
     variants: tuple[dict[str, Any], ...],
     task: Task,
     planned: Model | None = None,
+    sharing: int = 1,
 ) -> tuple[Pipeline | Failure, ...]:
-    """Fit a learner, unless other jobs have already made its `planned` model."""
+    """Fit a learner, unless other jobs have already made its `planned` model.
+
+    It is one of `sharing` fits that together take the learner's time.
+    """
+    if sharing > 1:
+        note(
+            f"The fit on all rows gets the whole `{learner.timed}` of `{learner.name}`, and the fits on folds share as much again."
+        )
+        variants = tuple(learner.sharing_time(each, sharing) for each in variants)
     fits = fit_variants(prepared.data, learner, variants, task, planned)
     scales = _scales(prepared, fits, learner, variants, task)
     return tuple(
@@ -157,6 +166,7 @@ def _scales(
     if abilities.intervals in learner.model.abilities or not folds.any():
         record(fits, np.arange(len(data)))
     else:
+        variants = tuple(learner.sharing_time(each, INNER_FOLDS) for each in variants)
         for fold in np.unique(folds)[::-1][: -(-INNER_FOLDS * ENOUGH_ERRORS // len(data))]:
             with collecting():
                 made = fit_variants(data.take(np.flatnonzero(folds != fold)), learner, variants, task)

@@ -87,6 +87,7 @@ class Learner(Declaration):
                     It is then offered the free text that `.` leaves out
     plan            `plan(planner, params, prepared)` may give a Ref to the model that `fit` would make, so
                     that one fit is shared among several jobs
+    timed           the parameter that gives a fit its seconds. The fits on a study's splits share them
     summary         the reports that the summary shows for it
     metrics         the scores that the summary adds for it
     effort          its rough cost beside `lm`'s 1. Costly fits start first, so that no core idles at the end
@@ -106,6 +107,7 @@ class Learner(Declaration):
     ranges: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     steps: Callable[[Any], Sequence[Use]] | None = None
     plan: Callable[..., Any] | None = None
+    timed: str | None = None
     summary: tuple[str, ...] = ()
     metrics: tuple[str, ...] = ()
     effort: float = 1
@@ -115,6 +117,12 @@ class Learner(Declaration):
     def __post_init__(self) -> None:
         if unknown := set(self.shares) - set(self.params):
             raise TypeError(f"`shares` names `{min(unknown)}`, which is not among the learner's `params`.")
+
+    def sharing_time(self, params: dict[str, Any], fits: int) -> dict[str, Any]:
+        """Return the parameters for one of so many fits, which together take the time of one."""
+        if not self.timed or not params[self.timed]:
+            return params
+        return params | {self.timed: params[self.timed] / fits}
 
     def carried(self, params: Mapping[str, Any]) -> tuple[str, ...]:
         """Return the columns that its `CarriedColumn` parameters name."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from slang.core.jobs import Job, Part, Ref
@@ -12,21 +12,30 @@ from slang.models.candidate import Candidate, Composite, Wrapper
 from slang.models.keys import Keys
 from slang.models.pipeline import adjust
 from slang.models.step import columns_of, learns_after
+from slang.tasks.inner import INNER_FOLDS
+from slang.tasks.schemes import Split
 from slang.tasks.task import Task
 
 
 class Planner:
     """A `Planner` makes the jobs of one task.
 
-    Fits on the `final` rows are kept, while fits on other rows only give predictions. A *family* is a set of
-    variants that come from one fit. The planners of a study share their `keys`.
+    Fits on the `final` rows are kept, while fits on other rows, such as those of the study's `splits`, only
+    give predictions. A *family* is a set of variants that come from one fit. The planners of a study share
+    their `keys`.
     """
 
     def __init__(
-        self, task: Task, candidates: Iterable[Candidate], final: Rows | None = None, keys: Keys | None = None
+        self,
+        task: Task,
+        candidates: Iterable[Candidate],
+        final: Rows | None = None,
+        keys: Keys | None = None,
+        splits: Sequence[Split] = (),
     ) -> None:
         self.task = task
         self.final = final
+        self._trains = [split.train for split in splits]
         self._keys = keys or Keys()
         self._jobs: dict[str, Job] = {}
         self._planned: dict[tuple[Any, ...], Any] = {}
@@ -90,8 +99,15 @@ class Planner:
         first, variants = self._first(family), tuple(each.params for each in self._families[family].values())
         prepared = self.once(self.prepared, first, train)[-1]
         planned = first.learner.plan and first.learner.plan(self, first.params, prepared)
-        given = prepared, first.learner, variants, self.task, planned
+        fits = self._fits_like(train) if first.params.get(first.learner.timed) else 1
+        given = prepared, first.learner, variants, self.task, planned, fits
         return self.job(fitting.fit, *given, keep=train is self.final)
+
+    def _fits_like(self, train: Rows) -> int:
+        """Return how many fits share the time of one: those on the splits, or those on their inner folds."""
+        if train is self.final:
+            return 1
+        return max(len(self._trains), 1) * (1 if any(train is each for each in self._trains) else INNER_FOLDS)
 
     def _predict(self, family: str, train: Rows, test: Rows) -> Job:
         start, *steps = self.once(self.prepared, self._first(family), train)

@@ -30,7 +30,10 @@ class Selection:
 
             tasks = in_panel(tasks)
         planners = [
-            Planner(task, study.candidates, trial.final, keys) for task, trial in zip(tasks, study.trials)
+            Planner(
+                task, study.candidates, trial.final, keys, trial.resampling.splits if trial.resampling else ()
+            )
+            for task, trial in zip(tasks, study.trials)
         ]
         self.possible = [
             Entry(trial, candidate, planner)

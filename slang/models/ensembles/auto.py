@@ -10,7 +10,7 @@ import numpy as np
 from slang.core.declaration import Use
 from slang.core.jobs import Ref
 from slang.core.params import ColumnName, Number
-from slang.data.doubts import is_free_text
+from slang.data.doubts import is_free_text, is_prose
 from slang.data.table import Column
 from slang.formula.frame import Data
 from slang.models.ensembles._portfolio import Setup, blend, fit_portfolio, members
@@ -25,7 +25,9 @@ from slang.tasks.task import Task
 _MANY_LEVELS, _SOME_LEVELS, _FEW_ROWS = 60, 20, 30
 
 
-def _step_for(column: Column) -> str | None:
+def _step_for(column: Column, is_spare: bool) -> str | None:
+    if is_spare:
+        return "tfidf" if is_prose(column) else None
     if column.kind == "date":
         return "dates"
     if not column.levels or column.ordered:
@@ -40,12 +42,12 @@ def _steps(task: Task) -> list[Use]:
     """Return a step for each predictor that holds dates, free text or many levels."""
     predictors = task.predictors
     names = [*(each.name for each in predictors.layout.variables), *predictors.spare]
-    steps = {name: _step_for(task.table[name]) for name in names if name in predictors.types}
-    return [
-        STEPS[step].on(name)
-        for name, step in steps.items()
-        if step and (step == "tfidf" or name not in predictors.spare)
-    ]
+    steps = {
+        name: _step_for(task.table[name], name in predictors.spare)
+        for name in names
+        if name in predictors.types
+    }
+    return [STEPS[step].on(name) for name, step in steps.items() if step]
 
 
 def _setup(prepared: Prepared, task: Task) -> Setup:
@@ -64,7 +66,10 @@ def _plan(planner: Planner, params: Mapping[str, Any], prepared: Ref) -> Ref | N
     model=Blend,
     params={
         "time": Number(
-            "The seconds that each fit may take, in which it tries more members.", None, above=0, high=86_400
+            "The seconds that the fit may take, in which it tries more members. Fits on folds share as many.",
+            None,
+            above=0,
+            high=86_400,
         ),
         "weights": ColumnName("A column of row weights.", None),
     },
@@ -73,6 +78,7 @@ def _plan(planner: Planner, params: Mapping[str, Any], prepared: Ref) -> Ref | N
     selective=True,
     steps=_steps,
     plan=_plan,
+    timed="time",
     summary=("members",),
     effort=100,
     example='data("iris")\nSpecies ~ . | auto | holdout(0.3); scores; members',
