@@ -125,7 +125,8 @@ def fit(
     """
     if sharing > 1:
         note(
-            f"The fit on all rows gets the whole `{learner.timed}` of `{learner.name}`, and the fits on folds share as much again."
+            f"The final fit of `{learner.name}` gets its whole `{learner.timed}`. "
+            "The fits on folds share that much again."
         )
         variants = tuple(learner.sharing_time(each, sharing) for each in variants)
     fits = fit_variants(prepared.data, learner, variants, task, planned)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from slang.core.errors import SlangError, listing
+from slang.core.notes import note
 from slang.core.params import Whole
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
@@ -73,4 +74,6 @@ def words(result: StudyResult, n: int) -> Shown:
     """The words that `tfidf` finds most telling of each class, or of high and low numbers."""
     tables = {entry: _table(each, n) for entry, each in result.values(_needs(result, n)).items()}
     found = {entry: table for entry, table in tables.items() if table is not None}
+    if lacking := [entry.name for entry in tables if entry not in found]:
+        note("No word that several rows have goes with the target, for", lacking)
     return titled(result, "words", "Words in {}", found, _view)

@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -5,9 +6,11 @@ import pytest
 from support import make_data, rows_of
 
 from slang.data.table import Table
-from slang.models.ensembles import _portfolio
+from slang.models.ensembles import _portfolio, auto
 from slang.models.ensembles.blend import blend_weights
 from slang.models.folds import InnerFolds
+from slang.models.smooth.features import features
+from slang.models.smooth.radial import fit_radial
 from slang.models.trees.symmetric import Shape, fit_symmetric
 from slang.session.session import Session
 
@@ -73,7 +76,29 @@ def test_time_lets_it_draw_members_until_the_clock_runs_out(monkeypatch):
     monkeypatch.setattr(_portfolio, "_drawn", lambda *given: drawn.append(1) or draw(*given))
     monkeypatch.setattr(_portfolio.Setup, "is_late", property(lambda _: len(drawn) >= 6))
     model = _portfolio.fit_portfolio(mixed(60, 2), np.random.default_rng(0), 9)
-    assert len(model.tried) == 12
+    assert len(model.tried) >= 10
+
+
+def test_fits_on_folds_share_the_time_of_the_final_fit(monkeypatch):
+    given, fit = [], auto.fit_portfolio
+    monkeypatch.setattr(
+        auto, "fit_portfolio", lambda data, rng, time: given.append(time) or fit(data, rng, 1e-9)
+    )
+    rng = np.random.default_rng(0)
+    run("y ~ x | auto(time=60) |> calibrate | cv(3); scores; members", x=rng.random(60), y=list("ab" * 30))
+    assert Counter(given) == {60: 1, 20: 3, 4: 20}
+
+
+def test_the_kernel_member_keeps_no_training_row():
+    data = make_data(dict(zip("abcy", np.random.default_rng(0).normal(size=(4, 60)))), "y")
+    rng = np.random.default_rng(1)
+    model, _ = fit_radial(InnerFolds.of(data, 5, rng), np.ones(3), rng, np.inf)
+    assert np.abs(features(model.curves, data.x)[:, None] - model.landmarks).max(axis=2).min() > 1e-3
+
+
+def test_short_names_are_not_text():
+    done = Session().run('data("mtcars")\nfit <- mpg ~ . | auto\npredict(fit, select(mtcars, -model))')
+    assert len(rows_of(done, "predict")) == 32
 
 
 def test_no_time_at_all_still_gives_a_model():

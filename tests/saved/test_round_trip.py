@@ -26,7 +26,7 @@ CANNOT_PREDICT = {
     *(f"{name}.test" for name in ("t", "wilcox", "kruskal", "chisq", "fisher")),
 }
 KEEP_ROWS = {"knn", "knn-number", "svm", "svm-classes", "svm-linear", "hclust", "lof", "gam", "impute-knn"}
-KEEP_ROWS |= {"auto", "gam-products"}
+KEEP_ROWS |= {"gam-products"}
 LOAD_AND_PREDICT = """
 import json, sys, zoo
 from slang.engine.store.slm import load_models

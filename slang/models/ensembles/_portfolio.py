@@ -30,6 +30,8 @@ from slang.tasks.prediction import baseline
 # Trees that gain for this many rounds are learning a target with fine detail and little noise.
 _DETAILED_FROM = 200
 _KERNEL_ROWS = 3_000
+# With fewer rows, out-of-fold predictions give away the mean target of their fold.
+_STACKED_FROM = 300
 _STACKED = Shape(depth=5, columns=0.3)
 _MOST_MEMBERS = 100
 # The rest of `time` is left for weighing the members, and for predicting.
@@ -122,7 +124,7 @@ def _kernel(setup: Setup, first: Member) -> Member | None:
 def _stacked(setup: Setup, base: Member, shape: Shape = _STACKED, name: str = "trees") -> Member | None:
     """Fit trees that also see a member's out-of-fold predictions, which needs every row to have one."""
     folds, data = setup.folds, setup.folds.data
-    if len(folds.rows) < len(data):
+    if len(folds.rows) < len(data) or len(data) < _STACKED_FROM:
         return None
     wider = replace(data, x=with_predictions(data.x, base.predicted[np.argsort(folds.rows)]))
     trees = _trees(replace(setup, folds=replace(folds, data=wider)), f"{name} on {base.name}", shape, 0.5)

@@ -1,4 +1,4 @@
-"""This module fits kernel ridge regression on a sample of landmark rows (Williams and Seeger 2001)."""
+"""This module fits kernel ridge regression on a set of landmark points (Williams and Seeger 2001)."""
 
 from __future__ import annotations
 
@@ -14,6 +14,8 @@ from slang.models.learner import Model
 from slang.models.smooth.features import Curves, features, in_pieces, relevant_curves
 from slang.models.smooth.ridge import Slopes, ridge_on_folds
 from slang.tasks.prediction import Prediction
+
+_NEIGHBOURS = 10
 
 
 @stored("auto.radial")
@@ -45,6 +47,16 @@ def _likeness(points: Array, landmarks: Array) -> Array:
     return likeness
 
 
+def _landmarks(points: Array, count: int, rng: np.random.Generator) -> Array:
+    """Draw each landmark from the normal distribution of the rows around one, so that no row is kept."""
+    centres, size = points[np.resize(rng.permutation(len(points)), count)], min(_NEIGHBOURS, len(points))
+    distances = np.square(points).sum(axis=1) - 2 * centres @ points.T
+    near = points[np.sort(np.argpartition(distances, size - 1)[:, :size])]
+    means = near.mean(axis=1, keepdims=True)
+    draws = rng.normal(size=(count, 1, size)).astype("f") / np.sqrt(size - 1, dtype="f")
+    return (means + draws @ (near - means))[:, 0]
+
+
 def fit_radial(
     folds: InnerFolds,
     relevance: Array,
@@ -63,10 +75,7 @@ def fit_radial(
         replace(each, heights=each.heights * relevance[each.column] / (reach * spread or 1)) for each in plain
     )
     points = features(curves, folds.data.x)
-    sample = points[rng.permutation(len(points))[: 4 * landmarks]]
-    chosen = sample[
-        np.sort(np.unique(sample @ rng.random(sample.shape[1]), return_index=True)[1])[:landmarks]
-    ]
+    chosen = _landmarks(points, min(landmarks, 2 * len(points)), rng)
     among = _likeness(chosen.astype(float), chosen.astype(float)) + 1e-5 * np.eye(len(chosen))
     whitening = np.linalg.inv(np.linalg.cholesky(among)).T.astype("f")
     fitted, predicted = ridge_on_folds(_likeness(points, chosen) @ whitening, folds, deadline)

@@ -97,7 +97,8 @@ def _ridge(matrix: Any, y: Array, weights: Array) -> Array:
     shares, weights = weights / (weights.sum() or 1), weights[:, None]
     residual = matrix.T @ (weights * (y - shares @ y))
     slopes, direction, size = np.zeros_like(residual), residual.copy(), np.square(residual).sum(axis=0)
-    enough = _TOLERANCE**2 * size
+    # Where all rows have the same words, what is left is rounding.
+    enough = _TOLERANCE**2 * size + 1e-20 * np.square(y).sum(axis=0)
     while (size > enough).any():
         checkpoint()
         scores = matrix @ direction
