@@ -14,21 +14,29 @@ from slang.reports.output import Diagnostic
 from slang.syntax import parser, tree
 
 
+class _Once(Workspace):
+    """This workspace runs one spec, so it need not read the columns that the spec leaves alone."""
+
+    def __init__(self, **options: Unpack[Options]) -> None:
+        super().__init__(**options)
+        self._session.forgets = self._session.lends = True
+
+
 def run(spec: str, data: Any = None, values: Values = None, **options: Unpack[Options]) -> Result:
     """Run a spec. `Workspace` describes the options, and `Workspace.run` the rest."""
-    with Workspace(**options) as workspace:
+    with _Once(**options) as workspace:
         return workspace.run(spec, data, values)
 
 
 def run_file(path: Place, data: Any = None, values: Values = None, **options: Unpack[Options]) -> Result:
     """Run the spec in a file, to which its paths are relative."""
-    with Workspace(**options) as workspace:
+    with _Once(**options) as workspace:
         return workspace.run_file(path, data, values)
 
 
 def check(spec: str, data: Any = None, values: Values = None, **options: Unpack[Options]) -> list[Diagnostic]:
     """Return every error that can be found without fitting. The list is empty if the spec is sound."""
-    with Workspace(**options) as workspace:
+    with _Once(**options) as workspace:
         return workspace.check(spec, data, values)
 
 

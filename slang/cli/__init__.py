@@ -73,7 +73,13 @@ def _parser() -> argparse.ArgumentParser:
 
     predict = command("predict", "slang.cli.predict", "predict a file's rows with a saved model")
     predict.add_argument("model", metavar="MODEL", help="a .slm file that `save` wrote")
-    predict.add_argument("data", metavar="DATA", help="the rows to predict")
+    predict.add_argument(
+        "data", metavar="DATA", help="a file, folder, pattern or database with the rows to predict"
+    )
+    predict.add_argument("--table", metavar="NAME", help="the table or view, if DATA is a database")
+    predict.add_argument(
+        "--env", action="store_true", help="DATA names an environment variable that holds an address"
+    )
     predict.add_argument(
         "-o", dest="output", metavar="FILE", help="where to write; standard output if absent"
     )

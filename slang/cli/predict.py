@@ -1,4 +1,4 @@
-"""This module is the command `slang predict`, which runs a saved model on a file, a batch at a time."""
+"""This module is the command `slang predict`, which runs a saved model on a table, a batch at a time."""
 
 from __future__ import annotations
 
@@ -12,8 +12,11 @@ import numpy as np
 from slang.cli.printing import Printer
 from slang.compiler.files import Files
 from slang.core.notes import collecting, worded
+from slang.core.passwords import Variable
 from slang.data.bundled import bundled_path
-from slang.data.read import read_batches
+from slang.data.fileset import Location, is_set
+from slang.data.formats import is_address
+from slang.data.read import read_batches, shown_name
 from slang.data.table import Table
 from slang.data.write import TABLE_FILE, write_batches, write_csv
 from slang.engine.results.fitted import FittedModels
@@ -27,15 +30,20 @@ BATCH_CELLS = 4_000_000
 
 
 def main(arguments: Namespace) -> int:
-    model, data = Path(arguments.model), bundled_path(arguments.data) or Path(arguments.data)
-    printer = Printer("text")
+    model, files, printer = Path(arguments.model), Files(Path()), Printer("text")
+    name, data = arguments.data, Path(arguments.data)
+    if arguments.env or is_address(name) or is_set(name, data):
+        source = files.source(Variable(name) if arguments.env else name)
+    else:
+        source = data = bundled_path(name) or data
     output = None
     if arguments.output is not None:
-        output = Files(Path(), read={"model": model, "data": data}).destination(str(arguments.output))
+        files.inputs = {model, data}
+        output = files.destination(str(arguments.output))
         TABLE_FILE.require(output.name)
     with printer.waiting(), collecting() as notes:
         kept = list(dict.fromkeys(arguments.keep))
-        batches = _predicted(load_models(model), data, kept)
+        batches = _predicted(load_models(model), source, arguments.table, kept)
         if output:
             write_batches(batches, output)
         else:
@@ -47,10 +55,12 @@ def main(arguments: Namespace) -> int:
     return 0
 
 
-def _predicted(models: FittedModels, data: Path, kept: Sequence[str]) -> Iterator[Table]:
+def _predicted(
+    models: FittedModels, data: Location, table: str | None, kept: Sequence[str]
+) -> Iterator[Table]:
     runner, done = Runner(), 0
-    for rows in read_batches(data, models.types, _batch_rows(models)):
-        models.check(rows, f"The rows of `{data.name}`")
+    for rows in read_batches(data, models.types, _batch_rows(models), table=table):
+        models.check(rows, f"The rows of {shown_name(data)}")
         copied = rows.select(kept)
         made = runner.call(models.predict, rows)
         # With several tasks a row's answers come together, wherever a batch happens to end.

@@ -9,7 +9,18 @@ from slang.compiler.scope import Scope
 from slang.compiler.values import ReportValue, StudyValue, kind_of
 from slang.core.declaration import Declaration
 from slang.core.errors import SlangError, located
-from slang.core.params import Called, Choice, ColumnName, NamedVector, Number, Param, Quoted, String, Value
+from slang.core.params import (
+    Called,
+    Choice,
+    ColumnName,
+    NamedVector,
+    Number,
+    Param,
+    Query,
+    Quoted,
+    String,
+    Value,
+)
 from slang.core.passwords import Place, Variable
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.expressions.arguments import bind, plain_value
@@ -34,6 +45,9 @@ def argument(scope: Scope, name: str, param: Param, node: tree.Node) -> Any:
         return _rich(scope, name, param, node)
     if isinstance(param, NamedVector):
         return _named(scope, name, param, node)
+    if isinstance(param, Query) and not isinstance(node, tree.Literal):
+        hint = 'Give it values with `params`, as in `query="... WHERE city = $city", params=c(city=town)`.'
+        raise SlangError(f"`{name}` must be typed out in quotes, so that no value becomes SQL.", hint)
     if isinstance(param, Place):
         if isinstance(value := scope.value(node), Variable):
             return value

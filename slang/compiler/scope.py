@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,7 @@ from slang.data.expressions.evaluator import CONSTANTS, Evaluator
 from slang.data.expressions.functions import FUNCTIONS, Context
 from slang.data.fileset import Location
 from slang.data.formats import sheets
-from slang.data.read import read_table
+from slang.data.read import is_database, read_table
 from slang.data.table import Array, Column, Table
 from slang.models.keys import Keys
 from slang.syntax import tree
@@ -52,12 +52,14 @@ class Scope:
 
     `memo` keeps what checking worked out, so that running reads no file and compiles no study again.
     `uses` is what the spec names, if the other columns of a large file may be put off.
+    Unless it `connects`, the table of a database is unknown.
     """
 
     state: State
     files: Files
     memo: dict[Any, Any] = field(default_factory=dict)
     uses: Uses | None = None
+    connects: bool = True
 
     def value(self, node: tree.Node) -> Any:
         raise NotImplementedError
@@ -120,6 +122,9 @@ class Scope:
     def check_time(self) -> None:
         """Raise an error if the run is past its time limit. Only an interpreter has one."""
 
+    def spread(self, work: Callable[[Any], Any], parts: Sequence[Any]) -> Iterator[Any]:
+        return map(work, parts)
+
     def check_environment(self) -> None:
         self.files.check_environment()
 
@@ -130,7 +135,8 @@ class Scope:
         return self.files.destination(path)
 
     def read(self, name: str, like: Table | None = None) -> Table:
-        path = self.source(name)
+        if is_database(path := self.source(name)) and not self.connects:
+            return UNKNOWN
         read = functools.partial(read_table, path, like=like, check_time=self.check_time, uses=self.uses)
         return read() if path in self.files.written else self.remembered((path, Keys().of(like)), read)
 

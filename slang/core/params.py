@@ -130,6 +130,11 @@ class String(Param):
 
 
 @dataclass(frozen=True)
+class Query(String):
+    """This rule takes SQL that is typed out where it is used, so that no value can become part of it."""
+
+
+@dataclass(frozen=True)
 class OutputName(String):
     """This rule takes the name of a file to write.
 

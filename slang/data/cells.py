@@ -53,6 +53,9 @@ class Cells:
     def __len__(self) -> int:
         return len(self.codes)
 
+    def take(self, rows: Array | slice) -> Cells:
+        return replace(self, codes=self.codes[rows])
+
     @property
     def blank(self) -> Array:
         return np.array([not text.strip() for text in self.texts], bool)[self.codes]
@@ -68,10 +71,14 @@ class Raw:
 
 @dataclass(frozen=True)
 class Uses:
-    """This holds every word of a spec that may name a column, and whether the spec has a study."""
+    """This holds every word of a spec that may name a column, and whether the spec has a study.
+
+    `shows_rows` says that it may show a table with all the columns of its source.
+    """
 
     names: frozenset[str]
     studies: bool
+    shows_rows: bool = False
 
 
 @dataclass
@@ -114,6 +121,10 @@ class Reading:
     decimals: dict[str, str] = field(default_factory=dict)
     telltales: dict[str, dict[str, str]] = field(default_factory=dict)
     inferred: dict[str, dict[str, None]] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Leave out what ties a reading to its run, so that it can be sent to a worker."""
+        return vars(self) | {"check_time": Reading.check_time, "whole": Reading.whole}
 
     @property
     def given_na(self) -> tuple[str, ...]:

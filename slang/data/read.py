@@ -11,12 +11,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from slang.core.errors import RunAborted, SlangError, counted, listing, suggest
+from slang.core.errors import SlangError, counted, listing, suggest
 from slang.core.notes import collecting
 from slang.data.cells import Raw, Reading
+from slang.data.changes import SourceChanged, Stamp
 from slang.data.fileset import FileSet, Location, Part
-from slang.data.formats import source_of
+from slang.data.formats import Source, source_of
 from slang.data.frames import raw_of
+from slang.data.large.source import Spread
 from slang.data.large.table import Large
 from slang.data.stacking import Piece, stacked
 from slang.data.table import Table
@@ -30,25 +32,43 @@ _HOST_OPTIONS = ("check_time", "uses")
 def read_table(path: Location, *, like: Table | None = None, **options: Any) -> Table:
     """Return a table, given the options of `read`. Columns that `like` has get the kinds they have there."""
     reading = _reading(path, like, options)
+    tables: list[Table] = []
     if reading.uses:
-        _allow_deferring(path, reading, options)
-    tables = list(_tables(path, reading))
+        _allow_deferring(path, reading, options, tables)
+    tables += _tables(path, reading)
     if len(tables) != 1:
         raise SlangError(f"The source of {reading.source} gave {len(tables)} tables, and must give one.")
     return tables[0]
 
 
-def read_large(path: Location, **options: Any) -> Large | None:
-    """Return Parquet files as a table that is read in batches, or None if they are small or no Parquet."""
-    if isinstance(path, str):
-        return None
-    parts = path.parts if isinstance(path, FileSet) else (Part(path.name, path),)
-    if source_of(parts[0].path).name != "parquet":
-        return None
-    from slang.data.large.parquet import large_parquet
+def read_large(path: Location, spread: Spread = map, **options: Any) -> Large | None:
+    """Return Parquet files or a database's table as a table that is read in batches, if it is large."""
+    source = _source(path)
+    if source.name == "parquet" and not isinstance(path, str):
+        from slang.data.large.parquet import large_parquet
 
-    with _explained(reading := _reading(path, None, options)):
-        return large_parquet(parts, reading)
+        parts = path.parts if isinstance(path, FileSet) else (Part(path.name, path),)
+        with _explained(reading := _reading(path, None, options)):
+            return large_parquet(parts, reading, spread)
+    if source.database and not isinstance(path, FileSet) and options.get("query") is None:
+        from slang.data.large.database import large_table
+
+        return large_table(source.database(path, _reading(path, None, options)))
+    return None
+
+
+def is_database(path: Location) -> bool:
+    return bool(_source(path).database)
+
+
+def shown_name(path: Location) -> str:
+    """Return a source's name for a message. An address may hold a password, before its host or after it."""
+    name = re.sub(r"(?<=//)(.*\?.*@.*|.*@)|\?.*", "", path) if isinstance(path, str) else path.name
+    return f"`{name}`"
+
+
+def _source(path: Location) -> Source:
+    return source_of(path.parts[0].path if isinstance(path, FileSet) else path)
 
 
 def read_batches(path: Location, like: Table, rows: int = 100_000, **options: Any) -> Iterator[Table]:
@@ -60,17 +80,12 @@ def read_batches(path: Location, like: Table, rows: int = 100_000, **options: An
             yield table.take(slice(start, start + rows))
 
 
-def _allow_deferring(path: Location, reading: Reading, options: dict[str, Any]) -> None:
-    """Let the source put off columns, if it is large files that can be read again when those are needed."""
+def _allow_deferring(path: Location, reading: Reading, options: dict[str, Any], first: list[Table]) -> None:
+    """Let the source put off columns, if it is worth it. `first` will hold the table that it then gives."""
     files = [part.path for part in path.parts] if isinstance(path, FileSet) else [path]
-    paths = [each for each in files if isinstance(each, Path) and each.is_file()]
-
-    def stamps() -> list[tuple[int, int]]:
-        with _explained(reading):
-            return [(each.stat().st_size, each.stat().st_mtime_ns) for each in paths]
-
-    before = stamps()
-    if reading.like or sum(size for size, _ in before) < LARGE_BYTES:
+    is_asked = is_database(path) and not isinstance(path, FileSet)
+    stamps = [Stamp.of(each) for each in files if isinstance(each, Path) and not is_asked]
+    if reading.like or not (is_asked or sum(each.state[0] for each in stamps if each.state) >= LARGE_BYTES):
         reading.uses = None
 
     @functools.cache
@@ -78,8 +93,15 @@ def _allow_deferring(path: Location, reading: Reading, options: dict[str, Any]) 
         again = _reading(path, None, options | {"uses": None})
         with collecting():
             (table,) = _tables(path, again)
-        if stamps() != before:
-            raise RunAborted(f"{reading.source} changed while the spec was running.", "Run it again.")
+        for stamp in stamps:
+            stamp.check(reading.source)
+        # If the columns in hand are the same again, the two readings make one table, whatever else changed.
+        if is_asked and not all(
+            name in table and (name in reading.unread or each.tolist() == table[name].tolist())
+            for name, each in first[0].columns.items()
+        ):
+            hint = "Name the columns that the spec needs with `select`, or give the query an `ORDER BY`."
+            raise SourceChanged(f"{reading.source} gave other rows when it was asked for more columns.", hint)
         told = reading.inferred
         news = {
             what: [each for each in names if each not in told.get(what, ())]
@@ -123,11 +145,10 @@ def _raws(path: Path | str, reading: Reading) -> Iterator[Raw]:
 
 def _reading(path: Location, like: Table | None, options: dict[str, Any]) -> Reading:
     given = {name: value for name, value in options.items() if value is not None}
-    # An address may hold a password, before its host or in its query.
-    shown = re.sub(r"(?<=//)(.*\?.*@.*|.*@)|\?.*", "", path) if isinstance(path, str) else path.name
-    allowed = (*source_of(path.parts[0].path if isinstance(path, FileSet) else path).options, "types")
+    shown = shown_name(path)
+    allowed = (*_source(path).options, "types")
     if idle := [name for name in given if name not in (*allowed, *_HOST_OPTIONS)]:
-        raise SlangError(f"`{idle[0]}` does not apply to `{shown}`.", f"It takes {listing(allowed, 9)}.")
+        raise SlangError(f"`{idle[0]}` does not apply to {shown}.", f"It takes {listing(allowed, 9)}.")
     if "sep" in given:
         given["sep"] = given["sep"] or " "
         if len(given["sep"].encode()) != 1 or given["sep"] in '"\r\n\0':
@@ -136,7 +157,7 @@ def _reading(path: Location, like: Table | None, options: dict[str, Any]) -> Rea
         if kind not in TYPES:
             raise SlangError(f"There is no column type `{kind}`.", suggest(str(kind), TYPES))
     given["types"] = {name: TYPES[kind] for name, kind in given.get("types", {}).items()}
-    return Reading(f"`{shown}`", like={} if like is None else like.columns, **given)
+    return Reading(shown, like={} if like is None else like.columns, **given)
 
 
 @contextmanager

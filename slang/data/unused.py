@@ -6,7 +6,7 @@ Those are deferred, and are read if anything looks at them, so a wrong guess onl
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -23,10 +23,36 @@ LARGE_BYTES = 5_000_000
 # If two rows agree by chance less often than this, even a huge table has too few equal rows to look copied.
 _RARE = 1e-10
 _WHOLE_TABLE = {".", "bind_rows", "cor", "describe", "distinct", "pivot_longer", "test", "write"}
+_NARROWING = {
+    "c",
+    "count",
+    "data",
+    "env",
+    "load",
+    "names",
+    "ncol",
+    "nrow",
+    "select",
+    "summarise",
+    "summarize",
+}
 
 
-def uses_of(statements: Iterable[tree.Node], values: Iterable[Any] = ()) -> Uses | None:
-    """Return what a spec and the values given to it name, or None if it is likely to need every column."""
+def uses_of(statements: Sequence[tree.Node], values: Iterable[Any] = (), kept: bool = False) -> Uses | None:
+    """Return what a spec and the values given to it name, or None if it is likely to need every column.
+
+    `kept` says that the host can ask for the tables that the spec binds, after it has run.
+    """
+    narrow, shows_rows = {"_"}, False
+    for statement in statements:
+        if not isinstance(statement, tree.Binding):
+            shows_rows |= not _is_narrow(statement, narrow)
+        elif _is_narrow(statement.value, narrow):
+            narrow.add(statement.name)
+        elif kept:
+            return None
+        else:
+            narrow.discard(statement.name)
     nodes = [node for statement in statements for node in tree.walk(statement)]
     names = {
         node.name for node in nodes if isinstance(node, tree.Name | tree.Call | tree.Argument) and node.name
@@ -37,7 +63,24 @@ def uses_of(statements: Iterable[tree.Node], values: Iterable[Any] = ()) -> Uses
         node.value for node in nodes if isinstance(node, tree.Literal) and isinstance(node.value, str)
     )
     names.update(level for value in values if isinstance(value, Column) for level in value.levels)
-    return Uses(frozenset(names), any(isinstance(node, tree.Study) for node in nodes))
+    return Uses(frozenset(names), any(isinstance(node, tree.Study) for node in nodes), shows_rows)
+
+
+def _is_narrow(node: tree.Node, narrow: set[str]) -> bool:
+    """Tell whether a value is unlikely to have all the columns of a source. The names in `narrow` are so."""
+    match node:
+        case tree.Name(name):
+            return name in narrow
+        case tree.Call(name, arguments):
+            is_from_narrow = bool(arguments) and _is_narrow(arguments[0].value, narrow)
+            return name in _NARROWING or (name != "read" and is_from_narrow)
+        case tree.Pipe((first, *stages)):
+            return _is_narrow(first, narrow) or any(
+                getattr(each, "name", "") in _NARROWING for each in stages
+            )
+        case tree.Literal(value):
+            return not isinstance(value, str)
+    return True
 
 
 def with_deferred(columns: Mapping[str, Cells | Column], names: Iterable[str], reading: Reading) -> Raw:
@@ -50,7 +93,7 @@ def unread(sample: Callable[[], Mapping[str, Cells | Column]], reading: Reading)
     """Return the columns that a source may put off. The first rows of the first file decide for all."""
     if reading.uses and not reading.sampled:
         reading.sampled.update(columns := sample())
-        reading.unread.update(_unused(columns, reading.uses.names | set(reading.types), reading.uses.studies))
+        reading.unread.update(unused(columns, reading.uses.names | set(reading.types), reading.uses.studies))
     return reading.unread
 
 
@@ -59,7 +102,8 @@ def deferred(name: str, rows: int, reading: Reading) -> Column:
     return Deferred(rows, lambda: reading.whole()[name])
 
 
-def _unused(sample: Mapping[str, Cells | Column], named: frozenset[str], studies: bool) -> set[str]:
+def unused(sample: Mapping[str, Cells | Column], named: frozenset[str], studies: bool) -> set[str]:
+    """Return the columns that a spec does not need, given the first rows."""
     # The first column gives the number of rows, and is where a row of totals has its name.
     others = [name for name in list(sample)[1:] if name not in named]
     if not studies:

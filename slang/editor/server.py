@@ -62,7 +62,7 @@ class Document:
         return types.Range(*(self.place(*position(self.text, offset)) for offset in (start, end)))
 
     def diagnostics(self) -> list[types.Diagnostic]:
-        output = Session(self.folder).run(self.text, mode="check")
+        output = Session(self.folder, connects=False).run(self.text, mode="check")
         found = [self._error(error) for error in output.errors]
         for section in output.sections:
             line = types.Range(self.place(section.line, 1), self.place(section.line, len(self.text) + 1))

@@ -102,7 +102,7 @@ class Surroundings:
         with suppress(Exception), collecting():
             (node,) = parse(source)
             if act is Checker.value or _defines(node):
-                return act(_Previewer(state, Files(self.folder), runner=self._runner), node)
+                return act(_Previewer(state, Files(self.folder), connects=False, runner=self._runner), node)
         return UNKNOWN
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -18,6 +18,8 @@ from slang.engine.threads import Threads
 MEMORY_BYTES = 2**30
 # Storing an outcome costs more than a brief job does, so a batch stores this many, and then at this rate.
 STORED_AT_ONCE, STORED_A_SECOND = 500, 20
+# The results of this many parts of a large table are in memory at one time.
+PARTS_AT_ONCE = 128
 
 
 class Backend(Protocol):
@@ -90,10 +92,19 @@ class Runner:
         made: list[Outcome] = []
         job = Job("", function, arguments, keep=True)
         self.threads.execute([job], {}, lambda _, outcome: made.append(outcome), self.check_time)
-        pass_on(made[0].notes)
-        if failure := made[0].failure:
-            raise SlangError(failure.cause, failure.hint)
-        return made[0].value
+        return _value(made[0])
+
+    def spread(self, work: Callable[[Any], Any], parts: Sequence[Any]) -> Iterator[Any]:
+        """Yield what `work` gives for each part, in order. A cluster's workers make the calls."""
+        if self.backend is self.threads:
+            yield from map(work, parts)
+            return
+        made: dict[Job, Outcome] = {}
+        for start in range(0, len(parts), PARTS_AT_ONCE):
+            some = parts[start : start + PARTS_AT_ONCE]
+            jobs = [Job(str(at), work, (part,), keep=True) for at, part in enumerate(some)]
+            self.backend.execute(jobs, {}, made.__setitem__, self.check_time)
+            yield from (_value(made.pop(job)) for job in jobs)
 
     def check_time(self) -> None:
         if self.deadline is not None and time.monotonic() > self.deadline:
@@ -120,6 +131,13 @@ class Runner:
         if outcome:
             outcomes[job.key] = self._memory[job.key] = outcome
         return bool(outcome)
+
+
+def _value(outcome: Outcome) -> Any:
+    pass_on(outcome.notes)
+    if failure := outcome.failure:
+        raise SlangError(failure.cause, failure.hint)
+    return outcome.value
 
 
 def _size(value: Any, seen: set[int]) -> int:

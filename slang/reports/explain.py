@@ -18,7 +18,8 @@ from slang.reports.blocks import Block, Grid, Shown, Text
 from slang.reports.heading import heading
 
 
-def explain(result: StudyResult) -> Shown:
+def explain(result: StudyResult, passes: str | None = None) -> Shown:
+    """Return a study's plan. For the sample of a large table, `passes` says how all rows are fitted."""
     trial = result.study.trials[0]
     probe = Probe(trial.task, trial.final)
     with collecting():
@@ -28,15 +29,20 @@ def explain(result: StudyResult) -> Shown:
         probe.data().x.layout,
         (f" of the first task, {trial.task.name}" if len(result.study.trials) > 1 else ""),
     )
-    blocks: list[Block] = [*heading(result), Text(f"Terms{first}", "heading"), Grid(terms)]
+    blocks: list[Block] = [
+        *(heading(result)[:1] if passes else heading(result)),
+        Text(f"Terms{first}", "heading"),
+        Grid(terms),
+    ]
     blocks.append(
         Text(f"The model matrix has {counted(layout.width + layout.intercept, 'column')}.", "aside")
     )
+    runs = [Text("Models", "heading"), *(Text(f"{row['model']}: {row['runs']}") for row in models.rows())]
+    if passes:
+        return Shown((terms, models), (*blocks, *runs, Text(passes, "aside")))
     if len(splits):
         blocks += [Text(f"Splits{first}", "heading"), Grid(splits, most=10)]
-    blocks.append(Text("Models", "heading"))
-    blocks += [Text(f"{row['model']}: {row['runs']}") for row in models.rows()]
-    blocks += [Text("Shared work", "heading"), Grid(fits), Text(_totals(result), "aside")]
+    blocks += [*runs, Text("Shared work", "heading"), Grid(fits), Text(_totals(result), "aside")]
     return Shown((terms, splits, models, fits), tuple(blocks))
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
@@ -24,7 +25,7 @@ from slang.data.expressions.evaluator import Evaluator
 from slang.data.expressions.functions import FUNCTIONS
 from slang.data.expressions.traced import Traced
 from slang.data.large.table import Large, Lazy, held
-from slang.data.read import read_large
+from slang.data.read import is_database, read_large
 from slang.data.table import Column, Table
 from slang.data.verbs import VERBS, Verb
 from slang.engine.results.fitted import FittedModels
@@ -34,6 +35,7 @@ from slang.reports.blocks import Shown
 from slang.reports.predict import check_interval, predict
 from slang.reports.report import REPORTS, Report, draw
 from slang.session.display import shown, shown_large, under_heading
+from slang.session.frozen import Frozen
 from slang.syntax import tree
 
 
@@ -48,7 +50,7 @@ class Interpreter(Scope):
     runner: Runner
     table_given: bool = False
     seed_given: bool = False
-    studies: list[tuple[tree.Node, StudyResult]] = field(default_factory=list)
+    studies: list[tuple[tree.Node, Any]] = field(default_factory=list)
     fits: ClassVar[bool] = True
 
     def statement(self, node: tree.Node) -> Shown | None:
@@ -78,11 +80,10 @@ class Interpreter(Scope):
         if (name, param.kind) == ("table", "table"):
             is_one = isinstance(value, Column) and value.kind == "factor" and len(value) == 1
             if is_one and (path := value.tolist()[0]) and not self.files.is_promised(path):
-                source = self.source(path)
-                return (
-                    self.remembered((source, "large"), lambda: read_large(source, check_time=self.check_time))
-                    or value
-                )
+                if is_database(source := self.source(path)) and not self.connects:
+                    return UNKNOWN
+                read = functools.partial(read_large, source, self.spread, check_time=self.check_time)
+                return self.remembered((source, "large"), read) or value
             if isinstance(value, Large):
                 return value
         if name == "model" and isinstance(value, Lazy) and not isinstance(value, Large):
@@ -95,6 +96,9 @@ class Interpreter(Scope):
 
     def check_time(self) -> None:
         self.runner.check_time()
+
+    def spread(self, work: Callable[[Any], Any], parts: Sequence[Any]) -> Iterator[Any]:
+        return self.runner.spread(work, parts)
 
     def show(self, result: StudyResult, reports: Sequence[Use]) -> Shown:
         """Return reports of a result, under its heading."""
@@ -155,7 +159,7 @@ class Interpreter(Scope):
                 f"A study starts with a formula, not {kind_of(formula)}.", span=node.formula.span
             )
         self.state.bindings["_"] = result = self._compile(formula, node)
-        if isinstance(result, StudyResult):
+        if isinstance(result, StudyResult | Lazy):
             self.studies.append((node, result))
         return result
 
@@ -212,7 +216,7 @@ class Interpreter(Scope):
     def _verb(self, verb: Verb, params: dict[str, Any]) -> Any:
         table = self.state.table if verb.name == "head" and params["table"] is None else params.get("table")
         if isinstance(table, Large):
-            made = verb.on_large(self._frozen(), **python_keywords(params | {"table": table}))
+            made = verb.on_large(Frozen.of(self._frozen()), **python_keywords(params | {"table": table}))
             return made.named(verb.name) if isinstance(made, Table) else made
         traced = {name: Traced.start(each) for name, each in params.items() if isinstance(each, Table)}
         made = verb.run(self, **python_keywords(params | traced))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -24,8 +25,10 @@ from slang.data.large.rowwise import is_rowwise
 from slang.data.large.table import Large, Lazy
 from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table
+from slang.data.unused import unused
 from slang.engine.results.result import StudyResult
 from slang.engine.runner import Runner
+from slang.formula.encoder import Encoder, Response
 from slang.formula.frame import Data
 from slang.formula.terms import expand
 from slang.models import fitting
@@ -37,6 +40,7 @@ from slang.models.pipeline import Fit, Pipeline
 from slang.models.planner import Planner
 from slang.reports.blocks import Shown, Text
 from slang.reports.report import REPORTS
+from slang.session.frozen import Frozen
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
 
@@ -105,8 +109,12 @@ class LargeStudy(Lazy):
 
     def whole(self, what: str) -> StudyResult:
         def compiled() -> StudyResult:
-            few = not self.table.fits(len(self.table.columns))
-            return self._compiled(self.table.whole(what, self.names if few else None))
+            uses = self.scope.uses
+            spare = unused(self.table.columns, uses.names | set(self.names), True) if uses else set()
+            names = [name for name in self.table.columns if name not in spare]
+            return self._compiled(
+                self.table.whole(what, names if self.table.fits(len(names)) else self.names)
+            )
 
         return self.scope.remembered((self, "whole"), compiled)
 
@@ -117,26 +125,22 @@ class LargeStudy(Lazy):
     @cached_property
     def sampled(self) -> StudyResult:
         """The study of the sample. Its scores and fits mean nothing."""
-        sample = self.table.gathered(self._choices(), self.names)
+        choose = functools.partial(
+            _choices, self._frozen, self.parts, self.names, SAMPLE_ROWS / self.table.rows
+        )
+        sample = self.table.gathered(choose, self.names)
         with collecting() as notes:
             result = self._compiled(sample)
         pass_on(each for each in notes if not _COUNTS_ROWS.search(each.message))
         return result
 
-    def _choices(self) -> Iterator[tuple[Traced, Array]]:
-        """Choose rows at random, and also one with each level, each extreme and each kind of gap."""
-        rng, seen = np.random.default_rng(0), [(set(), set()) for _ in self.parts]  # type: ignore[var-annotated]
-        for batch in self.table.batches(self.names):
-            chosen = rng.random(len(batch)) < SAMPLE_ROWS / self.table.rows
-            with collecting():
-                columns = [self.scope.evaluate(each, batch) for each in self.parts] if len(batch) else []
-            complete = np.flatnonzero(~np.any([each.missing for each in columns if len(each) > 1], axis=0))
-            for column, (anywhere, among_complete) in zip(columns, seen):
-                chosen[_telling(column, anywhere)] = True
-                if len(column) == len(batch) > len(complete):
-                    column = column.take(complete)
-                    chosen[complete[_telling(column, among_complete)]] = True
-            yield batch, np.flatnonzero(chosen)
+    @cached_property
+    def _frozen(self) -> Frozen:
+        frozen = Frozen.of(self.scope)
+        with collecting():
+            for each in self.parts:
+                frozen.evaluate(each, self.table.first)
+        return frozen
 
     @cached_property
     def _prepared(self) -> fitting.Prepared:
@@ -177,6 +181,15 @@ class LargeStudy(Lazy):
             for each in reports
         ]
 
+    def explained(self) -> Shown:
+        """Return what `slang explain` shows. It has the sample's terms and model, and no splits or jobs."""
+        from slang.reports.explain import explain
+
+        if not self._by_passes:
+            return explain(self.whole("A multinomial model"))
+        rows, parts = counted(self.table.rows, "row"), counted(len(self.table.sizes), "part")
+        return explain(self.sampled, f"It is fitted by passes over {rows}, in {parts}.")
+
     def headed(self, shown: Shown, result: StudyResult) -> Shown:
         """Put the number of all rows in the heading of a report, in place of the sample's."""
         if not isinstance(result.possible[0].planner, _Fitted):
@@ -192,20 +205,22 @@ class LargeStudy(Lazy):
     def _fitted(self) -> tuple[StudyResult, int, list[Note]]:
         """The result with the fit to all rows, the number of rows that have a target, and the fit's notes."""
         entry, sample, labelled = self.sampled.possible[0], self._prepared.data, [0]
+        assert entry.task.response
+        weights = functools.partial(self._frozen.evaluate, self.parts[-1]) if entry.weights else None
+        encoder, none = self._prepared.preparation.encoder, sample.take(np.arange(0))
+        as_data = functools.partial(_data, entry.task.response, encoder, weights, none)
 
-        def batches() -> Iterator[Data]:
+        def over_batches(work: Callable[[Iterator[Data]], Any]) -> Iterator[Any]:
             labelled[0] = 0
-            for batch in self.table.batches(names):
-                rows, data = self._data(Table(batch.columns), entry.weights)
+            for made, rows in self.table.each(functools.partial(_on_data, work, names, as_data)):
                 labelled[0] += rows
-                if len(data) and (data.weights is None or data.weights.any()):
-                    yield data
+                yield made
 
         names = {name for each in self.parts for name in tree.names_in(each)} & self.table.columns.keys()
         announce(f"Fitting {entry.label} by passes over {counted(self.table.rows, 'row')}.")
         with collecting() as notes:
             model = regress_in_passes(
-                batches, sample, family_for(sample, entry.candidate.params.get("family"))
+                over_batches, sample, family_for(sample, entry.candidate.params.get("family"))
             )
             if unlabelled := self.table.rows - labelled[0]:
                 target = deparse(self.parts[0])
@@ -218,30 +233,68 @@ class LargeStudy(Lazy):
         planner.pipeline = Pipeline(self._prepared.preparation, fit)
         return self.sampled.only([replace(entry, planner=planner)]), labelled[0], notes
 
-    def _data(self, batch: Table, weights: str | None) -> tuple[int, Data]:
-        """Return how many rows of a batch have a target, and those that are complete as the sample's are."""
-        response, sample = self.sampled.possible[0].task.response, self._prepared.data
-        preparation = self._prepared.preparation
-        assert response
-        with collecting() as notes:
-            target = response.column(batch)
-            if not (known := np.isfinite(target.values)).all():
-                batch, target = batch.take(known), target.take(known)
-            x = preparation.encoder.encode(batch, len(batch))
-            given = self.scope.evaluate(self.parts[-1], batch).values if weights else None
-        data = Data(x, target.values, sample.classes, given, positive=sample.positive)
-        if sample.classes:
-            data = replace(data, y=target.codes_in(sample.classes))
-        if x.has_missing:
-            data = data.take(np.flatnonzero(~np.isnan(x.values).any(axis=1)))
-        if x.variables != sample.x.variables:
-            data = replace(data, x=with_levels(data.x, tuple(each.levels for each in sample.x.variables)))
-        if any(each.warns for each in notes) or data.x.has_missing or np.isnan(data.y).any():
-            raise SlangError(
-                f"A fit by passes takes factors of up to {MOST_LEVELS:,} levels, and a complete row of each.",
-                "Name the predictors in place of `.`, or draw a sample with `slice_sample`.",
-            )
-        return len(batch), data
+
+def _choices(
+    scope: Scope, parts: list[tree.Node], names: list[str], share: float, at: int, table: Large
+) -> Iterator[tuple[Traced, Array]]:
+    """Choose rows at random, and also one with each level, each extreme and each kind of gap."""
+    rng, seen = np.random.default_rng(at), [(set(), set()) for _ in parts]  # type: ignore[var-annotated]
+    for batch in table.batches(names):
+        chosen = rng.random(len(batch)) < share
+        with collecting():
+            columns = [scope.evaluate(each, batch) for each in parts] if len(batch) else []
+        complete = np.flatnonzero(~np.any([each.missing for each in columns if len(each) > 1], axis=0))
+        for column, (anywhere, among_complete) in zip(columns, seen):
+            chosen[_telling(column, anywhere)] = True
+            if len(column) == len(batch) > len(complete):
+                column = column.take(complete)
+                chosen[complete[_telling(column, among_complete)]] = True
+        yield batch, np.flatnonzero(chosen)
+
+
+def _on_data(
+    work: Callable[[Iterator[Data]], Any],
+    names: set[str],
+    as_data: Callable[[Table], tuple[int, Data]],
+    _: int,
+    table: Large,
+) -> tuple[Any, int]:
+    """Return what `work` makes of a table's batches, and how many of its rows have a target."""
+    labelled = []
+
+    def batches() -> Iterator[Data]:
+        for batch in table.batches(names):
+            rows, data = as_data(Table(batch.columns))
+            labelled.append(rows)
+            if len(data) and (data.weights is None or data.weights.any()):
+                yield data
+
+    return work(batches()), sum(labelled)
+
+
+def _data(
+    response: Response, encoder: Encoder, weights: Callable[[Table], Column] | None, like: Data, batch: Table
+) -> tuple[int, Data]:
+    """Return how many rows of a batch have a target, and those that are complete, coded as `like` is."""
+    with collecting() as notes:
+        target = response.column(batch)
+        if not (known := np.isfinite(target.values)).all():
+            batch, target = batch.take(known), target.take(known)
+        x = encoder.encode(batch, len(batch))
+        given = weights(batch).values if weights else None
+    data = Data(x, target.values, like.classes, given, positive=like.positive)
+    if like.classes:
+        data = replace(data, y=target.codes_in(like.classes))
+    if x.has_missing:
+        data = data.take(np.flatnonzero(~np.isnan(x.values).any(axis=1)))
+    if x.variables != like.x.variables:
+        data = replace(data, x=with_levels(data.x, tuple(each.levels for each in like.x.variables)))
+    if any(each.warns for each in notes) or data.x.has_missing or np.isnan(data.y).any():
+        raise SlangError(
+            f"A fit by passes takes factors of up to {MOST_LEVELS:,} levels, and a complete row of each.",
+            "Name the predictors in place of `.`, or draw a sample with `slice_sample`.",
+        )
+    return len(batch), data
 
 
 class _Fitted(Planner):

@@ -10,6 +10,8 @@ from typing import Any
 from slang.core import limits
 from slang.core.errors import RunAborted, SlangError, Span, unexpected
 from slang.core.notes import collecting, worded
+from slang.data.changes import SourceChanged
+from slang.engine.results.result import StudyResult
 from slang.reports.output import Diagnostic, Output, Section, position
 from slang.session.checker import Checker
 from slang.session.interpreter import Interpreter
@@ -31,6 +33,7 @@ class Program:
         self.statements = list(statements)
         self.interpreter = interpreter
         self.output = output
+        self.source_changed = False
         self.show = show or (lambda section: None)
         for section in output.sections:
             self.show(section)
@@ -46,6 +49,17 @@ class Program:
 
     def _check_all(self) -> list[Section]:
         """Find every error that needs no fitting, and return each statement's notes."""
+        real, written = self.interpreter, self.statements
+        sections = self._check_once()
+        if self.source_changed and real.uses:
+            # Columns that were put off do not match those in hand, so all are now read at one time.
+            real.uses, self.statements, self.output.errors, self.output.status = None, written, [], 0
+            real.memo.clear()
+            real.studies.clear()
+            sections = self._check_once()
+        return sections
+
+    def _check_once(self) -> list[Section]:
         real = self.interpreter
         given = {each.name: getattr(real, each.name) for each in dataclasses.fields(Interpreter)}
         checker, sections = Checker(**given), []
@@ -70,7 +84,13 @@ class Program:
         for node, result in self.interpreter.studies if not self.output.errors else ():
             with self._reported(node):
                 line = self.line(node)
-                self._emit(Section(line, explain(result), notes.get(line, ())))
+                self._emit(
+                    Section(
+                        line,
+                        explain(result) if isinstance(result, StudyResult) else result.explained(),
+                        notes.get(line, ()),
+                    )
+                )
 
     def run(self) -> None:
         self._check_all()
@@ -108,9 +128,8 @@ class Program:
             done = True
         told = {error.message for error in self.output.errors}
         for failure in (each for each in failures if each.message not in told):
-            ours = any(
-                failure.span is each.span for _, r in self.interpreter.studies for each in r.study.candidates
-            )
+            results = (each for _, each in self.interpreter.studies if isinstance(each, StudyResult))
+            ours = any(failure.span is each.span for result in results for each in result.study.candidates)
             self._add(SlangError(failure.message, failure.hint, failure.span if ours else node.span), 1)
         if done:
             state = self.interpreter.state
@@ -132,6 +151,7 @@ class Program:
         except SlangError as error:
             for part in sorted(error.parts, key=lambda part: part.span or Span(0, 0))[: limits.ERRORS_TOLD]:
                 part.span = part.span or node.span
+                self.source_changed |= isinstance(part, SourceChanged)
                 self._add(part, 1 if isinstance(part, RunAborted) else 2)
         except Exception as error:
             failure = unexpected(error)

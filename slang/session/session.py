@@ -37,6 +37,8 @@ class Session:
     cluster  a Dask scheduler's address, or "local"; `close` lets go of it
     page     the file that the host will write a page to, which no spec may write as well
     forgets  whether names are forgotten after each run, so that only the columns it uses need be read
+    lends    whether the host can still ask for the tables that such a run has bound
+    connects whether databases are read; if not, their tables are unknown, which only a check allows
     """
 
     folder: Path = field(default_factory=Path)
@@ -49,6 +51,8 @@ class Session:
     page: Path | None = None
     checksums: bool = False
     forgets: bool = False
+    lends: bool = False
+    connects: bool = True
     progress: Callable[[int, int], None] | None = None
 
     @cached_property
@@ -112,7 +116,7 @@ class Session:
         if mode == "bind" and statements and not isinstance(last := statements[-1], Binding):
             statements = (*statements[:-1], Binding("_", last, span=last.span))
         if self.forgets:
-            interpreter.uses = uses_of(statements, self.state.bindings.values())
+            interpreter.uses = uses_of(statements, self.state.bindings.values(), self.lends)
         program = Program(statements, interpreter, output, show)
         {"check": program.check, "explain": program.explain}.get(mode, program.run)()
         output.files = list(interpreter.files.read.values())
@@ -150,6 +154,7 @@ class Session:
         return Interpreter(
             self.state,
             files,
+            connects=self.connects,
             runner=self.runner,
             table_given=data is not None,
             seed_given=self.seed is not None,

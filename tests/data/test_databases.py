@@ -2,11 +2,20 @@ import sqlite3
 from contextlib import closing
 
 import duckdb
+import numpy as np
+import pandas as pd
 import pytest
 from adbc_driver_postgresql import dbapi
 from support import run_spec
 
 import slang
+from slang.cli import _dispatch as main
+from slang.data.formats import _database
+from slang.data.formats.duckdb import DuckDb
+from slang.data.formats.postgresql import PostgreSql
+from slang.data.formats.sqlite import Sqlite
+from slang.data.large import memory
+from slang.editor.surroundings import Surroundings
 from slang.session.session import Session
 
 PASSWORD = "correct-horse"
@@ -73,6 +82,145 @@ def test_values_are_bound_and_never_become_sql(shop):
     assert shop.cells(f'{query}, params=c(low=1, city="O\'Hare")') == {"n": [2], "t": ["$low"]}
     assert shop.cells(f"{query}, params=c(low=0, city=\"' OR ''='\")")["n"] == []
     assert "low" in shop.refusal(f'{query}, params=c(city="Oslo")')
+
+
+@only("sqlite")
+def test_a_query_cannot_be_put_together(shop):
+    assert "`params`" in shop.refusal('query=paste("SELECT * FROM orders WHERE n =", 1)')
+    assert "typed out" in run_spec('q <- "SELECT 1"\nread(env("SHOP"), query=q)', status=2).errors[0].message
+
+
+def test_a_date_can_be_bound(shop):
+    query = 'query="SELECT n FROM orders WHERE day > $day"'
+    assert shop.cells(f'{query}, params=c(day="2024-01-31")') == {"n": [6]}
+
+
+@pytest.fixture
+def asked(monkeypatch):
+    """Gathers each query that is sent, with its values and the number of rows that it gave."""
+    found = []
+
+    def spying(run):
+        def spy(self, query, params, cells):
+            found.append(entry := [query, params, 0])
+            for batch in run(self, query, params, cells):
+                entry[2] += batch.shape[0]
+                yield batch
+
+        return spy
+
+    for kind in (Sqlite, DuckDb, PostgreSql):
+        monkeypatch.setattr(kind, "run", spying(kind.run))
+    return found
+
+
+def fill(shop, rows=240):
+    rng = np.random.default_rng(1)
+    towns = ["'Oslo'", "' Oslo '", "'oslo'", "'O''Hare'", "''", "NULL"]
+    cells = (
+        f"({at}, {rng.choice(['NULL', *'123'])}, {rng.integers(-9, 9) / 10}, {rng.integers(0, 30) / 10},"
+        f" {rng.choice(towns)}, '2024-01-{rng.integers(1, 31):02}', {rng.normal()})"
+        for at in range(rows)
+    )
+    collation = "" if shop.kind == "postgres" else "COLLATE NOCASE"
+    shop.change(
+        "DROP VIEW IF EXISTS seen; DROP TABLE IF EXISTS sales;"
+        "CREATE TABLE sales (n INTEGER, k INTEGER, x REAL,"
+        f" price NUMERIC(8, 2), town TEXT {collation}, day DATE, y DOUBLE PRECISION);"
+        f"INSERT INTO sales VALUES {', '.join(cells)}; CREATE INDEX by_k ON sales (k, n);"
+        "CREATE VIEW seen AS SELECT * FROM sales"
+    )
+
+
+def shown(spec, **options):
+    sections = run_spec(spec, **options).sections
+    return [table.rows() for each in sections if each.shown for table in each.shown.tables]
+
+
+def make_large(monkeypatch):
+    monkeypatch.setattr(memory, "LARGE_BYTES", 0)
+    monkeypatch.setattr(memory, "CELLS_A_BATCH", 400)
+    monkeypatch.setattr(memory, "room", lambda: 8 * 240)
+
+
+CONDITIONS = [
+    *("x > 0.1", "x <= 0.3", "0.1 == x", "k %in% c(1, 3)", "k > 1.5", "price >= low", "k != 2", "is.na(k)"),
+    *('town == "Oslo"', 'town != "O\'Hare"', "is.na(town)", 'grepl("^o", town)', 'town == "Rome"'),
+    *('day > "2024-01-20"', 'day == "2024-01-09"', "x > y", "!(x > 0)"),
+]
+
+
+def test_filters_give_one_answer_in_memory_and_in_the_database(shop, monkeypatch):
+    fill(shop)
+    rng = np.random.default_rng(1)
+    mixed = ["({} {} {})".format(a, rng.choice(["&", "|"]), b) for a, b in rng.choice(CONDITIONS, (5, 2))]
+    lines = [f"d |> filter({each}) |> summarise(rows = n(), s = sum(n))" for each in CONDITIONS + mixed]
+    lines += [
+        "d |> rename(was = x) |> mutate(x = -was, k = 4 - k) |> filter(x > 0, was < 0, k > 2) |> head(5)",
+        "d |> left_join(data.frame(k=1:2, v=3:4), by=k) |> filter(n > 9) |> summarise(s = sum(v), by=town)",
+        "d |> filter(k == 2) |> slice_sample(n=3)",
+    ]
+    spec = "\n".join(['low <- 1.1\nd <- read(env("SHOP"), table="sales")', *lines])
+    expected = shown(spec)
+    make_large(monkeypatch)
+    assert shown(spec) == expected
+
+
+def test_a_large_table_is_asked_for_few_rows_and_columns(shop, monkeypatch, asked):
+    fill(shop)
+    make_large(monkeypatch)
+    ((found,),) = shown('read(env("SHOP"), table="sales") |> filter(town == "O\'Hare", k > 2.5) |> count()')
+    query, values, rows = asked[-1]
+    assert 0 < found["n"] <= rows < 40
+    assert "O'Hare" in values.values()
+    assert not any(word in query for word in ("Hare", "2.5", "price"))
+
+
+def test_passes_see_one_state_of_the_table(shop, monkeypatch):
+    fill(shop)
+    make_large(monkeypatch)
+    (session := Session()).run('d <- read(env("SHOP"), table="sales")')
+    shop.change("UPDATE sales SET n = 0")
+    output = session.run("d |> summarise(most = max(n))")
+    if shop.kind == "postgres":
+        assert output.sections[-1].shown.tables[0].rows() == [{"most": 239}]
+    else:
+        assert "changed while" in output.errors[0].message
+
+
+def test_views_and_queries_give_only_the_columns_in_use(shop, monkeypatch, asked):
+    fill(shop)
+    monkeypatch.setattr(_database, "CELLS_A_BATCH", 300)
+    for source in ('table="seen"', 'query="SELECT * FROM sales WHERE n >= $n;", params=c(n=0)'):
+        spec = f'read(env("SHOP"), {source}) |> summarise(s = sum(k, na.rm=TRUE))'
+        assert shown(spec) == shown(spec, forgets=True)
+        assert '"k"' in asked[-1][0]
+        assert "price" not in asked[-1][0]
+    # Columns that prove to be needed must not come from another draw.
+    query = "SELECT n, k, n AS twin, x FROM sales ORDER BY random()"
+    (rows,) = shown(f'read(env("SHOP"), query="{query}") |> select(n:x)', forgets=True)
+    assert len(rows) == 240
+    assert all(row["n"] == row["twin"] for row in rows)
+
+
+@only("sqlite")
+def test_an_editor_does_not_connect(shop, asked):
+    spec = f'd <- read("{shop.address}", query="SELECT 1 AS x")\ndata("{shop.address}")\nx ~ 1 | lm\nnope(d)'
+    errors = Session(connects=False).run(spec, mode="check").errors
+    assert [each.line for each in errors] == [4]
+    assert not Surroundings(shop.folder).table(f'read("{shop.address}", table="orders")').columns
+    assert not asked
+
+
+def test_predict_reads_a_table(shop, monkeypatch):
+    monkeypatch.chdir(shop.folder)
+    run_spec('data(data.frame(n=c(1, 2, 3), y=c(2, 4, 6)))\nfit <- y ~ n | lm\nsave(fit, "m.slm")')
+    assert (
+        main(["predict", "m.slm", "SHOP", "--env", "--table", "orders", "--keep", "city", "-o", "p.csv"]) == 0
+    )
+    made = pd.read_csv("p.csv")
+    assert list(made.predicted) == pytest.approx([2, 4, 12])
+    assert made.city[1] == "O'Hare"
 
 
 def test_a_query_writes_nothing(shop):

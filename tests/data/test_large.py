@@ -4,8 +4,10 @@ import pytest
 from pyarrow import parquet
 from support import notes_of, run_spec
 
+from slang.cli import _dispatch as main
 from slang.data.large import memory
 from slang.session import large
+from slang.session.session import Session
 
 ROWS = 600
 
@@ -41,7 +43,7 @@ def in_batches(monkeypatch, room=8 * ROWS):
     monkeypatch.setattr(memory, "CELLS_A_BATCH", 800)
     monkeypatch.setattr(memory, "room", lambda: room)
     monkeypatch.setattr(large, "SAMPLE_ROWS", 60)
-    monkeypatch.setattr("slang.data.large.parquet.MOST_LEVELS", 100)
+    monkeypatch.setattr("slang.data.large.source.MOST_LEVELS", 100)
 
 
 def tables(spec, folder):
@@ -133,6 +135,29 @@ def test_a_saved_fit_makes_its_columns_again(folder, monkeypatch):
     save(fit, "m.slm")
     predict(load("m.slm"), data.frame(x=c(0, 1), g=c("a", "late")), interval="prediction")"""
     assert_agree(spec, folder, monkeypatch)
+
+
+def test_explain_tells_of_the_passes(folder, monkeypatch):
+    in_batches(monkeypatch)
+    (section,) = Session(folder).run('data("d")\ny ~ x + g | lm', mode="explain").sections
+    assert section.shown.tables[0]["term"].tolist() == ["(Intercept)", "x", "g"]
+    assert "passes over 600 rows" in section.shown.blocks[-1].text
+
+
+def test_predict_reads_a_folder_or_a_pattern(folder, monkeypatch):
+    monkeypatch.chdir(folder)
+    run_spec('data("d")\nfit <- y ~ x + year | lm\nsave(fit, "p.slm")')
+    for name, rows in (("d", ROWS), ("d/*2024/*.parquet", 350)):
+        assert main(["predict", "p.slm", name, "-o", "p.parquet"]) == 0
+        assert parquet.read_table("p.parquet")["row"].to_pylist() == list(range(1, rows + 1))
+
+
+def test_a_summary_of_no_rows_can_use_an_earlier_one(folder):
+    (table,) = tables(
+        'read("d") |> filter(x > 99) |> summarise(v = var(x), t = 2 * v, one = n() + 1, two = 2 * one)',
+        folder,
+    )
+    assert table.rows() == [{"v": None, "t": None, "one": 1, "two": 2}]
 
 
 def test_a_fit_counts_all_rows(folder, monkeypatch):

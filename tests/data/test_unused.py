@@ -9,10 +9,11 @@ import pandas as pd
 import pytest
 from support import run_spec
 
+import slang
 from slang.data import read
 from slang.data.cells import Uses
 from slang.data.deferred import Deferred
-from slang.data.formats import delimited
+from slang.data.formats import _database, delimited
 from slang.render.markdown import render_markdown
 from slang.session.session import Session
 
@@ -23,6 +24,7 @@ NAMES = ["t.csv", "t.parquet", "t.sqlite", "t.duckdb", "parts"]
 def all_files_are_large(monkeypatch):
     monkeypatch.setattr(read, "LARGE_BYTES", 0)
     monkeypatch.setattr(delimited, "_BULK_BYTES", 0)
+    monkeypatch.setattr(_database, "CELLS_A_BATCH", 1400)
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +72,14 @@ def test_a_study_leaves_most_columns_unread(folder, name):
 )
 def test_a_column_is_read_when_it_proves_to_be_needed(folder, spec):
     assert same(spec, folder)
+
+
+def test_python_reads_every_column_only_of_the_tables_that_it_can_be_asked_for(tmp_path):
+    (tmp_path / "t.csv").write_text("x,bad\n" + "1,2\n3,4\n5,6\n" * 50 + "7,oops\n")
+    result = slang.run('total <- read("t.csv") |> summarise(s = sum(x))', files=tmp_path)
+    assert result.table("total").s[0] == 457
+    with pytest.raises(slang.SpecError, match="oops"):
+        slang.run('d <- read("t.csv")\nd |> summarise(s = sum(x))', files=tmp_path)
 
 
 def test_copies_of_rows_are_still_found(folder):

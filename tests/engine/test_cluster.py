@@ -10,9 +10,14 @@ import time
 from contextlib import closing
 
 import numpy as np
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 from support import run_spec
 
+from slang.data.large import memory
+from slang.data.large.parquet import Stretch
+from slang.data.large.source import FIRST_ROWS
 from slang.data.table import Table
 from slang.engine import cluster
 from slang.engine.batches import pack
@@ -56,6 +61,29 @@ def dask(tmp_path_factory):
 def on_cluster(source, address, **options):
     with closing(Session(cluster=address, **options)) as session:
         return session.run(source)
+
+
+def test_workers_read_their_own_parts_of_a_large_table(dask, tmp_path, monkeypatch):
+    rng = np.random.default_rng(1)
+    rows = {"x": rng.normal(size=900), "g": np.sort(rng.choice(list("abc"), 900)), "y": rng.poisson(3, 900)}
+    parquet.write_table(pa.table(rows), tmp_path / "d.parquet", row_group_size=300)
+    monkeypatch.setattr(memory, "LARGE_BYTES", 0)
+    monkeypatch.setattr(memory, "CELLS_A_BATCH", 300)
+    spec = """least <- -1; keys <- "g"; other <- data.frame(g=c("a", "c"), v=1:2)
+    d <- read("d.parquet") |> filter(x > least, !(y %in% other$v)) |> left_join(other, by=keys)
+    d |> summarise(n = n(), s = sum(y * v), by=keys)
+    d |> slice_sample(n=2, by=g)
+    data(d)
+    y ~ x + g | glm(family=poisson) | coef"""
+    here = run_spec(spec, folder=tmp_path)
+    read, sizes = Stretch.raws, []
+    monkeypatch.setattr(Stretch, "raws", lambda *given: sizes.append(given[-1]) or read(*given))
+    there = on_cluster(spec, dask[0], folder=tmp_path)
+    assert not there.errors
+    assert sizes == [FIRST_ROWS]
+    tables = [[each.shown.tables[0].rows() for each in run.sections if each.shown] for run in (here, there)]
+    assert tables[0][:2] == tables[1][:2]
+    assert tables[1][2] == [pytest.approx(row) for row in tables[0][2]]
 
 
 def start_long_run(*words, **options):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from slang.core.declaration import Declaration
 from slang.core.plugins import require_among
@@ -25,12 +26,14 @@ class Source(Declaration):
     schemes   the schemes of the addresses that it reads, such as "postgresql"
     options   the parameters of the `read` verb that apply to it, which it finds in `reading`
     sheets    `sheets(path)` gives the column names of each table, if a file can hold several
+    database  the class of one of slang's own databases, which can be asked for some rows and columns
     """
 
     suffixes: tuple[str, ...] = ()
     schemes: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
     sheets: Callable[[Path], dict[str, list[str]]] | None = None
+    database: Callable[[Any, Any], Any] | None = None
     kind = "source"
     registry = "source"
 

@@ -33,19 +33,27 @@ def opened(path: Path, reading: Reading) -> Iterator[ParquetFile]:
         yield file
 
 
-def raws(path: Path, reading: Reading, wanted: Collection[str] | None = None) -> Iterator[Raw]:
-    """Yield all columns, or those that are `wanted`. If the file has none of those, one counts its rows."""
+def raws(
+    path: Path,
+    reading: Reading,
+    wanted: Collection[str] | None = None,
+    groups: list[int] | None = None,
+    done: int = 0,
+) -> Iterator[Raw]:
+    """Yield all columns, or those that are `wanted`. If the file has none of those, one counts its rows.
+
+    Batches can come from some row `groups` only, which follow `done` rows.
+    """
     with opened(path, reading) as file:
         categorical, names, chosen = _categorical(file), file.schema_arrow.names, None
         if wanted is not None:
             chosen = [own for own, name in zip(names, _names(names, reading)) if name in wanted] or names[:1]
         streams = reading.batch and file.metadata.num_rows
-        done = 0
         if left := unread(lambda: _first_rows(file, categorical, reading), reading):
             table = file.read([name for name in names if name not in left or name == names[0]])
             yield with_deferred(_raw(table, categorical, reading).columns, _names(names, reading), reading)
             return
-        for table in file.iter_batches(reading.batch, columns=chosen) if streams else [file.read(chosen)]:
+        for table in file.iter_batches(reading.batch, groups, chosen) if streams else [file.read(chosen)]:
             yield _raw(table, categorical, reading, done)
             done += len(table)
 

@@ -1,134 +1,136 @@
-"""This module reads large Parquet files in batches whose columns have the types of the whole."""
+"""This module reads large Parquet files in batches."""
 
 from __future__ import annotations
 
-import os
+import copy
+import functools
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from slang.core.errors import SlangError
 from slang.data.cells import Cells, Raw, Reading
+from slang.data.changes import Stamp
 from slang.data.fileset import Part
 from slang.data.formats.parquet import opened, raws
-from slang.data.large import memory
+from slang.data.large import memory, source
+from slang.data.large.source import FIRST_ROWS, Batches, Spread, evened, open_ended
 from slang.data.large.table import Large
 from slang.data.stacking import Piece, stacked
-from slang.data.table import Column, Table
-from slang.data.types import typed
-
-FIRST_ROWS = 100
-# Text with more spellings than this, such as an identifier, has levels of its own in each batch.
-MOST_LEVELS = 100_000
+from slang.data.table import Column
 
 
-def large_parquet(parts: Sequence[Part], reading: Reading) -> Large | None:
+@dataclass(frozen=True)
+class Stretch:
+    """A stretch is some row groups of one file, which has `start` rows before them."""
+
+    part: Part
+    stamp: Stamp
+    groups: list[int]
+    start: int
+    rows: int
+
+    def raws(self, reading: Reading, names: Collection[str] | None, rows: int) -> Iterator[Raw]:
+        self.stamp.check(shown := f"`{self.part.name}`")
+        return raws(
+            self.part.path, replace(reading, source=shown, batch=rows), names, self.groups, self.start
+        )
+
+
+def large_parquet(parts: Sequence[Part], reading: Reading, spread: Spread) -> Large | None:
     """Return the files as a large table, or None if they are small enough to be read whole."""
-    rows, names = {}, set()
+    stretches, names = [], set()
     for part in (part for part in parts if part.path.stat().st_size):
+        stamp = Stamp.of(part.path)
         with opened(part.path, replace(reading, source=f"`{part.name}`")) as file:
-            rows[part] = file.metadata.num_rows
+            sizes = [file.metadata.row_group(at).num_rows for at in range(file.num_row_groups)]
             names |= {*file.schema_arrow.names, *part.keys}
-    if not memory.is_large(sum(rows.values()), len(names)):
+        first, start, rows = 0, 0, 0
+        for end, size in enumerate(sizes, 1):
+            if (rows := rows + size) >= memory.CELLS_A_BATCH or (rows and end == len(sizes)):
+                stretches.append(Stretch(part, stamp, list(range(first, end)), start, rows))
+                first, start, rows = end, start + rows, 0
+    if not memory.is_large(sum(each.rows for each in stretches), len(names)):
         return None
-    source = ParquetBatches([part for part in rows if rows[part]], sum(rows.values()), reading)
-    return Large(source, source.first)
+    return Large.of(ParquetBatches(stretches, reading, spread))
 
 
-class ParquetBatches:
+class ParquetBatches(Batches):
     """These are the batches of some Parquet files. A first pass over their text settles types and levels."""
 
-    def __init__(self, parts: Sequence[Part], rows: int, reading: Reading) -> None:
-        self.stamps = {part: _stamp(part.path) for part in parts}
-        self.rows, self.reading = rows, reading
-        self._seen: defaultdict[str, set[object]] = defaultdict(set)
-        self.types = stacked([self._survey(part) for part in parts], reading.source)
-        self._unsettled = {name for name, seen in self._seen.items() if len(seen) > MOST_LEVELS}
-        self._seen.clear()
+    def __init__(self, stretches: Sequence[Stretch], reading: Reading, spread: Spread) -> None:
+        self.stretches, self.reading, self.spread = stretches, reading, spread
+        self.rows, spellings, pieces = sum(each.rows for each in stretches), _Spellings(), []
+        # An identifier shows itself in the first stretch, and is not read in the others.
+        for some in (stretches[:1], stretches[1:]):
+            survey = functools.partial(_surveyed, reading, spellings.unsettled)
+            for stretch, (first, distinct) in zip(some, spread(survey, some)):
+                spellings.add(distinct, found := {name: [each] for name, each in first.items()})
+                columns = {name: _concat(parts) for name, parts in found.items()}
+                pieces.append(Piece(stretch.part, evened(columns), reading))
+        self.types, self.unsettled = stacked(pieces, reading.source), spellings.unsettled
         reading.tell()
-        self.first = next(self._tables(parts[0], self.types.columns, FIRST_ROWS))
+        self.first = next(self.batches(self.types.columns, FIRST_ROWS))
 
-    def batches(self, names: Collection[str]) -> Iterator[Table]:
-        for part in self.stamps:
-            yield from self._tables(part, names, max(memory.CELLS_A_BATCH // max(len(names), 4), 1))
+    def raws(self, names: Collection[str], rows: int) -> Iterator[Raw]:
+        for stretch in self.stretches:
+            for raw in stretch.raws(self.reading, names, rows):
+                piece = Piece(stretch.part, raw, self.reading).with_keys()
+                yield Raw(piece.raw.columns, piece.place)
 
-    def _raws(self, part: Part, names: Collection[str] | None, rows: int) -> Iterator[Raw]:
-        if _stamp(part.path) != self.stamps[part]:
-            raise SlangError(f"`{part.name}` has changed since it was opened.", "Read it again.")
-        return raws(part.path, replace(self.reading, source=f"`{part.name}`", batch=rows), names)
+    def parts(self) -> Sequence[Batches]:
+        parts = [copy.copy(self) for _ in self.stretches]
+        for part, stretch in zip(parts, self.stretches):
+            part.stretches, part.rows, part.spread = [stretch], stretch.rows, map
+        return parts
 
-    def _survey(self, part: Part) -> Piece:
-        """Return a file's first value of each column, and the levels that earlier files did not have."""
-        first = next(self._raws(part, None, FIRST_ROWS)).columns
-        found = {name: [_at(each, np.zeros(1, np.intp))] for name, each in first.items()}
-        open_ended = {
-            name
-            for name, each in first.items()
-            if isinstance(each, Cells) or each.kind == "factor" or self.reading.types.get(name) == "factor"
-        }
-        # An identifier shows itself in a short first round, and is not read to its end.
-        for most in (2 * MOST_LEVELS, np.inf):
-            names, done = [name for name in open_ended if len(self._seen[name]) <= MOST_LEVELS], 0
-            for raw in self._raws(part, names, 2 * MOST_LEVELS) if names else ():
-                for name, each in raw.columns.items():
-                    if len(self._seen[name]) <= MOST_LEVELS and (new := self._new(name, each)):
-                        found[name].append(new)
-                if (done := done + len(raw.columns[names[0]])) >= most:
-                    break
-            else:
+
+def _surveyed(
+    reading: Reading, unsettled: Collection[str], stretch: Stretch
+) -> tuple[dict[str, Cells | Column], dict[str, Cells | Column]]:
+    """Return the first value of each column, and the distinct values of those whose type that leaves open."""
+    first = next(stretch.raws(reading, None, FIRST_ROWS))
+    spellings, found = _Spellings(), defaultdict[str, list[Cells | Column]](list)
+    # Once a column shows that it has too many values, the pass starts again without it.
+    while names := set(open_ended(first, reading)).difference(unsettled, spellings.unsettled):
+        for raw in stretch.raws(reading, names, 2 * source.MOST_LEVELS):
+            reading.check_time()
+            spellings.add(raw.columns, found)
+            if names & spellings.unsettled:
                 break
-        columns = {name: _concat(parts) for name, parts in found.items()}
-        size = max(map(len, columns.values()))
-        even = {name: _at(each, np.arange(size) % len(each)) for name, each in columns.items()}
-        return Piece(part, Raw(even, lambda _: "a row"), self.reading)
-
-    def _new(self, name: str, given: Cells | Column) -> Cells | Column:
-        """Return one row for each value that is new."""
-        seen = self._seen[name]
-        if isinstance(given, Cells):
-            texts = (given.texts[code] for code in np.flatnonzero(np.bincount(given.codes)).tolist())
-            seen.update(new := [text for text in texts if text not in seen])
-            return Cells.of(new, given.verbatim)
-        distinct = replace(given, values=np.unique(given.values))
-        is_new = np.array([cell not in seen for cell in distinct.tolist()])
-        seen.update(distinct.tolist())
-        return distinct.take(is_new)
-
-    def _tables(self, part: Part, names: Collection[str], rows: int) -> Iterator[Table]:
-        for raw in self._raws(part, names, rows):
-            self.reading.check_time()
-            piece = Piece(part, raw, self.reading).with_keys()
-            yield Table({name: self._column(name, piece) for name in names})
-
-    def _column(self, name: str, piece: Piece) -> Column:
-        like, given = self.types[name], piece.raw.columns.get(name)
-        if given is None:
-            return replace(like, values=np.full(len(piece), np.nan))
-        is_text = isinstance(given, Cells) and given.verbatim and any(given.texts)
-        if is_text and like.kind == "number" and name not in self.reading.types:
-            message = f"`{name}` of `{piece.part.name}` has whole numbers that are too long to be exact."
-            raise SlangError(message, f'Read it with `types=c({name}="factor")`.')
-        types = {name: self.reading.types[name]} if name in self.reading.types else {}
-        reading = Reading(self.reading.source, types=types, like={name: like})
-        column = typed(Raw({name: given}, piece.place), reading)[name]
-        if like.kind != "factor":
-            return column
-        if name in self._unsettled:
-            return replace(column, declared=False)
-        return replace(like, values=column.codes_in(like.levels))
+        else:
+            break
+    firsts = {name: each.take(slice(1)) for name, each in first.columns.items()}
+    return firsts, {name: _concat(parts) for name, parts in found.items()}
 
 
-def _stamp(path: Path) -> tuple[int, int] | None:
-    return (path.stat().st_size, path.stat().st_mtime_ns) if os.path.exists(path) else None
+class _Spellings:
+    """This gathers the distinct values of some columns, until a column has too many."""
+
+    def __init__(self) -> None:
+        self._seen: defaultdict[str, set[object]] = defaultdict(set)
+
+    @property
+    def unsettled(self) -> set[str]:
+        return {name for name, seen in self._seen.items() if len(seen) > source.MOST_LEVELS}
+
+    def add(self, columns: Mapping[str, Cells | Column], found: Mapping[str, list[Cells | Column]]) -> None:
+        """Append to each column's list in `found` a row for each value that is new."""
+        for name, given in columns.items():
+            if len(self._seen[name]) <= source.MOST_LEVELS and (new := _new(self._seen[name], given)):
+                found[name].append(new)
 
 
-def _at(column: Cells | Column, rows: np.ndarray) -> Cells | Column:
-    if isinstance(column, Column):
-        return column.take(rows)
-    return replace(column, codes=column.codes[rows])
+def _new(seen: set[object], given: Cells | Column) -> Cells | Column:
+    if isinstance(given, Cells):
+        texts = (given.texts[code] for code in np.flatnonzero(np.bincount(given.codes)).tolist())
+        seen.update(new := [text for text in texts if text not in seen])
+        return Cells.of(new, given.verbatim)
+    distinct = replace(given, values=np.unique(given.values))
+    is_new = np.array([cell not in seen for cell in distinct.tolist()], bool)
+    seen.update(distinct.tolist())
+    return distinct.take(is_new)
 
 
 def _concat(parts: list[Cells | Column]) -> Cells | Column:

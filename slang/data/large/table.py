@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,12 @@ from slang.core.notes import collecting, note
 from slang.core.parallel import checkpoint
 from slang.data.expressions.traced import Traced
 from slang.data.large import memory
+from slang.data.large.source import Batches
 from slang.data.table import Array, Column, Table
+
+Made = TypeVar("Made")
+# Given a part's position and the part, this yields its batches, each with the rows to keep.
+Choose = Callable[[int, "Large"], Iterable[tuple[Traced, Array]]]
 
 SAMPLE_HINT = "Draw a sample first, as in `|> slice_sample(n=1e6)`, or keep less with `filter` and `select`."
 
@@ -34,23 +39,17 @@ class Lazy:
         raise NotImplementedError
 
 
-class Batches(Protocol):
-    """This is a source of `rows` rows. `first` has a few, and `types` the levels that all batches share."""
-
-    rows: int
-    types: Table
-    first: Table
-
-    def batches(self, names: Collection[str]) -> Iterator[Table]: ...
-
-
 @dataclass(frozen=True)
 class Stage:
-    """A stage is one row-wise verb. `reads` gives the columns that it needs in order to make some others."""
+    """A stage is one row-wise verb. `reads` gives the columns that it needs in order to make some others.
+
+    `kept` gives the former name of each column whose values it leaves as they were.
+    """
 
     apply: Callable[[Traced], Traced]
     reads: Callable[[set[str]], set[str]]
     keeps_rows: bool
+    kept: dict[str, str]
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +64,18 @@ class Large(Lazy):
     stages: tuple[Stage, ...] = ()
     about = "a large table"
 
+    @staticmethod
+    def of(source: Batches) -> Large:
+        return Large(source, source.first)
+
+    @property
+    def source_names(self) -> dict[str, str]:
+        """The source's name for each column, or "" if a stage has made or changed it."""
+        names = {name: name for name in self.source.first.columns}
+        for stage in self.stages:
+            names = {new: names.get(old, "") for new, old in stage.kept.items()}
+        return {name: names.get(name, "") for name in self.columns}
+
     @property
     def columns(self) -> dict[str, Column]:
         return self.first.columns
@@ -78,10 +89,23 @@ class Large(Lazy):
         return replace(self, first=Table(columns), stages=(*self.stages, stage))
 
     @cached_property
-    def rows(self) -> int:
+    def sizes(self) -> list[int]:
+        """The number of rows in each part."""
         if all(stage.keeps_rows for stage in self.stages):
-            return self.source.rows
-        return sum(len(batch.row_numbers) for batch in self.batches(()))
+            return [part.rows for part in self.source.parts()]
+        return list(self.each(lambda _, part: sum(len(batch.row_numbers) for batch in part.batches(()))))
+
+    @property
+    def rows(self) -> int:
+        return sum(self.sizes)
+
+    def each(self, work: Callable[[int, Large], Made]) -> Iterator[Made]:
+        """Yield what `work` gives for each part and its position. On a cluster, workers read the parts.
+
+        So `work` must change nothing outside itself, and must hold only what a worker needs.
+        """
+        parts = [replace(self, source=part) for part in self.source.parts()]
+        return self.source.spread(lambda numbered: work(*numbered), list(enumerate(parts)))
 
     def batches(self, names: Iterable[str]) -> Iterator[Traced]:
         """Yield batches that have at least these columns. Each keeps the source's rows as its `file`."""
@@ -106,17 +130,20 @@ class Large(Lazy):
             note(said[0].upper() + said[1:], each.names)
         return table
 
-    def gathered(self, choices: Iterable[tuple[Traced, Array]], names: Collection[str]) -> Traced:
-        """Return the chosen rows of each batch as one table.
+    def gathered(self, choose: Choose, names: Collection[str]) -> Traced:
+        """Return the chosen rows of each batch as one table."""
+        parts = self.each(lambda at, part: [part._sifted(*each) for each in choose(at, part)])
+        return self._restaged([each for part in parts for each in part], names)
 
-        The stages run again on the source's rows, so that the table knows how its columns were made.
-        """
-        files, kept = [], []
-        for batch, chosen in choices:
-            needed, own = np.zeros(len(batch.file), bool), np.zeros(len(batch.row_numbers), bool)
-            needed[batch.row_numbers[chosen]] = own[chosen] = True
-            files.append(_trimmed(batch.file.take(needed), self.source.types))
-            kept.append(own[needed[batch.row_numbers]])
+    def _sifted(self, batch: Traced, chosen: Array) -> tuple[Table, Array]:
+        """Return the source's rows that the chosen ones come from, and which of their results are chosen."""
+        needed, own = np.zeros(len(batch.file), bool), np.zeros(len(batch.row_numbers), bool)
+        needed[batch.row_numbers[chosen]] = own[chosen] = True
+        return _trimmed(batch.file.take(needed), self.source.types), own[needed[batch.row_numbers]]
+
+    def _restaged(self, sifted: list[tuple[Table, Array]], names: Collection[str]) -> Traced:
+        """Run the stages again on the source's rows, so that the table knows how its columns were made."""
+        files, kept = zip(*sifted)
         like = self.source.first
         file = Table(
             {n: _joined([each.columns.pop(n) for each in files], like[n]) for n in [*files[0].columns]}
@@ -126,14 +153,12 @@ class Large(Lazy):
         return table.select(name for name in self.columns if name in names)
 
     def head(self, count: int) -> Traced:
-        def choices() -> Iterator[tuple[Traced, Array]]:
-            left = count
-            for batch in self.batches(self.columns):
-                yield batch, np.arange(min(left, len(batch)))
-                if (left := left - len(batch)) <= 0:
-                    return
-
-        return self.gathered(choices(), self.columns)
+        sifted = []
+        for batch in self.batches(self.columns):
+            sifted.append(self._sifted(batch, np.arange(min(count, len(batch)))))
+            if (count := count - len(batch)) <= 0:
+                break
+        return self._restaged(sifted, self.columns)
 
     def pick(self, name: str) -> Column:
         return self.whole(f"`${name}`", self.first.select([name]).columns)[name]
@@ -143,9 +168,9 @@ class Large(Lazy):
 
     def whole(self, what: str, names: Collection[str] | None = None) -> Traced:
         """Return all rows, of all columns or of those in `names`."""
-        names = self.columns if names is None else names
+        names = list(self.columns if names is None else names)
         check_room(what, self.rows, len(self._read_for(names)))
-        return self.gathered(((batch, np.arange(len(batch))) for batch in self.batches(names)), names)
+        return self.gathered(lambda _, part: ((b, np.arange(len(b))) for b in part.batches(names)), names)
 
 
 def held(value: Any, what: str) -> Any:

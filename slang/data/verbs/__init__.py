@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -43,11 +43,18 @@ class VerbScope(Protocol):
     def uses(self) -> Uses | None:
         """Return what the spec names, if a reader may put off the other columns."""
 
+    @property
+    def connects(self) -> bool:
+        """Return whether databases are read. An editor's checks leave their tables unknown."""
+
     def current_table(self) -> Table:
         """Return the table that `data` set."""
 
     def check_time(self) -> None:
         """Raise an error if the run is past its time limit."""
+
+    def spread(self, work: Callable[[Any], Any], parts: Sequence[Any]) -> Iterator[Any]:
+        """Yield what `work` gives for each part. The workers of a cluster make the calls, if there is one."""
 
     def check_environment(self) -> None:
         """Raise an error if the host keeps the environment's variables from this spec."""

@@ -54,18 +54,26 @@ def tallied(
     table: Large, names: set[str], keys: Callable[[Table], Table], values: Callable[[Table], list[Column]]
 ) -> Tallied:
     """Return the sorted groups of all rows, with a tally of each of the values that a batch gives."""
-    done: list[Tallied] = []
-    for batch in table.batches(names):
+
+    def of_batch(batch: Traced) -> Tallied:
         rows = len(batch.row_numbers)
         with collecting():
             own, columns = Table(keys(batch).columns), values(batch)
         groups, firsts = grouped(own.columns.values(), rows)
         size = len(firsts) if own.columns else 1
         parts = [Tally.of(np.broadcast_to(each.values, rows), groups, size).parts() for each in columns]
-        done.append((own.take(firsts), np.bincount(groups, minlength=size), parts))
+        return own.take(firsts), np.bincount(groups, minlength=size), parts
+
+    return _total(table.each(lambda _, part: _total(map(of_batch, part.batches(names)))))
+
+
+def _total(tallies: Iterable[Tallied]) -> Tallied:
+    done: list[Tallied] = []
+    for each in tallies:
+        done.append(each)
         if sum(len(sizes) for _, sizes, _ in done[1:]) > max(len(done[0][1]), memory.CELLS_A_BATCH // 8):
             done = [_merged(done)]
-            width = 4 * (len(own.columns) + 6 * len(parts) + 1)
+            width = 4 * (len(each[0].columns) + 6 * len(each[2]) + 1)
             check_room("A row for each group", len(done[0][1]), width, "Use fewer groups.")
     return _merged(done)
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from slang.core.params import Choice, Flag, NamedVector, Param, String, Whole
+from slang.core.params import Choice, Flag, NamedVector, Param, Query, String, Whole
 from slang.core.passwords import Place, Variable
+from slang.core.unknown import UNKNOWN
 from slang.data.large.table import Large
-from slang.data.read import read_large, read_table
+from slang.data.read import is_database, read_large, read_table
 from slang.data.table import Table
 from slang.data.verbs import Verb, VerbScope
 
@@ -27,7 +28,7 @@ from slang.data.verbs import Verb, VerbScope
             'For each column named: "number", "factor", "logical", "date", "dmy" or "mdy".', None
         ),
         "table": String("A database's table or view. If absent, its only one.", None),
-        "query": String("A SELECT statement, in place of `table`.", None),
+        "query": Query("A SELECT statement, typed out in quotes, in place of `table`.", None),
         "params": NamedVector("The value of each `$name` in `query`.", None),
     },
     example='read("mtcars", types=c(cyl="factor")) |> head',
@@ -36,7 +37,9 @@ def read(scope: VerbScope, path: str | Variable, na: tuple[Any, ...] | None, **o
     """Reads delimited text, Excel, Parquet, ARFF, rds, RData, Stata, SPSS, JSON Lines or a database."""
     marks = na and ["NA" if mark is None else str(mark) for mark in na]
     source, options = scope.source(path), options | {"na": marks, "check_time": scope.check_time}
-    return read_large(source, **options) or read_table(source, uses=scope.uses, **options)
+    if is_database(source) and not scope.connects:
+        return UNKNOWN
+    return read_large(source, scope.spread, **options) or read_table(source, uses=scope.uses, **options)
 
 
 @Verb(

@@ -22,7 +22,7 @@ from slang.data.ranks import tied_ranks
 from slang.data.table import Array, Column, Table
 from slang.data.verbs import Verb, VerbScope
 from slang.data.verbs._common import BY, TABLE, Rest, column_name, computed
-from slang.syntax.tree import Call, Literal, Node, names_in
+from slang.syntax.tree import Call, Literal, Name, Node, names_in
 
 
 @Verb(
@@ -71,8 +71,16 @@ def summarise(scope: VerbScope, table: Table, rest: Rest, by: Node | None) -> Ta
         return _several_rows_a_group(scope, table, rest, keys, groups)
     summary, whole = keys.take(firsts).columns, Traced.start(table)
     read: dict[str, list[str]] = {}
+
+    def resolve(leaf: Node) -> Column:
+        # Unlike dplyr's, a summary does not hide its column: `x = mean(x), s = sd(x)` means what it says.
+        if isinstance(leaf, Name) and leaf.name in summary and leaf.name not in table:
+            return summary[leaf.name].take(groups) if len(table) else summary[leaf.name]
+        return scope.resolve(leaf, table)
+
     for given, node in rest:
-        column, name = scope.evaluate(node, table, groups if by else None), column_name(given, node)
+        column = Evaluator(resolve, Context(len(table), groups if by else None)).for_rows(node)
+        name = column_name(given, node)
         if len(column) == 1:
             summary[name] = column.take(np.zeros(len(firsts) if by else 1, np.intp))
         elif np.array_equal(column.values, column.values[firsts][groups], equal_nan=True):
@@ -81,9 +89,6 @@ def summarise(scope: VerbScope, table: Table, rest: Rest, by: Node | None) -> Ta
             hint = "Sum it up with `mean`, `sum`, `sd`, `median`, `min` or `max`."
             raise SlangError(f"`{name}` has several values for one group.", hint, node.span)
         read[name] = [each for used in names_in(node) for each in read.get(used, [used])]
-        # Unlike dplyr's, a summary does not hide its column: `x = mean(x), s = sd(x)` means what it says.
-        if name not in table and len(table):
-            table = table.with_columns({name: summary[name].take(groups)})
     return summed_up(whole, Table(summary, "summarise"), groups, read, keys.columns)
 
 

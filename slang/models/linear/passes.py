@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -20,19 +22,21 @@ from slang.models.linear.regress import note_overdispersion
 
 # A piece of the model matrix fits in the processor's cache.
 CELLS_A_PIECE = 2**17
-# Each call starts a pass, which yields the transposed model matrix of some rows beside their targets.
-Pieces = Callable[[], Iterator[tuple[Array, GlmResponse]]]
+# A piece is the transposed model matrix of some rows, beside their targets.
+Pieces = Iterator[tuple[Array, GlmResponse]]
+# Each call is one pass. It yields what a function makes of each part's rows, maybe on another machine.
+Pass = Callable[[Callable[[Any], Any]], Iterator[Any]]
 
 
-def regress_in_passes(batches: Callable[[], Iterator[Data]], sample: Data, family: str) -> Regression:
+def regress_in_passes(over_batches: Pass, sample: Data, family: str) -> Regression:
     """Fit to all batches. `sample` has rows with every level, and only serves to centre the columns."""
     kind, layout = FAMILIES[family], sample.x.layout
     some, centre = centred(sample.x.design, layout.intercept, sample.weights)
 
-    def pieces(width: int = len(centre)) -> Iterator[tuple[Array, GlmResponse]]:
+    def pieces(batches: Iterator[Data], width: int) -> Pieces:
         rows = max(CELLS_A_PIECE // len(centre), 4 * len(centre))
-        for batch in batches():
-            response = GlmResponse.of(batch, kind)
+        for batch in batches:
+            response = GlmResponse.of(batch, FAMILIES[family])
             for start in range(0, len(batch), rows):
                 own = slice(start, start + rows)
                 design = layout.design(batch.x.values[own])
@@ -40,10 +44,13 @@ def regress_in_passes(batches: Callable[[], Iterator[Data]], sample: Data, famil
                 np.subtract(design.T, centre[layout.intercept :, None], out=z[layout.intercept :])
                 yield z[:width], response.take(own)  # type: ignore[arg-type]
 
-    fit = _maximised(pieces, kind, layout.intercept)
+    def over_pieces(width: int) -> Pass:
+        return lambda work: over_batches(lambda batches: work(pieces(batches, width)))
+
+    fit = _maximised(over_pieces(len(centre)), kind, layout.intercept)
     null_deviance = fit.null_deviance
     if layout.intercept and sample.x.offset is not None:
-        null_deviance = _maximised(lambda: pieces(1), kind, True).solution.deviance
+        null_deviance = _maximised(over_pieces(1), kind, True).solution.deviance
     response, names = GlmResponse.of(sample, kind), column_names(layout)
     basis = ColumnBasis(dense(some)[fit.kept], fit.kept, centre, fit.solution.root)
     solution = replace(fit.solution, eta=fit.solution.coefficients @ basis.z + response.offset)
@@ -72,8 +79,11 @@ class _Fit:
     pearson: float
 
 
-def _maximised(pieces: Pieces, family: Family, intercept: bool) -> _Fit:
-    small, (rows, weight, weighted, previous, likelihood) = _first_pass(pieces, family)
+def _maximised(over_pieces: Pass, family: Family, intercept: bool) -> _Fit:
+    small, sums = _condensed(over_pieces(lambda pieces: _condensed(map(_first_problem, pieces))))
+    if small is None or not np.isfinite(small).all():
+        raise SlangError(*TOO_LARGE)
+    rows, weight, weighted, previous, likelihood = sums.tolist()
     basis = independent_columns(small[:-1].T, False, None)
     # In these directions the columns are nearly orthonormal, so cross-products lose no digits.
     directions = np.zeros((len(small) - 1, len(basis.kept)))
@@ -85,7 +95,9 @@ def _maximised(pieces: Pieces, family: Family, intercept: bool) -> _Fit:
         level = family.link(np.array([[weighted / weight]])) if intercept else np.zeros((1, 1))
     coefficients, halvings, iteration = np.zeros(len(step)), 0, 0
     while True:
-        information, slope, (deviance, pearson, null) = _pass(pieces, coefficients + step, directions, level)
+        parts = over_pieces(functools.partial(_sums, coefficients + step, directions, level))
+        information, slope, sums = functools.reduce(lambda a, b: tuple(map(np.add, a, b)), parts)
+        deviance, pearson, null = sums.tolist()
         slack = TOLERANCE * (previous + 0.1)
         if not (deviance <= previous + slack or (iteration == 0 and math.isfinite(deviance))):
             if (halvings := halvings + 1) > 40:
@@ -113,27 +125,33 @@ def _maximised(pieces: Pieces, family: Family, intercept: bool) -> _Fit:
     return _Fit(solution, kept, int(rows), null, float(likelihood), pearson)
 
 
-def _first_pass(pieces: Pieces, family: Family) -> tuple[Array, list[float]]:
-    """Return the first least-squares problem, condensed to a few rows, and some sums over all rows."""
-    small, sums = None, np.zeros(5)
-    for z, response in pieces():
-        y, weights = response.y, response.weights
-        curvatures, pull = family.derivatives(y, eta := family.start(y, weights))
-        working = np.vstack([z, eta - response.offset + pull / curvatures]) * np.sqrt(weights * curvatures)
-        small = triangle(working if small is None else np.hstack([small, working]))
-        size = response.rows if isinstance(family, Gaussian) else weights.sum()
-        likelihood = family.log_likelihood(y, weights, size)
-        sums += response.rows, weights.sum(), y[0] @ weights, response.deviance(eta), likelihood
-    if small is None or not np.isfinite(small).all():
-        raise SlangError(*TOO_LARGE)
-    return small, sums.tolist()
+def _first_problem(piece: tuple[Array, GlmResponse]) -> tuple[Array, Array]:
+    """Return the first least-squares problem for some rows, and some sums over them."""
+    z, response = piece
+    family, y, weights = response.family, response.y, response.weights
+    curvatures, pull = family.derivatives(y, eta := family.start(y, weights))
+    working = np.vstack([z, eta - response.offset + pull / curvatures]) * np.sqrt(weights * curvatures)
+    size = response.rows if isinstance(family, Gaussian) else weights.sum()
+    likelihood = family.log_likelihood(y, weights, size)
+    return working, np.array(
+        [response.rows, weights.sum(), y[0] @ weights, response.deviance(eta), likelihood]
+    )
 
 
-def _pass(pieces: Pieces, at: Array, directions: Array, level: Array) -> tuple[Array, Array, list[float]]:
+def _condensed(problems: Iterable[tuple[Array | None, Array]]) -> tuple[Array | None, Array]:
+    """Return several least-squares problems as one of a few rows, and the total of their sums."""
+    small, total = None, np.zeros(5)
+    for working, sums in problems:
+        if working is not None:
+            small, total = triangle(working if small is None else np.hstack([small, working])), total + sums
+    return small, total
+
+
+def _sums(at: Array, directions: Array, level: Array, pieces: Pieces) -> tuple[Array, Array, Array]:
     """Return the information and the slope, then the deviance, Pearson's sum and the deviance of `level`."""
     width = directions.shape[1]
     information, slope, sums = np.zeros((width, width)), np.zeros(width), np.zeros(3)
-    for z, response in pieces():
+    for z, response in pieces:
         eta = at[None] @ z + response.offset
         with np.errstate(all="ignore"):
             sums += response.deviance(eta), response.pearson(eta), response.deviance(level + response.offset)
@@ -142,4 +160,4 @@ def _pass(pieces: Pieces, at: Array, directions: Array, level: Array) -> tuple[A
                 slope += z @ (response.weights * pull[0]) @ directions
                 scaled = directions.T @ z * np.sqrt(response.weights * curvatures)
                 information += scaled @ scaled.T
-    return information, slope, sums.tolist()
+    return information, slope, sums
