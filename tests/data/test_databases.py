@@ -10,7 +10,7 @@ from support import run_spec
 
 import slang
 from slang.cli import _dispatch as main
-from slang.data.formats import _database
+from slang.data import database
 from slang.data.formats.duckdb import DuckDb
 from slang.data.formats.postgresql import PostgreSql
 from slang.data.formats.sqlite import Sqlite
@@ -53,8 +53,8 @@ def shop(request, tmp_path, monkeypatch):
     kind = request.param
     address = request.getfixturevalue(kind) if kind == "postgres" else str(tmp_path / f"shop.{kind}")
     monkeypatch.setenv("SHOP", address)
-    (database := Database(kind, address, tmp_path)).change(ORDERS)
-    return database
+    (made := Database(kind, address, tmp_path)).change(ORDERS)
+    return made
 
 
 def only(*kinds):
@@ -190,7 +190,7 @@ def test_passes_see_one_state_of_the_table(shop, monkeypatch):
 
 def test_views_and_queries_give_only_the_columns_in_use(shop, monkeypatch, asked):
     fill(shop)
-    monkeypatch.setattr(_database, "CELLS_A_BATCH", 300)
+    monkeypatch.setattr(database, "CELLS_A_BATCH", 300)
     for source in ('table="seen"', 'query="SELECT * FROM sales WHERE n >= $n;", params=c(n=0)'):
         spec = f'read(env("SHOP"), {source}) |> summarise(s = sum(k, na.rm=TRUE))'
         assert shown(spec) == shown(spec, forgets=True)

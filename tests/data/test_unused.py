@@ -10,10 +10,10 @@ import pytest
 from support import run_spec
 
 import slang
-from slang.data import read
+from slang.data import database, read
 from slang.data.cells import Uses
 from slang.data.deferred import Deferred
-from slang.data.formats import _database, delimited
+from slang.data.formats import delimited
 from slang.render.markdown import render_markdown
 from slang.session.session import Session
 
@@ -24,7 +24,7 @@ NAMES = ["t.csv", "t.parquet", "t.sqlite", "t.duckdb", "parts"]
 def all_files_are_large(monkeypatch):
     monkeypatch.setattr(read, "LARGE_BYTES", 0)
     monkeypatch.setattr(delimited, "_BULK_BYTES", 0)
-    monkeypatch.setattr(_database, "CELLS_A_BATCH", 1400)
+    monkeypatch.setattr(database, "CELLS_A_BATCH", 1400)
 
 
 @pytest.fixture(scope="module")

@@ -11,8 +11,7 @@ from slang.core.errors import require_extra
 from slang.core.machine import memory_bytes
 from slang.data.cells import Raw, Reading
 from slang.data.changes import Stamp
-from slang.data.formats import Source
-from slang.data.formats._database import (
+from slang.data.database import (
     OPTIONS,
     Comparable,
     Database,
@@ -23,6 +22,7 @@ from slang.data.formats._database import (
     patiently,
     quoted,
 )
+from slang.data.formats import Source
 
 # A query sees this file alone: no other file, address, extension or Python variable.
 _SETTINGS: dict[str, Any] = {

@@ -13,8 +13,7 @@ from urllib.parse import unquote
 from slang.core.errors import SlangError, require_extra
 from slang.core.passwords import passwords_in
 from slang.data.cells import Cells, Raw, Reading
-from slang.data.formats import Source
-from slang.data.formats._database import (
+from slang.data.database import (
     CELLS_A_BATCH,
     OPTIONS,
     Comparable,
@@ -25,6 +24,7 @@ from slang.data.formats._database import (
     patiently,
     quoted,
 )
+from slang.data.formats import Source
 
 _TABLES = """
     SELECT nspname::text, relname::text, pg_table_is_visible(c.oid), relkind IN ('r', 'm', 'p')

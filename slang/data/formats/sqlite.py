@@ -15,8 +15,7 @@ import numpy as np
 from slang.core.errors import SlangError
 from slang.data.cells import Cells, Raw, Reading
 from slang.data.changes import Stamp
-from slang.data.formats import Source
-from slang.data.formats._database import (
+from slang.data.database import (
     CELLS_A_BATCH,
     OPTIONS,
     Database,
@@ -26,6 +25,7 @@ from slang.data.formats._database import (
     patiently,
     quoted,
 )
+from slang.data.formats import Source
 from slang.data.numbers import are_exact
 from slang.data.table import Column
 

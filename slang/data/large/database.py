@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from slang.data.cells import Cells, Raw
+from slang.data.database import Database, quoted
 from slang.data.expressions.operators import dates
-from slang.data.formats._database import Database, quoted
 from slang.data.large import memory, source
 from slang.data.large.source import FIRST_ROWS, Batches, Evaluate, evened, open_ended
 from slang.data.large.table import Large
