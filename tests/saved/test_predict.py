@@ -39,7 +39,9 @@ def test_batches_do_not_show(name, rows, tmp_path, monkeypatch):
     for size in (100, 1000):
         monkeypatch.setattr(predict, "BATCH_ROWS", size)
         paths = {"data": str(tmp_path / "rows.csv"), "output": tmp_path / f"{size}.csv"}
-        predict.main(Namespace(model=zoo.VERSION_1 / f"{name}.slm", keep=["code"], **paths))
+        predict.main(
+            Namespace(model=zoo.VERSION_1 / f"{name}.slm", keep=["code"], env=False, table=None, **paths)
+        )
     assert (tmp_path / "100.csv").read_text() == (tmp_path / "1000.csv").read_text()
     assert set(pd.read_csv(tmp_path / "100.csv")["row"]) == set(range(1, 351))
 
