@@ -49,10 +49,15 @@ MUTATED = f"""mutate(g = a - median(a, na.rm=TRUE), by=c(town, k)) |> mutate(
     w = ifelse(a > 0 & town != "Oslo" | !flag, "up", town),
     e = case_when(is.na(a) ~ 3, town %in% c("Åre", "Unseen") ~ sqrt(a), k %in% 1:2 ~ cos(a), TRUE ~ tanh(a)),
     t = year(when) + month(when) * day(when) / weekday(when) + (when > "2001-01-01"), a = coalesce(a, k))"""
+TEXTS = """mutate(low = tolower(town), up = toupper(substr(town, 1, 2)), size = nchar(town),
+    start = substr(many, 3, 9), found = grepl("å", tolower(town)), without = gsub("'H", "", town),
+    both = paste(town, "%", substr(many, 0, 2), sep="'"))"""
 STUDIES = {
     "lm": f"y ~ {X} + town:a + factor(k) * flag + poly(k, 2):a + when + offset(k / 2) | lm",
     "fe": "y ~ a + fe(town) + fe(k) | lm",
     "mutate": f"data(d |> {MUTATED})\ny ~ l + z + r + g + s + p + c + w + m + e + t + a | impute | lm",
+    "splines": f"y ~ ns(a, 4) + bs(`{NAME}`, 6, degree=2) + bs(k, knots=1):flag + ns(when, 2) | lm",
+    "text": f"data(d |> {TEXTS})\ny ~ low + up + size + start + found + without + both | impute | ridge",
     "ordered": 'y ~ ordered(town, c("Rome", "Oslo", "Åre")) * a + factor(k, 0:3, c(1, 2, 1, 3)) | step',
     "probit": f"two ~ {X} | glm(family=binomial(link=probit)) |> threshold(0.3)",
     "gamma": f"y ~ {X} | glm(family=Gamma(link=log)) |> clip(1, 2)",
@@ -76,7 +81,8 @@ def saved(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("export")
     *data, study = STUDIES[request.param].rsplit("\n", 1)
     lines = [*(data or ["data(d)"]), f"fit <- {study} | holdout"]
-    lines += [f'save(fit, "{folder}/m.{ending}")' for ending in ("slm", "onnx")]
+    endings = ["slm"] if request.param == "text" else ["slm", "onnx"]
+    lines += [f'save(fit, "{folder}/m.{ending}")' for ending in endings]
     lines += [
         f'save(fit, "{folder}/{each}.sql", dialect={each}, table="new rows")'
         for each in ("sqlite", "duckdb", "postgresql")
@@ -122,6 +128,10 @@ def test_postgresql(saved, postgres):
 
 def test_onnx(saved):
     folder, wanted = saved
+    if not (folder / "m.onnx").exists():
+        source = f'data(iris)\nfit <- Sepal.Length ~ nchar(Species) | lm\nsave(fit, "{folder}/m.onnx")'
+        assert "a function of text" in run_spec(source, status=2).errors[0].message
+        return
     session = onnxruntime.InferenceSession(folder / "m.onnx")
     rows = NEW.assign(when=(NEW.when - pd.Timestamp(0)).dt.days, town=NEW.town.fillna(""))
     given = {
@@ -140,7 +150,8 @@ def test_onnx(saved):
         ("Species ~ . | knn", "`knn` cannot"),
         ("Species ~ . | ensemble(rpart, nb)", "`nb` cannot"),
         ("~ Sepal.Length | kmeans(2)", "neither classes nor numbers"),
-        ("Sepal.Length ~ toupper(Species) | lm", "`toupper` cannot"),
+        ("Sepal.Length ~ clean_text(Species) | lm", "`clean_text` cannot"),
+        ('Sepal.Length ~ grepl("^v", Species) | lm', "`grepl` with a regular expression"),
         ("Sepal.Length ~ . | impute(knn) | lm", "The step `impute"),
     ],
 )

@@ -5,10 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from slang.data.table import Column
-from slang.engine.export.graph import Value, choose, lifted, recode, refusal
+from slang.engine.export.graph import Text, Value, choose, lifted, recode, refusal
+
+Letters = frozenset[str] | None
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,14 @@ class Number:
 class Factor:
     """This is a column of text. It may hold any text, so all that it can tell is the position in some levels.
 
-    `ranked` has the levels of an ordered factor.
+    `ranked` has the levels of an ordered factor. `text(letters)` gives the text itself, where SQL can.
+    If only some `letters` matter to the caller, it need be right only in those.
     """
 
     codes_in: Callable[[Sequence[str]], Value]
     missing: Value
     ranked: tuple[str, ...] = ()
+    text: Callable[[Letters], Text] | None = None
     kind = "factor"
 
 
@@ -46,11 +50,18 @@ def read(name: str, like: Column) -> Number | Factor:
         clock = Value("column", detail=(name, "clock")) if like.kind == "date" else None
         return Number(Value("column", detail=(name, like.kind)), like.kind, clock)
 
+    made = spelled(lambda _: Text("column", (name,)), Value("no text", detail=name))
+    return replace(made, ranked=like.levels if like.ordered else ())
+
+
+def spelled(text: Callable[[Letters], Text], missing: Value) -> Factor:
+    """Return the factor whose levels are found by their spelling."""
+
     def codes_in(levels: Sequence[str]) -> Value:
         codes = {level: float(at) for at, level in enumerate(levels)}
-        return Value("level", detail=(name, codes)) if codes else lifted(math.nan)
+        return Value("level", detail=(text(frozenset("".join(levels))), codes)) if codes else lifted(math.nan)
 
-    return Factor(codes_in, Value("no text", detail=name), like.levels if like.ordered else ())
+    return Factor(codes_in, missing, text=text)
 
 
 def coded(codes: Value, own: Sequence[str], ordered: bool = False) -> Factor:

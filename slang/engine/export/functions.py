@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import math
+import operator
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -14,6 +16,7 @@ from slang.data.table import Column
 from slang.engine.export import graph
 from slang.engine.export.columns import Factor, Number, Operand, chosen, clock, coded, factor, logical, number
 from slang.engine.export.graph import Value, choose, floor, lifted, make, refusal
+from slang.engine.export.text import OF_TEXT
 
 Rest = list[tuple[Any, Any]]
 
@@ -55,6 +58,36 @@ def _poly(context: Context, x: Operand, degree: int, raw: bool) -> list[Number]:
     for (middle, before), (_, norm) in zip(steps, steps[1:]):  # noqa: RUF007
         columns.append(((values - middle) * columns[-1] - columns[-2] * before) / norm)
     return [Number(each) for each in columns[2:]]
+
+
+def _spline(name: str) -> Callable[..., list[Number]]:
+    """Between two knots each column is a polynomial, which a few values of the function itself give."""
+
+    def translate(context: Context, x: Operand, **options: Any) -> list[Number]:
+        values, knots, degree = number(x), context.facts.pop(0), options.get("degree", 3)
+        ends = np.unique(knots)
+        pieces = [(low, high, degree) for low, high in itertools.pairwise(ends)]
+        if name == "ns":
+            pieces = [(2 * ends[0] - ends[-1], ends[0], 1), *pieces, (ends[-1], 2 * ends[-1] - ends[0], 1)]
+        middles, halves = [(a + b) / 2 for a, b, _ in pieces], [(b - a) / 2 for a, b, _ in pieces]
+        weights = []
+        for middle, half, (_, _, own) in zip(middles, halves, pieces):
+            places = middle + half * np.polynomial.chebyshev.chebpts1(own + 1)
+            replay = Context(len(places), facts=[knots], replays=True, whole_table=False)
+            basis = FUNCTIONS[name].run(replay, Column(places), **options).values
+            solved = np.linalg.solve(np.vander((places - middle) / half), basis)
+            weights.append(np.pad(solved, ((degree - own, 0), (0, 0))))
+        cases = (part for at, (_, high, _) in enumerate(pieces[:-1]) for part in (values < high, at))
+        piece = choose(*cases, len(pieces) - 1)
+        place = make("/", values - graph.recode(piece, middles), graph.recode(piece, halves))
+        columns = np.transpose(weights)  # By column, then by power from the highest, then by piece.
+        powers = [*reversed(list(itertools.accumulate([place] * degree, operator.mul))), lifted(1)]
+        return [
+            Number(graph.total(graph.recode(piece, own, 0) * power for own, power in zip(column, powers)))
+            for column in columns
+        ]
+
+    return translate
 
 
 def _relabelled(codes: Value, like: Column, ordered: bool = False) -> Factor:
@@ -139,6 +172,8 @@ _MATHS: dict[str, Callable[[Value], Value]] = {
 TRANSLATED: dict[str, Callable[..., Any]] = {
     **{name: _of_numbers(function) for name, function in _MATHS.items()},
     **{part: _of_dates(part) for part in ("year", "month", "day", "weekday", "hour")},
+    **{name: _spline(name) for name in ("bs", "ns")},
+    **OF_TEXT,
     "I": lambda context, x: x,
     "as.Date": _as_date,
     "as.character": lambda context, x: replace(factor(x), ranked=()),

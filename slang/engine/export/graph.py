@@ -18,7 +18,8 @@ class Value:
 
     constant         `detail` is the number
     column           `detail` is the column's name and one of "number", "logical", "date" and "clock"
-    level            `detail` is a text column's name and the number for each text; others are missing
+    level            `detail` is a Text and the number for each text; others are missing
+    length           the number of characters of the Text in `detail`
     choose           the value after the first condition that holds, or else the last input
     recode           `detail` is the new number for each old one, and that for all others
     trees            the sum of the trees in `detail`, whose splits name inputs by position
@@ -83,6 +84,14 @@ class Value:
 
 
 @dataclass(frozen=True, eq=False, slots=True)
+class Text:
+    """This is text for each row. `op` is "column", "literal" or a function of text that SQL has."""
+
+    op: str
+    inputs: tuple[Text | str | int, ...]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
 class Split:
     """A split sends a row to `yes` if its variable is above `test` or among those levels."""
 
@@ -106,10 +115,9 @@ def size(tree: Tree) -> int:
     return tree.size if isinstance(tree, Split) else 0
 
 
-def refusal(what: str) -> SlangError:
-    return SlangError(
-        f"{what} cannot be exported.", "Save the model as `.slm`, which `slang serve` can serve."
-    )
+def refusal(what: str, other_way: str = "") -> SlangError:
+    hint = f"Save the model as `.slm`, which `slang serve` can serve. {other_way}"
+    return SlangError(f"{what} cannot be exported.", hint.rstrip())
 
 
 def lifted(value: Value | float) -> Value:

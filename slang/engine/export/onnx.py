@@ -110,9 +110,13 @@ class _Writer:
                 return self._constant(value.detail)
             case "column":
                 return value.detail[0]
-            case "level":
-                name, codes = value.detail
-                return self._looked_up(name, codes.values(), np.nan, keys_strings=list(codes))
+            case "level" if value.detail[0].op == "column":
+                text, codes = value.detail
+                return self._looked_up(text.inputs[0], codes.values(), np.nan, keys_strings=list(codes))
+            case "level" | "length":
+                raise refusal(
+                    "In ONNX, a function of text such as `substr` or `tolower`", "Or save it as `.sql`."
+                )
             case "no text":
                 marks = self._looked_up(value.detail, [1], 0, keys_strings=[""])
                 return self.add("Cast", marks, to=TensorProto.BOOL)

@@ -76,7 +76,9 @@ def check_exportable(study: CompiledStudy, learners: Iterable[Learner]) -> None:
         raise refusal("A study with several targets or groups")
     for learner in learners:
         if learner.model not in MODELS:
-            raise refusal(f"`{learner.name}`")
+            raise refusal(
+                f"`{learner.name}`", "Or fit one that can be exported, such as `boost`, `rf` or `glm`."
+            )
 
 
 def outputs(model: FittedModel) -> dict[str, Value]:

@@ -7,10 +7,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from string import ascii_lowercase, ascii_uppercase
 
 from slang.core.errors import SlangError
 from slang.data.table import free_name
-from slang.engine.export.graph import CONDITIONS, Split, Tree, Value, in_order, size
+from slang.engine.export.graph import CONDITIONS, Split, Text, Tree, Value, in_order, size
 from slang.engine.export.predictors import outputs
 from slang.engine.results.fitted import FittedModel
 
@@ -20,11 +21,15 @@ DEEPEST, MOST_COLUMNS, TERMS_A_BRACKET = 4, 1_600, 40
 
 @dataclass(frozen=True)
 class Dialect:
-    """A dialect has what databases spell differently. `number` and `days` are formats that read a column."""
+    """A dialect has what databases spell differently. `number` and `days` are formats that read a column.
+
+    One that `translates` has that function, and its `lower` changes more letters than those of ASCII.
+    """
 
     infinity: str
     number: str
     days: str
+    translates: bool = True
 
 
 _NUMBER = "CAST({0} AS DOUBLE PRECISION)"
@@ -35,6 +40,7 @@ DIALECTS = {
         "9e999",
         "CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",
         "unixepoch({0}) / 86400e0",
+        translates=False,
     ),
     "duckdb": Dialect(_INFINITY, f"nullif({_NUMBER}, 'NaN')", "epoch(CAST({0} AS TIMESTAMP)) / 86400e0"),
     "postgresql": Dialect(
@@ -168,13 +174,15 @@ class _Writer:
             case "column":
                 return self._read(_column(value.detail[0]), value.detail[1])
             case "level":
-                name, codes = value.detail
-                # A database may hold the code 3 of a factor as a double.
-                codes = {
-                    f"{text}.0": at for text, at in codes.items() if re.fullmatch(r"-?\d+", text)
-                } | codes
-                cases = " ".join(f"WHEN {_text(text)} THEN {at:.0f}" for text, at in codes.items())
-                return f"CASE CAST({_column(name)} AS TEXT) {cases} END"
+                text, codes = value.detail
+                if text.op == "column":  # A database may hold the code 3 of a factor as a double.
+                    codes = {
+                        f"{each}.0": at for each, at in codes.items() if re.fullmatch(r"-?\d+", each)
+                    } | codes
+                cases = " ".join(f"WHEN {_text(each)} THEN {at:.0f}" for each, at in codes.items())
+                return f"CASE {self._string(text)} {cases} END"
+            case "length":
+                return f"length({self._string(value.detail)})"
             case "no text":
                 return f"CASE WHEN CAST({_column(value.detail)} AS TEXT) <> '' THEN 0 ELSE 1 END"
             case "missing":
@@ -191,6 +199,21 @@ class _Writer:
             case "-" | "*" | "/" | ">" | ">=" | "=" | "and" | "or":
                 return f" {value.op.upper()} ".join(parts)
         return f"{value.op}({', '.join(parts)})"
+
+    def _string(self, text: Text | str | int) -> str:
+        if not isinstance(text, Text):
+            return _text(text) if isinstance(text, str) else str(text)
+        if text.op == "column":
+            return f"nullif(CAST({_column(str(text.inputs[0]))} AS TEXT), '')"
+        parts = [self._string(each) for each in text.inputs]
+        if text.op in ("||", "literal"):
+            return f"({' || '.join(parts)})"
+        if text.op in ("tolower", "toupper"):
+            if not self.dialect.translates:
+                return f"{text.op.removeprefix('to')}({parts[0]})"
+            old, new = sorted([ascii_uppercase, ascii_lowercase], reverse=text.op == "toupper")
+            return f"translate({parts[0]}, '{old}', '{new}')"
+        return f"{text.op}({', '.join(parts)})"
 
     def _read(self, column: str, kind: str) -> str:
         text = f"CAST({column} AS TEXT)"
