@@ -39,6 +39,6 @@ def keeping_dataclass_bytecode(path: str = _PATH) -> Iterator[None]:
         del vars(dataclasses)["exec"]
         if len(known) > before:
             with suppress(OSError):
-                with open(partial := f"{path}.{os.getpid()}", "wb") as file:
-                    file.write(marshal.dumps(dict(known)))
+                with open(partial := f"{path}.{os.getpid()}", "wb") as written:
+                    written.write(marshal.dumps(dict(known)))
                 os.replace(partial, path)

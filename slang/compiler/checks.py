@@ -12,7 +12,7 @@ from slang.core.declaration import Use
 from slang.core.errors import ErrorCollector, SlangError, Span, counted, listing, located
 from slang.core.notes import note
 from slang.data.rows import Rows
-from slang.data.table import Column
+from slang.data.table import Column, blocks
 from slang.formula.encoder import Response
 from slang.formula.frame import Data
 from slang.formula.special import TERMS
@@ -163,7 +163,8 @@ class Probe:
     def _incomplete(self) -> int:
         """Return how many of all the task's rows lack a value."""
         table = self.task.table
-        if not any(table[name].missing.any() for name in self.task.predictors.types.columns):
+        columns = list(table.select(self.task.predictors.types.columns).columns.values())
+        if not any(np.isnan(block).any() for block in blocks(columns)):
             return 0
         x = fitting.prepare(self.task, Rows.all(table), False, None).data.x
         return int(np.isnan(x.values).any(axis=1).sum())

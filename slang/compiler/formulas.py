@@ -18,7 +18,7 @@ from slang.core.notes import note
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.doubts import refuse_doubtful_levels
 from slang.data.expressions.functions import Basis, Context
-from slang.data.table import Column, Kind, Table
+from slang.data.table import Column, Kind, Table, blocks
 from slang.formula.encoder import Predictors, Response, evaluate
 from slang.formula.layout import Layout, Special, Term, Variable
 from slang.formula.special import Meaning, SpecialTerm, special_call
@@ -96,7 +96,7 @@ def compile_predictors(right: tree.Node, table: Table, scope: Scope, dot: Sequen
         nodes = (node for _, meaning in meant if meaning is not UNKNOWN for node in meaning.expressions)
         _, constants = _inputs(nodes, table, scope)
     errors.raise_any()
-    if is_unknown([meant, constants]):
+    if any(meaning is UNKNOWN for _, meaning in meant) or is_unknown(constants):
         return UNKNOWN
     used = [
         *sorted({at for term in expansion.terms for at in term}),
@@ -105,9 +105,17 @@ def compile_predictors(right: tree.Node, table: Table, scope: Scope, dot: Sequen
     types, constants = _inputs((node for at in used for node in meant[at][1].expressions), table, scope)
 
     variables: list[Variable] = []
-    expressions, offsets, parts, factors, declared, specials = [], [], {}, [], [], []
+    expressions: list[tree.Node] = []
+    parts: dict[int, tuple[int, ...]] = {}
+    offsets, factors, declared, specials = [], [], [], []
+    sound = _sound_numbers(table.select(types.columns))
     for at in used:
         (special, meaning), start = meant[at], len(variables)
+        if isinstance(node := written[at], tree.Name) and node.name in sound:
+            parts[at] = (start,)
+            variables.append(Variable(node.name))
+            expressions.append(node)
+            continue
         own = []
         for position, node in enumerate(meaning.expressions):
             is_group = position >= len(meaning.expressions) - meaning.groups
@@ -137,8 +145,9 @@ def compile_predictors(right: tree.Node, table: Table, scope: Scope, dot: Sequen
             label = f"({label})" if isinstance(written[at], tree.Chain) else label
             specials.append(Special(special.name, label, parts[at], meaning.options, tuple(own), is_apart))
     errors.raise_any()
+    titles = list(map(title, written))
     terms = tuple(
-        Term(":".join(title(written[at]) for at in term), tuple(parts[at] for at in term))
+        Term(":".join(map(titles.__getitem__, term)), tuple(map(parts.__getitem__, term)))
         for term in expansion.terms
     )
     layout = Layout(tuple(variables), terms, expansion.intercept, tuple(specials))
@@ -147,8 +156,18 @@ def compile_predictors(right: tree.Node, table: Table, scope: Scope, dot: Sequen
     )
 
 
+def _sound_numbers(table: Table) -> set[str]:
+    """Return the columns of numbers in which `_checked` would find no fault. It tries many at once."""
+    numeric = {name: column for name, column in table.columns.items() if column.kind == "number"}
+    sizes = (np.fmax.reduce(np.abs(block), axis=1, initial=0) for block in blocks(list(numeric.values())))
+    largest = (each for block in sizes for each in block.tolist())
+    return {
+        name for name, each in zip(numeric, largest) if limits.SMALLEST_SCALE <= each <= limits.LARGEST_VALUE
+    }
+
+
 def _meaning(node: tree.Node, scope: Scope) -> tuple[SpecialTerm | None, Meaning]:
-    if not (found := special_call(node)):
+    if isinstance(node, tree.Name) or not (found := special_call(node)):
         return None, Meaning((node,))
     special, call = found
     if special.check_call:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -12,7 +13,7 @@ from slang.data.copies import copies_beyond_chance, rows_also_in
 from slang.data.expressions.origins import ancestry
 from slang.data.expressions.traced import Traced
 from slang.data.identifiers import identifiers
-from slang.data.table import Array, Column, Table, free_name
+from slang.data.table import Array, Column, Table, blocks, free_name
 from slang.formula.encoder import Predictors, Response
 from slang.models import abilities
 from slang.models.candidate import Candidate
@@ -117,17 +118,18 @@ def note_suspects(whole: Task, response: Response) -> None:
     copies = [name for name in whole.predictors.types.columns if name not in response.types]
     # The first few rows clear nearly every column.
     for rows in (known[:50], known):
-        part = target.take(rows)
-        copies = [name for name in copies if _same(whole.table[name].values[rows], part)]
+        part, columns = target.take(rows), list(whole.table.select(copies).columns.values())
+        same = (each for block in blocks(columns, rows) for each in _same(block, part))
+        copies = list(itertools.compress(copies, same))
     if copies:
         message = f"The scores are probably leaked: the target `{title(response.expression)}` is identical to"
         note(message, copies)
 
 
-def _same(values: Array, target: Column) -> bool:
-    """Equal numbers, or values that pair off one to one with the classes."""
+def _same(block: Array, target: Column) -> list[bool]:
+    """Tell which rows of a block equal the target's numbers, or pair off one to one with its classes."""
     if target.kind != "factor":
-        return bool((values == target.values).all())
-    codes, example = target.values.astype(np.intp), np.empty(len(target.levels))
-    example[codes] = values
-    return bool((example[codes] == values).all()) and len(np.unique(values)) == len(np.unique(codes))
+        return (block == target.values).all(axis=1).tolist()
+    _, firsts, codes = np.unique(target.values, return_index=True, return_inverse=True)
+    examples = block[:, firsts]
+    return ((examples[:, codes] == block).all(axis=1) & np.diff(np.sort(examples)).all(axis=1)).tolist()

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import NamedTuple
 
 INTERNAL = "slang itself failed here"
@@ -54,28 +53,35 @@ class ErrorCollector:
     def __init__(self) -> None:
         self.found: list[SlangError] = []
 
-    @contextmanager
-    def at(self, span: Span | None = None) -> Iterator[None]:
-        try:
-            with located(span):
-                yield
-        except SlangError as error:
-            self.found += error.parts
+    def at(self, span: Span | None = None) -> located:
+        """Return a context that keeps the errors raised in it."""
+        return located(span, self.found)
 
     def raise_any(self) -> None:
         if self.found:
             raise self.found[0] if len(self.found) == 1 else SeveralErrors(self.found)
 
 
-@contextmanager
-def located(span: Span | None) -> Iterator[None]:
-    """Give `span` to every error raised inside that does not have a span yet."""
-    try:
-        yield
-    except SlangError as error:
+class located:
+    """This context gives `span` to each error that has none yet. With `kept`, errors go there and no further.
+
+    It is a class because a wide table enters it for each column, and a generator costs several times as much.
+    """
+
+    def __init__(self, span: Span | None, kept: list[SlangError] | None = None) -> None:
+        self.span, self.kept = span, kept
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool | None:
+        if not isinstance(error, SlangError):
+            return None
         for part in error.parts:
-            part.span = part.span or span
-        raise
+            part.span = part.span or self.span
+        if self.kept is not None:
+            self.kept += error.parts
+        return self.kept is not None
 
 
 def unexpected(error: BaseException) -> RunAborted:

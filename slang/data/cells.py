@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -17,6 +18,7 @@ from slang.data.table import Array, Column, Notation, Table
 
 ROW_NAMES = "row.names"
 _USUAL_NA = ("NA",)
+_notation = functools.lru_cache(16)(Notation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,7 +147,7 @@ class Reading:
         shown = None if self.typed_numbers else self.decimals.get(name, self.decimal_seen)
         order = self.types.get(name)
         dec = (self.dec or shown) if kind == "number" else None
-        return Notation(self.given_na, dec, order if order in ("dmy", "mdy") else None)
+        return _notation(self.given_na, dec, order if order in ("dmy", "mdy") else None)
 
     def takes_numbers(self, name: str, plain: bool = True) -> bool:
         """Return whether a column may be read straight as numbers. `plain` says that it looks numeric."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
@@ -16,6 +16,7 @@ from slang.data.zones import SECONDS_A_DAY, Zone, offset_label
 Array: TypeAlias = np.ndarray[Any, Any]
 Kind = Literal["number", "factor", "logical", "date"]
 MILLISECONDS_A_DAY = 86_400_000
+_CELLS_A_BLOCK = 50_000
 
 
 def number_label(value: float) -> str:
@@ -149,8 +150,13 @@ class Column:
 
     def take(self, rows: Array | slice) -> Column:
         values = self.values[rows]
-        zone = self.zone and Zone(values, self.offsets[rows], self.zone.name)
-        return Column(values, self.kind, self.levels, self.declared, self.ordered, zone, self.notation)
+        return self.but(values=values, zone=self.zone and Zone(values, self.offsets[rows], self.zone.name))
+
+    def but(self, **changes: Any) -> Column:
+        """Do what `dataclasses.replace` does, fast enough to do it for each column of a wide table."""
+        column = object.__new__(Column)
+        vars(column).update(vars(self), **changes)
+        return column
 
     def as_factor(self) -> Column:
         if self.kind == "factor":
@@ -284,6 +290,13 @@ class Table:
 def positions(rows: Array | slice) -> Array | slice:
     """Turn a mask into positions, by which numpy takes from each column several times as fast."""
     return np.flatnonzero(rows) if isinstance(rows, np.ndarray) and rows.dtype == bool else rows
+
+
+def blocks(columns: Sequence[Column], rows: Array | slice = slice(None)) -> Iterator[Array]:
+    """Yield these rows of the columns as matrices of modest size, with a row for each column."""
+    step = 1 + _CELLS_A_BLOCK // (len(columns[0].values[rows]) + 1) if columns else 1
+    for start in range(0, len(columns), step):
+        yield np.array([column.values[rows] for column in columns[start : start + step]])
 
 
 def free_name(name: str, taken: Container[str]) -> str:

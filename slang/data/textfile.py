@@ -57,7 +57,8 @@ class TextFile:
 
     def blocks(self, skip: int, size: int) -> Iterator[bytes]:
         """Yield the lines after the first `skip` as UTF-8, in blocks of whole lines of about `size`."""
-        with _opened(self.path) if self.is_plain else self.open() as file:
+        file: Any = _opened(self.path) if self.is_plain else self.open()
+        with file:
             for _ in range(skip):
                 file.readline()
             while block := file.read(size) + file.readline():

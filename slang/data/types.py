@@ -14,7 +14,7 @@ from slang.data.cells import ROW_NAMES, Cells, Raw, Reading
 from slang.data.collation import sorted_levels
 from slang.data.deferred import Deferred, load
 from slang.data.levels import as_trained, one_spelling_of_answers, tidy
-from slang.data.table import Array, Column, Kind, Notation, Table
+from slang.data.table import Array, Column, Kind, Table
 
 TYPES = {
     **dict.fromkeys(("number", "numeric", "double", "integer"), "number"),
@@ -61,7 +61,7 @@ def _column(name: str, given: Cells | Column, raw: Raw, reading: Reading) -> Col
         if respelt:
             reading.infer("levels spelled as in training", name)
     notation = reading.notation(name, column.kind)
-    return column if notation in (column.notation, Notation()) else replace(column, notation=notation)
+    return column if notation in (column.notation, _UNTRAINED.notation) else column.but(notation=notation)
 
 
 def _without_marks(name: str, column: Column, reading: Reading) -> Column:

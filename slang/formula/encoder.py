@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -160,9 +161,20 @@ class Predictors:
         )
         return {at: float(columns[at].values[0]) for at in in_bases if np.isfinite(columns[at].values[0])}
 
+    @cached_property
+    def _names(self) -> list[str] | None:
+        """Return the column of each variable, if all are plain columns."""
+        names = [node.name for node in self.expressions if isinstance(node, tree.Name)]
+        return (
+            names if len(names) == len(self.expressions) and self.types.columns.keys() >= set(names) else None
+        )
+
     def columns(self, table: Table, context: Context) -> tuple[list[Column], Array | None]:
         """Return a column for each variable, and the sum of the offsets."""
-        columns = _flat([evaluate(node, table, self.constants, context) for node in self.expressions])
+        if self._names is not None and table.columns.keys() >= self.types.columns.keys():
+            columns = list(map(table.columns.__getitem__, self._names))
+        else:
+            columns = _flat([evaluate(node, table, self.constants, context) for node in self.expressions])
         offsets = _flat([evaluate(node, table, self.constants, context) for node in self.offsets])
         return columns, np.sum([offset.values for offset in offsets], axis=0) if offsets else None
 

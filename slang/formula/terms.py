@@ -15,7 +15,7 @@ from slang.core.notes import note
 from slang.formula.expansion import Expansion
 from slang.formula.special import special_call
 from slang.syntax import tree
-from slang.syntax.deparse import deparse
+from slang.syntax.deparse import deparse, quoted_name
 
 Terms = dict[frozenset[int], None]
 _ALGEBRA = {"*", ":", "/", "^", "%in%"}
@@ -78,7 +78,7 @@ class _Expander:
         return {self._single(node): None}
 
     def _single(self, node: tree.Node) -> frozenset[int]:
-        text = deparse(node)
+        text = quoted_name(node.name) if isinstance(node, tree.Name) else deparse(node)
         self.mentioned.setdefault(text, node)
         return frozenset([self.positions.setdefault(text, len(self.positions))])
 

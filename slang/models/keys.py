@@ -16,7 +16,7 @@ from slang.data.table import Array, Column
 from slang.formula.layout import Layout
 from slang.syntax import tree
 
-_SPELT_OUT = {type(None), bool, int, float, str, tree.Name}
+_SPELT_OUT = {type(None), bool, int, float, str}
 
 
 @functools.cache
@@ -43,6 +43,8 @@ class Keys:
                 if _SPELT_OUT.issuperset(map(type, value))
                 else f"({','.join(map(self._text, value))})"
             )
+        if kind is tree.Name:
+            return f"Name({value.name!r})"
         if kind is dict:
             return self._text([*value, *value.values()])
         if isinstance(value, Keyed):
@@ -63,7 +65,10 @@ class Keys:
             # An expression holds only the names of its functions, and an outsider's code may change.
             text = repr(value)
             return self.of(text, *sorted(f.identity for name, f in FUNCTIONS.added.items() if name in text))
-        if isinstance(value, Layout | str | int | float):
+        if isinstance(value, Layout):
+            plain = [[tuple(vars(each).values()) for each in part] for part in (value.variables, value.terms)]
+            return self.of(repr((plain, dataclasses.replace(value, variables=(), terms=()))))
+        if isinstance(value, str | int | float):
             return self.of(repr(value))
         if isinstance(value, Declaration):
             return self.of(value.kind, value.name, value.identity)

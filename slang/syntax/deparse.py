@@ -9,11 +9,12 @@ from slang.core.params import spelled
 from slang.syntax import tree
 
 _TIGHT = {"^", "/", ":", "%%", "%/%"}
+_NO_NAME = re.compile(r"\.[0-9]|(TRUE|FALSE|NA)$")
 _PLAIN = re.compile(r"[\w.]+")
 
 
 def quoted_name(name: str) -> str:
-    plain = name.replace(".", "_").isidentifier() and not re.match(r"\.[0-9]|(TRUE|FALSE|NA)$", name)
+    plain = name.replace(".", "_").isidentifier() and not _NO_NAME.match(name)
     return name if plain else f"`{name}`"
 
 

@@ -109,6 +109,9 @@ def _separator(sample: str, path: Path) -> str:
             return " "
     if plain_suffix(path) != ".tsv" and _tabs_are_spacing(lines):
         return " "
+    present = [sep for sep in _SEPARATORS if any(sep in line for line in split[:30])]
+    if len(present) == 1 and len({line.count(present[0]) for line in split[:30]}) == 1:
+        return present[0]
     sniffer = csv.Sniffer()
     sniffer.preferred = _SEPARATORS
     # The sniffer passes over a line for each ASCII character, and needs only the count of each separator.

@@ -148,3 +148,35 @@ def descend(
         for j in chosen:
             moved = max(moved, curvatures[j] * (beta[j] - start[j]) ** 2)
     return moved
+
+
+@kernel(allocates=False, fastmath=REORDER)
+def screen(
+    z: Array,
+    norms: Array,
+    betas: Array,
+    pulls: Array,
+    l1: Array,
+    working: Array,
+    slopes: Array,
+    sizes: Array,
+    drifts: Array,
+    most: int,
+) -> bool:
+    """Mark the `working` coefficients, as `Screen` describes. Give up if over `most` slopes are in doubt."""
+    doubtful = 0
+    for fit in range(len(betas)):
+        for j in range(len(z)):
+            may_enter = abs(slopes[fit, j]) * sizes[fit] + drifts[fit] * norms[j] > l1[fit, j]
+            working[fit, j] = may_enter | (betas[fit, j] != 0)
+            doubtful += may_enter & (betas[fit, j] == 0)
+        if doubtful > most:
+            return False
+    for fit in range(len(betas)):
+        for j in range(len(z)):
+            if working[fit, j] and betas[fit, j] == 0:
+                slope = 0.0
+                for i in range(z.shape[1]):
+                    slope += z[j, i] * pulls[fit, i]
+                working[fit, j] = abs(slope) > l1[fit, j]
+    return True

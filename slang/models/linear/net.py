@@ -78,7 +78,8 @@ class NetSolver:
         self.problem = problem
         z, response, intercept = problem.scaled.z, problem.response, problem.scaled.intercept
         weights = weights / weights.sum(axis=1, keepdims=True)
-        variances = np.einsum("fi,ji,ji->fj", weights, z, z) - (weights @ z.T) ** 2
+        variances = weights @ (z * z).T if len(z) > z.shape[1] else np.einsum("fi,ji,ji->fj", weights, z, z)
+        variances -= (weights @ z.T) ** 2
         is_free = np.arange(len(z)) < intercept
         is_constant = (variances < 1e-10) & ~is_free
         self.l1 = np.where(is_constant, BARRED, np.sqrt(variances.clip(0)) * ~is_free)
@@ -182,6 +183,16 @@ class NetSolver:
         return lambdas[: len(fits)], np.array(fits)
 
 
+def _compact(fits: Iterator[Array]) -> tuple[Array, Array]:
+    """Return the columns that any of these fits uses, and all the fits' coefficients of those alone."""
+    own = [(at := np.flatnonzero((beta != 0).any(axis=(0, 1))), beta[:, :, at]) for beta in fits]
+    used = np.flatnonzero(np.bincount(np.concatenate([columns for columns, _ in own])))
+    path = np.zeros((len(own), *own[0][1].shape[:2], len(used)))
+    for row, (columns, beta) in zip(path, own):
+        row[:, :, np.searchsorted(used, columns)] = beta
+    return used, path
+
+
 def cross_validate(problem: NetProblem, lambdas: Array, held: list[Array], scored: Array) -> Validation:
     """Average the deviance of the `scored` held-out rows. As in glmnet, probabilities are at least 1e-5."""
     z, response = problem.scaled.z, problem.response
@@ -189,17 +200,18 @@ def cross_validate(problem: NetProblem, lambdas: Array, held: list[Array], score
 
     def losses(folds: list[Array]) -> Array:
         net = NetSolver(problem, response.weights * ~np.array(folds))
-        path = np.array(list(net.along(lambdas)))
+        used, path = _compact(net.along(lambdas))
         found = np.zeros((len(folds), len(lambdas)))
         for at, fold in enumerate(folds):
             rows = np.flatnonzero(fold & scored)
             for some in np.array_split(rows, len(rows) * len(response.y) // 2000 + 1):
                 part = response.take(some)
-                eta = path[:, at].transpose(1, 0, 2) @ z[:, some] + part.offset
+                eta = path[:, at].transpose(1, 0, 2) @ z[np.ix_(used, some)] + part.offset
                 found[at] += np.minimum(part.family.deviances(part.y[:, None], eta), worst) @ part.weights
         return found
 
-    together = 10 if z.size * len(response.y) < 50_000 else 5 if response.y.size < 500_000 else 1
+    is_short = z.size * len(response.y) < 50_000 or response.y.size < min(len(z), 2000)
+    together = 10 if is_short else 5 if response.y.size < 500_000 else 1
     batches = [held[start : start + together] for start in range(0, len(held), together)]
     sizes = np.array([response.weights[fold & scored].sum() for fold in held])
     return Validation.of(
