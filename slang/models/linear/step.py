@@ -77,6 +77,8 @@ class TermSearch:
         self.may_recode = any(variable.levels for variable in self.layout.variables) and (
             not self.layout.intercept or any(len(parts) > 1 for parts in self.parts)
         )
+        # The deviance that each term's dropping left. It is a floor for as long as terms only leave.
+        self.left_by: dict[int, float] = {}
 
     def layout_of(self, terms: list[int]) -> Layout:
         return self.layout.with_terms(self.layout.terms[term] for term in terms)
@@ -156,7 +158,11 @@ class TermSearch:
         if self.response.family.links[0] == "logit":
             start = now.solution.eta.clip(-4, 4)
         best, chosen = (self.score(now) - 1e-7, False, -1), None
-        waiting = sorted(zip(self.floors(now, terms), terms), key=lambda each: each[0])
+        floors = dict(zip(terms, self.floors(now, terms)))
+        for term in self.left_by.keys() & drops:
+            fewest = size - len(now.solution.coefficients) * self.layout.term_widths[term]
+            floors[term] = max(floors[term], self.criterion(fewest, self.left_by[term]) - 1e-3)
+        waiting = sorted(zip(floors.values(), terms), key=lambda each: each[0])
         while waiting and waiting[0][0] <= best[0]:
             count = 1 if self.is_gaussian or waiting[0][0] > -math.inf else FITS_AT_ONCE
             some, waiting = [term for floor, term in waiting[:count] if floor <= best[0]], waiting[count:]
@@ -165,10 +171,14 @@ class TermSearch:
                 adds, parameters = term not in drops, fit.solution.coefficients.size
                 if not adds and parameters == size:
                     return term, fit
+                if not (adds or self.may_recode) and fit.solution.converged:
+                    self.left_by[term] = fit.solution.deviance
                 # With no residual left, the criterion would be minus infinity.
                 is_allowed = not adds or size < parameters < self.response.y.size
                 if is_allowed and (rank := (self.score(fit), adds, term)) < best:
                     best, chosen = rank, (term, fit)
+        if chosen and chosen[0] not in drops:
+            self.left_by.clear()
         return chosen
 
 
