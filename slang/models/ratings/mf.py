@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from slang.core import limits
 from slang.core.errors import SlangError
-from slang.core.parallel import checkpoint, importing
+from slang.core.parallel import parallel_map
 from slang.core.params import Number, Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
@@ -21,6 +22,7 @@ from slang.tasks.prediction import Prediction
 
 PATH_STEPS, PATH_RATIO = 20, 0.7
 ROUGH, FINE, MOST_SWEEPS = 1e-2, 1e-3, 200
+RATINGS_A_PIECE = 2**15
 USAGE = "Write `rating ~ user + item`."
 
 
@@ -67,6 +69,31 @@ def _paired(users: Array, items: Array) -> Array:
     return users[:, 0] + items[:, 0] + np.vecdot(users[:, 1:], items[:, 1:])
 
 
+class _Grouped:
+    """`_Grouped` holds the ratings in the order of one side, each with its partner on the other side."""
+
+    def __init__(self, own: Array, partners: Array, y: Array, count: int) -> None:
+        order = np.argsort(own, kind="stable")
+        self.partners, self.y = partners[order].astype(np.uint32), y[order]
+        self.starts = np.append(0, np.bincount(own, minlength=count).cumsum())
+        self.pieces = list(pairwise(np.unique([0, *own[order[::RATINGS_A_PIECE]], count])))
+
+    def regressed(self, others: Array, penalty: float) -> Array:
+        """Return the best rows of this side, given those of the other."""
+        from slang.models.ratings.kernels import regress
+
+        others, width = np.ascontiguousarray(others), others.shape[1]
+        rows = np.empty((len(self.starts) - 1, width))
+
+        def solve(piece: tuple[int, int]) -> None:
+            starts = self.starts[piece[0] : piece[1] + 1]
+            scratch = np.empty((width + 1, np.diff(starts).max())), np.empty((width + 1, width))
+            regress(starts, self.partners, self.y, others, float(penalty), *scratch, rows[slice(*piece)])
+
+        parallel_map(solve, self.pieces)
+        return rows
+
+
 class _Ratings:
     """`_Ratings` fits standardised ratings by alternating ridge regressions.
 
@@ -74,36 +101,21 @@ class _Ratings:
     """
 
     def __init__(self, users: Array, items: Array, y: Array, shape: tuple[int, int]) -> None:
-        with importing:
-            from scipy import sparse
-
-        self.counts, self.sums = (sparse.csr_array((each, (users, items)), shape) for each in (y * 0 + 1, y))
+        self.by_user, self.by_item = _Grouped(users, items, y, shape[0]), _Grouped(items, users, y, shape[1])
         self.some = users[:: 1 + len(y) // 5_000], items[:: 1 + len(y) // 5_000]
 
     def fit(self, items: Array, penalty: float, tolerance: float) -> tuple[Array, Array]:
         """Improve the factors until a sweep moves the predictions by less than `tolerance`."""
         last = np.full(1, np.inf)
         for _ in range(MOST_SWEEPS):
-            checkpoint()
-            users = _regressed(self.counts, self.sums, items, penalty)
-            items = _regressed(self.counts.T, self.sums.T, users, penalty)
+            users = self.by_user.regressed(items, penalty)
+            items = self.by_item.regressed(users, penalty)
             users, items = _balanced(users, items)
             fitted = _paired(users[self.some[0]], items[self.some[1]])
             if np.square(fitted - last).mean() < tolerance**2:
                 break
             last = fitted
         return users, items
-
-
-def _regressed(counts: Any, sums: Any, others: Array, penalty: float) -> Array:
-    """Return the best rows of one side, given those of the other."""
-    inputs, width = np.column_stack([np.ones(len(others)), others[:, 1:]]), others.shape[1]
-    first, second = np.triu_indices(width)
-    places = np.zeros((width, width), np.intp)
-    places[first, second] = places[second, first] = np.arange(len(first))
-    squares = (counts @ (inputs[:, first] * inputs[:, second]))[:, places]
-    squares += penalty * np.eye(width)
-    return np.linalg.solve(squares, (sums @ inputs - counts @ (others[:, :1] * inputs))[:, :, None])[:, :, 0]
 
 
 def _balanced(users: Array, items: Array) -> tuple[Array, Array]:
@@ -178,7 +190,7 @@ def mf(data: Data, rng: np.random.Generator, k: int, lambda_: float | None) -> F
     (user_codes, users), (item_codes, items) = (np.unique(v, return_inverse=True) for v in data.x.values.T)
     shape = len(user_codes), len(item_codes)
     k = min(k, *shape)
-    limits.check_matrix("The working memory of `mf`", 2 * max(shape), (k + 1) ** 2, "Lower `k`.")
+    limits.check_matrix("The system of equations of `mf`", 2 * max(shape), (k + 1) ** 2, "Lower `k`.")
     mean, spread = float(data.y.mean()), float(data.y.std()) or 1.0
     y, start = (data.y - mean) / spread, rng.normal(0, 0.1, (shape[1], k + 1))
     penalty, rows = (lambda_ / spread, 0) if lambda_ else _chosen(users, items, y, start, rng)

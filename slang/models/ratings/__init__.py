@@ -1,0 +1,1 @@
+"""This package holds `mf`, the learner for tables of ratings."""
