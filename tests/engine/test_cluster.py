@@ -29,6 +29,7 @@ distributed = pytest.importorskip("distributed", reason="the cluster extra is no
 SUPERVISED = """data(segment)
 class ~ . | rpart; rf(ntree=10); tune(knn(k=1:5), cv(2)); ensemble(rpart, knn, stack=lda) | cv(6); scores
 class ~ . | rpart; lda | holdout"""
+AUTO = "data(mtcars); mpg ~ . | auto | holdout; scores; members"
 FORECAST = """data(airpassengers)
 passengers ~ month | snaive; drift; ensemble(snaive, drift) | rolling(96, 12); scores; forecast(6)"""
 
@@ -103,7 +104,7 @@ def start_long_run(*words, **options):
 
 
 class TestWithWorkers:
-    @pytest.mark.parametrize("source", [SUPERVISED, FORECAST], ids=["supervised", "forecast"])
+    @pytest.mark.parametrize("source", [SUPERVISED, FORECAST, AUTO], ids=["supervised", "forecast", "auto"])
     def test_the_output_is_that_of_a_local_run(self, dask, source):
         assert render_json(on_cluster(source, dask[0])) == render_json(run_spec(source))
 
