@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from slang.core.errors import SlangError
 from slang.core.notes import note
+from slang.core.parallel import parallel_map
 from slang.data.table import Array, Column, Table
 from slang.formula.frame import Frame
 from slang.tasks.series.spelling import Spelling
 
 # Nothing is held to be less likely than this, on the log scale, so that every chain has some path.
 LEAST = -200.0
+ROWS_A_PIECE = 2048
 
 
 class Inferred(NamedTuple):
@@ -57,14 +61,27 @@ class Chains:
     def infer(self, start: Array, moves: Array, scores: Array) -> Inferred:
         from slang.models.sequences.kernels import forward_backward, lower
 
-        start, moves, odds = (np.array(each, order="C") for each in (start, moves, scores))
-        total = lower(odds, LEAST) + self.firsts.sum() * lower(start[None], LEAST)
+        start, moves, chances = np.array(start), np.array(moves, order="C"), np.empty(scores.shape)
+        total = self.firsts.sum() * lower(start[None], LEAST)
         total += (~self.firsts).sum() * lower(moves.reshape(1, -1), LEAST)
-        for each in start, moves, odds:
-            np.exp(each, out=each)
-        chances, pairs, scales = np.empty_like(odds), np.zeros_like(moves), np.empty(len(odds))
-        forward_backward(self.firsts, start, moves, odds, chances, pairs, scales)
-        return Inferred(chances, moves * pairs, float(total + np.log(scales).sum()))
+        start, moves = np.exp(start), np.exp(moves)
+
+        def passes(rows: slice) -> tuple[Array, float]:
+            odds = np.array(scores[rows], order="C")
+            tops, pairs, scales = lower(odds, LEAST), np.zeros_like(moves), np.empty(len(odds))
+            np.exp(odds, out=odds)
+            forward_backward(self.firsts[rows], start, moves, odds, chances[rows], pairs, scales)
+            return pairs, tops + np.log(scales).sum()
+
+        pairs, totals = zip(*parallel_map(passes, self._pieces))
+        return Inferred(chances, moves * sum(pairs), float(total + sum(totals)))
+
+    @cached_property
+    def _pieces(self) -> list[slice]:
+        """Cut the rows between chains, so that threads can share them and each piece stays in the cache."""
+        starts = np.flatnonzero(self.firsts)
+        cuts = starts[1:][np.diff(starts // ROWS_A_PIECE) > 0]
+        return [slice(*ends) for ends in pairwise([0, *cuts, len(self.firsts)])]
 
     def decode(self, start: Array, moves: Array, scores: Array) -> tuple[Array, Array]:
         """Return the most probable path and each state's chances. Here rows are in the table's order."""
