@@ -15,7 +15,7 @@ from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
 from slang.models.learner import Model
-from slang.models.unsupervised.points import Space, checked_points
+from slang.models.unsupervised.points import Space, checked_points, row_pieces, squares_about
 from slang.tasks.prediction import Prediction
 
 COMPONENTS = Whole("How many components to keep; all if absent.", None, low=1, aliases=("rank.",))
@@ -45,7 +45,7 @@ class PrincipalAxes(Model):
     def project(self, x: Frame) -> Array:
         points, turn = self.space.points(x), self.rotation.T / self.spread
         projected = np.empty((len(turn), len(points)))
-        for rows in _pieces(points):
+        for rows in row_pieces(points):
             projected[:, rows] = turn @ (points[rows] - self.center).T
         return projected.T
 
@@ -70,12 +70,6 @@ class PrincipalAxes(Model):
     @abilities.coordinates
     def coordinates(self, data: Data) -> Table:
         return Table.of({"row": np.arange(1, len(data) + 1)} | self.predict(data.x).extra)
-
-
-def _pieces(points: Array) -> list[slice]:
-    """Cut the rows into slices, so that centring needs no copy of the table and stays in the CPU's cache."""
-    size = max(2**16 // max(points.shape[1], 1), 2048)
-    return [slice(start, start + size) for start in range(0, len(points), size)]
 
 
 def check_components(k: int | None, rows: int, columns: int) -> None:
@@ -104,7 +98,7 @@ def fit_axes(
         varies = points.min(axis=0) < points.max(axis=0)
         center = np.where(varies, points.mean(axis=0), points[0])
         if scaled:
-            squares = np.sum([np.square(points[some] - center).sum(axis=0) for some in _pieces(points)], 0)
+            squares = squares_about(points, center)
             spread[varies] = np.sqrt(squares[varies] / (rows - 1))
     singular, rotation = _decompose(points, center, spread)
     largest = np.abs(rotation).round(9).argmax(axis=0)
@@ -122,7 +116,7 @@ def _decompose(points: Array, center: Array, spread: Array) -> tuple[Array, Arra
     if rows > columns:
         # The cross-product is many times faster, but squares the condition number.
         products = np.zeros((columns, columns))
-        for some in _pieces(points):
+        for some in row_pieces(points):
             piece = points[some] - center
             products += piece.T @ piece
         squares, vectors = np.linalg.eigh(products / spread / spread[:, None])

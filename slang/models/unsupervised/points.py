@@ -63,6 +63,18 @@ class Space:
         return np.vstack([np.empty((0, len(x))), *columns]).T
 
 
+def row_pieces(points: Array) -> list[slice]:
+    """Cut the rows into slices, so that centring needs no copy of the table and stays in the CPU's cache."""
+    size = max(2**16 // max(points.shape[1], 1), 2048)
+    return [slice(start, start + size) for start in range(0, len(points), size)]
+
+
+def squares_about(points: Array, center: Array) -> Array:
+    """Return each column's sum of squared distances from its entry in `center`."""
+    pieces = (points[rows] - center for rows in row_pieces(points))
+    return np.sum([np.einsum("ij,ij->j", piece, piece) for piece in pieces], axis=0)
+
+
 def checked_points(x: Frame) -> Array:
     space = Space.of(x.layout)
     points = space.points(x)
@@ -94,7 +106,7 @@ def training_points(x: Frame, scaled: bool = False) -> tuple[Space, Array]:
 
 
 def _note_dominance(points: Array, names: tuple[str, ...]) -> None:
-    variance = points.var(axis=0)
+    variance = squares_about(points, points.mean(axis=0))
     widest = variance.max()
     others = variance.sum() - widest
     if others > 0 and widest > others and widest > 20 * others / (len(names) - 1):
