@@ -97,7 +97,7 @@ class Result:
         def completed() -> FittedModels:
             with self._turn, collecting():
                 session.start_clock()
-                return picked.fitted(intervals=True, contributions=True)
+                return picked.fitted(intervals=True, contributions=True, target=True)
 
         return TrainedModel(models, worded(notes), completed=completed)
 

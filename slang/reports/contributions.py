@@ -19,7 +19,7 @@ from slang.engine.runner import Runner
 from slang.models.contributions.parts import Parts
 from slang.reports.blocks import Axis, Block, Chart, Grid, Layer, Shown, Text
 from slang.reports.predict import rows_to_predict
-from slang.reports.report import Report, require_lone_rows
+from slang.reports.report import Report, require_lone_rows, with_table
 
 BASE = "(base)"
 ROWS_IN_FULL, COLUMNS_DRAWN, MODELS_DRAWN = 3, 15, 8
@@ -48,7 +48,7 @@ def _check(result: StudyResult, table: Callable[[Table], Table]) -> None:
     targets=("classes", "numbers"),
     check=_check,
     fitted=True,
-    loaded=_shown,
+    loaded=with_table(_shown),
     params={"table": Value("The rows to explain.", kind="rows", aliases=("newdata",))},
     example='data("mtcars")\nfit <- mpg ~ wt + hp + cyl | rpart\ncontributions(fit, head(mtcars, 1))',
 )

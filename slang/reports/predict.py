@@ -14,7 +14,7 @@ from slang.engine.results.result import StudyResult
 from slang.engine.runner import Runner
 from slang.models import abilities
 from slang.reports.blocks import Grid, Shown, Text
-from slang.reports.report import Report, require
+from slang.reports.report import Report, require, with_table
 from slang.tasks.prediction import NO_TIMES
 
 Times = tuple[float, ...] | None
@@ -58,7 +58,7 @@ def predicted(
 @Report(
     check=_rows,
     fitted=True,
-    loaded=predicted,
+    loaded=with_table(predicted),
     params={
         "table": Value(
             "The rows to predict, read with the training columns' types.", kind="rows", aliases=("newdata",)

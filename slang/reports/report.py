@@ -13,12 +13,16 @@ from slang.core.notes import collecting
 from slang.core.registry import Registry, registry
 from slang.data.table import Table
 from slang.engine.results.entry import Entry
+from slang.engine.results.fitted import FittedModels
 from slang.engine.results.result import StudyResult
 from slang.engine.results.scheduler import Needs
+from slang.engine.runner import Runner
 from slang.models.abilities import Ability
 from slang.models.learner import LEARNERS
 from slang.reports.blocks import Block, Shown
 from slang.tasks.kind import kinds_said
+
+Drawing = Callable[[Runner], Shown]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -32,8 +36,7 @@ class Report(Declaration):
     needs    `needs(result, **params)` returns the jobs to run before the report draws, and runs none.
              If absent, they are the jobs for its `ability`, else for the fitted models if it is `fitted`,
              else for the scores that rank the models. The report may ask for more while it draws.
-    loaded   `loaded(models, runner, rows, **params)` draws it for a saved model, given the rows of `table`
-    loaded_rows  `loaded_rows(models, **params)` reads those rows in place of that, and uses up the params
+    loaded   `loaded(models, **params)` reads the rows for a saved model, and gives `draw(runner) -> Shown`
     chart    `chart(result, ranked)` gives the chart that stands for it in the summary
     """
 
@@ -41,8 +44,7 @@ class Report(Declaration):
     check: Callable[..., object] | None = None
     needs: Callable[..., Needs] | None = None
     fitted: bool = False
-    loaded: Callable[..., Shown] | None = None
-    loaded_rows: Callable[..., Table] | None = None
+    loaded: Callable[..., Drawing] | None = None
     chart: Callable[[StudyResult, list[Entry]], Sequence[Block]] | None = None
     kind = "report"
     registry = "report"
@@ -59,6 +61,17 @@ def all_scores(result: StudyResult, **params: Any) -> Needs:
 def no_jobs(result: StudyResult, **params: Any) -> Needs:
     """Return the needs of a report that fits nothing, which can be drawn while a spec is checked."""
     return []
+
+
+def with_table(show: Callable[..., Shown]) -> Callable[..., Drawing]:
+    """Return the `loaded` that reads the parameter `table`, for `show(models, runner, rows, **others)`."""
+
+    def loaded(models: FittedModels, table: Callable[[Table], Table], **others: Any) -> Drawing:
+        rows = table(models.types)
+        models.check(rows, "The rows to predict")
+        return lambda runner: show(models, runner, rows, **others)
+
+    return loaded
 
 
 def require(result: StudyResult, report: str, ability: Ability[Any], otherwise: str = "") -> None:

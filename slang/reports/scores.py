@@ -21,7 +21,7 @@ from slang.reports._headline import finding
 from slang.reports._new_rows import rows_to_score, scores_on
 from slang.reports._views import TASKS_IN_FULL, scored_on, written_name
 from slang.reports.blocks import Block, Grid, Shown, Text
-from slang.reports.report import Report, all_scores
+from slang.reports.report import Drawing, Report, all_scores
 from slang.syntax import tree
 from slang.tasks.kind import SCORED, SUPERVISED
 from slang.tasks.metrics import Metric
@@ -30,12 +30,13 @@ from slang.tasks.scoring import Score
 Test = Callable[[Table], Table] | None
 
 
-def _saved_rows(models: FittedModels, by: tree.Node | None, test: Test) -> Table:
+def _loaded(models: FittedModels, by: tree.Node | None, test: Test) -> Drawing:
     if by or not test:
         raise SlangError(
             "A saved model is scored on new rows, as a whole.", 'Write `scores(model, test="new.csv")`.'
         )
-    return rows_to_score(models, test)
+    rows = rows_to_score(models, test)
+    return lambda runner: scores_on(models, runner, rows)
 
 
 def _needs(result: StudyResult, by: tree.Node | None, test: Test) -> Needs:
@@ -54,8 +55,7 @@ def _check(result: StudyResult, by: tree.Node | None, test: Test) -> None:
 @Report(
     targets=SCORED,
     needs=_needs,
-    loaded=scores_on,
-    loaded_rows=_saved_rows,
+    loaded=_loaded,
     check=_check,
     params={
         "by": Quoted("A column of the table, to score each of its groups apart, with intervals.", None),
@@ -68,8 +68,7 @@ def _check(result: StudyResult, by: tree.Node | None, test: Test) -> None:
 def scores(result: StudyResult, by: tree.Node | None, test: Test) -> Shown:
     """Each model's scores, ranked by the first metric."""
     if test:
-        models = result.fitted()
-        return scores_on(models, result.runner, rows_to_score(models, test))
+        return _loaded(result.fitted(target=True), by, test)(result.runner)
     if by:
         return scores_by(result, written_name(by))
     shown = ranked_scores(result)

@@ -16,7 +16,7 @@ from slang.engine.results.tidy import keyed
 from slang.engine.runner import Runner
 from slang.reports.blocks import Grid, Shown, Text
 from slang.reports.predict import rows_to_predict
-from slang.reports.report import Report
+from slang.reports.report import Report, with_table
 from slang.tasks.kind import SUPERVISED
 
 MEANING = (
@@ -77,11 +77,11 @@ def _shown(models: FittedModels, runner: Runner, rows: Table) -> Shown:
     targets=SUPERVISED,
     check=rows_to_predict,
     fitted=True,
-    loaded=_shown,
+    loaded=with_table(_shown),
     params={"table": Value("The new rows.", kind="rows", aliases=("newdata",))},
     example='data("mtcars")\nfit <- mpg ~ wt + hp | lm\nshift(fit, filter(mtcars, cyl == 8))',
 )
 def shift(result: StudyResult, table: Callable[[Table], Table]) -> Shown:
     """How far each predictor of new rows has moved from the training rows, largest first."""
     rows = rows_to_predict(result, table)
-    return _shown(result.fitted(contributions=True), result.runner, rows)
+    return _shown(result.fitted(contributions=True, target=True), result.runner, rows)

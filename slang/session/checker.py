@@ -14,10 +14,9 @@ from slang.data.expressions.evaluator import Evaluator
 from slang.data.expressions.functions import Context
 from slang.data.table import Column, Table
 from slang.data.verbs import Verb
-from slang.engine.results.fitted import FittedModels
 from slang.engine.results.result import StudyResult
 from slang.reports.blocks import Shown
-from slang.reports.report import Report, no_jobs, plan
+from slang.reports.report import Drawing, no_jobs, plan
 from slang.session.interpreter import Interpreter
 from slang.syntax import tree
 
@@ -74,7 +73,7 @@ class Checker(Interpreter):
             self.state.seed = UNKNOWN
         super()._seed(call)
 
-    def _apply(self, report: Report, models: FittedModels, rows: Table, params: dict[str, Any]) -> Shown:
+    def _draw(self, drawing: Drawing) -> Shown:
         return UNKNOWN
 
     def _write(self, verb: Verb, call: tree.Call) -> Any:

@@ -33,7 +33,7 @@ from slang.engine.results.result import StudyResult
 from slang.engine.runner import Runner
 from slang.reports.blocks import Shown
 from slang.reports.predict import check_interval, predict
-from slang.reports.report import REPORTS, Report, draw
+from slang.reports.report import REPORTS, Drawing, Report, draw
 from slang.session.display import shown, shown_large, under_heading
 from slang.session.frozen import Frozen
 from slang.syntax import tree
@@ -262,12 +262,8 @@ class Interpreter(Scope):
             return self._show_large(result, [Use(report, params, call.span)])
         if isinstance(result, StudyResult):
             return self.show(result, [Use(report, params, call.span)])
-        if report.loaded_rows:
-            return self._apply(report, result, report.loaded_rows(result, **params), {})
-        rows = params.pop("table")(result.types)
-        result.check(rows, "The rows to predict")
-        return self._apply(report, result, rows, params)
-
-    def _apply(self, report: Report, models: FittedModels, rows: Table, params: dict[str, Any]) -> Shown:
         assert report.loaded
-        return report.loaded(models, self.runner, rows, **params)
+        return self._draw(report.loaded(result, **params))
+
+    def _draw(self, drawing: Drawing) -> Shown:
+        return drawing(self.runner)

@@ -118,13 +118,12 @@ class StudyResult(Selection):
         return self.values(self.ability_needs(ability))
 
     def fitted(
-        self, intervals: bool = False, contributions: bool = False, refit: bool = False
+        self, intervals: bool = False, contributions: bool = False, target: bool = False, refit: bool = False
     ) -> FittedModels:
         """Return the fitted models, with what they need for `intervals` or `contributions` if asked.
 
-        With `refit`, they are trained on the held-out rows too.
+        With `target`, they can score new rows. With `refit`, they are trained on the held-out rows too.
         """
-
         is_plain = self.study.kind.name in ("classes", "numbers")
 
         def model(entry: Entry, predictor: Predictor) -> FittedModel:
@@ -133,8 +132,8 @@ class StudyResult(Selection):
             recipe = Recipe.of(
                 self.study.table, task.predictors.types.columns, task.origins(entry.trial.final)
             )
-            target = Target.of(self.study, entry.trial) if is_plain else None
-            return FittedModel(entry.keys, *about, predictor, recipe, target=target)
+            made = Target.of(self.study, entry.trial) if target and is_plain else None
+            return FittedModel(entry.keys, *about, predictor, recipe, target=made)
 
         entries = [entry.on_all_rows() if refit else entry for entry in self.entries]
         predictors = self.values([(entry, [entry.fitted()]) for entry in entries])

@@ -77,7 +77,7 @@ def save(
 
     _check(model, path, refit, dialect, table)
     is_own = _ending(path) == ".slm"
-    fitted = model.fitted(intervals=is_own, contributions=is_own, refit=refit)
+    fitted = model.fitted(intervals=is_own, contributions=is_own, target=is_own, refit=refit)
     if len(fitted.models) < len(model.study.trials):
         raise RunAborted(f"Nothing was saved to `{path}`, as the model failed.")
     if not model.study.kind.among(SCORED):
