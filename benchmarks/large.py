@@ -18,6 +18,7 @@ from pathlib import Path
 ROWS_A_FILE = 2_000_000
 SPECS = {
     "summarise": 'read("rows") |> filter(x1 > 0) |> summarise(n = n(), m = mean(y), s = sd(y), by=g)',
+    "join": 'read("rows") |> left_join(data.frame(g=c("a", "b"), v=1:2), by=g) |> summarise(mean(y), by=v)',
     "sample": 'read("rows") |> slice_sample(n=1e5) |> summarise(n = n(), y = mean(y))',
     "lm": 'data("rows")\nfit <- y ~ x1 + x2 + g | lm\ncoef(fit)\nglance(fit)\nsave(fit, "m.slm")',
     "glm": 'data("rows")\nevent ~ x1 + x2 + g | glm | coef; glance',

@@ -28,12 +28,14 @@ def write(folder):
     labels = {f"q{at}": {code: f"answer {code}" for code in range(1, 6)} for at in range(5)}
     pyreadstat.write_dta(frame, str(folder / "t.dta"), variable_value_labels=labels)
     pyreadstat.write_sav(frame, str(folder / "t.sav"), variable_value_labels=labels, row_compress=True)
+    pyreadstat.write_sav(frame, str(folder / "t.zsav"), variable_value_labels=labels, compress=True)
 
 
 def main():
     readers = {
         "t.dta": {"slang": read_table, "pandas": pd.read_stata, "pyreadstat": pyreadstat.read_dta},
         "t.sav": {"slang": read_table, "pyreadstat": pyreadstat.read_sav},
+        "t.zsav": {"slang": read_table, "pyreadstat": pyreadstat.read_sav},
     }
     if find_spec("polars_readstat"):
         from polars_readstat import scan_readstat
@@ -47,7 +49,7 @@ def main():
                 times = timeit.repeat(
                     partial(read, Path(folder, name)), timer=time.process_time, number=1, repeat=3
                 )
-                print(f"{name}  {reader:16}{min(times):.3f}")
+                print(f"{name:8}{reader:16}{min(times):.3f}")
 
 
 if __name__ == "__main__":

@@ -94,7 +94,7 @@ def _rich(scope: Scope, name: str, param: Value, node: tree.Node) -> Any:
         if isinstance(value, ReportValue) and value.tables:
             value = value.tables[0]
         is_path = isinstance(value, Column) and value.kind == "factor" and len(value) == 1
-        if is_path and scope.files.is_promised(value.tolist()[0]):
+        if is_path and (path := value.tolist()[0]) and scope.is_out_of_reach(path):
             return UNKNOWN
         if isinstance(value, Table) or (is_path and value.tolist()[0] is not None):
             table = functools.partial(_table, scope, value, node)

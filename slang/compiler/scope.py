@@ -134,9 +134,12 @@ class Scope:
     def destination(self, path: str) -> Path:
         return self.files.destination(path)
 
+    def is_out_of_reach(self, name: str) -> bool:
+        """Tell whether a path's table is unknown to a check, as it is yet to be written or in a database."""
+        return self.files.is_promised(name) or (not self.connects and is_database(self.source(name)))
+
     def read(self, name: str, like: Table | None = None) -> Table:
-        if is_database(path := self.source(name)) and not self.connects:
-            return UNKNOWN
+        path = self.source(name)
         read = functools.partial(read_table, path, like=like, check_time=self.check_time, uses=self.uses)
         return read() if path in self.files.written else self.remembered((path, Keys().of(like)), read)
 

@@ -95,7 +95,7 @@ class Database:
         reading = self.reading
         with closing(self.run(self.select(), reading.params, CELLS_A_BATCH)) as batches:  # type: ignore[type-var]
             if reading.batch:
-                yield from (self.joined([each]) for each in batches)
+                yield from (self.joined([each]) for at, each in enumerate(batches) if each.shape[0] or not at)
                 return
             start = list(itertools.islice(batches, 2))
             sample = self.joined(start[:1]).columns if reading.uses and len(start) > 1 else {}

@@ -25,7 +25,7 @@ from slang.data.expressions.evaluator import Evaluator
 from slang.data.expressions.functions import FUNCTIONS
 from slang.data.expressions.traced import Traced
 from slang.data.large.table import Large, Lazy, held
-from slang.data.read import is_database, read_large
+from slang.data.read import read_large
 from slang.data.table import Column, Table
 from slang.data.verbs import VERBS, Verb
 from slang.engine.results.fitted import FittedModels
@@ -79,9 +79,8 @@ class Interpreter(Scope):
     def lazily(self, value: Any, name: str, param: Value) -> Any:
         if (name, param.kind) == ("table", "table"):
             is_one = isinstance(value, Column) and value.kind == "factor" and len(value) == 1
-            if is_one and (path := value.tolist()[0]) and not self.files.is_promised(path):
-                if is_database(source := self.source(path)) and not self.connects:
-                    return UNKNOWN
+            if is_one and (path := value.tolist()[0]) and not self.is_out_of_reach(path):
+                source = self.source(path)
                 read = functools.partial(read_large, source, self.spread, check_time=self.check_time)
                 return self.remembered((source, "large"), read) or value
             if isinstance(value, Large):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +14,7 @@ from slang.core.notes import collecting
 from slang.core.passwords import masked
 from slang.reports.output import Diagnostic, Output, Section
 from slang.syntax.parser import parse
-from slang.syntax.tree import Binding
+from slang.syntax.tree import Binding, Node
 
 if TYPE_CHECKING:
     from slang.compiler.scope import State
@@ -106,17 +106,14 @@ class Session:
         output = Output(masked(source), name)
         try:
             statements = parse(source)
-            interpreter = self._interpreter(data, values or {}, output)
+            interpreter = self._interpreter(statements, data, values or {}, output)
         except SlangError as error:
             output.errors, output.status = [Diagnostic.of(part, source) for part in error.parts], 2
             return output
-        from slang.data.unused import uses_of
         from slang.session.program import Program
 
         if mode == "bind" and statements and not isinstance(last := statements[-1], Binding):
             statements = (*statements[:-1], Binding("_", last, span=last.span))
-        if self.forgets:
-            interpreter.uses = uses_of(statements, self.state.bindings.values(), self.lends)
         program = Program(statements, interpreter, output, show)
         {"check": program.check, "explain": program.explain}.get(mode, program.run)()
         output.files = list(interpreter.files.read.values())
@@ -124,11 +121,12 @@ class Session:
         return output
 
     def _interpreter(
-        self, data: Table | Path | None, values: Mapping[str, Any], output: Output
+        self, statements: Sequence[Node], data: Table | Path | None, values: Mapping[str, Any], output: Output
     ) -> Interpreter:
         from slang.compiler.files import Files
         from slang.compiler.scope import Scope
         from slang.data.table import Column
+        from slang.data.unused import uses_of
         from slang.session.display import described
         from slang.session.interpreter import Interpreter
         from slang.session.subjects import TABLE
@@ -141,10 +139,11 @@ class Session:
         self.runner.progress = self.progress
         self.start_clock()
         files = Files(self.folder, self.files, spec=Path(output.name), page=self.page)
+        uses = uses_of(statements, self.state.bindings.values(), self.lends) if self.forgets else None
         if isinstance(data, Path):
             # The host names this file, so it is relative to the host's folder and always allowed.
             with collecting() as notes:
-                data = Scope(self.state, Files(Path(), read=files.read)).read(str(data))
+                data = Scope(self.state, Files(Path(), read=files.read), uses=uses).read(str(data))
             if notes:
                 output.sections.append(Section(1, None, tuple(map(str, notes))))
         if data is not None:
@@ -154,6 +153,7 @@ class Session:
         return Interpreter(
             self.state,
             files,
+            uses=uses,
             connects=self.connects,
             runner=self.runner,
             table_given=data is not None,

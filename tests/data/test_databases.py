@@ -206,6 +206,7 @@ def test_views_and_queries_give_only_the_columns_in_use(shop, monkeypatch, asked
 @only("sqlite")
 def test_an_editor_does_not_connect(shop, asked):
     spec = f'd <- read("{shop.address}", query="SELECT 1 AS x")\ndata("{shop.address}")\nx ~ 1 | lm\nnope(d)'
+    spec += f'\ndata(iris)\nfit <- Species ~ . | lda\npredict(fit, "{shop.address}")\n'
     errors = Session(connects=False).run(spec, mode="check").errors
     assert [each.line for each in errors] == [4]
     assert not Surroundings(shop.folder).table(f'read("{shop.address}", table="orders")').columns

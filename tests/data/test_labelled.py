@@ -84,7 +84,13 @@ def test_formats_of_time(tmp_path, display, stored, wanted):
 
 @pytest.mark.parametrize(
     ("suffix", "options"),
-    [("dta", {"version": 13}), ("dta", {"version": 15}), ("sav", {}), ("sav", {"row_compress": True})],
+    [
+        ("dta", {"version": 13}),
+        ("dta", {"version": 15}),
+        ("sav", {}),
+        ("sav", {"row_compress": True}),
+        ("sav", {"compress": True}),
+    ],
 )
 def test_rows_read_in_bulk_are_those_that_pyreadstat_reads(tmp_path, monkeypatch, suffix, options):
     rng, path = np.random.default_rng(1), tmp_path / f"t.{suffix}"
@@ -102,6 +108,7 @@ def test_rows_read_in_bulk_are_those_that_pyreadstat_reads(tmp_path, monkeypatch
     }
     about |= {"missing_ranges": {"x": [-99]}, "note": "A note"} if suffix == "sav" else {}
     getattr(pyreadstat, f"write_{suffix}")(frame, str(path), **about, **options)
+    monkeypatch.setattr(labelled, "BULK_CELLS", 0)
     in_bulk, answers = labelled._in_bulk, []
     monkeypatch.setattr(labelled, "_in_bulk", lambda *given: answers.append(in_bulk(*given)) or answers[0])
     quick = read_table(path).rows()

@@ -78,6 +78,7 @@ def test_python_reads_every_column_only_of_the_tables_that_it_can_be_asked_for(t
     (tmp_path / "t.csv").write_text("x,bad\n" + "1,2\n3,4\n5,6\n" * 50 + "7,oops\n")
     result = slang.run('total <- read("t.csv") |> summarise(s = sum(x))', files=tmp_path)
     assert result.table("total").s[0] == 457
+    assert slang.run("seed(1)", data=tmp_path / "t.csv").ok
     with pytest.raises(slang.SpecError, match="oops"):
         slang.run('d <- read("t.csv")\nd |> summarise(s = sum(x))', files=tmp_path)
 

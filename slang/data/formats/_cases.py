@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 import struct
+import zlib
 
 import numpy as np
 
@@ -25,8 +26,8 @@ _STATA_NUMBERS = {
 }
 _STATA_LONGEST_TEXT = 2045
 _SPSS_HEADER_BYTES = 176
-# In compressed rows, each block of eight codes is followed by the values that have no short code.
-_PADDING, _END, _LITERAL, _SPACES, _MISSING = 0, 252, 253, 254, 255
+# In compressed rows, these codes stand for eight spaces and for a missing value.
+_SPACES, _MISSING = 254, 255
 
 
 def stata_cases(data: bytes, rows: int, columns: int) -> list[Array] | None:
@@ -52,14 +53,18 @@ def stata_cases(data: bytes, rows: int, columns: int) -> list[Array] | None:
 
 def spss_cases(data: bytes, rows: int, columns: int) -> list[Array] | None:
     order, _, compressed, _, _, bias = struct.unpack_from("<5id", data, 64)
-    if not data.startswith(b"$FL2") or order not in (2, 3):
+    if not data.startswith((b"$FL2", b"$FL3")) or order not in (2, 3):
         return None
     widths, start = _spss_dictionary(data)
     if len(widths) != columns:  # Text of over 255 bytes is cut into several variables.
         return None
     layout = np.dtype([("", f"S{_padded(width, 8)}" if width else "<f8") for width in widths])
+    if data.startswith(b"$FL3"):
+        data, start = _inflated(data, start, 2 * rows * layout.itemsize + 8), 0
     words = np.frombuffer(data, "<f8", (len(data) - start) // 8, start)
-    records = np.frombuffer(_expanded(words, bias) if compressed else words, layout, rows)
+    if compressed:
+        words = _expanded(words, bias, min(rows * layout.itemsize // 8, 8 * len(words)))
+    records = np.frombuffer(words, layout, rows)
     found = []
     for name, width in zip(layout.names or (), widths):
         values = records[name].astype(f"S{width}" if width else float)
@@ -96,21 +101,29 @@ def _spss_dictionary(data: bytes) -> tuple[list[int], int]:
     return widths, at + 4
 
 
-def _expanded(words: Array, bias: float) -> Array:
-    """Return the eight-byte values that compressed rows stand for."""
-    steps = (1 + np.bitwise_count((words.view(np.uint8) == _LITERAL).view(np.uint64))).tobytes()
-    marks, at, end = bytearray(len(steps)), 0, len(steps)
-    while at < end:
-        marks[at] = 1
-        at += steps[at]
-    is_block = np.frombuffer(marks, bool)
-    codes = words.compress(is_block).view(np.uint8)
-    codes = codes[(codes != _PADDING) & (codes != _END)]
-    meanings = np.arange(256) - bias
+def _inflated(data: bytes, start: int, most: int) -> bytes:
+    """Return the compressed rows of a `.zsav` file, whose blocks are listed at its end."""
+    trailer = struct.unpack_from("<3q", data, start)[1]
+    blocks = []
+    for at in range(struct.unpack_from("<2q2i", data, trailer)[3]):
+        _, first, size, stored = struct.unpack_from("<2q2i", data, trailer + 24 * (at + 1))
+        if size <= 0 or (most := most - size) < 0:
+            raise ValueError("The blocks are larger than the rows.")
+        blocks.append((inflater := zlib.decompressobj()).decompress(data[first : first + stored], size + 1))
+        if not inflater.eof:
+            raise ValueError("A block is cut short.")
+    return b"".join(blocks)
+
+
+def _expanded(words: Array, bias: float, count: int) -> Array:
+    """Return the first eight-byte values that compressed rows stand for."""
+    from slang.data.formats.kernels import expand_codes
+
+    meanings, values = np.arange(256) - bias, np.empty(count, np.uint64)
     meanings[[_SPACES, _MISSING]] = np.frombuffer(b" " * 8, "<f8")[0], np.nan
-    values = meanings.take(codes)
-    values[np.flatnonzero(codes == _LITERAL)] = words.compress(~is_block)
-    return values
+    return values[
+        : expand_codes(np.require(words.view("<u8"), requirements="A"), meanings.view(np.uint64), values)
+    ]
 
 
 def _padded(size: int, unit: int) -> int:

@@ -1,5 +1,7 @@
 """These kernels split a block of delimited text into cells, parse its numbers and list its spellings.
 
+The last one expands the rows of an SPSS file.
+
 A block is UTF-8 that ends in a line feed. Positions are unsigned, which spares a test for negative indexes.
 """
 
@@ -286,3 +288,23 @@ def move_slots(old: Spellings, new: Spellings) -> None:
             while new.slots[slot, 1]:
                 slot = (slot + _ONE) & mask
             new.slots[slot, 0], new.slots[slot, 1], new.starts[slot] = key, mark, old.starts[at]
+
+
+@kernel(allocates=False)
+def expand_codes(words: Array, meanings: Array, values: Array) -> int:
+    """Fill `values` from the compressed rows of an SPSS file, and return how many there were.
+
+    Each word of eight codes is followed by a word for each code 253. The codes 0 and 252 stand for nothing.
+    """
+    at, done = 0, 0
+    while at < len(words):
+        codes, at = words[at], at + 1
+        for _ in range(8):
+            code, codes = _as_int(codes & np.uint64(255)), codes >> np.uint64(8)
+            if done == len(values) or (code == 253 and at == len(words)):
+                return done
+            if code == 253:
+                values[done], at, done = words[at], at + 1, done + 1
+            elif code != 0 and code != 252:
+                values[done], done = meanings[code], done + 1
+    return done

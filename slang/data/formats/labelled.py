@@ -2,6 +2,7 @@
 
 import functools
 import struct
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +17,9 @@ from slang.data.formats._cases import spss_cases, stata_cases
 from slang.data.formats._codes import decoded
 from slang.data.formats._damage import read_as
 from slang.data.table import Array
+
+# Reading fewer cells of SPSS one by one is quicker than compiling a kernel.
+BULK_CELLS = 200_000
 
 
 @Source(name="labelled", suffixes=(".dta", ".sav", ".zsav"), options=("encoding",))
@@ -51,8 +55,8 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
 
 
 def _in_bulk(path: Path, stata: bool, about: Any, reading: Reading) -> dict[str, Array | list[str]] | None:
-    """Return each variable's numbers or texts, or None to leave an unusual or damaged file to pyreadstat."""
-    if not about.number_rows:
+    """Return each variable's numbers or texts, or None to leave a small or unusual file to pyreadstat."""
+    if not about.number_rows or (not stata and about.number_rows * about.number_columns < BULK_CELLS):
         return None
     data, cases = path.read_bytes(), stata_cases if stata else spss_cases
     # Stata 13 had no encoding of its own, so its text is read here only if it is plain ASCII.
@@ -63,7 +67,7 @@ def _in_bulk(path: Path, stata: bool, about: Any, reading: Reading) -> dict[str,
         spelled = {each: each.partition(b"\0")[0].rstrip(b" ").decode(encoding) for each in set(cells)}
         return list(map(spelled.__getitem__, cells))
 
-    with suppress(ValueError, LookupError, struct.error):
+    with suppress(ValueError, LookupError, struct.error, zlib.error):
         if found := cases(data, about.number_rows, about.number_columns):
             return {
                 name: texts(each) if each.dtype.kind == "S" else each
