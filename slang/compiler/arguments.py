@@ -45,7 +45,7 @@ def argument(scope: Scope, name: str, param: Param, node: tree.Node) -> Any:
         return _rich(scope, name, param, node)
     if isinstance(param, NamedVector):
         return _named(scope, name, param, node)
-    if isinstance(param, Query) and not isinstance(node, tree.Literal):
+    if isinstance(param, Query) and not _is_typed_out(node):
         hint = 'Give it values with `params`, as in `query="... WHERE city = $city", params=c(city=town)`.'
         raise SlangError(f"`{name}` must be typed out in quotes, so that no value becomes SQL.", hint)
     if isinstance(param, Place):
@@ -53,6 +53,15 @@ def argument(scope: Scope, name: str, param: Param, node: tree.Node) -> Any:
             return value
         node = tree.Known(value, span=node.span)
     return plain_value(name, param, plain(scope, param, node))
+
+
+def _is_typed_out(node: tree.Node) -> bool:
+    parts = (
+        [each.value for each in node.arguments]
+        if isinstance(node, tree.Call) and node.name == "c"
+        else [node]
+    )
+    return all(isinstance(each, tree.Literal) for each in parts)
 
 
 def plain(scope: Scope, param: Param, node: tree.Node) -> Column:

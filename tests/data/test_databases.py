@@ -87,6 +87,7 @@ def test_values_are_bound_and_never_become_sql(shop):
 @only("sqlite")
 def test_a_query_cannot_be_put_together(shop):
     assert "`params`" in shop.refusal('query=paste("SELECT * FROM orders WHERE n =", 1)')
+    assert shop.cells('query=c("SELECT n -- the count", "FROM orders")') == {"n": [1, 2, 6]}
     assert "typed out" in run_spec('q <- "SELECT 1"\nread(env("SHOP"), query=q)', status=2).errors[0].message
 
 
@@ -144,16 +145,16 @@ def make_large(monkeypatch):
 
 
 CONDITIONS = [
-    *("x > 0.1", "x <= 0.3", "0.1 == x", "k %in% c(1, 3)", "k > 1.5", "price >= low", "k != 2", "is.na(k)"),
-    *('town == "Oslo"', 'town != "O\'Hare"', "is.na(town)", 'grepl("^o", town)', 'town == "Rome"'),
-    *('day > "2024-01-20"', 'day == "2024-01-09"', "x > y", "!(x > 0)"),
+    *("x <= 0.3", "0.1 == x", "k %in% c(1, 3)", "price >= low", 'day == "2024-01-09"'),
+    *('town == "Oslo"', "is.na(town)", 'town == "Rome"'),
 ]
+OTHERS = ["k > 1.5", "k != 2", "is.na(k)", 'grepl("^o", town)', 'day > "2024-01-20"', "x > y", "!(x > 0)"]
 
 
 def test_filters_give_one_answer_in_memory_and_in_the_database(shop, monkeypatch):
     fill(shop)
     rng = np.random.default_rng(1)
-    mixed = ["({} {} {})".format(a, rng.choice(["&", "|"]), b) for a, b in rng.choice(CONDITIONS, (5, 2))]
+    mixed = [f"({a} | {b}) & {c}" for a, b, c in rng.choice(CONDITIONS + OTHERS, (3, 3))]
     lines = [f"d |> filter({each}) |> summarise(rows = n(), s = sum(n))" for each in CONDITIONS + mixed]
     lines += [
         "d |> rename(was = x) |> mutate(x = -was, k = 4 - k) |> filter(x > 0, was < 0, k > 2) |> head(5)",

@@ -28,15 +28,26 @@ from slang.data.verbs import Verb, VerbScope
             'For each column named: "number", "factor", "logical", "date", "dmy" or "mdy".', None
         ),
         "table": String("A database's table or view. If absent, its only one.", None),
-        "query": Query("A SELECT statement, typed out in quotes, in place of `table`.", None),
+        "query": Query(
+            "A SELECT statement, typed out as text or as a vector of lines, in place of `table`.",
+            None,
+            many=True,
+        ),
         "params": NamedVector("The value of each `$name` in `query`.", None),
     },
     example='read("mtcars", types=c(cyl="factor")) |> head',
 )
-def read(scope: VerbScope, path: str | Variable, na: tuple[Any, ...] | None, **options: Any) -> Table | Large:
+def read(
+    scope: VerbScope,
+    path: str | Variable,
+    na: tuple[Any, ...] | None,
+    query: tuple[str, ...] | None,
+    **options: Any,
+) -> Table | Large:
     """Reads delimited text, Excel, Parquet, ARFF, rds, RData, Stata, SPSS, JSON Lines or a database."""
     marks = na and ["NA" if mark is None else str(mark) for mark in na]
-    source, options = scope.source(path), options | {"na": marks, "check_time": scope.check_time}
+    source = scope.source(path)
+    options |= {"na": marks, "query": query and "\n".join(query), "check_time": scope.check_time}
     if is_database(source) and not scope.connects:
         return UNKNOWN
     return read_large(source, scope.spread, **options) or read_table(source, uses=scope.uses, **options)
