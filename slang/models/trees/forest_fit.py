@@ -9,20 +9,22 @@ from slang.core.errors import SlangError
 from slang.core.parallel import parallel_map
 from slang.data.table import Array
 from slang.formula.frame import Data
-from slang.models.trees.layouts.forest import BINS, ForestBuffers, ForestInputs, ForestSplitBuffers
+from slang.models.trees.layouts.forest import BINS, LANES, ForestBuffers, ForestInputs, ForestSplitBuffers
 from slang.models.trees.layouts.packed import MASK_LEVELS
 from slang.models.trees.packed import PackedTrees
 from slang.models.trees.ranks import distinct_rows, rank_coded
 
 # A batch of trees is worth handing to a thread when its trees have this many rows in total.
 BATCH_ROWS = 50_000
+CODES = 2**16 - 1
 
 
 def _inputs(data: Data, mtry: int, nodesize: int) -> ForestInputs:
     """Code the training rows so that neither the column order nor the class names affect the trees."""
     variables = data.x.variables
     columns = sorted(range(len(variables)), key=lambda column: variables[column].name)
-    codes, values = rank_coded(data.x, columns)
+    levels = np.array([0 if variables[column].ordered else len(variables[column].levels) for column in columns])
+    codes, values = _coarsened(*rank_coded(data.x, columns), levels)
     sizes = [len(each) + 1 for each in values]
     labels, first, label_of_row = np.unique(data.y, return_index=True, return_inverse=True)
     classes = labels[np.argsort(first)] if data.classes else labels[:0]
@@ -34,19 +36,34 @@ def _inputs(data: Data, mtry: int, nodesize: int) -> ForestInputs:
         examples, sets = distinct_rows([*codes, label_of_row], [*sizes, len(labels)])
         codes, targets = codes[:, examples], targets[examples]
     return ForestInputs(
+        np.ascontiguousarray(codes),
         _transposed(codes),
         targets.astype(float),
         sets.astype(np.uint32),
         _originals(data),
         _chances(data),
         np.array(columns),
-        np.array([0 if variables[column].ordered else len(variables[column].levels) for column in columns]),
+        levels,
         np.concatenate(values),
         np.cumsum([0, *map(len, values)]),
         classes.astype(np.int64),
         mtry,
         nodesize,
     )
+
+
+def _coarsened(ranks: Array, values: list[Array], levels: Array) -> tuple[Array, list[Array]]:
+    """Merge neighbouring ranks until they fit 16 bits, as large forests mostly wait for memory.
+
+    Return the codes, and for each variable the least and the greatest value of each code.
+    """
+    codes, ends = np.empty(ranks.shape, np.uint16 if levels.max() < CODES else np.uint32), []
+    for own, rank, distinct, count in zip(codes, ranks, values, levels):
+        step = 1 if count else len(distinct) // CODES + 1
+        own[:] = rank // np.uint32(step) if step > 1 else rank
+        firsts = np.arange(0, len(distinct), step)
+        ends.append(np.column_stack([distinct[firsts], distinct.take(firsts + step - 1, mode="clip")]))
+    return codes, ends
 
 
 def _originals(data: Data) -> Array:
@@ -100,8 +117,10 @@ def _split_buffers(inputs: ForestInputs) -> ForestSplitBuffers:
         np.empty(len(inputs.columns), np.int64),
         np.empty((2, rows), np.uint32),
         np.zeros(bins, np.int64),
+        np.zeros(LANES * BINS, np.int64),
         np.zeros(BINS // 64, np.uint64),
         np.zeros(bins, np.uint8),
+        np.zeros(1, np.int64),
     )
 
 

@@ -164,7 +164,7 @@ def _set_cuts(nodes: Array, numbers: Array, values: Array) -> None:
     """Turn pairs of positions in `values` into cuts. A separate loop lets the slow memory reads overlap."""
     for node in range(len(nodes)):
         if nodes[node, LINK] & 3 == ABOVE:
-            low, high = values[nodes[node, TEST] >> 32], values[nodes[node, TEST] & LOW_HALF]
+            low, high = values[nodes[node, TEST] >> 32, 1], values[nodes[node, TEST] & LOW_HALF, 0]
             numbers[node, TEST] = -midpoint(-high, -low)
 
 
@@ -215,7 +215,7 @@ def grow_trees(
                         impurity = _squares(bag, targets, least + total[1] / weight / scale) * scale * scale
                 tolerance = TOLERANCE * impurity / weight
                 variable, gain, cut, kept = best_split(
-                    inputs.codes, inputs.levels, inputs.mtry, bag, bits, width, tolerance, search, groups
+                    inputs, bag, bits, width, tolerance, search, groups
                 )
                 gain /= scale * scale
 
@@ -237,13 +237,16 @@ def grow_trees(
                 kind, test = ABOVE, inputs.offsets[variable] + low << 32 | inputs.offsets[variable] + high
             else:
                 cut = 1
-                for i in range(len(keys)):
-                    search.slots[i] = search.sides[keys[i]]
-                    test |= as_int(search.slots[i]) << (keys[i] & 63)
                 if inputs.levels[variable] > MASK_LEVELS:
+                    for i in range(len(keys)):
+                        search.slots[i] = search.sides[keys[i]]
                     free = buffers.levels[starts[tree, 1] + listed :]
                     count = _list_levels(keys, search.sides, groups.present, groups.keys, free)
                     kind, test, listed = IN_LIST, listed << 32 | listed + count, listed + count
+                else:
+                    test = search.mask[0]
+                    for i in range(len(keys)):
+                        search.slots[i] = test >> (keys[i] & 63) & 1
                 keys = search.slots[: len(bag)]
             nodes[node, TEST], nodes[node, LINK] = test, made << 32 | inputs.columns[variable] << 2 | kind
             decreases[tree, inputs.columns[variable]] += gain if gain > 0 else 0.0

@@ -9,13 +9,15 @@ import numpy as np
 
 from slang.core.kernel import leading_zeros, trailing_zeros
 from slang.data.table import Array
-from slang.models.trees.kernels import as_int, inline_kernel
+from slang.models.trees.kernels import as_int, inline_kernel, private_kernel
 from slang.models.trees.kernels.splits import LevelTallies, best_subset, purity, split_purity
-from slang.models.trees.layouts.forest import BINS, ForestSplitBuffers
+from slang.models.trees.layouts.forest import BINS, LANES, ForestInputs, ForestSplitBuffers
 from slang.models.trees.layouts.packed import LOW_HALF
 
 # With more than two classes in a node, all subsets of up to this many levels are tried.
 EXHAUSTIVE_LEVELS = 6
+# A node with more than one row in this many reads fewer cache lines by variable than by row.
+DENSE = 32
 
 
 @inline_kernel
@@ -62,15 +64,33 @@ def _tally_classes(keys: Array, low: int, shift: int, amounts: Array, slots: Arr
         tallies[np.uint64(keys[i] - low >> shift), slots[i]] += amounts[i]
 
 
+@private_kernel
+def _add_amounts(keys: Array, low: int, shift: int, size: int, amounts: Array, bins: Array, lanes: Array) -> None:
+    """Add the amounts of many rows to the first `size` bins.
+
+    Adding to a bin waits for the last addition to it, so neighbouring rows add to different `lanes`.
+    """
+    for group in range(len(keys) // LANES):
+        for lane in range(LANES):
+            i = np.uint64(LANES * group + lane)
+            lanes[np.uint64(keys[i] - low >> shift) * np.uint64(LANES) + np.uint64(lane)] += amounts[i]
+    for i in range(len(keys) // LANES * LANES, len(keys)):
+        bins[np.uint64(keys[i] - low >> shift)] += amounts[i]
+    for at in range(size):
+        for lane in range(LANES):
+            bins[at] += lanes[LANES * at + lane]
+            lanes[LANES * at + lane] = 0
+
+
 @inline_kernel
-def _fill_bins(keys: Array, low: int, shift: int, amounts: Array, bins: Array, filled: Array) -> None:
+def _fill_bins(keys: Array, low: int, shift: int, size: int, search: ForestSplitBuffers) -> None:
     """Marks in `filled` the bins that have rows, so that a small node need not look at the others."""
-    if len(keys) > BINS:
-        for i in range(len(keys)):
-            bins[np.uint64(keys[i] - low >> shift)] += amounts[i]
-        for word in range(BINS // 64):
+    amounts, bins, filled = search.amounts, search.bins, search.filled
+    if len(keys) > 2 * size:
+        _add_amounts(keys, low, shift, size, amounts, bins, search.lanes)
+        for word in range((size + 63) // 64):
             marks = np.uint64(0)
-            for bit in range(64):
+            for bit in range(min(size - 64 * word, 64)):
                 marks |= np.uint64(bins[64 * word + bit] != 0) << np.uint64(bit)
             filled[word] = marks
     else:
@@ -114,14 +134,20 @@ def _best_bin(bins: Array, filled: Array, bits: int, width: int, groups: LevelTa
 
 @inline_kernel
 def _tally_levels(
-    keys: Array, amounts: Array, bins: Array, bits: int, width: int, groups: LevelTallies
+    keys: Array, size: int, search: ForestSplitBuffers, bits: int, width: int, groups: LevelTallies
 ) -> int:
-    """Completes the tallies of the levels that have rows, and counts them."""
-    present, count = groups.present, np.uint64(0)
-    for i in range(len(keys)):
-        present[count] = keys[i]
-        count += np.uint64(bins[keys[i]] == 0)
-        bins[keys[i]] += amounts[i]
+    """Completes the tallies of the levels that have rows, which are below `size`, and counts them."""
+    amounts, bins, present, count = search.amounts, search.bins, groups.present, np.uint64(0)
+    if size <= BINS and len(keys) > 2 * size:
+        _add_amounts(keys, as_int(0), as_int(0), size, amounts, bins, search.lanes)
+        for level in range(size):
+            present[count] = level
+            count += np.uint64(bins[level] != 0)
+    else:
+        for i in range(len(keys)):
+            present[count] = keys[i]
+            count += np.uint64(bins[keys[i]] == 0)
+            bins[keys[i]] += amounts[i]
     for i in range(as_int(count)):
         level = present[i]
         groups.tallies[level, 0] = bins[level] & (1 << bits) - 1
@@ -132,20 +158,22 @@ def _tally_levels(
 
 
 @inline_kernel
-def _keep_subset(groups: LevelTallies, count: int, sides: Array) -> None:
+def _keep_subset(groups: LevelTallies, count: int, search: ForestSplitBuffers) -> None:
     """Record the chosen levels. The lighter side passes the test, so unseen levels join the heavier."""
     weight = 0.0
     for i in range(count):
         weight += groups.chosen[groups.present[i]] * groups.tallies[groups.present[i], 0]
+    mask = 0
     for i in range(count):
-        sides[groups.present[i]] = groups.chosen[groups.present[i]] ^ (2 * weight > groups.total[0])
+        level = groups.present[i]
+        search.sides[level] = passes = groups.chosen[level] ^ (2 * weight > groups.total[0])
+        mask |= as_int(passes) << (level & 63)
+    search.mask[0] = mask
 
 
 @inline_kernel
 def best_split(
-    codes: Array,
-    levels: Array,
-    mtry: int,
+    inputs: ForestInputs,
     bag: Array,
     bits: int,
     width: int,
@@ -157,11 +185,14 @@ def best_split(
 
     A factor competes with its gain less `tolerance` for each level after the second.
     """
-    amounts, bins = search.amounts, search.bins
+    amounts, bins, levels = search.amounts, search.bins, inputs.levels
     best, merit, winner, cut, trial = 0.0, -np.inf, -1, 0, 0
-    for drawn in range(mtry):
+    for drawn in range(inputs.mtry):
         variable, keys = search.variables[drawn], search.keys[trial][: len(bag)]
-        low, high = _gather(codes[:, variable], bag, keys)
+        if len(bag) * DENSE > len(inputs.targets):
+            low, high = _gather(inputs.by_variable[variable], bag, keys)
+        else:
+            low, high = _gather(inputs.by_row[:, variable], bag, keys)
         if low == high:
             continue
         shift, low = as_int(0), 0 if levels[variable] else low
@@ -170,17 +201,17 @@ def best_split(
         if width > 2:
             _tally_classes(keys, low, shift, amounts, search.slots, groups.tallies)
         if levels[variable]:
-            count = _tally_levels(keys, amounts, bins, bits, width, groups)
+            count = _tally_levels(keys, high + 1, search, bits, width, groups)
             tried = as_int(EXHAUSTIVE_LEVELS)
             found = best_subset(groups, count, width, 1.0, np.bool_(False), 0.0, tried, width == 2)
             if found - tolerance * (count - 2) > merit:
                 best, merit, winner, trial = found, found - tolerance * (count - 2), variable, 1 - trial
-                _keep_subset(groups, count, search.sides)
+                _keep_subset(groups, count, search)
             for i in range(count):
                 for k in range(1, width):
                     groups.tallies[groups.present[i], k] = 0.0
         else:
-            _fill_bins(keys, low, shift, amounts, bins, search.filled)
+            _fill_bins(keys, low, shift, (high - low >> shift) + 1, search)
             found, last = _best_bin(bins, search.filled, bits, width, groups)
             if found > merit:
                 best, merit, winner, trial, cut = found, found, variable, 1 - trial, low + (last + 1 << shift)
