@@ -76,7 +76,7 @@ def _identifies(name: str, table: Table) -> bool:
     likely = likely or (name == "X" == next(iter(table.columns)) and len(table.columns) > 2)
     if column.kind not in ("number", "factor") or not (sure or likely):
         return False
-    return _never_repeats(column, table) and (sure or _counts_rows(column))
+    return (sure or _counts_rows(column)) and _never_repeats(column, table)
 
 
 def _never_repeats(column: Column, table: Table) -> bool:
