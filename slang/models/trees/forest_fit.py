@@ -23,7 +23,9 @@ def _inputs(data: Data, mtry: int, nodesize: int) -> ForestInputs:
     """Code the training rows so that neither the column order nor the class names affect the trees."""
     variables = data.x.variables
     columns = sorted(range(len(variables)), key=lambda column: variables[column].name)
-    levels = np.array([0 if variables[column].ordered else len(variables[column].levels) for column in columns])
+    levels = np.array(
+        [0 if variables[column].ordered else len(variables[column].levels) for column in columns]
+    )
     codes, values = _coarsened(*rank_coded(data.x, columns), levels)
     sizes = [len(each) + 1 for each in values]
     labels, first, label_of_row = np.unique(data.y, return_index=True, return_inverse=True)

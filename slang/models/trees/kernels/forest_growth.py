@@ -214,9 +214,7 @@ def grow_trees(
                     else:
                         impurity = _squares(bag, targets, least + total[1] / weight / scale) * scale * scale
                 tolerance = TOLERANCE * impurity / weight
-                variable, gain, cut, kept = best_split(
-                    inputs, bag, bits, width, tolerance, search, groups
-                )
+                variable, gain, cut, kept = best_split(inputs, bag, bits, width, tolerance, search, groups)
                 gain /= scale * scale
 
             if variable < 0 and classes:

@@ -65,7 +65,9 @@ def _tally_classes(keys: Array, low: int, shift: int, amounts: Array, slots: Arr
 
 
 @private_kernel
-def _add_amounts(keys: Array, low: int, shift: int, size: int, amounts: Array, bins: Array, lanes: Array) -> None:
+def _add_amounts(
+    keys: Array, low: int, shift: int, size: int, amounts: Array, bins: Array, lanes: Array
+) -> None:
     """Add the amounts of many rows to the first `size` bins.
 
     Adding to a bin waits for the last addition to it, so neighbouring rows add to different `lanes`.
