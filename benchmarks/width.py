@@ -1,7 +1,7 @@
-"""Times every learner, step, scheme, report and reader beside its peers, and writes width.md.
+"""Times the learners and the main steps, schemes and readers beside their peers, and writes width.md.
 
-    python benchmarks/width.py                          what 13 minutes allow, most telling first
-    python benchmarks/width.py --resume --minutes 30    what an earlier run did not reach
+    python benchmarks/width.py                               every case, at a size that makes its peers work
+    python benchmarks/width.py --resume                      what an earlier run did not reach
     python benchmarks/width.py knn svm --rows 1000 --out some.md
 
 The table is written again after every row, and the raw figures are appended to a `.jsonl` file beside it.
@@ -19,7 +19,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from width_cases import CASES, SHAPE_ROWS, rounds
+from width_cases import CASES, SHAPE_ROWS
 from width_table import CLI, OVER, WARM, markdown
 
 HERE = Path(__file__).resolve().parent
@@ -30,8 +30,7 @@ PEERS = [
     ([sys.executable, HERE / "width_peers.py"], "csv"),
     (["java", "-cp", WEKA, HERE / "WidthPeers.java"], "arff"),
 ]
-EXPECTED = f"expected {OVER}"
-WARMING_ROWS, WARMING_SECONDS = 200, 90
+WARMING_ROWS, WARMING_SECONDS = 500, 90
 REPEATS, REPEAT_SECONDS, TWICE_SECONDS = 7, 0.15, 1
 
 
@@ -96,8 +95,7 @@ class Worker:
             return self.ask(key, stem, spec_of(case, kind, stem), figure, seconds)
 
         if not self.process or (key, case.name) not in self.warmed:
-            small = kind if case.data.split()[0] in SHAPE_ROWS else case.data.split()[0]
-            run(key, small, WARMING_ROWS, WARMING_SECONDS)
+            run(key, case.data.split()[0], min(case.rows // 2, WARMING_ROWS), WARMING_SECONDS)
             self.warmed.add((key, case.name))
         run("load", kind, rows, WARMING_SECONDS)
         runs = [run(key, kind, rows, cap, case.figure)]
@@ -128,24 +126,9 @@ def time_command(case, kind, stem, cap):
     return {"seconds": seconds, "megabytes": usage.ru_maxrss / 1024}
 
 
-def foreseen(done, row, who, cap):
-    """Why smaller tables make this run pointless, if they do."""
-    for earlier in done:
-        if (earlier["name"], earlier["kind"]) == (row["name"], row["kind"]) and earlier["rows"] < row["rows"]:
-            seen = earlier["times"].get(who, {})
-            if seen.get("word") in (OVER, "not installed"):
-                return {"word": EXPECTED if seen["word"] == OVER else seen["word"]}
-            # Only a time well above the fixed costs says how a larger one will grow.
-            seconds = seen.get("seconds", 0) - 0.1
-            if seconds * row["rows"] / earlier["rows"] > 1.5 * cap:
-                return {"word": EXPECTED}
-    return None
-
-
-def measure(case, kind, rows, done, files, workers, cap):
-    row = {"name": case.name, "kind": kind, "rows": rows, "times": {}}
-    times, (own, *peers) = row["times"], workers
-    times[WARM] = foreseen(done, row, WARM, cap) or own.time(WARM, case, kind, rows, files, cap)
+def measure(case, kind, rows, files, workers, cap):
+    own, *peers = workers
+    times = {WARM: own.time(WARM, case, kind, rows, files, cap)}
     if "word" in times[WARM]:
         times[CLI] = {"word": "skipped"}
     else:
@@ -153,17 +136,16 @@ def measure(case, kind, rows, done, files, workers, cap):
     for worker in peers:
         for name, _, who in (key.partition("/") for key in worker.keys):
             if name == case.name:
-                skipped = foreseen(done, row, who, cap)
-                times[who] = skipped or worker.time(f"{name}/{who}", case, kind, rows, files, cap)
-    return row
+                times[who] = worker.time(f"{name}/{who}", case, kind, rows, files, cap)
+    return {"name": case.name, "kind": kind, "rows": rows, "times": times}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("names", nargs="*", help="cases, or sections such as Readers; all if absent")
-    parser.add_argument("--rows", type=int, nargs="+", help="only these of the usual sizes")
+    parser.add_argument("--rows", type=int, nargs="+", help="sizes to use in place of the usual one")
     parser.add_argument("--cap", type=float, default=6, help="seconds for one run")
-    parser.add_argument("--minutes", type=float, default=13, help="start no row after this")
+    parser.add_argument("--minutes", type=float, default=15, help="start no row after this")
     parser.add_argument("--resume", action="store_true", help="keep the rows of the last run")
     parser.add_argument("--out", type=Path, default=HERE / "width.md")
     asked = parser.parse_args()
@@ -174,9 +156,10 @@ def main():
     done = [json.loads(line) for line in log.read_text().splitlines()]
     planned = [
         (case, kind, rows)
-        for case, kind, rows in rounds()
-        if (not asked.names or {case.name, case.section} & set(asked.names))
-        and rows in (asked.rows or [rows])
+        for case in CASES
+        if not asked.names or {case.name, case.section} & set(asked.names)
+        for kind in case.data.split()
+        for rows in ([SHAPE_ROWS[kind]] if kind in SHAPE_ROWS else asked.rows or [case.rows])
     ]
     with tempfile.TemporaryDirectory() as folder:
         files = Files(folder)
@@ -192,7 +175,7 @@ def main():
                 if not any(
                     (row["name"], row["kind"], row["rows"]) == (case.name, kind, rows) for row in done
                 ):
-                    done.append(measure(case, kind, rows, done, files, workers, asked.cap))
+                    done.append(measure(case, kind, rows, files, workers, asked.cap))
                     with log.open("a") as file:
                         print(json.dumps(done[-1]), file=file)
                     asked.out.write_text(markdown(done, planned, absent, asked.cap))

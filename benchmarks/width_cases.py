@@ -5,15 +5,13 @@ from dataclasses import dataclass
 MILLION = 1_000_000
 SHAPE_ROWS = {
     **dict.fromkeys(("wide-number", "wide-two", "wide-points"), 200),
-    **dict.fromkeys(("classes", "levels-number", "levels-two"), 5000),
-    **dict.fromkeys(("hundred", "broad-number", "broad-two", "shapeless-points"), 3000),
-    **dict.fromkeys(("ids-two", "stairs"), 20_000),
+    **dict.fromkeys(("classes", "levels-number", "stairs"), 5000),
 }
 
 
 @dataclass(frozen=True)
 class Case:
-    """`data` names kinds of table. Those not in SHAPE_ROWS grow, up to `most` rows.
+    """`data` names kinds of table. Those not in SHAPE_ROWS have `rows` rows, enough to make a peer work.
 
     `figure` is the report and column that tell how good the answer is.
     """
@@ -22,154 +20,126 @@ class Case:
     name: str
     spec: str
     data: str
-    most: int = MILLION
+    rows: int = MILLION
     figure: str = ""
     suffix: str = "csv"
 
 
-HELD_OUT = "holdout(test=test); metrics({metric})"
-SCORE = "scores value"
+HELD_OUT = "holdout(test=test); metrics({metric}); scores"
+SCORE, LOGLIK, STATISTIC = "scores value", "glance loglik", "test statistic"
+SURVIVAL = "Surv(time, status) ~ x1 + x2 + x3 + arm"
 
 
-def learner(name, data, most=MILLION, call=None, terms="."):
-    return Case("Learners", name, f"y ~ {terms} | {call or name} | {HELD_OUT}; scores", data, most, SCORE)
+def learner(name, data, rows=MILLION, call=None, terms="."):
+    return Case("Learners", name, f"y ~ {terms} | {call or name} | {HELD_OUT}", data, rows, SCORE)
 
 
-def unsupervised(name, call, report, data="points", most=MILLION, figure=""):
-    return Case("Unsupervised learners", name, f"~ . | {call} | {report}", data, most, figure)
+def inference(name, formula, rows, figure=LOGLIK, call=None, report=None):
+    spec = f"{formula} | {call or name} | resub; {report or figure.split()[0]}"
+    return Case("Inference", name, spec, "study", rows, figure)
 
 
-def forecaster(name, most=20_000):
-    return Case("Forecasters", name, f"y ~ time | {name}(period=12) | forecast(12)", "series", most)
+def test(name, formula, rows=MILLION, figure=STATISTIC):
+    return Case("Inference", name, f"{formula} | {name}", "study", rows, figure)
 
 
-def step(name, chain, data, most=MILLION):
-    return Case("Steps", name, f"y ~ . | {chain} | {HELD_OUT}; scores", data, most, SCORE)
+def unsupervised(name, call, report, data="points", rows=MILLION, figure=""):
+    return Case("Unsupervised learners", name, f"~ . | {call} | {report}", data, rows, figure)
 
 
-def scheme(name, call, model="lm", most=MILLION):
+def forecaster(name, rows, data="series"):
+    return Case("Forecasters", name, f"y ~ time | {name}(period=12) | forecast(12)", data, rows)
+
+
+def step(name, chain, data, rows=MILLION):
+    return Case("Steps and schemes", name, f"y ~ . | {chain} | {HELD_OUT}", data, rows, SCORE)
+
+
+def scheme(name, call, model, rows):
     spec = f"y ~ . | {model} | {call}; metrics({{metric}}); scores"
-    return Case("Schemes", name, spec, "number", most, SCORE)
+    return Case("Steps and schemes", name, spec, "number", rows, SCORE)
 
 
-def report(call, models, data, most=20_000, stage=HELD_OUT):
-    left = {"points": "~ .", "series": "y ~ time"}.get(data, "y ~ .")
-    spec = f"{left} | {models} | {f'{stage}; ' if left == 'y ~ .' else ''}{call}"
-    return Case("Reports", call.partition("(")[0], spec, data, most)
-
-
-def reader(suffix, data="two", most=MILLION):
-    return Case("Readers", f"read-{suffix}", f'head(read("{{stem}}.{suffix}"), 1)', data, most, "", suffix)
+def reader(suffix, rows):
+    spec = f'head(read("{{stem}}.{suffix}"), 1)'
+    return Case("Readers", f"read-{suffix}", spec, "two", rows, "", suffix)
 
 
 CASES = [
-    learner("null", "two wide-two"),
     learner("lm", "number levels-number"),
-    learner("glm", "two levels-two"),
-    learner("multinomial", "five classes", 100_000, "glm"),
-    learner("step", "number broad-number"),
-    learner("step-classes", "broad-two hundred", call="step"),
-    learner("ridge", "number wide-number", call="ridge(lambda=0.1)"),
-    learner("lasso", "number two wide-number wide-two levels-number", call="lasso(lambda=0.01)"),
-    learner("ridge-multinomial", "hundred", call="ridge(lambda=0.01)"),
-    learner("lasso-multinomial", "five classes hundred", 100_000, "lasso(lambda=0.01)"),
-    learner("glmnet", "number wide-number", call="glmnet(alpha=0.5)"),
-    learner("lar", "number wide-number", call="lar(steps=8)"),
-    learner("gam", "number", 100_000, terms="s(x1) + s(x2) + s(x3) + x4"),
-    learner("loess", "number", 20_000, terms="x1 + x2"),
-    learner("rpart", "two wide-two classes levels-two"),
-    learner("c45", "two wide-two classes levels-two stairs", 100_000),
-    learner("rf", "two wide-two classes levels-two", 100_000, "rf(ntree=50)"),
-    learner("boost", "two wide-two classes levels-two"),
-    learner("knn", "two wide-two classes"),
-    learner("nb", "two wide-two classes levels-two"),
-    learner("nn", "two classes", 100_000),
-    learner("svm", "two wide-two", 10_000),
-    learner("lda", "five wide-two classes"),
-    *(learner(f"{name}-levels", "ids-two", call=name) for name in ("lda", "nn")),
+    learner("glm", "two"),
+    learner("multinom", "five classes", 20_000),
+    learner("step", "number", 100_000),
+    learner("subsets", "number", 100_000),
+    learner("ridge", "number", call="ridge(lambda=0.1)"),
+    learner("lasso", "number two wide-two", call="lasso(lambda=0.01)"),
+    learner("lasso-multinomial", "five", 100_000, "lasso(lambda=0.01)"),
+    learner("glmnet", "number wide-number", 100_000, "glmnet(alpha=0.5)"),
+    learner("lar", "number", call="lar(steps=8)"),
+    learner("pls", "number", 100_000, "pls(5)"),
+    learner("rlm", "number", 100_000),
+    learner("rq", "number", 100_000),
+    learner("gam", "number", 20_000, terms="s(x1) + s(x2) + s(x3) + x4"),
+    learner("loess", "number", 100_000, terms="x1 + x2"),
+    learner("rpart", "two wide-two classes", 100_000),
+    learner("c45", "two classes stairs", 20_000),
+    learner("rf", "two wide-two classes", 20_000, "rf(ntree=50)"),
+    learner("gbm", "two wide-two classes", 100_000),
+    learner("boost", "two", 100_000),
+    learner("knn", "two", 100_000),
+    learner("nb", "two"),
+    learner("nn", "two classes", 20_000),
+    learner("svm", "two wide-two", 5000),
+    learner("lda", "five"),
     learner("qda", "five"),
-    learner("perceptron", "two wide-two classes"),
-    learner("lvq", "five", 100_000, "lvq(size=50)"),
+    learner("mda", "five", 20_000),
+    learner("perceptron", "two"),
+    learner("lvq", "five", 20_000, "lvq(size=50)"),
+    learner("mf", "ratings-number", 100_000, terms="user + item"),
+    learner("crf", "tags", 20_000, "crf(sequence=sentence)", "word"),
     learner("ensemble", "two", 100_000, "ensemble(glm, lda, nb)"),
-    learner("tune", "two", 20_000, "tune(knn(k=c(1, 5, 15)), cv(5))"),
-    unsupervised("kmeans", "kmeans(8, nstart=5)", "centers", "points wide-points", figure="glance withinss"),
-    unsupervised("hclust", "hclust", "merges", "points wide-points", 4000),
+    learner("selftrain", "unlabelled", 100_000, "selftrain(lda)"),
+    learner("tune", "two", 5000, "tune(knn(k=c(1, 5, 15)), cv(5))"),
+    inference("lmer", "y ~ x1 + x2 + (1 | site)", 100_000),
+    inference("glmer", "status ~ x1 + x2 + (1 | site)", 10_000, call="glmer(family=binomial)"),
+    inference("glm.nb", "count ~ x1 + x2 + arm", 100_000),
+    inference("polr", "grade ~ x1 + x2 + arm", 100_000),
+    inference("aov", "y ~ arm * grade", MILLION, "", report="anova"),
+    inference("coxph", SURVIVAL, 100_000),
+    inference("survreg", SURVIVAL, 100_000),
+    inference("survfit", "Surv(time, status) ~ arm", 100_000, "", report="survival; logrank"),
+    test("t.test", "y ~ arm"),
+    test("wilcox.test", "y ~ arm", 100_000),
+    test("kruskal.test", "y ~ grade", 100_000),
+    test("chisq.test", "grade ~ arm"),
+    test("fisher.test", "status ~ arm", figure=""),
+    test("granger", "y ~ day + x1", 100_000),
+    unsupervised("kmeans", "kmeans(8, nstart=5)", "centers", rows=100_000, figure="glance withinss"),
+    unsupervised("hclust", "hclust", "merges", rows=5000),
     unsupervised("pca", "pca", "coordinates", "points wide-points"),
-    unsupervised("svd", "svd", "coordinates", "points wide-points"),
-    unsupervised("gmm", "gmm(8)", "centers", most=20_000),
-    unsupervised("gmm-bic", "gmm", "centers", "shapeless-points"),
-    unsupervised("lof", "lof(10)", "outliers", most=100_000),
+    unsupervised("svd", "svd", "coordinates"),
+    unsupervised("gmm", "gmm(8)", "centers", rows=20_000),
+    unsupervised("hmm", "hmm(3)", "glance", rows=100_000, figure=LOGLIK),
+    unsupervised("lof", "lof(10)", "outliers", rows=20_000),
     unsupervised("glasso", "glasso(0.1)", "edges"),
-    unsupervised("apriori", "apriori", "rules", "baskets"),
-    *map(forecaster, ["naive", "snaive", "drift", "theta", "stl"]),
-    *(forecaster(name, 1000) for name in ("ets", "arima")),
+    unsupervised("apriori", "apriori", "rules", "baskets", 100_000),
+    *(forecaster(name, 20_000) for name in ("theta", "stl")),
+    forecaster("ets", 1000),
+    *(forecaster(name, 100) for name in ("arima", "combination")),
+    *(forecaster(name, 1000, "demand") for name in ("croston", "tsb")),
     step("impute", "impute | lda", "gaps"),
-    step("impute-knn", 'impute(method="knn", k=5) | lda', "gaps", 20_000),
+    step("impute-knn", 'impute(method="knn", k=5) | lda', "gaps", 10_000),
     step("scale", "scale | lm", "number"),
-    step("pca-step", "pca(5) | lm", "number wide-number"),
-    step("top", 'top(5, by="cor") | lm', "number wide-number"),
-    step("lump", "lump(0.0015) | lm", "levels-number"),
+    step("pca-step", "pca(5) | lm", "number"),
+    step("top", 'top(5, by="cor") | lm', "number"),
     step("balance", "balance | lda", "five"),
-    step("clip", "lm |> clip(0)", "number"),
-    step("threshold", "lda |> threshold(0.3)", "two"),
-    scheme("holdout", "holdout(0.2)"),
-    scheme("cv", "cv(10)"),
-    scheme("loo", "loo", most=200),
-    scheme("bootstrap", "bootstrap(20)", most=20_000),
-    scheme("resub", "resub"),
+    scheme("cv", "cv(10)", "lm", 100_000),
+    scheme("bootstrap", "bootstrap(20)", "lm", 100_000),
     scheme("oob", "oob", "rf(ntree=50)", 20_000),
-    scheme("rolling", "rolling(time=x10)", most=20_000),
-    *(report(call, "lm", "number") for call in ("coef", "glance", "anova", "worst", "partial(x1)")),
-    *(report(call, "lm", "number", MILLION, "holdout(0.2)") for call in ("residuals", "predictions")),
-    *(report(call, "lda", "two", MILLION, "holdout(0.2)") for call in ("roc", "summary")),
-    *(report(call, "lda", "two", stage="holdout(0.2)") for call in ("pr", "calibration", "confusion")),
-    *(report(call, "lda", "five") for call in ("classes", "means", "discriminants", "boundary(x1, x2)")),
-    *(report(call, "lda; nb", "two", stage="cv(5)") for call in ("scores", "folds", "compare")),
-    *(report(call, "lm", "number") for call in ("learning", "bias_variance", "predict(test)")),
-    *(report(call, "rpart", "two") for call in ("nodes", "cptable")),
-    report('importance(method="permutation")', "lm", "number"),
-    report("path", "lasso(lambda=0.01)", "number"),
-    report("curve", "knn(k=c(1, 5, 15))", "two"),
-    report("tuning", "tune(ridge(lambda=c(0.1, 1)), cv(5))", "number"),
-    *(report(call, "kmeans(8, nstart=5)", "points") for call in ("clusters", "clustering")),
-    *(report(call, "pca", "points") for call in ("components", "loadings")),
-    report("distances", "hclust", "points", 1000),
-    *(report(call, "snaive(period=12)", "series") for call in ("series", "horizons")),
-    reader("csv", "two wide-two levels-two"),
-    reader("parquet"),
-    *(reader(suffix, most=20_000) for suffix in ("arff", "csv.gz", "jsonl", "xlsx", "dta", "sav", "rds")),
+    Case("Reports", "roc", "y ~ . | lda | holdout(0.2); roc", "two"),
+    Case("Reports", "residuals", "y ~ . | lm | holdout(0.2); residuals", "number"),
+    Case("Reports", "cptable", "y ~ . | rpart | resub; cptable", "two", 20_000),
+    *(reader(suffix, MILLION) for suffix in ("csv", "csv.gz", "dta")),
+    *(reader(suffix, 100_000) for suffix in ("arff", "sav")),
+    reader("xlsx", 20_000),
 ]
-
-
-def sized(rows, wanted=lambda case: True):
-    """Each wanted case at so many rows, or at as many as it takes."""
-    return [
-        (case, kind, min(rows, case.most))
-        for case in filter(wanted, CASES)
-        for kind in case.data.split()
-        if kind not in SHAPE_ROWS
-    ]
-
-
-def rounds():
-    """Every (case, kind of table, rows), with what matters most first."""
-
-    def is_learner(case):
-        return case.section == "Learners"
-
-    shapes = [
-        (case, kind, SHAPE_ROWS[kind]) for case in CASES for kind in case.data.split() if kind in SHAPE_ROWS
-    ]
-    return dict.fromkeys(
-        [
-            *sized(1000, is_learner),
-            *sized(100_000, is_learner),
-            *sized(4000, lambda case: case.name in ("kmeans", "hclust", "svd")),
-            *sized(400_000, lambda case: case.name in ("kmeans", "pca")),
-            *sized(20_000, lambda case: not is_learner(case)),
-            *shapes,
-            *sized(200),
-            *sized(MILLION, lambda case: case.most == MILLION),
-            *sized(20_000),
-        ]
-    )

@@ -33,18 +33,51 @@ ahead <- function(method) function(d) method(ts(d$y, frequency = 12))
 rmse <- function(actual, predicted) sqrt(mean((actual - predicted)^2, na.rm = TRUE))
 linear <- function(d) lm(y ~ ., d$train)
 held_out <- function(d, rows) rmse(d$y[-rows], cbind(1, d$x[-rows, , drop = FALSE]) %*% .lm.fit(cbind(1, d$x[rows, ]), d$y[rows])$coefficients)
+loglik <- function(fit) function(d) c(logLik(fit(d$train)))
+statistic <- function(test) function(d) unname(test(d$train)$statistic)
+survival <- survival::Surv(time, status) ~ x1 + x2 + x3 + arm
 tree <- function(d) rpart::rpart(y ~ ., d$train)
 
 peers <- list(
   "lm/R lm" = function(d) predict(linear(d), d$test),
   "glm/R glm" = function(d) second_if(d, predict(glm(y ~ ., binomial, d$train), d$test) > 0),
-  "multinomial/R multinom" = function(d) predict(nnet::multinom(y ~ ., d$train, trace = FALSE), d$test),
+  "multinom/R multinom" = function(d) predict(nnet::multinom(y ~ ., d$train, trace = FALSE), d$test),
   "step/R step" = function(d) predict(step(lm(y ~ ., d$train), trace = 0), d$test),
   "ridge/R glmnet" = net("glmnet", alpha = 0, lambda = 0.1),
   "lasso/R glmnet" = net("glmnet", lambda = 0.01),
-  "ridge-multinomial/R glmnet" = net("glmnet", alpha = 0, lambda = 0.01),
   "lasso-multinomial/R glmnet" = net("glmnet", lambda = 0.01),
   "glmnet/R cv.glmnet" = net("cv.glmnet", alpha = 0.5),
+  "subsets/R leaps" = function(d) {
+    search <- leaps::regsubsets(d$x, d$y, nvmax = ncol(d$x))
+    slopes <- coef(search, which.min(summary(search)$bic))
+    slopes[1] + d$new[, names(slopes)[-1]] %*% slopes[-1]
+  },
+  "pls/R pls" = function(d) predict(pls::plsr(y ~ ., 5, data = d$train), d$test, ncomp = 5),
+  "rlm/R MASS" = function(d) predict(MASS::rlm(y ~ ., d$train), d$test),
+  "rq/R quantreg" = function(d) {
+    fit <- quantreg::rq(y ~ ., data = d$train, method = "fn")
+    summary(fit, se = "nid")
+    predict(fit, d$test)
+  },
+  "mda/R mda" = function(d) predict(mda::mda(y ~ ., d$train), d$test),
+  "lmer/R lme4" = loglik(function(t) lme4::lmer(y ~ x1 + x2 + (1 | site), t)),
+  "glmer/R lme4" = loglik(function(t) lme4::glmer(status ~ x1 + x2 + (1 | site), t, binomial)),
+  "glm.nb/R MASS" = loglik(function(t) MASS::glm.nb(count ~ x1 + x2 + arm, t)),
+  "polr/R MASS" = loglik(function(t) MASS::polr(grade ~ x1 + x2 + arm, t, Hess = TRUE)),
+  "aov/R aov" = function(d) summary(aov(y ~ arm * grade, d$train)),
+  "coxph/R survival" = loglik(function(t) survival::coxph(survival, t)),
+  "survreg/R survival" = loglik(function(t) survival::survreg(survival, t)),
+  "survfit/R survival" = function(d) {
+    arms <- survival::Surv(time, status) ~ arm
+    list(survival::survfit(arms, d$train), survival::survdiff(arms, d$train))
+  },
+  "t.test/R t.test" = statistic(function(t) t.test(y ~ arm, t)),
+  "wilcox.test/R wilcox.test" = statistic(function(t) wilcox.test(y ~ arm, t)),
+  "kruskal.test/R kruskal.test" = statistic(function(t) kruskal.test(y ~ grade, t)),
+  "chisq.test/R chisq.test" = statistic(function(t) chisq.test(t$grade, t$arm)),
+  "fisher.test/R fisher.test" = function(d) fisher.test(d$train$status, d$train$arm),
+  "granger/R lmtest" = function(d) lmtest::grangertest(d$train$x1, d$y)$F[2],
+  "croston/R forecast" = ahead(function(y) forecast::croston(y, 12)),
   "gam/R mgcv" = function(d) predict(mgcv::gam(y ~ s(x1) + s(x2) + s(x3) + x4, data = d$train), d$test),
   "loess/R loess" = function(d) predict(loess(y ~ x1 + x2, d$train, statistics = "none"), d$test),
   "rpart/R rpart" = function(d) predict(tree(d), d$test, type = "class"),
@@ -52,7 +85,7 @@ peers <- list(
     forest <- ranger::ranger(x = d$train[names(d$train) != "y"], y = d$y, num.trees = 50, num.threads = cores)
     predict(forest, d$test, num.threads = cores)$predictions
   },
-  "boost/R gbm" = function(d) {
+  "gbm/R gbm" = function(d) {
     x <- d$train[names(d$train) != "y"]
     if (nlevels(d$y) > 2) {
       model <- gbm::gbm.fit(x, d$y, distribution = "multinomial", shrinkage = 0.1, verbose = FALSE)
@@ -75,47 +108,23 @@ peers <- list(
   "hclust/R hclust" = function(d) hclust(dist(d$x)),
   "pca/R prcomp" = function(d) prcomp(d$x),
   "svd/R svd" = function(d) svd(d$x),
-  "gmm-bic/R mclust" = function(d) mclust::mclustBIC(d$x, verbose = FALSE),
   "gmm/R mclust" = function(d) mclust::mclustBIC(d$x, 8, verbose = FALSE),
   "glasso/R glasso" = function(d) glasso::glasso(cov(d$x), 0.1),
   "apriori/R arules" = function(d) arules::apriori(d$train, control = list(verbose = FALSE)),
-  "naive/R forecast" = ahead(function(y) forecast::naive(y, 12)),
-  "snaive/R forecast" = ahead(function(y) forecast::snaive(y, 12)),
-  "drift/R forecast" = ahead(function(y) forecast::rwf(y, 12, drift = TRUE)),
   "theta/R forecast" = ahead(function(y) forecast::thetaf(y, 12)),
   "stl/R forecast" = ahead(function(y) forecast::stlf(y, 12)),
   "ets/R forecast" = ahead(function(y) forecast::forecast(forecast::ets(y), 12)),
   "arima/R forecast" = ahead(function(y) forecast::forecast(forecast::auto.arima(y, approximation = TRUE), 12)),
-  "lump/R lm" = function(d) {
-    common <- names(which(table(d$train$x10) >= 0.0015 * nrow(d$train)))
-    lumped <- function(rows) transform(rows, x10 = ifelse(x10 %in% common, as.character(x10), "other"))
-    predict(lm(y ~ ., lumped(d$train)), lumped(d$test))
-  },
   "balance/R MASS" = function(d) {
     rows <- unlist(lapply(split(seq_along(d$y), d$y), sample, min(table(d$y))))
     predict(MASS::lda(d$x[rows, ], d$y[rows]), d$new)$class
   },
-  "loo/R .lm.fit" = function(d) sqrt(mean(sapply(seq_along(d$y), function(row) held_out(d, seq_along(d$y)[-row]))^2)),
   "bootstrap/R .lm.fit" = function(d) mean(replicate(20, held_out(d, sample(length(d$y), replace = TRUE)))),
-  "resub/R lm" = function(d) rmse(d$y, fitted(linear(d))),
-  "coef/R lm" = function(d) summary(linear(d)),
-  "glance/R lm" = function(d) summary(linear(d)),
-  "anova/R lm" = function(d) anova(linear(d)),
-  "predict/R lm" = function(d) predict(linear(d), d$test),
   "residuals/R lm" = function(d) cooks.distance(lm(y ~ ., d$train[sample(length(d$y), 0.8 * length(d$y)), ])),
-  "means/R MASS" = function(d) MASS::lda(d$x, d$y)$means,
-  "discriminants/R MASS" = function(d) MASS::lda(d$x, d$y)$scaling,
-  "nodes/R rpart" = function(d) labels(rpart::rpart(y ~ ., d$train, xval = 0)),
   "cptable/R rpart" = function(d) tree(d)$cptable,
-  "path/R glmnet" = function(d) glmnet::glmnet(d$x, d$y),
-  "clusters/R kmeans" = function(d) kmeans(d$x, 8, nstart = 5)$cluster,
-  "components/R prcomp" = function(d) prcomp(d$x, retx = FALSE),
-  "loadings/R prcomp" = function(d) prcomp(d$x, retx = FALSE),
-  "distances/R dist" = function(d) hclust(dist(d$x)),
   "read-csv/R fread" = function(d) data.table::fread(paste0(d$stem, ".csv"), nThread = cores),
   "read-dta/R foreign" = function(d) foreign::read.dta(paste0(d$stem, ".dta")),
-  "read-sav/R foreign" = function(d) foreign::read.spss(paste0(d$stem, ".sav"), to.data.frame = TRUE),
-  "read-rds/R readRDS" = function(d) readRDS(paste0(d$stem, ".rds"))
+  "read-sav/R foreign" = function(d) foreign::read.spss(paste0(d$stem, ".sav"), to.data.frame = TRUE)
 )
 
 judge <- function(answer, d) {

@@ -1,4 +1,4 @@
-"""scikit-learn, SciPy, LightGBM and pandas for width.py. Their matrices are built before the clock starts."""
+"""scikit-learn, pandas and other Python peers for width.py. Matrices are built before the clock starts."""
 
 import functools
 import warnings
@@ -7,21 +7,18 @@ import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import linkage
 from sklearn import (
-    calibration,
     cluster,
     decomposition,
     ensemble,
     impute,
-    inspection,
     linear_model,
     metrics,
     neighbors,
-    svm,
+    semi_supervised,
 )
 from sklearn import model_selection as selection
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis as LDA
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis as QDA
-from sklearn.dummy import DummyClassifier
 from sklearn.feature_selection import SelectKBest, f_regression
 from sklearn.linear_model import LinearRegression as OLS
 from sklearn.naive_bayes import GaussianNB
@@ -49,29 +46,44 @@ def fitted(model):
     return lambda d: model.fit(d.x, d.y).predict(d.new_x)
 
 
-def held_out(curve):
-    def run(d):
-        x, new_x, y, new_y = selection.train_test_split(d.x, d.y, test_size=0.2, stratify=d.y, random_state=1)
-        return curve(new_y, LDA().fit(x, y).predict_proba(new_x)[:, 1])
-
-    return run
+def roc(d):
+    x, new_x, y, new_y = selection.train_test_split(d.x, d.y, test_size=0.2, stratify=d.y, random_state=1)
+    return metrics.roc_curve(new_y, LDA().fit(x, y).predict_proba(new_x)[:, 1])
 
 
-def resampled(splits):
-    return lambda d: -selection.cross_val_score(OLS(), d.x, d.y, cv=splits, scoring=RMSE).mean()
+def cross_validated(d):
+    folds = selection.KFold(10, shuffle=True, random_state=1)
+    return -selection.cross_val_score(OLS(), d.x, d.y, cv=folds, scoring=RMSE).mean()
 
 
-def lightgbm_alone(d):
-    """With the settings that matter to its time as `boost` has them, on one thread as `boost` is."""
-    import lightgbm
+def factorised(d):
+    from surprise import SVD, Dataset, Reader
 
-    classes = d.y.max() + 1
-    settings = {"objective": "binary"} if classes == 2 else {"objective": "multiclass", "num_class": classes}
-    settings |= {"num_leaves": 2, "min_data_in_leaf": 10, "bagging_fraction": 0.5, "bagging_freq": 1}
-    settings |= {"num_threads": 1, "force_col_wise": True, "deterministic": True, "verbosity": -1}
-    model = lightgbm.train(settings, lightgbm.Dataset(d.train.drop(columns="y"), d.y), 100)
-    chances = model.predict(d.test.drop(columns="y"), num_threads=1)
-    return chances > 0.5 if classes == 2 else chances.argmax(axis=1)
+    ratings = Dataset.load_from_df(d.train, Reader(rating_scale=(-np.inf, np.inf)))
+    model = SVD(random_state=1).fit(ratings.build_full_trainset())
+    return [model.predict(*pair).est for pair in zip(d.test.user, d.test.item)]
+
+
+def tagged(d):
+    import pycrfsuite
+
+    def sentences(table, values):
+        return np.split(np.asarray(values, str), np.flatnonzero(np.diff(table.sentence)) + 1)
+
+    trainer = pycrfsuite.Trainer(params={"c2": 0.1, "max_iterations": 100}, verbose=False)
+    for words, tags in zip(sentences(d.train, d.train.word), sentences(d.train, d.y)):
+        trainer.append(words[:, None].tolist(), tags.tolist())
+    trainer.train(f"{d.stem}.crf")
+    tagger = pycrfsuite.Tagger()
+    tagger.open(f"{d.stem}.crf")
+    found = [tagger.tag(words[:, None].tolist()) for words in sentences(d.test, d.test.word)]
+    return np.concatenate(found).astype(int)
+
+
+def hidden_states(d):
+    from hmmlearn.hmm import GaussianHMM
+
+    return GaussianHMM(3, n_iter=100, random_state=1, implementation="scaling").fit(d.x).score(d.x)
 
 
 def out_of_bag(d):
@@ -87,9 +99,10 @@ def nearest():
 
 VOTERS = [("glm", linear_model.LogisticRegression(C=np.inf)), ("lda", LDA()), ("nb", GaussianNB())]
 SKLEARN = {
-    "null": fitted(DummyClassifier()),
     "lm": fitted(OLS()),
     "lar": fitted(chain(Scale(), linear_model.Lars(n_nonzero_coefs=8))),
+    "boost": fitted(ensemble.HistGradientBoostingClassifier(random_state=1)),
+    "selftrain": fitted(semi_supervised.SelfTrainingClassifier(LDA())),
     "knn": fitted(nearest()),
     "nb": fitted(GaussianNB()),
     "lda": fitted(LDA()),
@@ -105,34 +118,17 @@ SKLEARN = {
     "scale": fitted(chain(Scale(), OLS())),
     "pca-step": fitted(chain(decomposition.PCA(5), OLS())),
     "top": fitted(chain(SelectKBest(f_regression, k=5), OLS())),
-    "clip": lambda d: fitted(OLS())(d).clip(0),
-    "threshold": lambda d: LDA().fit(d.x, d.y).predict_proba(d.new_x)[:, 1] > 0.3,
-    "holdout": resampled(selection.ShuffleSplit(1, test_size=0.2, random_state=1)),
-    "cv": resampled(selection.KFold(10, shuffle=True, random_state=1)),
-    "rolling": resampled(selection.TimeSeriesSplit(5)),
+    "cv": cross_validated,
     "oob": out_of_bag,
-    "roc": held_out(metrics.roc_curve),
-    "pr": held_out(metrics.precision_recall_curve),
-    "calibration": held_out(functools.partial(calibration.calibration_curve, n_bins=10)),
-    "confusion": held_out(lambda y, chances: metrics.confusion_matrix(y, chances > 0.5)),
-    "classes": lambda d: metrics.classification_report(d.new_y, fitted(LDA())(d)),
-    "scores": lambda d: [
-        selection.cross_validate(model, d.x, d.y, scoring=("accuracy", "roc_auc"))
-        for model in (LDA(), GaussianNB())
-    ],
-    "partial": lambda d: inspection.partial_dependence(OLS().fit(d.x, d.y), d.x, [0], grid_resolution=30),
-    "importance": lambda d: inspection.permutation_importance(
-        OLS().fit(d.x, d.y), d.new_x, d.new_y, n_repeats=3
-    ),
+    "roc": roc,
 }
 PEERS = {f"{name}/scikit-learn": run for name, run in SKLEARN.items()} | {
-    "boost/LightGBM alone": lightgbm_alone,
-    "svm/libsvm alone": fitted(chain(Scale(), svm.SVC(gamma="auto"))),
+    "mf/Surprise": factorised,
+    "crf/CRFsuite": tagged,
+    "hmm/hmmlearn": hidden_states,
     "hclust/SciPy": lambda d: linkage(d.x, "complete"),
     "read-csv/pandas": lambda d: pd.read_csv(f"{d.stem}.csv", engine="pyarrow"),
     "read-csv.gz/pandas": lambda d: pd.read_csv(f"{d.stem}.csv.gz", engine="pyarrow"),
-    "read-parquet/pandas": lambda d: pd.read_parquet(f"{d.stem}.parquet"),
-    "read-jsonl/pandas": lambda d: pd.read_json(f"{d.stem}.jsonl", lines=True, engine="pyarrow"),
     "read-xlsx/pandas": lambda d: pd.read_excel(f"{d.stem}.xlsx", engine="calamine"),
     "read-dta/pandas": lambda d: pd.read_stata(f"{d.stem}.dta"),
     "read-sav/pandas": lambda d: pd.read_spss(f"{d.stem}.sav"),

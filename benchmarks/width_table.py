@@ -20,22 +20,16 @@ Written by `python benchmarks/width.py` on {machine}.
 
 - **slang** is `slang.run` on pandas tables in a warm process: it parses, copies the tables, fits, predicts
   and scores. Peers are warm too, have the same cores, and start from a data frame or a ready matrix. Each
-  time is the best of 2 to 7 runs, but a run of over 1 s is made once. The `null` rows show what a study
-  costs with no learner.
-- **Ratio** is the fastest peer's time over slang's, so above 1 slang is ahead. A library *alone* is the one
-  that slang wraps, and is no peer: `libsvm alone` makes one fit, without the inner fits that probabilities
-  need.
+  time is the best of 2 to 7 runs, but a run of over 1 s is made once, and one is stopped at {cap:g} s.
+- **Ratio** is the fastest peer's time over slang's, so above 1 slang is ahead.
 - **Command line** is one whole `slang run --no-cache` on CSV files, and **MB** its peak memory.
 - **Figure** is accuracy for classes and RMSE for numbers, on 1,000 other rows (200 if wide) or under the
-  scheme; for `kmeans` it is the sum of squares within clusters.
-- A step, scheme or report is timed with the whole of a small study. `width_cases.py` has the specs. The
-  reports `centers`, `coordinates`, `edges`, `forecast`, `merges`, `outliers` and `rules` are timed with
-  their learners.
-- **Data** has ten numeric predictors, and a target that is a `number` or has `two`, `five` or 26 `classes`.
-  `wide` has 5,000 predictors, `levels` a factor of 1,000 levels, and `gaps` 2% of cells missing.
-  `broad` has 100 predictors, `hundred` 100 classes and `ids` a factor of 10,000 levels. `stairs` makes a deep
-  tree, and `shapeless` points have no clusters.
-- A run is stopped at {cap:g} s, and not started if a smaller table shows that it would be.
+  scheme. For inference and `hmm` it is the log-likelihood or the test's statistic, and for `kmeans` the sum
+  of squares within clusters.
+- A step, scheme or report is timed with the whole of a small study. `width_cases.py` has the specs.
+- **Data** mostly has ten numeric predictors, and a target that is a `number` or has `two`, `five` or 26
+  `classes`. `wide` has 5,000 predictors, `levels` a factor of 1,000 levels, and `gaps` 2% of cells missing.
+  `stairs` makes a deep tree. `width_data.py` makes these and the others.
 """
 
 
@@ -57,16 +51,15 @@ def took(run):
 
 
 def figure(run):
-    return "" if run.get("figure") is None else f"{run['figure']:.4g}"
+    return "" if run.get("figure") is None else f"{run['figure']:.5g}"
 
 
 def cells(row, cap):
     peers = dict(row["times"])
     own, command = peers.pop(WARM), peers.pop(CLI)
-    finished = [who for who, run in peers.items() if "seconds" in run and not who.endswith("alone")]
+    finished = [who for who, run in peers.items() if "seconds" in run]
     versus = ["" if peers else "none", "", "", ""]
-    rivals = [run.get("word") for who, run in peers.items() if not who.endswith("alone")]
-    if not finished and OVER in rivals and "seconds" in own:
+    if not finished and {"word": OVER} in peers.values() and "seconds" in own:
         versus[3] = f"> {cap / own['seconds']:.2f}"
     if finished:
         fastest = min(finished, key=lambda who: peers[who]["seconds"])
