@@ -15,37 +15,34 @@ from slang.compiler.scope import Scope
 from slang.compiler.stages import separate
 from slang.compiler.study import compile_study
 from slang.core.declaration import Use
-from slang.core.errors import SlangError, counted
+from slang.core.errors import counted
 from slang.core.jobs import Ref
 from slang.core.notes import Note, announce, collecting, note, pass_on
 from slang.core.unknown import UNKNOWN, is_unknown
-from slang.data.expressions.traced import Traced
 from slang.data.large import memory
 from slang.data.large.rowwise import is_rowwise
 from slang.data.large.table import Large, Lazy
 from slang.data.rows import Rows
-from slang.data.table import Array, Column, Table
+from slang.data.table import Column, Table
 from slang.data.unused import unused
 from slang.engine.results.result import StudyResult
 from slang.engine.runner import Runner
-from slang.formula.encoder import Encoder, Response
 from slang.formula.frame import Data
 from slang.formula.terms import expand
 from slang.models import fitting
 from slang.models.candidate import Candidate
 from slang.models.linear.families import family_for
 from slang.models.linear.passes import regress_in_passes
-from slang.models.missing import with_levels
 from slang.models.pipeline import Fit, Pipeline
 from slang.models.planner import Planner
 from slang.reports.blocks import Shown, Text
 from slang.reports.report import REPORTS
 from slang.session.frozen import Frozen
+from slang.session.parts import encoded, on_data, sample_rows
 from slang.syntax import tree
 from slang.syntax.deparse import deparse
 
 SAMPLE_ROWS = 50_000
-MOST_LEVELS = 2_000
 _COUNTS_ROWS = re.compile(r"\d (\w+ )?rows?\b")
 
 
@@ -126,7 +123,7 @@ class LargeStudy(Lazy):
     def sampled(self) -> StudyResult:
         """The study of the sample. Its scores and fits mean nothing."""
         choose = functools.partial(
-            _choices, self._frozen, self.parts, self.names, SAMPLE_ROWS / self.table.rows
+            sample_rows, self._frozen, self.parts, self.names, SAMPLE_ROWS / self.table.rows
         )
         sample = self.table.gathered(choose, self.names)
         with collecting() as notes:
@@ -208,11 +205,11 @@ class LargeStudy(Lazy):
         assert entry.task.response
         weights = functools.partial(self._frozen.evaluate, self.parts[-1]) if entry.weights else None
         encoder, none = self._prepared.preparation.encoder, sample.take(np.arange(0))
-        as_data = functools.partial(_data, entry.task.response, encoder, weights, none)
+        as_data = functools.partial(encoded, entry.task.response, encoder, weights, none)
 
         def over_batches(work: Callable[[Iterator[Data]], Any]) -> Iterator[Any]:
             labelled[0] = 0
-            for made, rows in self.table.each(functools.partial(_on_data, work, names, as_data)):
+            for made, rows in self.table.each(functools.partial(on_data, work, names, as_data)):
                 labelled[0] += rows
                 yield made
 
@@ -234,69 +231,6 @@ class LargeStudy(Lazy):
         return self.sampled.only([replace(entry, planner=planner)]), labelled[0], notes
 
 
-def _choices(
-    scope: Scope, parts: list[tree.Node], names: list[str], share: float, at: int, table: Large
-) -> Iterator[tuple[Traced, Array]]:
-    """Choose rows at random, and also one with each level, each extreme and each kind of gap."""
-    rng, seen = np.random.default_rng(at), [(set(), set()) for _ in parts]  # type: ignore[var-annotated]
-    for batch in table.batches(names):
-        chosen = rng.random(len(batch)) < share
-        with collecting():
-            columns = [scope.evaluate(each, batch) for each in parts] if len(batch) else []
-        complete = np.flatnonzero(~np.any([each.missing for each in columns if len(each) > 1], axis=0))
-        for column, (anywhere, among_complete) in zip(columns, seen):
-            chosen[_telling(column, anywhere)] = True
-            if len(column) == len(batch) > len(complete):
-                column = column.take(complete)
-                chosen[complete[_telling(column, among_complete)]] = True
-        yield batch, np.flatnonzero(chosen)
-
-
-def _on_data(
-    work: Callable[[Iterator[Data]], Any],
-    names: set[str],
-    as_data: Callable[[Table], tuple[int, Data]],
-    _: int,
-    table: Large,
-) -> tuple[Any, int]:
-    """Return what `work` makes of a table's batches, and how many of its rows have a target."""
-    labelled = []
-
-    def batches() -> Iterator[Data]:
-        for batch in table.batches(names):
-            rows, data = as_data(Table(batch.columns))
-            labelled.append(rows)
-            if len(data) and (data.weights is None or data.weights.any()):
-                yield data
-
-    return work(batches()), sum(labelled)
-
-
-def _data(
-    response: Response, encoder: Encoder, weights: Callable[[Table], Column] | None, like: Data, batch: Table
-) -> tuple[int, Data]:
-    """Return how many rows of a batch have a target, and those that are complete, coded as `like` is."""
-    with collecting() as notes:
-        target = response.column(batch)
-        if not (known := np.isfinite(target.values)).all():
-            batch, target = batch.take(known), target.take(known)
-        x = encoder.encode(batch, len(batch))
-        given = weights(batch).values if weights else None
-    data = Data(x, target.values, like.classes, given, positive=like.positive)
-    if like.classes:
-        data = replace(data, y=target.codes_in(like.classes))
-    if x.has_missing:
-        data = data.take(np.flatnonzero(~np.isnan(x.values).any(axis=1)))
-    if x.variables != like.x.variables:
-        data = replace(data, x=with_levels(data.x, tuple(each.levels for each in like.x.variables)))
-    if any(each.warns for each in notes) or data.x.has_missing or np.isnan(data.y).any():
-        raise SlangError(
-            f"A fit by passes takes factors of up to {MOST_LEVELS:,} levels, and a complete row of each.",
-            "Name the predictors in place of `.`, or draw a sample with `slice_sample`.",
-        )
-    return len(batch), data
-
-
 class _Fitted(Planner):
     """This planner has the fit to all rows, in place of that to the sample."""
 
@@ -315,20 +249,3 @@ def _given(pipeline: Pipeline) -> Pipeline:
 def _needs_only_model(report: Use) -> bool:
     name = report.declaration.name
     return name in ("glance", "predict") or (name == "coef" and report.params["bounds"] != "profile")
-
-
-def _telling(column: Column, seen: set[Any]) -> list[int]:
-    """Return a row for each level that is not among those `seen`, or else the rows of the extreme values."""
-    if not len(values := column.values):
-        return []
-    rows = [] if "" in seen or not column.missing.any() else [int(column.missing.argmax())]
-    seen.update([""] if rows else [])
-    if column.kind in ("number", "date"):
-        tests = values == np.fmin.reduce(values), values == np.fmax.reduce(values), values > np.floor(values)
-        return [*rows, *(int(each.argmax()) for each in tests)]
-    factor = column.as_factor()
-    for code in np.flatnonzero(factor.counts()).tolist():
-        if factor.levels[code] not in seen and len(seen) <= MOST_LEVELS:
-            seen.add(factor.levels[code])
-            rows.append(int((values == code).argmax()))
-    return rows
