@@ -15,7 +15,7 @@ from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
 from slang.models.estimates import Estimates, Likelihood
-from slang.models.learner import Learner, Model
+from slang.models.learner import Learner
 from slang.models.linear.basis import whiten
 from slang.models.linear.inference import coefficient_table
 from slang.models.linear.shrinkage import StandardisedDesign
@@ -24,7 +24,7 @@ from slang.models.survival.bands import curve_table
 from slang.models.survival.common import Hazard, Point, offset_of, weights_of
 from slang.models.survival.partial import Hazards, PartialLikelihood, relative_risks
 from slang.models.survival.proportionality import score_tests
-from slang.models.survival.terms import likelihood_ratios, refuse_robust
+from slang.models.survival.terms import TestedByLikelihood, likelihood_ratios
 from slang.tasks.metrics.survival import harrell
 from slang.tasks.prediction import Prediction
 from slang.tasks.risk_sets import EVENT, RiskSets, has_starts
@@ -35,7 +35,7 @@ ALIASED = 1e-11
 
 @stored("coxph")
 @dataclass(frozen=True, eq=False)
-class Cox(Model):
+class Cox(TestedByLikelihood):
     """`Cox` is a fitted proportional hazards model. An aliased coefficient is NaN.
 
     Risks are relative to a row whose columns are `centre` and whose offset is `offset`.
@@ -90,15 +90,6 @@ class Cox(Model):
         concordance = harrell(data.y, self._eta(data.x), weights_of(data), strata)
         figures = common.fit_figures(self.log_likelihood, self.null_log_likelihood, size, size, events)
         return Table.from_rows([{"n": self.rows, "events": events, "concordance": concordance} | figures])
-
-    @abilities.anova
-    def anova(self, data: Data) -> Table:
-        refuse_robust(self.robust)
-        return self._likelihood_ratios(data.without_weightless(), 1)
-
-    @abilities.term_tests
-    def term_tests(self, data: Data, kind: int) -> Table | None:
-        return None if self.robust or kind == 3 else self._likelihood_ratios(data.without_weightless(), kind)
 
     def _likelihood_ratios(self, data: Data, kind: int) -> Table:
         partial, z = common.partial_likelihood(data, self.efron)[1], self._z(data.x)

@@ -17,7 +17,7 @@ from slang.formula.frame import Data, Frame
 from slang.formula.special.strata import Groups, strata_of
 from slang.models import abilities
 from slang.models.estimates import Estimates, Likelihood
-from slang.models.learner import Learner, Model
+from slang.models.learner import Learner
 from slang.models.linear.basis import whiten
 from slang.models.linear.inference import coefficient_table
 from slang.models.linear.model import column_names, column_terms, linear_predictor
@@ -26,7 +26,7 @@ from slang.models.survival import common
 from slang.models.survival.common import Point, offset_of, weights_of
 from slang.models.survival.distributions import DISTRIBUTIONS, OF_LOG_TIME, ParametricCurves
 from slang.models.survival.partial import LARGEST_LOG_RISK
-from slang.models.survival.terms import likelihood_ratios, refuse_robust
+from slang.models.survival.terms import TestedByLikelihood, likelihood_ratios
 from slang.tasks.prediction import Prediction
 from slang.tasks.risk_sets import EVENT, STOP, has_starts
 
@@ -35,7 +35,7 @@ MOST_SCALES = 100
 
 @stored("survreg")
 @dataclass(frozen=True, eq=False)
-class Accelerated(Model):
+class Accelerated(TestedByLikelihood):
     """`Accelerated` is a fitted accelerated failure time model.
 
     `values` has the coefficients, with NaN for an aliased one, and then the logarithm of each stratum's scale
@@ -73,15 +73,6 @@ class Accelerated(Model):
     def likelihood(self) -> Likelihood:
         value = np.nan if self.robust else self.log_likelihood
         return Likelihood(value, int(np.isfinite(self.values).sum()), self.rows, "survreg")
-
-    @abilities.anova
-    def anova(self, data: Data) -> Table:
-        refuse_robust(self.robust)
-        return self._likelihood_ratios(data.without_weightless(), 1)
-
-    @abilities.term_tests
-    def term_tests(self, data: Data, kind: int) -> Table | None:
-        return None if self.robust or kind == 3 else self._likelihood_ratios(data.without_weightless(), kind)
 
     def _likelihood_ratios(self, data: Data, kind: int) -> Table:
         z = StandardisedDesign.of(data.x, weights_of(data)).z

@@ -9,7 +9,10 @@ import numpy as np
 
 from slang.core.errors import SlangError
 from slang.data.table import Array, Table
+from slang.formula.frame import Data
 from slang.formula.layout import Layout
+from slang.models import abilities
+from slang.models.learner import Model
 from slang.models.linear.inference import p_value
 from slang.models.linear.wald import containing
 
@@ -34,6 +37,20 @@ def likelihood_ratios(layout: Layout, owners: Array, fit: Callable[[Array], floa
     return Table.of({"term": [term.label for term in layout.terms]} | columns)
 
 
-def refuse_robust(robust: bool) -> None:
-    if robust:
-        raise SlangError("With robust errors, terms cannot be tested in order.", "Use `anova(type=2)`.")
+class TestedByLikelihood(Model):
+    """This is a model whose terms are tested by refitting it, which robust errors rule out."""
+
+    robust: bool
+
+    def _likelihood_ratios(self, data: Data, kind: int) -> Table:
+        raise NotImplementedError
+
+    @abilities.anova
+    def anova(self, data: Data) -> Table:
+        if self.robust:
+            raise SlangError("With robust errors, terms cannot be tested in order.", "Use `anova(type=2)`.")
+        return self._likelihood_ratios(data.without_weightless(), 1)
+
+    @abilities.term_tests
+    def term_tests(self, data: Data, kind: int) -> Table | None:
+        return None if self.robust or kind == 3 else self._likelihood_ratios(data.without_weightless(), kind)
