@@ -22,7 +22,7 @@ def _named(candidates: Sequence[Candidate]) -> list[tuple[Use, str]]:
 
 
 def _reads_text(candidate: Candidate) -> bool:
-    return any(leaf.learner.steps for leaf in candidate.leaves())
+    return any(leaf.learner.reads_text for leaf in candidate.leaves())
 
 
 def asked_for(candidates: Sequence[Candidate], table: Table, identifiers: Sequence[str]) -> list[str]:

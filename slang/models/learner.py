@@ -83,8 +83,8 @@ class Learner(Declaration):
     resolve_params  `resolve_params(data, params) -> params` fills in defaults that depend on the data, and
                     raises SlangError for what cannot work. It runs before fitting, and on each training set
     ranges          the values of each parameter that `tune` tries when it is given none, the default first
-    steps           `steps(task)` gives steps that it takes by itself, for columns that no other step names.
-                    It is then offered the free text that `.` leaves out
+    steps           `steps(task)` gives steps that it takes by itself, for columns that no other step names
+    reads_text      whether those steps are offered the free text that `.` leaves out
     plan            `plan(planner, params, prepared)` may give a Ref to the model that `fit` would make, so
                     that one fit is shared among several jobs
     timed           the parameter that gives a fit its seconds. The fits on a study's splits share them
@@ -106,6 +106,7 @@ class Learner(Declaration):
     resolve_params: Callable[[Data, Mapping[str, Any]], Mapping[str, Any]] | None = None
     ranges: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)
     steps: Callable[[Any], Sequence[Use]] | None = None
+    reads_text: bool = False
     plan: Callable[..., Any] | None = None
     timed: str | None = None
     summary: tuple[str, ...] = ()

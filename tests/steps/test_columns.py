@@ -31,6 +31,13 @@ def test_encode_finds_the_effects_of_levels_and_nothing_in_noise(spread, low, hi
     assert low < score(output, "lm") < high
 
 
+def test_boost_encodes_many_levels_by_itself_and_gbm_does_not():
+    codes = np.arange(300) % 70
+    data = {"zip": [f"z{each}" for each in codes], "y": np.sin(codes)}
+    output = run_spec("y ~ zip | boost(n.trees=3); gbm(n.trees=3) | importance", data)
+    assert [row["variable"] for row in rows_of(output, "importance")] == ["zip_mean", "zip"]
+
+
 def test_training_rows_are_not_encoded_by_their_own_targets():
     rng = np.random.default_rng(3)
     data = {**reviews(signal=False), "zip": rng.integers(100, size=300)}

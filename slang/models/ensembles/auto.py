@@ -19,10 +19,8 @@ from slang.models.fitting import Prepared
 from slang.models.learner import Learner
 from slang.models.planner import Planner
 from slang.models.step import STEPS
+from slang.models.trees.levels import has_many_levels
 from slang.tasks.task import Task
-
-# A factor is encoded if it has more levels than the first, or more than the second and few rows for each.
-_MANY_LEVELS, _SOME_LEVELS, _FEW_ROWS = 60, 20, 30
 
 
 def _step_for(column: Column, is_spare: bool) -> str | None:
@@ -34,8 +32,7 @@ def _step_for(column: Column, is_spare: bool) -> str | None:
         return None
     if is_free_text(column):
         return "tfidf"
-    levels = np.count_nonzero(column.counts())
-    return "encode" if levels > min(_MANY_LEVELS, max(_SOME_LEVELS, len(column) / _FEW_ROWS)) else None
+    return "encode" if has_many_levels(column) else None
 
 
 def _steps(task: Task) -> list[Use]:
@@ -77,6 +74,7 @@ def _plan(planner: Planner, params: Mapping[str, Any], prepared: Ref) -> Ref | N
     design=False,
     selective=True,
     steps=_steps,
+    reads_text=True,
     plan=_plan,
     timed="time",
     summary=("members",),

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from slang.core.declaration import Use
 from slang.core.errors import SlangError
 from slang.core.hints import word_hint
 from slang.core.notes import note
@@ -17,7 +18,10 @@ from slang.formula.frame import Data
 from slang.models.folds import InnerFolds
 from slang.models.learner import Learner
 from slang.models.losses import LOG_LINKED, Objective
+from slang.models.step import STEPS
 from slang.models.trees.boosted import MOST_CLASSES, Boosted
+from slang.models.trees.levels import has_many_levels
+from slang.tasks.task import Task
 
 # LightGBM takes what is below 1e-35 for 0.
 _SMALLEST_SCALE = 1e-30
@@ -75,6 +79,13 @@ def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
     return params
 
 
+def _steps(task: Task) -> list[Use]:
+    """Encode factors with many levels. With more than two classes that would take a column for each."""
+    names = [each.name for each in task.predictors.layout.variables if each.name in task.predictors.types]
+    many = [name for name in names if len(task.classes) <= 2 and has_many_levels(task.table[name])]
+    return [STEPS["encode"].on(name) for name in many]
+
+
 _PARAMS: dict[str, Param] = {
     "n.trees": Whole(
         "The number of rounds; the best on inner folds if absent.", None, low=1, high=_MOST_ROUNDS
@@ -110,6 +121,7 @@ _PARAMS: dict[str, Param] = {
         "colsample": (0.4, 0.15, 0.8),
     },
     resolve_params=_resolve_params,
+    steps=_steps,
     summary=("importance",),
     effort=30,
     example='data("mtcars")\nmpg ~ . | boost(monotone=c(wt=-1)) | holdout(0.25)',
@@ -166,6 +178,7 @@ gbm = replace(
     | {"n.trees": replace(_PARAMS["n.trees"], doc="The number of rounds of boosting.", default=100)},
     ranges={"n.trees": (100, 30, 300, 1000), "interaction.depth": (1, 2, 4, 8)},
     missing="fill",
+    steps=None,
     effort=10,
     example='data("iris")\nSpecies ~ . | gbm(n.trees=c(50, 200), interaction.depth=2)',
 )

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from slang.data.table import Array
+from slang.data.table import Array, Column
 
 SMALL = 20
 MANY = 10
@@ -16,6 +16,16 @@ MANY = 10
 HARMLESS = 0.05
 # Levels differ if the statistic is this many standard deviations above what chance would give.
 BEYOND_CHANCE = 2.5
+# A factor is encoded if it has more levels than the first, or more than the second and few rows for each.
+_MANY_LEVELS, _SOME_LEVELS, _FEW_ROWS = 60, 20, 30
+
+
+def has_many_levels(column: Column) -> bool:
+    """Return whether trees learn better from the target's mean at each level than from sets of levels."""
+    if len(column.levels) <= _SOME_LEVELS or column.ordered:
+        return False
+    levels = np.count_nonzero(column.counts())
+    return bool(levels > min(_MANY_LEVELS, max(_SOME_LEVELS, len(column) / _FEW_ROWS)))
 
 
 def doubtful_levels(codes: Array, levels: int) -> Array:
