@@ -147,10 +147,15 @@ class Cluster:
 @contextmanager
 def _local_cluster(workers: int) -> Iterator[str]:
     """Start worker processes on loopback, and give their scheduler's address."""
+    import dask
     from distributed import LocalCluster
 
     quiet = {"dashboard_address": None, "silence_logs": logging.CRITICAL, "memory_limit": 0}
     with ExitStack() as starting:
+        # Dask's own setting returns every freed array to the system, which doubles the time of a pass.
+        starting.enter_context(
+            dask.config.set({"distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None})
+        )
         if hasattr(signal, "SIGHUP"):
             # The new processes inherit this, so a hang-up leaves it to this one to close them in order.
             before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
