@@ -221,7 +221,7 @@ def walk(
                         sums[lane] += gap * gap if gap * gap < cap else cap
                 near = 0
                 for lane in range(min(nodes[node, 1] - start, RUN)):
-                    near |= np.intp(sums[lane] <= reach) << lane
+                    near |= int(sums[lane] <= reach) << lane
                 while near:
                     lane = trailing_zeros(near)
                     near &= near - 1
@@ -251,7 +251,7 @@ def sift(
             start = turn * _PRIME % runs * 2 * RUN
             near, limit = 0, np.float32(reach)
             for lane in range(min(len(points) - start, 2 * RUN)):
-                near |= np.intp(not floors[query, np.uintp(start + lane)] > limit) << lane
+                near |= int(not floors[query, np.uintp(start + lane)] > limit) << lane
             while near:
                 point = start + trailing_zeros(near)
                 near &= near - 1
