@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +20,7 @@ from slang.data.cells import Cells, Raw, Reading
 from slang.data.table import Column, Table
 from slang.data.types import typed
 from slang.engine.results.fitted import FittedModels
+from slang.render.json import finite_row
 
 # A longer request is answered on a thread, so that it holds up no other.
 QUICK_BYTES = 20_000
@@ -48,7 +48,7 @@ def application(
                 made = models.predict(_table(rows, types, models))
         except SlangError as error:
             return _refusal(422, error)
-        return _json({"predictions": [_finite(row) for row in made.rows()], "notes": list(worded(notes))})
+        return _json({"predictions": [finite_row(row) for row in made.rows()], "notes": list(worded(notes))})
 
     async def predict(request: Request) -> Response:
         body = bytearray()
@@ -121,12 +121,6 @@ def _cells(values: list[Any]) -> Cells | Column:
         return Column(np.array(values, float))
     texts = (json.dumps(value).upper() if isinstance(value, bool) else str(value) for value in values)
     return Cells.of(["" if value is None else text for value, text in zip(values, texts)])
-
-
-def _finite(row: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: None if isinstance(cell, float) and math.isinf(cell) else cell for name, cell in row.items()
-    }
 
 
 def _json(content: Any, status: int = 200) -> Response:

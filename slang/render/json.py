@@ -13,7 +13,7 @@ FORMAT = 1
 
 def render_json(output: Output) -> str:
     tables = [
-        {"name": table.name, "line": section.line, "rows": [_finite(row) for row in table.rows()]}
+        {"name": table.name, "line": section.line, "rows": [finite_row(row) for row in table.rows()]}
         for section in output.sections
         for table in (section.shown.tables if section.shown else ())
     ]
@@ -25,7 +25,8 @@ def render_json(output: Output) -> str:
     return json.dumps({"format": FORMAT, "tables": tables, "notes": notes, "errors": errors}, allow_nan=False)
 
 
-def _finite(row: dict[str, Any]) -> dict[str, Any]:
+def finite_row(row: dict[str, Any]) -> dict[str, Any]:
+    """Return a row with null for each infinity, which strict JSON cannot hold."""
     return {
         name: None if isinstance(cell, float) and math.isinf(cell) else cell for name, cell in row.items()
     }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -134,3 +134,14 @@ def leading(ranked: list[Entry], most: int = MODELS_OVERLAID) -> tuple[list[Entr
         f"The chart has {most} of {len(ranked):,}: each model's best variant, then the next best.", "aside"
     )
     return [entry for entry in ranked if entry in drawn], ([said] if len(ranked) > most else [])
+
+
+def over_folds(result: StudyResult, pool: Callable[[list[Scored]], Any]) -> dict[Entry, dict[str, Any]]:
+    """Pool the folds that were scored, for each entry and each of the study's kinds of rows."""
+    result.scored(*result.study.on)
+    found: dict[Entry, dict[str, Any]] = {}
+    for entry in result.entries:
+        for on in result.study.on:
+            if folds := [fold.scored for fold in entry.folds.get(on, ()) if fold.scored]:
+                found.setdefault(entry, {})[on] = pool(folds)
+    return found

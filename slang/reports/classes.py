@@ -9,7 +9,7 @@ from slang.data.table import Column, Table, free_name
 from slang.engine.results.entry import Entry
 from slang.engine.results.result import StudyResult
 from slang.engine.results.tidy import keyed
-from slang.reports._views import ON_WORDS, each_model
+from slang.reports._views import ON_WORDS, each_model, over_folds
 from slang.reports.blocks import Block, Grid, Shown, Text
 from slang.reports.report import Report, all_scores
 from slang.tasks.metrics import METRICS, Scored
@@ -22,12 +22,7 @@ MEASURED = ("specificity", "precision", "recall", "f1", "mcc", "auc", "pr_auc")
 @Report(targets=("classes",), needs=all_scores, example='data("iris")\nSpecies ~ . | nb | cv(5); classes')
 def classes(result: StudyResult) -> Shown:
     """Scores of each class against the rest, pooled over folds, and their mean weighted by class size."""
-    result.scored(*result.study.on)
-    found: dict[Entry, dict[str, Table]] = {}
-    for entry in result.entries:
-        for on in result.study.on:
-            if folds := [fold.scored for fold in entry.folds.get(on, ()) if fold.scored]:
-                found.setdefault(entry, {})[on] = _by_class(pooled(folds))
+    found = over_folds(result, lambda folds: _by_class(pooled(folds)))
 
     def show(entry: Entry) -> list[Block]:
         return [

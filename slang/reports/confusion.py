@@ -11,7 +11,7 @@ from slang.data.table import Array, Column, Table, free_name
 from slang.engine.results.entry import Entry
 from slang.engine.results.result import StudyResult
 from slang.engine.results.tidy import keyed
-from slang.reports._views import ON_WORDS, each_model
+from slang.reports._views import ON_WORDS, each_model, over_folds
 from slang.reports.blocks import Block, Grid, Shown, Text
 from slang.reports.report import Report, all_scores
 
@@ -33,12 +33,7 @@ def _check(result: StudyResult) -> None:
 )
 def confusion(result: StudyResult) -> Shown:
     """Counts of actual against predicted classes, pooled over folds."""
-    result.scored(*result.study.on)
-    counted: dict[Entry, dict[str, Array]] = {}
-    for entry in result.entries:
-        for on in result.study.on:
-            if folds := [fold.scored for fold in entry.folds.get(on, ()) if fold.scored]:
-                counted.setdefault(entry, {})[on] = np.sum([fold.confusion for fold in folds], axis=0)
+    counted = over_folds(result, lambda folds: np.sum([fold.confusion for fold in folds], axis=0))
 
     def show(entry: Entry) -> Iterator[Block]:
         for on, counts in counted[entry].items():

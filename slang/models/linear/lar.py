@@ -14,7 +14,7 @@ from slang.formula.frame import Data
 from slang.models import abilities
 from slang.models.learner import Learner
 from slang.models.linear.families import GlmResponse
-from slang.models.linear.model import column_names, linear_predictor
+from slang.models.linear.model import linear_predictor
 from slang.models.linear.shrinkage import ShrinkageModel, StandardisedDesign, Validation, inner_folds
 
 
@@ -126,16 +126,6 @@ def lar(data: Data, rng: np.random.Generator, steps: tuple[int | str, ...]) -> l
     def model(asked: int | str) -> LeastAngle:
         used = validation if isinstance(asked, str) else None
         taken = used.choice(str(asked)) if used else min(int(asked), len(path) - 1)
-        return LeastAngle(
-            family="gaussian",
-            names=column_names(data.x.layout),
-            intercept=scaled.intercept,
-            coefficients=scaled.raw(path[taken, None]),
-            equations=(),
-            positive=None,
-            rows=len(data),
-            validation=used,
-            steps=taken,
-        )
+        return LeastAngle.of_numbers(data, scaled.raw(path[taken, None]), used, steps=taken)
 
     return list(map(model, steps))

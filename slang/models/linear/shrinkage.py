@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from slang.models.learner import Model
 from slang.models.linear.basis import ROUNDING, TOO_LARGE
 from slang.models.linear.families import predicted_values
 from slang.models.linear.inference import term_columns
-from slang.models.linear.model import linear_predictor
+from slang.models.linear.model import column_names, linear_predictor
 from slang.tasks.prediction import Prediction
 
 
@@ -113,6 +114,12 @@ class ShrinkageModel(Model):
     positive: int | None
     rows: int
     validation: Validation | None
+
+    @classmethod
+    def of_numbers(cls, data: Data, coefficients: Array, validation: Validation | None, **own: Any) -> Self:
+        """Make a least-squares model of the data's columns. `own` has the fields that a subclass adds."""
+        names, intercept = column_names(data.x.layout), data.x.layout.intercept
+        return cls("gaussian", names, intercept, coefficients, (), None, len(data), validation, **own)
 
     def predict(self, x: Frame) -> Prediction:
         eta = linear_predictor(self.coefficients, self.intercept, x.design, x.offset)

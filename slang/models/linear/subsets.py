@@ -17,7 +17,6 @@ from slang.data.table import Array, Table
 from slang.formula.frame import Data
 from slang.models import abilities
 from slang.models.learner import Learner
-from slang.models.linear.model import column_names
 from slang.models.linear.shrinkage import ShrinkageModel, StandardisedDesign
 
 MOST_COLUMNS = 50
@@ -197,15 +196,7 @@ def subsets(data: Data, rng: np.random.Generator, size: int | None) -> BestSubse
     else:
         size = min(size, len(search.usable))
         search.run(lambda best: np.where(np.arange(len(best)) == size, best, 0))
-    return BestSubset(
-        family="gaussian",
-        names=column_names(data.x.layout),
-        intercept=search.intercept,
-        coefficients=search.coefficients(size),
-        equations=(),
-        positive=None,
-        rows=len(data),
-        validation=None,
-        chosen=search.chosen(size),
-        figures={name: float(each) for name, each in search.figures(size).items()},
+    figures = {name: float(each) for name, each in search.figures(size).items()}
+    return BestSubset.of_numbers(
+        data, search.coefficients(size), None, chosen=search.chosen(size), figures=figures
     )
