@@ -20,7 +20,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import xxhash
 
 from slang.core.parallel import importing
@@ -151,7 +150,7 @@ def _platform() -> tuple[Any, ...]:
     llvm = _llvm()
     settings = sorted(each for each in os.environ.items() if each[0].startswith("NUMBA_"))
     numba_version = (_numba_folder() / "_version.py").read_text("utf-8")
-    versions = sys.implementation.cache_tag, np.__version__, numba_version, llvm.llvm_version_info
+    versions = sys.implementation.cache_tag, numba_version, llvm.llvm_version_info
     processor = llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
     return *versions, *processor, settings
 

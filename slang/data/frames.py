@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 # In a frame this wide and no larger than this, making a Series of each column costs more than a second copy.
-_WIDE = 20
+_WIDE = 8
 _CELLS_AT_ONCE = 10_000_000
 # The entry of a DataFrame's `attrs` that tells a model which `mutate` its columns have been through.
 _HISTORY = "slang.history"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -142,7 +143,7 @@ def _tied_first(result: StudyResult, ranked: list[Entry]) -> list[Entry]:
 
     tied = []
     for entry in ranked:
-        if not np.isclose(value(entry), value(ranked[0]), rtol=1e-12, atol=0):
+        if not math.isclose(value(entry), value(ranked[0]), rel_tol=1e-12):
             break
         tied.append(entry)
     return tied

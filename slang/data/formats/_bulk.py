@@ -171,7 +171,7 @@ class _SpellingTable:
         self.columns, self.count, self.filled = columns, 0, 0
         counts = np.zeros(len(columns.roles), np.int64)
         self.table = kernels.Spellings(
-            *_empty_slots(2048), np.empty(0, np.uint8), np.empty(1024, np.int32), counts
+            *_empty_slots(16), np.empty(0, np.uint8), np.empty(8, np.int32), counts
         )
 
     def add(self, block: Array, spelled: kernels.Spelled) -> None:

@@ -67,4 +67,4 @@ def _held_out(sample: Sample, units: Array | None, share: float, rng: np.random.
     order = shuffled_by_class(len(first), rng, None if sample.classes is None else sample.classes[first])
     # Even steps along the runs of classes give each class its share.
     chosen = order[((np.arange(count) + 0.5) * len(first) / count).astype(np.intp)]
-    return np.flatnonzero(np.isin(unit_of_row, chosen))
+    return np.flatnonzero(np.bincount(chosen, minlength=len(first))[unit_of_row])
