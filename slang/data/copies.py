@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from slang.data.deferred import widening
-from slang.data.groups import row_hashes
+from slang.data.groups import row_hashes, sorted_unique
 from slang.data.table import Array, Column, Table
 
 # Fewer copies than this cannot move a score by more than its own noise.
@@ -18,7 +18,8 @@ TIMES_CHANCE = 10
 COARSE = 0.1
 # So few patterns of coarse answers are a table of counts, written out row by row.
 FEW_PATTERNS = 50
-_FIRST_COLUMNS = 8
+_FIRST_COLUMNS = (2, 8)
+_SLOTS = 2**20
 
 
 def copies_beyond_chance(table: Table) -> Array | None:
@@ -26,7 +27,7 @@ def copies_beyond_chance(table: Table) -> Array | None:
     rows, columns = len(table), list(table.columns.values())
     # The first few columns clear most tables.
     choices = list(widening(table))
-    for some in [choices[0][:_FIRST_COLUMNS], *choices] if len(choices[0]) > _FIRST_COLUMNS else choices:
+    for some in [*(choices[0][:count] for count in _FIRST_COLUMNS if count < len(choices[0])), *choices]:
         hashes = row_hashes(some, rows)
         if np.count_nonzero(np.diff(np.sort(hashes)) == 0) < max(FEWEST_SHARE * rows, FEWEST_ROWS):
             return None
@@ -42,7 +43,7 @@ def _coincide(columns: Sequence[Column], sizes: Array) -> bool:
     """
     rows, repeated = len(sizes), sizes > 1
     own = [row_hashes([column], rows) * np.uint64(2 * at + 1) for at, column in enumerate(columns)]
-    agree = np.array([(_equals(each) + 1).mean() / rows for each in own])
+    agree = np.array([np.square(np.unique(each, return_counts=True)[1] / rows).sum() for each in own])
     if agree.min() >= COARSE and rows <= FEW_PATTERNS:
         return True
     whole, near_pairs, has_neighbour = sum(own, np.zeros(rows, np.uint64)), 0.0, np.zeros(rows, bool)
@@ -65,6 +66,15 @@ def _equals(hashes: Array) -> Array:
 
 def rows_also_in(rows: Table, other: Table) -> int:
     """Count the rows that are equal, in every column that both tables have, to a row of `other`."""
-    both = (Column.concat([column, other[name]]) for name, column in rows.columns.items() if name in other)
-    hashes = row_hashes(both, len(rows) + len(other))
-    return int(np.isin(hashes[: len(rows)], hashes[len(rows) :]).sum())
+    names = [name for name in rows.columns if name in other]
+    # One column of numbers usually leaves few rows of `other` to compare in full.
+    if name := next((each for each in names if rows[each].kind == other[each].kind == "number"), None):
+        is_held = np.zeros(_SLOTS, bool)
+        is_held[row_hashes([rows[name]], len(rows)) & np.uint64(_SLOTS - 1)] = True
+        other = other.select(names).take(
+            is_held[row_hashes([other[name]], len(other)) & np.uint64(_SLOTS - 1)]
+        )
+    hashes = row_hashes((Column.concat([rows[name], other[name]]) for name in names), len(rows) + len(other))
+    own, others = sorted_unique(hashes[: len(rows)]), sorted_unique(hashes[len(rows) :])
+    shared = np.isin(own, others, assume_unique=True)
+    return int(shared[np.searchsorted(own, hashes[: len(rows)])].sum())

@@ -8,6 +8,8 @@ import numpy as np
 
 from slang.data.table import Array, Column, Table
 
+_ROWS_A_PIECE = 2**14
+
 
 def grouped(columns: Iterable[Column], rows: int) -> tuple[Array, Array]:
     """Return each row's group and each group's first row. Groups are sorted, with missing values last."""
@@ -38,6 +40,11 @@ def _renumbered(codes: Array, size: int) -> tuple[Array, Array]:
     return (np.cumsum(occurs) - 1)[codes], firsts[occurs]
 
 
+def sorted_unique(values: Array) -> Array:
+    """Return what `np.unique` does. Asked for no more than this, it hashes integers, which is far slower."""
+    return np.unique(values, return_counts=True)[0]
+
+
 def matching_rows(rows: Table, keys: Table) -> Array:
     """Return for each row the position of an equal row of `keys`, or `len(keys)` if there is none."""
     both = (Column.concat([column, rows[name]]) for name, column in keys.columns.items())
@@ -48,12 +55,17 @@ def matching_rows(rows: Table, keys: Table) -> Array:
 def row_hashes(columns: Iterable[Column], rows: int) -> Array:
     """Return a 64-bit hash of each row, which finds equal rows of a wide table without sorting it often."""
     hashes = np.zeros(rows, np.uint64)
-    for column in columns:
-        # Adding 0 gives -0.0 the bits of 0.0, and missing values have many bit patterns.
-        hashes ^= np.where(column.missing, np.nan, column.values + 0.0).view(np.uint64)
-        hashes ^= hashes >> np.uint64(32)
-        hashes *= np.uint64(0x9E3779B97F4A7C15)
-        hashes ^= hashes >> np.uint64(29)
+    arrays = [column.values for column in columns]
+    for start in range(0, rows, _ROWS_A_PIECE):
+        piece = hashes[start : start + _ROWS_A_PIECE]
+        for values in arrays:
+            # Adding 0 gives -0.0 the bits of 0.0, and missing values have many bit patterns.
+            own = values[start : start + _ROWS_A_PIECE] + 0.0
+            own[np.isnan(own)] = np.nan
+            piece ^= own.view(np.uint64)
+            piece ^= piece >> np.uint64(32)
+            piece *= np.uint64(0x9E3779B97F4A7C15)
+            piece ^= piece >> np.uint64(29)
     return hashes
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from slang.data.cells import ROW_NAMES, Cells
 from slang.data.deferred import Deferred, widening
-from slang.data.groups import row_hashes
+from slang.data.groups import row_hashes, sorted_unique
 from slang.data.table import Column, Table
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|#")
@@ -89,7 +89,7 @@ def _never_repeats(column: Column, table: Table) -> bool:
     if distinct >= DISTINCT_SHARE * len(values):
         return True
     return len(table.columns) > 2 and all(
-        distinct == len(np.unique(row_hashes(columns, len(table))[known])) for columns in widening(table)
+        distinct == len(sorted_unique(row_hashes(columns, len(table))[known])) for columns in widening(table)
     )
 
 

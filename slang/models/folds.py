@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from slang.data.groups import sorted_unique
 from slang.data.table import Array
 from slang.formula.frame import Data
 from slang.models.losses import Objective
@@ -35,9 +36,9 @@ class InnerFolds:
         plenty = len(data) >= _PLENTY
         folds = data.folds(10 if plenty else count, rng)
         for label in range(len(data.classes)):
-            if len(np.unique(folds[data.y == label])) == 1:
+            if len(sorted_unique(folds[data.y == label])) == 1:
                 folds[data.y == label] = -1
-        sets = [folds == fold for fold in np.unique(folds[folds >= 0])]
+        sets = [folds == fold for fold in sorted_unique(folds[folds >= 0])]
         weights = np.ones(len(data)) if data.weights is None else data.weights
         # Of ten stretches of time, the last is not held out, so that every fit sees the latest rows.
         return InnerFolds(

@@ -11,6 +11,7 @@ import numpy as np
 
 from slang.core.errors import counted
 from slang.core.notes import note
+from slang.data.groups import sorted_unique
 from slang.data.table import Array, Table
 from slang.engine.results.entry import Entry, Fold
 from slang.engine.results.result import StudyResult
@@ -82,7 +83,7 @@ def tested(result: StudyResult, entry: Entry, best: Entry, metric: Metric) -> Te
         return Tested(Difference(observed), "one forecast origin is too few to test")
     if len(splits) == 1:
         return _on_rows(entry, entry.folds[on][0], best.folds[on][0], metric, observed)
-    trained = [len(np.unique(s.train.index)) if s.train.repeats else len(s.train) for s in splits]
+    trained = [len(sorted_unique(s.train.index)) if s.train.repeats else len(s.train) for s in splits]
     overlap = sum(len(split.test) for split in splits) / sum(trained)
     if len(own.values) == len(splits):
         return _t(_less(own.values, other.values), overlap, None, observed, "corrected resampled t-test")

@@ -10,6 +10,7 @@ import numpy as np
 from slang.core.errors import SlangError
 from slang.core.notes import note
 from slang.core.parallel import checkpoint
+from slang.data.groups import sorted_unique
 from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table
 from slang.engine.results.entry import Entry
@@ -66,7 +67,7 @@ def _table(result: StudyResult, entry: Entry, on: str, groups: Column) -> Table:
             if reason:
                 note(f"`{metric.name}` is NA because {reason}, in the group", [group or "NA"])
             low, high = (np.nan, np.nan) if reason else _interval(metric, part, together, task.rng("scores"))
-            figures = {"n": len(np.unique(index[own])), "value": value, "low": low, "high": high}
+            figures = {"n": len(sorted_unique(index[own])), "value": value, "low": low, "high": high}
             rows.append({"on": on, "metric": metric.name, "group": group, **figures})
     return Table.from_rows(rows)
 

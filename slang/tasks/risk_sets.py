@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from slang.data.groups import sorted_unique
 from slang.data.table import Array
 
 START, STOP, EVENT = 0, 1, 2
@@ -49,7 +50,7 @@ class RiskSets:
         times, starts, stops = time_ranks(y)
         events = np.flatnonzero(y[:, EVENT])
         firsts = np.zeros(len(y), np.intp) if strata is None else strata * len(times)
-        keys = np.unique(firsts + stops if every_stop else firsts[events] + stops[events])
+        keys = sorted_unique(firsts + stops if every_stop else firsts[events] + stops[events])
 
         def latest(ranks: Array) -> Array:
             found = np.searchsorted(keys, firsts + ranks, "right") - 1

@@ -11,6 +11,7 @@ import numpy as np
 from slang.core.declaration import Use
 from slang.data.expressions.origins import Origin
 from slang.data.expressions.traced import Traced
+from slang.data.groups import sorted_unique
 from slang.data.levels import trained_types
 from slang.data.rows import Rows
 from slang.data.table import Array, Table
@@ -109,7 +110,7 @@ class Task:
         if not isinstance(self.table, Traced):
             return {}
         trained = self.table.row_numbers[train.index]
-        held_out = np.setdiff1d(self.table.row_numbers, trained)
+        held_out = np.setdiff1d(sorted_unique(self.table.row_numbers), sorted_unique(trained), True)
         if not len(held_out):
             return self.table.origins
         return self.table.relearned(trained if self.time else held_out, leave_out=not self.time)

@@ -13,7 +13,7 @@ from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.expressions.evaluator import Evaluator
 from slang.data.expressions.functions import Context
 from slang.data.expressions.traced import Traced
-from slang.data.groups import matching_rows
+from slang.data.groups import matching_rows, sorted_unique
 from slang.data.large.table import Large, Stage, check_room
 from slang.data.table import Array, Column, Table
 from slang.data.verbs import Verb, VerbScope
@@ -116,7 +116,7 @@ def _slice_sample(scope: VerbScope, table: Large, by: Node | None, **how: Any) -
 
 def _at_places(table: Large, places: Array, keys: Table | None, sizes: Array) -> Table:
     """Return the rows that would have these places if the table were sorted into the groups of `keys`."""
-    wanted = np.append(np.unique(places), np.iinfo(np.intp).max)
+    wanted = np.append(sorted_unique(places), np.iinfo(np.intp).max)
 
     def groups_of(batch: Table) -> Array:
         return np.zeros(len(batch), np.intp) if keys is None else matching_rows(batch, keys)

@@ -153,7 +153,7 @@ def _calibrated(solve: Solver, y: Array, cost: float, folds: Array) -> tuple[Dec
     kept = []
     for rows in held:
         confined = np.bincount(y[rows], minlength=classes) == np.bincount(y)
-        kept.append(np.setdiff1d(everything, rows[~confined[y[rows]]]))
+        kept.append(np.setdiff1d(everything, rows[~confined[y[rows]]], assume_unique=True))
     margins, *inner = parallel_map(lambda rows: _pairwise(solve, y, cost, rows), [everything, *kept])
     decisions = np.concatenate([each.decisions(solve.rows[rows]) for each, rows in zip(inner, held)])
     actual = y[np.concatenate(held)]

@@ -10,6 +10,7 @@ import numpy as np
 
 from slang.core.errors import SlangError
 from slang.core.tags import stored
+from slang.data.groups import sorted_unique
 from slang.data.table import Array, Column, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
@@ -92,7 +93,7 @@ class Validation:
 def inner_folds(data: Data, weights: Array, rng: np.random.Generator, parameter: str) -> list[Array]:
     """Return a mask of the held-out rows for each of up to ten folds."""
     folds = data.folds(10, rng)
-    held = [folds == fold for fold in np.unique(folds[weights > 0])]
+    held = [folds == fold for fold in sorted_unique(folds[weights > 0])]
     if len(held) < (3 if data.units is None else 2):
         message = f"There are too few rows or groups to choose `{parameter}` by cross-validation."
         raise SlangError(message, f"Give `{parameter}` a number.")

@@ -12,6 +12,7 @@ from slang.core.errors import SlangError
 from slang.core.parallel import importing
 from slang.core.params import CarriedColumn, Number, Whole
 from slang.core.tags import stored
+from slang.data.groups import sorted_unique
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
@@ -90,7 +91,7 @@ def _features(x: Frame, scaling: Scaling) -> Any:
 )
 def crf(data: Data, rng: np.random.Generator, sequence: str, decay: float, maxit: int) -> RandomField:
     """A conditional random field labels whole sequences, so that a row's class bears on its neighbours'."""
-    if data.rows is not None and len(np.unique(data.rows)) < len(data):
+    if data.rows is not None and len(sorted_unique(data.rows)) < len(data):
         raise SlangError("`crf` cannot learn from repeated rows.", "Use `cv` or `holdout`, and no `balance`.")
     chains, k = Chains.of(data.x, sequence), len(data.classes)
     x, y = data.x.take(chains.order), data.y[chains.order]

@@ -9,6 +9,7 @@ import numpy as np
 
 from slang.core.params import PredictorName
 from slang.core.tags import stored
+from slang.data.groups import sorted_unique
 from slang.data.table import Array
 from slang.formula.frame import Data, Frame
 from slang.formula.layout import Variable
@@ -83,7 +84,7 @@ def _prior_rows(places: Array, levels: int, y: Array, weights: Array) -> float:
     """Return the ratio of the variances within and between levels, by a one-way analysis of variance."""
     known = (places < levels) & (weights > 0)
     places, y, weights = places[known], y[known], weights[known]
-    used = len(np.unique(places))
+    used = len(sorted_unique(places))
     if not 1 < used < len(y):
         return MOST_PRIOR_ROWS
     sizes, sums = _totals(places, levels, y, weights)

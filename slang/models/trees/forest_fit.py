@@ -60,9 +60,9 @@ def _coarsened(ranks: Array, values: list[Array], levels: Array) -> tuple[Array,
     Return the codes, and for each variable the least and the greatest value of each code.
     """
     codes, ends = np.empty(ranks.shape, np.uint16 if levels.max() < CODES else np.uint32), []
-    for own, rank, distinct, count in zip(codes, ranks, values, levels):
+    for at, (rank, distinct, count) in enumerate(zip(ranks, values, levels)):
         step = 1 if count else len(distinct) // CODES + 1
-        own[:] = rank // np.uint32(step) if step > 1 else rank
+        codes[at] = rank // np.uint32(step) if step > 1 else rank
         firsts = np.arange(0, len(distinct), step)
         ends.append(np.column_stack([distinct[firsts], distinct.take(firsts + step - 1, mode="clip")]))
     return codes, ends

@@ -10,6 +10,7 @@ from slang.core.declaration import Declaration
 from slang.core.errors import SlangError, counted
 from slang.core.params import ColumnName
 from slang.core.registry import Registry, registry
+from slang.data.groups import sorted_unique
 from slang.data.rows import Rows
 from slang.data.table import Array, Column, Table
 
@@ -60,7 +61,7 @@ class Sample:
     @property
     def unit_count(self) -> int:
         """Return the number of rows, or of groups, that can be assigned to folds."""
-        return len(self) if self.units is None else len(np.unique(self.units))
+        return len(self) if self.units is None else len(sorted_unique(self.units))
 
     def column(self, name: str) -> Column:
         column = self.table[name].take(self.index)
@@ -76,6 +77,10 @@ class Sample:
 
     def rows(self, positions: Array) -> Rows:
         return Rows(self.table, self.index[positions], repeats=self.repeats)
+
+    def all_rows(self) -> Rows:
+        is_whole = np.array_equal(self.index, np.arange(len(self.table)))
+        return Rows(self.table, self.index, repeats=self.repeats, is_whole=is_whole)
 
     def holding_out(self, positions: Array, repeat: int = 1, fold: int = 1) -> Split:
         return Split(

@@ -5,6 +5,7 @@ import numpy as np
 from slang.core import limits
 from slang.core.errors import SlangError, counted
 from slang.core.params import ColumnName, Whole
+from slang.data.groups import sorted_unique
 from slang.formula.frame import deal_folds
 from slang.tasks.schemes import GROUP, Resampling, Sample, Scheme
 
@@ -32,7 +33,7 @@ def cv(
             raise SlangError("`folds` decides the splits alone.", "Leave out `k`, `repeats` and `group`.")
         return _given(sample, folds)
     k, units = k or 10, sample.grouped_by(group)
-    available = len(sample) if units is None else len(np.unique(units))
+    available = len(sample) if units is None else len(sorted_unique(units))
     if k > available:
         things = counted(available, "row" if units is None else "group")
         raise SlangError(f"{k:,} folds are more than the {things}.", "Use fewer folds, or `loo`.")

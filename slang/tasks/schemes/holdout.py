@@ -41,7 +41,7 @@ def holdout(
     elif share or group:
         raise SlangError("`test` gives the held-out rows.", "Leave out `share` and `group`.")
     else:
-        split = Split(sample.rows(np.arange(len(sample))), Rows.all(test))
+        split = Split(sample.all_rows(), Rows.all(test))
     how = f"holdout of {counted(len(split.test), 'row' if test is None else 'test row')}"
     return Resampling((split,), f"{how}, grouped by {group}" if group else how, fits_on_training=True)
 

@@ -29,7 +29,7 @@ def _absent(task: SeriesTask, last: int) -> Array:
     """Return the ticks up to `last` that have no row, not even one whose target is missing."""
     limits.check_matrix("The series", last, 10, "Sum or average the rows by day or month with `summarise`.")
     blank = np.empty(0) if task.unlabelled is None else timeline_of(task).ticks_of(task.unlabelled)
-    return np.setdiff1d(np.arange(last + 1), np.append(task.ticks, blank))
+    return np.flatnonzero(np.isin(np.arange(last + 1), np.append(task.ticks, blank), invert=True))
 
 
 def check_not_zeros(tasks: Sequence[SeriesTask]) -> None:

@@ -74,8 +74,8 @@ def _add_amounts(
     """
     for group in range(len(keys) // LANES):
         for lane in range(LANES):
-            i = np.uint64(LANES * group + lane)
-            lanes[np.uint64(keys[i] - low >> shift) * np.uint64(LANES) + np.uint64(lane)] += amounts[i]
+            row = np.uint64(LANES * group + lane)
+            lanes[np.uint64(keys[row] - low >> shift) * np.uint64(LANES) + np.uint64(lane)] += amounts[row]
     for i in range(len(keys) // LANES * LANES, len(keys)):
         bins[np.uint64(keys[i] - low >> shift)] += amounts[i]
     for at in range(size):
