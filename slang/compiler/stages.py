@@ -156,12 +156,12 @@ def for_study(candidates: list[Candidate]) -> tuple[list[Candidate], dict[str, U
             if [use.params for use in leaf.before if use.declaration.name == name] != [step.params]:
                 hint = f"Write it once, in a stage before the models: `y ~ t | {name}(...) | ets; naive`."
                 raise SlangError(f"`{name}` must be the same for all the models of a study.", hint, step.span)
+    return [_wrapped(_without_study_steps(each)) for each in candidates], steps
 
-    def without(each: Candidate) -> Candidate:
-        before = tuple(use for use in each.before if not use.declaration.for_study)
-        return replace(each, before=before, members=tuple(map(without, each.members)))
 
-    return [_wrapped(without(each)) for each in candidates], steps
+def _without_study_steps(candidate: Candidate) -> Candidate:
+    before = tuple(use for use in candidate.before if not use.declaration.for_study)
+    return replace(candidate, before=before, members=tuple(map(_without_study_steps, candidate.members)))
 
 
 def _wrapped(candidate: Candidate) -> Candidate:

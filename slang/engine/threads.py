@@ -32,53 +32,64 @@ class Threads:
 
         The caller's thread only waits and calls `tick`, so it answers Ctrl-C at once.
         """
-        outcomes = dict(known)
-        rank = {job.key: index for index, job in enumerate(jobs)}
-        unmet = {job.key: sum(needed.key in rank for needed in job.needs) for job in jobs}
-        uses = Counter(needed.key for job in jobs for needed in job.needs)
-        users = defaultdict(list)
-        for job in jobs:
-            for needed in job.needs:
-                users[needed.key].append(job)
-        lock, over, broken = threading.Lock(), threading.Event(), []
-        workers = Workers(self.count)
-
-        def start(job: Job) -> None:
-            workers.submit(lambda: work(job), rank[job.key])
-
-        def work(job: Job) -> None:
-            try:
-                outcome = perform(job, outcomes)
-                finished(job, outcome)
-                with lock:
-                    pass_on(job, outcome)
-            except BaseException as error:
-                broken.append(error)
-                over.set()
-
-        def pass_on(job: Job, outcome: Outcome) -> None:
-            del unmet[job.key]
-            if uses[job.key]:
-                outcomes[job.key] = outcome
-            for needed in job.needs:
-                uses[needed.key] -= 1
-                if not uses[needed.key]:
-                    del outcomes[needed.key]
-            for user in users[job.key]:
-                unmet[user.key] -= 1
-                if not unmet[user.key]:
-                    start(user)
-            if not unmet:
-                over.set()
-
+        run = _Run(jobs, known, finished, Workers(self.count))
         try:
-            with lock:
+            with run.lock:
                 for job in jobs:
-                    if not unmet[job.key]:
-                        start(job)
-            while not over.wait(TICK_SECONDS):
+                    run.start_if_ready(job)
+            while not run.over.wait(TICK_SECONDS):
                 tick()
         finally:
-            workers.stop()
-        if broken:
-            raise broken[0]
+            run.workers.stop()
+        if run.broken:
+            raise run.broken[0]
+
+
+class _Run:
+    """This is the state of one `execute`. It keeps an outcome only while some job still needs it."""
+
+    def __init__(
+        self,
+        jobs: Sequence[Job],
+        known: Mapping[str, Outcome],
+        finished: Callable[[Job, Outcome], None],
+        workers: Workers,
+    ) -> None:
+        self.outcomes, self.finished, self.workers = dict(known), finished, workers
+        self.rank = {job.key: index for index, job in enumerate(jobs)}
+        self.unmet = {job.key: sum(needed.key in self.rank for needed in job.needs) for job in jobs}
+        self.uses = Counter(needed.key for job in jobs for needed in job.needs)
+        self.users = defaultdict(list)
+        for job in jobs:
+            for needed in job.needs:
+                self.users[needed.key].append(job)
+        self.lock, self.over = threading.Lock(), threading.Event()
+        self.broken: list[BaseException] = []
+
+    def start_if_ready(self, job: Job) -> None:
+        if not self.unmet[job.key]:
+            self.workers.submit(lambda: self._work(job), self.rank[job.key])
+
+    def _work(self, job: Job) -> None:
+        try:
+            outcome = perform(job, self.outcomes)
+            self.finished(job, outcome)
+            with self.lock:
+                self._pass_on(job, outcome)
+        except BaseException as error:
+            self.broken.append(error)
+            self.over.set()
+
+    def _pass_on(self, job: Job, outcome: Outcome) -> None:
+        del self.unmet[job.key]
+        if self.uses[job.key]:
+            self.outcomes[job.key] = outcome
+        for needed in job.needs:
+            self.uses[needed.key] -= 1
+            if not self.uses[needed.key]:
+                del self.outcomes[needed.key]
+        for user in self.users[job.key]:
+            self.unmet[user.key] -= 1
+            self.start_if_ready(user)
+        if not self.unmet:
+            self.over.set()

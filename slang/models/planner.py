@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from types import MethodType
 from typing import Any
 
 from slang.core.jobs import Job, Part, Ref
@@ -53,9 +54,16 @@ class Planner:
 
     def once(self, make: Callable[..., Any], *given: Any) -> Any:
         """Return `make(*given)`, which is computed only once for this planner."""
-        if (make, *given) not in self._planned:
-            self._planned[make, *given] = make(*given)
-        return self._planned[make, *given]
+        # A key that held the planner would keep it, and its tables, until garbage is next collected.
+        parts = (
+            (make.__func__, *given)
+            if isinstance(make, MethodType) and make.__self__ is self
+            else (make, *given)
+        )
+        key = tuple(Planner if each is self else each for each in parts)
+        if key not in self._planned:
+            self._planned[key] = make(*given)
+        return self._planned[key]
 
     def fitted(self, candidate: Candidate, train: Rows) -> Ref:
         """Plan the Predictor that results from training on these rows."""

@@ -1,8 +1,10 @@
 import datetime
+import gc
 import json
 import pickle
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ import pyarrow as pa
 import pytest
 
 import slang
+from slang.data.table import Table
 from slang.syntax import tree
 
 STUDY = "Species ~ . | rpart; nb | cv(3)"
@@ -161,3 +164,23 @@ def test_options(iris, tmp_path, monkeypatch):
 def test_doubtful_options_are_refused(option):
     with pytest.raises(ValueError, match=next(iter(option))):
         slang.run("1", **option)
+
+
+@pytest.mark.parametrize("models", ["lm | holdout", "tune(knn(k=c(1, 3))); rpart |> clip(0) | cv(3)"])
+def test_a_run_leaves_no_table_for_the_garbage_collector(models):
+    def tables():
+        return sum(isinstance(each, Table) and len(each) == 32 for each in gc.get_objects())
+
+    spec = f'data("mtcars"); mpg ~ . | {models}; scores'
+    slang.run(spec)
+    gc.collect()
+    gc.disable()
+    try:
+        before = tables()
+        slang.run(spec)
+        for thread in threading.enumerate():
+            if thread.name == "slang":
+                thread.join()
+        assert tables() <= before
+    finally:
+        gc.enable()
