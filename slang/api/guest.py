@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import functools
+import gc
 import inspect
 import threading
 import warnings
@@ -17,6 +18,7 @@ import numpy as np
 from slang.api.errors import diagnosed
 from slang.core.notes import Note, doubts, merged
 
+_OBJECTS_A_COLLECTION = 250_000
 _inside = ContextVar("inside", default=False)
 
 
@@ -71,6 +73,10 @@ class _Visits:
                 self._undo.callback(_give_up_control)
                 self._undo.callback(_blas().limit(limits=1).restore_original_limits)
                 _give_up_control()
+                # A wide table makes many objects and no garbage, which Python would search again and again.
+                if 0 < (thresholds := gc.get_threshold())[0] < _OBJECTS_A_COLLECTION:
+                    self._undo.callback(gc.set_threshold, *thresholds)
+                    gc.set_threshold(_OBJECTS_A_COLLECTION)
             filters: Any = warnings.filters
             if filters[:1] != [_FILTER]:
                 filters.insert(0, _FILTER)

@@ -159,7 +159,10 @@ def compile_predictors(right: tree.Node, table: Table, scope: Scope, dot: Sequen
 def _sound_numbers(table: Table) -> set[str]:
     """Return the columns of numbers in which `_checked` would find no fault. It tries many at once."""
     numeric = {name: column for name, column in table.columns.items() if column.kind == "number"}
-    sizes = (np.fmax.reduce(np.abs(block), axis=1, initial=0) for block in blocks(list(numeric.values())))
+    sizes = (
+        np.fmax(np.fmax.reduce(block, axis=1, initial=0), -np.fmin.reduce(block, axis=1, initial=0))
+        for block in blocks(list(numeric.values()))
+    )
     largest = (each for block in sizes for each in block.tolist())
     return {
         name for name, each in zip(numeric, largest) if limits.SMALLEST_SCALE <= each <= limits.LARGEST_VALUE

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Sequence
 from functools import partial
 
@@ -20,7 +21,7 @@ from slang.core.notes import note
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.expressions.traced import Traced
 from slang.data.identifiers import identifiers
-from slang.data.table import Table
+from slang.data.table import Column, Table
 from slang.formula.encoder import Response
 from slang.models.candidate import Candidate
 from slang.models.learner import ADAPTATIONS
@@ -186,7 +187,7 @@ def _dot(
     reasons = {
         "what only identifies the rows": labels,
         "what is missing in every row": [
-            name for name, column in table.columns.items() if column.missing.all()
+            name for name, column in table.columns.items() if _is_all_missing(column)
         ],
         "what the target was made from, or was made from the target": leaks.related_to(table, targets)
         if table.origins
@@ -197,6 +198,11 @@ def _dot(
             note(f"`.` leaves out {reason}", new)
             dropped.update(new)
     return [name for name in table.columns if name not in dropped]
+
+
+def _is_all_missing(column: Column) -> bool:
+    # The first row settles nearly every column.
+    return (not len(column) or math.isnan(column.values[0])) and bool(column.missing.all())
 
 
 def _column(evaluation: Evaluation, parameter: str) -> str | None:

@@ -130,11 +130,11 @@ def _plain_columns(frame: pd.DataFrame) -> dict[int, Column | None]:
     for at, dtype in enumerate(frame.dtypes.tolist()):
         if _is_plain(dtype):
             places.setdefault(dtype, []).append(at)
-    return {
-        at: _from_array(values)
-        for some in places.values()
-        for at, values in zip(some, frame.take(some, axis=1).to_numpy().T)
-    }
+    columns: dict[int, Column | None] = {}
+    for dtype, some in places.items():
+        block = np.array(frame.iloc[:, some].to_numpy().T, order="C")
+        columns.update(zip(some, map(Column if dtype == float else _from_array, block)))
+    return columns
 
 
 def _is_plain(dtype: Any) -> bool:

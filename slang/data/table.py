@@ -296,7 +296,8 @@ def blocks(columns: Sequence[Column], rows: Array | slice = slice(None)) -> Iter
     """Yield these rows of the columns as matrices of modest size, with a row for each column."""
     step = 1 + _CELLS_A_BLOCK // (len(columns[0].values[rows]) + 1) if columns else 1
     for start in range(0, len(columns), step):
-        yield np.array([column.values[rows] for column in columns[start : start + step]])
+        arrays = [column.values[rows] for column in columns[start : start + step]]
+        yield np.array(arrays) if len(arrays) > 1 else arrays[0][None]
 
 
 def free_name(name: str, taken: Container[str]) -> str:
