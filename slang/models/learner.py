@@ -74,7 +74,7 @@ class Learner(Declaration):
                     predicts filled ones, and "keep" if it sees NaN
     design          whether it uses the model matrix, and not the variables without their interactions
     intercept       whether it has an intercept, which a formula can fit alone or remove
-    selective       whether it picks the variables that help and ignores the others, as trees and `lasso` do
+    selective       whether it picks the variables that help and ignores the others, as trees do
     accepts         the special terms that it honours, such as "offset"; others are refused
     regressors      whether a forecaster uses regressors. Its frame has the ticks first and then the
                     regressors, none missing, so `x.design[:, 1:]` is their model matrix

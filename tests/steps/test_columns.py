@@ -55,10 +55,11 @@ def test_tfidf_brings_back_free_text_for_its_own_models(signal, low, high):
 
 
 def test_words_shows_each_end_of_the_score_and_only_selective_models_get_columns():
-    output = run_spec("y ~ . | tfidf(text) | glm; lasso(lambda=0.01) | words(2); coef", reviews())
+    output = run_spec("y ~ . | tfidf(text) | glm; rpart | words(2); coef; importance", reviews())
     found = {(row["towards"], row["word"]) for row in rows_of(output, "words")}
     assert found == {("yes", "fine"), ("yes", "lovely"), ("no", "awful"), ("no", "dull")}
-    assert [len(rows_of(output, "coef", model=model)) for model in ("glm", "lasso")] == [3, 6]
+    assert len(rows_of(output, "coef")) == 3
+    assert any(row["variable"].startswith("text[") for row in rows_of(output, "importance"))
 
 
 def test_the_score_is_a_weighted_ridge_regression():

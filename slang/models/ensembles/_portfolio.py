@@ -34,8 +34,8 @@ _KERNEL_ROWS = 3_000
 _STACKED_FROM = 300
 _STACKED = Shape(depth=5, columns=0.3)
 _MOST_MEMBERS = 100
-# The rest of `time` is left for weighing the members, and for predicting.
-_SHARE_OF_TIME = 0.85
+# Of `time`, this share is left for reading, steps and predicting, or these seconds if that is more.
+_SPARE_SHARE, _SPARE_SECONDS = 0.15, 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,10 @@ class Setup:
 
     @staticmethod
     def of(data: Data, rng: np.random.Generator, seconds: float | None = None) -> Setup:
-        deadline = time.monotonic() + _SHARE_OF_TIME * seconds if seconds else np.inf
+        deadline = np.inf
+        if seconds:
+            spare = max(_SPARE_SHARE * seconds, min(_SPARE_SECONDS, seconds / 3))
+            deadline = time.monotonic() + seconds - spare
         ample = seconds and seconds > 10 + len(data) / 200
         places: tuple[int, ...] = ()
         if len(data.classes) > 2:

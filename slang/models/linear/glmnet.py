@@ -138,7 +138,6 @@ def ridge(
 
 @Penalised(
     params=PARAMS | {"adaptive": Flag("Whether large first estimates are penalised less.", False)},
-    selective=True,
     example='data("mtcars")\nmpg ~ . | lasso | coef; path',
 )
 def lasso(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -24,6 +25,8 @@ MOST_WORDS = 100_000
 OWN_COLUMNS, ROWS_A_COLUMN = 50, 100
 _PHRASE_WEIGHT = 0.7
 _TOLERANCE = 3e-3
+# A new vocabulary is next applied to the rows that it came from, and reading them is most of the step's time.
+_just_read: WeakKeyDictionary[Vocabulary, tuple[Frame, Any]] = WeakKeyDictionary()
 
 
 @stored("tfidf.vocabulary")
@@ -49,6 +52,9 @@ class Vocabulary:
         return self.variables[0].source
 
     def matrix(self, x: Frame) -> Any:
+        rows, matrix = _just_read.pop(self, (None, None))
+        if rows is x:
+            return matrix
         return weighed(_counts(x, self.column, self.ngrams, self.words)[0], self.rarity)
 
     def put(self, x: Frame, matrix: Any, scores: Array) -> Frame:
@@ -75,7 +81,7 @@ class Words(Transform):
             return super().apply_to_training(data)
         x = data.x
         for text in self.texts:
-            matrix = text.matrix(x)
+            matrix = text.matrix(data.x)
             x = text.put(x, matrix, _held_out_scores(matrix, data, self.seed))
         return replace(data, x=x)
 
@@ -129,7 +135,7 @@ def _towards(data: Data) -> tuple[str, ...]:
 
 
 def _suited(params: dict[str, Any], learner: Learner) -> dict[str, Any]:
-    """Give words no columns by default where the learner would fit their noise."""
+    """Give words no columns by default where the learner would fit their noise, or be slowed by them."""
     return params if learner.selective else params | {"k": params["k"] or 0}
 
 
@@ -140,7 +146,7 @@ def _vocabulary(data: Data, name: str, k: int, ngrams: int) -> Vocabulary:
     kept = np.argsort(-rows, kind="stable")[: min(MOST_WORDS, np.count_nonzero(rows > 1))]
     rarity = 1 + np.log((1 + len(data)) / (1 + rows[kept]))
     rarity[[" " in words[at] for at in kept]] *= _PHRASE_WEIGHT
-    matrix = weighed(counts[:, kept], rarity)
+    matrix = weighed(counts[:, kept].sorted_indices(), rarity)
     if data.y is None:
         names, slopes, merits = [], np.zeros((len(kept), 0)), matrix.sum(axis=0)
     else:
@@ -152,16 +158,18 @@ def _vocabulary(data: Data, name: str, k: int, ngrams: int) -> Vocabulary:
     limits.check_matrix("The words' columns", len(data), len(own), "Lower `k`.")
     names += [f"{name}[{words[at]}]" for at in kept[own]]
     variables = tuple(Variable(each, source=name) for each in names)
-    return Vocabulary(
+    made = Vocabulary(
         column, variables, tuple(words[at] for at in kept), rarity, own, slopes, ngrams, _towards(data)
     )
+    _just_read[made] = data.x, matrix
+    return made
 
 
 @Step(
     params={
         "...": PredictorName("The columns of text.", kinds=("factor",)),
         "k": Whole(
-            "How many words get a column of their own. If absent, trees, `lasso` and `auto` get one for "
+            "How many words get a column of their own. If absent, trees and `auto` get one for "
             f"every {ROWS_A_COLUMN} training rows up to {OWN_COLUMNS}, models with no target get "
             f"{OWN_COLUMNS}, and others none.",
             None,
