@@ -7,6 +7,8 @@ their sake, and `tests/engine/test_kernels.py` tries them.
 from __future__ import annotations
 
 import functools
+import inspect
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -48,16 +50,25 @@ class Kernel:
         functools.update_wrapper(self, function)
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
+        count = self.py_func.__code__.co_argcount
+        if named or len(arguments) < count:
+            bound = inspect.signature(self.py_func).bind(*arguments, **named)
+            bound.apply_defaults()
+            arguments, named = bound.args, bound.kwargs
         signature = _type_of(arguments)
-        if named or signature is None or len(arguments) != self.py_func.__code__.co_argcount:
+        if named or signature is None or len(arguments) != count:
             return self._dispatcher(*arguments, **named)
         if signature not in self._entries:
             file = machine_code.File(self, signature)
             self._entries[signature] = file.load() or self._compile(arguments, file)
         return self._entries[signature](*arguments)
 
-    def __reduce__(self) -> str:
-        return self.py_func.__qualname__
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        """Send a kernel to a worker by name, or whole if it is from a script, a notebook or a function."""
+        module, name = self.py_func.__module__, self.py_func.__qualname__
+        if module != "__main__" and getattr(sys.modules.get(module), name, None) is self:
+            return name
+        return Kernel, (self.py_func, self.targetoptions)
 
     def _compile(self, arguments: tuple[Any, ...], file: machine_code.File) -> Any:
         announce("Compiling slang's kernels. This happens once and takes a few seconds.")
@@ -69,7 +80,8 @@ class Kernel:
 
     @functools.cached_property
     def _dispatcher(self) -> Any:
-        return _numba().njit(**self.targetoptions)(self.py_func)
+        # Two threads can both get here, and with a dispatcher each they would compile the kernel twice.
+        return vars(self).setdefault("_dispatcher", _numba().njit(**self.targetoptions)(self.py_func))
 
     @property
     def _numba_type_(self) -> Any:

@@ -93,10 +93,12 @@ def _packed(compiled: Any) -> bytes | None:
     from numba.core.intrinsics import INTR_MATH
     from numba.core.serialize import dumps
 
+    # This takes the lock `importing`, whose holder may be waiting for numba's lock. So it must come first.
+    known = _symbols().keys() | INTR_MATH
     with global_compiler_lock:
         library, module = compiled.library, compiled.library._final_module
         needed = {each.name for each in (*module.functions, *module.global_variables) if each.is_declaration}
-        unknown = needed - _symbols().keys() - INTR_MATH
+        unknown = needed - known
         if any(not name.startswith("llvm.") and not hasattr(ctypes.pythonapi, name) for name in unknown):
             return None
         if library.has_dynamic_globals or compiled.reload_init:

@@ -2,14 +2,18 @@
 
 import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
 
+import cloudpickle
 import numpy as np
 import pytest
 
+from slang.core.kernel import kernel
 from slang.core.stamp import function_stamp
+from slang.models.discriminants.kernels import improve
 
 # Each kernel of `top` depends on one other thing, so that one process can try every kind of edit.
 FILES = {
@@ -38,7 +42,7 @@ def calls(x): return twice(x)
 @kernel
 def constant(x): return x + STEP
 @kernel
-def attribute(x): return x + plain.LIMIT
+def attribute(x, times=1): return x + times * plain.LIMIT
 @kernel
 def field(pair): return pair.first
 @kernel
@@ -131,6 +135,47 @@ print(json.dumps(seen))
     for fresh, imported in (("[1.0, 2.0]", True), ("[1, 2]", False)):
         seen = run(package.parent, program.replace("FRESH", fresh))
         assert seen == [both, both, "below zero", imported, both, both]
+
+
+def test_compiling_never_waits_for_imports_while_it_holds_numbas_lock(package):
+    """Another thread may hold the two locks in the other order, and then both would wait for ever."""
+    program = """
+import contextlib
+from numba.core.compiler_lock import global_compiler_lock
+from slang.core import parallel
+held = []
+class Watched(contextlib.nullcontext):
+    def __enter__(self): held.append(int(global_compiler_lock.is_locked()))
+parallel.importing = Watched()
+from outside.deep.top import calls
+import numpy as np
+calls(np.int32(8))
+print(sorted(set(held)))
+"""
+    assert run(package.parent, program) == [0]
+
+
+def test_default_and_named_arguments_use_the_stored_code(package):
+    program = """
+import json, sys
+from outside.deep.top import attribute
+print(json.dumps([attribute(8), attribute(times=2, x=1), "numba" in sys.modules]))
+"""
+    assert run(package.parent, program) == [13, 11, False]
+
+
+def test_a_kernel_that_a_worker_cannot_import_is_sent_whole():
+    @kernel
+    def inner(x):
+        return x + 1
+
+    @kernel(allocates=False)
+    def outer(x):
+        return inner(x)
+
+    sent = pickle.loads(cloudpickle.dumps(outer))
+    assert sent is not outer and function_stamp(sent) == function_stamp(outer)
+    assert pickle.loads(cloudpickle.dumps(improve)) is improve
 
 
 def test_a_stamp_covers_every_entry_of_a_constant_array():
