@@ -96,6 +96,12 @@ def test_the_kernel_member_keeps_no_training_row():
     assert np.abs(features(model.curves, data.x)[:, None] - model.landmarks).max(axis=2).min() > 1e-3
 
 
+def test_it_keeps_no_text_of_a_column_in_which_some_repeat():
+    texts, session = [f"order {at % 50} came late" for at in range(60)], Session()
+    session.run("fit <- y ~ . | auto(time=1e-9)", data=Table.of({"text": texts, "y": np.arange(60.0)}))
+    assert not session.state.bindings["fit"].fitted().types["text"].levels
+
+
 def test_short_names_are_not_text():
     done = Session().run('data("mtcars")\nfit <- mpg ~ . | auto\npredict(fit, select(mtcars, -model))')
     assert len(rows_of(done, "predict")) == 32

@@ -168,7 +168,8 @@ class StudyResult(Selection):
 
 def _without_texts(entry: Entry) -> Table:
     """Return the types of a model's columns, less the texts of training, which only steps have read."""
-    types, steps = entry.task.types, (step for leaf in entry.candidate.leaves() for step in leaf.before)
+    types = entry.task.types
+    steps = (step for leaf in entry.candidate.leaves() for step in leaf.steps_before(entry.task))
     texts = {
         *entry.task.predictors.spare,
         *(n for step in steps if step.declaration.raw for n in columns_of(step)),
