@@ -7,23 +7,21 @@ from __future__ import annotations
 
 import dataclasses
 import marshal
-import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
+from slang.core.code_files import read_code, write_code
+
 _NAME = f"dataclasses.{sys.implementation.cache_tag}.{sys.flags.optimize}.cache"
-_PATH = os.path.join(os.path.dirname(__file__), "__pycache__", _NAME)
+_PATH = Path(__file__).with_name("__pycache__") / _NAME
 
 
 @contextmanager
-def keeping_dataclass_bytecode(path: str = _PATH) -> Iterator[None]:
-    try:
-        with open(path, "rb") as file:
-            known = dict(marshal.loads(file.read()))
-    except (OSError, EOFError, ValueError, TypeError):
-        known = {}
+def keeping_dataclass_bytecode(path: Path = _PATH) -> Iterator[None]:
+    known = marshal.loads(held) if (held := read_code(path)) else {}
     before = len(known)
 
     def run(source: str, *namespaces: Any) -> None:
@@ -38,7 +36,4 @@ def keeping_dataclass_bytecode(path: str = _PATH) -> Iterator[None]:
     finally:
         del vars(dataclasses)["exec"]
         if len(known) > before:
-            with suppress(OSError):
-                with open(partial := f"{path}.{os.getpid()}", "wb") as written:
-                    written.write(marshal.dumps(dict(known)))
-                os.replace(partial, path)
+            write_code(path, marshal.dumps(known))

@@ -14,19 +14,17 @@ import importlib.util
 import os
 import pickle
 import sys
-import threading
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import xxhash
 
+from slang.core.code_files import read_code, write_code
 from slang.core.parallel import importing
 from slang.core.stamp import function_stamp
 
 SUFFIX = ".kernel"
-_DIGEST_BYTES = 16
 
 
 class _Code(NamedTuple):
@@ -42,8 +40,7 @@ class _Code(NamedTuple):
 class File:
     """This is the file of one kernel for one signature, on this processor and these libraries.
 
-    It starts with a digest of the kernel's source and of the rest of the file. So a file that is out of date
-    and one that is damaged are both ignored, and written again.
+    A file that is damaged, or was made from other source, is ignored and written again.
     """
 
     def __init__(self, kernel: Any, signature: Any) -> None:
@@ -65,10 +62,8 @@ class File:
 
     def load(self) -> Callable[..., Any] | None:
         for path in self._paths():
-            with suppress(OSError):
-                held = path.read_bytes()
-                if held[:_DIGEST_BYTES] == xxhash.xxh3_128_digest(self.stamp + held[_DIGEST_BYTES:]):
-                    return _linked(pickle.loads(held[_DIGEST_BYTES:]), self.function)
+            if body := read_code(path, self.stamp):
+                return _linked(pickle.loads(body), self.function)
         return None
 
     def save(self, compiled: Any) -> None:
@@ -76,15 +71,8 @@ class File:
         if (body := _packed(compiled)) is None:
             return
         for path in self._paths():
-            partial = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                partial.write_bytes(xxhash.xxh3_128_digest(self.stamp + body) + body)
-                partial.replace(path)
+            if write_code(path, body, self.stamp):
                 return
-            except OSError:
-                with suppress(OSError):
-                    partial.unlink()
 
 
 def _packed(compiled: Any) -> bytes | None:
