@@ -62,6 +62,15 @@ def test_words_shows_each_end_of_the_score_and_only_selective_models_get_columns
     assert any(row["variable"].startswith("text[") for row in rows_of(output, "importance"))
 
 
+def test_tfidf_takes_survival_times():
+    data, rng = reviews(), np.random.default_rng(0)
+    days = rng.exponential(np.where(data.pop("y") == "yes", 20, 1))
+    spec = "Surv(days, died) ~ . | tfidf(text) | coxph | cv(3); scores; words(1)"
+    output = run_spec(spec, {**data, "days": days, "died": rng.random(300) < 0.8})
+    assert score(output, "coxph") > 0.65
+    assert rows_of(output, "words", towards="high risk")[0]["word"] in ("awful", "dull")
+
+
 def test_the_score_is_a_weighted_ridge_regression():
     rng = np.random.default_rng(0)
     matrix, y, weights = sparse.csr_array(rng.random((60, 30)) < 0.2) / 2, rng.random((60, 3)), rng.random(60)

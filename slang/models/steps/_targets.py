@@ -14,7 +14,16 @@ def _shown_classes(data: Data) -> list[int]:
 
 
 def target_columns(data: Data) -> Array:
-    """Return the target as a matrix: its numbers, or 0 and 1 for the positive class or for each of many."""
+    """Return the target as a matrix: its numbers, or 0 and 1 for the positive class or for each of many.
+
+    Survival times become martingale residuals, which are high for events that came early.
+    """
+    if data.y.ndim > 1:
+        from slang.models.survival.partial import PartialLikelihood
+        from slang.tasks.risk_sets import RiskSets
+
+        partial = PartialLikelihood(RiskSets.of(data.y), np.ones(len(data)))
+        return partial.at(np.zeros(len(data))).slopes[:, None]
     return (data.y[:, None] == _shown_classes(data)).astype(float) if data.classes else data.y[:, None]
 
 

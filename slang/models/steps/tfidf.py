@@ -131,6 +131,8 @@ def _held_out_scores(matrix: Any, data: Data, seed: int) -> Array:
 def _towards(data: Data) -> tuple[str, ...]:
     if len(data.classes) == 2:
         return data.classes[1 - data.positive], data.classes[data.positive]
+    if data.y is not None and data.y.ndim > 1:
+        return "low risk", "high risk"
     return data.classes or ("low", "high")
 
 
