@@ -133,7 +133,7 @@ def _plain_columns(frame: pd.DataFrame) -> dict[int, Column | None]:
     columns: dict[int, Column | None] = {}
     for dtype, some in places.items():
         block = np.array(frame.iloc[:, some].to_numpy().T, order="C")
-        columns.update(zip(some, map(Column if dtype == float else _from_array, block)))
+        columns.update(zip(some, map(Column if dtype == np.float64 else _from_array, block)))
     return columns
 
 
