@@ -84,6 +84,15 @@ def test_it_warns_of_minutes_and_refuses_hours():
         svm.svm.resolve_params(rows(500_000), svm.svm.defaults())
 
 
+@pytest.mark.parametrize(("offset", "spoilt"), [(0, False), (1e4, True)])
+def test_a_fit_that_rounding_spoils_says_so(offset, spoilt):
+    rows = np.random.default_rng(0).normal(size=(40, 2)) + offset
+    signs = np.tile([1.0, -1.0], 20)
+    with collecting() as notes:
+        smo.Solver(rows, smo.Kernel("linear", 1.0, 3, 0.0))(np.arange(40), signs, signs)
+    assert any("Rounding" in each.message for each in notes) == spoilt
+
+
 def test_a_kernel_that_overflows_is_an_error(iris):
     with pytest.raises(SlangError, match="overflows"):
         fit("svm", iris, kernel="polynomial", degree=500)

@@ -80,8 +80,17 @@ class Solver:
         if top - bottom >= _TOLERANCE:
             note("`svm` stopped before it converged; a lower `cost` helps.")
         weights, slopes = variables[:2]
+        if self._rounding_exceeds(0.1 * targets.std(), points, weights):
+            note("Rounding spoils the fit of `svm`; scale the predictors, or lower `cost` or `gamma`.")
         free = (lows < weights) & (weights < highs)
         return weights, slopes[free].mean() if free.any() else (top + bottom) / 2
+
+    def _rounding_exceeds(self, limit: float, points: Array, weights: Array) -> bool:
+        """Say whether the single precision of `K` moves the decision values by more than a limit."""
+        if np.finfo(np.float32).eps * np.abs(weights * self._diagonal[points]).sum() <= limit:
+            return False
+        exact = self.kernel.between(self.rows[points[:: len(points) // 16 + 1]], self.rows[points])
+        return bool(((exact - exact.astype(np.float32)) @ weights).std() > limit)
 
     def _optimise(self, variables: Array, points: Array, step: int, most: int) -> tuple[int, float, float]:
         """Improve the weights in place. Once most rest at a bound, the others are solved for alone."""
