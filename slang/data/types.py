@@ -121,7 +121,7 @@ class _Spellings:
         if not cells.verbatim and (marks := reading.missing_numbers(name)):
             dec = reading.dec or numbers.decimal_mark(texts) or reading.trained_dec(name)
             dec = dec or reading.decimal_seen or "."
-            known &= [numbers.number(text, dec) not in marks for text in texts]
+            known &= ~np.isin([numbers.number(text, dec) for text in texts], marks)
         if known.all():
             return _Spellings(name, texts, cells.codes, counts, cells.verbatim, raw, reading)
         codes = np.where(known, np.cumsum(known) - 1, known.sum()).take(cells.codes)
@@ -328,7 +328,7 @@ class _Spellings:
     def factor(self) -> Column:
         texts = self.texts
         # New rows are matched with the training levels, whatever else is in their batch.
-        if self.name not in self.reading.like:
+        if self.name not in self.reading.like and not self.reading.batch:
             texts = one_spelling_of_answers(self.texts, self.counts)
             if texts != self.texts:
                 self.reading.infer("yes, no, true and false in any letter case", self.name)

@@ -1,6 +1,7 @@
 """The quick ways through large sources give what the careful ones do."""
 
 import random
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -123,3 +124,29 @@ def test_blocks_may_end_anywhere(tmp_path, monkeypatch, seed):
     monkeypatch.setattr(_bulk, "_BLOCK_BYTES", rng.choice([30, 200, 5000]))
     assert read_table(path).rows() == careful.rows()
     assert [row for each in read_batches(path, careful) for row in each.rows()] == in_batches
+
+
+def test_blank_lines_of_a_wide_file_take_no_room(read):
+    row = ",".join(["1"] * 2000) + "\n"
+    header = ",".join(f"c{at}" for at in range(2000)) + "\n"
+    tracemalloc.start()
+    try:
+        assert len(read(header + row * 110 + "\n" * 50_000 + row)) == 111
+        assert tracemalloc.get_traced_memory()[1] < 200e6
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_row_of_no_break_spaces_is_empty(read):
+    assert read("x,y\n1,2\n\xa0,\xa0\n3,4\n")["y"].tolist() == [2, 4]
+
+
+def test_a_header_alone_with_a_number_as_missing_mark(read):
+    assert len(read("x,y\n", na=["-999"])) == 0
+
+
+def test_batches_leave_the_spelling_of_other_columns_alone(read, tmp_path):
+    like = read("x\n1\n")
+    (tmp_path / "new.csv").write_text("x,note\n1,yes\n2,Yes\n3,yes\n")
+    (batch,) = read_batches(tmp_path / "new.csv", like)
+    assert batch["note"].tolist() == ["yes", "Yes", "yes"]

@@ -47,11 +47,17 @@ class BulkReader:
         """Yield a batch for each block of lines, or None for one that cannot be read."""
         # Python's share of the work is for each column of a batch, so wide files take larger blocks.
         for block in self._blocks(_BLOCK_BYTES * min(2 + len(self.layout.names) // 64, 64)):
-            yield self._batch([block].copy, line_count(block), set())
+            yield self._batch([block].copy, self._most_rows(line_count(block), len(block)), set())
 
     def whole(self, skipped: set[int]) -> Batch | None:
         """Return all rows, or None if some cannot be read. A column in `skipped` is all missing."""
-        return self._batch(lambda: self._blocks(_BLOCK_BYTES), self.text.lines, skipped)
+        # The text may take several times as many bytes in UTF-8.
+        rows = self._most_rows(self.text.lines, 4 * self.text.size)
+        return self._batch(lambda: self._blocks(_BLOCK_BYTES), rows, skipped)
+
+    def _most_rows(self, lines: int, size: int) -> int:
+        """Return how many rows may begin in `size` bytes. Unlike a blank line, each has a byte a column."""
+        return min(lines, size // len(self.layout.names) + 1)
 
     def _blocks(self, size: int) -> Iterator[bytes]:
         """Yield blocks of lines. Each ends where its quotes pair up, as a cell may hold line feeds."""
@@ -80,12 +86,12 @@ class BulkReader:
             except _GaveUp:
                 return None
             marks = {
-                at: set(map(str.strip, spellings[at])) - {"", *reading.na}
+                at: set(map(str.strip, spellings[at])) - set(filter(None, reading.na))
                 for at in spellings
                 if roles[at] == NUMBERS
             }
             marked = np.flatnonzero(columns.has_mark).tolist()
-            # Such a column needs the spelling of all its cells.
+            # Such a column needs the spelling of all its cells. So does one with a blank of another kind.
             unplain = [at for at, found in marks.items() if not all(map(numbers.is_mark, found))]
             unplain += [at for at in marked if reading.trained_dec(names[at]) not in (None, self._dec)]
             if not unplain:
@@ -125,7 +131,7 @@ class BulkReader:
             first = 0
             for block in blocks:
                 checkpoint()
-                lines = line_count(block)
+                lines = self._most_rows(line_count(block), len(block))
                 if first + lines > len(columns.empty) or b"\0" in block:
                     raise _GaveUp
                 waiting.append(pool.submit(self._split, block, columns, first, lines))

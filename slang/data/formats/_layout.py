@@ -116,9 +116,9 @@ def cleared(raw: Raw, layout: TableLayout, reading: Reading, empty_rows: Array |
     return Raw(columns, lambda row: raw.place(int(kept[row])))
 
 
-def may_have_totals(*columns: Cells | Column) -> bool:
-    """Tell whether a cell of these columns names a row of totals, which only all columns can confirm."""
-    name = re.compile(rf"\n\s*(?:{'|'.join(_TOTALS)}):*\s*\n")
+def needs_all_columns(*columns: Cells | Column) -> bool:
+    """Tell whether a cell of these columns may begin a row of totals, or one of no-break or wide spaces."""
+    name = re.compile(rf"\n\s*(?:(?:{'|'.join(_TOTALS)}):*|[\xa0\u3000])\s*\n")
     return any(
         name.search("\n".join(["", *each.texts, ""]).lower()) for each in columns if isinstance(each, Cells)
     )

@@ -23,7 +23,7 @@ from slang.data.formats._layout import (
     cleared,
     find_layout,
     first_rows,
-    may_have_totals,
+    needs_all_columns,
 )
 from slang.data.table import Column
 from slang.data.textfile import TextFile, not_text, plain_suffix
@@ -154,7 +154,7 @@ def _in_bulk(source: _Source, layout: TableLayout, bulk: BulkReader, head: list[
     left = unread(lambda: first_rows(head, layout, reading), reading) - {layout.names[0], *named[:1]}
     skipped = {at for at, name in enumerate(layout.names) if name in left}
     batch = bulk.whole(skipped)
-    if batch and skipped and may_have_totals(batch[0][layout.names.index(named[0])], batch[0][0]):
+    if batch and skipped and needs_all_columns(batch[0][layout.names.index(named[0])], batch[0][0]):
         skipped.clear()
         batch = bulk.whole(skipped)
     if not batch:
@@ -217,8 +217,9 @@ class _Source:
         for batch in bulk.batches() if bulk else ():
             if batch is None:
                 break
-            yield batch[0]
-            done += len(batch[0][0])
+            if count := len(batch[0][0]):
+                yield batch[0]
+                done += count
         else:
             if done:
                 return
