@@ -12,7 +12,7 @@ from dataclasses import replace
 from slang.data import dates, numbers
 from slang.data.table import Array, Column, Table
 
-_ANSWERS = ("yes", "no", "true", "false")
+ANSWERS = ("yes", "no", "true", "false")
 _INVISIBLE = re.compile("[\xad\u200b-\u200f\u2060\ufeff]")
 
 
@@ -37,7 +37,7 @@ def one_spelling_of_answers(texts: list[str], counts: Array) -> list[str]:
     """Spell `Yes`, `yes` and `YES` as most rows do, and so for no, true and false."""
     found: Counter[str] = Counter()
     for index, text in enumerate(texts):
-        if len(text) <= 5 and text.lower() in _ANSWERS:
+        if len(text) <= 5 and text.lower() in ANSWERS:
             found[text] += counts[index]
     spelling = {text.lower(): text for text, _ in reversed(found.most_common())}
     return [spelling.get(text.lower(), text) for text in texts] if found else texts
@@ -97,7 +97,7 @@ def _meaning(level: str) -> Hashable:
 
 def _label_meaning(label: str) -> Hashable:
     """Return what a label of the target is matched by: its number, yes or no in any case, or its text."""
-    if label.lower() in _ANSWERS:
+    if label.lower() in ANSWERS:
         return label.lower()
     return value if isinstance(value := _meaning(label), float) else label
 

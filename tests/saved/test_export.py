@@ -175,3 +175,42 @@ def test_a_query_keeps_the_identifier_and_stops_on_an_absent_column(tmp_path):
     cars.drop(columns="x").to_sql("t", connection, if_exists="replace")
     with pytest.raises(sqlite3.OperationalError, match="no such column"):
         connection.execute(query)
+
+
+UNTIDY = """x,answer,town,at
+1,yes,Oslo ,2024-01-01 23:30:00+05:30
+-999,Yes,Oslo,2024-01-02 01:00:00+05:30
+3,no,none,2024-03-01 12:00:00-08:00
+4,yes,Rome,2024-07-01 00:10:00+00:00
+2,NO,Rome,
+"""
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "duckdb", "postgresql"])
+def test_a_query_reads_cells_as_predict_does_in_any_time_zone(dialect, tmp_path, request):
+    rows = pd.concat([pd.read_csv(io.StringIO(UNTIDY))] * 8, ignore_index=True)
+    rows["y"] = np.arange(40) % 5 * 1.5
+    rows.assign(utc=pd.to_datetime(rows["at"], utc=True)).to_csv(tmp_path / "t.csv", index=False)
+    spec = f"""data(read("{tmp_path}/t.csv", na=c("-999", "none")))
+    fit <- y ~ x + answer + town + is.na(town) + at + hour(at) + utc + hour(utc) | impute | ridge(lambda=1)
+    save(fit, "{tmp_path}/m.sql", dialect={dialect}, table="t")
+    predict(fit, "{tmp_path}/t.csv")"""
+    wanted, query = slang.run(spec).table().predicted, (tmp_path / "m.sql").read_text()
+    cells = pd.read_csv(tmp_path / "t.csv").astype(object).map(lambda c: "NULL" if c != c else repr(c))
+    setup = f"""CREATE TEMP TABLE t (x float8, answer text, town text, "at" text, y float8, utc timestamptz);
+    INSERT INTO t VALUES ({"), (".join(map(", ".join, cells.to_numpy()))});"""
+    zone = "SET TimeZone = 'America/New_York';"
+    if dialect == "sqlite":
+        connection = sqlite3.connect(":memory:")
+        connection.executescript(setup)
+        found = pd.read_sql(query, connection)
+        connection.execute("UPDATE t SET x = '1,5'")
+        with pytest.raises(sqlite3.OperationalError, match="not a plain number: 1,5"):
+            connection.execute(query).fetchall()
+    elif dialect == "duckdb":
+        found = duckdb.connect().execute(zone + setup + query).df()
+    else:
+        command = ["psql", "-q", "--csv", request.getfixturevalue("postgres")]
+        shown = subprocess.run(command, input=zone + setup + query, capture_output=True, text=True)
+        found = pd.read_csv(io.StringIO(shown.stdout))
+    np.testing.assert_allclose(found.predicted, wanted, rtol=1e-9, atol=1e-9)

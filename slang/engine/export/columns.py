@@ -7,6 +7,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from slang.data.cells import Reading
+from slang.data.levels import ANSWERS
 from slang.data.table import Column
 from slang.engine.export.graph import Text, Value, choose, lifted, recode, refusal
 
@@ -45,12 +47,19 @@ Operand = Number | Factor | Column
 
 
 def read(name: str, like: Column) -> Number | Factor:
-    """Return a column of the table that the exported model will be given."""
+    """Return a column of the table that the exported model will be given, with training's missing marks."""
+    marks = like.notation.na
     if like.kind != "factor":
-        clock = Value("column", detail=(name, "clock")) if like.kind == "date" else None
-        return Number(Value("column", detail=(name, like.kind)), like.kind, clock)
+        value = Value("column", detail=(name, like.kind))
+        if like.kind == "number":
+            for mark in Reading(name, na=marks, dec=like.notation.dec).missing_numbers(name):
+                value = choose(value.equals(mark), math.nan, value)
+        return Number(
+            value, like.kind, Value("column", detail=(name, "clock")) if like.kind == "date" else None
+        )
 
-    made = spelled(lambda _: Text("column", (name,)), Value("no text", detail=name))
+    text = Text("column", (name, *marks))
+    made = spelled(lambda _: text, Value("no text", detail=text))
     return replace(made, ranked=like.levels if like.ordered else ())
 
 
@@ -59,7 +68,14 @@ def spelled(text: Callable[[Letters], Text], missing: Value) -> Factor:
 
     def codes_in(levels: Sequence[str]) -> Value:
         codes = {level: float(at) for at, level in enumerate(levels)}
-        return Value("level", detail=(text(frozenset("".join(levels))), codes)) if codes else lifted(math.nan)
+        if not codes:
+            return lifted(math.nan)
+        own = text(frozenset("".join(levels)))
+        if own.op == "column":  # Reading makes one level of `yes`, `Yes` and `YES`.
+            answers = [(each, at) for each, at in codes.items() if each.lower() in ANSWERS]
+            cases = (str.lower, str.title, str.upper)
+            codes = {case(each): at for each, at in answers for case in cases} | codes
+        return Value("level", detail=(own, codes))
 
     return Factor(codes_in, missing, text=text)
 

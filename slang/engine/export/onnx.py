@@ -118,7 +118,9 @@ class _Writer:
                     "In ONNX, a function of text such as `substr` or `tolower`", "Or save it as `.sql`."
                 )
             case "no text":
-                marks = self._looked_up(value.detail, [1], 0, keys_strings=[""])
+                name, *given = value.detail.inputs
+                texts = sorted({"", *given})
+                marks = self._looked_up(name, [1] * len(texts), 0, keys_strings=texts)
                 return self.add("Cast", marks, to=TensorProto.BOOL)
             case "recode":
                 new, other = value.detail

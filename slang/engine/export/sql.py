@@ -21,33 +21,57 @@ DEEPEST, MOST_COLUMNS, TERMS_A_BRACKET = 4, 1_600, 40
 
 @dataclass(frozen=True)
 class Dialect:
-    """A dialect has what databases spell differently. `number` and `days` are formats that read a column.
+    """A dialect has what databases spell differently.
 
+    `number`, `date` and `clock` are formats that read a column, the last two as days since 1970.
     One that `translates` has that function, and its `lower` changes more letters than those of ASCII.
+    `na` has the texts that are missing, unless training had marks of its own.
     """
 
     infinity: str
     number: str
-    days: str
+    date: str
+    clock: str
     translates: bool = True
+    na: tuple[str, ...] = ()
 
 
-_NUMBER = "CAST({0} AS DOUBLE PRECISION)"
-_INFINITY = "CAST('Infinity' AS DOUBLE PRECISION)"
+def _sqlite(value: str, kind: str) -> str:
+    """Let text such as 'NA' be missing, and stop at text such as '1,5', which `predict` would read.
+
+    A faulty JSON path is the one way in which a query can stop with a message of its own.
+    """
+    stop = f"json_extract(0, 'this is not {kind}: ' || {{0}})"
+    return f"coalesce({value}, CASE WHEN {{0}} GLOB '*[1-9]*' THEN {stop} END)"
+
+
+def _typed(type_of: str) -> Dialect:
+    """Return the dialect of a database with types. No result depends on its session's time zone."""
+    text = "CAST({0} AS TEXT)"
+    instant = f"extract(epoch FROM CAST({text} AS TIMESTAMPTZ))"
+    clock = f"extract(epoch FROM CAST(regexp_replace({text}, '{_ZONED}', '\\1') AS TIMESTAMP))"
+    is_instant = f"lower(CAST({type_of}({{0}}) AS TEXT)) = 'timestamp with time zone'"
+    date, shown = (
+        f"CAST(CASE WHEN {text} = '' THEN NULL WHEN {test} THEN {instant} ELSE {clock} END"
+        " AS DOUBLE PRECISION) / 86400"
+        for test in (f"{is_instant} OR {text} ~ '.*{_ZONED}'", is_instant)
+    )
+    number = "nullif(CAST({0} AS DOUBLE PRECISION), 'NaN')"
+    return Dialect("CAST('Infinity' AS DOUBLE PRECISION)", number, date, shown)
+
+
+_ZONED = "(:[0-9.]+) ?(Z|UTC|[+-][0-9:]+)$"
 DIALECTS = {
-    # Text such as '' or 'NA' can stand in any column of SQLite, which would cast it to 0.
     "sqlite": Dialect(
         "9e999",
-        "CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END",
-        "unixepoch({0}) / 86400e0",
+        _sqlite("CASE WHEN CAST({0} AS NUMERIC) = {0} THEN CAST({0} AS REAL) END", "a plain number"),
+        _sqlite("unixepoch({0}) / 86400e0", "an ISO date"),
+        _sqlite("unixepoch(substr({0}, 1, 19)) / 86400e0", "an ISO date"),
         translates=False,
+        na=("NA",),
     ),
-    "duckdb": Dialect(_INFINITY, f"nullif({_NUMBER}, 'NaN')", "epoch(CAST({0} AS TIMESTAMP)) / 86400e0"),
-    "postgresql": Dialect(
-        _INFINITY,
-        f"nullif({_NUMBER}, 'NaN')",
-        "CAST(extract(epoch FROM CAST({0} AS TIMESTAMP)) AS DOUBLE PRECISION) / 86400",
-    ),
+    "duckdb": _typed("typeof"),
+    "postgresql": _typed("pg_typeof"),
 }
 
 
@@ -184,7 +208,7 @@ class _Writer:
             case "length":
                 return f"length({self._string(value.detail)})"
             case "no text":
-                return f"CASE WHEN CAST({_column(value.detail)} AS TEXT) <> '' THEN 0 ELSE 1 END"
+                return f"CASE WHEN {self._string(value.detail)} IS NULL THEN 1 ELSE 0 END"
             case "missing":
                 return f"{parts[0]} IS NULL"
             case "choose":
@@ -204,7 +228,10 @@ class _Writer:
         if not isinstance(text, Text):
             return _text(text) if isinstance(text, str) else str(text)
         if text.op == "column":
-            return f"nullif(CAST({_column(str(text.inputs[0]))} AS TEXT), '')"
+            name, *marks = map(str, text.inputs)
+            cell = f"trim(CAST({_column(name)} AS TEXT))"
+            missing = ", ".join(map(_text, ["", *(marks or self.dialect.na)]))
+            return f"CASE WHEN {cell} NOT IN ({missing}) THEN {cell} END"
         parts = [self._string(each) for each in text.inputs]
         if text.op in ("||", "literal"):
             return f"({' || '.join(parts)})"
@@ -223,9 +250,8 @@ class _Writer:
                 f"WHEN '{each}' THEN {truth}" for truth, own in spellings.items() for each in own
             )
             return f"CASE lower({text}) {cases} END"
-        if kind == "number":
-            return self.dialect.number.format(column)
-        return self.dialect.days.format(f"substr({text}, 1, 19)" if kind == "clock" else text)
+        formats = {"number": self.dialect.number, "date": self.dialect.date, "clock": self.dialect.clock}
+        return formats[kind].format(column)
 
     def _tree(self, tree: Tree, variables: Sequence[Value]) -> str:
         """Nest the smaller side of each split and go on with the larger, which keeps the nesting shallow."""
