@@ -87,6 +87,7 @@ class Uses:
 class Reading:
     """A reading holds the user's options for reading one source, and what had to be inferred.
 
+    has_own_na    whether `na` was given or comes from training, so that it applies to typed columns too
     like          the training columns, whose kinds and notation the columns of those names must have
     batch         how many rows to hand on at a time, where the format allows; None for all
     check_time    raises an error once the run is past its time limit
@@ -105,6 +106,7 @@ class Reading:
     names: Sequence[str] | None = None
     skip: int | None = None
     na: Sequence[str] = _USUAL_NA
+    has_own_na: bool = False
     encoding: str | None = None
     sheet: str | int | None = None
     table: str | None = None
@@ -135,7 +137,7 @@ class Reading:
     def for_column(self, name: str) -> Reading:
         """Return this reading with the column's missing marks of training, unless it was given its own."""
         marks = self.like[name].notation.na if name in self.like else ()
-        return replace(self, na=marks) if marks and not self.given_na else self
+        return replace(self, na=marks, has_own_na=True) if marks and not self.given_na else self
 
     def trained_dec(self, name: str) -> str | None:
         """Return the decimal mark that a column had in training, unless this source settles its own."""

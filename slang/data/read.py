@@ -157,7 +157,7 @@ def _reading(path: Location, like: Table | None, options: dict[str, Any]) -> Rea
         if kind not in TYPES:
             raise SlangError(f"There is no column type `{kind}`.", suggest(str(kind), TYPES))
     given["types"] = {name: TYPES[kind] for name, kind in given.get("types", {}).items()}
-    return Reading(shown, like={} if like is None else like.columns, **given)
+    return Reading(shown, like={} if like is None else like.columns, has_own_na="na" in given, **given)
 
 
 @contextmanager

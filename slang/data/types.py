@@ -51,7 +51,7 @@ def _column(name: str, given: Cells | Column, raw: Raw, reading: Reading) -> Col
     if isinstance(given, Deferred):
         return given
     reading = reading.for_column(name)
-    if isinstance(given, Column) and reading.given_na and not given.notation.na:
+    if isinstance(given, Column) and reading.has_own_na and not given.notation.na:
         given = _without_marks(name, given, reading)
     trained = reading.like.get(name)
     wanted = reading.types.get(name, None if trained is None else trained.kind)
@@ -68,7 +68,7 @@ def _without_marks(name: str, column: Column, reading: Reading) -> Column:
     """Make the missing marks missing in a column that already has a type."""
     if column.kind == "number":
         return Column(np.where(np.isin(column.values, reading.missing_numbers(name)), np.nan, column.values))
-    if column.kind == "factor" and name in reading.like:
+    if column.kind == "factor":
         levels = tuple(level for level in column.levels if level not in reading.na)
         return replace(column, values=column.codes_in(levels), levels=levels)
     return column
@@ -112,7 +112,7 @@ class _Spellings:
 
     @staticmethod
     def of(name: str, cells: Cells, raw: Raw, reading: Reading) -> _Spellings:
-        missing = {""} if cells.verbatim else {"", *reading.na}
+        missing = {""} if cells.verbatim and not reading.has_own_na else {"", *reading.na}
         texts = list(map(str.strip if "".join(cells.texts).isascii() else tidy, cells.texts))
         counts = np.bincount(cells.codes, minlength=len(texts))
         known = counts > 0

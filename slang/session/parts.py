@@ -33,7 +33,7 @@ def sample_rows(
             columns = [scope.evaluate(each, batch) for each in parts] if len(batch) else []
         complete = np.flatnonzero(~np.any([each.missing for each in columns if len(each) > 1], axis=0))
         for column, (anywhere, among_complete) in zip(columns, seen):
-            chosen[_telling(column, anywhere)] = True
+            chosen[_telling(column, among_complete if len(complete) == len(batch) else anywhere)] = True
             if len(column) == len(batch) > len(complete):
                 column = column.take(complete)
                 chosen[complete[_telling(column, among_complete)]] = True

@@ -167,6 +167,18 @@ def test_filters_give_one_answer_in_memory_and_in_the_database(shop, monkeypatch
     assert shown(spec) == expected
 
 
+def test_missing_marks_apply_to_text_and_times_keep_their_offsets(shop, monkeypatch):
+    shop.change(
+        "DROP TABLE IF EXISTS marked; CREATE TABLE marked (s TEXT, t TEXT); INSERT INTO marked VALUES"
+        " ('NA', '2024-01-01 00:10+05:30'), ('a', '2024-01-02 01:00+05:30'), ('b', NULL)"
+    )
+    spec = """read(env("SHOP"), table="marked", na="NA") |> filter(is.na(s)) |> summarise(rows = n())
+    read(env("SHOP"), table="marked") |> summarise(h = hour(max(t, na.rm=TRUE)))"""
+    assert shown(spec) == [[{"rows": 1}], [{"h": 1}]]
+    make_large(monkeypatch)
+    assert shown(spec) == [[{"rows": 1}], [{"h": 1}]]
+
+
 def test_a_large_table_is_asked_for_few_rows_and_columns(shop, monkeypatch, asked):
     fill(shop)
     make_large(monkeypatch)

@@ -173,3 +173,11 @@ def test_a_join_in_batches_tells_of_repeats(folder, monkeypatch):
     in_batches(monkeypatch)
     output = run_spec('read("d") |> left_join(data.frame(k=c(2, 2), v=1:2), by=k) |> nrow', folder=folder)
     assert "Some rows had several matches." in notes_of(output)
+
+
+def test_a_level_may_have_its_only_complete_row_in_a_later_batch(tmp_path, monkeypatch):
+    rng = np.random.default_rng(1)
+    x, g = rng.normal(size=900), ["a", "b"] * 450
+    x[0], g[0], g[803] = np.nan, "rare", "rare"
+    parquet.write_table(pa.table({"x": x, "g": g, "y": rng.normal(size=900)}), tmp_path / "d.parquet")
+    assert_agree('data("d.parquet")\ny ~ x + g | lm | coef', tmp_path, monkeypatch)

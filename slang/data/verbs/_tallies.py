@@ -135,6 +135,9 @@ def summarise(scope: VerbScope, table: Large, rest: Rest, by: tree.Node | None) 
     ):
         return None
     distinct = list(dict.fromkeys(inner))
+    # A tally cannot keep the offset that each time was written with.
+    if any((zone := scope.evaluate(node, table.first).zone) and not zone.name for node in distinct):
+        return None
     keys, sizes, parts = tallied(
         table,
         mentioned(scope, table, inner, by),
