@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import sqlite3
 import subprocess
 
@@ -214,3 +215,11 @@ def test_a_query_reads_cells_as_predict_does_in_any_time_zone(dialect, tmp_path,
         shown = subprocess.run(command, input=zone + setup + query, capture_output=True, text=True)
         found = pd.read_csv(io.StringIO(shown.stdout))
     np.testing.assert_allclose(found.predicted, wanted, rtol=1e-9, atol=1e-9)
+
+
+def test_duckdb_is_given_no_long_lists(tmp_path):
+    save = f'save(fit, "{tmp_path}/m.sql", dialect=duckdb, table="t")'
+    slang.run(f"data(d)\nfit <- three ~ many | rf(ntree=3)\n{save}", values={"d": TRAIN})
+    query = (tmp_path / "m.sql").read_text()
+    assert "substr(" in query
+    assert not re.search(r"IN \((\d+, ){4}", query)

@@ -6,7 +6,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from string import ascii_lowercase, ascii_uppercase
 
 from slang.core.errors import SlangError
@@ -26,6 +26,7 @@ class Dialect:
     `number`, `date` and `clock` are formats that read a column, the last two as days since 1970.
     One that `translates` has that function, and its `lower` changes more letters than those of ASCII.
     `na` has the texts that are missing, unless training had marks of its own.
+    `IN` takes up to `longest_list` values. DuckDB plans a join for more, and thousands of those take minutes.
     """
 
     infinity: str
@@ -34,6 +35,7 @@ class Dialect:
     clock: str
     translates: bool = True
     na: tuple[str, ...] = ()
+    longest_list: float = math.inf
 
 
 def _sqlite(value: str, kind: str) -> str:
@@ -70,7 +72,7 @@ DIALECTS = {
         translates=False,
         na=("NA",),
     ),
-    "duckdb": _typed("typeof"),
+    "duckdb": replace(_typed("typeof"), longest_list=4),
     "postgresql": _typed("pg_typeof"),
 }
 
@@ -253,13 +255,20 @@ class _Writer:
         formats = {"number": self.dialect.number, "date": self.dialect.date, "clock": self.dialect.clock}
         return formats[kind].format(column)
 
+    def _among(self, variable: str, codes: Sequence[int]) -> str:
+        if len(codes) <= self.dialect.longest_list:
+            return f"{variable} IN ({', '.join(map(str, codes or [-1]))})"
+        chosen = set(codes)
+        marks = "".join("1" if code in chosen else "0" for code in range(max(codes) + 1))
+        return f"substr('{marks}', CAST({variable} AS INTEGER) + 1, 1) = '1'"
+
     def _tree(self, tree: Tree, variables: Sequence[Value]) -> str:
         """Nest the smaller side of each split and go on with the larger, which keeps the nesting shallow."""
         cases = []
         while isinstance(tree, Split):
             variable, is_yes = self._use(variables[tree.variable]), size(tree.yes) < size(tree.no)
             if isinstance(tree.test, tuple):
-                test = f"{variable} {'IN' if is_yes else 'NOT IN'} ({', '.join(map(str, tree.test or [-1]))})"
+                test = ("" if is_yes else "NOT ") + self._among(variable, tree.test)
             else:
                 test = f"{variable} {'>' if is_yes else '<='} {self._number(tree.test)}"
             if tree.missing_is_yes == is_yes:
