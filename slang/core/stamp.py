@@ -53,11 +53,13 @@ def _described(value: Any, seen: set[Any]) -> Iterator[str]:
     elif isinstance(value, set | frozenset):
         parts = sorted(value, key=repr)
     elif isinstance(value, dict):
-        parts = sorted(value.items())
+        parts = sorted(value.items(), key=lambda item: repr(item[0]))
     elif callable(value):
         yield getattr(value, "__name__", type(value).__name__)
         parts = getattr(value, "_fields", ()), dict(getattr(value, "__members__", {}))
-    elif hasattr(value, "dtype"):  # An array's repr leaves out its middle and its last digits.
+    elif hasattr(value, "dtype") and hasattr(
+        value, "tobytes"
+    ):  # An array's repr leaves out its middle and its last digits.
         parts = str(value.dtype), value.shape, value.tobytes()
     else:
         yield repr(value)

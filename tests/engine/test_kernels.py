@@ -9,6 +9,7 @@ import sys
 
 import cloudpickle
 import numpy as np
+import pandas as pd
 import pytest
 
 from slang.core.kernel import kernel
@@ -185,3 +186,11 @@ def test_a_stamp_covers_every_entry_of_a_constant_array():
         return function_stamp(lambda index: table[index])
 
     assert stamp(2500) == stamp(2500) != stamp(2501)
+
+
+def test_a_stamp_takes_any_variable_that_shares_a_name_with_an_attribute():
+    function = eval(
+        "lambda x: x.mean() + x.sum()",
+        {"__name__": "script", "mean": pd.Series([1.0]), "sum": {1: 2, "a": 3}},
+    )
+    assert function_stamp(function) != function_stamp(lambda x: x.mean())
