@@ -13,7 +13,6 @@ from pathlib import Path
 from slang.cli.printing import Printer
 from slang.core.errors import SlangError
 from slang.core.passwords import passwords_in
-from slang.engine.store.location import cache_folder
 from slang.reports.output import Diagnostic, Output
 from slang.session.session import Session
 from slang.syntax.parser import WORDS
@@ -33,6 +32,8 @@ def main(arguments: Namespace) -> int:
     if arguments.html is not None:
         session.page, session.checksums = _page(arguments), True
     if arguments.cache:
+        from slang.engine.store.location import cache_folder
+
         session.cache = cache_folder()
     with closing(session):
         return _watch(arguments, session) if arguments.watch else _run_once(arguments, session).status

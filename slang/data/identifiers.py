@@ -85,7 +85,7 @@ def _never_repeats(column: Column, table: Table) -> bool:
     values = column.values[known]
     if 2 * len(values) <= max(len(column), 2) or (values % 1).any():
         return False
-    distinct = len(np.unique(values))
+    distinct = len(sorted_unique(values))
     if distinct >= DISTINCT_SHARE * len(values):
         return True
     return len(table.columns) > 2 and all(
@@ -96,7 +96,7 @@ def _never_repeats(column: Column, table: Table) -> bool:
 def _counts_rows(column: Column) -> bool:
     """Tell whether the values rise down the table, or run from first to last with few gaps."""
     values = column.values[~column.missing]
-    steps = np.diff(np.unique(values))
+    steps = np.diff(sorted_unique(values))
     return (
         column.kind == "number"
         and len(steps) > 1

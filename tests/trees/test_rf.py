@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from support import fit, make_data
 
+import slang
 from slang.core.errors import SlangError
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
@@ -111,3 +113,11 @@ def test_mtry_above_the_predictors():
 def test_a_forest_too_large_to_keep_is_refused_at_once():
     with pytest.raises(SlangError, match="100,000 trees"):
         fit("rf", make_data(table("census"), "age"), ntree=100_000)
+
+
+@pytest.mark.parametrize("start", [1.7e9, 1e60, 1e-60])
+def test_values_that_single_precision_cannot_tell_apart_are_cut_exactly(start):
+    x = start * (1 + np.arange(400) * 1e-12)
+    rows = pd.DataFrame({"x": x, "y": np.repeat(["a", "b"], 200)})
+    found = slang.run("fit <- y ~ x | rf(ntree=25)\npredict(fit, new)", rows, {"new": rows}).table("predict")
+    assert (found["predicted"] != rows["y"]).sum() <= 2

@@ -18,7 +18,7 @@ from slang.models.trees.arrays import (
     require_spans,
     require_variables,
 )
-from slang.models.trees.layouts.packed import IN_LIST, LEAF, LOW_HALF
+from slang.models.trees.layouts.packed import IN_LIST, LEAF, LOW_HALF, Stretch
 
 # How many pairs of a row and a tree are worth a call to the kernel: some hundredths of a second.
 VISITS = 2**20
@@ -69,13 +69,15 @@ class PackedTrees:
         def add(begin: int) -> None:
             end, done = min(begin + stride, rows), 0
             running = np.zeros((end - begin, self.outputs))
+            with np.errstate(over="ignore"):
+                stretch = Stretch(x, begin, x[:, begin:end].astype(np.float32, order="C"))
             buffers = np.empty((5, 3 * (end - begin)), np.uint32)
             for count, total in totals.items():
                 while done < count:
                     checkpoint()
                     upto = min(done + VISITS // stride, count)
                     trees = starts[done : upto + 1]
-                    add_leaves(x, begin, nodes, numbers, levels, trees, bits[done:], buffers, running)
+                    add_leaves(stretch, nodes, numbers, levels, trees, bits[done:], buffers, running)
                     done = upto
                 total[begin:end] = running
 

@@ -5,7 +5,7 @@ import numpy as np
 from slang.core.kernel import leading_zeros
 from slang.data.table import Array
 from slang.models.trees.kernels import as_int, inline_kernel, private_kernel, public_kernel
-from slang.models.trees.kernels.forest_search import best_split, fix_amounts, slot_classes
+from slang.models.trees.kernels.forest_search import best_split, class_amounts, fix_amounts, slot_classes
 from slang.models.trees.kernels.splits import LevelTallies, midpoint, purity, sort_present
 from slang.models.trees.layouts.forest import ForestBuffers, ForestInputs, ForestSplitBuffers
 from slang.models.trees.layouts.packed import ABOVE, IN_LIST, IN_MASK, LEAF, LINK, LOW_HALF, MASK_LEVELS, TEST
@@ -187,7 +187,7 @@ def grow_trees(
         for i in range(len(variables)):
             variables[i] = i
         nodes, numbers = buffers.nodes[starts[tree, 0] :], buffers.numbers[starts[tree, 0] :]
-        made, listed, depth = 1, 0, 1
+        made, listed, depth, ones = 1, 0, 1, 0
         waiting[0, NODE] = waiting[0, COPY] = waiting[0, START] = 0
         waiting[0, END] = _fill_bag(inputs.sets, inputs.targets, classes > 0, buffers)
         while depth:
@@ -195,7 +195,11 @@ def grow_trees(
             node, copy = waiting[depth, NODE], waiting[depth, COPY]
             start, end = waiting[depth, START], waiting[depth, END]
             bag, targets = buffers.bag[copy][start:end], buffers.targets[copy][start:end]
-            weight, least, most = _span(bag, targets)
+            if classes == 2:
+                weight, ones = class_amounts(bag, targets, bits, search.amounts)
+                least, most = 1.0 if ones == weight else 0.0, 1.0 if ones else 0.0
+            else:
+                weight, least, most = _span(bag, targets)
             variable, gain, cut, kept = -1, 0.0, 0, 0
             if least < most and _larger(bag, buffers.sizes, inputs.nodesize):
                 for drawn in range(inputs.mtry):
@@ -205,6 +209,8 @@ def grow_trees(
                 total[0], width, scale = weight, count + (count > 2), 1.0
                 if count > 2:
                     impurity = (weight - purity(total, width, np.bool_(False))) / (count - 1)
+                elif classes == 2:
+                    total[1], impurity, scale = ones, ones * (1 - ones / weight), np.sqrt(0.5)
                 else:
                     unit = np.floor((1 << 62 - bits) / weight)
                     scale = unit / (most - least)

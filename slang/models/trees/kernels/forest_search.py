@@ -47,6 +47,17 @@ def fix_amounts(bag: Array, targets: Array, least: float, scale: float, bits: in
 
 
 @inline_kernel
+def class_amounts(bag: Array, targets: Array, bits: int, amounts: Array) -> tuple[int, int]:
+    """Fill in the amounts of two classes, which need no scale. Return all the weight, and the second's."""
+    total = 0
+    for i in range(len(bag)):
+        weight = bag[i] & LOW_HALF
+        amounts[i] = amount = weight + (weight << bits if targets[i] > 0 else 0)
+        total += amount
+    return total & (1 << bits) - 1, total >> bits
+
+
+@inline_kernel
 def _gather(codes: Array, bag: Array, keys: Array) -> tuple[int, int]:
     """Fetch the rows' codes, and return the least and the greatest. Two loops are faster than one."""
     for i in range(len(bag)):

@@ -4,7 +4,17 @@ import numpy as np
 
 from slang.data.table import Array
 from slang.models.trees.kernels import as_int, inline_kernel, private_kernel, public_kernel
-from slang.models.trees.layouts.packed import ABOVE, IN_LIST, IN_MASK, LEAF, LINK, LOW_HALF, MASK_LEVELS, TEST
+from slang.models.trees.layouts.packed import (
+    ABOVE,
+    IN_LIST,
+    IN_MASK,
+    LEAF,
+    LINK,
+    LOW_HALF,
+    MASK_LEVELS,
+    TEST,
+    Stretch,
+)
 
 # Fewer rows than this are not worth a loop of their own.
 MIN_GROUP = 8
@@ -28,8 +38,17 @@ def _in_mask(value: float, mask: int) -> int:
     return mask >> (as_int(value if abs(value) < MASK_LEVELS else MASK_LEVELS) & 63) & 1
 
 
+@inline_kernel
+def _above(x: Stretch, variable: int, row: int, cut: float) -> int:
+    """Compare in single precision, which reads half the memory. Rounding keeps any order but a tie."""
+    value, near = x.rounded[variable, row], np.float32(cut)
+    if value == near:
+        return as_int(x.exact[variable, x.begin + row] > cut)
+    return as_int(value > near)
+
+
 @private_kernel
-def _partition_groups(x: Array, begin: int, words: Array, numbers: Array, count: int, buffers: Array) -> None:
+def _partition_groups(x: Stretch, words: Array, numbers: Array, count: int, buffers: Array) -> None:
     """Split the rows node by node, moving them between `buffers[0]` and `buffers[1]`, while they are many.
 
     Leaves them in `buffers[2]`, and the nodes that they have reached in `buffers[3]`.
@@ -52,11 +71,15 @@ def _partition_groups(x: Array, begin: int, words: Array, numbers: Array, count:
                 as_int(waiting[depth + 2]),
             )
             continue
-        values, front = x[(link & LOW_HALF) >> 2][begin:], 0
+        variable, front = np.uint32(link) >> np.uint32(2), 0
         for i in range(count):
             row = rows[i]
             parted[np.uint64(front)] = parted[np.uint64(count - 1 - i + front)] = row
-            front += 1 - (as_int(values[row] > number) if link & 3 == ABOVE else _in_mask(values[row], test))
+            front += 1 - (
+                _above(x, variable, row, number)
+                if link & 3 == ABOVE
+                else _in_mask(x.rounded[variable, row], test)
+            )
         node, copy = link >> 32, 1 - copy
         waiting[depth], waiting[depth + 1], waiting[depth + 2] = node + 1, copy, count - front
         depth += 3 * (0 < front < count)
@@ -64,20 +87,18 @@ def _partition_groups(x: Array, begin: int, words: Array, numbers: Array, count:
 
 
 @private_kernel
-def _step(
-    x: Array, begin: int, words: Array, numbers: Array, levels: Array, count: int, buffers: Array
-) -> int:
+def _step(x: Stretch, words: Array, numbers: Array, levels: Array, count: int, buffers: Array) -> int:
     """Move each row down one node, and count those that moved. Rows already at a leaf go behind them."""
     rows_at, nodes_at, going = buffers[2], buffers[3], np.uint64(0)
     for i in range(count):
         row, node = rows_at[i], nodes_at[i]
         word = np.uint64(2) * node
         test, link = words[word], words[word + np.uint64(LINK)]
-        value = x[np.uint32(link) >> np.uint32(2), np.uint64(begin + row)]
-        passes = as_int(value > numbers[word])
-        passes ^= (passes ^ _in_mask(value, test)) & as_int(link & 3 == IN_MASK)
+        variable = np.uint32(link) >> np.uint32(2)
+        passes = _above(x, variable, row, numbers[word])
+        passes ^= (passes ^ _in_mask(x.rounded[variable, row], test)) & as_int(link & 3 == IN_MASK)
         if link & 3 == IN_LIST:
-            passes = as_int(_listed(value, levels, test >> 32, test & LOW_HALF))
+            passes = as_int(_listed(x.exact[variable, x.begin + row], levels, test >> 32, test & LOW_HALF))
         onward = as_int(link & 3 != LEAF)
         rows_at[i], nodes_at[i] = rows_at[going], nodes_at[going]
         rows_at[going], nodes_at[going] = row, node + ((link >> 32) + passes - node & -onward)
@@ -87,8 +108,7 @@ def _step(
 
 @public_kernel
 def add_leaves(
-    x: Array,
-    begin: int,
+    x: Stretch,
     words: Array,
     numbers: Array,
     levels: Array,
@@ -97,7 +117,7 @@ def add_leaves(
     buffers: Array,
     totals: Array,
 ) -> None:
-    """Adds to `totals` the leaves of the rows from `begin` on.
+    """Adds to `totals` the leaves of the rows in `x`.
 
     Many rows take each step together, with no branch on the data. Following one row at a time would have
     the processor wait or guess at every node.
@@ -105,14 +125,14 @@ def add_leaves(
     for tree in range(len(starts) - 1):
         count = as_int(0)
         for i in range(len(totals)):
-            row = begin + i
+            row = x.begin + i
             buffers[0, count] = i
             count += not len(skipped) or not skipped[tree, row >> 3] >> (row & 7) & 1
         own, own_numbers = words[2 * starts[tree, 0] :], numbers[2 * starts[tree, 0] :]
-        _partition_groups(x, begin, own, own_numbers, count, buffers)
+        _partition_groups(x, own, own_numbers, count, buffers)
         going = count
         while going:
-            going = _step(x, begin, own, own_numbers, levels[starts[tree, 1] :], going, buffers)
+            going = _step(x, own, own_numbers, levels[starts[tree, 1] :], going, buffers)
         for i in range(count):
             word = np.uint64(2) * buffers[3, i]
             totals[buffers[2, i], np.uint64(own[word + np.uint64(LINK)] >> 32)] += own_numbers[word]

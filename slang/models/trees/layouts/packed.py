@@ -1,4 +1,8 @@
-"""This module defines how a node of a packed tree is laid out in memory."""
+"""This module defines how a node of a packed tree is laid out in memory, and the rows that it takes."""
+
+from typing import NamedTuple
+
+from slang.data.table import Array
 
 # A node is two 64-bit words. The LINK is `child << 32 | variable << 2 | kind`; what the TEST is depends on
 # the kind. A row that passes the test goes to `child + 1`, any other row (a missing value too) to `child`.
@@ -9,3 +13,11 @@ IN_MASK = 2  # has TEST the bit of the level?
 IN_LIST = 3  # TEST is `first << 32 | last`: is the level among the tree's `levels[first:last]`?
 LOW_HALF = 2**32 - 1
 MASK_LEVELS = 63
+
+
+class Stretch(NamedTuple):
+    """A `Stretch` is the rows from `begin` on, by variable. `rounded` has just those, in single precision."""
+
+    exact: Array
+    begin: int
+    rounded: Array
