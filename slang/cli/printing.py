@@ -56,6 +56,9 @@ class Printer:
             self._clear()
 
     def progress(self, done: int, total: int) -> None:
+        if self.format == "text":  # Imported now, while jobs run, this does not delay their results.
+            import slang.render.terminal  # noqa: F401
+
         if not sys.stderr.isatty() or time.monotonic() - self._quiet_since < QUIET_SECONDS:
             return
         if self._bar is None:

@@ -47,15 +47,16 @@ def _coincide(columns: Sequence[Column], sizes: Array) -> bool:
     if agree.min() >= COARSE and rows <= FEW_PATTERNS:
         return True
     whole, near_pairs, has_neighbour = sum(own, np.zeros(rows, np.uint64)), 0.0, np.zeros(rows, bool)
+    if_independent = rows * (rows - 1) / 2 * agree.prod()
     for hashes, chance in zip(own, agree):
         neighbours = _equals(whole - hashes)
         near_pairs += neighbours.sum() / 2
         has_neighbour |= (neighbours > 0) & (chance >= COARSE)
-    from_neighbours = near_pairs / max(((1 - agree) / agree).sum(), 1)
-    if_independent = rows * (rows - 1) / 2 * agree.prod()
-    few = repeated.sum() <= TIMES_CHANCE * max(from_neighbours, if_independent) + 2
+        from_neighbours = near_pairs / max(((1 - agree) / agree).sum(), 1)
+        if repeated.sum() <= TIMES_CHANCE * max(from_neighbours, if_independent) + 2:
+            return True
     # Chance also leaves many rows single, which copying a whole table does not.
-    return bool(few or (has_neighbour[repeated].mean() > 0.5 and repeated.mean() < 0.8))
+    return bool(has_neighbour[repeated].mean() > 0.5 and repeated.mean() < 0.8)
 
 
 def _equals(hashes: Array) -> Array:

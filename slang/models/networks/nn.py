@@ -115,23 +115,28 @@ class _Objective:
     def _pass(
         self, inputs: Array, wanted: Array, counts: Array, hidden: Array, output: Array
     ) -> tuple[float, Array, Array]:
-        units = np.ones((self.size + 1, inputs.shape[1]), self.dtype)
-        active = units[:-1]
-        active[:] = logistic(hidden @ inputs)
+        units = np.empty((self.size + 1, inputs.shape[1]), self.dtype)
+        active, units[-1] = units[:-1], 1
+        # This is `logistic`, in place.
+        np.tanh((0.5 * hidden) @ inputs, out=active)
+        active *= 0.5
+        active += 0.5
         losses, errors = self._errors(output @ units, wanted)
         loss, errors = (counts * losses).sum(dtype=float), counts * errors
         blame = np.dot(output[:, :-1].T, errors)
         blame *= active
         blame *= 1 - active
-        return loss, blame @ inputs.T, errors @ units.T
+        return loss, (inputs @ blame.T).T, errors @ units.T
 
     def _errors(self, scores: Array, wanted: Array) -> tuple[Array, Array]:
         """Return each row's loss, and its derivative in each score."""
         if not self.classify:
             return np.square(scores - wanted), 2 * (scores - wanted)
         if len(scores) == 1:
-            losses = np.maximum(scores, 0) - wanted * scores + np.log1p(np.exp(-np.minimum(abs(scores), 50)))
-            return losses, logistic(scores) - wanted
+            total = 1 + np.exp(-np.minimum(abs(scores), 50))
+            likelier = 1 / total
+            losses = np.maximum(scores, 0) - wanted * scores + np.log(total)
+            return losses, 0.5 + np.copysign(likelier - 0.5, scores) - wanted
         scores -= scores.max(axis=0)
         odds = np.exp(np.maximum(scores, -50))
         total = odds.sum(axis=0)
