@@ -16,7 +16,7 @@ _FIELDS = frozenset(field.name for field in dataclasses.fields(Column))
 class Deferred(Column):
     """This column knows only its length. Asked for anything else, it is read and becomes a plain Column.
 
-    In a spec with a study, it holds numbers, dates or logicals, and its name is not an identifier's.
+    Where a study can see it, it holds numbers, dates or logicals, and its name is not an identifier's.
     """
 
     def __init__(self, rows: int, load: Callable[[], Column]) -> None:

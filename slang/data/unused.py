@@ -23,25 +23,17 @@ LARGE_BYTES = 5_000_000
 # If two rows agree by chance less often than this, even a huge table has too few equal rows to look copied.
 _RARE = 1e-10
 _WHOLE_TABLE = {".", "bind_rows", "cor", "describe", "distinct", "pivot_longer", "test", "write"}
-_NARROWING = {
-    "c",
-    "count",
-    "data",
-    "env",
-    "load",
-    "names",
-    "ncol",
-    "nrow",
-    "select",
-    "summarise",
-    "summarize",
-}
+_SUMMARIES = {"count", "summarise", "summarize"}
+_NARROWING = {*_SUMMARIES, "c", "data", "env", "load", "names", "ncol", "nrow", "select"}
 
 
-def uses_of(statements: Sequence[tree.Node], values: Iterable[Any] = (), kept: bool = False) -> Uses | None:
+def uses_of(
+    statements: Sequence[tree.Node], values: Iterable[Any] = (), kept: bool = False, given: bool = False
+) -> Uses | None:
     """Return what a spec and the values given to it name, or None if it is likely to need every column.
 
     `kept` says that the host can ask for the tables that the spec binds, after it has run.
+    `given` says that there is a current table already.
     """
     narrow, shows_rows = {"_"}, False
     for statement in statements:
@@ -63,7 +55,18 @@ def uses_of(statements: Sequence[tree.Node], values: Iterable[Any] = (), kept: b
         node.value for node in nodes if isinstance(node, tree.Literal) and isinstance(node.value, str)
     )
     names.update(level for value in values if isinstance(value, Column) for level in value.levels)
-    return Uses(frozenset(names), any(isinstance(node, tree.Study) for node in nodes), shows_rows)
+    tables = [node for node in nodes if isinstance(node, tree.Call) and node.name == "data"]
+    sees_rows = given or not tables or not all(map(_sets_summary, tables))
+    return Uses(
+        frozenset(names), sees_rows and any(isinstance(node, tree.Study) for node in nodes), shows_rows
+    )
+
+
+def _sets_summary(data: tree.Call) -> bool:
+    """Tell whether a call of `data` sets a summary, so that its studies never see a source's own rows."""
+    value = data.arguments[0].value if data.arguments else None
+    stages = value.stages[1:] if isinstance(value, tree.Pipe) else ()
+    return any(isinstance(each, tree.Call) and each.name in _SUMMARIES for each in stages)
 
 
 def _is_narrow(node: tree.Node, narrow: set[str]) -> bool:

@@ -139,7 +139,8 @@ class Session:
         self.runner.progress = self.progress
         self.start_clock()
         files = Files(self.folder, self.files, spec=Path(output.name), page=self.page)
-        uses = uses_of(statements, self.state.bindings.values(), self.lends) if self.forgets else None
+        given = data is not None or self.state.table is not None
+        uses = uses_of(statements, self.state.bindings.values(), self.lends, given) if self.forgets else None
         if isinstance(data, Path):
             # The host names this file, so it is relative to the host's folder and always allowed.
             with collecting() as notes:

@@ -66,6 +66,7 @@ def test_a_study_leaves_most_columns_unread(folder, name):
         'read("parts") |> select(x2:x5) |> tail(2)',
         'read("t.sqlite") |> summarise(m = mean(x3), by=g)',
         'd <- read("t.csv") |> filter(x1 > 0) |> drop_na()\nd[[paste("x", 7, sep="")]]',
+        'data(read("t.csv") |> summarise(m = mean(x3), v = mean(x1), by=shop_id))\nm ~ v | lm | cv(3); worst',
         'data("t.duckdb")\na ~ b | lm | cv(3)',
         'd <- read("t.csv")\ndata(d)\nfit <- x0 ~ x1 | lm\npredict(fit, d |> slice_sample(n=3))',
     ],

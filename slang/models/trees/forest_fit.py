@@ -59,13 +59,16 @@ def _coarsened(ranks: Array, values: list[Array], levels: Array) -> tuple[Array,
 
     Return the codes, and for each variable the least and the greatest value of each code.
     """
-    codes, ends = np.empty(ranks.shape, np.uint16 if levels.max() < CODES else np.uint32), []
-    for at, (rank, distinct, count) in enumerate(zip(ranks, values, levels)):
-        step = 1 if count else len(distinct) // CODES + 1
-        codes[at] = rank // np.uint32(step) if step > 1 else rank
+    codes = np.empty(ranks.shape, np.uint16 if levels.max() < CODES else np.uint32)
+
+    def coarsen(at: int) -> Array:
+        distinct = values[at]
+        step = 1 if levels[at] else len(distinct) // CODES + 1
+        codes[at] = ranks[at] // np.uint32(step)
         firsts = np.arange(0, len(distinct), step)
-        ends.append(np.column_stack([distinct[firsts], distinct.take(firsts + step - 1, mode="clip")]))
-    return codes, ends
+        return np.column_stack([distinct[firsts], distinct.take(firsts + step - 1, mode="clip")])
+
+    return codes, parallel_map(coarsen, range(len(codes)))
 
 
 def _originals(data: Data) -> Array:
