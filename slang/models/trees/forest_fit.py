@@ -26,8 +26,10 @@ def _inputs(data: Data, mtry: int, nodesize: int) -> ForestInputs:
     levels = np.array(
         [0 if variables[column].ordered else len(variables[column].levels) for column in columns]
     )
-    codes, values = _coarsened(*rank_coded(data.x, columns), levels)
-    sizes = [len(each) + 1 for each in values]
+    ranks, distinct = rank_coded(data.x, columns)
+    codes, values = _coarsened(ranks, distinct, levels)
+    sizes = [len(each) + 1 for each in distinct]
+    del ranks, distinct
     labels, first, label_of_row = np.unique(data.y, return_index=True, return_inverse=True)
     classes = labels[np.argsort(first)] if data.classes else labels[:0]
     if data.classes:

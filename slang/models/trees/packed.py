@@ -64,7 +64,7 @@ class PackedTrees:
         bits = np.empty((0, 0), np.uint8) if skipped is None else skipped
         totals = {count: np.zeros((rows, self.outputs)) for count in sorted(counts)}
         # Rows are quickest in large groups that still fit the cache. The grouping changes no row's total.
-        stride = min(max(-(-rows // available_cores()), 2**9), 50_000)
+        stride = min(max(-(-rows // available_cores()), 2**9), 34_000)
 
         def add(begin: int) -> None:
             end, done = min(begin + stride, rows), 0
