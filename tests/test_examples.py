@@ -8,6 +8,7 @@ from support import rows_of, run_spec
 
 from slang.compiler.catalog import declarations
 from slang.compiler.keywords import KEYWORDS
+from slang.core import tags
 from slang.extend import checking, checks
 from slang.models.learner import LEARNERS
 from slang.render.markdown import render_markdown
@@ -76,8 +77,10 @@ def test_the_readmes_python_runs():
 
 def test_the_guides_new_learner_and_metric_work(monkeypatch):
     names = {"__name__": __name__}
-    for block in python_blocks("docs/architecture.md"):
-        exec(block, names)
+    with monkeypatch.context() as patch:
+        patch.setattr(tags, "CLASSES", {})  # The other guide's example has the same tag.
+        for block in python_blocks("docs/architecture.md"):
+            exec(block, names)
     monkeypatch.setitem(LEARNERS.added, "middle", names["middle"])
     monkeypatch.setitem(METRICS.added, "cubed", names["cubed"])
     rows = rows_of(
