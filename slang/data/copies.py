@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -67,15 +68,22 @@ def _equals(hashes: Array) -> Array:
 
 def rows_also_in(rows: Table, other: Table) -> int:
     """Count the rows that are equal, in every column that both tables have, to a row of `other`."""
-    names = [name for name in rows.columns if name in other]
-    # One column of numbers usually leaves few rows of `other` to compare in full.
-    if name := next((each for each in names if rows[each].kind == other[each].kind == "number"), None):
+    names, other = [name for name in rows.columns if name in other], Table(other.columns)
+    # A few columns of numbers usually leave few rows of `other` to compare in full, or none.
+    numeric = (name for name in names if rows[name].kind == other[name].kind == "number")
+    first, kept = list(itertools.islice(numeric, max(_FIRST_COLUMNS))), np.arange(len(other))
+    for some in (first[:1], first) if first else ():
         is_held = np.zeros(_SLOTS, bool)
-        is_held[row_hashes([rows[name]], len(rows)) & np.uint64(_SLOTS - 1)] = True
-        other = other.select(names).take(
-            is_held[row_hashes([other[name]], len(other)) & np.uint64(_SLOTS - 1)]
-        )
+        is_held[_slots(rows.select(some))] = True
+        kept = kept[is_held[_slots(other.select(some).take(kept))]]
+    if not len(kept):
+        return 0
+    other = other.select(names).take(kept)
     hashes = row_hashes((Column.concat([rows[name], other[name]]) for name in names), len(rows) + len(other))
     own, others = sorted_unique(hashes[: len(rows)]), sorted_unique(hashes[len(rows) :])
     shared = np.isin(own, others, assume_unique=True)
     return int(shared[np.searchsorted(own, hashes[: len(rows)])].sum())
+
+
+def _slots(table: Table) -> Array:
+    return (row_hashes(table.columns.values(), len(table)) & np.uint64(_SLOTS - 1)).view(np.int64)

@@ -6,7 +6,7 @@ import codecs
 import gzip
 import io
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,6 +16,7 @@ from slang.core.errors import SlangError
 from slang.data.cells import Reading
 
 _BLOCK = 1 << 18
+_MOST_UNZIPPED = 1 << 27
 _ENCODINGS = {"cp1252": "Windows-1252", "gb18030": "GB18030", "utf_16": "UTF-16", "utf_32": "UTF-32"}
 _ENCODINGS |= {"utf_16_le": "UTF-16LE", "utf_16_be": "UTF-16BE"}
 
@@ -33,7 +34,8 @@ class TextFile:
     """A text file is a path with its encoding.
 
     `size` counts the bytes after unzipping, and `lines` is at least the number of lines. `is_plain` says that
-    it is all ASCII with no carriage return, so that its bytes need no decoding.
+    it is all ASCII with no carriage return, so that its bytes need no decoding. `unzipped` has the bytes
+    of a zipped file that is read whole, which spares unzipping it twice.
     """
 
     path: Path
@@ -41,23 +43,31 @@ class TextFile:
     size: int
     lines: int
     is_plain: bool
+    unzipped: bytes | None = field(repr=False)
 
     @staticmethod
     def at(path: Path, reading: Reading) -> TextFile:
         size, lines, is_plain, foreign = 0, 1, not reading.encoding, b""
-        with _opened(path) as file:
+        unzipped = None
+        if is_gzipped(path) and not reading.batch:
+            with gzip.open(path) as zipped:
+                unzipped = zipped.read(_MOST_UNZIPPED + 1)
+            unzipped = unzipped if len(unzipped) <= _MOST_UNZIPPED else None
+        with _opened(path, unzipped) as file:
             while block := file.read(_BLOCK) + file.readline():
                 size += len(block)
                 lines += line_count(block)
                 is_plain = is_plain and block.isascii() and b"\r" not in block and b"\0" not in block
                 foreign = foreign or (b"" if is_plain else _not_utf8(block))
         if reading.encoding:
-            return TextFile(path, _checked(reading.encoding), size, lines, is_plain)
-        return TextFile(path, _detected(foreign, reading) if foreign else "utf-8", size, lines, is_plain)
+            return TextFile(path, _checked(reading.encoding), size, lines, is_plain, unzipped)
+        return TextFile(
+            path, _detected(foreign, reading) if foreign else "utf-8", size, lines, is_plain, unzipped
+        )
 
     def blocks(self, skip: int, size: int) -> Iterator[bytes]:
         """Yield the lines after the first `skip` as UTF-8, in blocks of whole lines of about `size`."""
-        file: Any = _opened(self.path) if self.is_plain else self.open()
+        file: Any = _opened(self.path, self.unzipped) if self.is_plain else self.open()
         with file:
             for _ in range(skip):
                 file.readline()
@@ -68,7 +78,7 @@ class TextFile:
     def open(self) -> IO[str]:
         """Open the file as text, with no byte-order mark and with every line end as a line feed."""
         return io.TextIOWrapper(
-            _opened(self.path), "utf-8-sig" if self.encoding == "utf-8" else self.encoding
+            _opened(self.path, self.unzipped), "utf-8-sig" if self.encoding == "utf-8" else self.encoding
         )
 
 
@@ -91,7 +101,9 @@ def not_text(reading: Reading) -> SlangError:
     )
 
 
-def _opened(path: Path) -> Any:
+def _opened(path: Path, unzipped: bytes | None) -> Any:
+    if unzipped is not None:
+        return io.BytesIO(unzipped)
     return gzip.open(path) if is_gzipped(path) else path.open("rb")
 
 

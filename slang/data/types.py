@@ -33,7 +33,16 @@ def typed(raw: Raw, reading: Reading) -> Table:
         message = f"`types` names `{unknown[0]}`, which is no column of {reading.source}."
         raise SlangError(message, suggest(unknown[0], raw.columns))
     errors, columns = ErrorCollector(), {}
+    is_bare = not (
+        reading.given_na or reading.types or reading.dec or reading.decimal_seen or reading.decimals
+    )
     for name, given in raw.columns.items():
+        # This is what `_column` would find, and most columns of a wide data frame are such.
+        if is_bare and type(given) is Column and given.kind == "number":
+            trained = reading.like.get(name, _UNTRAINED)
+            if trained.kind == "number" and not trained.notation.na:
+                columns[name] = given
+                continue
         if len(errors.found) < 5:
             with errors.at():
                 columns[name] = _column(name, given, raw, reading)

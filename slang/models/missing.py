@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from slang.core.errors import SlangError
+from slang.core.parallel import parallel_map
 from slang.core.tags import stored
 from slang.data.table import Array, Column
 from slang.formula.frame import Data, Frame
@@ -50,9 +51,9 @@ def typical(x: Frame, mean: bool = False) -> Array:
         elif len(known):
             complete.append(index)
     step = 1 + _CELLS_A_BLOCK // max(len(x), 1)
-    for start in range(0, len(complete), step):
-        block = complete[start : start + step]
-        answers[block] = _medians(x.values.T[block])
+    blocks = [complete[start : start + step] for start in range(0, len(complete), step)]
+    for block, medians in zip(blocks, parallel_map(lambda block: _medians(x.values.T[block]), blocks)):
+        answers[block] = medians
     return answers
 
 

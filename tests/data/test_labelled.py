@@ -85,6 +85,8 @@ def test_formats_of_time(tmp_path, display, stored, wanted):
 @pytest.mark.parametrize(
     ("suffix", "options"),
     [
+        ("dta", {"version": 10}),
+        ("dta", {"version": 12}),
         ("dta", {"version": 13}),
         ("dta", {"version": 15}),
         ("sav", {}),

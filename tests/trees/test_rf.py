@@ -12,8 +12,12 @@ from slang.core.errors import SlangError
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
 from slang.data.table import Column
+from slang.formula.frame import Data, Frame
+from slang.formula.layout import Variable
 from slang.models.learner import LEARNERS
+from slang.models.trees import forest_fit
 from slang.models.trees.forest_fit import bags
+from slang.models.trees.ranks import rank_coded
 
 
 def table(name):
@@ -121,3 +125,21 @@ def test_values_that_single_precision_cannot_tell_apart_are_cut_exactly(start):
     rows = pd.DataFrame({"x": x, "y": np.repeat(["a", "b"], 200)})
     found = slang.run("fit <- y ~ x | rf(ntree=25)\npredict(fit, new)", rows, {"new": rows}).table("predict")
     assert (found["predicted"] != rows["y"]).sum() <= 2
+
+
+def test_merged_ranks_are_cut_between_their_values(monkeypatch):
+    monkeypatch.setattr(forest_fit, "CODES", 50)
+    x = np.random.default_rng(1).permutation(403).astype(float)
+    data = Data(Frame.of(x[:, None], [Variable("x")]), (x >= 198).astype(np.intp), ("a", "b"))
+    trees, _ = forest_fit.grow_forest(data, np.arange(20, dtype=np.uint64), 1, 1)
+    # Nine values share a code, so the classes part between two codes.
+    assert trees.nodes[trees.starts[:-1, 0], 0].view(float).tolist() == [197.5] * 20
+
+
+def test_ranks_are_those_of_each_column_alone():
+    values = np.random.default_rng(1).choice([np.nan, 0, 1, 2, 2, 3], (40, 9))
+    variables = [Variable(f"x{at}", tuple("abcd") if at % 4 == 1 else ()) for at in range(9)]
+    codes, distinct = rank_coded(Frame.of(values, variables), range(8, -1, -1))
+    for column, own, known in zip(values.T[::-1], codes, distinct, strict=True):
+        assert known.tolist() == [0, 1, 2, 3]
+        assert own.tolist() == np.nan_to_num(column, nan=4).tolist()

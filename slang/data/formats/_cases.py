@@ -25,22 +25,29 @@ _STATA_NUMBERS = {
     65530: ("i1", 101),
 }
 _STATA_LONGEST_TEXT = 2045
+# pandas still writes these formats. The second byte says that numbers start with their low end.
+_OLD_STATA = (bytes([114, 2]), bytes([115, 2]))
+_OLD_STATA_NUMBERS = dict(zip(range(255, 250, -1), _STATA_NUMBERS))
 _SPSS_HEADER_BYTES = 176
 # In compressed rows, these codes stand for eight spaces and for a missing value.
 _SPACES, _MISSING = 254, 255
 
 
 def stata_cases(data: bytes, rows: int, columns: int) -> list[Array] | None:
-    if not (header := _STATA_HEADER.match(data)):
+    if header := _STATA_HEADER.match(data):
+        starts = struct.unpack_from("<14Q", data, header.end())
+        types = struct.unpack_from(f"<{columns}H", data, starts[2] + len("<variable_types>"))
+        start = starts[9] + len("<data>")
+    elif data.startswith(_OLD_STATA):
+        types, start = _old_stata_layout(data, columns)
+    else:
         return None
-    starts = struct.unpack_from("<14Q", data, header.end())
-    types = struct.unpack_from(f"<{columns}H", data, starts[2] + len("<variable_types>"))
     if not all(kind in _STATA_NUMBERS or kind <= _STATA_LONGEST_TEXT for kind in types):
         return None
     layout = np.dtype(
         [("", _STATA_NUMBERS[kind][0] if kind in _STATA_NUMBERS else f"S{kind}") for kind in types]
     )
-    records = np.frombuffer(data, layout, rows, starts[9] + len("<data>"))
+    records = np.frombuffer(data, layout, rows, start)
     found = []
     for name, kind in zip(layout.names or (), types):
         values = records[name]
@@ -49,6 +56,16 @@ def stata_cases(data: bytes, rows: int, columns: int) -> list[Array] | None:
             values[values >= _STATA_NUMBERS[kind][1]] = np.nan
         found.append(values)
     return found
+
+
+def _old_stata_layout(data: bytes, columns: int) -> tuple[tuple[int, ...], int]:
+    """Return the types of the formats 114 and 115, under their later numbers, and where the rows start."""
+    types = tuple(_OLD_STATA_NUMBERS.get(kind, kind) for kind in data[109 : 109 + columns])
+    # Each variable has a type, a name, a place in the sort order, a format, a set of labels and a label.
+    at = 109 + columns * (1 + 33 + 2 + 49 + 33 + 81) + 2
+    while (field := struct.unpack_from("<BI", data, at))[0]:
+        at += 5 + field[1]
+    return types, at + 5
 
 
 def spss_cases(data: bytes, rows: int, columns: int) -> list[Array] | None:

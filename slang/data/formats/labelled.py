@@ -59,8 +59,9 @@ def _in_bulk(path: Path, stata: bool, about: Any, reading: Reading) -> dict[str,
     if not about.number_rows or (not stata and about.number_rows * about.number_columns < BULK_CELLS):
         return None
     data, cases = path.read_bytes(), stata_cases if stata else spss_cases
-    # Stata 13 had no encoding of its own, so its text is read here only if it is plain ASCII.
-    encoding = reading.encoding or about.file_encoding or ("ascii" if b">117<" in data[:40] else "utf-8")
+    # Up to version 13 Stata had no encoding of its own, so such text is read here only if it is plain ASCII.
+    is_old = stata and not (b">118<" in data[:40] or b">119<" in data[:40])
+    encoding = reading.encoding or about.file_encoding or ("ascii" if is_old else "utf-8")
 
     def texts(values: Array) -> list[str]:
         cells = values.tolist()

@@ -61,16 +61,18 @@ def _coarsened(ranks: Array, values: list[Array], levels: Array) -> tuple[Array,
 
     Return the codes, and for each variable the least and the greatest value of each code.
     """
-    codes = np.empty(ranks.shape, np.uint16 if levels.max() < CODES else np.uint32)
+    codes = ranks.astype(np.uint16 if levels.max() < CODES else np.uint32)
 
-    def coarsen(at: int) -> Array:
-        distinct = values[at]
-        step = 1 if levels[at] else len(distinct) // CODES + 1
-        codes[at] = ranks[at] // np.uint32(step)
-        firsts = np.arange(0, len(distinct), step)
-        return np.column_stack([distinct[firsts], distinct.take(firsts + step - 1, mode="clip")])
-
-    return codes, parallel_map(coarsen, range(len(codes)))
+    ends = []
+    for at, distinct in enumerate(values):
+        if levels[at] or len(distinct) < CODES:
+            ends.append(distinct.repeat(2).reshape(-1, 2))
+        else:
+            step = len(distinct) // CODES + 1
+            codes[at] = ranks[at] // np.uint32(step)
+            lasts = np.minimum(np.arange(0, len(distinct), step) + step, len(distinct)) - 1
+            ends.append(np.column_stack([distinct[::step], distinct[lasts]]))
+    return codes, ends
 
 
 def _originals(data: Data) -> Array:

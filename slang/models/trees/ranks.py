@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from slang.core.parallel import parallel_map
 from slang.data.table import Array
 from slang.formula.frame import Frame
+
+_CELLS_A_BLOCK = 50_000
 
 
 def rank_coded(x: Frame, columns: Sequence[int]) -> tuple[Array, list[Array]]:
@@ -18,15 +21,31 @@ def rank_coded(x: Frame, columns: Sequence[int]) -> tuple[Array, list[Array]]:
     """
     codes = np.empty((len(columns), len(x)), np.uint32)
 
-    def code(position: int) -> Array:
-        values, levels = x.values[:, columns[position]], len(x.variables[columns[position]].levels)
-        if levels:
-            codes[position] = np.fmin(values, levels)
-            return np.arange(levels, dtype=float)
-        distinct, codes[position] = np.unique(values, return_inverse=True)
-        return distinct[~np.isnan(distinct)]
+    def code(block: slice) -> list[Array]:
+        values, own = x.values.T[list(columns[block])], codes[block]
+        counts = np.array([len(x.variables[column].levels) for column in columns[block]])
+        own[counts > 0] = np.fmin(values[counts > 0], counts[counts > 0, None])
+        own[counts == 0], distinct = _ranked(values if not counts.any() else values[counts == 0])
+        return [np.arange(count, dtype=float) if count else next(distinct) for count in counts.tolist()]
 
-    return codes, parallel_map(code, range(len(columns)))
+    return codes, [each for block in parallel_map(code, _blocks(codes)) for each in block]
+
+
+def _blocks(codes: Array) -> list[slice]:
+    """Cut the variables into blocks, so that those of a short table share their calls to numpy."""
+    step = 1 + _CELLS_A_BLOCK // (codes.shape[1] + 1)
+    return [slice(start, start + step) for start in range(0, len(codes), step)]
+
+
+def _ranked(values: Array) -> tuple[Array, Iterator[Array]]:
+    """Return the ranks within each row of a matrix, and each row's distinct values."""
+    order = values.argsort() + values.shape[1] * np.arange(len(values))[:, None]
+    ascending, is_new = values.take(order), np.ones(values.shape, bool)
+    # Missing values sort last, and only the first of them is new.
+    is_new[:, 1:] = (ascending[:, 1:] != ascending[:, :-1]) & ~np.isnan(ascending[:, :-1])
+    ranks = np.empty(values.shape, np.uint32)
+    ranks.ravel()[order] = is_new.cumsum(axis=1, dtype=np.uint32) - np.uint32(1)
+    return ranks, map(operator.getitem, ascending, is_new & ~np.isnan(ascending))
 
 
 def distinct_rows(codes: Sequence[Array], sizes: Sequence[int]) -> tuple[Array, Array]:
