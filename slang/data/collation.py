@@ -37,13 +37,14 @@ _ACCENTS = str.maketrans(_MARKS, "".join(sorted(_MARKS)))
 
 def sorted_levels(levels: Iterable[str]) -> tuple[str, ...]:
     """Sort texts by their letters. Ties go to the one with no accent, and then to lower case."""
-    texts = sorted(levels, reverse=True)
+    texts = list(levels)
     joined = "\x7f".join(texts)
-    if not joined.isascii() or joined.count("\x7f") >= len(texts):
-        return tuple(sorted(texts, key=_key))
-    # One translation for all texts is far quicker than one for each.
-    keys = joined.encode().translate(_ASCII[:127] + b"\x80" * 129).split(b"\x80")
-    return tuple(map(texts.__getitem__, sorted(range(len(texts)), key=keys.__getitem__)))
+    if joined.isascii():
+        # One translation for all texts is far quicker than one for each.
+        keys = joined.encode().translate(_ASCII[:127] + b"\x80" * 129).split(b"\x80")
+        if len(keys) == len(texts) == len(by_key := dict(zip(keys, texts))):
+            return tuple(map(by_key.__getitem__, sorted(keys)))
+    return tuple(sorted(sorted(texts, reverse=True), key=_key))
 
 
 def _key(text: str) -> str:

@@ -58,7 +58,8 @@ class Keys:
             zone = f"{value.zone.name}{_digest(value.offsets)}" if value.zone else ""
             # Notation bears only on reading, for which a column with no rows stands as the type.
             content = _digest(value.values) if len(value) else value.notation
-            return f"{value.kind}{value.levels}{value.declared}{value.ordered}{content}{zone}"
+            levels = _texts_digest(value.levels) if value.levels else ""
+            return f"{value.kind}{levels}{value.declared}{value.ordered}{content}{zone}"
         if isinstance(value, np.ndarray):
             return f"{value.dtype.str}{value.shape}{_digest(value)}"
         if isinstance(value, tree.Node):
@@ -80,3 +81,8 @@ class Keys:
 
 def _digest(array: Array) -> str:
     return xxhash.xxh3_128_hexdigest(np.ascontiguousarray(array).data)
+
+
+def _texts_digest(texts: tuple[str, ...]) -> str:
+    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+    return _digest(lengths) + xxhash.xxh3_128_hexdigest("".join(texts).encode("utf-8", "surrogatepass"))

@@ -99,6 +99,8 @@ def cleared(raw: Raw, layout: TableLayout, reading: Reading, empty_rows: Array |
             empty = empty & cells.blank
     if empty.any():
         reading.infer(f"{counted(int(empty.sum()), 'empty row')} left out")
+    elif not isinstance(first, Cells):
+        return Raw(columns, raw.place)
     kept = np.flatnonzero(~empty)
     last = first.texts[first.codes[kept[-1]]].strip() if isinstance(first, Cells) and len(kept) > 2 else ""
     if last.lower().rstrip(":") in _TOTALS:
@@ -131,6 +133,8 @@ def first_rows(head: Sequence[Row], layout: TableLayout, reading: Reading) -> di
     for name, cells in zip(layout.names, zip(*rows)):
         if name not in layout.unnamed:
             columns[name] = Cells.of(cells)
+            if reading.uses and not reading.uses.studies:  # Only a study asks what the other columns hold.
+                continue
             with suppress(SlangError):
                 apart = Reading(
                     reading.source, dec=reading.dec, na=reading.na, decimal_seen=reading.decimal_seen

@@ -83,13 +83,18 @@ def summarise(scope: VerbScope, table: Table, rest: Rest, by: Node | None) -> Ta
         name = column_name(given, node)
         if len(column) == 1:
             summary[name] = column.take(np.zeros(len(firsts) if by else 1, np.intp))
-        elif np.array_equal(column.values, column.values[firsts][groups], equal_nan=True):
+        elif _is_same(column.values, column.values[firsts].take(groups)):
             summary[name] = column.take(firsts)
         else:
             hint = "Sum it up with `mean`, `sum`, `sd`, `median`, `min` or `max`."
             raise SlangError(f"`{name}` has several values for one group.", hint, node.span)
         read[name] = [each for used in names_in(node) for each in read.get(used, [used])]
     return summed_up(whole, Table(summary, "summarise"), groups, read, keys.columns)
+
+
+def _is_same(one: Array, other: Array) -> bool:
+    # Allowing for missing values takes several times as long.
+    return np.array_equal(one, other) or np.array_equal(one, other, equal_nan=True)
 
 
 def _has_several_values(node: Node) -> bool:
