@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slang.core.kernel import kernel
+from slang.core.kernel import kernel, trailing_zeros
 from slang.data.table import Array
 
 # What `split` does with a column's cells.
@@ -23,6 +23,7 @@ _ONE = np.uint64(1)
 _LINE_FEED, _TAB, _SPACE, _QUOTE, _PLUS, _MINUS, _ZERO, _SMALL_E, _CAPITAL_E = b'\n\t "+-0eE'
 _MOST_DIGITS, _EXACT_POWER, _LARGEST_POWER = 19, 22, 60
 _HALF, _HASHED, _SCRAMBLE = np.uint64(32), np.uint64(2**63), np.uint64(0x9E3779B97F4A7C15)
+_EACH_BYTE = np.uint64(0x0101010101010101)
 _EXACT_WHOLE = np.uint64(2**53)
 
 
@@ -148,6 +149,24 @@ def _past_blanks(block: Array, at: np.uint64, end: np.uint64) -> np.uint64:
     return at
 
 
+@kernel(allocates=False, from_python=False, forceinline=True)
+def _cell_end(block: Array, at: np.uint64, sep: int) -> np.uint64:
+    """Find the next separator or line feed, eight bytes at a time, which spares a guess at each byte."""
+    while at + np.uint64(8) <= np.uint64(len(block)):
+        word = np.uint64(0)
+        for place in range(8):
+            word |= np.uint64(block[at + np.uint64(place)]) << np.uint64(8 * place)
+        one, other = word ^ _EACH_BYTE * np.uint64(sep), word ^ _EACH_BYTE * np.uint64(_LINE_FEED)
+        # Taking 1 from each byte first borrows in the lowest byte that is 0.
+        found = (one - _EACH_BYTE & ~one | other - _EACH_BYTE & ~other) & _EACH_BYTE << np.uint64(7)
+        if found:
+            return at + (trailing_zeros(found) >> np.uint64(3))
+        at += np.uint64(8)
+    while block[at] != sep and block[at] != _LINE_FEED:
+        at += _ONE
+    return at
+
+
 @kernel(allocates=False, from_python=False)
 def _quoted(block: Array, quote: np.uint64) -> tuple[np.uint64, np.uint64]:
     """Return where a quoted cell's text starts and ends. Doubled quotes in it keep the opening one."""
@@ -202,8 +221,8 @@ def split(
                 value, parsed, marked = _number(block, _past_blanks(block, start, end), mark)
             if not is_quoted:
                 end = parsed
-                while block[end] != sep and block[end] != _LINE_FEED:
-                    end += _ONE
+                if block[end] != sep:
+                    end = _cell_end(block, end, sep)
             at = end + np.uint64(is_quoted)
             if block[at] != (sep if column + _ONE < width else _LINE_FEED) or _as_int(end - start) > longest:
                 return -1, 0
