@@ -89,7 +89,7 @@ class Context:
             return np.append(answers, known.mean() if len(known) else np.nan)
 
         answers = self.learned(learn)
-        return answers if len(answers) == 1 else answers.take(self.groups)
+        return answers if len(answers) == 1 else answers[self.groups]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
