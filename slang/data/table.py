@@ -292,11 +292,16 @@ def positions(rows: Array | slice) -> Array | slice:
     return np.flatnonzero(rows) if isinstance(rows, np.ndarray) and rows.dtype == bool else rows
 
 
+def column_blocks(columns: int, rows: int) -> list[slice]:
+    """Cut a table's columns into blocks of modest size, so that short ones share their calls to numpy."""
+    step = 1 + _CELLS_A_BLOCK // (rows + 1)
+    return [slice(start, start + step) for start in range(0, columns, step)]
+
+
 def blocks(columns: Sequence[Column], rows: Array | slice = slice(None)) -> Iterator[Array]:
     """Yield these rows of the columns as matrices of modest size, with a row for each column."""
-    step = 1 + _CELLS_A_BLOCK // (len(columns[0].values[rows]) + 1) if columns else 1
-    for start in range(0, len(columns), step):
-        arrays = [column.values[rows] for column in columns[start : start + step]]
+    for block in column_blocks(len(columns), len(columns[0].values[rows]) if columns else 0):
+        arrays = [column.values[rows] for column in columns[block]]
         yield np.array(arrays) if len(arrays) > 1 else arrays[0][None]
 
 

@@ -9,11 +9,9 @@ import numpy as np
 from slang.core.errors import SlangError
 from slang.core.parallel import parallel_map
 from slang.core.tags import stored
-from slang.data.table import Array, Column
+from slang.data.table import Array, Column, column_blocks
 from slang.formula.frame import Data, Frame
 from slang.models.step import Transform
-
-_CELLS_A_BLOCK = 100_000
 
 
 @stored("impute.fill")
@@ -50,8 +48,7 @@ def typical(x: Frame, mean: bool = False) -> Array:
             answers[index] = _medians(known)
         elif len(known):
             complete.append(index)
-    step = 1 + _CELLS_A_BLOCK // max(len(x), 1)
-    blocks = [complete[start : start + step] for start in range(0, len(complete), step)]
+    blocks = [complete[block] for block in column_blocks(len(complete), len(x))]
     for block, medians in zip(blocks, parallel_map(lambda block: _medians(x.values.T[block]), blocks)):
         answers[block] = medians
     return answers

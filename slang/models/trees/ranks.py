@@ -8,10 +8,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from slang.core.parallel import parallel_map
-from slang.data.table import Array
+from slang.data.table import Array, column_blocks
 from slang.formula.frame import Frame
-
-_CELLS_A_BLOCK = 50_000
 
 
 def rank_coded(x: Frame, columns: Sequence[int]) -> tuple[Array, list[Array]]:
@@ -28,13 +26,7 @@ def rank_coded(x: Frame, columns: Sequence[int]) -> tuple[Array, list[Array]]:
         own[counts == 0], distinct = _ranked(values if not counts.any() else values[counts == 0])
         return [np.arange(count, dtype=float) if count else next(distinct) for count in counts.tolist()]
 
-    return codes, [each for block in parallel_map(code, _blocks(codes)) for each in block]
-
-
-def _blocks(codes: Array) -> list[slice]:
-    """Cut the variables into blocks, so that those of a short table share their calls to numpy."""
-    step = 1 + _CELLS_A_BLOCK // (codes.shape[1] + 1)
-    return [slice(start, start + step) for start in range(0, len(codes), step)]
+    return codes, [each for block in parallel_map(code, column_blocks(*codes.shape)) for each in block]
 
 
 def _ranked(values: Array) -> tuple[Array, Iterator[Array]]:
