@@ -82,5 +82,8 @@ def softmax(scores: Array) -> Array:
     return odds
 
 
-def logistic(scores: Array) -> Array:
-    return 0.5 + 0.5 * np.tanh(0.5 * scores)
+def logistic(scores: Array, out: Array | None = None) -> Array:
+    shares = np.tanh(np.multiply(0.5, scores, out=out), out=out)
+    shares *= 0.5
+    shares += 0.5
+    return shares

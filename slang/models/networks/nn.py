@@ -116,11 +116,8 @@ class _Objective:
         self, inputs: Array, wanted: Array, counts: Array, hidden: Array, output: Array
     ) -> tuple[float, Array, Array]:
         units = np.empty((self.size + 1, inputs.shape[1]), self.dtype)
-        active, units[-1] = units[:-1], 1
-        # This is `logistic`, in place.
-        np.tanh((0.5 * hidden) @ inputs, out=active)
-        active *= 0.5
-        active += 0.5
+        units[-1] = 1
+        active = logistic(hidden @ inputs, out=units[:-1])
         losses, errors = self._errors(output @ units, wanted)
         loss, errors = (counts * losses).sum(dtype=float), counts * errors
         blame = np.dot(output[:, :-1].T, errors)
