@@ -5,9 +5,10 @@ from math import inf
 
 import numpy as np
 import pytest
-from scipy.stats import random_table
+from scipy.stats import nchypergeom_fisher, random_table
 from support import rows_of, run_spec
 
+from slang.models.classical.counts import _two_by_two
 from slang.models.classical.hypergeometric import no_likelier
 from slang.session.session import Session
 
@@ -64,6 +65,16 @@ def test_fishers_p_value_is_the_sum_over_all_tables():
         chance = random_table(rows, columns).pmf
         chances = chance(tables[tables.min(axis=(1, 2)) >= 0])
         assert no_likelier(counts) == pytest.approx(chances[chances <= chance(counts) * 1.000001].sum())
+
+
+@pytest.mark.parametrize("counts", [[[1, 3000], [4000, 2500]], [[9000, 8000], [7000, 6500]]])
+def test_fishers_bounds_on_large_counts_leave_their_share_in_each_tail(counts):
+    (a, b), (c, d) = counts
+    found = _two_by_two(np.array(counts), "two.sided", 0.999999).figures
+    low, high = (nchypergeom_fisher(a + b + c + d, a + b, a + c, found[end]) for end in ("low", "high"))
+    assert [low.pmf(a + np.arange(600)).sum(), high.pmf(a - np.arange(600)).sum()] == pytest.approx(
+        [5e-7] * 2, rel=1e-4
+    )
 
 
 def test_a_simulated_p_value_is_near_the_exact_one():

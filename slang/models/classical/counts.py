@@ -41,9 +41,10 @@ def _crossed(data: Data) -> tuple[Array, tuple[str, ...]]:
     right = grouping(data) or Column.coded(np.zeros(len(data)), [""])
     known = complete(left.values, right.values)
     check_matrix("The table of counts", len(left.levels), len(right.levels), "Group numbers with `cut`.")
-    counts = np.zeros((len(left.levels), len(right.levels)))
-    cells = left.values[known].astype(np.intp), right.values[known].astype(np.intp)
-    np.add.at(counts, cells, 1 if data.weights is None else data.weights[known])
+    shape = len(left.levels), len(right.levels)
+    cells = (left.values * shape[1] + right.values)[known].astype(np.intp)
+    weights = None if data.weights is None else data.weights[known]
+    counts = np.bincount(cells, weights, math.prod(shape)).reshape(shape).astype(float)
     if data.x.variables:
         counts = counts[np.ix_(counts.any(axis=1), counts.any(axis=0))]
     if len(counts) < 2 or (data.x.variables and counts.shape[1] < 2):
@@ -181,6 +182,9 @@ def _two_by_two(counts: Array, alternative: str, level: float) -> TestOutcome:
         p = null[logs <= logs[shifts == 0] + SAME].sum()
     else:
         p = sided(alternative, null[shifts <= 0].sum(), null[shifts >= 0].sum())
+    # Under any odds that could be an estimate or a bound, tables further off than this have no chance.
+    near = np.abs(shifts) < 200 + 40 * math.sqrt(counts.min())
+    shifts, logs = shifts[near], logs[near]
     estimate = 0 if not min(a, d) else math.inf if not min(b, c) else odds_where(shifts, 0)
     return outcome(
         "Fisher's exact test", np.nan, np.nan, p, estimate=estimate, **bounds(alternative, level, end)

@@ -80,7 +80,7 @@ def grouping(data: Data) -> Column | None:
 
 def complete(*columns: Array) -> Array:
     """Return whether each row has all of its values."""
-    known = np.logical_and.reduce(~np.isnan(columns))
+    known = ~np.logical_or.reduce([np.isnan(each) for each in columns])
     if not known.all():
         note(f"Left out {counted(int((~known).sum()), 'observation')} with a missing value.")
     if not known.any():
@@ -92,7 +92,7 @@ def measurements(data: Data) -> Array:
     if data.classes and data.classes != ("FALSE", "TRUE"):
         hint = "Write `measure ~ group`. For two factors, use `chisq.test` or `fisher.test`."
         raise SlangError("This test needs numbers left of `~`.", hint)
-    return data.y.astype(float)
+    return np.asarray(data.y, float)
 
 
 def one_or_two_samples(data: Data, paired: bool) -> tuple[list[Array], dict[str, str]]:
@@ -109,7 +109,7 @@ def one_or_two_samples(data: Data, paired: bool) -> tuple[list[Array], dict[str,
     contrast = {"contrast": " - ".join(groups.levels)}
     if not paired:
         known = complete(y, groups.values)
-        samples = [y[known & (groups.values == code)] for code in (0, 1)]
+        samples = [y.compress(known & (groups.values == code)) for code in (0, 1)]
         if not all(map(len, samples)):
             raise SlangError("One of the groups has no value.")
         return samples, contrast
