@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import numpy as np
 from slang.core import limits
 from slang.core.errors import SlangError, listing
 from slang.core.notes import note
-from slang.core.parallel import checkpoint
+from slang.core.parallel import checkpoint, parallel_map
 from slang.core.params import CarriedColumn, Whole
 from slang.core.tags import stored
 from slang.data.table import Array, Table
@@ -39,27 +40,33 @@ class Emission:
     levels: tuple[str, ...]
     figures: Array
 
-    def log_likelihoods(self, values: Array) -> Array:
-        """Return a row for each state. A missing value says nothing."""
+    def add_log_likelihoods(self, values: Array, logs: Array) -> None:
+        """Add to `logs`, which has a row for each state. A missing value says nothing."""
+        from slang.models.sequences.kernels import add_normal_logs
+
         if self.levels:
-            logs = _log(self.figures).T[:, np.nan_to_num(values).astype(np.intp)]
+            logs += np.pad(_log(self.figures).T, ((0, 0), (0, 1))).take(self._codes(values), axis=1)
         else:
-            mean, sd = self.figures[:, :, None]
-            logs = -0.5 * ((values - mean) / sd).clip(-1e100, 1e100) ** 2 - np.log(sd * np.sqrt(2 * np.pi))
-        logs[:, np.isnan(values)] = 0
-        return logs
+            add_normal_logs(values, np.array(self.figures, float, order="C"), logs)
 
     def learned(self, values: Array, chances: Array) -> Emission:
-        if not (known := ~np.isnan(values)).all():
-            values, chances = values[known], chances[:, known]
-        sizes = chances.sum(axis=1) + 1e-300
+        from slang.models.sequences.kernels import weighted_moments
+
         if self.levels:
-            counts = [np.bincount(values.astype(np.intp), each, len(self.levels)) for each in chances]
-            return replace(self, figures=np.transpose(counts) / sizes)
-        mean = chances @ values / sizes
-        variance = np.vecdot(chances, (values - mean[:, None]) ** 2) / sizes
-        sd = np.sqrt(np.maximum(variance, LEAST_VARIANCE * values.var()))
-        return replace(self, figures=np.array([mean, sd]))
+            codes = self._codes(values)
+            counts = np.transpose([np.bincount(codes, each, len(self.levels) + 1)[:-1] for each in chances])
+            return replace(self, figures=counts / (counts.sum(axis=0) + 1e-300))
+        sizes, mean, variance = moments = np.empty((3, len(chances)))
+        weighted_moments(values, chances, moments)
+        shares = sizes / sizes.sum()
+        overall = shares @ (variance + (mean - shares @ mean) ** 2)
+        return replace(
+            self, figures=np.array([mean, np.sqrt(np.maximum(variance, LEAST_VARIANCE * overall))])
+        )
+
+    def _codes(self, values: Array) -> Array:
+        """Return the levels' positions, with one past the last for a missing value."""
+        return np.fmin(values, len(self.levels)).astype(np.intp)
 
 
 @stored("hmm")
@@ -80,8 +87,10 @@ class HiddenMarkov(Model):
         return tuple(filter(None, (self.sequence, self.time)))
 
     def scores(self, values: Array) -> tuple[Array, Array, Array]:
-        logs = sum(each.log_likelihoods(column) for each, column in zip(self.emissions, values.T))
-        return _log(self.start), _log(self.moves), np.transpose(logs)
+        logs = np.zeros((len(self.start), len(values)))
+        for each, column in zip(self.emissions, np.ascontiguousarray(values.T)):
+            each.add_log_likelihoods(column, logs)
+        return _log(self.start), _log(self.moves), logs.T
 
     def validate(self, columns: int) -> None:
         states = len(self.start)
@@ -147,18 +156,21 @@ def _improved(model: HiddenMarkov, chains: Chains, values: Array, rounds: int) -
     return replace(model, loglik=loglik, converged=converged)
 
 
-def _guess(x: Frame, k: int, rng: np.random.Generator) -> tuple[Array, Array, tuple[Emission, ...]]:
-    """Draw a first model, whose states are centred on rows and tend to last."""
-    emissions, places = [], rng.choice(len(x), k, replace=False)
-    for variable, values in zip(x.variables, x.values.T):
-        if variable.levels:
-            figures = rng.dirichlet(np.ones(len(variable.levels)), k).T
-        else:
-            centres = np.where(np.isnan(values[places]), np.nanmean(values), values[places])
-            figures = np.array([centres, np.nanstd(values) * rng.uniform(0.5, 1, k)])
-        emissions.append(Emission(variable.name, variable.levels, figures))
-    stay = rng.uniform(0, 0.9)
-    return np.full(k, 1 / k), stay * np.eye(k) + (1 - stay) / k, tuple(emissions)
+def _guesses(
+    x: Frame, k: int, rng: np.random.Generator
+) -> Iterator[tuple[Array, Array, tuple[Emission, ...]]]:
+    """Draw first models, whose states are centred on rows and tend to last."""
+    columns = [(each, own, np.nanmean(own), np.nanstd(own)) for each, own in zip(x.variables, x.values.T)]
+    while True:
+        emissions, places = [], rng.choice(len(x), k, replace=False)
+        for variable, values, mean, sd in columns:
+            if variable.levels:
+                figures = rng.dirichlet(np.ones(len(variable.levels)), k).T
+            else:
+                figures = np.array([np.nan_to_num(values[places], nan=mean), sd * rng.uniform(0.5, 1, k)])
+            emissions.append(Emission(variable.name, variable.levels, figures))
+        stay = rng.uniform(0, 0.9)
+        yield np.full(k, 1 / k), stay * np.eye(k) + (1 - stay) / k, tuple(emissions)
 
 
 def _has_shrunk(model: HiddenMarkov, values: Array) -> bool:
@@ -211,16 +223,17 @@ def hmm(
     """
     chains = Chains.of(data.x, sequence, time)
     x = data.x.take(chains.order)
-    guesses = (HiddenMarkov(*_guess(x, k, rng), sequence, time) for _ in range(nstart))
-    tried = [_improved(each, chains, x.values, min(FIRST_ROUNDS, maxit)) for each in guesses]
+    values = np.asfortranarray(x.values)
+    guesses = [HiddenMarkov(*each, sequence, time) for each in islice(_guesses(x, k, rng), nstart)]
+    tried = parallel_map(lambda each: _improved(each, chains, values, min(FIRST_ROUNDS, maxit)), guesses)
     for each in sorted(tried, key=lambda each: -each.loglik):
-        model = _improved(each, chains, x.values, max(maxit - FIRST_ROUNDS, 0))
-        if not _has_shrunk(model, x.values):
+        model = _improved(each, chains, values, max(maxit - FIRST_ROUNDS, 0))
+        if not _has_shrunk(model, values):
             break
     else:
         note("A state of `hmm` holds just one value of a number. Lower `k`, or make that column a factor.")
     if not model.converged:
         note("`hmm` stopped before it converged. Raise `maxit`, or lower `k`.")
-    order = np.argsort(-chains.infer(*model.scores(x.values)).chances.sum(axis=0), kind="stable")
+    order = np.argsort(-chains.infer(*model.scores(values)).chances.sum(axis=0), kind="stable")
     emissions = tuple(replace(each, figures=each.figures[:, order]) for each in model.emissions)
     return replace(model, start=model.start[order], moves=model.moves[order][:, order], emissions=emissions)

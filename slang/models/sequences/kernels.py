@@ -9,6 +9,34 @@ from slang.data.table import Array
 
 
 @kernel(allocates=False)
+def add_normal_logs(values: Array, figures: Array, logs: Array) -> None:
+    """Add the log density of each known value to each state's row. `figures` has the means and deviations."""
+    for state in range(len(logs)):
+        mean, scale = figures[0, state], 1 / figures[1, state]
+        peak = np.log(scale / np.sqrt(2 * np.pi))
+        for row in range(len(values)):
+            square = ((values[row] - mean) * scale) ** 2
+            logs[state, row] += 0.0 if np.isnan(square) else peak - 0.5 * min(square, 1e200)
+
+
+@kernel(allocates=False, fastmath={"reassoc", "contract"})
+def weighted_moments(values: Array, chances: Array, moments: Array) -> None:
+    """Fill the rows of `moments` with each state's size, mean and variance, over the known values."""
+    for state in range(len(chances)):
+        size = total = squares = 0.0
+        for row in range(len(values)):
+            value, chance = values[row], chances[state, row]
+            size += 0.0 if np.isnan(value) else chance
+            total += 0.0 if np.isnan(value) else chance * value
+        size = max(size, 1e-300)
+        mean = total / size
+        for row in range(len(values)):
+            gap, chance = values[row] - mean, chances[state, row]
+            squares += 0.0 if np.isnan(gap) else chance * gap * gap
+        moments[0, state], moments[1, state], moments[2, state] = size, mean, squares / size
+
+
+@kernel(allocates=False)
 def lower(scores: Array, least: float) -> float:
     """Lower each row until its top is 0, keep it above `least`, and return the sum of the tops."""
     total = 0.0
