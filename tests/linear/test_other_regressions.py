@@ -56,6 +56,17 @@ def test_a_quantile_has_its_share_of_rows_below_it(tau):
     assert (residuals < -1e-6).mean() <= tau <= (residuals < 1e-6).mean()
 
 
+@pytest.mark.parametrize(("tau", "digits"), [(0.5, 9), (0.02, 9), (0.7, 0)])
+def test_a_quantile_of_many_rows_has_the_least_loss(monkeypatch, tau, digits):
+    rng = np.random.default_rng(2)
+    x, rare = rng.lognormal(size=6000).round(digits), np.arange(6000) < 3
+    y = (x**2 + 50 * rare + x * rng.standard_cauchy(6000)).round(digits)
+    data = make_data({"x": x, "rare": rare.astype(float), "y": y}, "y")
+    loss = fit("rq", data, tau=tau, se="ker").figures["loss"]
+    monkeypatch.setattr("slang.models.linear.rq.FEWEST_SAMPLED", np.inf)
+    assert loss == pytest.approx(fit("rq", data, tau=tau, se="ker").figures["loss"], rel=1e-10)
+
+
 def test_ordinal_chances_match_the_shares_when_there_is_no_predictor():
     output = run_spec("data(mtcars)\nm <- gear ~ 1 | polr; predict(m, head(mtcars, 1))")
     (row,) = tables_of(output, "predict")[0].rows()

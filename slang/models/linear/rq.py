@@ -18,6 +18,7 @@ from slang.models.linear.robust import RobustRegression, weighted_problem
 
 NORMAL = NormalDist()
 MOST_STEPS = 200
+FEWEST_SAMPLED = 5000
 # A residual under this share of the typical one is zero.
 ZERO = 1e-7
 
@@ -56,12 +57,43 @@ def _interior_point(x: Array, y: Array, tau: float) -> Array:
     return values
 
 
+def _minimised(x: Array, y: Array, tau: float) -> Array:
+    """Minimise the quantile loss, on many rows by the preprocessing of Portnoy and Koenker (1997).
+
+    A fit to a sample shows which rows lie well below or above the answer, and each of those two sets is
+    added up into one row. If they all stay on their side, the smaller problem has solved the whole one.
+    """
+    size = int(math.sqrt(x.shape[1]) * len(y) ** (2 / 3))
+    if len(y) < max(4 * size, FEWEST_SAMPLED):
+        return _interior_point(x, y, tau)
+    lengths = np.sqrt(np.einsum("ij,ij->i", x, x)) + 1e-100
+    # A row with much leverage, such as one of a rare level, is always in the sample.
+    sample = np.random.default_rng(0).random(len(y)) < size / len(y)
+    sample |= lengths**2 > 10 * x.shape[1] / len(y)
+    gaps = y - x @ _interior_point(x[sample], y[sample], tau)
+    scores, share = np.where(np.abs(gaps) < ZERO, 0, gaps / lengths), np.mean(gaps < 0)
+    while 2 * size < len(y):
+        low, high = np.quantile(scores, np.clip(share + np.array([-size, size]) / len(y), 0, 1))
+        sides = np.array([scores < low, scores > high])
+        for _ in range(3):
+            kept = ~sides.any(axis=0)
+            values = _interior_point(np.vstack([x[kept], sides @ x]), np.append(y[kept], sides @ y), tau)
+            gaps = y - x @ values
+            if not (crossed := sides & [gaps > 0, gaps < 0]).any():
+                return values
+            if crossed.sum() > size:
+                break
+            sides &= ~crossed
+        size *= 2
+    return _interior_point(x, y, tau)
+
+
 def _solved(x: Array, y: Array, tau: float) -> tuple[Array, Array]:
     """Return the best coefficients of orthonormal columns, and which rows they fit exactly."""
     start = x.T @ y
     left = y - x @ start
     size = max(np.abs(left).mean(), 1e-8 * np.abs(y).max()) or 1.0
-    values = start + size * _interior_point(x, left / size, tau)
+    values = start + size * _minimised(x, left / size, tau)
     residuals = y - x @ values
     exact = np.abs(residuals) < ZERO * max(np.median(np.abs(residuals)), size / 1000)
     return values + np.linalg.lstsq(x[exact], residuals[exact])[0], exact
