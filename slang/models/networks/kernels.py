@@ -7,15 +7,24 @@ import numpy as np
 from slang.core.kernel import kernel
 from slang.data.table import Array
 
+AHEAD = 128
+
 
 @kernel(allocates=False, fastmath={"reassoc"})
-def correct_mistakes(rows: Array, y: Array, order: Array, seen: int, weights: Array, lags: Array) -> int:
+def correct_mistakes(
+    rows: Array, y: Array, order: Array, seen: int, weights: Array, lags: Array, ahead: Array
+) -> int:
     """Make one pass of the perceptron, which has seen `seen` rows so far, and count its mistakes.
 
     `lags` sums each change times the rows seen before it, which gives the average weights at the end.
     """
     errors = 0
     for step in range(len(order)):
+        if step % AHEAD == 0:
+            # Reading the next rows into `ahead` makes them wait for memory together, not one by one.
+            for later in range(step, min(step + AHEAD, len(order))):
+                row = order[later]
+                ahead[later - step] = rows[row, 0] + rows[row, rows.shape[1] // 2] + rows[row, -1] + y[row]
         row = order[step]
         own, rival, rival_score = 0.0, 0, -np.inf
         for each in range(len(weights)):

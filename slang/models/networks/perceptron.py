@@ -48,7 +48,7 @@ class Perceptron(Model):
 )
 def perceptron(data: Data, rng: np.random.Generator, maxit: int) -> Perceptron:
     """Fits Rosenblatt's perceptron to scaled inputs, averaging its weights if the classes stay mixed."""
-    from slang.models.networks.kernels import correct_mistakes
+    from slang.models.networks.kernels import AHEAD, correct_mistakes
 
     design = data.x.design
     scaling, columns = Scaling.of_design(design), columns_by_content(design)
@@ -60,7 +60,8 @@ def perceptron(data: Data, rng: np.random.Generator, maxit: int) -> Perceptron:
     passes, converged = 0, False
     while passes < maxit and not converged:
         checkpoint()
-        converged = not correct_mistakes(rows, y, rng.permutation(len(y)), passes * len(y), weights, lags)
+        order = rng.permutation(len(y))
+        converged = not correct_mistakes(rows, y, order, passes * len(y), weights, lags, np.empty(AHEAD))
         passes += 1
     if not converged:
         note("`perceptron` did not separate the classes in `maxit` passes, so it uses its average weights.")
