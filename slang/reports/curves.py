@@ -91,7 +91,7 @@ def _report(result: StudyResult, kind: CurveKind) -> Shown:
         areas = [measure(METRICS[kind.metric], found[entry])[0] for entry in task]
         grid = Grid(Table.of({"model": [entry.label for entry in task], f"pooled {kind.metric}": areas}))
         drawn, aside = leading(task)
-        chart = overlaid(kind, {entry: found[entry] for entry in drawn})
+        chart = _chart(kind, {entry: curves[entry] for entry in drawn}, found[drawn[0]])
         return [Text(f"{kind.title} {on_rows(result, task[0])}", "heading"), grid, *chart, *aside]
 
     tables = {
@@ -124,10 +124,13 @@ def _thinned(x: Array, y: Array) -> Array:
 
 def overlaid(kind: CurveKind, models: Mapping[Entry, Scored]) -> list[Chart]:
     """Chart a line for each model or, for a single model of a few classes, for each class."""
-    curves = {entry.label: found for entry, scored in models.items() if (found := _curves(kind, scored))}
-    if not curves:
-        return []
-    first, scored = next(iter(curves.values())), next(iter(models.values()))
+    curves = {entry: found for entry, scored in models.items() if (found := _curves(kind, scored))}
+    return _chart(kind, curves, next(iter(models.values()))) if curves else []
+
+
+def _chart(kind: CurveKind, models: Mapping[Entry, dict[str, Table]], scored: Scored) -> list[Chart]:
+    curves = {entry.label: by_class for entry, by_class in models.items()}
+    first = next(iter(curves.values()))
     guide = [DIAGONAL] if kind is ROC else []
     if len(scored.classes) == 2:
         what, share = (

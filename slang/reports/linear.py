@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from statistics import NormalDist
 
 import numpy as np
 
 from slang.core.errors import SlangError
+from slang.core.parallel import importing
 from slang.core.params import Choice
 from slang.data.table import Array, Table
 from slang.engine.results.entry import Entry
@@ -108,18 +108,23 @@ def residuals(result: StudyResult, type: str) -> Shown:
 def _show_residuals(entry: Entry, table: Table) -> Iterator[Block]:
     has_influence = "cooks_distance" in table and not table["cooks_distance"].missing.all()
     sizes = np.abs(table["cooks_distance" if has_influence else "residual"].values)
-    largest = np.argsort(-sizes, kind="stable")[:ROWS_SHOWN]
+    least = -np.sort(-sizes)[:ROWS_SHOWN][-1]
+    contenders = np.flatnonzero(~(sizes < least))
+    largest = contenders[np.argsort(-sizes[contenders], kind="stable")[:ROWS_SHOWN]]
     yield Text(f"The rows with the {'most influence' if has_influence else 'largest residuals'}:", "aside")
     yield Grid(table.take(largest))
-    labels = np.full(len(table), "", object)
-    labels[largest[:3]] = [str(row) for row in table["row"].take(largest[:3]).tolist()]
+    named = dict(zip(largest[:3], table["row"].take(largest[:3]).tolist()))
 
     def scatter(
         title: str, x: Array, y: Array, axes: tuple[str, str], slope: float, page_only: bool
     ) -> Chart:
         known = np.isfinite(x + y)
-        ends = np.array([x[known].min(), x[known].max()])
-        points = Layer("points", x[known], y[known], entry.label, labels=tuple(labels[known]))
+        x, y = x[known], y[known]
+        ends, labels = np.array([x.min(), x.max()]), [""] * len(x)
+        for place, row in named.items():
+            if known[place]:
+                labels[np.count_nonzero(known[:place])] = str(row)
+        points = Layer("points", x, y, entry.label, labels=tuple(labels))
         return Chart(
             title,
             Axis(axes[0]),
@@ -142,7 +147,10 @@ def _show_residuals(entry: Entry, table: Table) -> Iterator[Block]:
 
 def _normal_scores(values: Array) -> Array:
     """Return the normal quantile of each known value's rank."""
+    with importing:
+        from scipy import special
+
     count = int(np.isfinite(values).sum())
     scores = np.full(len(values), np.nan)
-    scores[np.argsort(values)[:count]] = list(map(NormalDist().inv_cdf, (np.arange(count) + 0.5) / count))
+    scores[np.argsort(values)[:count]] = special.ndtri((np.arange(count) + 0.5) / count)
     return scores

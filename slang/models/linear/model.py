@@ -29,6 +29,8 @@ from slang.models.linear.refits import Refits
 from slang.models.linear.wald import containing, wald, wald_tests
 from slang.tasks.prediction import Prediction
 
+ROWS_AT_ONCE = 4096
+
 
 def column_names(layout: Layout) -> tuple[str, ...]:
     return (INTERCEPT, *layout.design_names) if layout.intercept else layout.design_names
@@ -145,11 +147,17 @@ class Regression(Model):
 
     def unit_variances(self, x: Frame, robust: bool = False) -> Array:
         """Return the variance of each row's linear predictor, divided by the dispersion."""
-        columns = np.column_stack([np.ones((len(x), int(self.intercept))), self.design(x)])
-        columns = columns[:, self.kept] - self.centre[self.kept]
-        if robust:
-            return (columns @ self.robust * columns).sum(axis=1) / self.dispersion
-        return ((columns @ self.root) ** 2).sum(axis=1)
+        design, variances = self.design(x), np.empty(len(x))
+        for start in range(0, len(x), ROWS_AT_ONCE):
+            rows = design[start : start + ROWS_AT_ONCE]
+            columns = np.vstack([np.ones((int(self.intercept), len(rows))), rows.T])[self.kept]
+            columns -= self.centre[self.kept, None]
+            if robust:
+                products = self.robust @ columns * columns / self.dispersion
+            else:
+                products = (self.root.T @ columns) ** 2
+            variances[start : start + ROWS_AT_ONCE] = products.sum(axis=0)
+        return variances
 
     def predict(self, x: Frame) -> Prediction:
         return Prediction(predicted_values(self.distribution, self.eta(x), self.positive))
@@ -239,7 +247,15 @@ class Regression(Model):
         layout = self.layout(data.x)
         if self.robust is not None:
             return wald_tests(self.estimates(data), data.x, 2)
-        return self._gain_tests(layout, *self.refits(data, layout).in_order(len(layout.terms)))
+        count = len(layout.terms)
+        if self.family != "gaussian" or self.parameters > len(self.kept):
+            return self._gain_tests(layout, *self.refits(data, layout).in_order(count))
+        # With a column for every parameter, the triangular `root` gives what each adds to those before it.
+        squares = np.linalg.solve(self.root, self.coefficients[0]) ** 2
+        owners = column_terms(layout)[self.kept] + 1
+        return self._gain_tests(
+            layout, *(np.bincount(owners, each, count + 1)[1:] for each in (squares, None))
+        )
 
     @abilities.term_tests
     def term_tests(self, data: Data, kind: int) -> Table | None:

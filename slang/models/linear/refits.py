@@ -6,7 +6,6 @@ import math
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from slang.core.errors import SlangError
 from slang.core.parallel import checkpoint
 from slang.data.table import Array
 from slang.models.linear.basis import ColumnBasis, independent_columns
-from slang.models.linear.families import GAUSSIAN, GlmResponse
+from slang.models.linear.families import GlmResponse
 from slang.models.linear.newton import solve
 from slang.models.linear.within import solve_within
 
@@ -52,11 +51,7 @@ class Refits:
         basis = independent_columns(self.design, self.intercept, response.weights)
         ends = np.searchsorted(basis.kept, np.searchsorted(self.owners, range(terms + 1)) + self.intercept)
         df = np.diff(ends) * len(response.y)
-        if response.family is not GAUSSIAN:
-            return -np.diff([solve(basis.first(end), response).deviance for end in ends]), df
-        left = response.y[0] - solve(basis.first(ends[0]), response).eta[0]
-        effects = (basis.z @ (response.weights * left)) @ basis.whitener
-        return np.array([(effects[start:end] ** 2).sum() for start, end in pairwise(ends)]), df
+        return -np.diff([solve(basis.first(end), response).deviance for end in ends]), df
 
     def profile(self, kept: Array, estimates: Array, reaches: Array, least: float, rise: float) -> Array:
         """Return the two values of each kept coefficient at which the deviance is `rise` above its `least`.
