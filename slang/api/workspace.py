@@ -15,6 +15,7 @@ from slang.api.result import Result
 from slang.api.trained import TrainedModel
 from slang.api.values import table_of, value_of
 from slang.core.notes import collecting, worded
+from slang.core.parallel import helped
 from slang.reports.output import Diagnostic, Output, Section
 from slang.session.session import Session
 from slang.syntax.source import read_source
@@ -134,7 +135,7 @@ class Workspace:
         if not isinstance(spec, str):
             raise TypeError(f"A spec is text, not {type(spec).__name__}. `run_file` runs a file.")
         session = self._session
-        with self._turn, as_guest(), collecting() as notes:
+        with self._turn, as_guest(), collecting() as notes, helped(session.runner.threads.count):
             table = (
                 None
                 if data is None

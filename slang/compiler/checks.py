@@ -11,8 +11,9 @@ from slang.core import limits
 from slang.core.declaration import Use
 from slang.core.errors import ErrorCollector, SlangError, Span, counted, listing, located
 from slang.core.notes import note
+from slang.data.blocks import blocks, has_missing
 from slang.data.rows import Rows
-from slang.data.table import Column, blocks
+from slang.data.table import Column
 from slang.formula.encoder import Response
 from slang.formula.frame import Data
 from slang.formula.special import TERMS
@@ -162,9 +163,11 @@ class Probe:
     @cached_property
     def _incomplete(self) -> int:
         """Return how many of all the task's rows lack a value."""
+        if self.train.is_whole and not self._with_gaps:
+            return 0
         table = self.task.table
         columns = list(table.select(self.task.predictors.types.columns).columns.values())
-        if not any(np.isnan(block).any() for block in blocks(columns)):
+        if not any(map(has_missing, blocks(columns))):
             return 0
         x = fitting.prepare(self.task, Rows.all(table), False, None).data.x
         return int(np.isnan(x.values).any(axis=1).sum())

@@ -15,10 +15,12 @@ from slang.core import limits
 from slang.core.declaration import keywords
 from slang.core.errors import ErrorCollector, SlangError, counted, listing
 from slang.core.notes import note
+from slang.core.parallel import parallel_map
 from slang.core.unknown import UNKNOWN, is_unknown
+from slang.data.blocks import column_blocks, stacked
 from slang.data.doubts import refuse_doubtful_levels
 from slang.data.expressions.functions import Basis, Context
-from slang.data.table import Column, Kind, Table, blocks
+from slang.data.table import Array, Column, Kind, Table
 from slang.formula.encoder import Predictors, Response, evaluate
 from slang.formula.layout import Layout, Special, Term, Variable
 from slang.formula.special import Meaning, SpecialTerm, special_call
@@ -159,14 +161,18 @@ def compile_predictors(right: tree.Node, table: Table, scope: Scope, dot: Sequen
 def _sound_numbers(table: Table) -> set[str]:
     """Return the columns of numbers in which `_checked` would find no fault. It tries many at once."""
     numeric = {name: column for name, column in table.columns.items() if column.kind == "number"}
-    sizes = (
-        np.fmax(np.fmax.reduce(block, axis=1, initial=0), -np.fmin.reduce(block, axis=1, initial=0))
-        for block in blocks(list(numeric.values()))
+    columns, rows = [column.values for column in numeric.values()], len(table)
+    sizes = parallel_map(
+        lambda block: _largest(stacked(columns[block], rows)), column_blocks(len(columns), rows)
     )
     largest = (each for block in sizes for each in block.tolist())
     return {
         name for name, each in zip(numeric, largest) if limits.SMALLEST_SCALE <= each <= limits.LARGEST_VALUE
     }
+
+
+def _largest(block: Array) -> Array:
+    return np.fmax(np.fmax.reduce(block, axis=1, initial=0), -np.fmin.reduce(block, axis=1, initial=0))
 
 
 def _meaning(node: tree.Node, scope: Scope) -> tuple[SpecialTerm | None, Meaning]:

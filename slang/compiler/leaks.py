@@ -9,11 +9,12 @@ import numpy as np
 
 from slang.core.errors import SlangError, counted, listing
 from slang.core.notes import note
+from slang.data.blocks import blocks
 from slang.data.copies import copies_beyond_chance, rows_also_in
 from slang.data.expressions.origins import ancestry
 from slang.data.expressions.traced import Traced
 from slang.data.identifiers import identifiers
-from slang.data.table import Array, Column, Table, blocks, free_name
+from slang.data.table import Array, Column, Table, free_name
 from slang.formula.encoder import Predictors, Response
 from slang.models import abilities
 from slang.models.candidate import Candidate
@@ -118,6 +119,8 @@ def note_suspects(whole: Task, response: Response) -> None:
     copies = [name for name in whole.predictors.types.columns if name not in response.types]
     # The first few rows clear nearly every column.
     for rows in (known[:50], known):
+        if not copies:
+            return
         part, columns = target.take(rows), list(whole.table.select(copies).columns.values())
         same = (each for block in blocks(columns, rows) for each in _same(block, part))
         copies = list(itertools.compress(copies, same))

@@ -60,8 +60,9 @@ def make_trials(
         task = replace(whole, response=response, positive=_positive(response, positive))
         for group, index in groups.items():
             names = ([title(response.expression)] if len(responses) > 1 else []) + ([group] if by else [])
-            part = _on_rows(replace(task, name=", ".join(names)), index[has_target[index]])
-            if len(unlabelled := index[~has_target[index]]) and (
+            known = has_target[index] if by else has_target
+            part = _on_rows(replace(task, name=", ".join(names)), index if known.all() else index[known])
+            if len(unlabelled := index[~known]) and (
                 whole.predictors.computes or whole.kind.trials or reads_unlabelled
             ):
                 part = replace(part, unlabelled=whole.table.take(unlabelled))

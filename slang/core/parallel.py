@@ -8,7 +8,8 @@ import math
 import os
 import queue
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -34,13 +35,15 @@ class Workers:
         self.stopped = False
         self._jobs: queue.PriorityQueue[tuple[float, int, Callable[[], None]]] = queue.PriorityQueue()
         self._order = itertools.count()
-        for _ in range(count):
-            context = contextvars.copy_context()
-            threading.Thread(target=context.run, args=(self._work,), name="slang", daemon=True).start()
+        self._context = contextvars.copy_context()
 
     def submit(self, job: Callable[[], None], rank: float = math.inf) -> None:
         """Queue a function that raises nothing. The one with the lowest rank starts first."""
-        self._jobs.put((rank, next(self._order), job))
+        self._jobs.put((rank, order := next(self._order), job))
+        if order < self.count and not self.stopped:
+            threading.Thread(
+                target=self._context.copy().run, args=(self._work,), name="slang", daemon=True
+            ).start()
 
     def stop(self) -> None:
         self.stopped = True
@@ -54,6 +57,17 @@ class Workers:
 
 
 _workers: contextvars.ContextVar[Workers | None] = contextvars.ContextVar("workers", default=None)
+
+
+@contextmanager
+def helped(threads: int) -> Iterator[None]:
+    """Let `parallel_map` use this many threads in a block that is no job of a plan."""
+    token = _workers.set(workers := Workers(threads))
+    try:
+        yield
+    finally:
+        _workers.reset(token)
+        workers.stop()
 
 
 def checkpoint() -> None:

@@ -20,7 +20,7 @@ COARSE = 0.1
 # So few patterns of coarse answers are a table of counts, written out row by row.
 FEW_PATTERNS = 50
 _FIRST_COLUMNS = (2, 8)
-_SLOTS = 2**20
+_SLOTS, _SHORT = 2**20, 2**24
 
 
 def copies_beyond_chance(table: Table) -> Array | None:
@@ -30,7 +30,9 @@ def copies_beyond_chance(table: Table) -> Array | None:
     choices = list(widening(table))
     for some in [*(choices[0][:count] for count in _FIRST_COLUMNS if count < len(choices[0])), *choices]:
         hashes = row_hashes(some, rows)
-        if np.count_nonzero(np.diff(np.sort(hashes)) == 0) < max(FEWEST_SHARE * rows, FEWEST_ROWS):
+        # Half of each hash sorts twice as fast, and in a table this short seldom repeats by chance.
+        ordered = np.sort(hashes.astype(np.uint32) if rows < _SHORT and some is not choices[-1] else hashes)
+        if np.count_nonzero(ordered[1:] == ordered[:-1]) < max(FEWEST_SHARE * rows, FEWEST_ROWS):
             return None
     _, firsts, sets, sizes = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
     return None if _coincide([column.take(firsts) for column in columns], sizes) else firsts[sets]
@@ -75,7 +77,8 @@ def rows_also_in(rows: Table, other: Table) -> int:
     for some in (first[:1], first) if first else ():
         is_held = np.zeros(_SLOTS, bool)
         is_held[_slots(rows.select(some))] = True
-        kept = kept[is_held[_slots(other.select(some).take(kept))]]
+        compared = other.select(some)
+        kept = kept[is_held[_slots(compared if len(kept) == len(other) else compared.take(kept))]]
     if not len(kept):
         return 0
     other = other.select(names).take(kept)

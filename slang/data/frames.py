@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from slang.core.errors import SlangError
+from slang.core.parallel import parallel_map
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading, declared_factor
 from slang.data.expressions.traced import Traced
 from slang.data.numbers import are_exact
-from slang.data.table import Array, Column, Table
+from slang.data.table import Column, Table
 from slang.data.types import typed
 
 if TYPE_CHECKING:
     import pandas as pd
 
-# In a frame this wide and no larger than this, making a Series of each column costs more than a second copy.
-_WIDE = 8
-_CELLS_AT_ONCE = 10_000_000
+# In a frame this wide and no longer than this, making a Series of each column costs more than a second copy.
+_WIDE, _SHORT = 8, 5000
 # The entry of a DataFrame's `attrs` that tells a model which `mutate` its columns have been through.
 _HISTORY = "slang.history"
 
@@ -100,11 +100,10 @@ def _from_pandas(frame: pd.DataFrame, reading: Reading) -> Raw:
     given = frame.columns.tolist()
     labels = [".".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in given]
     names = reading.column_names(ROW_NAMES if label == "Unnamed: 0" else label for label in labels)
-    if len(names) >= _WIDE and frame.size <= _CELLS_AT_ONCE:
-        plain = _plain_columns(frame)
-        found = [plain.get(at) or _from_series(frame.iloc[:, at], name) for at, name in enumerate(names)]
-    else:
-        found = [_from_series(series, name) for name, (_, series) in zip(names, frame.items())]
+    plain = _plain_columns(frame)
+    found = [
+        plain[at] if at in plain else _from_series(frame.iloc[:, at], name) for at, name in enumerate(names)
+    ]
     columns = dict(zip(names, found))
     # Numbers that stand among text become text too, with decimal points.
     mixed = (frame.iloc[:, at] for at, each in enumerate(found) if isinstance(each, Cells))
@@ -124,31 +123,28 @@ def _has_fractions(series: pd.Series) -> bool:
     )
 
 
-def _plain_columns(frame: pd.DataFrame) -> dict[int, Column | None]:
-    """Return the columns that pandas holds in numpy arrays, by position. Each dtype is copied once."""
-    places: dict[Any, list[int]] = {}
-    for at, dtype in enumerate(frame.dtypes.tolist()):
-        if _is_plain(dtype):
-            places.setdefault(dtype, []).append(at)
-    columns: dict[int, Column | None] = {}
-    for dtype, some in places.items():
-        block = np.array(frame.iloc[:, some].to_numpy().T, order="C")
-        columns.update(zip(some, map(Column if dtype == np.float64 else _from_array, block)))
-    return columns
+def _plain_columns(frame: pd.DataFrame) -> dict[int, Column]:
+    """Copy the columns that pandas holds in numpy arrays into one matrix, and return them by position."""
+    kinds = {at: dtype.kind for at, dtype in enumerate(frame.dtypes.tolist()) if _is_plain(dtype)}
+    if len(kinds) >= _WIDE and len(frame) <= _SHORT:
+        some = frame if len(kinds) == frame.shape[1] else frame.iloc[:, list(kinds)]
+        matrix = np.ascontiguousarray(some.to_numpy(float, copy=True).T)
+    else:
+        arrays = [series.to_numpy() for at, (_, series) in enumerate(frame.items()) if at in kinds]
+        matrix = np.empty((len(kinds), len(frame)))
+        parallel_map(lambda at: np.copyto(matrix[at], arrays[at]), range(len(arrays)))
+    return {
+        at: Column(values, "logical" if kind == "b" else "number")
+        for (at, kind), values in zip(kinds.items(), matrix)
+        if kind == "f" or are_exact(values)
+    }
 
 
 def _is_plain(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "fiub"
 
 
-def _from_array(values: Array) -> Column | None:
-    column = Column.of(values.copy())
-    return column if values.dtype.kind == "f" or are_exact(column.values) else None
-
-
 def _from_series(series: pd.Series, name: str) -> Cells | Column:
-    if _is_plain(series.dtype) and (column := _from_array(series.to_numpy())) is not None:
-        return column
     import pandas as pd
     import pyarrow as pa
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
@@ -16,7 +16,6 @@ from slang.data.zones import SECONDS_A_DAY, Zone, offset_label
 Array: TypeAlias = np.ndarray[Any, Any]
 Kind = Literal["number", "factor", "logical", "date"]
 MILLISECONDS_A_DAY = 86_400_000
-_CELLS_A_BLOCK = 50_000
 
 
 def number_label(value: float) -> str:
@@ -290,19 +289,6 @@ class Table:
 def positions(rows: Array | slice) -> Array | slice:
     """Turn a mask into positions, by which numpy takes from each column several times as fast."""
     return np.flatnonzero(rows) if isinstance(rows, np.ndarray) and rows.dtype == bool else rows
-
-
-def column_blocks(columns: int, rows: int) -> list[slice]:
-    """Cut a table's columns into blocks of modest size, so that short ones share their calls to numpy."""
-    step = 1 + _CELLS_A_BLOCK // (rows + 1)
-    return [slice(start, start + step) for start in range(0, columns, step)]
-
-
-def blocks(columns: Sequence[Column], rows: Array | slice = slice(None)) -> Iterator[Array]:
-    """Yield these rows of the columns as matrices of modest size, with a row for each column."""
-    for block in column_blocks(len(columns), len(columns[0].values[rows]) if columns else 0):
-        arrays = [column.values[rows] for column in columns[block]]
-        yield np.array(arrays) if len(arrays) > 1 else arrays[0][None]
 
 
 def free_name(name: str, taken: Container[str]) -> str:

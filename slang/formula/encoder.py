@@ -12,6 +12,7 @@ import numpy as np
 from slang.core.errors import SlangError
 from slang.core.notes import note
 from slang.core.tags import stored
+from slang.data.blocks import stacked
 from slang.data.expressions.evaluator import Evaluator
 from slang.data.expressions.functions import Basis, Context
 from slang.data.table import Array, Column, Table
@@ -138,7 +139,7 @@ class Predictors:
         layout = replace(self.layout, variables=tuple(variables)) if self.factors or middles else self.layout
         typical_offset = 0.0 if offset is None else float(np.median(offset))
         encoder = Encoder(self, layout, tuple(context.facts), empty, typical_offset)
-        return encoder, Frame(_stacked([column.values for column in columns], rows), layout, offset)
+        return encoder, Frame(stacked([column.values for column in columns], rows).T, layout, offset)
 
     def _as_factor(self, column: Column, name: str) -> Column:
         """Return a training column as a factor with the levels that the model will know."""
@@ -217,11 +218,11 @@ class Encoder:
         for index in self.predictors.factors:
             if index not in self.raw:
                 arrays[index] = self._codes(index, columns[index].as_factor())
-        values = _stacked(arrays, rows)
+        values = stacked(arrays, rows).T
         if (infinite := np.isinf(values)).any():
             names = [self.layout.variables[index].name for index in np.flatnonzero(infinite.any(axis=0))]
             note("Infinite values count as missing in", names)
-            values[infinite] = np.nan
+            values = np.asfortranarray(np.where(infinite, np.nan, values))
         if offset is not None:
             offset = np.where(np.isfinite(offset), offset, self.typical_offset)
         return Frame(values, self._with_levels({at: columns[at].levels for at in self.raw}), offset)
@@ -249,7 +250,3 @@ def _flat(values: Sequence[Column | Basis]) -> list[Column]:
         for value in values
         for column in (map(Column, value.values.T) if isinstance(value, Basis) else (value,))
     ]
-
-
-def _stacked(arrays: list[Array], rows: int) -> Array:
-    return np.array(arrays, float).reshape(len(arrays), rows).T

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from slang.core.errors import SlangError
+from slang.data.blocks import has_missing
 from slang.data.table import Array, Column, Table
 from slang.formula.layout import Layout, Variable
 
@@ -44,7 +45,7 @@ class Frame:
 
     @cached_property
     def has_missing(self) -> bool:
-        return bool(np.isnan(self.values).any())
+        return has_missing(self.values)
 
     @cached_property
     def design(self) -> Array:

@@ -9,7 +9,8 @@ import numpy as np
 from slang.core.errors import SlangError
 from slang.core.parallel import parallel_map
 from slang.core.tags import stored
-from slang.data.table import Array, Column, column_blocks
+from slang.data.blocks import column_blocks
+from slang.data.table import Array, Column
 from slang.formula.frame import Data, Frame
 from slang.models.step import Transform
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from slang.core.errors import SlangError
 from slang.core.notes import collecting
+from slang.core.parallel import helped
 from slang.core.passwords import masked
 from slang.reports.output import Diagnostic, Output, Section
 from slang.syntax.parser import parse
@@ -115,7 +116,8 @@ class Session:
         if mode == "bind" and statements and not isinstance(last := statements[-1], Binding):
             statements = (*statements[:-1], Binding("_", last, span=last.span))
         program = Program(statements, interpreter, output, show)
-        {"check": program.check, "explain": program.explain}.get(mode, program.run)()
+        with helped(self.runner.threads.count):
+            {"check": program.check, "explain": program.explain}.get(mode, program.run)()
         output.files = list(interpreter.files.read.values())
         output.checksums = interpreter.files.checksums() if self.checksums else {}
         return output

@@ -83,7 +83,7 @@ class Task:
     def rng(self, asker: str, rows: Array | int | None = None) -> np.random.Generator:
         """Randomness from the spec's seed, who asks and for which rows; not from order or from the data."""
         digest = hashlib.sha256(f"{self.seed} {asker} ".encode())
-        digest.update(np.array(() if rows is None else rows, "<i8").tobytes())
+        digest.update(np.ascontiguousarray(() if rows is None else rows, "<i8").data)
         return np.random.default_rng(int(digest.hexdigest(), 16))
 
     def unit(self, rows: Rows) -> tuple[Unit, str | None]:

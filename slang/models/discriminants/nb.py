@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from slang.core.parallel import parallel_map
 from slang.core.params import Number
 from slang.core.tags import stored
+from slang.data.blocks import column_blocks
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
@@ -92,15 +94,22 @@ class NaiveBayes(Model):
 
 
 def _normal_density(values: Array, y: Array, classes: int) -> NormalDensity | None:
-    """Estimate the densities. A class with too few values takes the mean or deviation of all rows."""
+    """Estimate the densities from rows that are sorted by class.
+
+    A class with too few values takes the mean or deviation of all rows.
+    """
     if not len(values) or values.min() == values.max():
         return None
-    sizes = np.bincount(y, minlength=classes)
+    bounds = y.searchsorted(np.arange(classes + 1))
+    sizes, (mean, sd) = np.diff(bounds), np.zeros((2, classes))
+    starts, counts = bounds[:-1][sizes > 0], sizes[sizes > 0]
     # Measured from one of its own values, a class that is constant has a deviation of exactly 0.
-    origin = np.zeros(classes)
-    origin[y] = values
-    mean = origin + np.bincount(y, values - origin[y], classes) / np.maximum(sizes, 1)
-    sd = np.sqrt(np.bincount(y, np.square(values - mean[y]), classes) / np.maximum(sizes - 1, 1))
+    deviations = values - values[starts].repeat(counts)
+    shifts = np.add.reduceat(deviations, starts) / counts
+    deviations -= shifts.repeat(counts)
+    mean[sizes > 0] = values[starts] + shifts
+    squares = np.add.reduceat(np.square(deviations, out=deviations), starts)
+    sd[sizes > 0] = np.sqrt(squares / np.maximum(counts - 1, 1))
     if sizes.min() < 2:
         mean[sizes == 0], sd[sizes < 2] = values.mean(), values.std(ddof=1)
     return NormalDensity(mean, np.where(sd > 0, sd, _THRESHOLD))
@@ -131,14 +140,17 @@ def _level_probabilities(
 )
 def nb(data: Data, rng: np.random.Generator, laplace: float) -> NaiveBayes:
     """Naive Bayes assumes that, within a class, numbers are normal and all variables are independent."""
-    classes = len(data.classes)
-    variables: list[NormalDensity | LevelProbabilities | None] = []
-    for variable, values in zip(data.x.variables, data.x.values.T):
+    classes, columns = len(data.classes), range(len(data.x.variables))
+    order = data.y.astype(np.min_scalar_type(classes)).argsort(kind="stable")
+    y = data.y[order]
+
+    def estimate(column: int) -> NormalDensity | LevelProbabilities | None:
+        values, levels = data.x.values[:, column].take(order), len(data.x.variables[column].levels)
         known = ~np.isnan(values) if data.x.has_missing else slice(None)
-        given = (values[known], data.y[known], classes)
-        variables.append(
-            _level_probabilities(*given, len(variable.levels), laplace)
-            if variable.levels
-            else _normal_density(*given)
-        )
-    return NaiveBayes(np.bincount(data.y), tuple(variables))
+        given = (values[known], y[known], classes)
+        return _level_probabilities(*given, levels, laplace) if levels else _normal_density(*given)
+
+    made = parallel_map(
+        lambda block: list(map(estimate, columns[block])), column_blocks(len(columns), len(y))
+    )
+    return NaiveBayes(np.bincount(data.y), tuple(each for block in made for each in block))

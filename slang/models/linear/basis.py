@@ -10,6 +10,7 @@ import numpy as np
 
 from slang.core.errors import SlangError
 from slang.core.parallel import checkpoint, importing, parallel_map
+from slang.data.blocks import column_blocks, per_column
 from slang.data.table import Array
 
 # R's tolerance: a column is aliased when earlier ones leave less than this share of its length.
@@ -72,10 +73,14 @@ def independent_columns(design: Array, intercept: bool, weights: Array | None) -
 def centred(design: Array, intercept: bool, weights: Array | None) -> tuple[Any, Array]:
     """Return the centred columns and their centres. Mostly zero ones stay uncentred, and so stay sparse."""
     rows, width = design.shape
-    filled = (design != 0).sum(axis=0)
+
+    def summary(columns: Array) -> Array:
+        with np.errstate(over="ignore", invalid="ignore"):
+            means = columns.mean(axis=1) if weights is None else columns @ weights / weights.sum()
+        return np.array([list(map(np.count_nonzero, columns != 0)), means])
+
+    filled, means = per_column(summary, design.T)
     centre = np.zeros(width + intercept)
-    with np.errstate(over="ignore", invalid="ignore"):
-        means = design.mean(axis=0) if weights is None else weights @ design / weights.sum()
     if not np.isfinite(means).all():
         raise SlangError(*TOO_LARGE)
     if intercept:
@@ -85,7 +90,10 @@ def centred(design: Array, intercept: bool, weights: Array | None) -> tuple[Any,
     def piece(start: int, stop: int) -> Array:
         z = np.empty((width + intercept, stop - start))
         z[:intercept] = 1
-        np.subtract(design[start:stop].T, centre[intercept:, None], out=z[intercept:])
+        given, centres, columns = design[start:stop].T, centre[intercept:, None], z[intercept:]
+        parallel_map(
+            lambda at: np.subtract(given[at], centres[at], out=columns[at]), column_blocks(*given.shape)
+        )
         return z
 
     if not is_sparse:
@@ -109,9 +117,7 @@ def cross_products(z: Any, weights: Array | None) -> Array:
     """Return `z diag(weights) z'`, for weights that are not negative."""
     if not isinstance(z, np.ndarray):
         return ((z if weights is None else z * weights).tocsr() @ z.T).toarray()
-    if weights is None:
-        return z @ z.T
-    roots = np.sqrt(weights)
+    roots = None if weights is None else np.sqrt(weights)
     rows = z.shape[1]
     # A piece fits in the processor's cache. A share is a run of pieces that an idle thread can take.
     piece = max(1024, 2**16 // max(len(z), 1))
@@ -121,7 +127,8 @@ def cross_products(z: Any, weights: Array | None) -> Array:
         total = np.zeros((len(z), len(z)))
         for start in range(first, min(first + share, rows), piece):
             checkpoint()
-            scaled = z[:, start : start + piece] * roots[start : start + piece]
+            some = slice(start, start + piece)
+            scaled = z[:, some] if roots is None else z[:, some] * roots[some]
             total += scaled @ scaled.T
         return total
 

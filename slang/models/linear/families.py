@@ -85,10 +85,10 @@ class Gaussian(Family):
         return (y[0] - self.mean(eta[0])) ** 2
 
     def log_likelihood(self, y: Array, weights: Array, deviance: float) -> float:
-        used = weights[weights > 0]
         if deviance <= 0:
             return math.inf
-        return float(np.log(used).sum() - len(used) * (math.log(2 * math.pi * deviance / len(used)) + 1)) / 2
+        rows, logs = np.count_nonzero(weights > 0), np.log(weights[(weights > 0) & (weights != 1)])
+        return float(logs.sum() - rows * (math.log(2 * math.pi * deviance / rows) + 1)) / 2
 
 
 class Binomial(Family):
@@ -316,7 +316,8 @@ class GlmResponse:
         offset = np.zeros(len(data)) if data.x.offset is None else data.x.offset
         if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
             raise SlangError("Weights must be known, none negative and not all zero.")
-        if not (np.abs(y - offset) < 1e150).all():
+        net = y if data.x.offset is None else y - offset
+        if not max(net.max(initial=0), -float(net.min(initial=0))) < 1e150:
             hint = "Drop those rows with `filter`."
             raise SlangError("The target or the offset is infinite, missing or too large to square.", hint)
         return GlmResponse(family, y.astype(float, copy=False), weights, offset)

@@ -13,6 +13,7 @@ from slang.data.table import Array, Table
 from slang.formula.frame import Data
 from slang.models import abilities
 from slang.models.learner import Learner
+from slang.models.linear.basis import cross_products
 from slang.models.linear.families import GlmResponse
 from slang.models.linear.model import linear_predictor
 from slang.models.linear.shrinkage import ShrinkageModel, StandardisedDesign, Validation, inner_folds
@@ -48,14 +49,14 @@ def fit_path(data: Data, most: int | None = None) -> tuple[StandardisedDesign, A
 
 def least_angles(z: Array, y: Array, steps: int) -> Array:
     """Compute the path of Efron, Hastie, Johnstone and Tibshirani (2004), skipping aliased columns."""
-    products = z @ z.T if len(z) <= min(len(y), 2000) else None
+    products = cross_products(z, None) if len(z) <= min(len(y), 2000) else None
     correlations = z @ y
     negligible = 1e-10 * np.abs(correlations).max(initial=0)
     path = np.zeros((steps + 1, len(z)))
     # Row k of `shadows` holds each column's product with the k-th orthonormal direction of those in use;
     # `left` the squared length that each column has outside them.
     shadows, whitener = np.zeros((steps, len(z))), np.zeros((steps, steps))
-    lengths = np.vecdot(z, z)
+    lengths = np.vecdot(z, z) if products is None else products.diagonal()
     left = lengths.copy()
     direction, rates = np.zeros(steps), np.zeros(len(z))
     active: list[int] = []

@@ -10,6 +10,7 @@ import numpy as np
 
 from slang.core import limits
 from slang.core.parallel import checkpoint, parallel_map
+from slang.data.blocks import row_pieces
 from slang.data.table import Array
 from slang.models.linear.basis import ColumnBasis, cross_products, triangle, whiten
 from slang.models.linear.families import GAUSSIAN, GlmResponse
@@ -38,13 +39,18 @@ class Solution:
 def solve(basis: ColumnBasis, response: GlmResponse, start: Array | None = None) -> Solution:
     if response.family is not GAUSSIAN:
         return maximise(basis.z, response, start)
-    coefficients = np.zeros((1, len(basis.kept)))
-    eta = response.offset[None]
+    z, coefficients, eta = basis.z, np.zeros((1, len(basis.kept))), np.empty_like(response.y)
+    pieces = row_pieces(z.T) if isinstance(z, np.ndarray) else [slice(None)]
+
+    def pull(rows: slice) -> Array:
+        some = z[:, rows] if len(pieces) > 1 else z
+        eta[:, rows] = coefficients @ some + response.offset[rows]
+        return (response.weights[rows] * (response.y[:, rows] - eta[:, rows])) @ some.T
+
     for _ in range(2):  # The second pass wins back the digits that cross-products lose.
-        step = (response.weights * (response.y - eta)) @ basis.z.T @ basis.whitener @ basis.whitener.T
-        coefficients += step
-        eta = coefficients @ basis.z + response.offset
-    return Solution(coefficients, eta, response.deviance(eta), basis.whitener, np.zeros_like(step))
+        coefficients += sum(parallel_map(pull, pieces)) @ basis.whitener @ basis.whitener.T
+    parallel_map(pull, pieces)
+    return Solution(coefficients, eta, response.deviance(eta), basis.whitener, np.zeros_like(coefficients))
 
 
 def maximise(

@@ -9,6 +9,7 @@ from slang.data.table import Array
 from slang.formula.frame import Data
 from slang.models.linear.basis import ColumnBasis, independent_columns
 from slang.models.linear.families import (
+    GAUSSIAN,
     Family,
     GlmResponse,
     Poisson,
@@ -36,7 +37,7 @@ def fitted_regression(
         deviance=solution.deviance,
         null_deviance=null_deviance(response, layout.intercept),
         log_likelihood=response.family.log_likelihood(response.y, response.weights, solution.deviance),
-        pearson=response.pearson(solution.eta),
+        pearson=solution.deviance if response.family is GAUSSIAN else response.pearson(solution.eta),
         theta=getattr(response.family, "theta", None),
     )
 

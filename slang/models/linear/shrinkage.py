@@ -9,7 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from slang.core.errors import SlangError
+from slang.core.parallel import parallel_map
 from slang.core.tags import stored
+from slang.data.blocks import column_blocks
 from slang.data.groups import sorted_unique
 from slang.data.table import Array, Column, Table
 from slang.formula.frame import Data, Frame
@@ -37,18 +39,26 @@ class StandardisedDesign:
     @staticmethod
     def of(x: Frame, weights: Array) -> StandardisedDesign:
         intercept, shares = x.layout.intercept, weights / weights.sum()
-        z = np.ones((intercept + x.layout.width, len(x)))
-        columns = z[intercept:]
-        with np.errstate(over="ignore", invalid="ignore"):
-            centre = shares @ x.design
-            np.subtract(x.design.T, centre[:, None], out=columns)
-            scale = np.sqrt(np.einsum("ji,ji,i->j", columns, columns, shares))
-        if not np.isfinite(scale).all():
-            raise SlangError(*TOO_LARGE)
-        scale[scale <= 100 * ROUNDING * np.abs(centre)] = np.inf
-        if not intercept:
-            columns += centre[:, None]
-        columns *= 1 / scale[:, None]
+        design, is_even = x.design.T, weights.min() == weights.max()
+        z, (centre, scale) = np.empty((intercept + len(design), len(x))), np.empty((2, len(design)))
+        z[:intercept] = 1
+
+        def standardise(at: slice) -> None:
+            columns = z[intercept:][at]
+            with np.errstate(over="ignore", invalid="ignore"):
+                centre[at] = design[at] @ shares
+                np.subtract(design[at], centre[at, None], out=columns)
+                spread = np.sqrt(
+                    np.vecdot(columns, columns) / len(x) if is_even else np.vecdot(columns * shares, columns)
+                )
+            if not np.isfinite(spread).all():
+                raise SlangError(*TOO_LARGE)
+            scale[at] = np.where(spread > 100 * ROUNDING * np.abs(centre[at]), spread, np.inf)
+            if not intercept:
+                columns += centre[at, None]
+            columns *= 1 / scale[at, None]
+
+        parallel_map(standardise, column_blocks(*design.shape))
         return StandardisedDesign(z, centre, scale, intercept)
 
     @cached_property

@@ -7,6 +7,7 @@ import math
 import numpy as np
 
 from slang.core.parallel import checkpoint
+from slang.data.blocks import has_missing, per_column
 from slang.data.table import Array
 from slang.formula.frame import Data
 
@@ -22,7 +23,9 @@ def correlations(data: Data) -> Array:
     values, size = data.x.values, len(data.classes)
     is_factor = np.array([bool(variable.levels) for variable in data.x.variables], bool)
     squares = np.zeros(len(is_factor))
-    squares[~is_factor] = _explained_of_numbers(values[:, ~is_factor], data.y, size)
+    squares[~is_factor] = _explained_of_numbers(
+        values.T[~is_factor] if is_factor.any() else values.T, data.y, size
+    )
     for index in np.flatnonzero(is_factor):
         known = ~np.isnan(values[:, index])
         codes, y = values[known, index].astype(np.intp), data.y[known]
@@ -32,18 +35,30 @@ def correlations(data: Data) -> Array:
 
 
 def _explained_of_numbers(values: Array, y: Array, classes: int) -> Array:
-    known = ~np.isnan(values)
-    rows = np.maximum(known.sum(axis=0), 1)
-    # Subtracting a value of the column first leaves a constant exactly 0.
-    centred = np.where(known, values - np.fmax.reduce(values), 0)
-    centred -= known * (centred.sum(axis=0) / rows)
-    if classes:
-        members = (y == np.arange(classes)[:, None]).astype(float)
-        explained = (np.square(members @ centred) / np.maximum(members @ known, 1)).sum(axis=0)
-    else:
-        y = y - y.mean()
-        explained = _ratio(np.square(y @ centred), y**2 @ known - np.square(y @ known) / rows)
-    return _ratio(explained, np.square(centred).sum(axis=0))
+    """Return the share of variance that each row of `values` and the target have in common."""
+    targets = (y == np.arange(classes)[:, None]).astype(float) if classes else (y - y.mean())[None]
+    powers = targets if classes else np.vstack([targets, targets**2])
+    totals = powers.sum(axis=1)
+
+    def of(columns: Array) -> Array:
+        # Subtracting a value of the column first leaves a constant exactly 0.
+        centred = columns - np.fmax.reduce(columns, axis=1, keepdims=True)
+        gaps = np.isnan(centred) if has_missing(centred) else None
+        rows, sums = np.full(len(columns), len(y)), totals[None]
+        if gaps is not None:
+            centred[gaps] = 0
+            rows, sums = np.maximum(len(y) - gaps.sum(axis=1), 1), ~gaps @ powers.T
+        centred -= (centred.sum(axis=1) / rows)[:, None]
+        if gaps is not None:
+            centred[gaps] = 0
+        shared = np.square(centred @ targets.T)
+        if classes:
+            explained = (shared / np.maximum(sums, 1)).sum(axis=1)
+        else:
+            explained = _ratio(shared[:, 0], sums[:, 1] - np.square(sums[:, 0]) / rows)
+        return _ratio(explained, np.vecdot(centred, centred))
+
+    return per_column(of, values)
 
 
 def _ratio(part: Array, whole: Array) -> Array:

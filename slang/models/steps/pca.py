@@ -32,7 +32,8 @@ class Projection(Transform):
         first = len(rest.variables)
         variables = rest.variables + tuple(map(Variable, self.axes.names))
         terms = tuple(Term(name, ((first + index,),)) for index, name in enumerate(self.axes.names))
-        values = np.vstack([rest.values.T, self.axes.project(self.fill.apply(x)).T]).T
+        projected = self.axes.project(self.fill.apply(x))
+        values = np.vstack([rest.values.T, projected.T]).T if first else projected
         layout = Layout(variables, terms + rest.layout.terms, x.layout.intercept)
         return Frame(np.asfortranarray(values), layout, x.offset)
 

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from slang.core.parallel import parallel_map
-from slang.data.table import Array, column_blocks
+from slang.data.blocks import column_blocks
+from slang.data.table import Array
 from slang.formula.frame import Frame
 
 

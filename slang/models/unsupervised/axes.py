@@ -9,17 +9,20 @@ from typing import Any
 import numpy as np
 
 from slang.core.errors import SlangError, counted
+from slang.core.parallel import parallel_map
 from slang.core.params import Flag, Whole
 from slang.core.tags import stored
+from slang.data.blocks import row_pieces
 from slang.data.table import Array, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
 from slang.models.learner import Model
-from slang.models.unsupervised.points import Space, checked_points, row_pieces, squares_about
+from slang.models.unsupervised.points import Space, checked_points, means, squares_about
 from slang.tasks.prediction import Prediction
 
 COMPONENTS = Whole("How many components to keep; all if absent.", None, low=1, aliases=("rank.",))
 SCALE = Flag("Whether each column first gets standard deviation 1.", False, aliases=("scale.",))
+_SHARES = 4
 
 
 @stored("pca")
@@ -45,8 +48,10 @@ class PrincipalAxes(Model):
     def project(self, x: Frame) -> Array:
         points, turn = self.space.points(x), self.rotation.T / self.spread
         projected = np.empty((len(turn), len(points)))
-        for rows in row_pieces(points):
-            projected[:, rows] = turn @ (points[rows] - self.center).T
+        parallel_map(
+            lambda rows: np.matmul(turn, (points[rows] - self.center).T, out=projected[:, rows]),
+            row_pieces(points),
+        )
         return projected.T
 
     def predict(self, x: Frame) -> Prediction:
@@ -94,12 +99,10 @@ def fit_axes(
         check_components(k, rows, columns)
     center, spread = np.zeros(columns), np.ones(columns)
     if centered:
-        # A constant's mean can be off by rounding, which scaling would blow up into a component.
-        varies = points.min(axis=0) < points.max(axis=0)
-        center = np.where(varies, points.mean(axis=0), points[0])
+        center = means(points)
         if scaled:
             squares = squares_about(points, center)
-            spread[varies] = np.sqrt(squares[varies] / (rows - 1))
+            spread[squares > 0] = np.sqrt(squares[squares > 0] / (rows - 1))
     singular, rotation = _decompose(points, center, spread)
     largest = np.abs(rotation).round(9).argmax(axis=0)
     rotation = rotation * np.sign(rotation[largest, np.arange(len(singular))])
@@ -111,15 +114,13 @@ def fit_axes(
 
 
 def _decompose(points: Array, center: Array, spread: Array) -> tuple[Array, Array]:
-    """Return the singular values and right singular vectors of the centred and scaled points."""
+    """Return the singular values and right singular vectors of the centred and scaled points.
+
+    The cross-products give them many times faster, but square the condition number.
+    """
     rows, columns = points.shape
     if rows > columns:
-        # The cross-product is many times faster, but squares the condition number.
-        products = np.zeros((columns, columns))
-        for some in row_pieces(points):
-            piece = points[some] - center
-            products += piece.T @ piece
-        squares, vectors = np.linalg.eigh(products / spread / spread[:, None])
+        squares, vectors = np.linalg.eigh(_products(points, center) / spread / spread[:, None])
         if squares[0] > 1e-7 * squares[-1]:
             return np.sqrt(squares[::-1]), vectors[:, ::-1]
     points = (points - center) / spread
@@ -127,3 +128,17 @@ def _decompose(points: Array, center: Array, spread: Array) -> tuple[Array, Arra
         points = np.asarray(np.linalg.qr(points, mode="r"))
     vectors, singular, _ = np.linalg.svd(points.T, full_matrices=False)
     return singular, vectors
+
+
+def _products(points: Array, center: Array) -> Array:
+    def of(pieces: Sequence[slice]) -> Array:
+        total = np.zeros((len(center),) * 2)
+        for rows in pieces:
+            piece = points[rows] - center
+            total += piece.T @ piece
+        return total
+
+    pieces = row_pieces(points)
+    return np.sum(
+        parallel_map(of, [pieces[first::_SHARES] for first in range(min(_SHARES, len(pieces)))]), axis=0
+    )

@@ -9,7 +9,9 @@ import numpy as np
 from slang.core import limits
 from slang.core.errors import SlangError, counted
 from slang.core.notes import note
+from slang.core.parallel import parallel_map
 from slang.core.tags import stored
+from slang.data.blocks import per_column, row_pieces
 from slang.data.table import Array
 from slang.formula.frame import Frame
 from slang.formula.layout import Layout, Variable
@@ -63,16 +65,32 @@ class Space:
         return np.vstack([np.empty((0, len(x))), *columns]).T
 
 
-def row_pieces(points: Array) -> list[slice]:
-    """Cut the rows into slices, so that centring needs no copy of the table and stays in the CPU's cache."""
-    size = max(2**16 // max(points.shape[1], 1), 2048)
-    return [slice(start, start + size) for start in range(0, len(points), size)]
+def extremes(points: Array) -> Array:
+    """Return each column's least value in one row, and its greatest in another."""
+    return per_column(lambda columns: np.array([columns.min(axis=1), columns.max(axis=1)]), points.T)
+
+
+def means(points: Array) -> Array:
+    """Return each column's mean. That of a constant is exact, as scaling would blow up a rounding error."""
+
+    def of(columns: Array) -> Array:
+        means = columns.mean(axis=1)
+        for at in np.flatnonzero(columns[:, 0] == columns[:, -1]):
+            if (columns[at] == columns[at, 0]).all():
+                means[at] = columns[at, 0]
+        return means
+
+    return per_column(of, points.T)
 
 
 def squares_about(points: Array, center: Array) -> Array:
     """Return each column's sum of squared distances from its entry in `center`."""
-    pieces = (points[rows] - center for rows in row_pieces(points))
-    return np.sum([np.einsum("ij,ij->j", piece, piece) for piece in pieces], axis=0)
+
+    def of(rows: slice) -> Array:
+        piece = points[rows].T - center[:, None]
+        return np.vecdot(piece, piece)
+
+    return np.sum(parallel_map(of, row_pieces(points)), axis=0)
 
 
 def checked_points(x: Frame) -> Array:
@@ -80,7 +98,7 @@ def checked_points(x: Frame) -> Array:
     points = space.points(x)
     if len(x) < 2:
         raise SlangError(f"An unsupervised model needs at least 2 rows, and there is {len(x)}.")
-    low, high = points.min(axis=0), points.max(axis=0)
+    low, high = extremes(points)
     if not (low < high).any():
         raise SlangError("No usable column varies, so nothing tells the rows apart.", "Name other columns.")
     if (size := np.maximum(-low, high)).max() > LARGEST_VALUE:
@@ -106,7 +124,7 @@ def training_points(x: Frame, scaled: bool = False) -> tuple[Space, Array]:
 
 
 def _note_dominance(points: Array, names: tuple[str, ...]) -> None:
-    variance = squares_about(points, points.mean(axis=0))
+    variance = squares_about(points, means(points))
     widest = variance.max()
     others = variance.sum() - widest
     if others > 0 and widest > others and widest > 20 * others / (len(names) - 1):
