@@ -33,14 +33,21 @@ def near_duplicates(levels: Iterable[str]) -> list[list[str]]:
     return [alike for alike in _grouped(levels, cleaned).values() if len(alike) > 1]
 
 
-def one_spelling_of_answers(texts: list[str], counts: Array) -> list[str]:
+def answers_among(texts: Iterable[str]) -> list[str]:
+    """Return the texts that are yes, no, true or false in any letter case."""
+    return [text for text in texts if len(text) <= 5 and text.lower() in ANSWERS]
+
+
+def one_spelling_of_answers(texts: list[str], counts: Array | list[int]) -> list[str]:
     """Spell `Yes`, `yes` and `YES` as most rows do, and so for no, true and false."""
+    if not (answers := set(answers_among(texts))):
+        return texts
     found: Counter[str] = Counter()
     for index, text in enumerate(texts):
-        if len(text) <= 5 and text.lower() in ANSWERS:
+        if text in answers:
             found[text] += counts[index]
     spelling = {text.lower(): text for text, _ in reversed(found.most_common())}
-    return [spelling.get(text.lower(), text) for text in texts] if found else texts
+    return [spelling.get(text.lower(), text) for text in texts]
 
 
 def trained_types(types: Table, training: Table) -> Table:
@@ -72,10 +79,10 @@ def as_trained(factor: Column, trained: Column) -> tuple[Column, bool]:
     if not known or known.issuperset(factor.levels):
         return factor, False
     meaning = _label_meaning if trained.notation.is_target else _meaning
-    meanings = _grouped(trained.levels, meaning)
+    meanings, answers = _grouped(trained.levels, meaning), _grouped(answers_among(trained.levels), str.lower)
 
     def spelling(level: str) -> str:
-        alike = () if level in known else meanings.get(meaning(level), ())
+        alike = () if level in known else answers.get(level.lower()) or meanings.get(meaning(level), ())
         return alike[0] if len(alike) == 1 else level
 
     labels = tuple(map(spelling, factor.levels))
@@ -96,9 +103,7 @@ def _meaning(level: str) -> Hashable:
 
 
 def _label_meaning(label: str) -> Hashable:
-    """Return what a label of the target is matched by: its number, yes or no in any case, or its text."""
-    if label.lower() in ANSWERS:
-        return label.lower()
+    """Return what a label of the target is matched by: its number, or else its text."""
     return value if isinstance(value := _meaning(label), float) else label
 
 

@@ -1,4 +1,8 @@
+import sqlite3
+from contextlib import closing
+
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
@@ -181,3 +185,18 @@ def test_a_level_may_have_its_only_complete_row_in_a_later_batch(tmp_path, monke
     x[0], g[0], g[803] = np.nan, "rare", "rare"
     parquet.write_table(pa.table({"x": x, "g": g, "y": rng.normal(size=900)}), tmp_path / "d.parquet")
     assert_agree('data("d.parquet")\ny ~ x + g | lm | coef', tmp_path, monkeypatch)
+
+
+@pytest.mark.parametrize("name", ["t.parquet", "t.sqlite"])
+@pytest.mark.parametrize("seed", range(4))
+def test_levels_are_spelled_as_in_a_small_table(tmp_path, monkeypatch, name, seed):
+    rng = np.random.default_rng(seed)
+    spellings = ["Yes", "yes", " yes", "YES", "Yes.", "No", "no", "maybe"]
+    frame = pd.DataFrame({"said": rng.choice(spellings, 300, p=rng.dirichlet([2] * 8))})
+    frame["tied"] = np.tile(rng.permutation(["true", "TRUE", "other"]), 100)
+    frame["code"] = [f"{letter}{at}" for letter in "ab" for at in range(140)] + [f"A{at}" for at in range(20)]
+    frame.to_parquet(tmp_path / "t.parquet", row_group_size=120)
+    with closing(sqlite3.connect(tmp_path / "t.sqlite")) as connection:
+        frame.to_sql("t", connection, index=False)
+    spec = f'd <- read("{name}")\nd |> count(said, tied)\nd |> filter(code == "a1") |> count(code)'
+    assert_agree(spec, tmp_path, monkeypatch, room=10**6)

@@ -60,6 +60,9 @@ class DatabaseBatches(Batches):
         }
         self.unsettled = {name for name, each in self.spellings.items() if len(each) > source.MOST_LEVELS}
         self.types = typed(evened({**first.columns, **self.spellings}), self.reading)
+        self.settle_answers(
+            {name: each.texts for name, each in self.spellings.items() if isinstance(each, Cells)}
+        )
         self.reading.tell()
         self.first = Table({name: self.column(name, first) for name in first.columns})
 

@@ -70,6 +70,7 @@ class ParquetBatches(Batches):
                 columns = {name: _concat(parts) for name, parts in found.items()}
                 pieces.append(Piece(stretch.part, evened(columns), reading))
         self.types, self.unsettled = stacked(pieces, reading.source), spellings.unsettled
+        self.settle_answers(spellings.seen)
         reading.tell()
         self.first = next(self.batches(self.types.columns, FIRST_ROWS))
 
@@ -109,16 +110,16 @@ class _Spellings:
     """This gathers the distinct values of some columns, until a column has too many."""
 
     def __init__(self) -> None:
-        self._seen: defaultdict[str, set[object]] = defaultdict(set)
+        self.seen: defaultdict[str, set[object]] = defaultdict(set)
 
     @property
     def unsettled(self) -> set[str]:
-        return {name for name, seen in self._seen.items() if len(seen) > source.MOST_LEVELS}
+        return {name for name, seen in self.seen.items() if len(seen) > source.MOST_LEVELS}
 
     def add(self, columns: Mapping[str, Cells | Column], found: Mapping[str, list[Cells | Column]]) -> None:
         """Append to each column's list in `found` a row for each value that is new."""
         for name, given in columns.items():
-            if len(self._seen[name]) <= source.MOST_LEVELS and (new := _new(self._seen[name], given)):
+            if len(self.seen[name]) <= source.MOST_LEVELS and (new := _new(self.seen[name], given)):
                 found[name].append(new)
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
@@ -10,7 +11,9 @@ import numpy as np
 
 from slang.core.errors import SlangError
 from slang.data.cells import Cells, Raw, Reading
+from slang.data.collation import sorted_levels
 from slang.data.large import memory
+from slang.data.levels import ANSWERS, answers_among, one_spelling_of_answers, tidy
 from slang.data.table import Column, Table
 from slang.data.types import typed
 from slang.syntax.tree import Node
@@ -52,6 +55,31 @@ class Batches:
         """
         return self
 
+    def settle_answers(self, spellings: Mapping[str, Iterable[object]]) -> None:
+        """Spell yes and no in `types` as most rows do, which a column's distinct `spellings` do not show."""
+        counts: dict[str, Counter[str]] = {}
+        for name, texts in spellings.items():
+            answers = set(answers_among(tidy(text) for text in texts if isinstance(text, str)))
+            if self.types[name].kind == "factor" and not answers.issubset(self.types[name].levels):
+                counts[name] = Counter()
+        for raw in self.raws(counts, max(memory.CELLS_A_BATCH // len(counts), 1)) if counts else ():
+            self.reading.check_time()
+            for name in counts.keys() & raw.columns.keys():
+                if isinstance(cells := raw.columns[name], Cells):
+                    for text, count in zip(map(tidy, cells.texts), np.bincount(cells.codes).tolist()):
+                        if text.lower() in ANSWERS and text not in self.reading.given_na:
+                            counts[name][text] += count
+        for name, found in counts.items():
+            like = self.types[name]
+            texts = one_spelling_of_answers(
+                [*found, *like.levels], [*found.values(), *[0] * len(like.levels)]
+            )
+            respelt = like.but(levels=tuple(texts[len(found) :]))
+            levels = sorted_levels(respelt.levels)
+            self.types = self.types.with_columns(
+                {name: like.but(values=respelt.codes_in(levels), levels=levels)}
+            )
+
     def batches(self, names: Collection[str], rows: int | None = None) -> Iterator[Table]:
         for raw in self.raws(names, rows or max(memory.CELLS_A_BATCH // max(len(names), 4), 1)):
             self.reading.check_time()
@@ -66,6 +94,9 @@ class Batches:
             message = f"`{name}` of {self.reading.source} has whole numbers that are too long to be exact."
             raise SlangError(message, f'Read it with `types=c({name}="factor")`.')
         types = {name: self.reading.types[name]} if name in self.reading.types else {}
+        if name in self.unsettled:
+            # Identifiers that differ only in case must not be taken for a level that the survey saw.
+            like = like.but(levels=tuple(answers_among(like.levels)))
         reading = Reading(self.reading.source, types=types, like={name: like})
         column = typed(Raw({name: given}, raw.place), reading)[name]
         if like.kind != "factor":
