@@ -73,14 +73,10 @@ class Raw:
 
 @dataclass(frozen=True)
 class Uses:
-    """This holds every word of a spec that may name a column, and whether a study may see its rows.
-
-    `shows_rows` says that it may show a table with all the columns of its source.
-    """
+    """This holds every word of a spec that may name a column, and whether a study may see its rows."""
 
     names: frozenset[str]
     studies: bool
-    shows_rows: bool = False
 
 
 @dataclass

@@ -107,8 +107,6 @@ class Database:
 
     def _can_narrow(self, names: Collection[str]) -> bool:
         """Tell whether to ask for some columns by a query around the first, which must name each clearly."""
-        if self.reading.uses and self.reading.uses.shows_rows:
-            return False  # The other columns would take a second query, which may give other rows.
         is_distinct = len({name.casefold() for name in names}) == len(names)
         return is_distinct and (self.reading.query is None or ";" not in self.query)
 

@@ -35,10 +35,11 @@ def uses_of(
     `kept` says that the host can ask for the tables that the spec binds, after it has run.
     `given` says that there is a current table already.
     """
-    narrow, shows_rows = {"_"}, False
+    narrow = {"_"}
     for statement in statements:
         if not isinstance(statement, tree.Binding):
-            shows_rows |= not _is_narrow(statement, narrow)
+            if not _is_narrow(statement, narrow):
+                return None
         elif _is_narrow(statement.value, narrow):
             narrow.add(statement.name)
         elif kept:
@@ -57,9 +58,7 @@ def uses_of(
     names.update(level for value in values if isinstance(value, Column) for level in value.levels)
     tables = [node for node in nodes if isinstance(node, tree.Call) and node.name == "data"]
     sees_rows = given or not tables or not all(map(_sets_summary, tables))
-    return Uses(
-        frozenset(names), sees_rows and any(isinstance(node, tree.Study) for node in nodes), shows_rows
-    )
+    return Uses(frozenset(names), sees_rows and any(isinstance(node, tree.Study) for node in nodes))
 
 
 def _sets_summary(data: tree.Call) -> bool:
