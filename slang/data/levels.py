@@ -82,7 +82,7 @@ def as_trained(factor: Column, trained: Column) -> tuple[Column, bool]:
     meanings, answers = _grouped(trained.levels, meaning), _grouped(answers_among(trained.levels), str.lower)
 
     def spelling(level: str) -> str:
-        alike = () if level in known else answers.get(level.lower()) or meanings.get(meaning(level), ())
+        alike = [] if level in known else answers.get(level.lower()) or meanings.get(meaning(level), [])
         return alike[0] if len(alike) == 1 else level
 
     labels = tuple(map(spelling, factor.levels))

@@ -120,7 +120,11 @@ def _tables(path: Location, reading: Reading) -> Iterator[Table]:
     elif reading.batch:
         yield from (typed(piece.with_keys().raw, piece.reading) for piece in _pieces(path, reading))
     else:
-        yield stacked(list(_pieces(path, reading)), reading.source)
+        pieces = list(_pieces(path, reading))
+        if {piece.reading.decimal_seen for piece in pieces} == {",", None}:
+            # A large file that does not show its decimal mark has been read with points.
+            pieces = list(_pieces(path, replace(reading, decimal_seen=",")))
+        yield stacked(pieces, reading.source)
     reading.tell()
 
 

@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 import codecs
-import gzip
 import io
+import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
-
-import numpy as np
+from typing import Any
 
 from slang.core.errors import SlangError
 from slang.data.cells import Reading
 
+# Below this size, loading the kernels takes longer than they save.
+BULK_BYTES = 500_000
 _BLOCK = 1 << 18
-_MOST_UNZIPPED = 1 << 27
+_MOST_SHRINKING = 30
 _ENCODINGS = {"cp1252": "Windows-1252", "gb18030": "GB18030", "utf_16": "UTF-16", "utf_32": "UTF-32"}
 _ENCODINGS |= {"utf_16_le": "UTF-16LE", "utf_16_be": "UTF-16BE"}
 
@@ -31,66 +33,60 @@ def plain_suffix(path: Path) -> str:
 
 @dataclass(frozen=True)
 class TextFile:
-    """A text file is a path with its encoding.
-
-    `size` counts the bytes after unzipping, and `lines` is at least the number of lines. `is_plain` says that
-    it is all ASCII with no carriage return, so that its bytes need no decoding. `unzipped` has the bytes
-    of a zipped file that is read whole, which spares unzipping it twice.
-    """
+    """A text file is a path that is read as UTF-8, with no byte-order mark and line feeds for line ends."""
 
     path: Path
-    encoding: str
-    size: int
-    lines: int
-    is_plain: bool
-    unzipped: bytes | None = field(repr=False)
+    reading: Reading
 
-    @staticmethod
-    def at(path: Path, reading: Reading) -> TextFile:
-        size, lines, is_plain, foreign = 0, 1, not reading.encoding, b""
-        unzipped = None
-        if is_gzipped(path) and not reading.batch:
-            with gzip.open(path) as zipped:
-                unzipped = zipped.read(_MOST_UNZIPPED + 1)
-            unzipped = unzipped if len(unzipped) <= _MOST_UNZIPPED else None
-        with _opened(path, unzipped) as file:
+    @cached_property
+    def size(self) -> int:
+        """This is about how many bytes it has. A zipped file ends with the size of its last part."""
+        size = self.path.stat().st_size
+        if not is_gzipped(self.path):
+            return size
+        with self.path.open("rb") as file:
+            file.seek(max(size - 4, 0))
+            return min(max(int.from_bytes(file.read(), "little"), size), _MOST_SHRINKING * size)
+
+    def blocks(self, skip: int = 0, size: int = _BLOCK) -> Iterator[bytes]:
+        """Yield the lines after the first `skip`, in blocks of whole lines of about `size` bytes."""
+        for block in self._decoded(size):
+            if skip:
+                *skipped, block = block.split(b"\n", skip)
+                skip -= len(skipped)
+            if block and not skip:
+                yield block
+
+    def lines(self, skip: int = 0) -> Iterator[str]:
+        return itertools.chain.from_iterable(io.StringIO(block.decode()) for block in self.blocks(skip))
+
+    def _decoded(self, size: int) -> Iterator[bytes]:
+        """Yield blocks. Until one is not ASCII, the encoding does not matter and need not be found."""
+        with _opened(self.path) as file:
+            start = 0
+            while not self.reading.encoding:
+                block = file.read(size) + file.readline()
+                block = block.replace(b"\r\n", b"\n") if b"\r" in block else block
+                if not block:
+                    return
+                if not block.isascii() or b"\r" in block or b"\0" in block:
+                    break
+                yield block
+                start = file.tell()
+            file.seek(start)
+            text = io.TextIOWrapper(file, "utf-8-sig" if self._encoding == "utf-8" else self._encoding)
+            while lines := text.read(size) + text.readline():
+                yield lines.encode()
+
+    @cached_property
+    def _encoding(self) -> str:
+        if self.reading.encoding:
+            return _checked(self.reading.encoding)
+        with _opened(self.path) as file:
             while block := file.read(_BLOCK) + file.readline():
-                size += len(block)
-                lines += line_count(block)
-                is_plain = is_plain and block.isascii() and b"\r" not in block and b"\0" not in block
-                foreign = foreign or (b"" if is_plain else _not_utf8(block))
-        if reading.encoding:
-            return TextFile(path, _checked(reading.encoding), size, lines, is_plain, unzipped)
-        return TextFile(
-            path, _detected(foreign, reading) if foreign else "utf-8", size, lines, is_plain, unzipped
-        )
-
-    def blocks(self, skip: int, size: int) -> Iterator[bytes]:
-        """Yield the lines after the first `skip` as UTF-8, in blocks of whole lines of about `size`."""
-        file: Any = _opened(self.path, self.unzipped) if self.is_plain else self.open()
-        with file:
-            for _ in range(skip):
-                file.readline()
-            while block := file.read(size) + file.readline():
-                block = block if self.is_plain else block.encode()
-                yield block if block.endswith(b"\n") else block + b"\n"
-
-    def open(self) -> IO[str]:
-        """Open the file as text, with no byte-order mark and with every line end as a line feed."""
-        return io.TextIOWrapper(
-            _opened(self.path, self.unzipped), "utf-8-sig" if self.encoding == "utf-8" else self.encoding
-        )
-
-
-def line_count(block: bytes) -> int:
-    """Count the line ends of each kind. In an encoding of wide characters it may count too many."""
-    letters = np.frombuffer(block, np.uint8)
-    ends = letters == ord("\n")
-    if b"\r" in block:
-        returns = letters == ord("\r")
-        ends[1:] &= ~returns[:-1]
-        ends |= returns
-    return int(np.count_nonzero(ends))
+                if foreign := _not_utf8(block):
+                    return _detected(foreign, self.reading)
+        return "utf-8"
 
 
 def not_text(reading: Reading) -> SlangError:
@@ -101,10 +97,19 @@ def not_text(reading: Reading) -> SlangError:
     )
 
 
-def _opened(path: Path, unzipped: bytes | None) -> Any:
-    if unzipped is not None:
-        return io.BytesIO(unzipped)
-    return gzip.open(path) if is_gzipped(path) else path.open("rb")
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    if not is_gzipped(path):
+        with path.open("rb") as file:
+            yield file
+        return
+    from zlib_ng import gzip_ng, zlib_ng
+
+    try:
+        with gzip_ng.open(path) as file:
+            yield file
+    except zlib_ng.error as error:  # type: ignore[misc]
+        raise OSError(str(error)) from None
 
 
 def _not_utf8(block: bytes) -> bytes:

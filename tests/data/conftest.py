@@ -9,7 +9,7 @@ from slang.data.read import read_table
 def read(request, tmp_path, monkeypatch):
     """Reads some text as a small file is read, and as a large one is."""
     if request.param == "bulk":
-        monkeypatch.setattr(delimited, "_BULK_BYTES", 0)
+        monkeypatch.setattr(delimited, "BULK_BYTES", 0)
 
     def read(content, name="t.csv", **options):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)

@@ -1,5 +1,6 @@
 """The quick ways through large sources give what the careful ones do."""
 
+import gzip
 import random
 import tracemalloc
 
@@ -8,9 +9,11 @@ import pandas as pd
 import pytest
 import xlsxwriter
 
+from slang.compiler.files import Files
 from slang.core.errors import SlangError
-from slang.data import numbers
-from slang.data.formats import _bulk, arff, delimited, records
+from slang.data import numbers, textfile
+from slang.data.cells import Reading, Uses
+from slang.data.formats import _blocks, arff, delimited, records
 from slang.data.frames import from_frame
 from slang.data.read import read_batches, read_table
 
@@ -96,7 +99,7 @@ def test_the_kernel_gives_each_number_its_nearest_double(tmp_path, monkeypatch):
         spelling: [format(each, spelling) for each in small.tolist()] for spelling in ("", "+.4f", ".15f")
     }
     path.write_text("\n".join(["a,b,c,d,e", *map(",".join, zip(*columns.values()))]))
-    monkeypatch.setattr(delimited, "_BULK_BYTES", 0)
+    monkeypatch.setattr(delimited, "BULK_BYTES", 0)
     monkeypatch.delattr(numbers, "plain_numbers")
     for column, texts in zip(read_table(path).columns.values(), columns.values(), strict=True):
         assert column.values.tolist() == list(map(float, texts))
@@ -120,8 +123,8 @@ def test_blocks_may_end_anywhere(tmp_path, monkeypatch, seed):
     path.write_bytes(rng.choice(["\n", "\r\n", "\r"]).join(["x,s,t", "1,a,b", *rows]).encode())
     careful = read_table(path)
     in_batches = [row for each in read_batches(path, careful) for row in each.rows()]
-    monkeypatch.setattr(delimited, "_BULK_BYTES", 0)
-    monkeypatch.setattr(_bulk, "_BLOCK_BYTES", rng.choice([30, 200, 5000]))
+    monkeypatch.setattr(delimited, "BULK_BYTES", 0)
+    monkeypatch.setattr(_blocks, "BLOCK_BYTES", rng.choice([30, 200, 5000]))
     assert read_table(path).rows() == careful.rows()
     assert [row for each in read_batches(path, careful) for row in each.rows()] == in_batches
 
@@ -150,3 +153,87 @@ def test_batches_leave_the_spelling_of_other_columns_alone(read, tmp_path):
     (tmp_path / "new.csv").write_text("x,note\n1,yes\n2,Yes\n3,yes\n")
     (batch,) = read_batches(tmp_path / "new.csv", like)
     assert batch["note"].tolist() == ["yes", "Yes", "yes"]
+
+
+def at_both_sizes(monkeypatch, module, path, **options):
+    """Return what a source gives as a small one and as a large one: its columns, or an error."""
+    found = []
+    monkeypatch.setattr("slang.data.read.LARGE_BYTES", 0)
+    for size, uses in ((np.inf, None), (0, options.pop("uses", None))):
+        monkeypatch.setattr(module, "BULK_BYTES", size)
+        try:
+            table = read_table(path, uses=uses, **options)
+            found.append(
+                {name: (each.kind, each.levels, each.tolist()) for name, each in table.columns.items()}
+            )
+        except SlangError as error:
+            found.append(str(error).partition("\n")[0])
+    return found
+
+
+def test_mixed_decimal_marks_give_one_table_at_any_size(tmp_path, monkeypatch):
+    rng, path = random.Random(1), tmp_path / "t.csv"
+    late = ["7", "1.5", "1,5", "1.234", "1,234", "1.0", "1,0", "1.234,5", "1,234.5", "1.5e3", "?"]
+    for _ in range(60):
+        sep, first = rng.choice(",;\t"), [rng.choice(["7", "7", "7", "1.234"]) for _ in range(3)]
+        last = [f'"{cell}"' if sep in cell else cell for cell in rng.choices(late, k=3)]
+        path.write_text("\n".join(map(sep.join, ["abc", *[first] * 100, *[last] * 20])))
+        uses = rng.choice([None, Uses(frozenset("b"), False)])
+        small, large = at_both_sizes(monkeypatch, delimited, path, uses=uses)
+        assert small == large or (uses and isinstance(small, str)), (sep, first, last)
+
+
+def test_late_rows_settle_the_decimal_mark_of_all_columns(read):
+    start = "sales;rate\n" + "1.234;2\n" * 150
+    assert read(start + "2.500;2,5\n").rows()[-1] == {"sales": 2500, "rate": 2.5}
+    assert read(start + "2.5;2,5\n").rows()[-1] == {"sales": 2.5, "rate": "2,5"}
+
+
+def test_a_file_of_a_set_takes_the_decimal_mark_of_the_others_at_any_size(tmp_path, monkeypatch):
+    (tmp_path / "a.csv").write_text("x;y\n1.234;1\n")
+    (tmp_path / "b.csv").write_text("x;y\n2,5;1\n")
+    small, large = at_both_sizes(monkeypatch, delimited, Files(tmp_path).source("*.csv"))
+    assert small == large and small["x"][2] == [1234, 2.5]
+
+
+def test_arff_gives_one_table_at_any_size(tmp_path, monkeypatch):
+    rng, path = random.Random(1), tmp_path / "t.arff"
+    head = "@attribute x real\n@attribute k {a, 'b c', '?'}\n@attribute s string\n@data\n"
+    usual = [["1.5", " -2 ", "?", "1e3"], ["a", " 'b c'", "?", "'?'"], ["7", "it's", "'é \\' %'", "?"]]
+    odd = ["", "007", "NaN", "'1'", '"?"', "'a,b'", "'a", "a b", "a % note", "{", "1,{2}", "z", "\t"]
+    for _ in range(150):
+        rows = [[rng.choice(cells) for cells in usual] for _ in range(6)]
+        rng.choice(rows)[rng.randrange(3)] = rng.choice(odd)
+        rows.insert(rng.randrange(7), [rng.choice(["", "% a, b, c", " ", "{0 1, 1 a}", "1,a,b"])])
+        path.write_text(head + "\n".join(map(",".join, rows)))
+        small, large = at_both_sizes(monkeypatch, arff, path)
+        assert small == large, rows
+    path.write_text(head + "% note\n?, 'b c', 7\n")
+    monkeypatch.delattr(arff, "_by_python")
+    assert read_table(path).rows() == [{"x": None, "k": "b c", "s": "7"}]
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.csv.gz"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_text_may_stop_being_ascii_anywhere(tmp_path, name, encoding, end):
+    lines = [f"{at},plain" for at in range(50)] + ["50,crème brûlée", "51,last"]
+    content = end.join(lines).encode(encoding)
+    (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith("gz") else content)
+    blocks = textfile.TextFile(tmp_path / name, Reading(name)).blocks(9, 30)
+    assert b"".join(blocks).decode() == "\n".join(lines[9:])
+
+
+def test_room_grows_for_more_rows_than_the_first_suggest(read, monkeypatch):
+    monkeypatch.setattr(_blocks, "BLOCK_BYTES", 200)
+    rows = [{"x": at, "s": "long" * 40 if at < 5 else "s"} for at in range(900)]
+    lines = ["x,s\n", *(f"{row['x']},{row['s']}\n" for row in rows)]
+    assert read("".join(lines)).rows() == rows
+    parts = (gzip.compress("".join(part).encode()) for part in (lines[:-1], lines[-1:]))
+    assert read(b"".join(parts), "t.csv.gz").rows() == rows
+
+
+def test_damage_inside_a_zipped_file_is_explained(read):
+    zipped = gzip.compress(b"x,y\n" + b"".join(b"%d,1\n" % at for at in range(999)))
+    with pytest.raises(SlangError, match="Cannot read"):
+        read(zipped[:20] + b"\xff" * 50 + zipped[70:], "t.csv.gz")

@@ -42,7 +42,7 @@ def test_files_are_typed_together_in_the_order_of_their_numbers(folder):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_table_cut_into_files_reads_as_the_whole(folder, monkeypatch, seed):
-    monkeypatch.setattr(delimited, "_BULK_BYTES", 400)
+    monkeypatch.setattr(delimited, "BULK_BYTES", 400)
     rng = np.random.default_rng(seed)
     rows = [
         f"{rng.normal()},{rng.choice(['a', 'b', 'NA'])},{rng.choice(['', '3', '-9'])}\n" for _ in range(60)

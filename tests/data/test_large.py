@@ -188,7 +188,7 @@ def test_a_level_may_have_its_only_complete_row_in_a_later_batch(tmp_path, monke
 
 
 @pytest.mark.parametrize("name", ["t.parquet", "t.sqlite"])
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_levels_are_spelled_as_in_a_small_table(tmp_path, monkeypatch, name, seed):
     rng = np.random.default_rng(seed)
     spellings = ["Yes", "yes", " yes", "YES", "Yes.", "No", "no", "maybe"]

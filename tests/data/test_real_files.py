@@ -107,7 +107,7 @@ def test_small_and_large_files_are_read_alike(tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "HEAD_ROWS", 3)
 
     def outcome(bulk_bytes):
-        monkeypatch.setattr(delimited, "_BULK_BYTES", bulk_bytes)
+        monkeypatch.setattr(delimited, "BULK_BYTES", bulk_bytes)
         try:
             return read_table(path, na=["NA", "-9"]).rows()
         except SlangError as error:

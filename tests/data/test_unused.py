@@ -23,7 +23,7 @@ NAMES = ["t.csv", "t.parquet", "t.sqlite", "t.duckdb", "parts"]
 @pytest.fixture(autouse=True)
 def all_files_are_large(monkeypatch):
     monkeypatch.setattr(read, "LARGE_BYTES", 0)
-    monkeypatch.setattr(delimited, "_BULK_BYTES", 0)
+    monkeypatch.setattr(delimited, "BULK_BYTES", 0)
     monkeypatch.setattr(database, "CELLS_A_BATCH", 1400)
 
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import functools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,12 @@ from slang.data import dates, numbers
 from slang.data.cells import Cells, Raw, Reading, declared_factor
 from slang.data.formats import Source
 from slang.data.table import Column
-from slang.data.textfile import TextFile
+from slang.data.textfile import BULK_BYTES, TextFile
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"{_QUOTED}|%.*|[{{}}]|[^\s,{{}}%]+")
+_VALUE = re.compile(rf"{_QUOTED}|[^\s,{{}}%'][^\s,{{}}%]*")
+_COMMENT = re.compile(rb"^ *%.*", re.MULTILINE)
 _NO_ROW = re.compile(r"[\s,]*+%|$|,++\s[\s,]*+$")
 _CELLS_A_BATCH = 50_000
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
@@ -48,30 +51,83 @@ class _Attribute:
     kind: str
     details: list[str]
 
+    @property
+    def is_number(self) -> bool:
+        return self.kind not in ("{", "string", "date")
+
 
 @Source(name="arff", suffixes=(".arff",), options=("encoding",))
 def read(path: Path, reading: Reading) -> Iterator[Raw]:
     """Reads Weka's ARFF files."""
-    with TextFile.at(path, reading).open() as file:
-        lines = enumerate(map(str.strip, file), 1)
-        attributes = _attributes(
-            ((line, tokens) for line, text in lines if (tokens := _tokens(text))), reading
-        )
-        rows = {line: text for line, text in lines if not _NO_ROW.match(text)}
+    text = TextFile(path, reading)
+    lines = ((line, tokens) for line, each in enumerate(text.lines(), 1) if (tokens := _tokens(each.strip())))
+    attributes, above = _attributes(lines, reading)
     reading.typed_numbers = True
-    width, places, texts = len(attributes), list(rows), list(rows.values())
-    check_matrix(f"The table in {reading.source}", len(rows), width, "Keep fewer attributes.")
     names = reading.column_names(attribute.name for attribute in attributes)
+
+    def place(row: int) -> str:
+        return f"line {next(islice(_rows(text, above), row, None))[0]}"
+
+    columns = _in_bulk(text, above, attributes) if text.size > BULK_BYTES else None
+    if columns is None:
+        yield Raw(dict(zip(names, _by_python(dict(_rows(text, above)), attributes, place, reading))), place)
+    else:
+        made = (
+            _column(attribute, each, place, reading) if isinstance(each, Cells) else each
+            for attribute, each in zip(attributes, columns)
+        )
+        yield Raw(dict(zip(names, made)), place)
+
+
+def _rows(text: TextFile, above: int) -> Iterator[tuple[int, str]]:
+    lines = enumerate(map(str.strip, text.lines(above)), above + 1)
+    return ((line, each) for line, each in lines if not _NO_ROW.match(each))
+
+
+def _in_bulk(text: TextFile, above: int, attributes: list[_Attribute]) -> list[Cells | Column] | None:
+    """Return the numbers or tokens of each attribute, or None unless commas alone separate the values."""
+    from slang.data.formats import _blocks
+    from slang.data.formats.kernels import NUMBERS, TEXT
+
+    def blocks() -> Iterator[bytes]:
+        for block in text.blocks(above, _blocks.BLOCK_BYTES):
+            yield _COMMENT.sub(b"", block) if b"%" in block else block
+
+    roles = np.array([NUMBERS if each.is_number else TEXT for each in attributes], np.uint8)
+    while split := _blocks.split(blocks(), text.size, roles, ",", ".", quotes=False):
+        if split.has_blank:
+            break
+        if unplain := [at for at, texts in split.odd.items() if texts != {"?"}]:
+            roles[unplain] = TEXT
+            continue
+        columns = [
+            Cells(list(map(str.strip, each.texts)), each.codes) if isinstance(each, Cells) else each
+            for each in split.columns
+        ]
+        tokens = chain.from_iterable(each.texts for each in columns if isinstance(each, Cells))
+        return columns if all(map(_VALUE.fullmatch, tokens)) else None
+    return None
+
+
+def _by_python(
+    rows: dict[int, str], attributes: list[_Attribute], place: Callable[[int], str], reading: Reading
+) -> Iterator[Cells | Column]:
+    width, lines, texts = len(attributes), list(rows), list(rows.values())
+    check_matrix(f"The table in {reading.source}", len(rows), width, "Keep fewer attributes.")
     zeros = [repr(each.details[0]) if each.kind == "{" and each.details else "0" for each in attributes]
     parts: list[list[Any]] = [[] for _ in attributes]
     step = max(_CELLS_A_BATCH // width, 200)
     for start in range(0, max(len(rows), 1), step):
         checkpoint()
-        within = places[start : start + step]
-        cells = _cells(texts[start : start + step], zeros, within, reading)
+        cells = _cells(texts[start : start + step], zeros, lines[start : start + step], reading)
+        within = functools.partial(lambda start, row: place(start + row), start)
         for index, attribute in enumerate(attributes):
-            parts[index].append(_column(attribute, cells[index::width], within, reading))
-    yield Raw(dict(zip(names, map(_joined, parts))), lambda row: f"line {places[row]}")
+            tokens = cells[index::width]
+            plain = _plain_numbers(tokens) if attribute.is_number else None
+            parts[index].append(
+                _column(attribute, Cells.of(tokens), within, reading) if plain is None else plain
+            )
+    return map(_joined, parts)
 
 
 def _cells(texts: list[str], zeros: list[str], places: list[int], reading: Reading) -> list[str]:
@@ -108,11 +164,12 @@ def _unquoted(token: str) -> str:
     return re.sub(r"\\(.)", lambda match: _ESCAPES.get(match[1], match[1]), token[1:-1])
 
 
-def _attributes(lines: Iterator[tuple[int, list[str]]], reading: Reading) -> list[_Attribute]:
+def _attributes(lines: Iterator[tuple[int, list[str]]], reading: Reading) -> tuple[list[_Attribute], int]:
+    """Return the attributes, and the line that says `@data`."""
     attributes: list[_Attribute] = []
     for line, (keyword, *rest) in lines:
         if keyword.lower() == "@data" and attributes:
-            return attributes
+            return attributes, line
         if keyword.lower() == "@relation":
             continue
         if keyword.lower() != "@attribute" or len(rest) < 2:
@@ -147,18 +204,20 @@ def _dense(tokens: list[str], zeros: list[str], line: int, reading: Reading) -> 
     return row
 
 
+def _plain_numbers(tokens: Sequence[str]) -> Column | None:
+    if (plain := numbers.plain_numbers(tokens)) is not None:
+        return Column(plain)
+    if (plain := numbers.plain_numbers([token for token in tokens if token != "?"])) is None:
+        return None
+    spread = np.full(len(tokens), np.nan)
+    spread[[token != "?" for token in tokens]] = plain
+    return Column(spread)
+
+
 def _column(
-    attribute: _Attribute, tokens: Sequence[str], places: list[int], reading: Reading
+    attribute: _Attribute, cells: Cells, place: Callable[[int], str], reading: Reading
 ) -> Cells | Column:
     kind, details = attribute.kind, attribute.details
-    if kind not in ("{", "string", "date"):
-        if (plain := numbers.plain_numbers(tokens)) is not None:
-            return Column(plain)
-        if (plain := numbers.plain_numbers([token for token in tokens if token != "?"])) is not None:
-            spread = np.full(len(tokens), np.nan)
-            spread[[token != "?" for token in tokens]] = plain
-            return Column(spread)
-    cells = Cells.of(tokens)
     texts = ["" if token == "?" else _unquoted(token) for token in cells.texts]
     if kind == "string":
         return Cells(texts, cells.codes, verbatim=True)
@@ -172,8 +231,8 @@ def _column(
         values, wanted = [numbers.number(text, ".") for text in texts], "a number"
     for index, (text, value) in enumerate(zip(texts, values)):
         if text not in ("", "NaN") and value != value:
-            line = places[int((cells.codes == index).argmax())]
-            raise reading.error(f"line {line}", f"`{text}` in column `{attribute.name}` is not {wanted}")
+            line = place(int((cells.codes == index).argmax()))
+            raise reading.error(line, f"`{text}` in column `{attribute.name}` is not {wanted}")
     found = np.array(values, float)[cells.codes]
     if kind == "date":
         return Column.times(found, dates.offsets(texts_as_iso)[cells.codes])

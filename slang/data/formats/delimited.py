@@ -15,7 +15,7 @@ from slang.core.parallel import checkpoint
 from slang.core.params import spelled
 from slang.data import numbers
 from slang.data.cells import Cells, Raw, Reading
-from slang.data.formats import Source
+from slang.data.formats import Source, _decimals
 from slang.data.formats._layout import (
     HEAD_ROWS,
     Row,
@@ -26,7 +26,7 @@ from slang.data.formats._layout import (
     needs_all_columns,
 )
 from slang.data.table import Column
-from slang.data.textfile import TextFile, not_text, plain_suffix
+from slang.data.textfile import BULK_BYTES, TextFile, not_text, plain_suffix
 from slang.data.unused import unread, with_deferred
 
 if TYPE_CHECKING:
@@ -42,8 +42,6 @@ _PLAIN_LINES = re.compile(rf"{numbers.PLAIN.pattern}(?:\n{numbers.PLAIN.pattern}
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _CELLS_A_BATCH = 200_000
 _FEWEST_HEAD_ROWS = 20
-# Below this size, loading the kernels takes longer than they save.
-_BULK_BYTES = 500_000
 
 
 @Source(
@@ -53,9 +51,8 @@ _BULK_BYTES = 500_000
 )
 def read(path: Path, reading: Reading) -> Iterator[Raw]:
     """Reads delimited text, which is also how a file with an unknown suffix is read."""
-    text = TextFile.at(path, reading)
-    with text.open() as file:
-        sample = "".join(itertools.islice(file, reading.skip or 0, (reading.skip or 0) + HEAD_ROWS))
+    text = TextFile(path, reading)
+    sample = "".join(itertools.islice(text.lines(reading.skip or 0), HEAD_ROWS))
     if len(_CONTROL.findall(sample[:2000])) > 2:
         raise not_text(reading)
     source = _Source(text, reading, reading.sep or _separator(sample, path), reading.skip or 0)
@@ -71,7 +68,7 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
     layout = replace(layout, names=_unguarded(layout.names))
     source = replace(source, above=layout.above)
     bulk = None
-    if text.size > _BULK_BYTES and source.sep not in " +-0123456789eE":
+    if text.size > BULK_BYTES and source.sep not in " +-0123456789eE":
         from slang.data.formats._bulk import BulkReader
 
         bulk = BulkReader(text, source.sep, layout, _numeric(head, layout, reading), reading)
@@ -83,8 +80,9 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
     elif bulk and (raw := _in_bulk(source, layout, bulk, head)):
         yield raw
     else:
-        parts = zip(*source.batches(layout, None))
-        yield cleared(source.raw(layout, list(map(Cells.concat, parts))), layout, reading)
+        columns = list(map(Cells.concat, zip(*source.batches(layout, None))))
+        _decimals.settle(columns, reading)
+        yield cleared(source.raw(layout, columns), layout, reading)
 
 
 def _head(rows: Iterator[Row]) -> list[Row]:
@@ -154,11 +152,17 @@ def _in_bulk(source: _Source, layout: TableLayout, bulk: BulkReader, head: list[
     left = unread(lambda: first_rows(head, layout, reading), reading) - {layout.names[0], *named[:1]}
     skipped = {at for at, name in enumerate(layout.names) if name in left}
     batch = bulk.whole(skipped)
-    if batch and skipped and needs_all_columns(batch[0][layout.names.index(named[0])], batch[0][0]):
-        skipped.clear()
-        batch = bulk.whole(skipped)
+    if batch and skipped:
+        firsts = batch[0][layout.names.index(named[0])], batch[0][0]
+        if needs_all_columns(*firsts) or _decimals.may_depend_on_others(batch[0], reading):
+            skipped.clear()
+            batch = bulk.whole(skipped)
+    if batch and _decimals.is_in_doubt(batch[0], reading):
+        # Only the spellings of all columns can show what the comma means.
+        batch = replace(bulk, numeric=set()).whole(skipped)
     if not batch:
         return None
+    _decimals.settle(batch[0], reading)
     raw = cleared(source.raw(layout, batch[0]), layout, reading, batch[1])
     if not skipped:
         return raw
@@ -190,20 +194,19 @@ class _Source:
                 yield taken[-1]
 
         end = self.above
-        with self.text.open() as file:
-            try:
-                for cells in self._split(taking(itertools.islice(file, self.above, None))):
-                    if len(taken) > 1:
-                        # A stray quote must not swallow the rows that follow it.
-                        list(self._split(taken, strict=True))
-                    if cells:
-                        yield Row(end + 1, end + len(taken), cells)
-                    end += len(taken)
-                    taken.clear()
-            except csv.Error:
-                cause = f"a quote is never closed, or a cell has over {csv.field_size_limit():,} characters"
-                hint = 'Inside a quoted cell, write a quote twice: "a 5"" nail".'
-                raise self.reading.error(f"line {end + 1}", cause, hint) from None
+        try:
+            for cells in self._split(taking(self.text.lines(self.above))):
+                if len(taken) > 1:
+                    # A stray quote must not swallow the rows that follow it.
+                    list(self._split(taken, strict=True))
+                if cells:
+                    yield Row(end + 1, end + len(taken), cells)
+                end += len(taken)
+                taken.clear()
+        except csv.Error:
+            cause = f"a quote is never closed, or a cell has over {csv.field_size_limit():,} characters"
+            hint = 'Inside a quoted cell, write a quote twice: "a 5"" nail".'
+            raise self.reading.error(f"line {end + 1}", cause, hint) from None
 
     def _split(self, lines: Iterable[str], strict: bool = False) -> Iterator[list[str]]:
         return csv.reader(lines, delimiter=self.sep, skipinitialspace=True, strict=strict)

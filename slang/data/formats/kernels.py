@@ -41,6 +41,7 @@ class Columns(NamedTuple):
     """These are the columns that are being read. Each has a role, and a row in `numbers` or in `codes`.
 
     `has_mark` marks columns with a decimal mark, and `empty` rows that are blank outside text columns.
+    `has_blank` has one value, which says that some cell among numbers is blank.
     """
 
     roles: Array
@@ -48,6 +49,7 @@ class Columns(NamedTuple):
     numbers: Array
     codes: Array
     has_mark: Array
+    has_blank: Array
     empty: Array
 
 
@@ -199,7 +201,7 @@ def split(
     Text, and any cell among numbers that is neither blank nor a plain number, is listed in `spelled`.
     The rows are -1 if one has another length, or a quote that is out of place.
     """
-    roles, places, numbers, _, has_mark, empty = columns
+    roles, places, numbers, _, has_mark, has_blank, empty = columns
     at, row, listed = np.uint64(0), np.uint64(first_row), np.uint64(0)
     width, size = np.uint64(len(roles)), np.uint64(len(block))
     while at < size:
@@ -231,6 +233,8 @@ def split(
             if role == NUMBERS:
                 if value != value or _past_blanks(block, parsed, end) != end:
                     value, is_spelled = np.nan, _past_blanks(block, start, end) != end
+                    if not (is_spelled or has_blank[0]):
+                        has_blank[0] = True
                 elif marked and not has_mark[column]:
                     has_mark[column] = True
                 numbers[np.uint64(places[column]), row] = value

@@ -26,8 +26,7 @@ _ESCAPE = re.compile(r"\\(?:\\|ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(ud[89a-f][
 @Source(name="records", suffixes=(".jsonl", ".ndjson", ".json"), options=("encoding",))
 def read(path: Path, reading: Reading) -> Iterator[Raw]:
     """Reads JSON Lines, or a JSON list of records."""
-    with TextFile.at(path, reading).open() as file:
-        text = _whole_characters(file.read(), reading)
+    text = _whole_characters(b"".join(TextFile(path, reading).blocks()).decode(), reading)
     # JSON has its own missing mark, but dates and often numbers come as text.
     reading.decimal_seen, reading.na, reading.typed_numbers = ".", (), True
     yield (len(text) > _ARROW_BYTES and _by_arrow(text.rstrip(), reading)) or _by_python(text, reading)
