@@ -47,6 +47,19 @@ def test_single_precision_never_loses_a_neighbour(spoil):
     assert np.allclose(distances**2, np.sort(squares_between(rows[:40], rows[40:], False))[:, :3], atol=0)
 
 
+@pytest.mark.parametrize("width", [1, 3, 10])
+@pytest.mark.parametrize(
+    "spoil",
+    [lambda x: x + 1e12, lambda x: x * 1e140, lambda x: x * 1e-140, lambda x: np.exp(9 * x), np.round],
+)
+def test_a_tree_of_many_buckets_finds_the_nearest_at_any_scale(monkeypatch, spoil, width):
+    monkeypatch.setattr(Index, "_tree_is_quicker", lambda *_: True)
+    rows = spoil(np.random.default_rng(width).normal(size=(3040, width)))
+    _, distances = nearest(rows[40:], 5, rows[:40])
+    squares = np.sort(squares_between(rows[:40], rows[40:], False))[:, :5]
+    assert np.allclose(distances**2, squares, rtol=1e-12, atol=0)
+
+
 def test_a_row_is_not_its_own_neighbour_however_many_copies_it_has():
     rows, factors = mixed(np.random.default_rng(2), 400, 1, 1, 2)
     positions, distances = nearest(rows, 4, factors=factors)

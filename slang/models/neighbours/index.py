@@ -14,7 +14,8 @@ import numpy as np
 from slang.core.parallel import checkpoint, parallel_map
 from slang.data.table import Array
 from slang.models.neighbours.kernels import search as kernels
-from slang.models.neighbours.kernels.search import RUN
+from slang.models.neighbours.kernels.search import FOLD
+from slang.models.neighbours.kernels.tree import RUN, enclose, grow, localise
 
 _MOST_TREE_COLUMNS = 64
 _PROBES = 24
@@ -78,7 +79,7 @@ class Index:
 
         pieces = parallel_map(answer, range(0, max(len(distinct), 1), size))
         answers = [each for piece in pieces for each in piece]
-        return tuple(np.concatenate(parts)[query_of_row] for parts in zip(*answers))
+        return tuple(np.concatenate(parts).take(query_of_row, axis=0) for parts in zip(*answers))
 
     def _ranked(self, rows: Array) -> Array:
         """Recode levels with the commonest first, so that the tree's cuts separate those from the rest."""
@@ -90,20 +91,16 @@ class Index:
     def _sort_into_tree(self, points: Array) -> tuple[Array, Array]:
         """Sort points in place into the order of a k-d tree. Return that order and the tree's nodes."""
         count, width = points.shape
-        # Among many numbers a small box rules out too little to be worth measuring.
-        leaf = 8 * RUN if (~self._factors).sum() >= 8 else RUN
         order, nodes = np.arange(count), np.empty((2 * count, 3), np.intp)
-        grown = kernels.grow(points, self._caps, order, nodes, leaf, np.empty((2, width)))
+        grown = grow(points, self._caps, order, nodes, np.empty((2, width)))
         return order, nodes[:grown].copy()
 
     def _build_tree(self) -> None:
         count, width = self._points.shape
         order, nodes = self._sort_into_tree(self._points)
         boxes = np.empty((len(nodes), 2, width))
-        kernels.enclose(self._points, nodes, boxes)
-        columns = np.zeros((width, count + RUN))
-        columns[:, :count] = self._points.T
-        self._tree = (columns, nodes, boxes)
+        enclose(self._points, nodes, boxes)
+        self._tree = _in_buckets(self._points, nodes, boxes)
         self.counts = self.counts[order]
         place = np.empty_like(order)
         place[order] = np.arange(count)
@@ -116,7 +113,7 @@ class Index:
         probes = queries[:: len(queries) // _PROBES][:_PROBES].copy()
         done, opened = self._walk(probes, k, slack, self._buffers(len(probes), k))
         count, width = self._points.shape
-        return bool(opened / done * (12 + 3 * width) < count * (0.5 + width / 64))
+        return bool(opened / done * (12 + 2 * width) < count * (0.5 + width / 64))
 
     def _buffers(self, queries: int, k: int) -> NeighbourLists:
         size = queries * min(2 * k + 8, len(self._points)) + len(self._points)
@@ -125,7 +122,8 @@ class Index:
     def _walk(self, queries: Array, k: int, slack: float, buffers: NeighbourLists) -> tuple[int, int]:
         assert self._tree
         depth = len(self._tree[1])
-        scratch = (np.empty(depth, np.intp), np.empty(depth), np.empty(RUN))
+        local, sums = np.zeros((2, len(self._caps) + FOLD), np.float32), np.empty((2, RUN), np.float32)
+        scratch = (np.empty(depth, np.intp), np.empty(depth), local, sums)
         return kernels.walk(*self._tree, self._caps, self.counts, queries, k, 1 + slack, *scratch, *buffers)
 
     def _find(self, queries: Array, k: int, slack: float, by_tree: bool) -> Iterator[NeighbourLists]:
@@ -182,6 +180,24 @@ class _DistanceBounds:
         return embedded
 
 
+def _in_buckets(points: Array, nodes: Array, boxes: Array) -> tuple[Array, ...]:
+    """Return the tree as `walk` reads it. Each bucket has units of its own, in which it fits a unit cube."""
+    leaf_starts = np.append(np.sort(nodes[nodes[:, 2] == 0, 0]), len(points))
+    nodes = np.column_stack([np.searchsorted(leaf_starts, nodes[:, :2]), nodes[:, 2]])
+    sizes, leaves, width = nodes[:, 1] - nodes[:, 0], len(leaf_starts) - 1, points.shape[1]
+    lefts = nodes[sizes > RUN, 2]
+    reached = np.concatenate([[0], lefts, lefts + 1])
+    buckets = reached[sizes[reached] <= RUN]
+    buckets = buckets[np.argsort(nodes[buckets, 0])]
+    owners = np.repeat(buckets, sizes[buckets])
+    with np.errstate(all="ignore"):
+        scales = 1 / (boxes[:, 1] - boxes[:, 0]).max(axis=1, initial=1e-100)
+    edges = np.zeros((2, width, leaves + RUN), np.float32)
+    runs = np.zeros((leaves, width + -width % FOLD, RUN), np.float32)
+    localise(points, leaf_starts, boxes[owners, 0], scales[owners], edges, runs)
+    return points, nodes, boxes, scales, leaf_starts, edges, runs
+
+
 def _frequency_ranks(codes: Array) -> Array:
     """Return each code's rank by frequency, and a last rank for codes that no row has."""
     counts = np.append(np.bincount(codes.astype(np.intp)), 0)
@@ -193,7 +209,7 @@ def _distinct(rows: Array) -> tuple[Array, Array]:
     with np.errstate(all="ignore"):
         keys = np.einsum("ij,j->i", rows, np.sqrt(np.arange(rows.shape[1]) + np.pi))
     order = np.argsort(keys)
-    ordered = np.ascontiguousarray(rows)[order]
+    ordered = np.ascontiguousarray(rows).take(order, axis=0)
     is_new = np.ones(len(rows), bool)
     is_new[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
     place = np.empty(len(rows), np.intp)

@@ -77,7 +77,7 @@ def _averager(index: Index, radii: Array, densities: Array, own: bool) -> Reduce
         starts, points = found.starts[:-1], found.points[: found.starts[-1]]
         weights = index.counts[points]
         weights[starts] -= own
-        radius, density = of_point[:, points]
+        radius, density = of_point.take(points, axis=1)
         reach = np.maximum(radius, np.sqrt(found.squares[: len(points)]))
         total = np.add.reduceat(weights, starts)
         return tuple(np.add.reduceat(weights * each, starts) / total for each in (reach, density))

@@ -1,6 +1,7 @@
-"""These kernels build and search a k-d tree. They allocate nothing; `index.py` supplies their arrays.
+"""These kernels search for neighbours. They allocate nothing; `index.py` supplies their arrays.
 
-A node is (first point, end of its points, left child or 0), and a right child follows the left one.
+Here a node of the tree is (first leaf, end of its leaves, left child or 0). A *bucket* is a node with at most
+`RUN` leaves whose parent has more.
 A query's *reach* is the squared distance beyond which no point can be one of its neighbours.
 """
 
@@ -10,72 +11,14 @@ import numpy as np
 
 from slang.core.kernel import kernel, trailing_zeros
 from slang.data.table import Array
+from slang.models.neighbours.kernels.tree import RUN
 
-# Distances are measured to this many points at once, and bounds are checked for twice as many.
-RUN = 32
+# A pass over a leaf's points takes this many columns.
+FOLD = 2
+_BITS = 1 << np.arange(RUN, dtype=np.uint32)
 _PRIME = 2**31 - 1
-_SAMPLED_PAIRS = 24
 # Keeping a list sorted takes time in k squared. Above this k it is pruned now and then, and sorted once.
 _MOST_KEPT_SORTED = 40
-
-
-@kernel(allocates=False)
-def grow(points: Array, caps: Array, order: Array, nodes: Array, leaf: int, scratch: Array) -> int:
-    """Sorts `points` and `order` into a k-d tree, cutting the widest column at its mean. Counts the nodes."""
-    width = points.shape[1]
-    nodes[0, 0], nodes[0, 1] = 0, len(points)
-    node, count = 0, 1
-    while node < count:
-        start, end = nodes[node, 0], nodes[node, 1]
-        nodes[node, 2] = 0
-        if end - start > leaf:
-            for column in range(width):
-                scratch[0, column] = scratch[1, column] = 0.0
-            half, pairs = (end - start) // 2, 0
-            for one in range(start, start + half, half // _SAMPLED_PAIRS + 1):
-                pairs += 1
-                for column in range(width):
-                    a, b = points[one, column], points[end - 1 - (one - start) * 7 % half, column]
-                    scratch[0, column] += min((a - b) * (a - b), caps[column])
-                    scratch[1, column] += a + b
-            widest = 0
-            for column in range(width):
-                if scratch[0, column] > scratch[0, widest]:
-                    widest = column
-            cut = scratch[1, widest] / (2 * pairs)
-            low, high = start, end - 1
-            while low <= high:
-                if points[low, widest] <= cut:
-                    low += 1
-                elif not points[high, widest] <= cut:
-                    high -= 1
-                else:
-                    order[low], order[high] = order[high], order[low]
-                    for column in range(width):
-                        points[low, column], points[high, column] = points[high, column], points[low, column]
-            if low in (start, end):
-                low = start + half
-            nodes[node, 2] = count
-            nodes[count, 0], nodes[count, 1], nodes[count + 1, 0], nodes[count + 1, 1] = start, low, low, end
-            count += 2
-        node += 1
-    return count
-
-
-@kernel(allocates=False)
-def enclose(points: Array, nodes: Array, boxes: Array) -> None:
-    """Find each node's bounding box, which is the lowest and highest value of each column."""
-    for node in range(len(nodes) - 1, -1, -1):
-        left = nodes[node, 2]
-        for column in range(points.shape[1]):
-            if left:
-                low = min(boxes[left, 0, column], boxes[left + 1, 0, column])
-                high = max(boxes[left, 1, column], boxes[left + 1, 1, column])
-            else:
-                low, high = np.inf, -np.inf
-                for point in range(nodes[node, 0], nodes[node, 1]):
-                    low, high = min(low, points[point, column]), max(high, points[point, column])
-            boxes[node, 0, column], boxes[node, 1, column] = low, high
 
 
 @kernel(allocates=False, forceinline=True)
@@ -175,13 +118,42 @@ def _finish(first: int, end: int, k: int, counts: Array, stretch: float, found: 
     return end
 
 
+@kernel(allocates=False, forceinline=True, from_python=False)
+def _square(queries: Array, query: int, points: Array, point: int, caps: Array) -> float:
+    square = 0.0
+    for column in range(len(caps)):
+        gap = queries[query, column] - points[point, column]
+        square += gap * gap if gap * gap < caps[column] else caps[column]
+    return square
+
+
+@kernel(allocates=False, forceinline=True, from_python=False)
+def _limit(reach: float, scale: float) -> np.float32:
+    """Return a reach in a bucket's units, widened by more than single precision can err on 64 columns."""
+    return np.float32(reach * scale * scale * 1.002 + 2e-9)
+
+
+@kernel(allocates=False, forceinline=True, from_python=False)
+def _within(sums: Array, row: int, count: int, limit: float) -> int:
+    """Return a bit for each of the first `count` sums of a row that is not above the limit."""
+    near = np.uint32(0)
+    for lane in range(sums.shape[1]):
+        near = np.uint32(near | (np.uint32(0) if sums[row, lane] > limit else _BITS[lane]))
+    return np.intp(near) & (1 << count) - 1
+
+
 @kernel(allocates=False)
 def walk(
-    columns: Array, nodes: Array, boxes: Array, caps: Array, counts: Array, queries: Array,
-    k: int, stretch: float, stack: Array, stack_floors: Array, sums: Array,
+    points: Array, nodes: Array, boxes: Array, scales: Array, leaf_starts: Array, edges: Array, runs: Array,
+    caps: Array, counts: Array, queries: Array,
+    k: int, stretch: float, stack: Array, stack_floors: Array, local: Array, sums: Array,
     starts: Array, found: Array, squares: Array,
 ) -> tuple[int, int]:  # fmt: skip
-    """Search the tree, nearer child first. Count the queries answered, and the nodes and runs visited."""
+    """Search the tree, nearer child first. Count the queries answered, and the nodes and leaves opened.
+
+    In a bucket, single precision rules out first leaves and then points, and the rest are measured exactly.
+    `local` holds the query and the caps in the bucket's units, and `sums` those two sets of squares.
+    """
     opened = 0
     for query in range(len(queries)):
         first = starts[query]
@@ -194,9 +166,9 @@ def walk(
             if stack_floors[depth] > reach:
                 continue
             node = stack[depth]
-            left = nodes[node, 2]
-            if left:
-                opened += 1
+            opened += 1
+            first_leaf, leaves, left = nodes[node, 0], nodes[node, 1] - nodes[node, 0], nodes[node, 2]
+            if leaves > RUN:
                 to_left = to_right = 0.0
                 for column in range(len(caps)):
                     value = queries[query, column]
@@ -209,27 +181,53 @@ def walk(
                 stack[depth + 1], stack_floors[depth + 1] = left + right_first, min(to_left, to_right)
                 depth += 2
                 continue
-            # A fixed length and unsigned positions let these loops compile to vector instructions.
-            for start in range(nodes[node, 0], nodes[node, 1], RUN):
-                opened += 1
+            # A fixed length and unsigned positions let the loops over lanes compile to vector instructions.
+            scale = scales[node]
+            for lane in range(RUN):
+                sums[0, lane] = 0
+            for column in range(len(caps)):
+                own = local[0, column] = np.float32((queries[query, column] - boxes[node, 0, column]) * scale)
+                cap = local[1, column] = np.float32(caps[column] * scale * scale)
                 for lane in range(RUN):
-                    sums[lane] = 0.0
-                for column in range(len(caps)):
-                    value, cap = queries[query, column], caps[column]
+                    at = np.uintp(first_leaf) + np.uintp(lane)
+                    step = own - min(max(own, edges[0, column, at]), edges[1, column, at])
+                    sums[0, lane] += step * step if step * step < cap else cap
+            limit = _limit(reach, scale)
+            waiting = _within(sums, 0, leaves, limit)
+            while waiting:
+                leaf = np.intp(trailing_zeros(waiting))
+                if reach == np.inf:  # The nearest leaf gives the shortest first reach.
+                    for other in range(leaf, leaves):
+                        leaf = other if waiting >> other & 1 and sums[0, other] < sums[0, leaf] else leaf
+                waiting ^= 1 << leaf
+                if sums[0, leaf] > limit:
+                    continue
+                opened += 1
+                run = np.uintp(first_leaf + leaf)
+                for lane in range(RUN):
+                    sums[1, lane] = 0
+                for column in range(0, runs.shape[1], FOLD):
                     for lane in range(RUN):
-                        gap = value - columns[column, np.uintp(start) + np.uintp(lane)]
-                        sums[lane] += gap * gap if gap * gap < cap else cap
-                near = 0
-                for lane in range(min(nodes[node, 1] - start, RUN)):
-                    near |= int(sums[lane] <= reach) << lane
+                        total = sums[1, lane]
+                        for each in range(FOLD):
+                            at = np.uintp(column) + np.uintp(each)
+                            step, cap = local[0, at] - runs[run, at, lane], local[1, at]
+                            total += step * step if step * step < cap else cap
+                        sums[1, lane] = total
+                start = leaf_starts[run]
+                near = _within(sums, 1, leaf_starts[first_leaf + leaf + 1] - start, limit)
                 while near:
                     lane = trailing_zeros(near)
                     near &= near - 1
-                    if sums[lane] <= reach:
+                    if sums[1, lane] > limit:
+                        continue
+                    square = _square(queries, query, points, start + lane, caps)
+                    if square <= reach:
                         kth, end, spare, reach, full = _offer(
-                            start + lane, sums[lane], first, kth, end, spare, reach, full,
+                            start + lane, square, first, kth, end, spare, reach, full,
                             k, counts, stretch, found, squares,
                         )  # fmt: skip
+                        limit = _limit(reach, scale)
         starts[query + 1] = _finish(first, end, k, counts, stretch, found, squares)
     return len(queries), opened
 
@@ -255,10 +253,7 @@ def sift(
             while near:
                 point = start + trailing_zeros(near)
                 near &= near - 1
-                square = 0.0
-                for column in range(len(caps)):
-                    gap = queries[query, column] - points[point, column]
-                    square += gap * gap if gap * gap < caps[column] else caps[column]
+                square = _square(queries, query, points, point, caps)
                 if square <= reach:
                     kth, end, spare, reach, full = _offer(
                         point, square, first, kth, end, spare, reach, full, k, counts, stretch, found, squares
