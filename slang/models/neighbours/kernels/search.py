@@ -139,7 +139,7 @@ def _within(sums: Array, row: int, count: int, limit: float) -> int:
     near = np.uint32(0)
     for lane in range(sums.shape[1]):
         near = np.uint32(near | (np.uint32(0) if sums[row, lane] > limit else _BITS[lane]))
-    return np.intp(near) & (1 << count) - 1
+    return int(near) & (1 << count) - 1
 
 
 @kernel(allocates=False)
@@ -195,7 +195,7 @@ def walk(
             limit = _limit(reach, scale)
             waiting = _within(sums, 0, leaves, limit)
             while waiting:
-                leaf = np.intp(trailing_zeros(waiting))
+                leaf = trailing_zeros(waiting)
                 if reach == np.inf:  # The nearest leaf gives the shortest first reach.
                     for other in range(leaf, leaves):
                         leaf = other if waiting >> other & 1 and sums[0, other] < sums[0, leaf] else leaf
