@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 import struct
 import zlib
+from collections.abc import Callable
 
 import numpy as np
 
@@ -29,16 +30,19 @@ _STATA_LONGEST_TEXT = 2045
 _OLD_STATA = (bytes([114, 2]), bytes([115, 2]))
 _OLD_STATA_NUMBERS = dict(zip(range(255, 250, -1), _STATA_NUMBERS))
 _SPSS_HEADER_BYTES = 176
+_SPSS_NO_VALUE = np.nextafter(np.finfo(float).max, 0)
 # In compressed rows, these codes stand for eight spaces and for a missing value.
 _SPACES, _MISSING = 254, 255
+# This many rows stay in the processor's cache while each of their fields is copied.
+_ROWS_A_PIECE = 4096
 
 
-def stata_cases(data: bytes, rows: int, columns: int) -> list[Array] | None:
+def stata_cases(data: memoryview, rows: int, columns: int) -> list[Array] | None:
     if header := _STATA_HEADER.match(data):
         starts = struct.unpack_from("<14Q", data, header.end())
         types = struct.unpack_from(f"<{columns}H", data, starts[2] + len("<variable_types>"))
         start = starts[9] + len("<data>")
-    elif data.startswith(_OLD_STATA):
+    elif data[:2] in _OLD_STATA:
         types, start = _old_stata_layout(data, columns)
     else:
         return None
@@ -47,18 +51,26 @@ def stata_cases(data: bytes, rows: int, columns: int) -> list[Array] | None:
     layout = np.dtype(
         [("", _STATA_NUMBERS[kind][0] if kind in _STATA_NUMBERS else f"S{kind}") for kind in types]
     )
-    records = np.frombuffer(data, layout, rows, start)
-    found = []
-    for name, kind in zip(layout.names or (), types):
-        values = records[name]
-        if kind in _STATA_NUMBERS:
-            values = values.astype(float)
-            values[values >= _STATA_NUMBERS[kind][1]] = np.nan
-        found.append(values)
-    return found
+    limits = np.array([_STATA_NUMBERS[kind][1] for kind in types if kind in _STATA_NUMBERS])[:, None]
+    return _fields(np.frombuffer(data, layout, rows, start), lambda values: values >= limits)
 
 
-def _old_stata_layout(data: bytes, columns: int) -> tuple[tuple[int, ...], int]:
+def _fields(records: Array, is_missing: Callable[[Array], Array]) -> list[Array]:
+    """Return each field's bytes or doubles. `is_missing` is given a row of doubles for each numeric field."""
+    fields = [records[name] for name in records.dtype.names or ()]
+    numeric = [at for at, each in enumerate(fields) if each.dtype.kind != "S"]
+    values = np.empty((len(numeric), len(records)))
+    for start in range(0, len(records), _ROWS_A_PIECE):
+        piece = values[:, start : start + _ROWS_A_PIECE]
+        for own, at in zip(piece, numeric):
+            own[:] = fields[at][start : start + _ROWS_A_PIECE]
+        np.copyto(piece, np.nan, where=is_missing(piece))
+    for at, own in zip(numeric, values):
+        fields[at] = own
+    return fields
+
+
+def _old_stata_layout(data: memoryview, columns: int) -> tuple[tuple[int, ...], int]:
     """Return the types of the formats 114 and 115, under their later numbers, and where the rows start."""
     types = tuple(_OLD_STATA_NUMBERS.get(kind, kind) for kind in data[109 : 109 + columns])
     # Each variable has a type, a name, a place in the sort order, a format, a set of labels and a label.
@@ -68,30 +80,24 @@ def _old_stata_layout(data: bytes, columns: int) -> tuple[tuple[int, ...], int]:
     return types, at + 5
 
 
-def spss_cases(data: bytes, rows: int, columns: int) -> list[Array] | None:
+def spss_cases(data: memoryview, rows: int, columns: int) -> list[Array] | None:
     order, _, compressed, _, _, bias = struct.unpack_from("<5id", data, 64)
-    if not data.startswith((b"$FL2", b"$FL3")) or order not in (2, 3):
+    if data[:4] not in (b"$FL2", b"$FL3") or order not in (2, 3):
         return None
     widths, start = _spss_dictionary(data)
     if len(widths) != columns:  # Text of over 255 bytes is cut into several variables.
         return None
     layout = np.dtype([("", f"S{_padded(width, 8)}" if width else "<f8") for width in widths])
-    if data.startswith(b"$FL3"):
+    if data[:4] == b"$FL3":
         data, start = _inflated(data, start, 2 * rows * layout.itemsize + 8), 0
     words = np.frombuffer(data, "<f8", (len(data) - start) // 8, start)
     if compressed:
         words = _expanded(words, bias, min(rows * layout.itemsize // 8, 8 * len(words)))
-    records = np.frombuffer(words, layout, rows)
-    found = []
-    for name, width in zip(layout.names or (), widths):
-        values = records[name].astype(f"S{width}" if width else float)
-        if not width:
-            values[np.abs(values) >= np.nextafter(np.finfo(float).max, 0)] = np.nan
-        found.append(values)
-    return found
+    fields = _fields(np.frombuffer(words, layout, rows), lambda values: np.abs(values) >= _SPSS_NO_VALUE)
+    return [each.astype(f"S{width}") if width else each for each, width in zip(fields, widths)]
 
 
-def _spss_dictionary(data: bytes) -> tuple[list[int], int]:
+def _spss_dictionary(data: memoryview) -> tuple[list[int], int]:
     """Return each variable's width, which is 0 for a number, and where the rows start."""
     widths, at = [], _SPSS_HEADER_BYTES
 
@@ -118,7 +124,7 @@ def _spss_dictionary(data: bytes) -> tuple[list[int], int]:
     return widths, at + 4
 
 
-def _inflated(data: bytes, start: int, most: int) -> bytes:
+def _inflated(data: memoryview, start: int, most: int) -> memoryview:
     """Return the compressed rows of a `.zsav` file, whose blocks are listed at its end."""
     trailer = struct.unpack_from("<3q", data, start)[1]
     blocks = []
@@ -129,7 +135,7 @@ def _inflated(data: bytes, start: int, most: int) -> bytes:
         blocks.append((inflater := zlib.decompressobj()).decompress(data[first : first + stored], size + 1))
         if not inflater.eof:
             raise ValueError("A block is cut short.")
-    return b"".join(blocks)
+    return memoryview(b"".join(blocks))
 
 
 def _expanded(words: Array, bias: float, count: int) -> Array:

@@ -34,7 +34,7 @@ def decoded(
     text = isinstance(codes, list)
     values = np.array(codes, object) if text else np.asarray(codes)
     gaps = values == "" if text else np.isnan(values)
-    if (unanswered := _within(values, missing) & ~gaps).any():
+    if missing and (unanswered := _within(values, missing) & ~gaps).any():
         reading.infer("the codes that it declares missing as missing", name)
         values[unanswered], gaps = "" if text else np.nan, gaps | unanswered
     if not text and (days := _days(values, display)) is not None:

@@ -1,6 +1,7 @@
 """This module reads Stata and SPSS files, whose factors are numbers with labels."""
 
 import functools
+import re
 import struct
 import zlib
 from collections.abc import Iterator
@@ -11,12 +12,13 @@ from typing import Any
 import numpy as np
 import pyreadstat
 
-from slang.data.cells import Raw, Reading
+from slang.data.cells import Cells, Raw, Reading
 from slang.data.formats import Source
 from slang.data.formats._cases import spss_cases, stata_cases
 from slang.data.formats._codes import decoded
 from slang.data.formats._damage import read_as
-from slang.data.table import Array
+from slang.data.groups import grouped
+from slang.data.table import Array, Column
 
 # Reading fewer cells of SPSS one by one is quicker than compiling a kernel.
 BULK_CELLS = 200_000
@@ -39,7 +41,7 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
     with read_as("Stata data" if stata else "SPSS data", reading):
         about = parse(metadataonly=True)[1]
         given = _in_bulk(path, stata, about, reading) or {
-            name: [cell or "" for cell in cells]
+            name: Cells.of([cell or "" for cell in cells])
             if about.readstat_variable_types[name] == "string"
             else np.array(cells, float)
             for name, cells in parse()[0].items()
@@ -48,25 +50,26 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
     for name, codes in given.items():
         labels = about.variable_value_labels.get(name, {})
         missing = [(each["lo"], each["hi"]) for each in about.missing_ranges.get(name, ())]
-        columns[name] = decoded(
-            name, codes, labels, missing, about.original_variable_types[name] or "", reading
-        )
+        display = about.original_variable_types[name] or ""
+        if isinstance(codes, Cells):
+            columns[name] = decoded(name, codes.texts, labels, missing, display, reading).take(codes.codes)
+        else:
+            columns[name] = decoded(name, codes, labels, missing, display, reading)
     yield Raw(columns)
 
 
-def _in_bulk(path: Path, stata: bool, about: Any, reading: Reading) -> dict[str, Array | list[str]] | None:
+def _in_bulk(path: Path, stata: bool, about: Any, reading: Reading) -> dict[str, Array | Cells] | None:
     """Return each variable's numbers or texts, or None to leave a small or unusual file to pyreadstat."""
     if not about.number_rows or (not stata and about.number_rows * about.number_columns < BULK_CELLS):
         return None
-    data, cases = path.read_bytes(), stata_cases if stata else spss_cases
+    data, cases = np.fromfile(path, np.uint8).data, stata_cases if stata else spss_cases
     # Up to version 13 Stata had no encoding of its own, so such text is read here only if it is plain ASCII.
-    is_old = stata and not (b">118<" in data[:40] or b">119<" in data[:40])
+    is_old = stata and not (re.search(b">11[89]<", data[:40]))
     encoding = reading.encoding or about.file_encoding or ("ascii" if is_old else "utf-8")
 
-    def texts(values: Array) -> list[str]:
-        cells = values.tolist()
-        spelled = {each: each.partition(b"\0")[0].rstrip(b" ").decode(encoding) for each in set(cells)}
-        return list(map(spelled.__getitem__, cells))
+    def texts(values: Array) -> Cells:
+        distinct, codes = _distinct(values)
+        return Cells([each.partition(b"\0")[0].rstrip(b" ").decode(encoding) for each in distinct], codes)
 
     with suppress(ValueError, LookupError, struct.error, zlib.error):
         if found := cases(data, about.number_rows, about.number_columns):
@@ -75,3 +78,13 @@ def _in_bulk(path: Path, stata: bool, about: Any, reading: Reading) -> dict[str,
                 for name, each in zip(about.column_names, found)
             }
     return None
+
+
+def _distinct(values: Array) -> tuple[list[Any], Array]:
+    """Return the distinct byte strings in the order in which they first occur, and each row's among them."""
+    if values.itemsize > 8:
+        cells = Cells.of(values.tolist())
+        return cells.texts, cells.codes
+    # Short ones are sorted as integers, which makes no Python object for a row.
+    groups, firsts = grouped([Column(values.astype("S8").view(np.uint64))], len(values))
+    return values[np.sort(firsts)].tolist(), np.argsort(np.argsort(firsts)).astype(np.int32)[groups]
