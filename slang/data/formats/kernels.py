@@ -25,6 +25,8 @@ _MOST_DIGITS, _EXACT_POWER, _LARGEST_POWER = 19, 22, 60
 _HALF, _HASHED, _SCRAMBLE = np.uint64(32), np.uint64(2**63), np.uint64(0x9E3779B97F4A7C15)
 _EACH_BYTE = np.uint64(0x0101010101010101)
 _EXACT_WHOLE = np.uint64(2**53)
+# Looking the sign up spares a branch, which would be guessed wrongly for half of some columns.
+_SIGNS = np.array([1.0, -1.0])
 
 
 def _power_of_ten(exponent: int) -> tuple[float, float]:
@@ -141,7 +143,7 @@ def _number(block: Array, start: np.uint64, dec: int) -> tuple[float, np.uint64,
         value = float(_as_int(whole)) * _POWERS[_LARGEST_POWER + exponent, 0]
     else:
         value = _scaled(whole, exponent)
-    return value * (1.0 - 2.0 * negative), at, has_mark
+    return value * _SIGNS[np.uint64(negative)], at, has_mark
 
 
 @kernel(allocates=False, from_python=False, forceinline=True)
