@@ -22,7 +22,7 @@ SPECS = (
     'data("iris"); Species ~ . | rpart; lasso; svm | holdout; data("mtcars"); mpg ~ . | rpart | holdout',
 )
 # These are the dependencies that the specs import.
-NEEDED = ("lark", "numba", "platformdirs", "rich", "scipy", "threadpoolctl", "xxhash")
+NEEDED = ("lark", "numba", "platformdirs", "rich", "scipy", "threadpoolctl", "xxhash", "zlib-ng")
 
 
 class KernelsHook(BuildHookInterface):
