@@ -12,6 +12,14 @@ def by_variable(values: Array) -> Array:
     return frozen(np.ascontiguousarray(values.T, float))
 
 
+def transposed(columns: Array) -> Array:
+    """Return a copy by row. Pieces that fit the processor's cache make that several times as fast."""
+    by_row = np.empty(columns.shape[::-1], columns.dtype)
+    for start in range(0, len(by_row), 1024):
+        by_row[start : start + 1024] = columns[:, start : start + 1024].T
+    return by_row
+
+
 def frozen(array: Array) -> Array:
     """Return a read-only view. numba compiles separately for read-only arrays, so kernels always get one."""
     view = array.view()

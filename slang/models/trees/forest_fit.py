@@ -9,6 +9,7 @@ from slang.core.errors import SlangError
 from slang.core.parallel import parallel_map
 from slang.data.table import Array
 from slang.formula.frame import Data
+from slang.models.trees.arrays import transposed
 from slang.models.trees.layouts.forest import BINS, LANES, ForestBuffers, ForestInputs, ForestSplitBuffers
 from slang.models.trees.layouts.packed import MASK_LEVELS
 from slang.models.trees.packed import PackedTrees
@@ -41,7 +42,7 @@ def _inputs(data: Data, mtry: int, nodesize: int) -> ForestInputs:
         codes, targets = codes[:, examples], targets[examples]
     return ForestInputs(
         np.ascontiguousarray(codes),
-        _transposed(codes),
+        transposed(codes),
         targets.astype(float),
         sets.astype(np.uint32),
         _originals(data),
@@ -89,14 +90,6 @@ def _chances(data: Data) -> Array:
     data.without_weightless()  # It refuses weights that are all 0.
     totals = np.cumsum(data.weights, dtype=float)
     return totals / totals[-1]
-
-
-def _transposed(codes: Array) -> Array:
-    """Transpose in pieces that fit the processor's cache, which is several times as fast."""
-    by_row = np.empty(codes.shape[::-1], codes.dtype)
-    for start in range(0, len(by_row), 1024):
-        by_row[start : start + 1024] = codes[:, start : start + 1024].T
-    return by_row
 
 
 def _buffers(inputs: ForestInputs, trees: int) -> ForestBuffers:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,11 +18,13 @@ from slang.models.trees.arrays import (
     require_array,
     require_spans,
     require_variables,
+    transposed,
 )
 from slang.models.trees.layouts.packed import IN_LIST, LEAF, LOW_HALF, Stretch
 
 # How many pairs of a row and a tree are worth a call to the kernel: some hundredths of a second.
 VISITS = 2**20
+FEWEST_ROWS, MOST_ROWS = 512, 55_000
 
 
 @stored("rf.trees")
@@ -64,14 +67,16 @@ class PackedTrees:
         bits = np.empty((0, 0), np.uint8) if skipped is None else skipped
         totals = {count: np.zeros((rows, self.outputs)) for count in sorted(counts)}
         # Rows are quickest in large groups that still fit the cache. The grouping changes no row's total.
-        stride = min(max(-(-rows // available_cores()), 2**9), 34_000)
+        pieces = available_cores() * math.ceil(max(rows, 1) / MOST_ROWS / available_cores())
+        stride = max(math.ceil(rows / pieces), FEWEST_ROWS)
 
         def add(begin: int) -> None:
             end, done = min(begin + stride, rows), 0
             running = np.zeros((end - begin, self.outputs))
             with np.errstate(over="ignore"):
-                stretch = Stretch(x, begin, x[:, begin:end].astype(np.float32, order="C"))
-            buffers = np.empty((5, 3 * (end - begin)), np.uint32)
+                rounded = x[:, begin:end].astype(np.float32, order="C")
+            stretch = Stretch(x, begin, rounded, transposed(rounded))
+            buffers = np.empty((5, 4 * (end - begin + 1)), np.uint32)
             for count, total in totals.items():
                 while done < count:
                     checkpoint()

@@ -12,12 +12,10 @@ from slang.data.table import Array
 from slang.models.trees.kernels import as_int, inline_kernel, private_kernel
 from slang.models.trees.kernels.splits import LevelTallies, best_subset, purity, split_purity
 from slang.models.trees.layouts.forest import BINS, LANES, ForestInputs, ForestSplitBuffers
-from slang.models.trees.layouts.packed import LOW_HALF
+from slang.models.trees.layouts.packed import DENSE, LOW_HALF
 
 # With more than two classes in a node, all subsets of up to this many levels are tried.
 EXHAUSTIVE_LEVELS = 6
-# A node with more than one row in this many reads fewer cache lines by variable than by row.
-DENSE = 32
 
 
 @inline_kernel

@@ -6,6 +6,7 @@ from slang.data.table import Array
 from slang.models.trees.kernels import as_int, inline_kernel, private_kernel, public_kernel
 from slang.models.trees.layouts.packed import (
     ABOVE,
+    DENSE,
     IN_LIST,
     IN_MASK,
     LEAF,
@@ -17,7 +18,9 @@ from slang.models.trees.layouts.packed import (
 )
 
 # Fewer rows than this are not worth a loop of their own.
-MIN_GROUP = 8
+MIN_GROUP = 4
+# Rows of smaller groups wait until they are this many, and no longer, so that they are still in the cache.
+STEP_ROWS = 128
 
 
 @inline_kernel
@@ -39,54 +42,28 @@ def _in_mask(value: float, mask: int) -> int:
 
 
 @inline_kernel
-def _above(x: Stretch, variable: int, row: int, cut: float) -> int:
+def _above(x: Stretch, value: np.float32, variable: int, row: int, cut: float) -> int:
     """Compare in single precision, which reads half the memory. Rounding keeps any order but a tie."""
-    value, near = x.rounded[variable, row], np.float32(cut)
-    if value == near:
+    if value == np.float32(cut):
         return as_int(x.exact[variable, x.begin + row] > cut)
-    return as_int(value > near)
+    return as_int(value > np.float32(cut))
 
 
-@private_kernel
-def _partition_groups(x: Stretch, words: Array, numbers: Array, count: int, buffers: Array) -> None:
-    """Split the rows node by node, moving them between `buffers[0]` and `buffers[1]`, while they are many.
-
-    Leaves them in `buffers[2]`, and the nodes that they have reached in `buffers[3]`.
-    """
-    rows_at, nodes_at, waiting = buffers[2], buffers[3], buffers[4]
-    node = depth = copy = start = 0
-    while count:
-        test, link, number = words[2 * node + TEST], words[2 * node + LINK], numbers[2 * node + TEST]
-        rows, parted = buffers[copy][start : start + count], buffers[1 - copy][start : start + count]
-        if count < MIN_GROUP or link & 3 == LEAF or link & 3 == IN_LIST:
-            for i in range(count):
-                rows_at[np.uint64(start + i)], nodes_at[np.uint64(start + i)] = rows[i], node
-            if not depth:
-                return
-            depth -= 3
-            node, copy, start, count = (
-                as_int(waiting[depth]),
-                as_int(waiting[depth + 1]),
-                start + count,
-                as_int(waiting[depth + 2]),
-            )
-            continue
-        variable, front = np.uint32(link) >> np.uint32(2), 0
-        for i in range(count):
-            row = rows[i]
-            parted[np.uint64(front)] = parted[np.uint64(count - 1 - i + front)] = row
-            front += 1 - (
-                _above(x, variable, row, number)
-                if link & 3 == ABOVE
-                else _in_mask(x.rounded[variable, row], test)
-            )
-        node, copy = link >> 32, 1 - copy
-        waiting[depth], waiting[depth + 1], waiting[depth + 2] = node + 1, copy, count - front
-        depth += 3 * (0 < front < count)
-        node, count = node + (front == 0), front or count
+@inline_kernel
+def _partition(
+    x: Stretch, values: Array, test: int, link: int, cut: float, rows: Array, parted: Array
+) -> int:
+    """Put the rows that fail a node's test first in `parted` and the others last, and count the first."""
+    variable, front = np.uint32(link) >> np.uint32(2), 0
+    for i in range(len(rows)):
+        row = rows[i]
+        parted[np.uint64(front)] = parted[np.uint64(len(rows) - 1 - i + front)] = row
+        value = values[row]
+        front += 1 - (_above(x, value, variable, row, cut) if link & 3 == ABOVE else _in_mask(value, test))
+    return front
 
 
-@private_kernel
+@inline_kernel
 def _step(x: Stretch, words: Array, numbers: Array, levels: Array, count: int, buffers: Array) -> int:
     """Move each row down one node, and count those that moved. Rows already at a leaf go behind them."""
     rows_at, nodes_at, going = buffers[2], buffers[3], np.uint64(0)
@@ -95,8 +72,9 @@ def _step(x: Stretch, words: Array, numbers: Array, levels: Array, count: int, b
         word = np.uint64(2) * node
         test, link = words[word], words[word + np.uint64(LINK)]
         variable = np.uint32(link) >> np.uint32(2)
-        passes = _above(x, variable, row, numbers[word])
-        passes ^= (passes ^ _in_mask(x.rounded[variable, row], test)) & as_int(link & 3 == IN_MASK)
+        value = x.by_row[row, variable]
+        passes = _above(x, value, variable, row, numbers[word])
+        passes ^= (passes ^ _in_mask(value, test)) & as_int(link & 3 == IN_MASK)
         if link & 3 == IN_LIST:
             passes = as_int(_listed(x.exact[variable, x.begin + row], levels, test >> 32, test & LOW_HALF))
         onward = as_int(link & 3 != LEAF)
@@ -104,6 +82,63 @@ def _step(x: Stretch, words: Array, numbers: Array, levels: Array, count: int, b
         rows_at[going], nodes_at[going] = row, node + ((link >> 32) + passes - node & -onward)
         going += np.uint64(onward)
     return as_int(going)
+
+
+@private_kernel
+def _walk(
+    x: Stretch, words: Array, numbers: Array, levels: Array, count: int, buffers: Array, totals: Array
+) -> None:
+    """Take the rows in `buffers[2]` from their nodes in `buffers[3]` to their leaves, and add those."""
+    going = count
+    while going:
+        going = _step(x, words, numbers, levels, going, buffers)
+    for i in range(count):
+        word = np.uint64(2) * buffers[3, i]
+        totals[buffers[2, i], np.uint64(words[word + np.uint64(LINK)] >> 32)] += numbers[word]
+
+
+@inline_kernel
+def _wait(waiting: Array, depth: int, node: int, copy: int, start: int, count: int) -> int:
+    """Put a node's rows on the stack, if it has any, and return the stack's new depth."""
+    waiting[depth], waiting[depth + 1], waiting[depth + 2], waiting[depth + 3] = node, copy, start, count
+    return depth + 4 if count else depth
+
+
+@private_kernel
+def _add_tree(
+    x: Stretch, words: Array, numbers: Array, levels: Array, count: int, buffers: Array, totals: Array
+) -> None:
+    """Split the rows node by node, moving them between `buffers[0]` and `buffers[1]`, while they are many.
+
+    A node's second child goes first, as it did when the tree grew, so the nodes are read in memory's order.
+    """
+    waiting, walking = buffers[4], as_int(0)
+    depth = _wait(waiting, as_int(0), as_int(0), as_int(0), as_int(0), count)
+    while depth:
+        depth -= 4
+        node, copy = as_int(waiting[depth]), as_int(waiting[depth + 1])
+        start, count = as_int(waiting[depth + 2]), as_int(waiting[depth + 3])
+        test, link, number = words[2 * node + TEST], words[2 * node + LINK], numbers[2 * node + TEST]
+        rows, parted = buffers[copy][start : start + count], buffers[1 - copy][start : start + count]
+        if link & 3 == LEAF:
+            for i in range(count):
+                totals[rows[i], np.uint64(link >> 32)] += number
+        elif count < MIN_GROUP or link & 3 == IN_LIST:
+            for i in range(count):
+                buffers[2, np.uint64(walking + i)], buffers[3, np.uint64(walking + i)] = rows[i], node
+            walking += count
+            if walking >= STEP_ROWS:
+                _walk(x, words, numbers, levels, walking, buffers, totals)
+                walking = 0
+        else:
+            variable = np.uint32(link) >> np.uint32(2)
+            if count * DENSE > len(totals):
+                front = _partition(x, x.by_variable[variable], test, link, number, rows, parted)
+            else:
+                front = _partition(x, x.by_row[:, variable], test, link, number, rows, parted)
+            depth = _wait(waiting, depth, link >> 32, 1 - copy, start, front)
+            depth = _wait(waiting, depth, (link >> 32) + 1, 1 - copy, start + front, count - front)
+    _walk(x, words, numbers, levels, walking, buffers, totals)
 
 
 @public_kernel
@@ -128,11 +163,5 @@ def add_leaves(
             row = x.begin + i
             buffers[0, count] = i
             count += not len(skipped) or not skipped[tree, row >> 3] >> (row & 7) & 1
-        own, own_numbers = words[2 * starts[tree, 0] :], numbers[2 * starts[tree, 0] :]
-        _partition_groups(x, own, own_numbers, count, buffers)
-        going = count
-        while going:
-            going = _step(x, own, own_numbers, levels[starts[tree, 1] :], going, buffers)
-        for i in range(count):
-            word = np.uint64(2) * buffers[3, i]
-            totals[buffers[2, i], np.uint64(own[word + np.uint64(LINK)] >> 32)] += own_numbers[word]
+        first, own_levels = 2 * starts[tree, 0], levels[starts[tree, 1] :]
+        _add_tree(x, words[first:], numbers[first:], own_levels, count, buffers, totals)

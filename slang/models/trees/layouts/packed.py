@@ -13,11 +13,14 @@ IN_MASK = 2  # has TEST the bit of the level?
 IN_LIST = 3  # TEST is `first << 32 | last`: is the level among the tree's `levels[first:last]`?
 LOW_HALF = 2**32 - 1
 MASK_LEVELS = 63
+# A node with more than one row in this many reads fewer cache lines by variable than by row.
+DENSE = 32
 
 
 class Stretch(NamedTuple):
-    """A `Stretch` is the rows from `begin` on, by variable. `rounded` has just those, in single precision."""
+    """A `Stretch` is the rows of `exact` from `begin` on, in single precision and in both orders."""
 
     exact: Array
     begin: int
-    rounded: Array
+    by_variable: Array
+    by_row: Array
