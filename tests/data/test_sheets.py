@@ -94,3 +94,12 @@ def test_a_column_on_another_sheet_is_pointed_to(book):
     assert ['sheet="Data")' in error.hint for error in errors] == [True, False]
     dropped = run_spec(f'data(read("{book.filename}", sheet=2) |> select(x)); y ~ x | lm', status=2).errors
     assert "sheet" not in dropped[0].hint
+
+
+def test_a_chart_sheet_before_the_table_is_passed_over(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+        chart = book.add_chart({"type": "line"})
+        chart.add_series({"values": "=rows!$A$2:$A$3"})
+        book.add_chartsheet().set_chart(chart)
+        book.add_worksheet("rows").write_column(0, 0, ["x", 1, 2])
+    assert read_table(tmp_path / "t.xlsx")["x"].tolist() == [1, 2]

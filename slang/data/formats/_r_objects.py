@@ -7,13 +7,13 @@ kept, and functions, environments and the like are only stepped over.
 from __future__ import annotations
 
 import bz2
-import gzip
 import io
 import lzma
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from zlib_ng import gzip_ng
 
 from slang.core.limits import check_matrix
 from slang.data.table import Array
@@ -28,7 +28,7 @@ _PLAIN_CALLS, _CALLS_WITH_ATTRIBUTES = (PAIRS, 6), (239, 240)
 _PRIMITIVES, _NAMED_ENVIRONMENTS, _CONSTANTS = (7, 8), (247, 248, 249), (241, 242, 250, 251, 252, 253, _NULL)
 _HAS_ATTRIBUTES, _HAS_TAG, _IS_LATIN1, _IS_UTF8 = 1 << 9, 1 << 10, 1 << 14, 1 << 15
 _MISSING_INTEGER = -(2**31)
-_COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZ": bz2, b"\xfd7": lzma}
+_COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip_ng, b"BZ": bz2, b"\xfd7": lzma}
 
 
 @dataclass(eq=False)

@@ -23,8 +23,8 @@ from slang.core.params import spelled
 from slang.data.cells import Cells, Raw, Reading
 from slang.data.formats import Source
 from slang.data.formats._damage import read_as
-from slang.data.formats._formulas import formulas_without_values
 from slang.data.formats._layout import HEAD_ROWS, Row, TableLayout, cleared, find_layout
+from slang.data.formats._sheet_xml import Survey, survey
 from slang.data.numbers import are_exact, is_number
 from slang.data.table import Column
 
@@ -40,10 +40,8 @@ _NO_VALUE = CellError(CellErrorType.Other, "")
 def read(path: Path, reading: Reading) -> Iterator[Raw]:
     """Reads a sheet of an Excel or OpenDocument workbook."""
     with read_as("a spreadsheet", reading), CalamineWorkbook.from_path(path) as book:
-        # calamine cannot tell the merged cells of an OpenDocument sheet.
-        merges = path.suffix.lower() != ".ods"
-        sheet = _chosen(book, merges, reading)
-        values = _values(sheet, formulas_without_values(path, sheet.name), reading)
+        sheet, (merges, unworked) = _chosen(book, path, reading)
+        values = _values(sheet, unworked, reading)
     dec = reading.decimal_seen = reading.dec or "."
     reading.typed_numbers = True
     top, left = sheet.start or (0, 0)
@@ -142,20 +140,25 @@ def _column(name: str, cells: list[Any], dec: str, reading: Reading) -> Cells | 
     return Cells.of([_text(cell, dec) for cell in cells])
 
 
-def _chosen(book: CalamineWorkbook, merges: bool, reading: Reading) -> CalamineSheet:
+def _chosen(book: CalamineWorkbook, path: Path, reading: Reading) -> tuple[CalamineSheet, Survey]:
+    def loaded(name: str) -> tuple[CalamineSheet, Survey]:
+        found = survey(path, name)
+        return book.get_sheet_by_name(name, load_merged_cells=found.may_merge), found
+
     names, wanted = book.sheet_names, reading.sheet
     if wanted is None:
         for name in _visible_first(book):
-            if (sheet := book.get_sheet_by_name(name, load_merged_cells=merges)).height:
+            sheet, found = loaded(name)
+            if sheet.height:
                 break
         if len(names) > 1:
             reading.infer(f"`sheet={spelled(sheet.name)}`, of {len(names)} sheets")
-        return sheet
+        return sheet, found
     if isinstance(wanted, int) and 1 <= wanted <= len(names):
         wanted = names[wanted - 1]
     if not isinstance(wanted, str) or wanted not in names:
         raise SlangError(f"{reading.source} has no sheet `{wanted}`.", f"It has {listing(names, 12)}.")
-    return book.get_sheet_by_name(wanted, load_merged_cells=merges)
+    return loaded(wanted)
 
 
 def _visible_first(book: CalamineWorkbook) -> list[str]:

@@ -17,8 +17,8 @@ from slang.data.formats import Source
 from slang.data.formats._cases import spss_cases, stata_cases
 from slang.data.formats._codes import decoded
 from slang.data.formats._damage import read_as
-from slang.data.groups import grouped
-from slang.data.table import Array, Column
+from slang.data.groups import sorted_unique
+from slang.data.table import Array
 
 # Reading fewer cells of SPSS one by one is quicker than compiling a kernel.
 BULK_CELLS = 200_000
@@ -86,5 +86,8 @@ def _distinct(values: Array) -> tuple[list[Any], Array]:
         cells = Cells.of(values.tolist())
         return cells.texts, cells.codes
     # Short ones are sorted as integers, which makes no Python object for a row.
-    groups, firsts = grouped([Column(values.astype("S8").view(np.uint64))], len(values))
+    words = values.astype("S8").view(np.uint64)
+    groups = np.searchsorted(distinct := sorted_unique(words), words)
+    firsts = np.full(len(distinct), len(words))
+    np.minimum.at(firsts, groups, np.arange(len(words)))
     return values[np.sort(firsts)].tolist(), np.argsort(np.argsort(firsts)).astype(np.int32)[groups]

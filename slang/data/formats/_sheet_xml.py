@@ -1,7 +1,8 @@
-"""This module finds an xlsx sheet's formulas that have no value, which calamine reads as blank or 0."""
+"""This module looks in the XML of an xlsx sheet for what calamine does not tell, or tells slowly."""
 
 import re
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
@@ -9,13 +10,23 @@ from zipfile import ZipFile
 _FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"([^>]*)>\s*<f\b[^>]*?(?:/>|>[^<]*</f>)\s*(?:<v\b[^>]*>([^<]*))?')
 
 
-def formulas_without_values(path: Path, sheet: str) -> list[tuple[int, int]]:
-    """Return the row and column of each such formula, counting from 0."""
+class Survey(NamedTuple):
+    """A survey says whether to ask calamine for merged cells, which takes it a second pass over the sheet.
+
+    `unworked` has the row and column, from 0, of each formula with no value. calamine reads it as blank or 0.
+    """
+
+    may_merge: bool
+    unworked: list[tuple[int, int]]
+
+
+def survey(path: Path, sheet: str) -> Survey:
     if path.suffix.lower() not in (".xlsx", ".xlsm"):
-        return []
+        # calamine cannot tell the merged cells of an OpenDocument sheet.
+        return Survey(path.suffix.lower() != ".ods", [])
     with ZipFile(path) as parts:
         if "xl/_rels/workbook.xml.rels" not in parts.namelist():
-            return []
+            return Survey(True, [])
         book = ElementTree.fromstring(parts.read("xl/workbook.xml"))
         links = ElementTree.fromstring(parts.read("xl/_rels/workbook.xml.rels"))
         entry = next(each for each in book.iterfind("{*}sheets/*") if each.get("name") == sheet)
@@ -26,8 +37,9 @@ def formulas_without_values(path: Path, sheet: str) -> list[tuple[int, int]]:
     # Some programs store 0 for every formula, and ask that they be worked out when the file is opened.
     pending = book.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
     placeholders = pending and all(value == b"0" for *_, value in formulas)
-    return [
+    unworked = [
         (int(row) - 1, sum((letter - 64) * 26**power for power, letter in enumerate(reversed(column))) - 1)
         for column, row, attributes, value in formulas
         if placeholders or not (value or b't="str"' in attributes)
     ]
+    return Survey(b"mergeCell" in xml, unworked)
