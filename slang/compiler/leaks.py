@@ -19,6 +19,7 @@ from slang.formula.encoder import Predictors, Response
 from slang.models import abilities
 from slang.models.candidate import Candidate
 from slang.models.step import learns_after
+from slang.syntax import tree
 from slang.syntax.deparse import title
 from slang.syntax.tree import names_in
 from slang.tasks.task import Task
@@ -39,6 +40,8 @@ def check_apart(table: Traced, predictors: Predictors, response: Response) -> No
     decisive = sources & own or sources
     earlier = set(ancestry(table.origins, (table.current[name] for name in own if name in table.current)))
     for node in (*predictors.expressions, *predictors.offsets):
+        if isinstance(node, tree.Name) and node.name not in own and node.name not in table.current:
+            continue
         read = [name for name in names_in(node) if name in table]
         made = [name for name in read if name in table.current and table.current[name] not in earlier]
         if node == response.expression:

@@ -70,7 +70,8 @@ def make_trials(
             if scheme and test is not None:
                 held_out = test_groups.get(group, np.empty(0, np.intp))
                 held_out = held_out[tested[held_out]]
-                own = replace(scheme, params=scheme.params | {"test": test.take(held_out)})
+                own_test = test if len(held_out) == len(test) else test.take(held_out)
+                own = replace(scheme, params=scheme.params | {"test": own_test})
             parts.append((part, own, held_out))
     if whole.kind.trials:
         return whole.kind.trials(

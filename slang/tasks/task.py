@@ -77,7 +77,7 @@ class Task:
         """The number of classes that the target declares and no row has."""
         if not self.response or not self.classes:
             return 0
-        target = self.response.column(self.table.take(slice(1)))
+        target = self.response.column(self.table.select(self.response.types.columns).take(slice(1)))
         return len(set(target.levels) - set(self.classes)) if target.declared else 0
 
     def rng(self, asker: str, rows: Array | int | None = None) -> np.random.Generator:

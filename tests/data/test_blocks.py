@@ -49,3 +49,14 @@ def test_no_run_changes_a_long_table_that_its_frames_share():
     kept = workspace.run("summarise(new, n=sum(is.finite(a)))").table()
     assert kept["n"].tolist() == [LONG - 1]
     pd.testing.assert_frame_equal(workspace.run("old").table(), frame)
+
+
+def test_a_wide_frame_of_mixed_types_is_read_whole_and_left_as_it_was():
+    columns = {f"x{at}": np.array([at, 0, 1]).astype(kind) for at, kind in enumerate("ffiiBB??d")}
+    columns |= {"text": ["a", None, "b"], "long": [2**60, 2**60 + 1, 1], "z": [0.5, np.nan, 1]}
+    frame = pd.DataFrame(columns)
+    before, table = frame.copy(deep=True), from_frame(frame)
+    pd.testing.assert_frame_equal(frame, before)
+    assert table.rows() == [
+        {name: from_frame(frame[[name]])[name].tolist()[row] for name in frame} for row in range(3)
+    ]

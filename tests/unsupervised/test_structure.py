@@ -10,6 +10,7 @@ from support import fit, make_data
 from slang.core.errors import SlangError
 from slang.data.bundled import bundled_path
 from slang.data.read import read_table
+from slang.models.unsupervised.axes import fit_axes
 
 ARRESTS = make_data(read_table(bundled_path("usarrests")).without("state"))
 
@@ -145,3 +146,18 @@ def test_pca_of_a_long_table_agrees_with_a_plain_svd():
     model = fit("pca", data_of(points), scale=True)
     left, singular, _ = np.linalg.svd((points - points.mean(0)) / points.std(0, ddof=1), full_matrices=False)
     assert np.allclose(np.abs(model.project(data_of(points).x)), np.abs(left * singular))
+
+
+@pytest.mark.parametrize("centered", [True, False])
+@pytest.mark.parametrize("flaw", ["none", "copied row", "large column", "far from 0"])
+def test_the_axes_of_a_wide_table_agree_with_a_plain_svd(centered, flaw):
+    points = np.random.default_rng(5).normal(size=(12, 60))
+    points[1] = points[0 if flaw == "copied row" else 1]
+    points[:, 3] *= 1e6 if flaw == "large column" else 1
+    points += 1e4 if flaw == "far from 0" else 0
+    (axes,) = fit_axes(None, points, [None], centered)
+    about = points - points.mean(axis=0) if centered else points
+    _, singular, vectors = np.linalg.svd(about, full_matrices=False)
+    np.testing.assert_allclose(axes.sizes * (11**0.5 if centered else 1), singular, rtol=1e-8, atol=1e-8)
+    np.testing.assert_allclose(axes.rotation.T @ axes.rotation, np.eye(12), atol=1e-8)
+    np.testing.assert_allclose(np.abs(np.vecdot(axes.rotation.T, vectors))[:10], 1, atol=1e-8)

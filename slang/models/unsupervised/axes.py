@@ -23,6 +23,8 @@ from slang.tasks.prediction import Prediction
 COMPONENTS = Whole("How many components to keep; all if absent.", None, low=1, aliases=("rank.",))
 SCALE = Flag("Whether each column first gets standard deviation 1.", False, aliases=("scale.",))
 _SHARES = 4
+# Cross-products are trusted if the least variance along an axis is at least this share of the greatest.
+_TRUSTED = 1e-7
 
 
 @stored("pca")
@@ -121,13 +123,33 @@ def _decompose(points: Array, center: Array, spread: Array) -> tuple[Array, Arra
     rows, columns = points.shape
     if rows > columns:
         squares, vectors = np.linalg.eigh(_products(points, center) / spread / spread[:, None])
-        if squares[0] > 1e-7 * squares[-1]:
+        if squares[0] > _TRUSTED * squares[-1]:
             return np.sqrt(squares[::-1]), vectors[:, ::-1]
     points = (points - center) / spread
     if rows > columns:
         points = np.asarray(np.linalg.qr(points, mode="r"))
+    elif columns > 2 * rows > 2 and (found := _through_rows(points)):
+        return found
     vectors, singular, _ = np.linalg.svd(points.T, full_matrices=False)
     return singular, vectors
+
+
+def _through_rows(points: Array) -> tuple[Array, Array] | None:
+    """Decompose a wide table by the cross-products of its rows, if those can be trusted.
+
+    Centring leaves the last axis no variance, and then any direction that is square to the others will do.
+    """
+    squares, left = np.linalg.eigh(points @ points.T)
+    is_flat = np.abs(points.T @ left[:, 0]).max() < 1e-9 * np.abs(points).max()
+    if not squares[int(is_flat)] > _TRUSTED * squares[-1]:
+        return None
+    singular = np.sqrt(squares[int(is_flat) :][::-1])
+    vectors = points.T @ (left[:, int(is_flat) :][:, ::-1] / singular)
+    if not is_flat:
+        return singular, vectors
+    column = np.vecdot(vectors, vectors).argmin()
+    last = (np.arange(len(vectors)) == column) - vectors @ vectors[column]
+    return np.append(singular, 0), np.column_stack([vectors, last / np.linalg.norm(last)])
 
 
 def _products(points: Array, center: Array) -> Array:
