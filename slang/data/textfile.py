@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, AnyStr
 
 from slang.core.errors import SlangError
 from slang.data.cells import Reading
@@ -62,28 +62,30 @@ class TextFile:
 
     def _decoded(self, size: int) -> Iterator[bytes]:
         """Yield blocks. Until one is not ASCII, the encoding does not matter and need not be found."""
-        with _opened(self.path) as file:
-            start = 0
-            while not self.reading.encoding:
-                block = file.read(size) + file.readline()
-                block = block.replace(b"\r\n", b"\n") if b"\r" in block else block
-                if not block:
+        done = 0
+        if not self.reading.encoding:
+            with _opened(self.path) as file:
+                for given in _blocks(file, size):
+                    block = given.replace(b"\r\n", b"\n") if b"\r" in given else given
+                    if not block.isascii() or b"\r" in block or b"\0" in block:
+                        break
+                    yield block
+                    done += 1
+                else:
                     return
-                if not block.isascii() or b"\r" in block or b"\0" in block:
-                    break
-                yield block
-                start = file.tell()
-            file.seek(start)
+        # zlib-ng loses its place when it seeks backwards, so the file is opened again.
+        with _opened(self.path) as file:
+            for _ in itertools.islice(_blocks(file, size), done):
+                pass
             text = io.TextIOWrapper(file, "utf-8-sig" if self._encoding == "utf-8" else self._encoding)
-            while lines := text.read(size) + text.readline():
-                yield lines.encode()
+            yield from map(str.encode, _blocks(text, size))
 
     @cached_property
     def _encoding(self) -> str:
         if self.reading.encoding:
             return _checked(self.reading.encoding)
         with _opened(self.path) as file:
-            while block := file.read(_BLOCK) + file.readline():
+            for block in _blocks(file, _BLOCK):
                 if foreign := _not_utf8(block):
                     return _detected(foreign, self.reading)
         return "utf-8"
@@ -110,6 +112,11 @@ def _opened(path: Path) -> Iterator[Any]:
             yield file
     except zlib_ng.error as error:  # type: ignore[misc]
         raise OSError(str(error)) from None
+
+
+def _blocks(file: IO[AnyStr], size: int) -> Iterator[AnyStr]:
+    while block := file.read(size) + file.readline():
+        yield block
 
 
 def _not_utf8(block: bytes) -> bytes:

@@ -237,3 +237,10 @@ def test_damage_inside_a_zipped_file_is_explained(read):
     zipped = gzip.compress(b"x,y\n" + b"".join(b"%d,1\n" % at for at in range(999)))
     with pytest.raises(SlangError, match="Cannot read"):
         read(zipped[:20] + b"\xff" * 50 + zipped[70:], "t.csv.gz")
+
+
+def test_a_long_zipped_file_may_stop_being_ascii(tmp_path):
+    noise = np.random.default_rng(1).bytes(600_000).hex("\n", 40).encode()
+    content = noise + "\nZürich\n".encode() + noise
+    (tmp_path / "t.gz").write_bytes(gzip.compress(content, 1))
+    assert b"".join(textfile.TextFile(tmp_path / "t.gz", Reading("t.gz")).blocks()) == content
