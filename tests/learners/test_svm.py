@@ -84,13 +84,35 @@ def test_it_warns_of_minutes_and_refuses_hours():
         svm.svm.resolve_params(rows(500_000), svm.svm.defaults())
 
 
-@pytest.mark.parametrize(("offset", "spoilt"), [(0, False), (1e4, True)])
-def test_a_fit_that_rounding_spoils_says_so(offset, spoilt):
-    rows = np.random.default_rng(0).normal(size=(40, 2)) + offset
-    signs = np.tile([1.0, -1.0], 20)
+@pytest.mark.parametrize(
+    ("kernel", "units", "offset", "cost"),
+    [("linear", 1, 0, 1e9), ("linear", 1, 1e4, 1), ("linear", 1e4, 0, 1), ("polynomial", 10, 20, 1)],
+)
+@pytest.mark.parametrize("seed", range(3))
+def test_high_costs_and_large_units_reach_the_optimum(kernel, units, offset, cost, seed):
+    rng = np.random.default_rng(seed)
+    rows, similarity = rng.normal(size=(60, 3)).round(), smo.Kernel(kernel, 0.3, 3, 0.0)
+    signs, rows = np.sign(rows[:, 0] + rng.normal(size=60)), rows * units + offset
     with collecting() as notes:
-        smo.Solver(rows, smo.Kernel("linear", 1.0, 3, 0.0))(np.arange(40), signs, signs)
-    assert any("Rounding" in each.message for each in notes) == spoilt
+        weights, intercept = smo.Solver(rows, similarity)(np.arange(60), signs, cost * signs)
+    margins = signs * (similarity.between(rows, rows) @ weights + intercept)
+    assert not notes
+    assert weights.sum() == pytest.approx(0, abs=1e-6 * cost)
+    assert (weights * signs).min() >= 0 and (weights * signs).max() <= cost
+    assert margins[abs(weights) < cost].min() > 0.99 and margins[weights != 0].max() < 1.01
+
+
+def test_an_unscaled_linear_fit_ignores_an_offset():
+    rng = np.random.default_rng(0)
+    x, noise = rng.normal(size=(2, 50))
+    near, far = (make_data({"x": x + offset, "y": x + noise}, "y") for offset in (0, 1e9))
+    expected, found = (fit("svm", each, kernel="linear", scale=False).predict(each.x) for each in (near, far))
+    assert found.values == pytest.approx(expected.values, abs=0.01)
+
+
+def test_a_fit_beyond_double_precision_is_refused(iris):
+    with pytest.raises(SlangError, match="Rounding would spoil"):
+        fit("svm", iris, kernel="linear", cost=1e18)
 
 
 def test_a_kernel_that_overflows_is_an_error(iris):

@@ -2,11 +2,12 @@
 
 It maximises `targets @ w - w @ K @ w / 2` for weights that sum to 0 and lie within bounds. Pairs are chosen
 as in Fan, Chen and Lin (2005). The tolerance and the single precision of `K` are libsvm's, so that the
-solution is too.
+solution is too. A problem that takes too many steps, or that this precision spoils, goes to `interior.py`.
 """
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,14 +17,21 @@ from slang.core.notes import note
 from slang.core.parallel import checkpoint
 from slang.core.tags import stored
 from slang.data.table import Array
+from slang.models.discriminants.interior import solve_interior
 
 KERNELS = ("radial", "linear", "polynomial", "sigmoid")
 CELLS_A_PIECE = 2**19
 _TOLERANCE = 1e-3
 _STEPS_A_ROUND = 1000
 _MOST_STEPS = 10**7
+# This limits the rows times the square of the features, which is the work of one interior-point step.
+_MOST_INTERIOR_WORK = 1e10
 _MOST_CELLS_KEPT = 2**25
 _MOST_ROWS_TO_PRECOMPUTE = 5_000
+_IMPRECISE = (
+    "Rounding would spoil this fit of `svm`, as its cost or its similarities are so large.",
+    "Scale the predictors, or lower `cost` or `gamma`.",
+)
 
 
 @stored("svm.kernel")
@@ -52,6 +60,27 @@ class Kernel:
         squares = np.einsum("ij,ij->i", rows, rows)
         return np.ones(len(rows)) if self.name == "radial" else self._of_products(squares)
 
+    def rank(self, rows: int, columns: int) -> float:
+        """Return how many `features` there can be. It is infinite for a kernel that may have none."""
+        if self.name == "sigmoid" or (self.name == "polynomial" and self.coef0 < 0):
+            return math.inf
+        degree = self.degree if self.name == "polynomial" else 1
+        return rows if self.name == "radial" else min(math.comb(columns + degree, degree), rows)
+
+    def features(self, rows: Array) -> Array:
+        """Return rows whose products are the similarities, by Cholesky's method with pivoting."""
+        if self.name == "linear":
+            return rows if rows.shape[1] <= len(rows) else np.asarray(np.linalg.qr(rows.T, mode="r")).T
+        found, left = np.zeros((int(self.rank(*rows.shape)), len(rows))), self.diagonal(rows)
+        least, count = 1e-15 * left.max(), 0
+        while count < len(found) and left[pivot := left.argmax()] > least:
+            checkpoint()
+            own = self.between(rows, rows[pivot, None])[:, 0] - found[:count, pivot] @ found[:count]
+            found[count] = own / np.sqrt(left[pivot])
+            left -= found[count] ** 2
+            count += 1
+        return found[:count].T
+
     def _of_products(self, products: Array) -> Array:
         if self.name == "linear":
             return products
@@ -74,16 +103,36 @@ class Solver:
         """Return the weights, each between 0 and its bound, and the intercept. `points` index the rows."""
         lows, highs = np.minimum(bounds, 0), np.maximum(bounds, 0)
         variables = np.stack([np.zeros(len(points)), targets, lows, highs])
-        _, top, bottom = self._optimise(variables, points, 0, max(_MOST_STEPS, 100 * len(points)))
+        rank, most = self.kernel.rank(len(points), self.rows.shape[1]), max(_MOST_STEPS, 100 * len(points))
+        if has_interior := len(points) * rank**2 <= _MOST_INTERIOR_WORK:
+            most = min(most, 20_000 + 10 * len(points) + 4 * int(rank) ** 2)
+        _, top, bottom = self._optimise(variables, points, 0, most)
         if not np.isfinite(variables).all():
             raise SlangError("The kernel of `svm` overflows.", "Lower `degree` or `gamma`, or scale.")
+        weights, slopes = variables[:2]
+        spread = max(targets.std(), 0.1)
+        is_spoilt = self._rounding_exceeds(spread * (0.01 if has_interior else 0.1), points, weights)
+        if has_interior and (is_spoilt or top - bottom >= _TOLERANCE):
+            return self._precisely(points, targets, lows, highs, 0.1 * spread)
+        if is_spoilt:
+            raise SlangError(*_IMPRECISE)
         if top - bottom >= _TOLERANCE:
             note("`svm` stopped before it converged; a lower `cost` helps.")
-        weights, slopes = variables[:2]
-        if self._rounding_exceeds(0.1 * targets.std(), points, weights):
-            note("Rounding spoils the fit of `svm`; scale the predictors, or lower `cost` or `gamma`.")
         free = (lows < weights) & (weights < highs)
         return weights, slopes[free].mean() if free.any() else (top + bottom) / 2
+
+    def _precisely(
+        self, points: Array, targets: Array, lows: Array, highs: Array, limit: float
+    ) -> tuple[Array, float]:
+        """Solve in double precision. Refuse if even that leaves the decision values off by over `limit`."""
+        rows, some = self.rows[points], slice(None, None, len(points) // 64 + 1)
+        violation, weights, fitted = solve_interior(
+            self.kernel.features(rows), targets, lows, highs, _TOLERANCE
+        )
+        intercepts = fitted[some] - self.kernel.between(rows[some], rows) @ weights
+        if not violation + np.ptp(intercepts) < limit:
+            raise SlangError(*_IMPRECISE)
+        return weights, intercepts.mean()
 
     def _rounding_exceeds(self, limit: float, points: Array, weights: Array) -> bool:
         """Say whether the single precision of `K` moves the decision values by more than a limit."""

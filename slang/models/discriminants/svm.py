@@ -220,6 +220,8 @@ def svm(
     design = coding.design(data.x.values)
     has_factor = [any(coding.variables[part[0]].levels for part in term.parts) for term in coding.terms]
     scaling = Scaling.of(design, spared=np.array(has_factor)[coding.design_terms] | (not scale))
+    if kernel == "linear" and not scale:  # Centring changes only the intercept, and spares digits.
+        scaling = Scaling(design.mean(axis=0), scaling.factor)
     solve = Solver(
         np.ascontiguousarray(scaling(design)), Kernel(kernel, gamma or 1 / coding.width, degree, coef0)
     )
