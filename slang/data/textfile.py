@@ -77,7 +77,8 @@ class TextFile:
         with _opened(self.path) as file:
             for _ in itertools.islice(_blocks(file, size), done):
                 pass
-            text = io.TextIOWrapper(file, "utf-8-sig" if self._encoding == "utf-8" else self._encoding)
+            may_have_mark = self._encoding == "utf-8" and not done
+            text = io.TextIOWrapper(file, "utf-8-sig" if may_have_mark else self._encoding)
             yield from map(str.encode, _blocks(text, size))
 
     @cached_property
