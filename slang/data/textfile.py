@@ -21,6 +21,7 @@ _BLOCK = 1 << 18
 _MOST_SHRINKING = 30
 _ENCODINGS = {"cp1252": "Windows-1252", "gb18030": "GB18030", "utf_16": "UTF-16", "utf_32": "UTF-32"}
 _ENCODINGS |= {"utf_16_le": "UTF-16LE", "utf_16_be": "UTF-16BE"}
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
 
 def is_gzipped(path: Path) -> bool:
@@ -127,7 +128,7 @@ def _not_utf8(block: bytes) -> bytes:
     try:
         block.decode()
     except UnicodeDecodeError:
-        wide = block.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        wide = block.startswith(_WIDE_MARKS)
         lines = (line for line in block.splitlines() if not line.isascii())
         return block[: len(block) // 2 * 2] if wide else b"\n".join(lines)
     return b""
@@ -136,7 +137,10 @@ def _not_utf8(block: bytes) -> bytes:
 def _detected(sample: bytes, reading: Reading) -> str:
     from charset_normalizer import from_bytes
 
-    best = from_bytes(sample, cp_isolation=list(_ENCODINGS), threshold=1).best()
+    # A few Chinese characters may pass for UTF-16, in which any line end has a zero byte.
+    is_wide = b"\0" in sample or sample.startswith(_WIDE_MARKS)
+    candidates = [each for each in _ENCODINGS if is_wide or not each.startswith("utf")]
+    best = from_bytes(sample, cp_isolation=candidates, threshold=1).best()
     if best is None:
         raise not_text(reading)
     reading.infer(f'`encoding="{_ENCODINGS[best.encoding]}"`')

@@ -167,3 +167,7 @@ def test_doubtful_dates_to_predict_get_a_hint_that_needs_no_option(tmp_path):
     with pytest.raises(SlangError) as caught:
         list(read_batches(tmp_path / "t.csv", Table({"d": Column(np.empty(0), "date")})))
     assert caught.value.hint.startswith("Write dates as 2024-01-31")
+
+
+def test_one_chinese_word_is_not_taken_for_utf16(read):
+    assert read("x,y,s\n1,2,北京市\n3,4,plain\n".encode("gb18030"))["s"].tolist() == ["北京市", "plain"]
