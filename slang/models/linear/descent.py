@@ -32,7 +32,7 @@ def passes(work: int) -> int:
 
 def combined(beta: Array, z: Array) -> Array:
     """Return `beta @ z`, reading only the columns in use when those are few."""
-    if len(z) > 200 and 3 * len(used := np.flatnonzero(beta.any(axis=0))) < len(z):
+    if (len(z) > 200 or z.size > 10**5) and 3 * len(used := np.flatnonzero(beta.any(axis=0))) < len(z):
         return beta[:, used] @ z[used]
     return beta @ z
 
@@ -64,7 +64,7 @@ class Descent:
         moves = [np.inf, np.inf]
         for _ in range(STEPS):
             checkpoint()
-            before = self.beta.copy()
+            before = None if self.family is GAUSSIAN else self.beta.copy()
             moves.append(self.step(l1, l2, tolerance, is_slow=moves[-1] > moves[-2] / 25))
             if len(self.y) > 1:
                 self._balance(l1, l2)
@@ -72,7 +72,7 @@ class Descent:
                 return True
             if len(moves) - np.argmin(moves) > PATIENCE:
                 break
-            if self.family is not GAUSSIAN and np.abs(self.beta - before).max() > 0.25:
+            if before is not None and np.abs(self.beta - before).max() > 0.25:
                 self._back_off(before, l1, l2)
         return False
 
@@ -142,9 +142,14 @@ class LeastSquares(CovarianceUpdates):
         super().__init__(z, response, weights, beta)
         self.origin = beta.copy()
         left = (self.y - self.eta(beta))[0]
-        self.products = np.array([cross_products(z, each) for each in weights])
-        self.slopes = (weights * left) @ z.T
-        self.squares = np.vecdot(left**2, weights)
+        self.products = np.array(
+            [
+                cross_products(z, None) * each[0] if np.ptp(each) == 0 else cross_products(z, each)
+                for each in weights
+            ]
+        )
+        pulls = weights * left
+        self.slopes, self.squares = pulls @ z.T, np.vecdot(pulls, left)
 
     def _slopes(self, beta: Array) -> Array:
         return self.slopes - ((beta - self.origin) @ self.products)[:, 0]
@@ -172,12 +177,13 @@ class NaiveUpdates(Descent):
         moved = 0.0
         for equation, (y, mean) in enumerate(zip(self.y, self._means())):
             pulls = self.weights * (y - mean)
-            beta = self.beta[:, equation].copy()
+            beta = self.beta[:, 0] if len(self.y) == 1 else self.beta[:, equation].copy()
             working = self.screens[equation].working(beta, pulls, l1)
             weights = self.weights * self.family.variance(mean)
             most = passes(int(np.count_nonzero(working)) * self.z.shape[1])
             moved = max(moved, descend(self.z[None], weights, pulls, working, beta, l1, l2, tolerance, most))
-            self.beta[:, equation] = beta if len(self.y) == 1 else self._damped(self.beta[:, equation], beta)
+            if len(self.y) > 1:
+                self.beta[:, equation] = self._damped(self.beta[:, equation], beta)
         return moved
 
     def _damped(self, before: Array, beta: Array) -> Array:

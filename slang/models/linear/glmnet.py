@@ -42,7 +42,7 @@ class ElasticNet(ShrinkageModel):
         from slang.models.linear.net import NetProblem, NetSolver
 
         problem = NetProblem.of(data, self.family, self.alpha, self.adaptive)
-        net = NetSolver(problem, problem.response.weights[None])
+        net = NetSolver(problem)
         lambdas, fits = net.path()
         if self.validation is None and self.penalty not in lambdas:
             place = int((lambdas > self.penalty).sum())
@@ -58,11 +58,10 @@ def fit_net(
     from slang.models.linear.net import NetProblem, NetSolver, cross_validate
 
     problem = NetProblem.of(data, family, alpha, adaptive)
-    weights = problem.response.weights
-    net = NetSolver(problem, weights[None])
+    net = NetSolver(problem)
     validation, by_rule = None, {}
     if rules := [each for each in asked if isinstance(each, str)]:
-        held = inner_folds(data, weights, rng, "lambda")
+        held = inner_folds(data, problem.response.weights, rng, "lambda")
         lambdas, _ = net.path()
         validation = cross_validate(problem, lambdas, held, _learnable(data, held))
         by_rule = {rule: float(lambdas[validation.choice(rule)]) for rule in rules}

@@ -71,15 +71,20 @@ class NetProblem:
 class NetSolver:
     """A `NetSolver` fits an elastic net for several weightings of the rows at once.
 
-    Each weighting is standardised by its own rows, which is done by scaling its penalties.
+    Each weighting is standardised by its own rows, which is done by scaling its penalties. Without
+    `weights`, it fits the problem as it is.
     """
 
-    def __init__(self, problem: NetProblem, weights: Array) -> None:
+    def __init__(self, problem: NetProblem, weights: Array | None = None) -> None:
         self.problem = problem
         z, response, intercept = problem.scaled.z, problem.response, problem.scaled.intercept
-        weights = weights / weights.sum(axis=1, keepdims=True)
-        variances = weights @ (z * z).T if len(z) > z.shape[1] else np.einsum("fi,ji,ji->fj", weights, z, z)
-        variances -= (weights @ z.T) ** 2
+        if weights is None:
+            weights = response.weights[None] / response.weights.sum()
+            variances = np.append(np.zeros(int(intercept)), np.isfinite(problem.scaled.scale))[None]
+        else:
+            weights = weights / weights.sum(axis=1, keepdims=True)
+            squares = weights @ (z * z).T if len(z) > z.shape[1] else np.einsum("fi,ji,ji->fj", weights, z, z)
+            variances = squares - (weights @ z.T) ** 2
         is_free = np.arange(len(z)) < intercept
         is_constant = (variances < 1e-10) & ~is_free
         self.l1 = np.where(is_constant, BARRED, np.sqrt(variances.clip(0)) * ~is_free)
@@ -118,7 +123,8 @@ class NetSolver:
         return self.descent.solve(l1, l2, max(tolerance * self.unit, self.rounding))
 
     def _solve(self, lambda_: float, tolerance: float) -> Array:
-        l1 = lambda_ * self.problem.alpha * self.l1 + self.barred
+        l1 = lambda_ * self.problem.alpha * self.l1
+        l1 += self.barred
         if not self._converges(l1, lambda_ * self.l2, tolerance) and tolerance == EXACT:
             note("A penalised fit did not converge, so its coefficients may be off. Try a larger `lambda`.")
         return self.descent.beta.copy()

@@ -17,6 +17,7 @@ from slang.data.table import Array, Table
 from slang.formula.frame import Data
 from slang.models import abilities
 from slang.models.learner import Learner
+from slang.models.linear.basis import cross_products, triangle
 from slang.models.linear.shrinkage import ShrinkageModel, StandardisedDesign
 
 MOST_COLUMNS = 50
@@ -68,7 +69,7 @@ class SubsetSearch:
         self.mean = data.y.mean() if self.intercept else 0.0
         z, y = self.scaled.z[self.intercept :], data.y - self.mean
         self.total = float(y @ y) or 1.0
-        root: Any = np.linalg.qr(np.column_stack([z.T, y / np.sqrt(self.total)]), mode="r")
+        root = _triangle(z, y / np.sqrt(self.total))
         self.z, self.y = root[:, :-1], root[:, -1]
         self.usable: list[int] = []
         for column in range(len(z)):
@@ -161,6 +162,16 @@ class SubsetSearch:
             moved = slopes[at, rest] - ratios * slopes[at, dropped]
             children.append((*(each[:, 0] for each in own), bits[at, rest], moved, inverse))
         return children
+
+
+def _triangle(z: Array, y: Array) -> Array:
+    """Return the R of a QR decomposition of the columns and the target, by their products if that is safe."""
+    shared = z @ y
+    products = np.block([[cross_products(z, None), shared[:, None]], [shared, y @ y]])
+    lengths = np.sqrt(products.diagonal())
+    if lengths.all() and np.linalg.eigvalsh(products / lengths / lengths[:, None])[0] > 1e-4:
+        return np.linalg.cholesky(products).T
+    return triangle(np.vstack([z, y])).T
 
 
 def _resolve_params(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
