@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -24,6 +25,8 @@ from slang.tasks.prediction import Prediction
 
 FIRST_ROUNDS = 10
 TOLERANCE = 1e-8
+# On fewer rows than this, threads spend longer waiting for the GIL than they save.
+FEWEST_THREADED = 10_000
 # A state's variance is at least this share of the column's, or it could shrink onto one repeated value.
 LEAST_VARIANCE = 1e-6
 
@@ -225,7 +228,8 @@ def hmm(
     x = data.x.take(chains.order)
     values = np.asfortranarray(x.values)
     guesses = [HiddenMarkov(*each, sequence, time) for each in islice(_guesses(x, k, rng), nstart)]
-    tried = parallel_map(lambda each: _improved(each, chains, values, min(FIRST_ROUNDS, maxit)), guesses)
+    tries = partial(_improved, chains=chains, values=values, rounds=min(FIRST_ROUNDS, maxit))
+    tried = parallel_map(tries, guesses) if len(x) >= FEWEST_THREADED else map(tries, guesses)
     for each in sorted(tried, key=lambda each: -each.loglik):
         model = _improved(each, chains, values, max(maxit - FIRST_ROUNDS, 0))
         if not _has_shrunk(model, values):
