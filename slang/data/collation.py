@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
 
 # The order of the Unicode collation algorithm. A symbol that is not here follows `~`.
 _BEFORE_LETTERS = "\t\n\r _-‐–—,;:!¡?¿.·'‘’\"“”«»()[]{}§¶@*/\\&#%‰`^°©®←→↑↓+±÷×<=>¬|~−≤≥¤¢$£¥€₹0123456789"
@@ -33,18 +36,47 @@ _ASCII = bytes(range(128)).decode().lower().translate(_WEIGHTS).encode().ljust(2
 # The common accents in their order: acute, grave, breve, circumflex, caron, ring, diaeresis and tilde.
 _MARKS = "\u0301\u0300\u0306\u0302\u030c\u030a\u0308\u0303"
 _ACCENTS = str.maketrans(_MARKS, "".join(sorted(_MARKS)))
+# Python sorts this many texts sooner than numpy does, and also those that agree in this many bytes.
+_FEW, _LONG = 200, 100
 
 
-def sorted_levels(levels: Iterable[str]) -> tuple[str, ...]:
-    """Sort texts by their letters. Ties go to the one with no accent, and then to lower case."""
-    texts = list(levels)
-    joined = "\x7f".join(texts)
-    if joined.isascii():
-        # One translation for all texts is far quicker than one for each.
-        keys = joined.encode().translate(_ASCII[:127] + b"\x80" * 129).split(b"\x80")
-        if len(keys) == len(texts) == len(by_key := dict(zip(keys, texts))):
-            return tuple(map(by_key.__getitem__, sorted(keys)))
-    return tuple(sorted(sorted(texts, reverse=True), key=_key))
+def sorted_levels(texts: Iterable[str]) -> tuple[str, ...]:
+    """Return the distinct texts, sorted by their letters. Ties go to no accent, and then to lower case."""
+    texts = list(texts)
+    return _sorted(texts) if len(texts) <= _FEW else levels_and_codes(texts)[0]
+
+
+def levels_and_codes(texts: Sequence[str]) -> tuple[tuple[str, ...], np.ndarray[Any, Any]]:
+    """Return the sorted levels, and each text's position among them."""
+    if len(texts) <= _FEW:
+        return _sorted_with_codes(texts)
+    keys = _key_starts(texts)
+    order = keys.argsort(kind="stable")
+    keys, is_new = keys[order], np.ones(len(texts), bool)
+    is_new[1:] = keys[1:] != keys[:-1]
+    tied = np.flatnonzero(~is_new | ~np.append(is_new[1:], True))
+    finer = _sorted_with_codes([texts[at] for at in order[tied].tolist()])[1]
+    order[tied], is_new[tied] = order[tied][finer.argsort()], np.diff(np.sort(finer), prepend=-1) > 0
+    codes = np.empty(len(texts), np.intp)
+    codes[order] = is_new.cumsum() - 1
+    return tuple(np.fromiter(texts, object, len(texts))[order[is_new]].tolist()), codes
+
+
+def _sorted(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(sorted(set(texts), reverse=True), key=_key))
+
+
+def _sorted_with_codes(texts: Sequence[str]) -> tuple[tuple[str, ...], np.ndarray[Any, Any]]:
+    position = {level: at for at, level in enumerate(_sorted(texts))}
+    return tuple(position), np.fromiter(map(position.__getitem__, texts), np.intp, len(texts))
+
+
+def _key_starts(texts: Sequence[str]) -> np.ndarray[Any, Any]:
+    """Return the first bytes of each text's key. UTF-8 keeps the order of characters."""
+    if not "".join(texts).isascii():
+        return np.array([_key(text).encode("utf-8", "surrogatepass")[:_LONG] for text in texts])
+    starts = np.array(texts, f"S{min(max(map(len, texts)), _LONG) or 1}")
+    return np.frombuffer(starts.tobytes().translate(_ASCII), starts.dtype)
 
 
 def _key(text: str) -> str:

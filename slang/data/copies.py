@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from slang.core.parallel import parallel_map
 from slang.data.deferred import widening
 from slang.data.groups import row_hashes, sorted_unique
 from slang.data.table import Array, Column, Table
@@ -34,8 +35,13 @@ def copies_beyond_chance(table: Table) -> Array | None:
         ordered = np.sort(hashes.astype(np.uint32) if rows < _SHORT and some is not choices[-1] else hashes)
         if np.count_nonzero(ordered[1:] == ordered[:-1]) < max(FEWEST_SHARE * rows, FEWEST_ROWS):
             return None
-    _, firsts, sets, sizes = np.unique(hashes, return_index=True, return_inverse=True, return_counts=True)
-    return None if _coincide([column.take(firsts) for column in columns], sizes) else firsts[sets]
+    order, starts = hashes.argsort(), np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    firsts, sizes = np.minimum.reduceat(order, starts), np.diff(starts, append=rows)
+    if _coincide([column.take(firsts) for column in columns], sizes):
+        return None
+    originals = np.empty(rows, np.intp)
+    originals[order] = firsts.repeat(sizes)
+    return originals
 
 
 def _coincide(columns: Sequence[Column], sizes: Array) -> bool:
@@ -46,17 +52,21 @@ def _coincide(columns: Sequence[Column], sizes: Array) -> bool:
     """
     rows, repeated = len(sizes), sizes > 1
     own = [row_hashes([column], rows) * np.uint64(2 * at + 1) for at, column in enumerate(columns)]
-    agree = np.array([np.square(np.unique(each, return_counts=True)[1] / rows).sum() for each in own])
-    if agree.min() >= COARSE and rows <= FEW_PATTERNS:
+    agree = np.array(
+        parallel_map(lambda each: np.square(np.unique(each, return_counts=True)[1] / rows).sum(), own)
+    )
+    if_independent = rows * (rows - 1) / 2 * agree.prod()
+    if (
+        agree.min() >= COARSE and rows <= FEW_PATTERNS
+    ) or repeated.sum() <= TIMES_CHANCE * if_independent + 2:
         return True
     whole, near_pairs, has_neighbour = sum(own, np.zeros(rows, np.uint64)), 0.0, np.zeros(rows, bool)
-    if_independent = rows * (rows - 1) / 2 * agree.prod()
     for hashes, chance in zip(own, agree):
         neighbours = _equals(whole - hashes)
         near_pairs += neighbours.sum() / 2
         has_neighbour |= (neighbours > 0) & (chance >= COARSE)
         from_neighbours = near_pairs / max(((1 - agree) / agree).sum(), 1)
-        if repeated.sum() <= TIMES_CHANCE * max(from_neighbours, if_independent) + 2:
+        if repeated.sum() <= TIMES_CHANCE * from_neighbours + 2:
             return True
     # Chance also leaves many rows single, which copying a whole table does not.
     return bool(has_neighbour[repeated].mean() > 0.5 and repeated.mean() < 0.8)

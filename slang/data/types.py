@@ -11,7 +11,7 @@ from slang.core.errors import ErrorCollector, SlangError, counted, listing, sugg
 from slang.core.params import spelled
 from slang.data import dates, numbers
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading
-from slang.data.collation import sorted_levels
+from slang.data.collation import levels_and_codes
 from slang.data.deferred import Deferred, load
 from slang.data.levels import as_trained, one_spelling_of_answers, tidy
 from slang.data.table import Array, Column, Kind, Table
@@ -341,7 +341,6 @@ class _Spellings:
             texts = one_spelling_of_answers(self.texts, self.counts)
             if texts != self.texts:
                 self.reading.infer("yes, no, true and false in any letter case", self.name)
-        levels = sorted_levels(dict.fromkeys(texts))
-        position = dict(zip(levels, range(len(levels))))
-        values = np.array([*map(position.get, texts), None], float).take(self.codes)
+        levels, positions = levels_and_codes(texts)
+        values = np.append(positions, np.nan).take(self.codes)
         return Column(values, "factor", levels, declared=self.name in self.reading.types)

@@ -170,7 +170,8 @@ class Layout:
         for (block, *others), width in zip(self.part_columns(values), self.term_widths):
             for other in others:
                 block = (other[:, None] * block[None]).reshape(len(other) * len(block), len(values))
-                block = block.clip(-1e300, 1e300)  # An infinite product would give NaN predictions.
+                if block.dtype != bool:  # An infinite product would give NaN predictions.
+                    block = block.clip(-1e300, 1e300)
             design[start : start + width] = block
             start += width
         return design.T

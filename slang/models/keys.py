@@ -84,5 +84,6 @@ def _digest(array: Array) -> str:
 
 
 def _texts_digest(texts: tuple[str, ...]) -> str:
-    lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-    return _digest(lengths) + xxhash.xxh3_128_hexdigest("".join(texts).encode("utf-8", "surrogatepass"))
+    joined = "\0".join(texts)
+    whole = f"{len(texts)} {joined}" if joined.count("\0") < len(texts) else repr(texts)
+    return xxhash.xxh3_128_hexdigest(whole.encode("utf-8", "surrogatepass"))

@@ -1,5 +1,6 @@
 """The order of levels, levels that look like slips, and new rows' levels."""
 
+import itertools
 import random
 import re
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 from support import rows_of, run_spec
 
 import slang
-from slang.data.collation import sorted_levels
+from slang.data.collation import levels_and_codes, sorted_levels
 from slang.data.numbers import number_within
 from slang.data.read import read_batches
 from slang.data.table import Column, Table
@@ -131,3 +132,14 @@ def test_a_model_of_format_1_matches_levels_with_training():
 def test_levels_that_training_kept_apart_stay_apart():
     like = Table({"x": Column.coded([], ["AA", "Aa"])})
     assert conform(Table.of({"x": ["Aa", "aa", "AA"]}), like)["x"].tolist() == ["Aa", "aa", "AA"]
+
+
+@pytest.mark.parametrize("letters", ["abAB", "aA1 _\t\n\0\x01\x7f", "aAeéÉæøß \u0301中😀\ud83d"])
+@pytest.mark.parametrize("start", ["", "x" * 97])
+def test_many_levels_sort_as_a_few_do(letters, start):
+    rng = random.Random(2)
+    texts = [start + "".join(rng.choices(letters, k=rng.randrange(7))) for _ in range(1500)]
+    levels, codes = levels_and_codes(texts)
+    assert [levels[code] for code in codes] == texts
+    assert len(levels) == len(set(texts))
+    assert all(sorted_levels(pair[::-1]) == pair for pair in itertools.pairwise(levels))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -75,6 +76,8 @@ def spelled(text: Callable[[Letters], Text], missing: Value) -> Factor:
             answers = [(each, at) for each, at in codes.items() if each.lower() in ANSWERS]
             cases = (str.lower, str.title, str.upper)
             codes = {case(each): at for each, at in answers for case in cases} | codes
+            # It also composes accents, which some systems store apart from their letters.
+            codes = {unicodedata.normalize("NFD", each): at for each, at in codes.items()} | codes
         return Value("level", detail=(own, codes))
 
     return Factor(codes_in, missing, text=text)
