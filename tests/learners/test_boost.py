@@ -159,3 +159,15 @@ def test_absolute_loss_finds_the_median_and_weights_move_the_mean():
     assert fit("boost", data, loss="absolute").predict(data.x).values == pytest.approx(x, abs=0.05)
     weighted = replace(data, weights=np.where(outlier, 1e-4, 1))
     assert fit("boost", weighted).predict(data.x).values == pytest.approx(x, abs=0.05)
+
+
+def test_a_short_and_wide_table_gets_fewer_bins(monkeypatch):
+    x = np.random.default_rng(0).normal(size=200)
+    data = make_data({"x": x, "y": x}, "y")
+
+    def cuts():
+        return len(set(fit("gbm", data, n_minobsinnode=1, interaction_depth=4).trees.cuts))
+
+    assert cuts() > 60
+    monkeypatch.setattr("slang.models.trees.boost_fit._BINS_IN_ALL", 1)
+    assert 20 < cuts() <= 31

@@ -96,9 +96,8 @@ class TermSearch:
             if found := solve_without(now.z, self.response, whole, dropped):
                 return SubsetFit(terms, self.widths(terms), None, found)
         # Probabilities that have run off to 0 or 1 are a poor start for another model.
-        return self.fit(
-            terms, whole.eta.clip(-4, 4) if self.response.family.links[0] == "logit" else whole.eta
-        )
+        is_share = self.response.family.links[0] == "logit"
+        return self.fit(terms, whole.eta.clip(-4, 4) if is_share else whole.eta)
 
     def separates(self, fit: SubsetFit) -> bool:
         return self.response.family.is_bounded and fit.solution.deviance < NEGLIGIBLE
@@ -142,10 +141,8 @@ class TermSearch:
             return {}
         bounds, present = Floors(now.z, self.z_response, now.solution), set(now.terms)
         terms = [term for term in terms if not self.recodes(now, term)]
-        drops, adds = (
-            [term for term in terms if term in present],
-            [term for term in terms if term not in present],
-        )
+        drops = [term for term in terms if term in present]
+        adds = [term for term in terms if term not in present]
         dropped = bounds.without(now.starts(drops), self.widths(drops))
         added = bounds.joined_by(self.z, np.searchsorted(self.owners, adds), self.widths(adds))
         return dict(zip(drops + adds, dropped.tolist() + added.tolist()))
@@ -167,7 +164,6 @@ class TermSearch:
             return self.taken(now, *found)
         waiting = drops[::-1] + (self.addable(now.terms) if direction != "backward" else [])
         present, old = set(now.terms), set(waiting)
-
         slack, criterion = 0 if self.response.family.is_dispersed else NEGLIGIBLE, self.criterion_near(now)
 
         def floor(term: int) -> float:
@@ -178,9 +174,8 @@ class TermSearch:
 
         best, chosen = (criterion(size, now.solution.deviance) - 1e-7, False, -1), None
         floors = {term: floor(term) for term in waiting}
-        while waiting := sorted(
-            (term for term in waiting if floors[term] <= best[0]), key=floors.__getitem__
-        ):
+        while waiting := [term for term in waiting if floors[term] <= best[0]]:
+            waiting.sort(key=floors.__getitem__)
             unbounded = [term for term in waiting if floors[term] == -math.inf]
             if waiting[0] in old:
                 some = [term for term in waiting if term in old][: max(len(unbounded), FLOORS_AT_ONCE)]
@@ -226,10 +221,9 @@ class TermSearch:
             self.known.clear()
         if len(fit.solution.root) == fit.solution.coefficients.size:
             return term, fit
-        solution = with_root(z := self.columns(fit.terms), self.response, fit.solution)
-        return term, fit._replace(z=z, solution=solution) if solution else self.refit(
-            now, term, quickly=False
-        )
+        if solution := with_root(z := self.columns(fit.terms), self.response, fit.solution):
+            return term, fit._replace(z=z, solution=solution)
+        return term, self.refit(now, term, quickly=False)
 
 
 def toggled(terms: list[int], term: int) -> list[int]:

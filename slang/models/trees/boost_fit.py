@@ -22,6 +22,10 @@ from slang.models.trees.boosted import Boosted, BoostedTrees
 from slang.models.trees.levels import doubtful_levels, levels_differ, pooled_codes
 
 _BINNED_ROWS = 200_000
+# A split searches every bin. On a short and wide table that is most of the work, so its columns get fewer.
+_BINS_IN_ALL, _ROWS_A_BIN, _FEWEST_BINS = 2**17, 8, 31
+# Up to this many columns, the histograms of deeper trees are filled sooner by row than by column.
+_NARROW = 100
 _OBJECTIVES = {"squared": "regression", "absolute": "regression_l1"}
 _FIXED = {
     "bagging_freq": 1,
@@ -33,7 +37,6 @@ _FIXED = {
     "feature_pre_filter": False,
     "metric": "None",
     "deterministic": True,
-    "force_col_wise": True,
     "num_threads": 1,
     "verbosity": -1,
 }
@@ -156,7 +159,12 @@ class Boosting:
         """Bin the rows, and complete the settings."""
         data, columns, classes = self.data, self._columns, len(self.data.classes)
         y = self._target(data.y) if self._target else np.argsort(self._by_size)[data.y]
-        values, bins = data.x.values[:, columns], np.full(len(columns), settings.get("max_bin", 255))
+        most = max(_BINS_IN_ALL // len(columns), len(data) // _ROWS_A_BIN, _FEWEST_BINS)
+        values, bins = (
+            data.x.values[:, columns],
+            np.full(len(columns), min(settings.get("max_bin", 255), most)),
+        )
+        by_row = len(columns) <= _NARROW and settings.get("num_leaves") != 2
         factors = [place for place, column in enumerate(columns) if column in self.codes]
         for place in factors:
             own = self.codes[columns[place]]
@@ -169,6 +177,7 @@ class Boosting:
             **_FIXED,
             **settings,
             "objective": _OBJECTIVES.get(objective, objective),
+            "force_row_wise" if by_row else "force_col_wise": True,
             "num_class": len(self._scores),
             "max_delta_step": 10 if classes else 0,
             "categorical_feature": ",".join(map(str, factors)),
