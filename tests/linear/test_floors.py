@@ -89,3 +89,19 @@ def test_gamma_steps_are_judged_at_the_present_dispersion():
     model = fit("step", data, family="Gamma(log)")
     assert model.changes == ("(start)", "drop x1")
     assert model.criteria[1] > model.criteria[0]
+
+
+@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+def test_partly_aliased_terms_are_refitted_and_the_others_bounded(family, monkeypatch):
+    rng = np.random.default_rng(1)
+    x, first = rng.normal(size=(6, 200)), rng.choice(list("pqr"), 200)
+    second = np.where(first == "r", "w", rng.choice(list("uv"), 200))
+    y = (x[0] + 2 * (first == "r") + (second == "u") > rng.logistic(size=200)).astype(float)
+    named = {f"x{at}": each for at, each in enumerate(x)}
+    data = make_data({"f": first.tolist(), "g": second.tolist()} | named | {"y": y}, "y")
+    search, terms = TermSearch(data, family, 2), list(range(8))
+    assert sorted(search.floors(search.fit(terms), terms)) == terms[2:]
+    quick = fit("step", data, family=family, direction="both")
+    refit_everything(monkeypatch)
+    assert len(quick.changes) > 3
+    assert quick.changes == fit("step", data, family=family, direction="both").changes

@@ -27,20 +27,17 @@ MOST_TIES = 50
 
 
 class SubsetFit(NamedTuple):
-    """A `SubsetFit` is the fit of one subset of the terms. `widths` counts each term's columns.
+    """A `SubsetFit` is the fit of one subset of the terms.
 
-    `z` has the intercept and then those columns. It is None if some were aliased or had to be mixed.
+    Its columns `z` are the rows `kept` of the search's matrix, or None if they were recoded or mixed.
+    `tangled` has the terms that are aliased, in whole or in part, or that make another so.
     """
 
     terms: list[int]
-    widths: list[int]
-    z: Array | None
     solution: Solution
-
-    def starts(self, terms: list[int]) -> Array:
-        """Return the first row of `z` that each of these terms owns."""
-        ends = np.cumsum(self.widths[::-1], dtype=np.intp)[::-1]
-        return self.solution.coefficients.shape[1] - ends[np.searchsorted(self.terms, terms)]
+    z: Array | None = None
+    kept: Array = np.arange(0)
+    tangled: frozenset[int] = frozenset()
 
 
 class TermSearch:
@@ -70,20 +67,20 @@ class TermSearch:
 
     def fit(self, terms: list[int], start: Array | None = None) -> SubsetFit:
         checkpoint()
-        widths = self.widths(terms)
-        if self.may_recode and (layout := self.layout_of(terms)).term_widths != widths:
+        if self.may_recode and (layout := self.layout_of(terms)).term_widths != self.widths(terms):
             design = layout.design(self.data.x.values)
             basis = independent_columns(design, layout.intercept, self.data.weights)
-            return SubsetFit(terms, layout.term_widths, None, solve(basis, self.response))
-        weights = None if self.is_gaussian else self.data.weights
-        basis = independent_columns((z := self.columns(terms)).T, False, weights)
-        is_plain = 0 < len(basis.kept) == len(z) and basis.mixing is None
-        return SubsetFit(terms, widths, z if is_plain else None, solve(basis, self.z_response, start))
-
-    def columns(self, terms: list[int]) -> Array:
-        wanted = np.zeros(len(self.parts) + 1, bool)
-        wanted[[*terms, -1]] = True
-        return self.z[wanted[self.owners]]
+            return SubsetFit(terms, solve(basis, self.response))
+        wanted = np.flatnonzero(np.isin(self.owners, [-1, *terms]))
+        basis = independent_columns(self.z[wanted].T, False, None if self.is_gaussian else self.data.weights)
+        solution, kept = solve(basis, self.z_response, start), wanted[basis.kept]
+        if basis.mixing is not None or not len(kept):
+            return SubsetFit(terms, solution)
+        z, aliased, weights = dense(basis.z), np.delete(wanted, basis.kept), self.z_response.weights
+        slopes = (self.z[aliased] * weights) @ z.T @ basis.whitener @ basis.whitener.T
+        is_used = slopes**2 * (z**2 @ weights) > 1e-16 * (self.z[aliased] ** 2 @ weights)[:, None]
+        tangled = self.owners[np.append(aliased, kept[is_used.any(axis=0)])]
+        return SubsetFit(terms, solution, z, kept, frozenset(tangled.tolist()))
 
     def refit(self, now: SubsetFit, term: int, quickly: bool = True) -> SubsetFit:
         """Fit with `term` added or dropped. A fit that was made `quickly` lacks its `z` and its root."""
@@ -91,10 +88,10 @@ class TermSearch:
         # Separated classes have no best fit. Only from R's own start do the fits stop where R's do.
         if self.is_gaussian or self.separates(now):
             return self.fit(terms)
-        if quickly and now.z is not None and term in now.terms and not self.recodes(now, term):
-            dropped = now.starts([term]) + np.arange(self.layout.term_widths[term])
+        if quickly and now.z is not None and term in now.terms and self.is_simple(now, term):
+            dropped = np.flatnonzero(self.owners[now.kept] == term)
             if found := solve_without(now.z, self.response, whole, dropped):
-                return SubsetFit(terms, self.widths(terms), None, found)
+                return SubsetFit(terms, found, None, np.delete(now.kept, dropped), now.tangled)
         # Probabilities that have run off to 0 or 1 are a poor start for another model.
         is_share = self.response.family.links[0] == "logit"
         return self.fit(terms, whole.eta.clip(-4, 4) if is_share else whole.eta)
@@ -140,18 +137,21 @@ class TermSearch:
         if now.z is None or not Floors.exist_for(self.z_response, now.solution):
             return {}
         bounds, present = Floors(now.z, self.z_response, now.solution), set(now.terms)
-        terms = [term for term in terms if not self.recodes(now, term)]
+        terms = [term for term in terms if self.is_simple(now, term)]
         drops = [term for term in terms if term in present]
         adds = [term for term in terms if term not in present]
-        dropped = bounds.without(now.starts(drops), self.widths(drops))
+        dropped = bounds.without(np.searchsorted(self.owners[now.kept], drops), self.widths(drops))
         added = bounds.joined_by(self.z, np.searchsorted(self.owners, adds), self.widths(adds))
         return dict(zip(drops + adds, dropped.tolist() + added.tolist()))
 
-    def recodes(self, now: SubsetFit, term: int) -> bool:
-        if not self.may_recode:
+    def is_simple(self, now: SubsetFit, term: int) -> bool:
+        """Tell whether adding or dropping a term leaves the other terms' columns as they are."""
+        if term in now.tangled:
             return False
+        if not self.may_recode:
+            return True
         terms = toggled(now.terms, term)
-        return self.layout_of(terms).term_widths != self.widths(terms)
+        return self.layout_of(terms).term_widths == self.widths(terms)
 
     def best_change(self, now: SubsetFit, direction: str) -> tuple[int, SubsetFit] | None:
         """Return the best term to add or drop, and the fit after that. It fits only those that could win.
@@ -206,7 +206,7 @@ class TermSearch:
         strengths = np.zeros(len(self.parts) + 1)
         if now.z is not None:
             effects = (now.solution.coefficients**2).sum(axis=0) * np.vecdot(now.z, now.z)
-            np.add.at(strengths, self.owners[np.isin(self.owners, [-1, *now.terms])], effects)
+            np.add.at(strengths, self.owners[now.kept], effects)
         for term in sorted(drops, key=lambda term: (-self.layout.term_widths[term], strengths[term], -term)):
             if self.known.get(term, 0) <= 0:
                 if self.separates(fit := self.fit(toggled(now.terms, term))):
@@ -221,7 +221,7 @@ class TermSearch:
             self.known.clear()
         if len(fit.solution.root) == fit.solution.coefficients.size:
             return term, fit
-        if solution := with_root(z := self.columns(fit.terms), self.response, fit.solution):
+        if solution := with_root(z := self.z[fit.kept], self.response, fit.solution):
             return term, fit._replace(z=z, solution=solution)
         return term, self.refit(now, term, quickly=False)
 
