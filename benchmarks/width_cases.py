@@ -70,6 +70,7 @@ CASES = [
     learner("glm", "two"),
     learner("multinom", "five classes", 20_000),
     learner("step", "number", 100_000),
+    learner("step-logistic", "broad-two", 2_000, "step"),
     learner("subsets", "number", 100_000),
     learner("ridge", "number", call="ridge(lambda=0.1)"),
     learner("lasso", "number two wide-two", call="lasso(lambda=0.01)"),

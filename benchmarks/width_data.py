@@ -7,9 +7,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-CLASSES = {"two": 2, "five": 5, "classes": 26, "wide-two": 2, "gaps": 2, "unlabelled": 2}
+CLASSES = {"two": 2, "five": 5, "classes": 26, "wide-two": 2, "broad-two": 2, "gaps": 2, "unlabelled": 2}
 LABELS = np.array(list("abcdefghijklmnopqrstuvwxyz"))
-WIDTH, WIDE, LEVELS = 10, 5000, 1000
+WIDTH, BROAD, WIDE, LEVELS = 10, 300, 5000, 1000
 
 
 def series(rng, rows):
@@ -68,7 +68,7 @@ def generate(kind, rows):
     shape = kind.partition("-")[0]
     if shape in MAKERS:
         return pd.DataFrame(MAKERS[shape](rng, rows))
-    width = WIDE if shape == "wide" else WIDTH
+    width = {"broad": BROAD, "wide": WIDE}.get(shape, WIDTH)
     slopes, centres = rng.normal(size=(10, CLASSES.get(kind, 1))), 2 * rng.normal(size=(8, width))
     x = rng.normal(size=(rows, width)) + 0.5 * rng.normal(size=(rows, 1))
     if kind.endswith("points") or kind == "baskets":

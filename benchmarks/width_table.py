@@ -28,8 +28,8 @@ Written by `python benchmarks/width.py` on {machine}.
   of squares within clusters.
 - A step, scheme or report is timed with the whole of a small study. `width_cases.py` has the specs.
 - **Data** mostly has ten numeric predictors, and a target that is a `number` or has `two`, `five` or 26
-  `classes`. `wide` has 5,000 predictors, `levels` a factor of 1,000 levels, and `gaps` 2% of cells missing.
-  `stairs` makes a deep tree. `width_data.py` makes these and the others.
+  `classes`. `broad` has 300 predictors, `wide` 5,000, `levels` a factor of 1,000 levels, and `gaps` 2% of
+  cells missing. `stairs` makes a deep tree. `width_data.py` makes these and the others.
 """
 
 
