@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -38,6 +39,7 @@ _MARKS = "\u0301\u0300\u0306\u0302\u030c\u030a\u0308\u0303"
 _ACCENTS = str.maketrans(_MARKS, "".join(sorted(_MARKS)))
 # Python sorts this many texts sooner than numpy does, and also those that agree in this many bytes.
 _FEW, _LONG = 200, 100
+_CHARACTERS_AT_ONCE = 200_000
 
 
 def sorted_levels(texts: Iterable[str]) -> tuple[str, ...]:
@@ -72,16 +74,45 @@ def _sorted_with_codes(texts: Sequence[str]) -> tuple[tuple[str, ...], np.ndarra
 
 
 def _key_starts(texts: Sequence[str]) -> np.ndarray[Any, Any]:
-    """Return the first bytes of each text's key. UTF-8 keeps the order of characters."""
-    if not "".join(texts).isascii():
-        return np.array([_key(text).encode("utf-8", "surrogatepass")[:_LONG] for text in texts])
+    """Return the first bytes of each text's key, without accents. UTF-8 keeps the order of characters."""
+    if not all(map(str.isascii, texts)):
+        step = 1 + _CHARACTERS_AT_ONCE * len(texts) // sum(map(len, texts))
+        pieces = (texts[start : start + step] for start in range(0, len(texts), step))
+        return np.concatenate(list(map(_accented_key_starts, pieces)))
     starts = np.array(texts, f"S{min(max(map(len, texts)), _LONG) or 1}")
     return np.frombuffer(starts.tobytes().translate(_ASCII), starts.dtype)
+
+
+def _accented_key_starts(texts: Sequence[str]) -> np.ndarray[Any, Any]:
+    # UTF-8 has neither of the bytes 254 and 255, which here pad a weight and end a text.
+    points = np.frombuffer("".join(texts).encode("utf-32-le", "surrogatepass"), np.uint32)
+    present = np.flatnonzero(np.bincount(points))
+    weights = [b"\xff", *map(_weight, present.tolist())]
+    places = np.zeros(present.max(initial=0) + 1, np.intp)
+    places[present] = np.arange(1, len(weights))
+    width = max(map(len, weights))
+    table = np.array([weight.ljust(width, b"\xfe") for weight in weights], f"S{width}")
+    ends = np.cumsum(np.fromiter(map(len, texts), np.intp, len(texts)))
+    letters = table.take(np.insert(places.take(points), ends, 0)).tobytes().translate(None, b"\xfe")
+    keys = letters.split(b"\xff")[:-1]
+    if b"\0" in letters:
+        # A tab weighs what the start of the accents does, so only whole keys can tell the order.
+        keys = [key.partition(b"\0")[0] for key in keys]
+    return np.array(keys, f"S{min(max(map(len, keys)), _LONG) or 1}")
+
+
+@functools.cache
+def _weight(point: int) -> bytes:
+    return _folded(chr(point)).translate(_WEIGHTS).encode("utf-8", "surrogatepass")
+
+
+def _folded(text: str) -> str:
+    return unicodedata.normalize("NFKD", text).casefold()
 
 
 def _key(text: str) -> str:
     if text.isascii():
         return text.encode().translate(_ASCII).decode()
-    folded = unicodedata.normalize("NFKD", text).casefold()
+    folded = _folded(text)
     accents = "".join(each if unicodedata.combining(each) or each in _PLAIN else "\1" for each in folded)
     return folded.translate(_WEIGHTS) + "\0" + accents.translate(_ACCENTS)

@@ -5,19 +5,20 @@ from __future__ import annotations
 import contextlib
 import functools
 import re
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
+from slang.data.shapes import Alike, Texts
 from slang.data.table import Array, Column
 
 ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)?", re.ASCII)
 
-_EPOCH = datetime(1970, 1, 1)
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH = {name[:size]: index for index, name in enumerate(_MONTHS.split(), 1) for size in (3, 4, 9)}
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+# These patterns take any digit wherever they take one, so that all texts of a shape match alike.
 _DAYS = (
     r"(?P<year>\d{4})(?P<gap>[-/.])(?P<month>\d\d?)(?P=gap)(?P<day>\d\d?)",
     r"(?P<first>\d\d?)(?P<gap>[-/])(?P<second>\d\d?)(?P=gap)(?P<year>\d{4}|\d\d)",
@@ -25,19 +26,21 @@ _DAYS = (
     _WEEKDAY + r"(?P<day>\d\d?)(?:st|nd|rd|th)?[- ]?(?P<month>[a-z]{3,9})[-,.]? ?(?P<year>\d{4}|\d\d)",
     _WEEKDAY + r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
     r"(?P<year>\d{4})年(?P<month>\d\d?)月(?:(?P<day>\d\d?)日)?",
-    r"(?P<year>(?:1[6-9]|2[01])\d\d)[-/ ](?P<month>0[1-9]|1[0-2]|[a-z]{3,9})",
+    r"(?P<year>(?P<century>\d\d)\d\d)[-/ ](?P<month>\d\d|[a-z]{3,9})",
     r"(?P<month>[a-z]{3,9})[- ](?P<year>\d{4})",
 )
-_ZONE = r" ?(?:Z|UTC|GMT|(?:UTC|GMT)?(?P<sign>[+-])(?P<hours>[01]\d):?(?P<minutes>[0-5]\d)?)"
+_ZONE = r" ?(?:Z|UTC|GMT|(?:UTC|GMT)?(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)"
 _ZONED = re.compile(
     rf":\d\d(?:\.\d+)?(?: ?[ap]m)?(?P<zone>{_ZONE})$", re.ASCII | re.IGNORECASE | re.MULTILINE
 )
 _FISCAL = re.compile(r"\d\d(\d\d)[-/](\d\d)", re.ASCII)
 _TIME = (
-    r"(?:(?:T|,? )(?P<hour>\d\d?):(?P<minute>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
-    rf"(?:{_ZONE})?)?"
+    r"(?:(?:T|,? )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<seconds>(?P<whole>\d\d)(?:\.\d+)?))?"
+    rf" ?(?P<half>[ap]m)?(?:{_ZONE})?)?"
 )
 _COULD_BE = re.compile(r"\d{4}|\d[-/.]\d+[-/.]\d|\d[- ]?[A-Za-z]{3}")
+# This gives the number in a named group: that of one text, or an array for all texts of its shape.
+_Field = Callable[[str], Any]
 
 
 @functools.cache
@@ -47,41 +50,93 @@ def _patterns() -> list[re.Pattern[str]]:
 
 def date(text: str, day_first: bool) -> float:
     """Return the day and time that a text shows, whatever its zone, or NaN if it is no date."""
-    if not 6 <= len(text) < 60 or not _COULD_BE.search(text):
+    if not (match := _match(text)):
         return np.nan
-    match = next(filter(None, (pattern.fullmatch(text) for pattern in _patterns())), None)
-    if not match:
-        return np.nan
-    part = {name: found.lower() for name, found in match.groupdict().items() if found}
-    if "first" in part:
-        part["day"], part["month"] = (part["first"], part["second"])[:: 1 if day_first else -1]
-    year, hour = int(part["year"]), int(part.get("hour", 0))
-    if len(part["year"]) == 2:
-        year += 2000 if year < 69 else 1900
-    if "half" in part:
-        hour = hour % 12 + (12 if part["half"] == "pm" else 0)
-    try:
-        month = _MONTH.get(part["month"]) or int(part["month"])
-        moment = datetime(year, month, int(part.get("day", 1)), hour, int(part.get("minute", 0)))
-    except ValueError:
-        return np.nan
-    return days(moment, float(part.get("seconds", 0)))
+    days, is_real = _days(match, _own_field(match), day_first)
+    return days if is_real else np.nan
 
 
-def offsets(texts: Sequence[str]) -> Array:
+def values(texts: Iterable[str], day_first: bool) -> Array:
+    """Return the `date` of each text."""
+
+    def of_shape(alike: Alike) -> Array | float:
+        if not (match := _match(alike.example)):
+            return np.nan
+        days, is_real = _days(match, _field_of_all(match, alike), day_first)
+        return np.where(is_real, days, np.nan)
+
+    return Texts.of(texts).read(lambda text: date(text, day_first), of_shape)
+
+
+def offsets(texts: Iterable[str]) -> Array:
     """Return the seconds by which each time's zone is ahead of UTC, or NaN where a text gives no zone."""
-    if not _ZONED.search("\n".join(texts)):
-        return np.full(len(texts), np.nan)
-    return np.array([_offset(zone) if (zone := _ZONED.search(text)) else np.nan for text in texts])
+
+    def of_text(text: str, alike: Alike | None = None) -> Any:
+        if not (zone := _ZONED.search(text)):
+            return np.nan
+        seconds, is_real = _offset(zone, _field_of_all(zone, alike) if alike else _own_field(zone))
+        return np.where(is_real, seconds, np.nan)
+
+    return Texts.of(texts).read(of_text, lambda alike: of_text(alike.example, alike))
 
 
-def _offset(zone: re.Match[str]) -> float:
-    seconds = 3600.0 * int(zone["hours"] or 0) + 60 * int(zone["minutes"] or 0)
-    return -seconds if zone["sign"] == "-" else seconds
+def _match(text: str) -> re.Match[str] | None:
+    if not 6 <= len(text) < 60 or not _COULD_BE.search(text):
+        return None
+    return next(filter(None, (pattern.fullmatch(text) for pattern in _patterns())), None)
 
 
-def days(moment: datetime, seconds: float = 0) -> float:
-    return ((moment - _EPOCH).total_seconds() + seconds) / 86_400
+def _own_field(match: re.Match[str]) -> _Field:
+    return lambda name: (float if name == "seconds" else int)(match[name] or 0)
+
+
+def _field_of_all(match: re.Match[str], alike: Alike) -> _Field:
+    def field(name: str) -> Any:
+        if not match[name]:
+            return 0
+        if name == "seconds":
+            return alike.decimal(*match.span(name), len(match[name].partition(".")[2]))
+        return alike.whole(*match.span(name))
+
+    return field
+
+
+def _days(match: re.Match[str], field: _Field, day_first: bool) -> tuple[Any, Any]:
+    """Return the days since 1970 that the fields show, and whether there is such a time."""
+    part = match.groupdict()
+    if "first" in part:
+        day, month = (field("first"), field("second"))[:: 1 if day_first else -1]
+    else:
+        day = field("day") if part.get("day") else 1
+        month = field("month") if part["month"].isdigit() else _MONTH.get(part["month"].lower(), 0)
+    year, hour, minute, seconds = field("year"), field("hour"), field("minute"), field("seconds")
+    if len(part["year"]) == 2:
+        year = 1969 + (year - 1969) % 100
+    if part["half"]:
+        hour = hour % 12 + (12 if part["half"].lower() == "pm" else 0)
+    days = _first_day(year, month) + day - 1
+    is_real = (year > 0) & (month > 0) & (month <= 12) & (day > 0) & (days < _first_day(year, month + 1))
+    is_real &= (hour < 24) & (minute < 60) & (field("whole") < 60) & _offset(match, field)[1]
+    if "century" in part:
+        # With no day, other years are more likely to be codes.
+        is_real &= (year >= 1600) & (year < 2200)
+    return (days * 86_400 + hour * 3600 + minute * 60 + seconds) / 86_400, is_real
+
+
+def _first_day(year: Any, month: Any) -> Any:
+    """Return the days from 1970 to the start of a month. Years that begin in March have leap days last."""
+    months = 12 * year + month - 3
+    year = months // 12
+    return (
+        365 * year + year // 4 - year // 100 + year // 400 + (153 * (months - 12 * year) + 2) // 5 - 719_468
+    )
+
+
+def _offset(zone: re.Match[str], field: _Field) -> tuple[Any, Any]:
+    """Return the seconds by which a zone is ahead of UTC, and whether there can be such a zone."""
+    hours, minutes = field("hours"), field("minutes")
+    seconds = 3600.0 * hours + 60 * minutes
+    return -seconds if zone["sign"] == "-" else seconds, (hours < 20) & (minutes < 60)
 
 
 def is_date(text: str) -> bool:
@@ -94,17 +149,29 @@ def are_months(values: Array) -> bool:
     return len(known) > 12 and bool((known == known.astype("datetime64[M]")).all())
 
 
-def are_fiscal_years(texts: Sequence[str]) -> bool:
+def are_fiscal_years(texts: Iterable[str]) -> bool:
     """Return whether all are a year and the next, like `2008-09`, which could be taken for a month."""
     found = map(_FISCAL.fullmatch, texts)
     return all(years and (int(years[1]) + 1) % 100 == int(years[2]) for years in found)
 
 
-def iso_dates(texts: Sequence[str]) -> Array | None:
+def iso_dates(texts: Iterable[str]) -> Array | None:
     """Return the days and times shown if all are like 2024-01-31, with or without a time and a zone."""
-    if texts and _ZONED.search(texts[0]):
-        texts = [text[: zone.start("zone")] if (zone := _ZONED.search(text)) else text for text in texts]
-    if all(map(ISO.fullmatch, texts)):
-        with contextlib.suppress(ValueError):
-            return Column.of(np.array(texts, "datetime64[ms]")).values
+    texts = Texts.of(texts)
+    if texts and not ISO.match(texts[0]):
+        return None
+    is_zoned = bool(texts and _ZONED.search(texts[0]))
+
+    def length(text: str) -> int:
+        end = zone.start("zone") if is_zoned and (zone := _ZONED.search(text)) else len(text)
+        return end if ISO.fullmatch(text, 0, end) else 0
+
+    if not (lengths := texts.per_shape(length)).all():
+        return None
+    if is_zoned:
+        if (np.isnan(offsets(texts)) & (lengths < texts.per_shape(len))).any():
+            return None
+        texts = [text[:end] for text, end in zip(texts, lengths.astype(int).tolist())]
+    with contextlib.suppress(ValueError):
+        return Column.of(np.array(texts, "datetime64[ms]")).values
     return None

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
+from slang.data.shapes import Alike, Irregular, Texts, digit_count
 from slang.data.table import Array
 
 _MARKS = frozenset(("na", "n/a", "n.a.", "n.a", "nan", "-nan", "null", "none", "<na>", "\\n"))
@@ -55,38 +56,64 @@ def plain_numbers(texts: Sequence[str]) -> Array | None:
 
 def number(text: str, dec: str) -> float:
     """Return the value of `1,234.5`, `$3`, `12%`, `(7)` and the like, or NaN."""
+    return float(_plain(text, dec) or "nan")
+
+
+def values(texts: Iterable[str], dec: str) -> Array:
+    """Return the `number` of each text."""
+    return _values(texts, lambda text: _plain(text, dec))
+
+
+def numbers_within(texts: Iterable[str]) -> Array:
+    """Return the one number in each text such as `<1` or `12,5 kg`, or NaN if there is not exactly one."""
+
+    def plain_within(text: str) -> str | None:
+        found = _WITHIN.fullmatch(text) if len(text) < _LONGEST else None
+        return (_plain(found[1], ".") or _plain(found[1], ",")) if found else None
+
+    return _values(texts, plain_within)
+
+
+def _values(texts: Iterable[str], as_plain: Callable[[str], str | None]) -> Array:
+    def of_shape(alike: Alike) -> Array | float:
+        if not (plain := as_plain(alike.example)):
+            return np.nan
+        if plain.strip("+-.0123456789") or digit_count(plain) != digit_count(alike.example):
+            raise Irregular
+        sizes = alike.decimal(0, len(alike.example), len(plain.partition(".")[2]))
+        return -sizes if plain.startswith("-") else sizes
+
+    return Texts.of(texts).read(lambda text: float(as_plain(text) or "nan"), of_shape)
+
+
+def _plain(text: str, dec: str) -> str | None:
+    """Return a number as `float` takes it, or None if the text is no number."""
     if dec == "." and PLAIN.fullmatch(text):
-        return float(text)
+        return text
     text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("’", "'")
     if text.lower() in ("inf", "+inf", "-inf", "infinity", "-infinity"):
-        return float(text)
+        return text
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
     parts = _DRESSED.fullmatch(text) if len(text) < _LONGEST else None
     if not parts or not _BODY[dec].fullmatch(parts[3]):
-        return np.nan
+        return None
     bare = parts[1] + parts[2] + parts[4] + parts[3].translate(_BARE[dec])
-    return float(bare) if PLAIN.fullmatch(bare) else np.nan
+    return bare if PLAIN.fullmatch(bare) else None
 
 
 def is_number(text: str) -> bool:
-    return not (np.isnan(number(text, ".")) and np.isnan(number(text, ",")))
-
-
-def number_within(text: str) -> float:
-    """Return the one number in a text such as `<1` or `12,5 kg`, or NaN if there is not exactly one."""
-    found = _WITHIN.fullmatch(text) if len(text) < _LONGEST else None
-    if not found:
-        return np.nan
-    value = number(found[1], ".")
-    return number(found[1], ",") if np.isnan(value) else value
+    return bool(_plain(text, ".") or _plain(text, ","))
 
 
 def decimal_mark(texts: Iterable[str]) -> str | None:
     """Return the decimal mark shown by most of the texts that can be read in only one way."""
-    votes = sum(
-        int(np.isnan(number(text, ","))) - int(np.isnan(number(text, ".")))
-        for text in texts
-        if "," in text or "." in text
-    )
+    texts = Texts.of(texts)
+    if "," not in texts.joined and "." not in texts.joined:
+        return None
+    votes = texts.per_shape(_vote).sum()
     return "." if votes > 0 else "," if votes else None
+
+
+def _vote(text: str) -> int:
+    return bool(_plain(text, ".")) - bool(_plain(text, ",")) if "," in text or "." in text else 0

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from slang.data.cells import ROW_NAMES, Cells, Raw, Reading
 from slang.data.collation import levels_and_codes
 from slang.data.deferred import Deferred, load
 from slang.data.levels import as_trained, one_spelling_of_answers, tidy
+from slang.data.shapes import Texts
 from slang.data.table import Array, Column, Kind, Table
 
 TYPES = {
@@ -112,7 +114,7 @@ class _Spellings:
     """This holds a column's distinct texts. A missing row's entry in `codes` is just past the last one."""
 
     name: str
-    texts: list[str]
+    texts: Texts
     codes: Array
     counts: Array
     verbatim: bool
@@ -122,7 +124,7 @@ class _Spellings:
     @staticmethod
     def of(name: str, cells: Cells, raw: Raw, reading: Reading) -> _Spellings:
         missing = {""} if cells.verbatim and not reading.has_own_na else {"", *reading.na}
-        texts = list(map(str.strip if "".join(cells.texts).isascii() else tidy, cells.texts))
+        texts = Texts(map(str.strip if "".join(cells.texts).isascii() else tidy, cells.texts))
         counts = np.bincount(cells.codes, minlength=len(texts))
         known = counts > 0
         if not missing.isdisjoint(texts):
@@ -130,16 +132,16 @@ class _Spellings:
         if not cells.verbatim and (marks := reading.missing_numbers(name)):
             dec = reading.dec or numbers.decimal_mark(texts) or reading.trained_dec(name)
             dec = dec or reading.decimal_seen or "."
-            known &= ~np.isin([numbers.number(text, dec) for text in texts], marks)
+            known &= ~np.isin(numbers.values(texts, dec), marks)
         if known.all():
             return _Spellings(name, texts, cells.codes, counts, cells.verbatim, raw, reading)
         codes = np.where(known, np.cumsum(known) - 1, known.sum()).take(cells.codes)
-        texts = [text for text, kept in zip(texts, known.tolist()) if kept]
+        texts = Texts(compress(texts, known.tolist()))
         return _Spellings(name, texts, codes, counts[known], cells.verbatim, raw, reading)
 
     @cached_property
     def marks(self) -> Array:
-        return np.array([numbers.is_mark(text) for text in self.texts], bool)
+        return self.texts.per_shape(numbers.is_mark).astype(bool)
 
     def column(self, wanted: str | None) -> Column:
         if wanted == "factor":
@@ -182,7 +184,7 @@ class _Spellings:
                     self.reading.infer(what, *names)
                 return self.filled(values, "number")
         if any(map(dates.is_date, glance)):
-            if dates.are_fiscal_years([text for text in self.texts if not numbers.is_mark(text)]):
+            if dates.are_fiscal_years(text for text in self.texts if not numbers.is_mark(text)):
                 return None
             if self.prevail(values := self.dates("date")):
                 return self.filled(values, "date")
@@ -190,7 +192,7 @@ class _Spellings:
 
     def commas_are_text(self) -> bool:
         """Return whether cells such as `1,3` are lists, since the table's decimal mark is a point."""
-        commas = "," in "".join(self.texts) and not self.reading.dec and self.reading.decimal_seen != ","
+        commas = "," in self.texts.joined and not self.reading.dec and self.reading.decimal_seen != ","
         if commas and numbers.decimal_mark(self.texts) == "," and _has_decimal_points(self.raw, self.reading):
             self.reading.infer("commas that are not decimal marks, so text", self.name)
             return True
@@ -245,25 +247,25 @@ class _Spellings:
         trained = reading.trained_dec(self.name)
         usual = reading.dec or reading.decimal_seen or "."
         values = numbers.plain_numbers(self.texts)
-        if values is not None and "." not in "".join(self.texts):
+        if values is not None and "." not in self.texts.joined:
             return values
         if values is not None and usual == "." and trained != ",":
             reading.decimals[self.name] = "."
             return values
         shown = None if reading.dec else numbers.decimal_mark(self.texts)
         dec = reading.decimals[self.name] = reading.dec or trained or shown or usual
-        values = np.array([numbers.number(text, dec) for text in self.texts])
+        values = numbers.values(self.texts, dec)
         if trained:
             values = self.numbers_as_trained(values, trained, shown or reading.decimal_seen or trained)
             dec = shown or trained
-        read = "".join(text for text, value in zip(self.texts, values.tolist()) if value == value)
+        read = "".join(compress(self.texts, (values == values).tolist()))
         if "," in read and not (reading.dec or trained or reading.decimal_seen):
             self.refuse_doubtful_commas(values)
         if dec == "," and not reading.dec and ("," in read or "." in read):
             reading.infer(numbers.DECIMAL_COMMAS)
         if ("," if dec == "." else ".") in read:
             reading.infer("thousands separators", self.name)
-        if signs := sorted(set(read) & set("$€£¥₹%")):
+        if signs := [sign for sign in "$€£¥₹%" if sign in read]:
             if len(signs) > 1:
                 return np.full(len(values), np.nan)
             reading.infer(f"`{signs[0]}` left out", self.name)
@@ -272,7 +274,7 @@ class _Spellings:
     def numbers_as_trained(self, values: Array, trained: str, shown: str) -> Array:
         """Check `values`, read with the `trained` decimal mark, against the mark `shown` by these rows."""
         other = "," if trained == "." else "."
-        others = np.array([numbers.number(text, other) for text in self.texts])
+        others = numbers.values(self.texts, other)
         if shown == other:
             self.reading.telltales.setdefault(self.name, {})["contrary"] = f"`{other}` as the decimal mark"
         return self.either(values, others, f"`{trained}` as the decimal mark", f'`dec="{other}"`')
@@ -311,7 +313,7 @@ class _Spellings:
         if (values := dates.iso_dates(self.texts)) is not None:
             return values
         if order != "date":
-            return np.array([dates.date(text, order == "dmy") for text in self.texts])
+            return dates.values(self.texts, order == "dmy")
         day_first, month_first = self.dates("dmy"), self.dates("mdy")
         if np.array_equal(day_first, month_first, equal_nan=True):
             return day_first
@@ -335,7 +337,7 @@ class _Spellings:
         return values
 
     def factor(self) -> Column:
-        texts = self.texts
+        texts: list[str] = self.texts
         # New rows are matched with the training levels, whatever else is in their batch.
         if self.name not in self.reading.like and not self.reading.batch:
             texts = one_spelling_of_answers(self.texts, self.counts)

@@ -11,7 +11,7 @@ from support import rows_of, run_spec
 
 import slang
 from slang.data.collation import levels_and_codes, sorted_levels
-from slang.data.numbers import number_within
+from slang.data.numbers import numbers_within
 from slang.data.read import read_batches
 from slang.data.table import Column, Table
 from slang.data.types import conform
@@ -85,9 +85,7 @@ def test_a_slip_of_a_level_stops_a_study_and_both_hints_work(slip):
 
 
 def test_the_number_within_a_text():
-    found = map(
-        number_within, ["<1", "7.1 p", "12,5 kg", "ca. -3", "<.5", "No.5", "$1,200 a year", "1-2", "?"]
-    )
+    found = numbers_within(["<1", "7.1 p", "12,5 kg", "ca. -3", "<.5", "No.5", "$1,200 a year", "1-2", "?"])
     assert list(found) == pytest.approx([1, 7.1, 12.5, -3, 0.5, 5, 1200, *[float("nan")] * 2], nan_ok=True)
 
 

@@ -147,7 +147,7 @@ def _ends_in_sum(cells: Cells | Column, rows: Array, reading: Reading) -> bool:
     """Return whether the last of these rows holds the sum of two or more numbers above it."""
     if isinstance(cells, Cells):
         dec = reading.dec or reading.decimal_seen or "."
-        cells = Column(np.array([numbers.number(text.strip(), dec) for text in cells.texts])[cells.codes])
+        cells = Column(numbers.values(map(str.strip, cells.texts), dec)[cells.codes])
     above, last = np.nan_to_num(cells.values[rows[:-1]]), cells.values[rows[-1]]
     return bool(np.count_nonzero(above) > 1 and np.isclose(above.sum(), last, rtol=1e-3))
 

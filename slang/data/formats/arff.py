@@ -226,9 +226,9 @@ def _column(
         values, wanted = [position.get(text, np.nan) for text in texts], f"one of {listing(details)}"
     elif kind == "date":
         texts_as_iso = [_as_iso(text, details[0]) for text in texts] if details else texts
-        values, wanted = [dates.date(text, True) for text in texts_as_iso], "a date in the declared format"
+        values, wanted = dates.values(texts_as_iso, True).tolist(), "a date in the declared format"
     else:
-        values, wanted = [numbers.number(text, ".") for text in texts], "a number"
+        values, wanted = numbers.values(texts, ".").tolist(), "a number"
     for index, (text, value) in enumerate(zip(texts, values)):
         if text not in ("", "NaN") and value != value:
             line = place(int((cells.codes == index).argmax()))

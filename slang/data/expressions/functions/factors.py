@@ -15,7 +15,7 @@ from slang.core.params import Flag, Param, String, Value
 from slang.data.expressions.functions import Context, Function, X
 from slang.data.expressions.operators import common_length, numbers
 from slang.data.levels import cleaned
-from slang.data.numbers import number_within
+from slang.data.numbers import numbers_within
 from slang.data.table import Array, Column
 
 LEVELS = Value("The levels, in order; other values become NA.", None, kind="vector")
@@ -138,7 +138,7 @@ def parse_number(context: Context, x: Column) -> Column:
     """Takes the number out of text such as "<1", "7.1 p" or "12,5 kg". It is NA unless there is just one."""
     if x.kind != "factor":
         return Column(x.values)
-    return Column(x.per_level(np.array([number_within(level) for level in x.levels])))
+    return Column(x.per_level(numbers_within(x.levels)))
 
 
 @Function(name="as.integer", params={"x": X})
