@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import numpy as np
 
@@ -15,29 +16,88 @@ def grouped(columns: Iterable[Column], rows: int) -> tuple[Array, Array]:
     """Return each row's group and each group's first row. Groups are sorted, with missing values last."""
     groups, firsts = np.zeros(rows, np.intp), np.zeros(min(rows, 1), np.intp)
     for column in columns:
-        codes, size = _codes(column)
+        if len(firsts) == rows:
+            break
+        if len(firsts) > 0.75 * rows:  # Only the few rows that share a group can still be told apart.
+            tied, codes = np.flatnonzero(np.bincount(groups)[groups] > 1), np.zeros(rows, np.intp)
+            codes[tied], size = _codes(column.but(values=column.values[tied]))
+        else:
+            codes, size = _codes(column)
         groups, firsts = _renumbered(groups * size + codes, len(firsts) * size)
     return groups, firsts
 
 
 def _codes(column: Column) -> tuple[Array, int]:
     """Return whole numbers from 0 that sort as the values do, and a number above them all."""
+    values = column.values
     if column.kind in ("factor", "logical"):
         size = len(column.levels) if column.kind == "factor" else 2
-        return np.fmin(column.values, size).astype(np.intp), size + 1
-    distinct, codes = np.unique(column.values, return_inverse=True)
+        return np.fmin(values, size).astype(np.intp), size + 1
+    low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+    if high - low < 4 * len(values) and not (np.floor(values) < values).any():
+        return np.fmin(values - low, high - low + 1).astype(np.intp), int(high - low) + 2
+    distinct, codes = np.unique(values, return_inverse=True)
     return codes, len(distinct)
 
 
 def _renumbered(codes: Array, size: int) -> tuple[Array, Array]:
     """Number the codes that occur, in order. If few codes are possible, this takes no sorting."""
     if size > 4 * len(codes):
-        _, firsts, groups = np.unique(codes, return_index=True, return_inverse=True)
-        return groups, firsts
+        order, groups = stable_order(codes), np.empty(len(codes), np.intp)
+        is_first = np.diff(codes[order], prepend=-1) > 0
+        groups[order] = is_first.cumsum() - 1
+        return groups, order[is_first]
     firsts = np.full(size, len(codes))
     np.minimum.at(firsts, codes, np.arange(len(codes)))
     occurs = firsts < len(codes)
-    return (np.cumsum(occurs) - 1)[codes], firsts[occurs]
+    return (np.cumsum(occurs) - 1)[codes], firsts.compress(occurs)
+
+
+def stable_order(codes: Array) -> Array:
+    """Return the order that sorts whole numbers from 0, in which ties keep their places."""
+    bits = len(codes).bit_length()
+    if int(codes.max(initial=0)).bit_length() + bits > 63:
+        return np.argsort(codes, kind="stable")
+    # Sorting each code with its position in the low bits is several times as fast as a stable sort.
+    packed = codes.astype(np.int64, copy=False) << bits
+    packed |= np.arange(len(codes))
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed
+
+
+def sorted_rows(keys: Iterable[Array], rows: int) -> Array:
+    """Return the order that sorts by each key in turn. Ties keep their places; missing values come last."""
+    return stable_order(grouped(map(Column, keys), rows)[0])
+
+
+def by_size(values: Array, groups: Array | None, count: int = 0) -> Iterator[tuple[Array, Array]]:
+    """Yield the groups of each size, and a matrix with a row of values for each of them.
+
+    n values make fewer than sqrt(2 n) + 2 matrices, so numpy can work along their rows however many groups
+    there are. Without `groups` all values are one group. There are at least `count` groups.
+    """
+    if groups is None:
+        yield np.zeros(1, np.intp), values[None]
+        return
+    sizes, values = np.bincount(groups, minlength=max(count, 1)), values[stable_order(groups)]
+    starts, order = sizes.cumsum() - sizes, stable_order(sizes)
+    for alike in np.split(order, np.flatnonzero(np.diff(sizes[order])) + 1):
+        yield alike, values[starts[alike, None] + np.arange(sizes[alike[0]])]
+
+
+def reduced(
+    values: Array, groups: Array | None, reduce: Callable[[Array], Any], kept: Array | None = None
+) -> Array:
+    """Return each group's answer for its `kept` values. `reduce` answers for each row of a matrix."""
+    count = 1 if groups is None else groups.max(initial=0) + 1
+    if kept is not None and not kept.all():
+        values, groups = values[kept], None if groups is None else groups[kept]
+    numbers, parts = zip(*((alike, reduce(matrix)) for alike, matrix in by_size(values, groups, count)))
+    found = np.concatenate(parts, dtype=float)
+    answers = np.empty_like(found)
+    answers[np.concatenate(numbers)] = found
+    return answers
 
 
 def sorted_unique(values: Array) -> Array:
@@ -45,10 +105,30 @@ def sorted_unique(values: Array) -> Array:
     return np.unique(values, return_counts=True)[0]
 
 
+def common_codes(first: Column, second: Column) -> tuple[Array, Array]:
+    """Return codes for two factors, such that a code of one equals a code of the other if the texts do."""
+    levels = tuple(dict.fromkeys(min(first, second, key=lambda each: len(each.levels)).levels))
+    return first.codes_in(levels, absent=-1), second.codes_in(levels, absent=-1)
+
+
+def shared_groups(pairs: Iterable[tuple[Column, Column]], rows: int) -> tuple[Array, Array]:
+    """Group the rows of two tables, one after the other, by pairs of their columns. Groups have no order.
+
+    Unequal rows may share a group if the other table has no row in it.
+    """
+
+    def stacked(first: Column, second: Column) -> Column:
+        if first.kind == second.kind == "factor":
+            return Column(np.concatenate(common_codes(first, second)))
+        return Column.concat([first, second])
+
+    return grouped((stacked(*pair) for pair in pairs), rows)
+
+
 def matching_rows(rows: Table, keys: Table) -> Array:
     """Return for each row the position of an equal row of `keys`, or `len(keys)` if there is none."""
-    both = (Column.concat([column, rows[name]]) for name, column in keys.columns.items())
-    groups, firsts = grouped(both, len(keys) + len(rows))
+    pairs = ((column, rows[name]) for name, column in keys.columns.items())
+    groups, firsts = shared_groups(pairs, len(keys) + len(rows))
     return np.minimum(firsts[groups[len(keys) :]], len(keys))
 
 

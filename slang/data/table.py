@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain, count, repeat
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
 from slang.core.errors import SlangError, suggest
 from slang.core.tags import stored
-from slang.data.collation import sorted_levels
+from slang.data.collation import levels_and_codes, sorted_levels
 from slang.data.zones import SECONDS_A_DAY, Zone, offset_label
 
 Array: TypeAlias = np.ndarray[Any, Any]
@@ -71,9 +72,11 @@ class Column:
         cells = values.tolist() if isinstance(values, np.ndarray) else list(values)
         first = next((cell for cell in cells if cell is not None), None)
         if isinstance(first, str):
-            levels = sorted_levels({cell for cell in cells if cell is not None})
-            position = {level: index for index, level in enumerate(levels)}
-            return Column(np.array([position.get(cell) for cell in cells], float), "factor", levels)
+            texts = [text for text in dict.fromkeys(cells) if text is not None]
+            levels, codes = levels_and_codes(texts)
+            if len(texts) < len(cells):
+                codes = _looked_up(cells, dict(zip(texts, codes.tolist())))
+            return Column(codes.astype(float, copy=False), "factor", levels)
         return Column(np.array(cells, float), "logical" if isinstance(first, bool | np.bool_) else "number")
 
     @staticmethod
@@ -95,16 +98,16 @@ class Column:
         if any(column.kind == "factor" for column in known):
             factors = [column.as_factor() for column in columns]
             distinct = {id(factor.levels): factor.levels for factor in factors}.values()
-            levels = tuple(dict.fromkeys(level for each in distinct for level in each))
+            levels = tuple(dict.fromkeys(chain.from_iterable(distinct)))
             declared = any(column.declared for column in known)
             levels = levels if declared else sorted_levels(levels)
             levels = factors[0].levels if levels == factors[0].levels else levels
-            position = {level: index for index, level in enumerate(levels)}
+            position = dict(zip(levels, count()))
             codes = np.concatenate(
                 [
                     each.values
                     if each.levels is levels
-                    else each.per_level(np.array([position[level] for level in each.levels], float))
+                    else each.per_level(_looked_up(each.levels, position))
                     for each in factors
                 ]
             )
@@ -162,18 +165,16 @@ class Column:
             return self
         if self.kind == "logical":
             return Column(self.values, "factor", ("FALSE", "TRUE"), declared=True)
-        distinct = np.unique(self.values[~self.missing])
-        codes = np.where(self.missing, np.nan, np.searchsorted(distinct, self.values))
-        cells = replace(self, values=distinct).tolist()
-        labels = [cell if isinstance(cell, str) else number_label(cell) for cell in cells]
-        return Column.coded(codes, labels)
+        distinct, codes = np.unique(self.values, return_inverse=True)
+        known = replace(self, values=distinct[~np.isnan(distinct)])
+        labels = known.tolist() if self.kind == "date" else [*map(number_label, known.values.tolist())]
+        return Column.coded(np.where(self.missing, np.nan, codes), labels)
 
-    def codes_in(self, levels: Sequence[str]) -> Array:
-        """Return this factor's values as positions in other levels, or NaN where they are not there."""
+    def codes_in(self, levels: Sequence[str], absent: float = np.nan) -> Array:
+        """Return this factor's values as positions in other levels, or `absent` where they are not there."""
         if self.levels == levels:
             return self.values
-        position = {level: index for index, level in enumerate(levels)}
-        return self.per_level(np.array([position.get(level) for level in self.levels], float))
+        return self.per_level(_looked_up(self.levels, dict(zip(levels, count())), absent))
 
     def per_level(self, answers: Array) -> Array:
         """Return each row's entry in `answers`, which has one for each level, or NaN if missing."""
@@ -218,6 +219,10 @@ class Column:
         if self.zone:
             texts = [text + offset_label(offset) for text, offset in zip(texts, self.offsets.tolist())]
         return [None if text.startswith("NaT") else text.replace("T", " ") for text in texts]
+
+
+def _looked_up(texts: Sequence[str], position: Mapping[str, float], absent: float = np.nan) -> Array:
+    return np.fromiter(map(position.get, texts, repeat(absent)), float, len(texts))
 
 
 def _shifted(days: Array, seconds: Array) -> Array:

@@ -89,10 +89,11 @@ class Evaluator:
             hint = call_hint(call.name, FUNCTIONS.names(), ["function"])
             message = f"There is no function `{call.name}`."
             raise SlangError(message, hint or "`slang help` lists every function.", tree.name_span(call))
-        params = bind(function, call, self._argument)
+        params = bind(function, call, self.argument)
         return UNKNOWN if is_unknown(params) else function.run(self.context, **keywords(params))
 
-    def _argument(self, name: str, param: Param, node: tree.Node) -> Any:
+    def argument(self, name: str, param: Param, node: tree.Node) -> Any:
+        """Return an argument's value, in the form that its parameter takes."""
         if isinstance(param, Case):
             if not (isinstance(node, tree.Formula) and node.left):
                 raise SlangError(f"Each case must be {param.expected()}.", span=node.span)

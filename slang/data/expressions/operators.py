@@ -11,6 +11,7 @@ from slang.core import limits
 from slang.core.errors import SlangError, listing
 from slang.data.collation import sorted_levels
 from slang.data.dates import iso_dates, offsets
+from slang.data.groups import common_codes
 from slang.data.table import Array, Column
 from slang.data.zones import Zone
 
@@ -149,8 +150,10 @@ def _comparable(left: Column, right: Column, ordering: bool) -> tuple[Array, Arr
         if not {"TRUE", "FALSE"} & set(text.levels):
             raise SlangError(f"Text such as {listing(text.levels, 3)} is never TRUE or FALSE.")
     left, right = left.as_factor(), right.as_factor()
+    if not ordering:
+        return common_codes(left, right)
     levels = sorted_levels({*left.levels, *right.levels})
-    if ordering and (left.ordered or right.ordered):
+    if left.ordered or right.ordered:
         ranked = (left if left.ordered else right).levels
         if unknown := [level for level in levels if level not in ranked]:
             raise SlangError(f"{listing(unknown)} is not among the ordered levels {listing(ranked)}.")

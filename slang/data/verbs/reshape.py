@@ -10,7 +10,7 @@ from slang.core.notes import note
 from slang.core.params import Quoted, Value
 from slang.data.expressions.carried import joined
 from slang.data.expressions.traced import Traced
-from slang.data.groups import grouped
+from slang.data.groups import grouped, shared_groups, stable_order
 from slang.data.table import Array, Column, Table
 from slang.data.verbs import Verb, VerbScope
 from slang.data.verbs._common import TABLE
@@ -37,11 +37,11 @@ def inner_join(scope: VerbScope, table: Table, other: Table, by: Node | None) ->
 
 def _join(scope: VerbScope, table: Table, other: Table, by: Node | None, keeps_unmatched: bool) -> Table:
     keys = join_keys(scope, by, table, other)
-    both = [Column.concat([table[here], other[there]]) for here, there in keys.items()]
-    ours, theirs = np.split(grouped(both, len(table) + len(other))[0], [len(table)])
-    order = np.argsort(theirs, kind="stable")
-    starts = np.searchsorted(theirs[order], ours)
-    matches = np.searchsorted(theirs[order], ours, "right") - starts
+    pairs = [(other[there], table[here]) for here, there in keys.items()]
+    groups, firsts = shared_groups(pairs, len(other) + len(table))
+    theirs, ours = np.split(groups, [len(other)])
+    order, sizes = stable_order(theirs), np.bincount(theirs, minlength=len(firsts))
+    starts, matches = (sizes.cumsum() - sizes)[ours], sizes[ours]
     copies = np.maximum(matches, 1) if keeps_unmatched else matches
     width = len(table.columns) + len(other.columns)
     check_matrix("The joined table", int(copies.sum()), width, "Join on columns that tell the rows apart.")
@@ -131,4 +131,5 @@ def pivot_wider(scope: VerbScope, table: Table, names: Node, values: Node, fill:
 
 def _as_they_appear(columns: list[Column], rows: int) -> tuple[Array, Array]:
     groups, firsts = grouped(columns, rows)
-    return np.argsort(np.argsort(firsts))[groups], np.sort(firsts)
+    order = stable_order(firsts)
+    return stable_order(order)[groups], firsts[order]

@@ -11,7 +11,7 @@ from slang.core.limits import check_matrix
 from slang.core.params import Flag, Number, Quoted, Value, Whole
 from slang.core.unknown import UNKNOWN, is_unknown
 from slang.data.expressions.traced import Traced
-from slang.data.groups import grouped
+from slang.data.groups import grouped, sorted_rows, stable_order
 from slang.data.table import Array, Column, Table
 from slang.data.verbs import Verb, VerbScope
 from slang.data.verbs._common import BY, TABLE, Rest, computed, groups_by, unnamed
@@ -50,9 +50,7 @@ def arrange(scope: VerbScope, table: Table, rest: Rest) -> Table:
 
     nodes = unnamed(rest, "Write `desc(x)` to put the largest first.")
     return (
-        Traced.start(table).arranged(np.lexsort([key(node) for node in nodes][::-1]), nodes)
-        if nodes
-        else table
+        Traced.start(table).arranged(sorted_rows([*map(key, nodes)], len(table)), nodes) if nodes else table
     )
 
 
@@ -104,7 +102,7 @@ def slice_sample(
         check_matrix("The sample", rows, len(table.columns), "Draw fewer rows.")
 
     places = sample_places(sizes, scope.seed, check, n, prop, replace)
-    return table.take(places if groups is None else np.argsort(groups, kind="stable")[places])
+    return table.take(places if groups is None else stable_order(groups)[places])
 
 
 def sample_places(

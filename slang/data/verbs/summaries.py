@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-
 import numpy as np
 
 from slang.core.errors import SlangError
@@ -15,14 +13,14 @@ from slang.data.cells import ROW_NAMES
 from slang.data.expressions.carried import summed_up
 from slang.data.expressions.evaluator import Evaluator
 from slang.data.expressions.functions import Context
-from slang.data.expressions.operators import common_length
 from slang.data.expressions.traced import Traced
 from slang.data.groups import grouped
 from slang.data.ranks import tied_ranks
 from slang.data.table import Array, Column, Table
 from slang.data.verbs import Verb, VerbScope
 from slang.data.verbs._common import BY, TABLE, Rest, column_name, computed
-from slang.syntax.tree import Call, Literal, Name, Node, names_in
+from slang.data.verbs._quantiles import has_several_values, several_rows_a_group
+from slang.syntax.tree import Name, Node, names_in
 
 
 @Verb(
@@ -67,8 +65,8 @@ def summarise(scope: VerbScope, table: Table, rest: Rest, by: Node | None) -> Ta
     """Summarises the table in one row, or in one row for each group."""
     keys = table.select(scope.names(by, table) if by else ())
     groups, firsts = grouped(keys.columns.values(), len(table))
-    if any(_has_several_values(node) for _, node in rest):
-        return _several_rows_a_group(scope, table, rest, keys, groups)
+    if any(has_several_values(node) for _, node in rest):
+        return several_rows_a_group(scope, table, rest, keys, groups, firsts)
     summary, whole = keys.take(firsts).columns, Traced.start(table)
     read: dict[str, list[str]] = {}
 
@@ -95,32 +93,6 @@ def summarise(scope: VerbScope, table: Table, rest: Rest, by: Node | None) -> Ta
 def _is_same(one: Array, other: Array) -> bool:
     # Allowing for missing values takes several times as long.
     return np.array_equal(one, other) or np.array_equal(one, other, equal_nan=True)
-
-
-def _has_several_values(node: Node) -> bool:
-    """Tell whether a summary asks for several quantiles."""
-    if not (isinstance(node, Call) and node.name == "quantile"):
-        return False
-    probs = [
-        each.value
-        for at, each in enumerate(node.arguments)
-        if each.name == "probs" or (at == 1 and not each.name)
-    ]
-    return not probs or not isinstance(probs[0], Literal)
-
-
-def _several_rows_a_group(scope: VerbScope, table: Table, rest: Rest, keys: Table, groups: Array) -> Table:
-    """Return the summaries of one group after another, with a row for each of their several values."""
-    order, parts = np.argsort(groups, kind="stable"), []
-    for rows in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
-        part = Table(table.columns).take(rows)
-        evaluator = Evaluator(functools.partial(scope.resolve, table=part), Context(len(part)))
-        made = keys.take(rows[:1]).columns | {
-            column_name(name, node): evaluator.column(node) for name, node in rest
-        }
-        size = common_length(*made.values())
-        parts.append(Table({name: each.take(np.arange(size) % len(each)) for name, each in made.items()}))
-    return Table.concat(parts)
 
 
 @Verb(

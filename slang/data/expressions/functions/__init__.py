@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, TypeVar
 
@@ -11,6 +11,7 @@ import numpy as np
 from slang.core.declaration import Declaration
 from slang.core.params import Param, Value
 from slang.core.registry import Registry, registry
+from slang.data.groups import reduced
 from slang.data.table import Array
 
 Fact = TypeVar("Fact")
@@ -67,23 +68,23 @@ class Context:
         self.facts.append(work_out() if self.earlier is None else self.earlier[len(self.facts)])
         return self.facts[-1]
 
-    def summary(
-        self, values: Array, reduce: Callable[[Array], Any], at_once: Callable[..., Array] | None = None
-    ) -> Array:
-        """Return a summary of the training rows' values: one for all rows, or for each row its group's.
+    def groups_of(self, values: Sized) -> Array | None:
+        """Return each value's group, or None if there are no groups or the values are not the rows'."""
+        return self.groups if self.groups is not None and len(self.groups) == len(values) else None
 
-        `at_once(values, groups)` is a quicker way to the answers of all groups.
-        """
+    def summary(self, values: Array, reduce: Callable[[Array], Any]) -> Array:
+        """Return a summary of the training rows' values: one for all rows, or for each row its group's."""
+        return self.summaries(
+            values, lambda groups: reduced(values, groups, lambda rows: [*map(reduce, rows)])
+        )
+
+    def summaries(self, values: Array, answer: Callable[[Array | None], Array]) -> Array:
+        """Do what `summary` does, but sooner: `answer(groups)` gives the answers of all groups at once."""
 
         def learn() -> Array:
-            if self.groups is None or len(values) != len(self.groups):
-                return np.array([reduce(values)], float)
-            if at_once and len(values):
-                answers = at_once(values, self.groups)
-            else:
-                ordered = values[np.argsort(self.groups, kind="stable")]
-                parts = np.split(ordered, np.cumsum(np.bincount(self.groups))[:-1])
-                answers = np.array([reduce(part) for part in parts], float)
+            answers = answer(groups := self.groups_of(values))
+            if groups is None:
+                return answers
             known = answers[np.isfinite(answers)]
             # The last is for groups that training lacked.
             return np.append(answers, known.mean() if len(known) else np.nan)

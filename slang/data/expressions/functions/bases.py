@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import functools
+
 import numpy as np
 
 from slang.core import limits
@@ -9,6 +11,7 @@ from slang.core.errors import SlangError
 from slang.core.params import Flag, Number, Whole
 from slang.data.expressions.functions import Basis, Context, Function, X
 from slang.data.expressions.operators import numbers
+from slang.data.groups import reduced
 from slang.data.table import Array, Column
 
 DF = Whole("How many columns to make. The knots go at quantiles.", None, low=1, high=1000)
@@ -19,7 +22,7 @@ BOUNDARY = Number("The two outer knots. If absent, the ends of the range.", None
 
 def _known(values: Array, user: str, distinct: int = 2) -> Array:
     known = values[np.isfinite(values)]
-    if len(np.unique(known)) < distinct:
+    if len(np.unique(known[:1000])) < distinct and len(np.unique(known)) < distinct:
         raise SlangError(f"`{user}` needs at least {distinct} different values.")
     return known
 
@@ -31,18 +34,20 @@ def scale(context: Context, x: Column, center: bool, scale: bool) -> Column:
     """Standardises numbers to mean 0 and standard deviation 1."""
     values = numbers(x, "scale")
 
-    def constants(part: Array) -> tuple[float, float]:
-        known = part[np.isfinite(part)]
-        if not len(known):
-            return np.nan, np.nan
-        middle = float(known.mean()) if center else 0.0
-        spread = float(np.sqrt(((known - middle) ** 2).sum() / max(len(known) - 1, 1))) if scale else 1.0
-        return middle, spread or 1.0
+    def of_rows(rows: Array) -> Array:
+        if not rows.shape[1]:
+            return np.full((len(rows), 2), np.nan)
+        middles = rows.mean(axis=1) if center else np.zeros(len(rows))
+        spreads = np.sqrt(((rows - middles[:, None]) ** 2).sum(axis=1) / max(rows.shape[1] - 1, 1))
+        return np.column_stack([middles, np.where(scale & (spreads != 0), spreads, 1)])
 
     if context.groups is not None:
-        middles = context.summary(values, lambda part: constants(part)[0])
-        return Column((values - middles) / context.summary(values, lambda part: constants(part)[1]))
-    middle, spread = context.learned(lambda: constants(_known(values, "scale", 1)))
+        both = functools.cache(
+            lambda: reduced(values, context.groups_of(values), of_rows, np.isfinite(values))
+        )
+        middles = context.summaries(values, lambda _: both()[:, 0])
+        return Column((values - middles) / context.summaries(values, lambda _: both()[:, 1]))
+    middle, spread = context.learned(lambda: tuple(of_rows(_known(values, "scale", 1)[None])[0].tolist()))
     return Column((values - middle) / spread)
 
 

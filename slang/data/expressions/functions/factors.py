@@ -14,6 +14,7 @@ from slang.core.errors import SlangError, listing, suggest
 from slang.core.params import Flag, Param, String, Value
 from slang.data.expressions.functions import Context, Function, X
 from slang.data.expressions.operators import common_length, numbers
+from slang.data.groups import grouped
 from slang.data.levels import cleaned
 from slang.data.numbers import numbers_within
 from slang.data.table import Array, Column
@@ -180,6 +181,17 @@ def clean_text(context: Context, x: Column) -> Column:
 @Function(params={"...": X, "sep": String("What goes between the parts.", " ")})
 def paste(context: Context, rest: list[tuple[Any, Column]], sep: str) -> Column:
     """Joins values into text, row by row. The result is NA where any part is NA."""
-    length = common_length(*(column for _, column in rest))
-    parts = [column.as_factor().tolist() * (length if len(column) == 1 else 1) for _, column in rest]
-    return Column.of([None if None in row else sep.join(row) for row in zip(*parts)]).as_factor()
+    length = common_length(*(column for _, column in rest)) if rest else 0
+    parts = [
+        (each := column.as_factor()).but(values=np.broadcast_to(each.values, length)) for _, column in rest
+    ]
+    groups, firsts = grouped(parts, length)
+    codes = np.array([part.values[firsts] for part in parts])
+    complete, values = ~np.isnan(codes).any(axis=0), np.full(len(firsts), np.nan)
+    texts = (
+        np.array(part.levels, object)[own[complete].astype(np.intp)].tolist()
+        for part, own in zip(parts, codes)
+    )
+    joined = Column.of([*map(sep.join, zip(*texts))]).as_factor()
+    values[complete] = joined.values
+    return replace(joined, values=values[groups])

@@ -8,6 +8,7 @@ from slang.core.errors import SlangError
 from slang.core.params import Choice, Value, Whole
 from slang.data.expressions.functions import Context, Function, X
 from slang.data.expressions.operators import common_length
+from slang.data.groups import by_size, sorted_rows
 from slang.data.table import Array, Column
 
 
@@ -39,30 +40,30 @@ def p_adjust(context: Context, p: Column, method: str, n: int | None) -> Column:
     known = np.flatnonzero(~p.missing)
     if len(known) and (p.kind != "number" or p.values[known].min() < 0 or p.values[known].max() > 1):
         raise SlangError("`p.adjust` needs numbers from 0 to 1.")
-    groups = (
-        context.groups if context.groups is not None and len(context.groups) == len(p) else np.zeros(len(p))
-    )
-    order, adjusted = known[np.lexsort((p.values[known], groups[known]))], np.full(len(p), np.nan)
-    for rows in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
-        if n and n < len(rows):
-            raise SlangError(f"`n` must be at least the number of p-values, which is {len(rows):,}.")
-        adjusted[rows] = np.minimum(_adjusted(p.values[rows], method, n or len(rows)), 1)
+    groups, adjusted = context.groups_of(p), np.full(len(p), np.nan)
+    order = known[sorted_rows([p.values[known]], len(known))]
+    groups = None if groups is None else groups[order]
+    sizes = np.array([len(order)]) if groups is None else np.bincount(groups)
+    if n and (sizes > n).any():
+        raise SlangError(f"`n` must be at least the number of p-values, which is {sizes[sizes > n][0]:,}.")
+    for _, rows in by_size(order, groups):
+        adjusted[rows] = np.minimum(_adjusted(p.values[rows], method, n or rows.shape[1]), 1)
     return Column(adjusted)
 
 
 def _adjusted(p: Array, method: str, n: int) -> Array:
-    """Adjust p-values that are in rising order."""
-    ranks = np.arange(1, len(p) + 1)
+    """Adjust each row of p-values, which are in rising order."""
+    ranks = np.arange(1, p.shape[1] + 1)
     if method in ("none", "bonferroni"):
         return p if method == "none" else n * p
     if method == "holm":
-        return np.maximum.accumulate((n + 1 - ranks) * p)
+        return np.maximum.accumulate((n + 1 - ranks) * p, axis=1)
     if method == "hommel":
-        return _hommel(np.pad(p, (0, n - len(p)), constant_values=1))[: len(p)]
+        return np.array([_hommel(np.append(row, np.ones(n - len(row))))[: len(row)] for row in p])
     factors = n + 1 - ranks if method == "hochberg" else n / ranks
     if method == "BY":
         factors = factors * (1 / np.arange(1, n + 1)).sum()
-    return np.minimum.accumulate((factors * p)[::-1])[::-1]
+    return np.minimum.accumulate((factors * p)[:, ::-1], axis=1)[:, ::-1]
 
 
 def _hommel(p: Array) -> Array:

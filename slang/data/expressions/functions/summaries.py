@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from slang.core.errors import SlangError
 from slang.core.params import Flag, Number
 from slang.data.expressions.functions import Context, Function, X
 from slang.data.expressions.operators import numbers
+from slang.data.groups import reduced
 from slang.data.table import Array, Column
 from slang.data.tally import TALLIED, Tally
 
@@ -21,15 +23,19 @@ def _summary(
     name: str, doc: str, reduce: Callable[..., Any], fewest: int = 1, of_dates: bool = False, **more: Number
 ) -> Function:
     def run(context: Context, x: Column, na_rm: bool, **options: float) -> Column:
-        def answer(values: Array) -> Any:
-            values = values[~np.isnan(values)] if na_rm else values
-            return reduce(values, *options.values()) if len(values) >= fewest else np.nan
+        values = numbers(x, name)
 
-        def at_once(values: Array, groups: Array) -> Array:
-            return Tally.of(values, groups, groups.max() + 1).answer(name, na_rm)
+        def of_rows(rows: Array) -> Any:
+            enough = rows.shape[1] >= fewest
+            return reduce(rows, *options.values(), axis=1) if enough else np.full(len(rows), np.nan)
 
-        values = context.summary(numbers(x, name), answer, at_once if name in TALLIED else None)
-        return Column(values, "date", zone=x.zone) if of_dates and x.kind == "date" else Column(values)
+        def answer(groups: Array | None) -> Array:
+            if name in TALLIED and groups is not None and len(groups):
+                return Tally.of(values, groups, groups.max() + 1).answer(name, na_rm)
+            return reduced(values, groups, of_rows, ~x.missing if na_rm else None)
+
+        found = context.summaries(values, answer)
+        return Column(found, "date", zone=x.zone) if of_dates and x.kind == "date" else Column(found)
 
     params = {"x": X, **more, "na.rm": _NA_RM}
     return Function(name=name, doc=doc, params=params)(run)
@@ -40,8 +46,8 @@ median = _summary("median", "The median.", np.median, of_dates=True)
 min_ = _summary("min", "The smallest value.", np.min, of_dates=True)
 max_ = _summary("max", "The largest value.", np.max, of_dates=True)
 sum_ = _summary("sum", "The total.", np.sum, fewest=0)
-sd = _summary("sd", "The standard deviation.", lambda values: values.std(ddof=1), fewest=2)
-var = _summary("var", "The variance.", lambda values: values.var(ddof=1), fewest=2)
+sd = _summary("sd", "The standard deviation.", partial(np.std, ddof=1), fewest=2)
+var = _summary("var", "The variance.", partial(np.var, ddof=1), fewest=2)
 _quantile = _summary("quantile", "", np.quantile, of_dates=True, probs=Number("")).run
 
 
@@ -64,10 +70,20 @@ def n(context: Context) -> Column:
     """The number of rows, in the table or in each group."""
     if context.rows is None:
         raise SlangError("`n()` counts a table's rows, so it belongs in a verb such as `summarise`.")
-    return Column(context.summary(np.empty(context.rows), len, lambda _, groups: np.bincount(groups) * 1.0))
+    rows = np.empty(context.rows)
+
+    def sizes(groups: Array | None) -> Array:
+        return np.array([len(rows)] if groups is None else np.bincount(groups, minlength=1), float)
+
+    return Column(context.summaries(rows, sizes))
 
 
 @Function(params={"x": X})
 def n_distinct(context: Context, x: Column) -> Column:
     """The number of different values."""
-    return Column(context.summary(x.values, lambda values: len(np.unique(values))))
+
+    def count(rows: Array) -> Array:
+        rows = np.sort(rows)
+        return rows.shape[1] - ((rows[:, :-1] == rows[:, 1:]) | np.isnan(rows[:, :-1])).sum(axis=1)
+
+    return Column(context.summaries(x.values, lambda groups: reduced(x.values, groups, count)))

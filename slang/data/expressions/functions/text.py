@@ -44,7 +44,8 @@ def nchar(context: Context, x: Column) -> Column:
 def substr(context: Context, x: Column, start: int, stop: int) -> Column:
     """A stretch of each text."""
     x = x.as_factor()
-    return _with_levels(x, [level[max(start - 1, 0) : max(stop, 0)] for level in x.levels])
+    stretch = slice(max(start - 1, 0), max(stop, 0))
+    return _with_levels(x, [level[stretch] for level in x.levels])
 
 
 def _matched(
@@ -54,13 +55,15 @@ def _matched(
     import pyarrow as pa
     import pyarrow.compute as pc
 
+    from slang.data.arrow import text_array
+
     written = pattern
     if fixed:
         pattern = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", pattern)
     else:
         pattern = re.sub("|".join(map(re.escape, _CLASSES)), lambda found: _CLASSES[found[0]], pattern)
     try:
-        levels = pa.array([*x.levels, ""], pa.large_string())
+        levels = text_array([*x.levels, ""])
         return getattr(pc, function)(
             levels, f"(?i){pattern}" if ignore_case else pattern, **options
         ).to_pylist()[:-1]

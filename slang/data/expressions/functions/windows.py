@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -10,6 +11,7 @@ from slang.core.errors import SlangError
 from slang.core.params import Value, Whole
 from slang.data.expressions.functions import Context, Function, X
 from slang.data.expressions.operators import numbers
+from slang.data.groups import by_size, reduced, sorted_rows, stable_order
 from slang.data.table import Array, Column
 
 _SHIFT = {
@@ -20,15 +22,10 @@ _SHIFT = {
 }
 
 
-def _runs(context: Context, size: int, key: Array | None = None) -> list[Array]:
-    """Return the rows of each group, in the order of `key` or else of the table."""
-    if key is not None and len(key) != size:
-        raise SlangError("`order_by` needs a value for each row.")
-    order = np.arange(size) if key is None else np.argsort(key, kind="stable")
-    if context.groups is None or len(context.groups) != size:
-        return [order]
-    order = order[np.argsort(context.groups[order], kind="stable")]
-    return np.split(order, np.flatnonzero(np.diff(context.groups[order])) + 1)
+def _by_size(context: Context, x: Column, rows: Array) -> list[Array]:
+    """Return matrices that hold these rows in this order, with those of one group side by side."""
+    groups = context.groups_of(x)
+    return [each for _, each in by_size(rows, None if groups is None else groups[rows])]
 
 
 def _shifted(
@@ -39,10 +36,15 @@ def _shifted(
         default = Column(np.array([np.nan]), "logical")
     if len(default) != 1 or not (default.kind == x.kind or default.missing.all()):
         raise SlangError(f"`default` must be one value of the column's type, which is {x.kind}.")
-    order = np.concatenate(runs := _runs(context, len(x), None if order_by is None else order_by.values))
-    group = np.repeat(np.arange(len(runs)), [len(run) for run in runs])
+    if order_by is not None and len(order_by) != len(x):
+        raise SlangError("`order_by` needs a value for each row.")
+    order = np.arange(len(x)) if order_by is None else sorted_rows([order_by.values], len(x))
+    same: Array | slice = slice(None)
+    if (groups := context.groups_of(x)) is not None:
+        order = order[stable_order(groups[order])]
+        groups = groups[order]
+        same = np.flatnonzero(groups[: -abs(back)] == groups[abs(back) :])
     earlier, later = order[: -abs(back)], order[abs(back) :]
-    same = group[: -abs(back)] == group[abs(back) :]
     taking, giving = (later[same], earlier[same]) if back > 0 else (earlier[same], later[same])
     if back > 0:
         context.lags.append(np.array([taking, giving]))
@@ -63,11 +65,11 @@ def lead(context: Context, x: Column, n: int, default: Column | None, order_by: 
     return _shifted(context, x, -n, default, order_by)
 
 
-def _running(name: str, doc: str, accumulate: Callable[[Array], Array]) -> Function:
+def _running(name: str, doc: str, accumulate: Callable[..., Array]) -> Function:
     def run(context: Context, x: Column) -> Column:
         context.uses_order, values, made = True, numbers(x, name), np.empty(len(x))
-        for rows in _runs(context, len(x)):
-            made[rows] = accumulate(values[rows])
+        for rows in _by_size(context, x, np.arange(len(x))):
+            made[rows] = accumulate(values[rows], axis=1)
         return Column(made)
 
     return Function(name=name, doc=f"{doc} It is NA from the first NA on.", params={"x": X})(run)
@@ -76,7 +78,9 @@ def _running(name: str, doc: str, accumulate: Callable[[Array], Array]) -> Funct
 cumsum = _running("cumsum", "The running total.", np.cumsum)
 cummax = _running("cummax", "The largest value so far.", np.maximum.accumulate)
 cummin = _running("cummin", "The smallest value so far.", np.minimum.accumulate)
-cummean = _running("cummean", "The running mean.", lambda each: each.cumsum() / np.arange(1, len(each) + 1))
+cummean = _running(
+    "cummean", "The running mean.", lambda rows, axis: rows.cumsum(axis) / np.arange(1, rows.shape[axis] + 1)
+)
 
 
 @Function()
@@ -97,16 +101,16 @@ def ntile(context: Context, x: Column, n: int) -> Column:
     """Each value's bin, from 1, among `n` of equal size. New rows are binned by the training rows' bins."""
     values, bins = numbers(x, "ntile"), np.ones(len(x))
 
-    def top(part: Array, index: int) -> float:
-        known = part[~np.isnan(part)]
-        place = _bin_ends(len(known), n)[index] - 1
-        return np.partition(known, place)[place] if len(known) else np.nan
+    def of_rows(rows: Array) -> Array:
+        if not rows.shape[1]:
+            return np.full((len(rows), n), np.nan)
+        return np.sort(rows)[:, _bin_ends(rows.shape[1], n) - 1]
 
+    tops = functools.cache(lambda: reduced(values, context.groups_of(x), of_rows, ~x.missing))
     for index in range(n - 1):
-        bins += values > context.summary(values, lambda part, index=index: top(part, index))  # type: ignore[misc]
+        bins += values > context.summaries(values, lambda _, index=index: tops()[:, index])  # type: ignore[misc]
     if not context.replays and context.rows is not None:
         # In a verb, equal values are parted to keep the bins' sizes, as dplyr does.
-        for rows in _runs(context, len(x), values):
-            known = rows[~x.missing[rows]]
-            bins[known] = 1 + np.searchsorted(_bin_ends(len(known), n), np.arange(len(known)), "right")
+        for rows in _by_size(context, x, sorted_rows([values], len(x))[: len(x) - x.missing.sum()]):
+            bins[rows] = 1 + np.searchsorted(_bin_ends(rows.shape[1], n), np.arange(rows.shape[1]), "right")
     return Column(np.where(x.missing, np.nan, bins))
