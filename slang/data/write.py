@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gzip
 import json
-import math
 import os
 import re
 import shutil
@@ -13,12 +12,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-import numpy as np
-
-from slang.core.errors import RunAborted, SlangError
-from slang.core.parallel import checkpoint
+from slang.core.errors import RunAborted
 from slang.core.params import OutputName
 from slang.data.formats.delimited import FORMULA
+from slang.data.lines import cell_texts, joined, number_texts
 from slang.data.numbers import PLAIN
 from slang.data.table import Column, Table
 from slang.data.textfile import is_gzipped, plain_suffix
@@ -29,8 +26,7 @@ _ENDINGS = (*_TEXT, ".xlsx", ".parquet", *(f"{each}.gz" for each in _TEXT))
 TABLE_FILE = OutputName("The file to write.", holds="a table", endings=_ENDINGS)
 
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')
-_CELLS_AT_ONCE = 200_000
-_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_575, 16_384, 32_767
+_json_text = json.JSONEncoder(ensure_ascii=False).encode
 
 
 @contextmanager
@@ -76,19 +72,12 @@ def write_batches(tables: Iterable[Table], path: Path) -> None:
 
 
 def write_csv(tables: Iterable[Table], file: IO[str], sep: str = ",") -> None:
-    for index, table in enumerate(_pieces(tables)):
+    for index, table in enumerate(tables):
         if not index:
             file.write(sep.join(map(_text_cell, table.columns)) + "\n")
-        if len(table):
-            file.write("\n".join(map(sep.join, zip(*map(_cells, table.columns.values())))) + "\n")
-
-
-def _pieces(tables: Iterable[Table]) -> Iterator[Table]:
-    for table in tables:
-        step = 1 + _CELLS_AT_ONCE // max(len(table.columns), 1)
-        for start in range(0, max(len(table), 1), step):
-            checkpoint()
-            yield table.take(slice(start, start + step))
+        for texts in cell_texts(table, [_csv_cells] * len(table.columns), "NA"):
+            parts = [part for own in texts for part in (sep, own)]
+            file.write(joined([*parts[1:], "\n"], len(texts[0])))
 
 
 def _text_cell(text: str) -> str:
@@ -97,24 +86,32 @@ def _text_cell(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def _cells(column: Column) -> list[str]:
-    if column.zone:
-        return [text or "NA" for text in column.tolist()]
-    distinct, codes = np.unique(column.values, return_inverse=True)
-    values = Column(distinct, column.kind, column.levels).tolist()
-    spell: Any = {"factor": _text_cell, "logical": lambda value: str(value).upper()}.get(column.kind, str)
-    texts = ["NA" if value is None else spell(value) for value in values]
-    return np.array(texts, object)[codes].tolist()
+def _csv_cells(column: Column) -> list[str]:
+    if column.kind == "number":
+        return number_texts(column.values)
+    if column.kind == "logical":
+        return [str(value).upper() for value in column.tolist()]
+    return list(map(_text_cell, column.levels)) if column.kind == "factor" else column.tolist()
+
+
+def _json_cells(column: Column) -> list[str]:
+    if column.kind == "number":
+        return ["null" if "inf" in text else text for text in number_texts(column.values)]
+    return list(map(_json_text, column.tolist()))
 
 
 def _write_records(tables: Iterable[Table], file: IO[str], as_array: bool) -> None:
-    between = ""
+    between, is_first = ",\n" if as_array else "\n", True
     file.write("[\n" if as_array else "")
-    for table in _pieces(tables):
-        for row in table.rows():
-            finite = {name: None if cell in (math.inf, -math.inf) else cell for name, cell in row.items()}
-            file.write(between + json.dumps(finite, ensure_ascii=False))
-            between = ",\n" if as_array else "\n"
+    for table in tables:
+        keys = [
+            f"{', ' if at else between + '{'}{_json_text(name)}: " for at, name in enumerate(table.columns)
+        ]
+        for texts in cell_texts(table, [_json_cells] * len(keys), "null"):
+            parts: list[Any] = [part for pair in zip(keys, texts) for part in pair]
+            text = joined([*parts, "}"], len(texts[0]))
+            file.write(text.removeprefix(between) if is_first else text)
+            is_first = False
     file.write("\n]\n" if as_array else "\n")
 
 
@@ -127,33 +124,6 @@ def _write_parquet(table: Table, path: Path) -> None:
 
 
 def _write_sheet(table: Table, path: Path) -> None:
-    import xlsxwriter
+    from slang.data.workbook import write_workbook
 
-    longest = max((len(level) for column in table.columns.values() for level in column.levels), default=0)
-    if len(table) > _SHEET_ROWS or len(table.columns) > _SHEET_COLUMNS or longest > _SHEET_CHARACTERS:
-        holds = (
-            f"{_SHEET_ROWS:,} rows, {_SHEET_COLUMNS:,} columns and {_SHEET_CHARACTERS:,} characters a cell"
-        )
-        raise SlangError(f"The table is too large for a sheet, which holds {holds}.", "Write it as `.csv`.")
-    book = xlsxwriter.Workbook(path, {"in_memory": True})  # Else a stopped run leaves its parts behind.
-    sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-    sheet.freeze_panes(1, 0)
-    for index, (name, column) in enumerate(table.columns.items()):
-        checkpoint()
-        sheet.write_string(0, index, name, bold)
-        column = column.wall_clock()  # A sheet has no time zones.
-        cells, style = column.tolist(), None
-        # A sheet's dates start in 1900; earlier ones are written as text.
-        if column.kind == "date" and not (column.values < -25_508).any():
-            pattern = "yyyy-mm-dd hh:mm:ss" if (column.values % 1 > 0).any() else "yyyy-mm-dd"
-            cells, style = column.as_datetimes().tolist(), book.add_format({"num_format": pattern})
-        sheet.set_column(index, index, max(len(name) + 2, 19 if column.kind == "date" else 10))
-        for row, cell in enumerate(cells, 1):
-            if isinstance(cell, str) or cell in (math.inf, -math.inf):
-                sheet.write_string(row, index, str(cell))
-            elif cell is not None:
-                sheet.write(row, index, cell, style)
-    try:
-        book.close()
-    except xlsxwriter.exceptions.FileCreateError as error:
-        raise error.args[0] from None
+    write_workbook(table, path)
