@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -51,6 +51,12 @@ class Frame:
     def design(self) -> Array:
         """Return R's model matrix without the intercept. It is built once for all the models of a fold."""
         return self.layout.design(self.values)
+
+    @cached_property
+    def compact_design(self) -> Any:
+        """Return `design`, or the same as a sparse array if it is large and mostly zeros."""
+        found = self.layout.sparse_design(self.values)
+        return self.design if found is None else found
 
     def take(self, rows: Array | slice) -> Frame:
         offset = None if self.offset is None else self.offset[rows]

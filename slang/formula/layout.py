@@ -14,7 +14,9 @@ import numpy as np
 from slang.core import limits
 from slang.core.parallel import importing
 from slang.core.tags import stored
+from slang.data.blocks import column_blocks
 from slang.data.table import Array
+from slang.formula.sparse import is_better_sparse, sparse_design
 
 
 @stored("formula.variable")
@@ -167,14 +169,26 @@ class Layout:
         self.check_size(len(values))
         design = np.empty((self.width, len(values)))
         start = 0
-        for (block, *others), width in zip(self.part_columns(values), self.term_widths):
+        for block in self._term_columns(values):
+            design[start : start + len(block)] = block
+            start += len(block)
+        return design.T
+
+    def sparse_design(self, values: Array) -> Any:
+        """Return the model matrix as a sparse array, or None if too little of it is zero."""
+        if not is_better_sparse(len(values), self.width, lambda rows: self.design(values[rows])):
+            return None
+        self.check_size(len(values))
+        plain = (values.T[block] for block in column_blocks(*values.T.shape))
+        return sparse_design(plain if self._is_plain else self._term_columns(values), len(values))
+
+    def _term_columns(self, values: Array) -> Iterator[Array]:
+        for block, *others in self.part_columns(values):
             for other in others:
                 block = (other[:, None] * block[None]).reshape(len(other) * len(block), len(values))
                 if block.dtype != bool:  # An infinite product would give NaN predictions.
                     block = block.clip(-1e300, 1e300)
-            design[start : start + width] = block
-            start += width
-        return design.T
+            yield block
 
     @cached_property
     def _is_plain(self) -> bool:

@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from slang.core.errors import SlangError
-from slang.core.parallel import checkpoint, importing, parallel_map
+from slang.core.parallel import checkpoint, parallel_map
 from slang.data.blocks import column_blocks, per_column
 from slang.data.table import Array
+from slang.formula.sparse import is_better_sparse, sparse_design
 
 # R's tolerance: a column is aliased when earlier ones leave less than this share of its length.
 ALIASED = 1e-7
@@ -48,7 +49,7 @@ class ColumnBasis:
         return coefficients if self.mixing is None else self.mixing @ coefficients
 
 
-def independent_columns(design: Array, intercept: bool, weights: Array | None) -> ColumnBasis:
+def independent_columns(design: Any, intercept: bool, weights: Array | None) -> ColumnBasis:
     """Leaves out each column that earlier ones determine, as R does, but judges it after centring."""
     z, centre = centred(design, intercept, weights)
     width, rows = z.shape
@@ -70,39 +71,32 @@ def independent_columns(design: Array, intercept: bool, weights: Array | None) -
     return _orthonormal(dense(z), centre, weights, negligible)
 
 
-def centred(design: Array, intercept: bool, weights: Array | None) -> tuple[Any, Array]:
+def centred(design: Any, intercept: bool, weights: Array | None) -> tuple[Any, Array]:
     """Return the centred columns and their centres. Mostly zero ones stay uncentred, and so stay sparse."""
-    rows, width = design.shape
+    (rows, width), columns = design.shape, design.T
+    if isinstance(design, np.ndarray) and is_better_sparse(rows, width, design.__getitem__):
+        columns = sparse_design((columns[block] for block in column_blocks(width, rows)), rows).T
+    is_dense = isinstance(columns, np.ndarray)
 
-    def summary(columns: Array) -> Array:
+    def summary(some: Any) -> Array:
         with np.errstate(over="ignore", invalid="ignore"):
-            means = columns.mean(axis=1) if weights is None else columns @ weights / weights.sum()
-        return np.array([list(map(np.count_nonzero, columns != 0)), means])
+            means = some.sum(axis=1) / rows if weights is None else some @ weights / weights.sum()
+        return np.array([list(map(np.count_nonzero, some != 0)) if is_dense else np.diff(some.indptr), means])
 
-    filled, means = per_column(summary, design.T)
-    centre = np.zeros(width + intercept)
+    filled, means = per_column(summary, columns) if is_dense else summary(columns)
     if not np.isfinite(means).all():
         raise SlangError(*TOO_LARGE)
-    if intercept:
-        centre[1:] = np.where(2 * filled > rows, means, 0)
-    is_sparse = width > 200 and 20 * filled.sum() < design.size
-
-    def piece(start: int, stop: int) -> Array:
-        z = np.empty((width + intercept, stop - start))
-        z[:intercept] = 1
-        given, centres, columns = design[start:stop].T, centre[intercept:, None], z[intercept:]
-        parallel_map(
-            lambda at: np.subtract(given[at], centres[at], out=columns[at]), column_blocks(*given.shape)
-        )
-        return z
-
-    if not is_sparse:
-        return piece(0, rows), centre
-    with importing:
+    centre = np.append(0, np.where(2 * filled > rows, means, 0)) if intercept else np.zeros(width)
+    if not is_dense:
         from scipy import sparse
 
-    pieces = [sparse.csr_array(piece(start, min(start + 2048, rows))) for start in range(0, rows, 2048)]
-    return sparse.hstack(pieces, format="csr"), centre
+        ones = sparse.csr_array(np.ones((1, rows)))
+        shifted = columns - sparse.csr_array(centre[intercept:, None]) @ ones
+        return sparse.vstack([ones, shifted], format="csr") if intercept else shifted, centre
+    z = np.empty((width + intercept, rows))
+    z[:intercept], shifts, shifted = 1, centre[intercept:, None], z[intercept:]
+    parallel_map(lambda at: np.subtract(columns[at], shifts[at], out=shifted[at]), column_blocks(width, rows))
+    return z, centre
 
 
 def dense(z: Any) -> Array:

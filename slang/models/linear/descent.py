@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from slang.core.parallel import checkpoint
 from slang.data.table import Array
 from slang.models.linear.basis import cross_products
 from slang.models.linear.families import GAUSSIAN, GlmResponse
-from slang.models.linear.kernels import descend
+from slang.models.linear.kernels import Columns, combine, descend, multiply
 from slang.models.linear.newton import information
 from slang.models.linear.screening import Screen
 from slang.models.linear.shrinkage import StandardisedDesign
@@ -30,11 +31,30 @@ def passes(work: int) -> int:
     return min(10**9 // (work + 1) + 1, 1000)
 
 
-def combined(beta: Array, z: Array) -> Array:
+def combined(beta: Array, z: Any) -> Array:
     """Return `beta @ z`, reading only the columns in use when those are few."""
-    if (len(z) > 200 or z.size > 10**5) and 3 * len(used := np.flatnonzero(beta.any(axis=0))) < len(z):
+    if (
+        isinstance(z, np.ndarray)
+        and (len(z) > 200 or z.size > 10**5)
+        and 3 * len(used := np.flatnonzero(beta.any(axis=0))) < len(z)
+    ):
         return beta[:, used] @ z[used]
     return beta @ z
+
+
+def _hessians(z: Any, weights: Array) -> Any:
+    """Return the cross-products for each row of `weights`, one below the other, and sparse if `z` is."""
+    if isinstance(z, np.ndarray):
+        return np.vstack(
+            [
+                cross_products(z, None) * each[0] if np.ptp(each) == 0 else cross_products(z, each)
+                for each in weights
+            ]
+        )
+    from scipy import sparse
+
+    by_row = z.T.tocsr()
+    return sparse.vstack([(z * each).tocsr() @ by_row for each in weights], format="csr")
 
 
 class Descent:
@@ -43,7 +63,7 @@ class Descent:
     Each row of `weights` sums to 1. `beta` is the latest solution, and the start of the next.
     """
 
-    def __init__(self, z: Array, response: GlmResponse, weights: Array, beta: Array) -> None:
+    def __init__(self, z: Any, response: GlmResponse, weights: Array, beta: Array) -> None:
         self.z, self.response, self.weights, self.beta = z, response, weights, beta
         self.family, self.y = response.family, response.y[:, None]
 
@@ -51,8 +71,11 @@ class Descent:
         """Goes on from `beta`, forgetting all earlier work."""
         self.beta = beta.copy()
 
+    def combined(self, beta: Array) -> Array:
+        return combined(beta, self.z)
+
     def eta(self, beta: Array) -> Array:
-        eta = combined(beta.transpose(1, 0, 2).reshape(-1, len(self.z)), self.z)
+        eta = self.combined(beta.transpose(1, 0, 2).reshape(-1, beta.shape[2]))
         eta += self.response.offset
         return eta.reshape(len(self.y), len(beta), -1)
 
@@ -109,7 +132,7 @@ class CovarianceUpdates(Descent):
     It keeps the Hessians, and computes them again only when steps stop shrinking fast.
     """
 
-    hessians: Array | None = None
+    hessians: Columns | None = None
 
     def restart(self, beta: Array) -> None:
         super().restart(beta)
@@ -119,46 +142,43 @@ class CovarianceUpdates(Descent):
         mean = self.family.mean(self.eta(self.beta))
         if self.hessians is None or is_slow:
             fits = (replace(self.response, weights=weights) for weights in self.weights)
-            self.hessians = np.array([information(self.z, fit, mean[:, at]) for at, fit in enumerate(fits)])
+            self.hessians = Columns.of(
+                np.array([information(self.z, fit, mean[:, at]) for at, fit in enumerate(fits)])
+            )
         np.subtract(self.y, mean, out=mean)
         mean *= self.weights
         slopes = (mean.reshape(-1, mean.shape[2]) @ self.z.T).reshape(len(self.y), len(self.beta), -1)
         return self._descend(self.hessians, slopes.transpose(1, 0, 2), l1, l2, tolerance)
 
-    def _descend(self, hessians: Array, slopes: Array, l1: Array, l2: Array, tolerance: float) -> float:
+    def _descend(self, hessians: Columns, slopes: Array, l1: Array, l2: Array, tolerance: float) -> float:
         flat = self.beta.reshape(len(self.beta), -1)
         slopes = np.ascontiguousarray(slopes).reshape(flat.shape)
         penalties = (np.concatenate([each] * len(self.y), axis=1) for each in (l1, l2))
         no_weights, everything = np.empty((len(flat), 0)), np.ones(flat.shape, bool)
-        return descend(
-            hessians, no_weights, slopes, everything, flat, *penalties, tolerance / 10, passes(hessians.size)
-        )
+        most = passes(len(hessians.values))
+        return descend(hessians, no_weights, slopes, everything, flat, *penalties, tolerance / 10, most)
 
 
 class LeastSquares(CovarianceUpdates):
     """`LeastSquares` is the solver for a numeric target and few columns. It reads the rows only once."""
 
-    def __init__(self, z: Array, response: GlmResponse, weights: Array, beta: Array) -> None:
+    def __init__(self, z: Any, response: GlmResponse, weights: Array, beta: Array) -> None:
         super().__init__(z, response, weights, beta)
         self.origin = beta.copy()
-        left = (self.y - self.eta(beta))[0]
-        self.products = np.array(
-            [
-                cross_products(z, None) * each[0] if np.ptp(each) == 0 else cross_products(z, each)
-                for each in weights
-            ]
-        )
+        left, hessians, size = (self.y - self.eta(beta))[0], _hessians(z, weights), z.shape[0]
+        self.fixed = Columns.of(hessians)
+        self.products = [hessians[start : start + size] for start in range(0, hessians.shape[0], size)]
         pulls = weights * left
         self.slopes, self.squares = pulls @ z.T, np.vecdot(pulls, left)
 
     def _slopes(self, beta: Array) -> Array:
-        return self.slopes - ((beta - self.origin) @ self.products)[:, 0]
+        return self.slopes - [own @ move for own, (move,) in zip(self.products, beta - self.origin)]
 
     def deviances(self, beta: Array) -> Array:
         return self.squares - np.vecdot((beta - self.origin)[:, 0], self.slopes + self._slopes(beta))
 
     def step(self, l1: Array, l2: Array, tolerance: float, is_slow: bool) -> float:
-        return self._descend(self.products, self._slopes(self.beta), l1, l2, tolerance)
+        return self._descend(self.fixed, self._slopes(self.beta), l1, l2, tolerance)
 
 
 class NaiveUpdates(Descent):
@@ -171,27 +191,46 @@ class NaiveUpdates(Descent):
         self, scaled: StandardisedDesign, response: GlmResponse, weights: Array, beta: Array
     ) -> None:
         super().__init__(scaled.z, response, weights, beta)
-        self.screens = [Screen(scaled, len(beta)) for _ in self.y]
+        self.columns, (columns, rows) = Columns.of(scaled.z), scaled.z.shape
+        # On a long table the bounds of a screen are too loose to save work.
+        is_screened = rows < columns and isinstance(scaled.z, np.ndarray)
+        self.screens = [Screen(scaled, len(beta)) for _ in self.y] if is_screened else []
 
     def step(self, l1: Array, l2: Array, tolerance: float, is_slow: bool) -> float:
         moved = 0.0
         for equation, (y, mean) in enumerate(zip(self.y, self._means())):
             pulls = self.weights * (y - mean)
             beta = self.beta[:, 0] if len(self.y) == 1 else self.beta[:, equation].copy()
-            working = self.screens[equation].working(beta, pulls, l1)
+            working = self._working(equation, beta, pulls, l1)
             weights = self.weights * self.family.variance(mean)
-            most = passes(int(np.count_nonzero(working)) * self.z.shape[1])
-            moved = max(moved, descend(self.z[None], weights, pulls, working, beta, l1, l2, tolerance, most))
+            most = passes(int(np.count_nonzero(working)) * self.z.size // self.z.shape[0])
+            moved = max(moved, descend(self.columns, weights, pulls, working, beta, l1, l2, tolerance, most))
             if len(self.y) > 1:
                 self.beta[:, equation] = self._damped(self.beta[:, equation], beta)
         return moved
+
+    def combined(self, beta: Array) -> Array:
+        if isinstance(self.z, np.ndarray):
+            return combined(beta, self.z)
+        combine(self.columns, np.ascontiguousarray(beta), totals := np.zeros((len(beta), self.z.shape[1])))
+        return totals
+
+    def _working(self, equation: int, beta: Array, pulls: Array, l1: Array) -> Array:
+        """Mark the coefficients that are not zero, and those whose slope exceeds their penalty."""
+        if self.screens:
+            return self.screens[equation].working(beta, pulls, l1)
+        if isinstance(self.z, np.ndarray):
+            slopes = pulls @ self.z.T
+        else:
+            multiply(self.columns, pulls, slopes := np.empty(beta.shape))
+        return (beta != 0) | (np.abs(slopes) > l1)
 
     def _damped(self, before: Array, beta: Array) -> Array:
         """Shorten a long step to one that must lower the loss (Sun and Tran-Dinh, 2019).
 
         A rare class has so little curvature that its full step can overshoot, and mislead the later classes.
         """
-        reach = np.abs(combined(beta - before, self.z)).max(axis=1, keepdims=True)
+        reach = np.abs(self.combined(beta - before)).max(axis=1, keepdims=True)
         return np.where(reach > 1, before + (beta - before) * np.log1p(reach) / np.maximum(reach, 1), beta)
 
     def _means(self) -> Iterator[Array]:
@@ -212,12 +251,23 @@ class NaiveUpdates(Descent):
         done, waiting = np.zeros_like(top), before[::-1].cumsum(axis=0)[::-1]
         for equation, own in enumerate(before):
             yield own / (done + waiting[equation])
-            done += odds(combined(self.beta[:, equation], self.z))
+            done += odds(self.combined(self.beta[:, equation]))
+
+
+def _has_sparse_products(z: Any) -> bool:
+    """Tell whether the cross-products of a sparse design surely have no more than a few times its entries."""
+    columns, rows = z.shape
+    is_long = np.diff(z.indptr) > columns
+    in_row = np.bincount(z[np.flatnonzero(~is_long)].indices, minlength=rows)
+    return min(2 * int(is_long.sum()) * columns + int(in_row @ in_row), columns**2) <= 3 * z.size
 
 
 def descent(scaled: StandardisedDesign, response: GlmResponse, weights: Array, beta: Array) -> Descent:
     columns, rows = scaled.z.shape
-    if response.family is GAUSSIAN:
+    if not isinstance(scaled.z, np.ndarray):
+        if response.family is GAUSSIAN and _has_sparse_products(scaled.z):
+            return LeastSquares(scaled.z, response, weights, beta)
+    elif response.family is GAUSSIAN:
         if columns <= min(max(rows, 100), 1000):
             return LeastSquares(scaled.z, response, weights, beta)
     elif columns <= 200 and columns * len(response.y) <= 600:

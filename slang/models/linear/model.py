@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import KW_ONLY, dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def column_terms(layout: Layout) -> Array:
     return np.append(np.full(int(layout.intercept), -1), layout.design_terms)
 
 
-def linear_predictor(coefficients: Array, intercept: bool, design: Array, offset: Array | None) -> Array:
+def linear_predictor(coefficients: Array, intercept: bool, design: Any, offset: Array | None) -> Array:
     eta = coefficients[:, intercept:] @ design.T
     return eta + (coefficients[:, :1] if intercept else 0) + (0 if offset is None else offset)
 

@@ -58,7 +58,9 @@ class NetProblem:
                 family=SymmetricMultinomial(LOG_SHARES),
                 y=np.vstack([1 - response.y.sum(0), response.y]),
             )
-        return NetProblem(StandardisedDesign.of(data.x, response.weights), response, alpha, adaptive)
+        return NetProblem(
+            StandardisedDesign.maybe_sparse(data.x, response.weights), response, alpha, adaptive
+        )
 
     def raw(self, beta: Array) -> Array:
         """Return coefficients in the data's units. Multinomial intercepts sum to zero, as glmnet's do."""
@@ -83,15 +85,16 @@ class NetSolver:
             variances = np.append(np.zeros(int(intercept)), np.isfinite(problem.scaled.scale))[None]
         else:
             weights = weights / weights.sum(axis=1, keepdims=True)
-            squares = weights @ (z * z).T if len(z) > z.shape[1] else np.einsum("fi,ji,ji->fj", weights, z, z)
+            is_long = isinstance(z, np.ndarray) and len(z) <= z.shape[1]
+            squares = np.einsum("fi,ji,ji->fj", weights, z, z) if is_long else weights @ (z * z).T
             variances = squares - (weights @ z.T) ** 2
-        is_free = np.arange(len(z)) < intercept
+        is_free = np.arange(z.shape[0]) < intercept
         is_constant = (variances < 1e-10) & ~is_free
         self.l1 = np.where(is_constant, BARRED, np.sqrt(variances.clip(0)) * ~is_free)
         self.l2 = self.l1**2 * (1 - problem.alpha)
         self.barred = BARRED * is_constant
 
-        beta = np.zeros((len(weights), len(response.y), len(z)))
+        beta = np.zeros((len(weights), len(response.y), z.shape[0]))
         if intercept:
             beta[:, :, 0] = (response.family.link(response.y @ weights.T) - weights @ response.offset).T
         self.descent = descent(problem.scaled, response, weights, beta)
@@ -132,7 +135,8 @@ class NetSolver:
     def largest_lambda(self) -> float:
         """Return the lambda at which the first slope leaves zero. Ridge takes that of alpha = 0.001."""
         fits = self.descent
-        slopes = np.abs((fits.weights * (fits.y - fits.family.mean(fits.eta(self.null)))) @ fits.z.T)
+        pulls = fits.weights * (fits.y - fits.family.mean(fits.eta(self.null)))
+        slopes = np.abs([each @ fits.z.T for each in pulls])
         largest = float((slopes / np.where(self.l1 > 0, self.l1, np.inf)).max(initial=0))
         if largest**2 <= self.rounding:  # Nothing explains the target, so any lambda will do.
             largest = max(1.0, 1e3 * self.rounding**0.5)
@@ -208,15 +212,17 @@ def cross_validate(problem: NetProblem, lambdas: Array, held: list[Array], score
         net = NetSolver(problem, response.weights * ~np.array(folds))
         used, path = _compact(net.along(lambdas))
         found = np.zeros((len(folds), len(lambdas)))
+        by_row = None if isinstance(z, np.ndarray) else z[used].T.tocsr()
         for at, fold in enumerate(folds):
-            rows = np.flatnonzero(fold & scored)
+            rows, fits = np.flatnonzero(fold & scored), np.concatenate(path[:, at].transpose(1, 0, 2))
             for some in np.array_split(rows, len(rows) * len(response.y) // 2000 + 1):
                 part = response.take(some)
-                eta = path[:, at].transpose(1, 0, 2) @ z[np.ix_(used, some)] + part.offset
+                columns = z[np.ix_(used, some)] if by_row is None else by_row[some].T
+                eta = (fits @ columns).reshape(len(response.y), len(lambdas), -1) + part.offset
                 found[at] += np.minimum(part.family.deviances(part.y[:, None], eta), worst) @ part.weights
         return found
 
-    is_short = z.size * len(response.y) < 50_000 or response.y.size < min(len(z), 2000)
+    is_short = z.size * len(response.y) < 50_000 or response.y.size < min(z.shape[0], 2000)
     together = 10 if is_short else 5 if response.y.size < 500_000 else 1
     batches = [held[start : start + together] for start in range(0, len(held), together)]
     sizes = np.array([response.weights[fold & scored].sum() for fold in held])

@@ -41,7 +41,7 @@ def regress(
     if has_effects or term is not None:
         model: Regression = absorb(data, layout, response, term, sandwich)
     else:
-        design = data.x.design if layout is data.x.layout else layout.design(data.x.values)
+        design = data.x.compact_design if layout is data.x.layout else layout.design(data.x.values)
         basis = independent_columns(design, layout.intercept, data.weights)
         solution, names = solve(basis, response), column_names(layout)
         note_fit_problems(names, layout.intercept, basis, solution, response)

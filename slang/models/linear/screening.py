@@ -28,8 +28,6 @@ class Screen:
     def working(self, beta: Array, pulls: Array, l1: Array) -> Array:
         """Mark the coefficients that are not zero, and those whose slope exceeds their penalty."""
         z = self.scaled.z
-        if pulls.shape[1] >= beta.shape[1]:  # On a long table the bounds are too loose to save work.
-            return (beta != 0) | (np.abs(pulls @ z.T) > l1)
         working = np.empty(beta.shape, bool)
         given = z, self.scaled.norms, beta, pulls, l1, working
         if not screen(*given, self.slopes, self.sizes, self._drifts(pulls), int(DOUBTFUL_SHARE * beta.size)):

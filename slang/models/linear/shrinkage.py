@@ -17,7 +17,7 @@ from slang.data.table import Array, Column, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
 from slang.models.learner import Model
-from slang.models.linear.basis import ROUNDING, TOO_LARGE
+from slang.models.linear.basis import ROUNDING, TOO_LARGE, centred
 from slang.models.linear.families import predicted_values
 from slang.models.linear.inference import term_columns
 from slang.models.linear.model import column_names, linear_predictor
@@ -31,7 +31,7 @@ class StandardisedDesign:
     They follow a row of ones if there is an intercept. Constant columns become 0.
     """
 
-    z: Array
+    z: Any
     centre: Array
     scale: Array
     intercept: bool
@@ -51,15 +51,25 @@ class StandardisedDesign:
                 spread = np.sqrt(
                     np.vecdot(columns, columns) / len(x) if is_even else np.vecdot(columns * shares, columns)
                 )
-            if not np.isfinite(spread).all():
-                raise SlangError(*TOO_LARGE)
-            scale[at] = np.where(spread > 100 * ROUNDING * np.abs(centre[at]), spread, np.inf)
+            scale[at] = _scales(spread, centre[at])
             if not intercept:
                 columns += centre[at, None]
             columns *= 1 / scale[at, None]
 
         parallel_map(standardise, column_blocks(*design.shape))
         return StandardisedDesign(z, centre, scale, intercept)
+
+    @staticmethod
+    def maybe_sparse(x: Frame, weights: Array) -> StandardisedDesign:
+        """Return a sparse design if most of it is zero. Such columns are then scaled but not centred."""
+        if not x.layout.intercept or isinstance(x.compact_design, np.ndarray):
+            return StandardisedDesign.of(x, weights)
+        z, centre = centred(x.compact_design, True, weights)
+        shares = weights / weights.sum()
+        with np.errstate(over="ignore", invalid="ignore"):
+            spread = np.sqrt(((z * z) @ shares - np.square(z @ shares)).clip(0))[1:]
+        scale = _scales(spread, centre[1:] + (z @ shares)[1:])
+        return StandardisedDesign((z * (1 / np.append(1, scale))[:, None]).tocsr(), centre[1:], scale, True)
 
     @cached_property
     def single(self) -> Array:
@@ -77,6 +87,13 @@ class StandardisedDesign:
         if self.intercept:
             raw[..., 0] -= raw[..., 1:] @ self.centre
         return raw
+
+
+def _scales(spread: Array, mean: Array) -> Array:
+    """Return what to divide each column by. For a constant that is infinity."""
+    if not np.isfinite(spread).all():
+        raise SlangError(*TOO_LARGE)
+    return np.where(spread > 100 * ROUNDING * np.abs(mean), spread, np.inf)
 
 
 @stored("glmnet.validation")
@@ -133,7 +150,7 @@ class ShrinkageModel(Model):
         return cls("gaussian", names, intercept, coefficients, (), None, len(data), validation, **own)
 
     def predict(self, x: Frame) -> Prediction:
-        eta = linear_predictor(self.coefficients, self.intercept, x.design, x.offset)
+        eta = linear_predictor(self.coefficients, self.intercept, x.compact_design, x.offset)
         return Prediction(
             predicted_values(self.family, eta[1:] - eta[0] if self.equations else eta, self.positive)
         )

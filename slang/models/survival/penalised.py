@@ -66,7 +66,7 @@ class _Solver:
 
     def solve(self, penalty: float, start: Array, tolerance: float) -> Array:
         from slang.models.linear.descent import combined, passes
-        from slang.models.linear.kernels import descend
+        from slang.models.linear.kernels import Columns, descend
 
         l1, l2 = (np.full((1, len(self.z)), penalty * each) for each in (self.alpha, 1 - self.alpha))
 
@@ -85,7 +85,10 @@ class _Solver:
             )
             working = (beta != 0) | (np.abs(pulls @ self.z.T) > l1)
             most = passes(int(working.sum()) * self.z.shape[1])
-            if descend(self.z[None], weights, pulls, working, tried, l1, l2, tolerance, most) <= tolerance:
+            if (
+                descend(Columns.of(self.z), weights, pulls, working, tried, l1, l2, tolerance, most)
+                <= tolerance
+            ):
                 return tried[0]
             while (found := evaluated(tried))[1] > loss + 1e-12 * (1 + abs(loss)):
                 tried = (tried + beta) / 2
