@@ -15,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from slang.core import machine_code
+from slang.core.errors import RunAborted
 from slang.core.notes import announce
 from slang.core.parallel import importing
 
@@ -71,8 +72,8 @@ class Kernel:
         return Kernel, (self.py_func, self.targetoptions)
 
     def _compile(self, arguments: tuple[Any, ...], file: machine_code.File) -> Any:
-        announce("Compiling slang's kernels. This happens once and takes a few seconds.")
         dispatcher = self._dispatcher
+        announce("Compiling slang's kernels. This happens once and takes a few seconds.")
         types = tuple(map(dispatcher.typeof_pyval, arguments))
         entry = dispatcher.compile(types)
         file.save(dispatcher.overloads[types])
@@ -112,6 +113,11 @@ def _numba() -> Any:
         import numba
         import numba.cpython.unsafe.numbers
 
+        if numba.config.DISABLE_JIT:  # Kernels rely on machine integers, so they cannot run as plain Python.
+            raise RunAborted(
+                "slang needs compiled code here, but `NUMBA_DISABLE_JIT` has turned numba's compiler off.",
+                "Unset that environment variable, and start again.",
+            )
         numba.core.registry.cpu_target.target_context.refresh()
     return numba
 

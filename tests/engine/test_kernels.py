@@ -165,6 +165,19 @@ print(json.dumps([attribute(8), attribute(times=2, x=1), "numba" in sys.modules]
     assert run(package.parent, program) == [13, 11, False]
 
 
+def test_a_run_says_so_when_numbas_compiler_is_turned_off():
+    command = [sys.executable, "-m", "slang", "run", "--no-cache", "--format=json", "-e"]
+    done = subprocess.run(
+        [*command, "data(iris); Species ~ . | rpart | scores"],
+        env=os.environ | {"NUMBA_DISABLE_JIT": "1"},
+        capture_output=True,
+        text=True,
+    )
+    (error,) = json.loads(done.stdout)["errors"]
+    assert done.returncode == 1 and "Compiling" not in done.stderr
+    assert "`NUMBA_DISABLE_JIT`" in error["message"] and error["hint"].startswith("Unset")
+
+
 def test_a_kernel_that_a_worker_cannot_import_is_sent_whole():
     @kernel
     def inner(x):
