@@ -13,7 +13,7 @@ from slang.syntax import tree
 
 REGISTRIES = [registry(name) for name in CALLED]
 _PLACES = {
-    "model": "Models go after the formula and any steps: `y ~ . | {0}; rf`.",
+    "model": "Models go after the formula and any steps: `y ~ x | {0}`.",
     "step": "A step goes in a stage before the models, or is chained to one with `|>`.",
     "scheme": "It goes in a stage after the models: `y ~ . | lm | {0}`.",
     "metric": "It goes in a stage after the models: `y ~ . | lm | metrics({0})`.",
@@ -44,9 +44,7 @@ def unknown_call(call: tree.Call, *kinds: str, also: tuple[str, ...] = ()) -> Sl
         kind = others[0].kind
         message = f"`{call.name}` is a {kind}, and a {wanted} belongs here."
         if "verb" in kinds and kind in ("model", "step", "scheme", "metric"):
-            message = (
-                f"`{call.name}` is a {kind}, so it stands only in a study, and cannot be bound to a name."
-            )
+            message = f"`{call.name}` is a {kind}, so it stands only in a study, after a `|`."
         # Another library may use the name for the kind that is wanted, as caret does `ROC` for a metric.
         equivalent = call_hint(call.name, (), [each for each in kinds if each in CALLS])
         return SlangError(message, equivalent or _PLACES[kind].format(call.name), tree.name_span(call))
