@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from itertools import pairwise
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -148,41 +147,50 @@ class C45Builder:
             stack[to:end] = np.concatenate([stack[start:stop] for start, stop in stretches])
         return end
 
-    def _branches(self, visit: _Visit) -> list[_Visit]:
-        """Sort a node's settled rows by branch where they are, and stack each branch's part of the others."""
+    def _branches(self, visit: _Visit) -> dict[int, _Visit]:
+        """Sort a node's settled rows by branch where they are, and stack each branch's part of the others.
+
+        Return a visit to each child that is no leaf.
+        """
         node, (first, last), (start, end), top = visit
         _, child, branches = self.draft.nodes[node].tolist()
         settled = [first + bound - top for bound in self._divide(node, first, last, top)]
         self._gather(first, (top, top + last - first))
         others = self._divide(node, start, end, top) if start < end else [top] * (branches + 1)
-        parts = zip(range(child, child + branches), pairwise(settled), pairwise(others))
-        return [_Visit(*each, others[-1]) for each in parts]
+        return {
+            child + at: _Visit(
+                child + at, (settled[at], settled[at + 1]), (others[at], others[at + 1]), others[-1]
+            )
+            for at in np.flatnonzero(self.draft.nodes[child : child + branches, BRANCHES]).tolist()
+        }
 
     def prune(self) -> None:
         """From the leaves up, replace each split by a leaf or its largest branch, if that is no worse."""
-        from slang.models.trees.kernels.quinlan_flow import estimate
+        from slang.models.trees.kernels.quinlan_flow import estimate, estimate_branches
 
         rows, settled = len(self.inputs.y), self._settle()
         nodes, counts = self.draft.nodes, self.draft.counts
         errors = np.zeros(self.draft.used[0])
-        waiting: list[tuple[_Visit, list[_Visit]]] = [(_Visit(0, (0, settled), (settled, rows), rows), [])]
+        waiting: list[tuple[_Visit, dict[int, _Visit] | None]] = [
+            (_Visit(0, (0, settled), (settled, rows), rows), None)
+        ]
         while waiting:
             visit, below = waiting.pop()
             node, (first, last), others, top = visit
             _, child, branches = nodes[node].tolist()
-            if branches and not below:
-                checkpoint()
-                below = self._branches(visit)
-                waiting += [(visit, below), *((each, []) for each in below)]
-                continue
-            errors[node] = as_leaf = raised = estimate(counts[node], *self.confidence)
             if not branches:
                 continue
-            sizes = counts[child : child + branches].sum(axis=1).tolist()
-            most = max(sizes)
-            largest, own, _, _ = below[max(b for b, size in enumerate(sizes) if size > most - SMALL)]
-            as_is = errors[child : child + branches].sum()
+            if below is None:
+                checkpoint()
+                below = self._branches(visit)
+                waiting += [(visit, below), *((each, None) for each in below.values())]
+                continue
+            as_leaf = raised = estimate(counts[node], *self.confidence)
+            as_is = estimate_branches(self.draft, node, errors, *self.confidence)
+            sizes = counts[child : child + branches].sum(axis=1)
+            largest = child + int(np.flatnonzero(sizes > sizes.max() - SMALL)[-1])
             if nodes[largest, BRANCHES]:
+                _, own, _, _ = below[largest]
                 end = self._gather(top, (first, own[0]), (own[1], last), others)
                 raised = self._send_down(largest, top, end, end, TRY)
             if as_leaf < min(as_is, raised) + 0.1 + SMALL:
@@ -192,7 +200,7 @@ class C45Builder:
                     each[node] = each[largest]
                 self._send_down(node, top, end - (others[1] - others[0]), end, SETTLE)
                 self._send_down(node, *others, top, RECOUNT)
-                waiting.append((visit, []))
+                waiting.append((visit, None))
             else:
                 errors[node] = as_is
 

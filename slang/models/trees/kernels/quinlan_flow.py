@@ -171,6 +171,17 @@ def send_down(
 
 
 @public_kernel
+def estimate_branches(draft: GrowingC45, node: int, errors: Array, confidence: float, z: float) -> float:
+    """Return the estimated errors of a node's children. `errors` has those of the ones that are no leaves."""
+    total, first = 0.0, draft.nodes[node, CHILD]
+    for child in range(first, first + draft.nodes[node, BRANCHES]):
+        total += (
+            errors[child] if draft.nodes[child, BRANCHES] else estimate(draft.counts[child], confidence, z)
+        )
+    return total
+
+
+@public_kernel
 def blend(
     x: Array,
     nodes: Array,
