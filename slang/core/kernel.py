@@ -113,7 +113,8 @@ def _numba() -> Any:
         import numba
         import numba.cpython.unsafe.numbers
 
-        if numba.config.DISABLE_JIT:  # Kernels rely on machine integers, so they cannot run as plain Python.
+        # Kernels rely on machine integers, so they cannot run as plain Python.
+        if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
             raise RunAborted(
                 "slang needs compiled code here, but `NUMBA_DISABLE_JIT` has turned numba's compiler off.",
                 "Unset that environment variable, and start again.",
