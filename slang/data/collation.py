@@ -53,8 +53,10 @@ def levels_and_codes(texts: Sequence[str]) -> tuple[tuple[str, ...], np.ndarray[
     if len(texts) <= _FEW:
         return _sorted_with_codes(texts)
     keys = _key_starts(texts)
-    order = keys.argsort(kind="stable")
-    keys, is_new = keys[order], np.ones(len(texts), bool)
+    order = _rough_order(keys)
+    keys = keys.take(order)
+    mended = keys.argsort(kind="stable")
+    order, keys, is_new = order[mended], keys.take(mended), np.ones(len(texts), bool)
     is_new[1:] = keys[1:] != keys[:-1]
     tied = np.flatnonzero(~is_new | ~np.append(is_new[1:], True))
     finer = _sorted_with_codes([texts[at] for at in order[tied].tolist()])[1]
@@ -62,6 +64,15 @@ def levels_and_codes(texts: Sequence[str]) -> tuple[tuple[str, ...], np.ndarray[
     codes = np.empty(len(texts), np.intp)
     codes[order] = is_new.cumsum() - 1
     return tuple(np.fromiter(texts, object, len(texts))[order[is_new]].tolist()), codes
+
+
+def _rough_order(keys: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """Sort by the first eight bytes that vary, as one number. A merge sort then has little left to do."""
+    letters = keys.view(np.uint8).reshape(len(keys), -1)
+    varying = np.flatnonzero((letters[:: len(keys) // _FEW] != letters[0]).any(axis=0))[:8]
+    starts = np.zeros((len(keys), 8), np.uint8)
+    starts[:, : len(varying)] = letters[:, varying]
+    return starts.view(">u8").ravel().astype(np.uint64).argsort()
 
 
 def _sorted(texts: Iterable[str]) -> tuple[str, ...]:

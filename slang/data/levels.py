@@ -3,22 +3,33 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from slang.data import dates, numbers
 from slang.data.table import Array, Column, Table
 
 ANSWERS = ("yes", "no", "true", "false")
+_ANSWER_SPELLINGS = frozenset(
+    "".join(letters) for answer in ANSWERS for letters in itertools.product(*zip(answer, answer.upper()))
+)
 _INVISIBLE = re.compile("[\xad\u200b-\u200f\u2060\ufeff]")
 
 
 def tidy(text: str) -> str:
     """Trim a text and give it plain spaces and composed accents, so that what looks equal is equal."""
     return text.strip() if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ").strip()
+
+
+def tidied(texts: Sequence[str]) -> Iterator[str]:
+    """Return each text made `tidy`. Most columns need only trimming, which is far quicker."""
+    joined = "".join(texts)
+    is_plain = joined.isascii() or ("\xa0" not in joined and unicodedata.is_normalized("NFC", joined))
+    return map(str.strip if is_plain else tidy, texts)
 
 
 def cleaned(text: str) -> str:
@@ -35,7 +46,7 @@ def near_duplicates(levels: Iterable[str]) -> list[list[str]]:
 
 def answers_among(texts: Iterable[str]) -> list[str]:
     """Return the texts that are yes, no, true or false in any letter case."""
-    return [text for text in texts if len(text) <= 5 and text.lower() in ANSWERS]
+    return list(filter(_ANSWER_SPELLINGS.__contains__, texts))
 
 
 def one_spelling_of_answers(texts: list[str], counts: Array | list[int]) -> list[str]:

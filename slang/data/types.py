@@ -14,7 +14,7 @@ from slang.data import dates, numbers
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading
 from slang.data.collation import levels_and_codes
 from slang.data.deferred import Deferred, load
-from slang.data.levels import as_trained, one_spelling_of_answers, tidy
+from slang.data.levels import as_trained, one_spelling_of_answers, tidied
 from slang.data.shapes import Texts
 from slang.data.table import Array, Column, Kind, Table
 
@@ -124,7 +124,7 @@ class _Spellings:
     @staticmethod
     def of(name: str, cells: Cells, raw: Raw, reading: Reading) -> _Spellings:
         missing = {""} if cells.verbatim and not reading.has_own_na else {"", *reading.na}
-        texts = Texts(map(str.strip if "".join(cells.texts).isascii() else tidy, cells.texts))
+        texts = Texts(tidied(cells.texts))
         counts = np.bincount(cells.codes, minlength=len(texts))
         known = counts > 0
         if not missing.isdisjoint(texts):

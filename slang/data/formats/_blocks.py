@@ -169,6 +169,8 @@ class _SpellingTable:
         texts = joined.split("\0")[:-1]
         if '"' in joined:
             texts = [text[1:].replace('""', '"') if text.startswith('"') else text for text in texts]
+        if np.count_nonzero(self.table.counts) == 1:
+            return {int(self.table.owners[0]): texts}
         order = np.argsort(self.table.owners[: self.count], kind="stable")
         in_order = map(texts.__getitem__, order.tolist())
         counts = enumerate(self.table.counts.tolist())

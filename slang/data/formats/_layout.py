@@ -15,7 +15,7 @@ from slang.core.errors import SlangError, counted
 from slang.data import numbers
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading
 from slang.data.dates import is_date
-from slang.data.levels import tidy
+from slang.data.levels import tidied
 from slang.data.table import Array, Column
 from slang.data.types import typed
 
@@ -49,7 +49,7 @@ class TableLayout:
 
 
 def find_layout(head: Sequence[Row], reading: Reading) -> TableLayout:
-    rows = [Row(line, end, _tidied(cells)) for line, end, cells in head if "".join(cells).strip()]
+    rows = [Row(line, end, list(tidied(cells))) for line, end, cells in head if "".join(cells).strip()]
     if not rows:
         left = f" after its first {counted(reading.skip, 'line')}" if reading.skip else ""
         raise SlangError(f"{reading.source} is empty{left}.", "A table needs a header or a row of values.")
@@ -190,11 +190,6 @@ def _description_rows(header: list[str], below: list[list[str]]) -> int:
 
 def _letters(text: str) -> str:
     return re.sub(r"\W", "", text).lower()
-
-
-def _tidied(cells: list[str]) -> list[str]:
-    # This is what `tidy` does to ASCII, without a call for each cell of a wide table.
-    return list(map(str.strip if "".join(cells).isascii() else tidy, cells))
 
 
 def _title_rows(rows: list[Row], reading: Reading) -> int:

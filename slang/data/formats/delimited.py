@@ -141,7 +141,7 @@ def _numeric(head: list[Row], layout: TableLayout, reading: Reading) -> set[int]
         if not (plain := bool(_PLAIN_LINES.fullmatch("\n".join(cells)))):
             texts = {text for text in map(str.strip, cells) if text and not numbers.is_mark(text)}
             plain = bool(texts) and all(numbers.PLAIN.fullmatch(text.replace(",", ".")) for text in texts)
-        if reading.takes_numbers(name, plain):
+        if reading.takes_numbers(name, plain and not numbers.are_codes(cells[:5])):
             numeric.add(index)
     return numeric
 
