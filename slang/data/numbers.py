@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from slang.data.shapes import Alike, Irregular, Texts, digit_count
+from slang.data.shapes import Alike, Texts, digit_count
 from slang.data.table import Array
 
 _MARKS = frozenset(("na", "n/a", "n.a.", "n.a", "nan", "-nan", "null", "none", "<na>", "\\n"))
@@ -75,11 +75,11 @@ def numbers_within(texts: Iterable[str]) -> Array:
 
 
 def _values(texts: Iterable[str], as_plain: Callable[[str], str | None]) -> Array:
-    def of_shape(alike: Alike) -> Array | float:
+    def of_shape(alike: Alike) -> Array | float | None:
         if not (plain := as_plain(alike.example)):
             return np.nan
         if plain.strip("+-.0123456789") or digit_count(plain) != digit_count(alike.example):
-            raise Irregular
+            return None
         sizes = alike.decimal(0, len(alike.example), len(plain.partition(".")[2]))
         return -sizes if plain.startswith("-") else sizes
 

@@ -40,20 +40,21 @@ class Alike:
     def whole(self, start: int, stop: int) -> Array:
         """Return the whole number that each text's digits make between two places of the example."""
         total = np.zeros(self.digits.shape[1], np.int64)
-        for digit in self.digits[digit_count(self.example[:start]) : digit_count(self.example[:stop])]:
+        for digit in self._between(start, stop):
             total *= 10
             total += digit
         return total
 
     def decimal(self, start: int, stop: int, decimals: int) -> Array:
         """Return what `float` would make of those digits, if the last `decimals` followed a point."""
-        if digit_count(self.example[start:stop]) > _EXACT_DIGITS:
-            raise Irregular
-        return self.whole(start, stop) / 10.0**decimals
+        if len(digits := self._between(start, stop)) <= _EXACT_DIGITS:
+            return self.whole(start, stop) / 10.0**decimals
+        letters = np.insert(digits + ord("0"), len(digits) - decimals, ord("."), axis=0)
+        texts = np.frombuffer(letters.T.tobytes(), f"S{len(letters)}").tolist()
+        return np.fromiter(map(float, texts), float, len(texts))
 
-
-class Irregular(Exception):
-    """This exception says that the texts of a shape must be read one at a time."""
+    def _between(self, start: int, stop: int) -> Array:
+        return self.digits[digit_count(self.example[:start]) : digit_count(self.example[:stop])]
 
 
 class Texts(list[str]):
@@ -67,16 +68,14 @@ class Texts(list[str]):
     def joined(self) -> str:
         return "\n".join(self)
 
-    def read(self, one: Callable[[str], float], many: Callable[[Alike], Array | float]) -> Array:
-        """Return what `one` gives for each text. `many` gives the same for all texts of a shape at once."""
+    def read(self, one: Callable[[str], float], many: Callable[[Alike], Array | float | None]) -> Array:
+        """Return what `one` gives for each text. `many` gives the same for a whole shape, or else None."""
         if len(self) <= _FEW or not self._groups:
             return np.fromiter(map(one, self), float, len(self))
         values, left = np.empty(len(self)), np.ones(len(self), bool)
         for rows, alike in self._groups:
-            try:
-                values[rows], left[rows] = many(alike), False
-            except Irregular:
-                continue
+            if (found := many(alike)) is not None:
+                values[rows], left[rows] = found, False
         values[left] = [one(self[row]) for row in np.flatnonzero(left).tolist()]
         return values
 
