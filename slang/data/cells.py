@@ -153,12 +153,9 @@ class Reading:
         kind = self.types.get(name, None if trained is None else trained.kind)
         return kind == "number" or (plain and kind is None and not self.batch)
 
-    def missing_numbers(self, name: str) -> list[float]:
+    def missing_numbers(self, name: str) -> tuple[float, ...]:
         """Return the values of the marks in `na` that are numbers. `-200` also stands for `-200.0`."""
-        marks = [mark for mark in self.na if not numbers.are_codes([mark])]
-        dec = self.dec or self.trained_dec(name) or self.decimal_seen or "."
-        values = (numbers.number(mark, "." if numbers.PLAIN.fullmatch(mark) else dec) for mark in marks)
-        return [value for value in values if value == value]
+        return _numbers_among(tuple(self.na), self.dec or self.trained_dec(name) or self.decimal_seen or ".")
 
     def infer(self, what: str, *columns: str) -> None:
         self.inferred.setdefault(what, {}).update(dict.fromkeys(columns))
@@ -178,6 +175,13 @@ class Reading:
             hint = "Rename one of them; for a text file or a sheet, `names=c(...)` can name all columns anew."
             raise self.error(place, f"the column name `{repeated[0]}` is repeated", hint)
         return names
+
+
+@functools.lru_cache(16)
+def _numbers_among(marks: tuple[str, ...], dec: str) -> tuple[float, ...]:
+    plain = (mark for mark in marks if not numbers.are_codes([mark]))
+    values = (numbers.number(mark, "." if numbers.PLAIN.fullmatch(mark) else dec) for mark in plain)
+    return tuple(value for value in values if value == value)
 
 
 def declared_factor(codes: Array, labels: Sequence[str], ordered: bool = False) -> Column:

@@ -13,8 +13,6 @@ import numpy as np
 from slang.data.shapes import Alike, Texts
 from slang.data.table import Array, Column
 
-ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,9})?)?)?", re.ASCII)
-
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH = {name[:size]: index for index, name in enumerate(_MONTHS.split(), 1) for size in (3, 4, 9)}
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
@@ -30,8 +28,9 @@ _DAYS = (
     r"(?P<month>[a-z]{3,9})[- ](?P<year>\d{4})",
 )
 _ZONE = r" ?(?:Z|UTC|GMT|(?:UTC|GMT)?(?P<sign>[+-])(?P<hours>\d\d):?(?P<minutes>\d\d)?)"
-_ZONED = re.compile(
-    rf":\d\d(?:\.\d+)?(?: ?[ap]m)?(?P<zone>{_ZONE})$", re.ASCII | re.IGNORECASE | re.MULTILINE
+_ZONED = re.compile(rf":\d\d(?:\.\d+)?(?: ?[ap]m)?{_ZONE}$", re.ASCII | re.IGNORECASE | re.MULTILINE)
+_ISO = re.compile(
+    rf"\d{{4}}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{{1,9}})?)?(?P<zone>(?i:{_ZONE}))?)?", re.ASCII
 )
 _FISCAL = re.compile(r"\d\d(\d\d)[-/](\d\d)", re.ASCII)
 _TIME = (
@@ -41,6 +40,8 @@ _TIME = (
 _COULD_BE = re.compile(r"\d{4}|\d[-/.]\d+[-/.]\d|\d[- ]?[A-Za-z]{3}")
 # This gives the number in a named group: that of one text, or an array for all texts of its shape.
 _Field = Callable[[str], Any]
+# This gives what the fields of a match stand for, and whether they are possible.
+_Meaning = Callable[[re.Match[str], _Field], tuple[Any, Any]]
 
 
 @functools.cache
@@ -50,34 +51,17 @@ def _patterns() -> list[re.Pattern[str]]:
 
 def date(text: str, day_first: bool) -> float:
     """Return the day and time that a text shows, whatever its zone, or NaN if it is no date."""
-    if not (match := _match(text)):
-        return np.nan
-    days, is_real = _days(match, _own_field(match), day_first)
-    return days if is_real else np.nan
+    return _of_text(_match(text), functools.partial(_days, day_first=day_first))
 
 
 def values(texts: Iterable[str], day_first: bool) -> Array:
     """Return the `date` of each text."""
-
-    def of_shape(alike: Alike) -> Array | float:
-        if not (match := _match(alike.example)):
-            return np.nan
-        days, is_real = _days(match, _field_of_all(match, alike), day_first)
-        return np.where(is_real, days, np.nan)
-
-    return Texts.of(texts).read(lambda text: date(text, day_first), of_shape)
+    return _read(texts, _match, functools.partial(_days, day_first=day_first))
 
 
 def offsets(texts: Iterable[str]) -> Array:
     """Return the seconds by which each time's zone is ahead of UTC, or NaN where a text gives no zone."""
-
-    def of_text(text: str, alike: Alike | None = None) -> Any:
-        if not (zone := _ZONED.search(text)):
-            return np.nan
-        seconds, is_real = _offset(zone, _field_of_all(zone, alike) if alike else _own_field(zone))
-        return np.where(is_real, seconds, np.nan)
-
-    return Texts.of(texts).read(of_text, lambda alike: of_text(alike.example, alike))
+    return _read(texts, _ZONED.search, _offset)
 
 
 def _match(text: str) -> re.Match[str] | None:
@@ -86,11 +70,24 @@ def _match(text: str) -> re.Match[str] | None:
     return next(filter(None, (pattern.fullmatch(text) for pattern in _patterns())), None)
 
 
-def _own_field(match: re.Match[str]) -> _Field:
-    return lambda name: (float if name == "seconds" else int)(match[name] or 0)
+def _read(texts: Iterable[str], find: Callable[[str], re.Match[str] | None], meaning: _Meaning) -> Array:
+    return Texts.of(texts).read(
+        lambda text: _of_text(find(text), meaning),
+        lambda alike: _of_shape(find(alike.example), meaning, alike),
+    )
 
 
-def _field_of_all(match: re.Match[str], alike: Alike) -> _Field:
+def _of_text(match: re.Match[str] | None, meaning: _Meaning) -> float:
+    if not match:
+        return np.nan
+    value, is_real = meaning(match, lambda name: (float if name == "seconds" else int)(match[name] or 0))
+    return value if is_real else np.nan
+
+
+def _of_shape(match: re.Match[str] | None, meaning: _Meaning, alike: Alike) -> Array | float:
+    if not match:
+        return np.nan
+
     def field(name: str) -> Any:
         if not match[name]:
             return 0
@@ -98,7 +95,8 @@ def _field_of_all(match: re.Match[str], alike: Alike) -> _Field:
             return alike.decimal(*match.span(name), len(match[name].partition(".")[2]))
         return alike.whole(*match.span(name))
 
-    return field
+    value, is_real = meaning(match, field)
+    return np.where(is_real, value, np.nan)
 
 
 def _days(match: re.Match[str], field: _Field, day_first: bool) -> tuple[Any, Any]:
@@ -158,19 +156,19 @@ def are_fiscal_years(texts: Iterable[str]) -> bool:
 def iso_dates(texts: Iterable[str]) -> Array | None:
     """Return the days and times shown if all are like 2024-01-31, with or without a time and a zone."""
     texts = Texts.of(texts)
-    if texts and not ISO.match(texts[0]):
+    first = _ISO.fullmatch(texts[0]) if texts else None
+    if texts and not first:
         return None
-    is_zoned = bool(texts and _ZONED.search(texts[0]))
+    is_zoned = bool(first and first["zone"])
 
-    def length(text: str) -> int:
-        end = zone.start("zone") if is_zoned and (zone := _ZONED.search(text)) else len(text)
-        return end if ISO.fullmatch(text, 0, end) else 0
+    def length_before_zone(match: re.Match[str], field: _Field) -> tuple[int, Any]:
+        if match["zone"]:
+            return match.start("zone"), is_zoned and _offset(match, field)[1]
+        return match.end(), True
 
-    if not (lengths := texts.per_shape(length)).all():
+    if np.isnan(lengths := _read(texts, _ISO.fullmatch, length_before_zone)).any():
         return None
     if is_zoned:
-        if (np.isnan(offsets(texts)) & (lengths < texts.per_shape(len))).any():
-            return None
         texts = [text[:end] for text, end in zip(texts, lengths.astype(int).tolist())]
     with contextlib.suppress(ValueError):
         return Column.of(np.array(texts, "datetime64[ms]")).values

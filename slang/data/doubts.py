@@ -7,6 +7,7 @@ import numpy as np
 from slang.core.errors import SlangError, listing
 from slang.data import numbers
 from slang.data.levels import near_duplicates
+from slang.data.shapes import Texts
 from slang.data.table import Column
 
 # Numbers that are this few, and each in several rows, are levels such as 0, 1, 2 and 3+.
@@ -43,15 +44,15 @@ def refuse_doubtful_levels(column: Column, name: str, code: str, computed: bool)
 
 def _odd_among_numbers(column: Column) -> int | None:
     """If most rows or levels are numbers, return the level of the first row that is not a plain one."""
-    levels, counts = column.levels, column.counts()
-    read = np.array([any(map(str.isdigit, level[:4])) and numbers.is_number(level) for level in levels], bool)
+    levels, counts = Texts(column.levels), column.counts()
+    read = levels.per_shape(lambda level: any(map(str.isdigit, level[:4])) and numbers.is_number(level)) > 0
     distinct, rows = read.sum(), counts[read].sum()
     if distinct <= _FEW_LEVELS and rows >= _ROWS_A_LEVEL * distinct:
         return None
     most = 2 * rows > counts.sum() or (distinct > _FEW_LEVELS and 2 * distinct > len(levels))
     if not most or numbers.are_codes(levels):
         return None
-    odd = ~read & [not numbers.is_mark(level) for level in levels]
+    odd = ~read & (levels.per_shape(numbers.is_mark) == 0)
     if not odd.any():
         odd = np.array([not numbers.PLAIN.fullmatch(level) for level in levels])
     return int(column.values[(column.per_level(odd) == 1).argmax()]) if odd.any() else None

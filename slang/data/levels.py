@@ -39,8 +39,10 @@ def cleaned(text: str) -> str:
     return " ".join(text.casefold().split()).rstrip(".,;。 \0") or text
 
 
-def near_duplicates(levels: Iterable[str]) -> list[list[str]]:
+def near_duplicates(levels: Sequence[str]) -> list[list[str]]:
     """Return the sets of levels that differ only in how they are typed."""
+    if len(set(map(cleaned, levels))) == len(levels):
+        return []
     return [alike for alike in _grouped(levels, cleaned).values() if len(alike) > 1]
 
 

@@ -19,6 +19,8 @@ _ZEROED = bytes.maketrans(_DIGITS, b"0" * 10)
 _OTHERS = bytes(range(256)).translate(None, _DIGITS)
 # Python reads this many texts sooner than numpy does.
 _FEW = 40
+# This many texts show whether each has a shape of its own, as in prose.
+_SAMPLE = 2000
 # A double holds every whole number of this many digits.
 _EXACT_DIGITS = 15
 
@@ -86,6 +88,9 @@ class Texts(list[str]):
     @cached_property
     def _groups(self) -> list[tuple[Array, Alike]]:
         """Return the positions and digits of the texts of each common shape."""
+        sample = self[:: max(len(self) // _SAMPLE, 1)]
+        if len({text.encode("utf-8", "replace").translate(_ZEROED) for text in sample}) > 0.9 * len(sample):
+            return []
         letters = self.joined.encode("utf-8", "surrogatepass")
         if letters.count(b"\n") >= len(self):
             # UTF-8 has no byte 255, so this keeps shapes apart.

@@ -25,6 +25,8 @@ _MOST_DIGITS, _EXACT_POWER, _LARGEST_POWER = 19, 22, 60
 _HALF, _HASHED, _SCRAMBLE = np.uint64(32), np.uint64(2**63), np.uint64(0x9E3779B97F4A7C15)
 _EACH_BYTE = np.uint64(0x0101010101010101)
 _EXACT_WHOLE = np.uint64(2**53)
+# `look_up` reads this many slots ahead, once there are more texts than a processor's cache holds.
+_AHEAD, _CACHED_TEXTS = 64, 20_000
 # Looking the sign up spares a branch, which would be guessed wrongly for half of some columns.
 _SIGNS = np.array([1.0, -1.0])
 
@@ -276,6 +278,13 @@ def look_up(
     slots, starts, letters, owners, counts = table
     mask = np.uint64(len(slots) - 1)
     for cell in range(len(spelled.keys)):
+        if cell % _AHEAD == 0 and count > _CACHED_TEXTS:
+            # Reading the next slots in a row lets their waits for memory overlap.
+            seen = np.uint64(0)
+            for ahead in range(cell, min(cell + _AHEAD, len(spelled.keys))):
+                slot = _first_slot(spelled.keys[ahead], np.uint64(spelled.places[ahead, 0]) + _ONE, mask)
+                seen += slots[slot, 1] + starts[slot]
+            letters[filled] = np.uint8(seen)  # This byte is free. Without a use, the reads would be dropped.
         key, column = spelled.keys[cell], np.uint64(spelled.places[cell, 0])
         start, end = np.uint64(spelled.places[cell, 2]), np.uint64(spelled.places[cell, 3])
         slot = _first_slot(key, column + _ONE, mask)
