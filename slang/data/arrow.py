@@ -34,11 +34,10 @@ def fixed_width(array: pa.Array, dtype: Any, missing: float) -> Array:
 
 
 def text_array(texts: Sequence[str]) -> pa.Array:
-    encoded = [text.encode() for text in texts]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int64)
-    return pa.LargeStringArray.from_buffers(
-        len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
-    )
+    joined = "".join(texts)
+    sizes = map(len, texts) if joined.isascii() else (len(text.encode()) for text in texts)
+    offsets = np.append(0, np.fromiter(sizes, np.int64, len(texts)).cumsum())
+    return pa.LargeStringArray.from_buffers(len(texts), pa.py_buffer(offsets), pa.py_buffer(joined.encode()))
 
 
 def dictionary_cells(array: pa.DictionaryArray, verbatim: bool = False) -> Cells:

@@ -2,33 +2,41 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from slang.data.table import Array, Column, Table
+from slang.data.table import Array, Column, Table, distinct_and_codes, looked_up
 
 _ROWS_A_PIECE = 2**14
 
 
 def grouped(columns: Iterable[Column], rows: int) -> tuple[Array, Array]:
     """Return each row's group and each group's first row. Groups are sorted, with missing values last."""
-    groups, firsts = np.zeros(rows, np.intp), np.zeros(min(rows, 1), np.intp)
-    for column in columns:
-        if len(firsts) == rows:
-            break
-        if len(firsts) > 0.75 * rows:  # Only the few rows that share a group can still be told apart.
-            tied, codes = np.flatnonzero(np.bincount(groups)[groups] > 1), np.zeros(rows, np.intp)
-            codes[tied], size = _codes(column.but(values=column.values[tied]))
-        else:
-            codes, size = _codes(column)
-        groups, firsts = _renumbered(groups * size + codes, len(firsts) * size)
-    return groups, firsts
+    return _renumbered(*_combined(columns, rows))
+
+
+def _combined(columns: Iterable[Column], rows: int) -> tuple[Array, int]:
+    """Return whole numbers from 0 that sort as the rows do, and a number above them all."""
+    groups, size = np.zeros(rows, np.intp), 1
+    tied: Array | slice = slice(None)
+    for column in columns if rows else ():
+        if size > 64 * rows:  # Most rows may be alone by now, and further columns need not look at those.
+            groups, firsts = _renumbered(groups, size)
+            if (size := len(firsts)) == rows:
+                break
+            tied = np.flatnonzero(np.bincount(groups)[groups] > 1)
+        codes, count = _codes(column.but(values=column.values[tied]))
+        groups *= count
+        groups[tied] += codes
+        size *= count
+    return groups, size
 
 
 def _codes(column: Column) -> tuple[Array, int]:
-    """Return whole numbers from 0 that sort as the values do, and a number above them all."""
+    """Return what `_combined` does for one column."""
     values = column.values
     if column.kind in ("factor", "logical"):
         size = len(column.levels) if column.kind == "factor" else 2
@@ -36,17 +44,17 @@ def _codes(column: Column) -> tuple[Array, int]:
     low, high = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
     if high - low < 4 * len(values) and not (np.floor(values) < values).any():
         return np.fmin(values - low, high - low + 1).astype(np.intp), int(high - low) + 2
-    distinct, codes = np.unique(values, return_inverse=True)
-    return codes, len(distinct)
+    distinct, codes = distinct_and_codes(values)
+    return codes, len(distinct) + 1
 
 
 def _renumbered(codes: Array, size: int) -> tuple[Array, Array]:
     """Number the codes that occur, in order. If few codes are possible, this takes no sorting."""
-    if size > 4 * len(codes):
+    if size > len(codes):
         order, groups = stable_order(codes), np.empty(len(codes), np.intp)
         is_first = np.diff(codes[order], prepend=-1) > 0
         groups[order] = is_first.cumsum() - 1
-        return groups, order[is_first]
+        return groups, order.compress(is_first)
     firsts = np.full(size, len(codes))
     np.minimum.at(firsts, codes, np.arange(len(codes)))
     occurs = firsts < len(codes)
@@ -68,7 +76,7 @@ def stable_order(codes: Array) -> Array:
 
 def sorted_rows(keys: Iterable[Array], rows: int) -> Array:
     """Return the order that sorts by each key in turn. Ties keep their places; missing values come last."""
-    return stable_order(grouped(map(Column, keys), rows)[0])
+    return stable_order(_combined(map(Column, keys), rows)[0])
 
 
 def by_size(values: Array, groups: Array | None, count: int = 0) -> Iterator[tuple[Array, Array]]:
@@ -102,13 +110,24 @@ def reduced(
 
 def sorted_unique(values: Array) -> Array:
     """Return what `np.unique` does. Asked for no more than this, it hashes integers, which is far slower."""
+    if values.dtype == np.intp and len(values) and values.min() >= 0 and values.max() < 4 * values.size:
+        return np.flatnonzero(np.bincount(values.ravel()) > 0)
     return np.unique(values, return_counts=True)[0]
 
 
 def common_codes(first: Column, second: Column) -> tuple[Array, Array]:
     """Return codes for two factors, such that a code of one equals a code of the other if the texts do."""
-    levels = tuple(dict.fromkeys(min(first, second, key=lambda each: len(each.levels)).levels))
-    return first.codes_in(levels, absent=-1), second.codes_in(levels, absent=-1)
+    if first.levels is second.levels:
+        return first.values, second.values
+    levels = min(first, second, key=lambda each: len(each.levels)).levels
+    position = dict(zip(levels, itertools.count()))
+
+    def codes(factor: Column) -> Array:
+        if len(position) == len(levels) and factor.levels == levels:
+            return factor.values
+        return factor.per_level(looked_up(factor.levels, position, absent=-1))
+
+    return codes(first), codes(second)
 
 
 def shared_groups(pairs: Iterable[tuple[Column, Column]], rows: int) -> tuple[Array, Array]:

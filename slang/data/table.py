@@ -75,7 +75,7 @@ class Column:
             texts = [text for text in dict.fromkeys(cells) if text is not None]
             levels, codes = levels_and_codes(texts)
             if len(texts) < len(cells):
-                codes = _looked_up(cells, dict(zip(texts, codes.tolist())))
+                codes = looked_up(cells, dict(zip(texts, codes.tolist())))
             return Column(codes.astype(float, copy=False), "factor", levels)
         return Column(np.array(cells, float), "logical" if isinstance(first, bool | np.bool_) else "number")
 
@@ -96,22 +96,7 @@ class Column:
     def concat(columns: Sequence[Column]) -> Column:
         known = [column for column in columns if not column.missing.all()] or columns[:1]
         if any(column.kind == "factor" for column in known):
-            factors = [column.as_factor() for column in columns]
-            distinct = {id(factor.levels): factor.levels for factor in factors}.values()
-            levels = tuple(dict.fromkeys(chain.from_iterable(distinct)))
-            declared = any(column.declared for column in known)
-            levels = levels if declared else sorted_levels(levels)
-            levels = factors[0].levels if levels == factors[0].levels else levels
-            position = dict(zip(levels, count()))
-            codes = np.concatenate(
-                [
-                    each.values
-                    if each.levels is levels
-                    else each.per_level(_looked_up(each.levels, position))
-                    for each in factors
-                ]
-            )
-            return Column(codes, "factor", levels, declared, all(column.ordered for column in known))
+            return _stacked_factors(columns, known)
         kinds = {column.kind for column in known}
         values = np.concatenate([column.values for column in columns])
         zones = [column.zone for column in known if column.zone]
@@ -165,16 +150,19 @@ class Column:
             return self
         if self.kind == "logical":
             return Column(self.values, "factor", ("FALSE", "TRUE"), declared=True)
-        distinct, codes = np.unique(self.values, return_inverse=True)
-        known = replace(self, values=distinct[~np.isnan(distinct)])
-        labels = known.tolist() if self.kind == "date" else [*map(number_label, known.values.tolist())]
-        return Column.coded(np.where(self.missing, np.nan, codes), labels)
+        distinct, codes = distinct_and_codes(self.values)
+        labels = (
+            replace(self, values=distinct).tolist()
+            if self.kind == "date"
+            else map(number_label, distinct.tolist())
+        )
+        return Column.coded(np.where(self.missing, np.nan, codes), [*labels])
 
-    def codes_in(self, levels: Sequence[str], absent: float = np.nan) -> Array:
-        """Return this factor's values as positions in other levels, or `absent` where they are not there."""
+    def codes_in(self, levels: Sequence[str]) -> Array:
+        """Return this factor's values as positions in other levels, or NaN where they are not there."""
         if self.levels == levels:
             return self.values
-        return self.per_level(_looked_up(self.levels, dict(zip(levels, count())), absent))
+        return self.per_level(looked_up(self.levels, dict(zip(levels, count()))))
 
     def per_level(self, answers: Array) -> Array:
         """Return each row's entry in `answers`, which has one for each level, or NaN if missing."""
@@ -221,7 +209,36 @@ class Column:
         return [None if text.startswith("NaT") else text.replace("T", " ") for text in texts]
 
 
-def _looked_up(texts: Sequence[str], position: Mapping[str, float], absent: float = np.nan) -> Array:
+def _stacked_factors(columns: Sequence[Column], known: Sequence[Column]) -> Column:
+    """Stack columns as a factor. `known` has those that hold a value, which decide how levels are ordered."""
+    # NA is a logical value, but it must not bring the levels FALSE and TRUE.
+    factors = [each if each.missing.all() else each.as_factor() for each in columns]
+    distinct = [*{id(each.levels): each.levels for each in factors if each.levels}.values()] or [()]
+    declared = any(each.declared for each in known)
+    texts = dict.fromkeys(chain(*distinct)) if declared or len(distinct) > 1 else distinct[0]
+    levels = tuple(texts) if declared else sorted_levels(texts)
+    levels = distinct[0] if levels == distinct[0] else levels
+    others = [each for each in distinct if each is not levels]
+    position = dict(zip(levels, count())) if others else {}
+    places = {id(each): looked_up(each, position) for each in others}
+    codes = [
+        each.per_level(places[id(each.levels)]) if id(each.levels) in places else each.values
+        for each in factors
+    ]
+    return Column(np.concatenate(codes), "factor", levels, declared, all(each.ordered for each in known))
+
+
+def distinct_and_codes(values: Array) -> tuple[Array, Array]:
+    """Return the sorted known values and each value's position among them, or their number if missing."""
+    known = ~np.isnan(values)  # numpy sorts several times as slowly if there is a NaN.
+    distinct, places = np.unique(values[known], return_inverse=True)
+    codes = np.full(len(values), len(distinct))
+    codes[known] = places
+    return distinct, codes
+
+
+def looked_up(texts: Sequence[str], position: Mapping[str, float], absent: float = np.nan) -> Array:
+    """Return each text's entry in `position`."""
     return np.fromiter(map(position.get, texts, repeat(absent)), float, len(texts))
 
 

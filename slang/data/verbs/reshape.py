@@ -49,9 +49,12 @@ def _join(scope: VerbScope, table: Table, other: Table, by: Node | None, keeps_u
         note(f"{counted(unmatched, 'row')} had no match in the other table.")
     if repeated := int((matches > 1).sum()):
         note(f"{counted(repeated, 'row')} had several matches, so the table now has {copies.sum():,} rows.")
-    rows = np.repeat(np.arange(len(table)), copies)
-    nth = np.arange(len(rows)) - (np.cumsum(copies) - copies)[rows]
-    found = np.append(order, len(other))[np.where(matches[rows] > 0, starts[rows] + nth, len(other))]
+    rows: Array | slice = slice(None)
+    places = np.where(matches > 0, starts, len(other))
+    if (copies != 1).any():
+        rows = np.repeat(np.arange(len(table)), copies)
+        places = (places - copies.cumsum() + copies)[rows] + np.arange(len(rows))
+    found = np.append(order, len(other))[places]
     added = other.without(*keys.values())
     taken = {*table.columns, *added.columns}
 

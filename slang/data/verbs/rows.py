@@ -115,10 +115,11 @@ def sample_places(
     counts = np.where(sizes > 0, counts, 0) if replace else np.minimum(counts, sizes)
     check(int(counts.sum()))
     rng, starts = np.random.default_rng(seed % 2**32), np.cumsum(sizes) - sizes
-    drawn = [
-        start + rng.choice(size, int(count), replace) for start, size, count in zip(starts, sizes, counts)
-    ]
-    return np.concatenate([np.empty(0, np.intp), *drawn])
+    if replace or counts.max(initial=0) <= 1:  # No draw depends on another.
+        groups = np.repeat(np.arange(len(sizes)), counts.astype(np.intp))
+        return starts[groups] + rng.integers(sizes[groups])
+    drawn = (start + rng.choice(size, int(count), False) for start, size, count in zip(starts, sizes, counts))
+    return np.concatenate(list(drawn))
 
 
 @Verb(

@@ -9,6 +9,7 @@ import numpy as np
 from slang.core.errors import SlangError, counted
 from slang.core.params import Quoted, Value
 from slang.core.unknown import UNKNOWN, is_unknown
+from slang.data.groups import stable_order
 from slang.data.table import Column, Table, free_name
 from slang.data.verbs import Verb, VerbScope
 from slang.engine.results.result import StudyResult
@@ -66,22 +67,23 @@ def describe_table(table: Table, by: str | None = None) -> Shown:
         if len(factor.levels) > _MOST_GROUPS:
             message = f"`{by}` has {len(factor.levels):,} values; the limit is {_MOST_GROUPS} groups."
             raise SlangError(message, "Make fewer with `cut`, or use `summarise`.")
-        groups = {level: factor.values == code for code, level in enumerate(factor.levels)}
-        groups |= {"(missing)": factor.missing} if factor.missing.any() else {}
+        groups = {level: np.flatnonzero(factor.values == code) for code, level in enumerate(factor.levels)}
+        groups |= {"(missing)": np.flatnonzero(factor.missing)} if factor.missing.any() else {}
     tidy, shown = [], []
     charts: list[Chart] = []
     for name, column in (table.without(by) if by else table).columns.items():
         parts = {label: column.take(rows) for label, rows in groups.items()}
+        span = _span(column)
         for index, (label, part) in enumerate(parts.items()):
             figures = _figures(part)
             group = {f"{by}.1" if by in ("column", *figures) else by: label} if by else {}
             tidy.append({"column": name} | group | figures)
             about = group or {"type": column.kind}
-            shown.append({"column": "" if index else name} | about | _glance(part, column, figures))
-        if len(charts) < _MOST_CHARTS and len(parts) <= _MOST_SERIES and np.isfinite(column.values).any():
-            charts.append(_chart(name, column, parts))
+            shown.append({"column": "" if index else name} | about | _glance(part, span, figures))
+        if len(charts) < _MOST_CHARTS and len(parts) <= _MOST_SERIES and np.isfinite(span).all():
+            charts.append(_chart(name, column, parts, span))
     size = f"{counted(len(table), 'row')}, {counted(len(table.columns), 'column')}"
-    sizes = ", ".join(f"{label} {rows.sum():,}" for label, rows in groups.items()) if by else ""
+    sizes = ", ".join(f"{label} {len(rows):,}" for label, rows in groups.items()) if by else ""
     blocks: list[Block] = [Text(f"{size}; rows by `{by}`: {sizes}" if by else size, "heading")]
     blocks += [Grid(Table.from_rows(shown), most=200), *charts]
     return Shown((Table.from_rows(tidy).named("describe"),), tuple(blocks))
@@ -91,22 +93,24 @@ def _figures(column: Column) -> dict[str, Any]:
     """Return a column's summary figures. Those of a date are days since 1970."""
     known = column.values[~column.missing]
     figures: dict[str, Any] = {"type": column.kind, "missing": len(column) - len(known)}
-    figures["distinct"] = len(np.unique(known))
+    ordered = np.sort(known)
+    figures["distinct"] = len(known) - int(np.count_nonzero(ordered[1:] == ordered[:-1]))
     figures |= dict.fromkeys(("mean", "sd", "min", "median", "max"))
     if column.kind != "factor" and len(known):
         with np.errstate(all="ignore"):
             figures |= {"mean": known.mean(), "sd": known.std(ddof=1) if len(known) > 1 else None}
-            figures |= {"min": known.min(), "median": np.median(known), "max": known.max()}
+            middle = ordered[(len(known) - 1) // 2 : len(known) // 2 + 1]
+            figures |= {"min": known.min(), "median": middle.mean(), "max": known.max()}
     return figures
 
 
-def _glance(part: Column, whole: Column, figures: dict[str, Any]) -> dict[str, Any]:
+def _glance(part: Column, span: tuple[float, float], figures: dict[str, Any]) -> dict[str, Any]:
     glance = {"missing": figures["missing"], "distinct": figures["distinct"]}
     if not np.isfinite(part.values).any():
         return glance | {"values": ""}
     if part.kind in ("factor", "logical"):
         return glance | {"values": _top_levels(part.as_factor())}
-    counts = np.histogram(part.values, _edges(whole, 8))[0]
+    counts = np.histogram(part.values, np.linspace(*span, 9))[0]
     bars = "".join(_BARS[int(7.999 * count / counts.max())] if count else "·" for count in counts)
     if part.kind == "date":
         shown = part.wall_clock().values
@@ -123,16 +127,17 @@ def _short(value: float) -> str:
     return f"{value:.0f}" if 100 <= abs(value) < 1e4 else f"{value:.3g}"
 
 
-def _edges(column: Column, bins: int) -> Any:
+def _span(column: Column) -> tuple[float, float]:
+    """Return the ends of a column's histogram, or NaN if it has no finite value."""
     finite = column.values[np.isfinite(column.values)]
-    low, high = finite.min(), finite.max()
+    low, high = (finite.min(), finite.max()) if len(finite) else (np.nan, np.nan)
     margin = 0 if low < high else max(abs(low), 1) / 2
-    return np.linspace(low - margin, high + margin, bins + 1)
+    return low - margin, high + margin
 
 
 def _top_levels(factor: Column) -> str:
     counts, said = factor.counts(), ""
-    for code in np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]:
+    for code in stable_order(counts.max() - counts)[: np.count_nonzero(counts)]:
         level = factor.levels[code]
         share = "" if counts.max() == 1 else f" {counts[code] / counts.sum():.0%}"
         entry = (level if len(level) <= 24 else level[:23] + "…") + share
@@ -142,7 +147,7 @@ def _top_levels(factor: Column) -> str:
     return said
 
 
-def _chart(name: str, column: Column, parts: dict[str, Column]) -> Chart:
+def _chart(name: str, column: Column, parts: dict[str, Column], span: tuple[float, float]) -> Chart:
     """Groups are drawn as shares of their own rows, so that a small one can be set against a large one."""
     if column.kind in ("factor", "logical"):
         factor = column.as_factor()
@@ -150,7 +155,7 @@ def _chart(name: str, column: Column, parts: dict[str, Column]) -> Chart:
         axis, x, width = Axis(ticks=tuple(factor.levels[code] for code in top)), np.arange(len(top)), 0.8
         counts = {label: part.as_factor().counts()[top] for label, part in parts.items()}
     else:
-        edges = _edges(column, 20)
+        edges = np.linspace(*span, 21)
         axis = Axis(name, "date" if column.kind == "date" else "linear")
         x, width = (edges[1:] + edges[:-1]) / 2, edges[1] - edges[0]
         counts = {label: np.histogram(part.values, edges)[0] for label, part in parts.items()}

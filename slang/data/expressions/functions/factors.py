@@ -12,6 +12,7 @@ import numpy as np
 from slang.core import limits
 from slang.core.errors import SlangError, listing, suggest
 from slang.core.params import Flag, Param, String, Value
+from slang.data.collation import levels_and_codes
 from slang.data.expressions.functions import Context, Function, X
 from slang.data.expressions.operators import common_length, numbers
 from slang.data.groups import grouped
@@ -192,6 +193,5 @@ def paste(context: Context, rest: list[tuple[Any, Column]], sep: str) -> Column:
         np.array(part.levels, object)[own[complete].astype(np.intp)].tolist()
         for part, own in zip(parts, codes)
     )
-    joined = Column.of([*map(sep.join, zip(*texts))]).as_factor()
-    values[complete] = joined.values
-    return replace(joined, values=values[groups])
+    levels, values[complete] = levels_and_codes([*map(sep.join, zip(*texts))])
+    return Column(values[groups], "factor", levels, declared=not levels)
