@@ -155,7 +155,7 @@ def _chart(name: str, column: Column, parts: dict[str, Column], span: tuple[floa
         axis, x, width = Axis(ticks=tuple(factor.levels[code] for code in top)), np.arange(len(top)), 0.8
         counts = {label: part.as_factor().counts()[top] for label, part in parts.items()}
     else:
-        edges = np.linspace(*span, 21)
+        edges: Any = np.linspace(*span, 21)
         axis = Axis(name, "date" if column.kind == "date" else "linear")
         x, width = (edges[1:] + edges[:-1]) / 2, edges[1] - edges[0]
         counts = {label: np.histogram(part.values, edges)[0] for label, part in parts.items()}
