@@ -54,7 +54,9 @@ def test_mutate_by_groups_is_mutate_on_each(seed):
     assert_same(made(f"mutate({work}, by=g)", d), each.take(each["row"].values.argsort()))
 
 
-@pytest.mark.parametrize("beside", ["l=c(1, 9), n=n(), m=median(log(p))", "r=max(row) - min(row)"])
+@pytest.mark.parametrize(
+    "beside", ["l=c(1, 9), n=n(), m=median(log(p))", "r=max(row) - min(row)", "r=sum(row - min(row))"]
+)
 def test_several_quantiles_by_groups_are_those_of_each(beside):
     d, work = table(2), f"q=quantile(x, c(0.1, 0.9), na.rm=TRUE), {beside}"
     each = Table.concat([made(f"summarise({work})", part) for part in parts(d)])

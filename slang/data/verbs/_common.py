@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from dataclasses import replace
+from typing import Any
 
 from slang.core.errors import SlangError
 from slang.core.params import Quoted, Value
@@ -11,7 +13,7 @@ from slang.data.groups import grouped
 from slang.data.table import Array, Table
 from slang.data.verbs import VerbScope
 from slang.syntax.deparse import deparse
-from slang.syntax.tree import Literal, Name, Node
+from slang.syntax.tree import Argument, Call, Chain, Formula, Literal, Name, Node, Unary
 
 Rest = list[tuple[str | None, Node]]
 
@@ -45,6 +47,19 @@ def computed(scope: VerbScope, rest: Rest, table: Table) -> Table:
             table = mutated(scope, table, [(name, node)])
             names.append(column_name(name, node))
     return table.select(names)
+
+
+def with_names(part: Any, functions: Container[str], calls: dict[str, Call]) -> Any:
+    """Return an expression with a name in place of each call of these functions, and record those calls."""
+    if isinstance(part, Call) and part.name in functions:
+        calls[label := deparse(part)] = part
+        return Name(label, span=part.span)
+    if type(part) is tuple:
+        return tuple(with_names(each, functions, calls) for each in part)
+    if isinstance(part, Call | Chain | Unary | Argument | Formula):
+        fields = {name: each for name, each in vars(part).items() if name != "span"}
+        return replace(part, **{name: with_names(each, functions, calls) for name, each in fields.items()})
+    return part
 
 
 def groups_by(scope: VerbScope, by: Node | None, table: Table) -> Array | None:

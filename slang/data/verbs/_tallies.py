@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -21,9 +20,8 @@ from slang.data.numbers import is_number
 from slang.data.table import Array, Column, Table
 from slang.data.tally import TALLIED, Tally
 from slang.data.verbs import VerbScope, summaries
-from slang.data.verbs._common import Rest, column_name, computed, mutated
+from slang.data.verbs._common import Rest, column_name, computed, mutated, with_names
 from slang.syntax import tree
-from slang.syntax.deparse import deparse
 
 # This has the keys of some groups, their sizes, and the parts of a tally for each value.
 Tallied = tuple[Table, Array, list[Array]]
@@ -122,7 +120,7 @@ def summarise(scope: VerbScope, table: Large, rest: Rest, by: tree.Node | None) 
         summaries.summarise.run(scope, table.first, rest, by)
     names = scope.names(by, table.first) if by else []
     calls: dict[str, tree.Call] = {}
-    outer: Rest = [(column_name(name, node), _with_names(node, calls)) for name, node in rest]
+    outer: Rest = [(column_name(name, node), with_names(node, ("n", *TALLIED), calls)) for name, node in rest]
     given = {
         label: bind(FUNCTIONS[call.name], call, lambda _name, _param, node: node)
         for label, call in calls.items()
@@ -157,15 +155,3 @@ def summarise(scope: VerbScope, table: Large, rest: Rest, by: tree.Node | None) 
 def _named_only(node: tree.Node) -> tree.Node:
     """Return just the names of an expression, since text in quotes names no column in a summary."""
     return tree.Chain(tuple(map(tree.Name, tree.names_in(node))), ())
-
-
-def _with_names(part: Any, calls: dict[str, tree.Call]) -> Any:
-    """Return an expression with a name in place of each summary that a tally gives, and record those."""
-    if isinstance(part, tree.Call) and part.name in ("n", *TALLIED):
-        calls[label := deparse(part)] = part
-        return tree.Name(label, span=part.span)
-    if type(part) is tuple:
-        return tuple(_with_names(each, calls) for each in part)
-    if isinstance(part, tree.Call | tree.Chain | tree.Unary | tree.Argument | tree.Formula):
-        return replace(part, **{k: _with_names(each, calls) for k, each in vars(part).items() if k != "span"})
-    return part
