@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from slang.core.errors import SlangError
+from slang.core.notes import note
 from slang.core.parallel import parallel_map
 from slang.core.tags import stored
 from slang.data.blocks import column_blocks
@@ -26,6 +27,13 @@ class Fill(Transform):
         if not x.has_missing:
             return x
         return replace(x, values=np.asfortranarray(np.where(np.isnan(x.values), self.answers, x.values)))
+
+
+def note_filled(before: Frame, after: Frame) -> None:
+    """Say which variables of some rows to predict were filled in."""
+    filled = np.flatnonzero((np.isnan(before.values) & ~np.isnan(after.values)).any(axis=0))
+    if names := [before.variables[at].name for at in filled]:
+        note("To predict, the training median or mode stands in for missing values of", names)
 
 
 def typical(x: Frame, mean: bool = False) -> Array:

@@ -12,6 +12,7 @@ from slang.data.table import Table
 from slang.formula.encoder import Encoder
 from slang.formula.frame import Frame
 from slang.models.learner import Model
+from slang.models.missing import CompleteRows, Fill, note_filled
 from slang.models.scales import TargetScale
 from slang.models.step import Adjustment, Transform
 from slang.tasks.prediction import Prediction
@@ -44,9 +45,11 @@ class Preparation:
     saw_y: bool = False
 
     def apply(self, table: Table) -> Frame:
-        x = self.encoder.encode(table, len(table))
+        x = before = self.encoder.encode(table, len(table))
         for transform in self.transforms:
-            x = transform.apply(x)
+            before, x = x, transform.apply(x)
+        if x is not before and isinstance(self.transforms[-1], Fill | CompleteRows):
+            note_filled(before, x)
         return x
 
 

@@ -25,7 +25,8 @@ def heading(result: StudyResult, reports: Sequence[Use] = ()) -> tuple[Block, ..
     rows = counted(most, "row") if fewest == most else f"{fewest:,} to {most:,} rows"
     facts.append(rows + (" each" if len(tasks) > 1 else ""))
     if reports and all(map(is_of_fit, reports)):
-        facts.append(_fitted_on(study))
+        # A model may still leave out the rows that have gaps.
+        facts.append("none held out" if _is_on_all(study) and _refitted(study) else _fitted_on(study))
     else:
         facts += [study.scheme, _weighting(study)]
     return Text(study.formula, "title"), Text(" · ".join(filter(None, facts)), "aside")
@@ -49,8 +50,12 @@ def _refitted(study: CompiledStudy) -> bool:
     return any(split.train.repeats or len(split.train) != len(trial.final) for split in splits)
 
 
+def _is_on_all(study: CompiledStudy) -> bool:
+    return all(len(trial.final) == len(trial.task.table) for trial in study.trials)
+
+
 def _fitted_on(study: CompiledStudy) -> str:
-    if all(len(trial.final) == len(trial.task.table) for trial in study.trials):
+    if _is_on_all(study):
         return "fitted on all rows" if _refitted(study) else ""
     return f"fitted on {counted(sum(len(trial.final) for trial in study.trials), 'training row')}"
 

@@ -57,8 +57,8 @@ def test_a_penalised_model_gets_errors_and_no_test(mtcars):
 @pytest.mark.parametrize(
     ("evaluation", "facts"),
     [
-        ("bootstrap(5); anova", "32 rows · fitted on all rows"),
-        ("cv(4); glance; partial(wt)", "32 rows · fitted on all rows"),
+        ("bootstrap(5); anova", "32 rows · none held out"),
+        ("cv(4); glance; partial(wt)", "32 rows · none held out"),
         ("holdout(0.25); coef", "fitted on 24 training rows"),
         ("cv(4); coef; scores", "4-fold cross-validation"),
     ],

@@ -80,7 +80,7 @@ def test_each_study_and_piped_table_has_its_own_section_with_its_steps():
     assert list(found) == [*titles, "mpg ~ wt (1 of 2)", "mpg ~ wt (2 of 2)"]
     assert [text_of(each) for each in re.findall('<li class="title">(.*?)</li>', page)][:-1] == list(found)
     first, second, *_ = found.values()
-    assert "Coefficients of lm" in first and "fitted on all rows" in first and "knn" not in first
+    assert "Coefficients of lm" in first and "none held out" in first and "knn" not in first
     assert "They are few.heavy <- mtcars |> filter(wt > 3)\ndata(heavy)\nseed(7)\nsecond <-" in second
     assert page.count('<div class="lead">') == 2
     assert '<p class="comment">About cars.</p>' in page and "<dd>1, then 7</dd>" in page

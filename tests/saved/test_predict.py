@@ -82,3 +82,12 @@ def test_a_loaded_model_is_a_value_of_a_spec(rows):
     model = slang.load(zoo.VERSION_1 / "lm.slm")
     shown = slang.run('predict(m, d, interval="prediction")', values={"m": model, "d": rows}).table()
     assert shown.equals(model.predict_table(rows, "prediction")) and "low" in shown
+
+
+@pytest.mark.parametrize(("model", "is_filled"), [("lm", True), ("knn", True), ("rpart", False)])
+def test_predict_says_which_values_it_fills_in(model, is_filled, tmp_path):
+    slang.run(f'data(mtcars); fit <- mpg ~ wt + hp | {model}\nsave(fit, "{tmp_path}/m.slm")')
+    spec = f'predict(load("{tmp_path}/m.slm"), data.frame(wt=3, hp=c(100, HP)))'
+    assert not slang.run(spec.replace("HP", "120")).notes
+    said = " ".join(slang.run(spec.replace("HP", "NA")).notes)
+    assert ("stands in for missing values of: `hp`." in said) == is_filled
