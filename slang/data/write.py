@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gzip
 import json
+import math
 import os
 import re
 import shutil
@@ -12,7 +13,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from slang.core.errors import RunAborted
+from slang.core.errors import RunAborted, SlangError
+from slang.core.parallel import checkpoint
 from slang.core.params import OutputName
 from slang.data.formats.delimited import FORMULA
 from slang.data.lines import cell_texts, joined, number_texts
@@ -26,6 +28,7 @@ _ENDINGS = (*_TEXT, ".xlsx", ".parquet", *(f"{each}.gz" for each in _TEXT))
 TABLE_FILE = OutputName("The file to write.", holds="a table", endings=_ENDINGS)
 
 _NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')
+_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_575, 16_384, 32_767
 _json_text = json.JSONEncoder(ensure_ascii=False).encode
 
 
@@ -124,6 +127,33 @@ def _write_parquet(table: Table, path: Path) -> None:
 
 
 def _write_sheet(table: Table, path: Path) -> None:
-    from slang.data.workbook import write_workbook
+    import xlsxwriter
 
-    write_workbook(table, path)
+    longest = max((len(level) for column in table.columns.values() for level in column.levels), default=0)
+    if len(table) > _SHEET_ROWS or len(table.columns) > _SHEET_COLUMNS or longest > _SHEET_CHARACTERS:
+        holds = (
+            f"{_SHEET_ROWS:,} rows, {_SHEET_COLUMNS:,} columns and {_SHEET_CHARACTERS:,} characters a cell"
+        )
+        raise SlangError(f"The table is too large for a sheet, which holds {holds}.", "Write it as `.csv`.")
+    book = xlsxwriter.Workbook(path, {"in_memory": True})  # Else a stopped run leaves its parts behind.
+    sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+    sheet.freeze_panes(1, 0)
+    for index, (name, column) in enumerate(table.columns.items()):
+        checkpoint()
+        sheet.write_string(0, index, name, bold)
+        column = column.wall_clock()  # A sheet has no time zones.
+        cells, style = column.tolist(), None
+        # A sheet's dates start in 1900; earlier ones are written as text.
+        if column.kind == "date" and not (column.values < -25_508).any():
+            pattern = "yyyy-mm-dd hh:mm:ss" if (column.values % 1 > 0).any() else "yyyy-mm-dd"
+            cells, style = column.as_datetimes().tolist(), book.add_format({"num_format": pattern})
+        sheet.set_column(index, index, max(len(name) + 2, 19 if column.kind == "date" else 10))
+        for row, cell in enumerate(cells, 1):
+            if isinstance(cell, str) or cell in (math.inf, -math.inf):
+                sheet.write_string(row, index, str(cell))
+            elif cell is not None:
+                sheet.write(row, index, cell, style)
+    try:
+        book.close()
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from None
