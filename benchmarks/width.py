@@ -31,7 +31,7 @@ PEERS = [
     (["java", "-cp", WEKA, HERE / "WidthPeers.java"], "arff"),
 ]
 WARMING_ROWS, WARMING_SECONDS = 500, 90
-REPEATS, REPEAT_SECONDS, TWICE_SECONDS = 7, 0.15, 1
+REPEATS, REPEAT_SECONDS, TWICE_SECONDS = 7, 0.8, 1
 
 
 def _write_data(*arguments):

@@ -37,7 +37,7 @@ def per_column(function: Callable[[Array], Array], columns: Array) -> Array:
 
 def row_pieces(matrix: Array) -> list[slice]:
     """Cut the rows into slices, so that work on each needs little memory and stays in the cache."""
-    size = max(2**17 // max(matrix.shape[1], 1), 2048)
+    size = max(2**18 // max(matrix.shape[1], 1), 2048)
     return [slice(start, start + size) for start in range(0, len(matrix), size)]
 
 
@@ -53,9 +53,18 @@ def stacked(arrays: Sequence[Array], rows: int) -> Array:
     """
     if len(arrays) == 1:
         return np.ascontiguousarray(arrays[0], float).reshape(1, rows)
-    if rows >= _CELLS_A_BLOCK and arrays and _are_adjacent(arrays, rows):
+    if rows < _CELLS_A_BLOCK or not arrays:
+        return np.array(arrays, float).reshape(len(arrays), rows)
+    if _are_adjacent(arrays, rows):
         return np.lib.stride_tricks.as_strided(arrays[0], (len(arrays), rows), (8 * rows, 8))
-    return np.array(arrays, float).reshape(len(arrays), rows)
+    return copied(arrays, rows)
+
+
+def copied(arrays: Sequence[Array], rows: int) -> Array:
+    """Return a new matrix of doubles with a row for each array."""
+    matrix = np.empty((len(arrays), rows))
+    parallel_map(lambda block: np.stack(arrays[block], out=matrix[block]), column_blocks(len(arrays), rows))
+    return matrix
 
 
 def _are_adjacent(arrays: Sequence[Array], rows: int) -> bool:

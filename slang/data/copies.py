@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -35,13 +36,26 @@ def copies_beyond_chance(table: Table) -> Array | None:
         ordered = np.sort(hashes.astype(np.uint32) if rows < _SHORT and some is not choices[-1] else hashes)
         if np.count_nonzero(ordered[1:] == ordered[:-1]) < max(FEWEST_SHARE * rows, FEWEST_ROWS):
             return None
-    order, starts = hashes.argsort(), np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
-    firsts, sizes = np.minimum.reduceat(order, starts), np.diff(starts, append=rows)
+    starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
+    sizes = np.diff(starts, append=rows)
+    # Two rows agree in a column at least as often as if all its values were equally common.
+    if _would_repeat(sizes, 1 / math.prod(map(float, parallel_map(_most_values, columns)))):
+        return None
+    firsts = np.minimum.reduceat(order := hashes.argsort(), starts)
     if _coincide([column.take(firsts) for column in columns], sizes):
         return None
     originals = np.empty(rows, np.intp)
     originals[order] = firsts.repeat(sizes)
     return originals
+
+
+def _most_values(column: Column) -> int:
+    return len(column.levels) + 1 if column.levels else len(sorted_unique(column.values))
+
+
+def _would_repeat(sizes: Array, chance: float) -> bool:
+    """Tell whether as many rows would repeat by accident, if any two are equal with this chance."""
+    return bool(np.count_nonzero(sizes > 1) <= TIMES_CHANCE * math.comb(len(sizes), 2) * chance + 2)
 
 
 def _coincide(columns: Sequence[Column], sizes: Array) -> bool:
@@ -55,10 +69,7 @@ def _coincide(columns: Sequence[Column], sizes: Array) -> bool:
     agree = np.array(
         parallel_map(lambda each: np.square(np.unique(each, return_counts=True)[1] / rows).sum(), own)
     )
-    if_independent = rows * (rows - 1) / 2 * agree.prod()
-    if (
-        agree.min() >= COARSE and rows <= FEW_PATTERNS
-    ) or repeated.sum() <= TIMES_CHANCE * if_independent + 2:
+    if (agree.min() >= COARSE and rows <= FEW_PATTERNS) or _would_repeat(sizes, agree.prod()):
         return True
     whole, near_pairs, has_neighbour = sum(own, np.zeros(rows, np.uint64)), 0.0, np.zeros(rows, bool)
     for hashes, chance in zip(own, agree):
@@ -83,15 +94,16 @@ def rows_also_in(rows: Table, other: Table) -> int:
     names, other = [name for name in rows.columns if name in other], Table(other.columns)
     # A few columns of numbers usually leave few rows of `other` to compare in full, or none.
     numeric = (name for name in names if rows[name].kind == other[name].kind == "number")
-    first, kept = list(itertools.islice(numeric, max(_FIRST_COLUMNS))), np.arange(len(other))
+    first, kept = list(itertools.islice(numeric, max(_FIRST_COLUMNS))), None
     for some in (first[:1], first) if first else ():
         is_held = np.zeros(_SLOTS, bool)
         is_held[_slots(rows.select(some))] = True
         compared = other.select(some)
-        kept = kept[is_held[_slots(compared if len(kept) == len(other) else compared.take(kept))]]
-    if not len(kept):
+        found = np.flatnonzero(is_held.take(_slots(compared if kept is None else compared.take(kept))))
+        kept = found if kept is None else kept[found]
+    if not len(other if kept is None else kept):
         return 0
-    other = other.select(names).take(kept)
+    other = other.select(names).take(slice(None) if kept is None else kept)
     hashes = row_hashes((Column.concat([rows[name], other[name]]) for name in names), len(rows) + len(other))
     own, others = sorted_unique(hashes[: len(rows)]), sorted_unique(hashes[len(rows) :])
     shared = np.isin(own, others, assume_unique=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from slang.core.errors import SlangError
-from slang.core.parallel import parallel_map
+from slang.data.blocks import copied
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading, declared_factor
 from slang.data.expressions.traced import Traced
 from slang.data.numbers import are_exact
@@ -134,8 +134,7 @@ def _plain_columns(frame: pd.DataFrame) -> dict[int, Column]:
         matrix = np.ascontiguousarray(numbers.to_numpy(float).T[list(kinds)])
     else:
         arrays = [series.to_numpy() for at, (_, series) in enumerate(frame.items()) if at in kinds]
-        matrix = np.empty((len(kinds), len(frame)))
-        parallel_map(lambda at: np.copyto(matrix[at], arrays[at]), range(len(arrays)))
+        matrix = copied(arrays, len(frame))
     return {
         at: Column(values, "logical" if kind == "b" else "number")
         for (at, kind), values in zip(kinds.items(), matrix)

@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from slang.core.parallel import parallel_map
 from slang.data.table import Array, Column, Table, distinct_and_codes, looked_up
 
-_ROWS_A_PIECE = 2**14
+_ROWS_A_PIECE = 2**16
 
 
 def grouped(columns: Iterable[Column], rows: int) -> tuple[Array, Array]:
@@ -155,7 +156,8 @@ def row_hashes(columns: Iterable[Column], rows: int) -> Array:
     """Return a 64-bit hash of each row, which finds equal rows of a wide table without sorting it often."""
     hashes = np.zeros(rows, np.uint64)
     arrays = [column.values for column in columns]
-    for start in range(0, rows, _ROWS_A_PIECE):
+
+    def mix(start: int) -> None:
         piece = hashes[start : start + _ROWS_A_PIECE]
         for values in arrays:
             # Adding 0 gives -0.0 the bits of 0.0, and missing values have many bit patterns.
@@ -165,6 +167,8 @@ def row_hashes(columns: Iterable[Column], rows: int) -> Array:
             piece ^= piece >> np.uint64(32)
             piece *= np.uint64(0x9E3779B97F4A7C15)
             piece ^= piece >> np.uint64(29)
+
+    parallel_map(mix, range(0, rows, _ROWS_A_PIECE))
     return hashes
 
 

@@ -11,8 +11,9 @@ import numpy as np
 
 from slang.core import limits
 from slang.core.notes import note
-from slang.core.parallel import checkpoint
+from slang.core.parallel import checkpoint, parallel_map
 from slang.core.tags import stored
+from slang.data.blocks import column_blocks
 from slang.data.table import Array, Column, Table
 from slang.formula.frame import Data, Frame
 from slang.models import abilities
@@ -160,22 +161,28 @@ def _solve_by_level(
 def _pool(data: Data, learner: str) -> tuple[ClassMeans, Array, Array]:
     """Return the class means, each row minus its class's mean, and a matrix that whitens those residuals."""
     design, terms, sizes = data.x.design, data.x.layout.design_names, np.bincount(data.y)
-    centres = np.empty((len(sizes), len(terms)))
+    centres, (ranges, lengths) = np.empty((len(sizes), len(terms))), np.empty((2, len(terms)))
     within = np.empty(design.shape, order="F")
-    for column, values in enumerate(design.T):
-        centres[:, column] = np.bincount(data.y, values) / sizes
-        np.subtract(values, centres[:, column].take(data.y), out=within[:, column])
-    freedom = max(len(data) - len(sizes), 1)
-    ranges = np.ptp(design, axis=0)
-    varies = ranges > _SMALLEST_RANGE
-    # In units of its range, no column is too large or too small to square.
-    units = np.where(varies, ranges, np.inf)
-    spread = ranges * np.linalg.norm(within / units, axis=0) / np.sqrt(freedom)
+
+    def pool(block: slice) -> None:
+        for column in range(len(terms))[block]:
+            centres[:, column] = np.bincount(data.y, design[:, column]) / sizes
+            np.subtract(design[:, column], centres[:, column].take(data.y), out=within[:, column])
+        ranges[block] = own = np.ptp(design[:, block], axis=0)
+        # In units of its range, no column is too large or too small to square.
+        scaled = within.T[block] / np.where(own > _SMALLEST_RANGE, own, np.inf)[:, None]
+        lengths[block] = np.sqrt(np.vecdot(scaled, scaled))
+
+    parallel_map(pool, column_blocks(len(terms), len(data)))
+    freedom, varies = max(len(data) - len(sizes), 1), ranges > _SMALLEST_RANGE
+    units, spread = np.where(varies, ranges, np.inf), ranges * lengths / np.sqrt(freedom)
     floor = ranges * _TOLERANCE * (centres / units).std(axis=0)
     ordinary, decisive = varies & (spread > floor), varies & (spread <= floor)
     if decisive.any():
         note(f"`{learner}` found terms that vary between classes but not within", compress(terms, decisive))
-    axes, variances = _principal_axes(within[:, ordinary] / (spread[ordinary] * np.sqrt(freedom)))
+    standardised = within[:, ordinary]
+    standardised /= spread[ordinary] * np.sqrt(freedom)
+    axes, variances = _principal_axes(standardised)
     if len(variances) < ordinary.sum():
         note(f"The predictors are collinear, so `{learner}` works in the space that they span.")
     sphere = np.zeros((len(terms), len(variances) + decisive.sum()))
@@ -230,13 +237,14 @@ def _resolve_qda(data: Data, params: Mapping[str, Any]) -> Mapping[str, Any]:
 def qda(data: Data, rng: np.random.Generator) -> QuadraticDiscriminant:
     """Quadratic discriminant analysis models each class as a normal distribution with its own covariance."""
     classes, within, pooled = _pool(data, "qda")
-    sphered, dimensions = within @ pooled, pooled.shape[1]
-    spheres, log_volumes = [], []
-    for position, name in enumerate(data.classes):
-        checkpoint()
-        rows = sphered[data.y == position]
-        squares, axes = np.linalg.eigh(rows.T @ rows)
-        freedom = len(rows) - 1
+    spheres, log_volumes, dimensions = [], [], pooled.shape[1]
+
+    def decomposed(position: int) -> tuple[Array, Array]:
+        sphered = pooled.T @ within.T.take(np.flatnonzero(data.y == position), axis=1)
+        return np.linalg.eigh(sphered @ sphered.T)
+
+    found = parallel_map(decomposed, range(len(data.classes)))
+    for name, freedom, (squares, axes) in zip(data.classes, classes.sizes - 1, found):
         if squares.min(initial=np.inf) <= _TOLERANCE**2 * max(freedom, 1):
             # As if the class had one more row for each dimension, spread like all the classes together.
             squares, freedom = squares + dimensions, freedom + dimensions

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -39,17 +40,18 @@ class Solution:
 def solve(basis: ColumnBasis, response: GlmResponse, start: Array | None = None) -> Solution:
     if response.family is not GAUSSIAN:
         return maximise(basis.z, response, start)
-    z, coefficients, eta = basis.z, np.zeros((1, len(basis.kept))), np.empty_like(response.y)
+    z, coefficients, eta = basis.z, np.zeros((1, len(basis.kept))), response.offset[None].copy()
     pieces = row_pieces(z.T) if isinstance(z, np.ndarray) else [slice(None)]
 
-    def pull(rows: slice) -> Array:
+    def update(rows: slice, is_last: bool = False) -> Any:
         some = z[:, rows] if len(pieces) > 1 else z
-        eta[:, rows] = coefficients @ some + response.offset[rows]
-        return (response.weights[rows] * (response.y[:, rows] - eta[:, rows])) @ some.T
+        if is_last or coefficients.any():
+            np.add(coefficients @ some, response.offset[rows], out=eta[:, rows])
+        return 0 if is_last else (response.weights[rows] * (response.y[:, rows] - eta[:, rows])) @ some.T
 
     for _ in range(2):  # The second pass wins back the digits that cross-products lose.
-        coefficients += sum(parallel_map(pull, pieces)) @ basis.whitener @ basis.whitener.T
-    parallel_map(pull, pieces)
+        coefficients += sum(parallel_map(update, pieces)) @ basis.whitener @ basis.whitener.T
+    parallel_map(partial(update, is_last=True), pieces)
     return Solution(coefficients, eta, response.deviance(eta), basis.whitener, np.zeros_like(coefficients))
 
 
