@@ -76,6 +76,7 @@ CASES = [
     learner("lasso", "number two wide-two", call="lasso(lambda=0.01)"),
     learner("lasso-multinomial", "five", 100_000, "lasso(lambda=0.01)"),
     learner("glmnet", "number wide-number", 100_000, "glmnet(alpha=0.5)"),
+    learner("lasso-sparse", "levels-number", call="lasso"),
     learner("lar", "number", call="lar(steps=8)"),
     learner("pls", "number", 100_000, "pls(5)"),
     learner("rlm", "number", 100_000),

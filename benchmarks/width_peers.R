@@ -47,6 +47,10 @@ peers <- list(
   "lasso/R glmnet" = net("glmnet", lambda = 0.01),
   "lasso-multinomial/R glmnet" = net("glmnet", lambda = 0.01),
   "glmnet/R cv.glmnet" = net("cv.glmnet", alpha = 0.5),
+  "lasso-sparse/R cv.glmnet, sparse" = function(d) {
+    design <- function(rows) Matrix::sparse.model.matrix(y ~ ., rows)[, -1]
+    net("cv.glmnet")(list(x = design(d$train), new = design(d$test), y = d$y))
+  },
   "subsets/R leaps" = function(d) {
     search <- leaps::regsubsets(d$x, d$y, nvmax = ncol(d$x))
     slopes <- coef(search, which.min(summary(search)$bic))
