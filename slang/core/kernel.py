@@ -141,3 +141,5 @@ class _Instruction:
 
 leading_zeros = _Instruction("leading_zeros")
 trailing_zeros = _Instruction("trailing_zeros")
+# Inside a kernel this gives a plain integer, which its annotation cannot say.
+as_int: Any = np.int64

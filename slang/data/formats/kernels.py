@@ -7,18 +7,16 @@ A block is UTF-8 that ends in a line feed. Positions are unsigned, which spares 
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from slang.core.kernel import kernel, trailing_zeros
+from slang.core.kernel import as_int, kernel, trailing_zeros
 from slang.data.table import Array
 
 # What `split` does with a column's cells.
 SKIPPED, NUMBERS, TEXT = 0, 1, 2
 
-# Inside a kernel this gives a plain integer, which its annotation cannot say.
-_as_int: Any = np.int64
 _ONE = np.uint64(1)
 _LINE_FEED, _TAB, _SPACE, _QUOTE, _PLUS, _MINUS, _ZERO, _SMALL_E, _CAPITAL_E = b'\n\t "+-0eE'
 _MOST_DIGITS, _EXACT_POWER, _LARGEST_POWER = 19, 22, 60
@@ -93,7 +91,7 @@ def _scaled(whole: np.uint64, exponent: int) -> float:
     if abs(exponent) > _LARGEST_POWER:
         return np.nan
     high = float(whole)
-    low = float(_as_int(whole - np.uint64(high)))
+    low = float(as_int(whole - np.uint64(high)))
     power, rest = _POWERS[exponent + _LARGEST_POWER, 0], _POWERS[exponent + _LARGEST_POWER, 1]
     (a, b), (c, d) = _halves(high), _halves(power)
     product = high * power
@@ -120,11 +118,11 @@ def _number(block: Array, start: np.uint64, dec: int) -> tuple[float, np.uint64,
     negative = block[start] == _MINUS
     first = start + np.uint64(negative | (block[start] == _PLUS))
     at, whole = _digits(block, first, np.uint64(0))
-    count, exponent, has_mark = _as_int(at - first), 0, block[at] == dec
+    count, exponent, has_mark = as_int(at - first), 0, block[at] == dec
     if has_mark:
         mark = at + _ONE
         at, whole = _digits(block, mark, whole)
-        exponent = -_as_int(at - mark)
+        exponent = -as_int(at - mark)
         count -= exponent
     elif (count > 1 and block[first] == _ZERO) or whole >= _EXACT_WHOLE:
         count = 0
@@ -135,14 +133,14 @@ def _number(block: Array, start: np.uint64, dec: int) -> tuple[float, np.uint64,
         sign = block[at + _ONE]
         begin = at + _ONE + np.uint64((sign == _MINUS) | (sign == _PLUS))
         at, size = _digits(block, begin, np.uint64(0))
-        exponent += -_as_int(size) if sign == _MINUS else _as_int(size)
-        count = count if 0 < _as_int(at - begin) < 5 else 0
+        exponent += -as_int(size) if sign == _MINUS else as_int(size)
+        count = count if 0 < as_int(at - begin) < 5 else 0
     if not 0 < count <= _MOST_DIGITS:
         return np.nan, at, has_mark
     if whole < _EXACT_WHOLE and -_EXACT_POWER <= exponent <= 0:
-        value = float(_as_int(whole)) / _POWERS[np.uint64(_LARGEST_POWER - exponent), 0]
+        value = float(as_int(whole)) / _POWERS[np.uint64(_LARGEST_POWER - exponent), 0]
     elif whole < _EXACT_WHOLE and 0 < exponent <= _EXACT_POWER:
-        value = float(_as_int(whole)) * _POWERS[_LARGEST_POWER + exponent, 0]
+        value = float(as_int(whole)) * _POWERS[_LARGEST_POWER + exponent, 0]
     else:
         value = _scaled(whole, exponent)
     return value * _SIGNS[np.uint64(negative)], at, has_mark
@@ -230,7 +228,7 @@ def split(
                 if block[end] != sep:
                     end = _cell_end(block, end, sep)
             at = end + np.uint64(is_quoted)
-            if block[at] != (sep if column + _ONE < width else _LINE_FEED) or _as_int(end - start) > longest:
+            if block[at] != (sep if column + _ONE < width else _LINE_FEED) or as_int(end - start) > longest:
                 return -1, 0
             at += _ONE
             is_spelled = role == TEXT
@@ -251,7 +249,7 @@ def split(
                 listed += _ONE
         empty[row] = is_empty
         row += _ONE
-    return _as_int(row) - first_row, _as_int(listed)
+    return as_int(row) - first_row, as_int(listed)
 
 
 @kernel(allocates=False, from_python=False, forceinline=True)
@@ -334,7 +332,7 @@ def expand_codes(words: Array, meanings: Array, values: Array) -> int:
     while at < len(words):
         codes, at = words[at], at + 1
         for _ in range(8):
-            code, codes = _as_int(codes & np.uint64(255)), codes >> np.uint64(8)
+            code, codes = as_int(codes & np.uint64(255)), codes >> np.uint64(8)
             if done == len(values) or (code == 253 and at == len(words)):
                 return done
             if code == 253:

@@ -4,16 +4,9 @@ Their callers supply all the arrays. numba compiles a kernel again for each cons
 so counters start as `as_int(0)`.
 """
 
-from typing import Any
-
-import numpy as np
-
 from slang.core.kernel import kernel
 
 public_kernel = kernel(allocates=False)
 # Only other kernels may call these two kinds. The second is for the few lines inside a hot loop.
 private_kernel = kernel(allocates=False, from_python=False)
 inline_kernel = kernel(allocates=False, from_python=False, forceinline=True)
-
-# Inside a kernel this gives a plain integer, which its annotation cannot say.
-as_int: Any = np.int64

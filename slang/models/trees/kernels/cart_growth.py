@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from slang.core.kernel import as_int
 from slang.data.table import Array
-from slang.models.trees.kernels import as_int, inline_kernel, private_kernel, public_kernel
+from slang.models.trees.kernels import inline_kernel, private_kernel, public_kernel
 from slang.models.trees.kernels.cart_search import (
     add_row,
     best_cut,

@@ -3,8 +3,9 @@
 Each function looks at one variable. `rows` lists the node's rows that have a value of it, in its order.
 """
 
+from slang.core.kernel import as_int
 from slang.data.table import Array
-from slang.models.trees.kernels import as_int, inline_kernel, private_kernel
+from slang.models.trees.kernels import inline_kernel, private_kernel
 from slang.models.trees.kernels.splits import LevelTallies, midpoint, purity, split_purity
 from slang.models.trees.layouts.cart import NOWHERE
 

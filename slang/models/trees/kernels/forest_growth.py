@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from slang.core.kernel import leading_zeros
+from slang.core.kernel import as_int, leading_zeros
 from slang.data.table import Array
-from slang.models.trees.kernels import as_int, inline_kernel, private_kernel, public_kernel
+from slang.models.trees.kernels import inline_kernel, private_kernel, public_kernel
 from slang.models.trees.kernels.forest_search import best_split, class_amounts, fix_amounts, slot_classes
 from slang.models.trees.kernels.splits import LevelTallies, midpoint, purity, sort_present
 from slang.models.trees.layouts.forest import ForestBuffers, ForestInputs, ForestSplitBuffers

@@ -7,9 +7,9 @@ its weight times its target in fixed point. One addition then tallies both. A no
 
 import numpy as np
 
-from slang.core.kernel import leading_zeros, trailing_zeros
+from slang.core.kernel import as_int, leading_zeros, trailing_zeros
 from slang.data.table import Array
-from slang.models.trees.kernels import as_int, inline_kernel, private_kernel
+from slang.models.trees.kernels import inline_kernel, private_kernel
 from slang.models.trees.kernels.splits import LevelTallies, best_subset, purity, split_purity
 from slang.models.trees.layouts.forest import BINS, LANES, ForestInputs, ForestSplitBuffers
 from slang.models.trees.layouts.packed import DENSE, LOW_HALF

@@ -2,8 +2,9 @@
 
 import math
 
+from slang.core.kernel import as_int
 from slang.data.table import Array
-from slang.models.trees.kernels import as_int, inline_kernel, public_kernel
+from slang.models.trees.kernels import inline_kernel, public_kernel
 from slang.models.trees.kernels.quinlan_search import CUT, choose
 from slang.models.trees.layouts.quinlan import (
     BRANCHES,

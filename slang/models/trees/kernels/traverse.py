@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from slang.core.kernel import as_int
 from slang.data.table import Array
-from slang.models.trees.kernels import as_int, inline_kernel, private_kernel, public_kernel
+from slang.models.trees.kernels import inline_kernel, private_kernel, public_kernel
 from slang.models.trees.layouts.packed import (
     ABOVE,
     DENSE,
