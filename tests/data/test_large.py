@@ -200,3 +200,9 @@ def test_levels_are_spelled_as_in_a_small_table(tmp_path, monkeypatch, name, see
         frame.to_sql("t", connection, index=False)
     spec = f'd <- read("{name}")\nd |> count(said, tied)\nd |> filter(code == "a1") |> count(code)'
     assert_agree(spec, tmp_path, monkeypatch, room=10**6)
+
+
+def test_declared_answers_keep_their_levels_and_order(tmp_path, monkeypatch):
+    levels = ["Yes ", "no", "NO", "maybe"]
+    pd.DataFrame({"said": pd.Categorical(levels * 50, levels)}).to_parquet(tmp_path / "t.parquet")
+    assert_agree('read("t.parquet") |> count(said)', tmp_path, monkeypatch)

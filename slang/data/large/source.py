@@ -70,6 +70,8 @@ class Batches:
                         if text.lower() in ANSWERS and text not in self.reading.given_na:
                             counts[name][text] += count
         for name, found in counts.items():
+            if not found:  # A factor that the source declares keeps its levels and their order.
+                continue
             like = self.types[name]
             texts = one_spelling_of_answers(
                 [*found, *like.levels], [*found.values(), *[0] * len(like.levels)]
