@@ -112,8 +112,8 @@ def _opened(path: Path) -> Iterator[Any]:
     try:
         with gzip_ng.open(path) as file:
             yield file
-    except zlib_ng.error as error:  # type: ignore[misc]
-        raise OSError(str(error)) from None
+    except (zlib_ng.error, gzip_ng.BadGzipFile):  # type: ignore[misc]
+        raise OSError("it is damaged, or is not zipped as its name says") from None
 
 
 def _blocks(file: IO[AnyStr], size: int) -> Iterator[AnyStr]:

@@ -235,8 +235,10 @@ def test_room_grows_for_more_rows_than_the_first_suggest(read, monkeypatch):
 
 def test_damage_inside_a_zipped_file_is_explained(read):
     zipped = gzip.compress(b"x,y\n" + b"".join(b"%d,1\n" % at for at in range(999)))
-    with pytest.raises(SlangError, match="Cannot read"):
-        read(zipped[:20] + b"\xff" * 50 + zipped[70:], "t.csv.gz")
+    wrong_checksum = zipped[:-8] + b"0000" + zipped[-4:]
+    for content in (zipped[:20] + b"\xff" * 50 + zipped[70:], wrong_checksum, gzip.decompress(zipped)):
+        with pytest.raises(SlangError, match="it is damaged, or is not zipped"):
+            read(content, "t.csv.gz")
 
 
 def test_a_long_zipped_file_may_stop_being_ascii(tmp_path):
