@@ -37,7 +37,7 @@ def _combined(columns: Iterable[Column], rows: int) -> tuple[Array, int]:
 
 
 def _codes(column: Column) -> tuple[Array, int]:
-    """Return what `_combined` does for one column."""
+    """Return whole numbers from 0 that sort as the values do, and a number above them all."""
     values = column.values
     if column.kind in ("factor", "logical"):
         size = len(column.levels) if column.kind == "factor" else 2

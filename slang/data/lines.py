@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from slang.core.parallel import checkpoint
-from slang.data.table import Array, Column, Table
+from slang.data.table import Array, Column, Table, distinct_and_codes
 
 # This gives the text of each value of a column in which none is missing.
 Spell = Callable[[Column], list[str]]
@@ -61,12 +61,10 @@ def _texts(column: Column, pieces: list[slice], spell: Spell, missing: str) -> I
             yield texts.take(np.fmin(column.values[rows], count).astype(np.intp)).tolist()
         return
     for piece in map(column.take, pieces):
-        known = np.flatnonzero(~piece.missing)
-        if piece.zone:
-            distinct, places = piece.take(known), np.arange(len(known))
+        if piece.zone:  # Equal instants may have different offsets, so each is spelled.
+            known = ~piece.missing
+            distinct, codes = piece.take(known), np.where(known, known.cumsum() - 1, known.sum())
         else:
-            values, places = np.unique(piece.values[known], return_inverse=True)
+            values, codes = distinct_and_codes(piece.values)
             distinct = Column(values, piece.kind)
-        codes = np.full(len(piece), len(distinct))
-        codes[known] = places
         yield np.array([*spell(distinct), missing], object).take(codes).tolist()

@@ -11,8 +11,9 @@ _FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"([^>]*)>\s*<f\b[^>]*?(?:/>|>[^<]*</
 
 
 class Survey(NamedTuple):
-    """A survey says whether to ask calamine for merged cells, which takes it a second pass over the sheet.
+    """A survey holds what a sheet's XML shows of its merged cells and formulas.
 
+    `may_merge` says whether to ask calamine for merged cells, which takes it a second pass over the sheet.
     `unworked` has the row and column, from 0, of each formula with no value. calamine reads it as blank or 0.
     """
 

@@ -68,15 +68,14 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
     def place(row: int) -> str:
         return f"line {next(islice(_rows(text, above), row, None))[0]}"
 
-    columns = _in_bulk(text, above, attributes) if text.size > BULK_BYTES else None
-    if columns is None:
-        yield Raw(dict(zip(names, _by_python(dict(_rows(text, above)), attributes, place, reading))), place)
-    else:
-        made = (
+    if text.size > BULK_BYTES and (split := _in_bulk(text, above, attributes)):
+        columns = [
             _column(attribute, each, place, reading) if isinstance(each, Cells) else each
-            for attribute, each in zip(attributes, columns)
-        )
-        yield Raw(dict(zip(names, made)), place)
+            for attribute, each in zip(attributes, split)
+        ]
+    else:
+        columns = _by_python(dict(_rows(text, above)), attributes, reading)
+    yield Raw(dict(zip(names, columns)), place)
 
 
 def _rows(text: TextFile, above: int) -> Iterator[tuple[int, str]]:
@@ -109,9 +108,7 @@ def _in_bulk(text: TextFile, above: int, attributes: list[_Attribute]) -> list[C
     return None
 
 
-def _by_python(
-    rows: dict[int, str], attributes: list[_Attribute], place: Callable[[int], str], reading: Reading
-) -> Iterator[Cells | Column]:
+def _by_python(rows: dict[int, str], attributes: list[_Attribute], reading: Reading) -> list[Cells | Column]:
     width, lines, texts = len(attributes), list(rows), list(rows.values())
     check_matrix(f"The table in {reading.source}", len(rows), width, "Keep fewer attributes.")
     zeros = [repr(each.details[0]) if each.kind == "{" and each.details else "0" for each in attributes]
@@ -119,15 +116,20 @@ def _by_python(
     step = max(_CELLS_A_BATCH // width, 200)
     for start in range(0, max(len(rows), 1), step):
         checkpoint()
-        cells = _cells(texts[start : start + step], zeros, lines[start : start + step], reading)
-        within = functools.partial(lambda start, row: place(start + row), start)
+        within = lines[start : start + step]
+        cells = _cells(texts[start : start + step], zeros, within, reading)
+        place = functools.partial(_line, within)
         for index, attribute in enumerate(attributes):
             tokens = cells[index::width]
             plain = _plain_numbers(tokens) if attribute.is_number else None
             parts[index].append(
-                _column(attribute, Cells.of(tokens), within, reading) if plain is None else plain
+                _column(attribute, Cells.of(tokens), place, reading) if plain is None else plain
             )
-    return map(_joined, parts)
+    return list(map(_joined, parts))
+
+
+def _line(lines: list[int], row: int) -> str:
+    return f"line {lines[row]}"
 
 
 def _cells(texts: list[str], zeros: list[str], places: list[int], reading: Reading) -> list[str]:

@@ -64,7 +64,7 @@ def _in_bulk(path: Path, stata: bool, about: Any, reading: Reading) -> dict[str,
         return None
     data, cases = np.fromfile(path, np.uint8).data, stata_cases if stata else spss_cases
     # Up to version 13 Stata had no encoding of its own, so such text is read here only if it is plain ASCII.
-    is_old = stata and not (re.search(b">11[89]<", data[:40]))
+    is_old = stata and not re.search(b">11[89]<", data[:40])
     encoding = reading.encoding or about.file_encoding or ("ascii" if is_old else "utf-8")
 
     def texts(values: Array) -> Cells:

@@ -79,7 +79,7 @@ class Context:
         )
 
     def summaries(self, values: Array, answer: Callable[[Array | None], Array]) -> Array:
-        """Do what `summary` does, but sooner: `answer(groups)` gives the answers of all groups at once."""
+        """Return a summary for which `answer(groups)` gives the answers of all groups at once."""
 
         def learn() -> Array:
             answers = answer(groups := self.groups_of(values))
