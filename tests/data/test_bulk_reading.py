@@ -189,6 +189,14 @@ def test_late_rows_settle_the_decimal_mark_of_all_columns(read):
     assert read(start + "2.5;2,5\n").rows()[-1] == {"sales": 2.5, "rate": "2,5"}
 
 
+@pytest.mark.parametrize("rows", [5, 150])
+def test_a_comma_among_words_does_not_make_thousands_of_another_column(read, rows):
+    table = read("price,comment\n" + "1.234,late\n" * rows + '1.459,"2,3"\n')
+    assert table.rows()[-1] == {"price": 1.459, "comment": "2,3"}
+    gaps = read("sales;rate\n" + "1.234;n/a\n" * rows + "1.459;2,3\n")
+    assert gaps.rows()[-1] == {"sales": 1459, "rate": 2.3}
+
+
 def test_a_file_of_a_set_takes_the_decimal_mark_of_the_others_at_any_size(tmp_path, monkeypatch):
     (tmp_path / "a.csv").write_text("x;y\n1.234;1\n")
     (tmp_path / "b.csv").write_text("x;y\n2,5;1\n")

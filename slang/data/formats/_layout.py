@@ -15,6 +15,7 @@ from slang.core.errors import SlangError, counted
 from slang.data import numbers
 from slang.data.cells import ROW_NAMES, Cells, Raw, Reading
 from slang.data.dates import is_date
+from slang.data.formats._decimals import shown_by
 from slang.data.levels import tidied
 from slang.data.table import Array, Column
 from slang.data.types import typed
@@ -58,9 +59,7 @@ def find_layout(head: Sequence[Row], reading: Reading) -> TableLayout:
         skip = rows[0].line - 1
         reading.infer(f"{counted(skip, 'line')} above the table left out (`skip={skip}`)")
     first, below = rows[0], [row.cells for row in rows[1:]]
-    reading.decimal_seen = reading.decimal_seen or numbers.decimal_mark(
-        cell for cells in below[: 1 + 200 // len(first.cells)] for cell in cells
-    )
+    reading.decimal_seen = reading.decimal_seen or shown_by(below[: 1 + 200 // len(first.cells)], reading)
     header = _has_header(first.cells, below, reading) if reading.header is None else reading.header
     if header:
         given = ["", *first.cells] if _lacks_row_names(first.cells, below) else first.cells
