@@ -57,3 +57,15 @@ def test_sparse_and_dense_matrices_give_one_fit(study, monkeypatch):
     assert made
     for name in ("coef", "predict"):
         pd.testing.assert_frame_equal(found.table(name), dense.table(name), rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize("model", ["lasso(lambda=0.01, ", "ridge(lambda=0.1, ", "lm("])
+def test_a_column_that_is_zero_only_in_rows_without_weight_keeps_its_digits(model, monkeypatch):
+    for name, value in {"FEWEST_COLUMNS": 0, "FEWEST_CELLS": 0, "MOST_FILLED": 1}.items():
+        monkeypatch.setattr(sparse, name, value)
+    rows = table().assign(w=lambda d: d.w // 2, time=lambda d: d.w * (d.x + 1.7e9), flat=lambda d: d.w * 7.1)
+    found, wanted = (
+        slang.run(f"y ~ time + flat + v1 | {model}weights=w) | resub; coef", each).table("coef").estimate
+        for each in (rows, rows[rows.w > 0])
+    )
+    np.testing.assert_allclose(found, wanted, rtol=1e-4)

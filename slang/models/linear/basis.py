@@ -50,7 +50,7 @@ class ColumnBasis:
 
 
 def independent_columns(design: Any, intercept: bool, weights: Array | None) -> ColumnBasis:
-    """Leaves out each column that earlier ones determine, as R does, but judges it after centring."""
+    """Leave out each column that earlier ones determine, as R does, but judge it after centring."""
     z, centre = centred(design, intercept, weights)
     width, rows = z.shape
     total = rows if weights is None else weights.sum()
@@ -72,21 +72,27 @@ def independent_columns(design: Any, intercept: bool, weights: Array | None) -> 
 
 
 def centred(design: Any, intercept: bool, weights: Array | None) -> tuple[Any, Array]:
-    """Return the centred columns and their centres. Mostly zero ones stay uncentred, and so stay sparse."""
+    """Return the centred columns and their centres. Mostly zero ones stay uncentred, and so stay sparse.
+
+    The zeros count by their weight, so the mean of an uncentred column is never larger than its deviation.
+    """
     (rows, width), columns = design.shape, design.T
     if isinstance(design, np.ndarray) and is_better_sparse(rows, width, design.__getitem__):
         columns = sparse_design((columns[block] for block in column_blocks(width, rows)), rows).T
-    is_dense = isinstance(columns, np.ndarray)
+    is_dense, total = isinstance(columns, np.ndarray), rows if weights is None else weights.sum()
 
-    def summary(some: Any) -> Array:
+    def sums(some: Any) -> Array:
+        """Return each column's weight of rows that are not zero, and its weighted sum."""
         with np.errstate(over="ignore", invalid="ignore"):
-            means = some.sum(axis=1) / rows if weights is None else some @ weights / weights.sum()
-        return np.array([list(map(np.count_nonzero, some != 0)) if is_dense else np.diff(some.indptr), means])
+            if weights is not None:
+                return np.array([(some != 0) @ weights, some @ weights])
+            counts = list(map(np.count_nonzero, some != 0)) if is_dense else np.diff(some.indptr)
+            return np.array([counts, some.sum(axis=1)])
 
-    filled, means = per_column(summary, columns) if is_dense else summary(columns)
+    filled, means = (per_column(sums, columns) if is_dense else sums(columns)) / total
     if not np.isfinite(means).all():
         raise SlangError(*TOO_LARGE)
-    centre = np.append(0, np.where(2 * filled > rows, means, 0)) if intercept else np.zeros(width)
+    centre = np.append(0, np.where(filled > 0.5, means, 0)) if intercept else np.zeros(width)
     if not is_dense:
         from scipy import sparse
 
