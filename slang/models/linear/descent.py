@@ -68,7 +68,7 @@ class Descent:
         self.family, self.y = response.family, response.y[:, None]
 
     def restart(self, beta: Array) -> None:
-        """Goes on from `beta`, forgetting all earlier work."""
+        """Go on from `beta`, forgetting all earlier work."""
         self.beta = beta.copy()
 
     def combined(self, beta: Array) -> Array:

@@ -105,7 +105,5 @@ class Floors:
             count = max(CELLS_A_BLOCK // (width * self.means.size), 1)
             for first in range(0, len(terms), count):
                 checkpoint()
-                yield (
-                    terms[first : first + count],
-                    starts[terms[first : first + count], None] + np.arange(width),
-                )
+                some = terms[first : first + count]
+                yield some, starts[some, None] + np.arange(width)

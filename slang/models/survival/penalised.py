@@ -85,10 +85,8 @@ class _Solver:
             )
             working = (beta != 0) | (np.abs(pulls @ self.z.T) > l1)
             most = passes(int(working.sum()) * self.z.shape[1])
-            if (
-                descend(Columns.of(self.z), weights, pulls, working, tried, l1, l2, tolerance, most)
-                <= tolerance
-            ):
+            moved = descend(Columns.of(self.z), weights, pulls, working, tried, l1, l2, tolerance, most)
+            if moved <= tolerance:
                 return tried[0]
             while (found := evaluated(tried))[1] > loss + 1e-12 * (1 + abs(loss)):
                 tried = (tried + beta) / 2

@@ -160,10 +160,8 @@ class Boosting:
         data, columns, classes = self.data, self._columns, len(self.data.classes)
         y = self._target(data.y) if self._target else np.argsort(self._by_size)[data.y]
         most = max(_BINS_IN_ALL // len(columns), len(data) // _ROWS_A_BIN, _FEWEST_BINS)
-        values, bins = (
-            data.x.values[:, columns],
-            np.full(len(columns), min(settings.get("max_bin", 255), most)),
-        )
+        values = data.x.values[:, columns]
+        bins = np.full(len(columns), min(settings.get("max_bin", 255), most))
         by_row = len(columns) <= _NARROW and settings.get("num_leaves") != 2
         factors = [place for place, column in enumerate(columns) if column in self.codes]
         for place in factors:

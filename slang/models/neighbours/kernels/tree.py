@@ -17,7 +17,7 @@ _SAMPLED_PAIRS = 24
 
 @kernel(allocates=False)
 def grow(points: Array, caps: Array, order: Array, nodes: Array, scratch: Array) -> int:
-    """Sorts `points` and `order` into a k-d tree, cutting the widest column at its mean. Counts the nodes."""
+    """Sort `points` and `order` into a k-d tree, cutting the widest column at its mean. Count the nodes."""
     width = points.shape[1]
     nodes[0, 0], nodes[0, 1] = 0, len(points)
     node, count = 0, 1
