@@ -128,3 +128,13 @@ def test_hints_about_odd_cells_work_when_pasted(tmp_path, name):
     marks, types = re.findall("`(.*?)`", hint)
     assert rows_of(run_spec(call % marks), "describe")[0]["missing"] == 5
     assert rows_of(run_spec(call % types), "describe")[0]["type"] == "factor"
+
+
+@pytest.mark.parametrize("bulk_bytes", [0, 10**9])
+def test_a_late_quoted_comma_does_not_turn_decimals_into_thousands(bulk_bytes, tmp_path, monkeypatch):
+    monkeypatch.setattr("slang.data.formats.delimited.BULK_BYTES", bulk_bytes)
+    path = tmp_path / "t.csv"
+    path.write_text("h,code\n" + "1.459,\n" * 900 + '1.512,"2,3"\n')
+    with pytest.raises(SlangError, match=r"`1\.459` may mark thousands or decimals"):
+        read_table(path)
+    assert read_table(path, dec=".")["h"].tolist()[0] == 1.459

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from slang.core.errors import SlangError
 from slang.data import numbers
 from slang.data.cells import Cells, Reading
 from slang.data.table import Column
@@ -39,11 +40,23 @@ def may_depend_on_others(columns: Sequence[Cells | Column], reading: Reading) ->
     return has_points or is_in_doubt(columns, reading, ",.")
 
 
-def settle(columns: Sequence[Cells | Column], reading: Reading) -> None:
+def settle(columns: Sequence[Cells | Column], reading: Reading, sep: str) -> None:
     """Give all columns the mark that later rows show. One with decimal points outweighs any with commas."""
     if is_in_doubt(columns, reading):
         shown = {_mark_of(each, reading) for each in columns}
         reading.decimal_seen = "." if "." in shown else "," if "," in shown else None
+        # A file that commas separate seldom has decimal commas, so a late one is too little to go on.
+        points = (
+            text
+            for each in columns
+            if not _mark_of(each, reading)
+            for text in _numbers_with(".", each, reading)
+        )
+        if sep == reading.decimal_seen == "," and (text := next(points, None)):
+            raise SlangError(
+                f"The point of `{text}` may mark thousands or decimals, as {reading.source} has both marks.",
+                'Read the file with `dec="."` if it marks decimals, or `dec=","` if it marks thousands.',
+            )
 
 
 def _mark_of(column: Cells | Column, reading: Reading) -> str | None:

@@ -81,7 +81,7 @@ def read(path: Path, reading: Reading) -> Iterator[Raw]:
         yield raw
     else:
         columns = list(map(Cells.concat, zip(*source.batches(layout, None))))
-        _decimals.settle(columns, reading)
+        _decimals.settle(columns, reading, source.sep)
         yield cleared(source.raw(layout, columns), layout, reading)
 
 
@@ -162,7 +162,7 @@ def _in_bulk(source: _Source, layout: TableLayout, bulk: BulkReader, head: list[
         batch = replace(bulk, numeric=set()).whole(skipped)
     if not batch:
         return None
-    _decimals.settle(batch[0], reading)
+    _decimals.settle(batch[0], reading, source.sep)
     raw = cleared(source.raw(layout, batch[0]), layout, reading, batch[1])
     if not skipped:
         return raw
