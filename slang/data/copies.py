@@ -94,16 +94,16 @@ def rows_also_in(rows: Table, other: Table) -> int:
     names, other = [name for name in rows.columns if name in other], Table(other.columns)
     # A few columns of numbers usually leave few rows of `other` to compare in full, or none.
     numeric = (name for name in names if rows[name].kind == other[name].kind == "number")
-    first, kept = list(itertools.islice(numeric, max(_FIRST_COLUMNS))), None
+    first = list(itertools.islice(numeric, max(_FIRST_COLUMNS)))
+    kept, compared = np.arange(len(other)), other.select(first)
     for some in (first[:1], first) if first else ():
         is_held = np.zeros(_SLOTS, bool)
         is_held[_slots(rows.select(some))] = True
-        compared = other.select(some)
-        found = np.flatnonzero(is_held.take(_slots(compared if kept is None else compared.take(kept))))
-        kept = found if kept is None else kept[found]
-    if not len(other if kept is None else kept):
+        found = np.flatnonzero(is_held.take(_slots(compared.select(some))))
+        kept, compared = kept[found], compared.take(found)
+    if not len(kept):
         return 0
-    other = other.select(names).take(slice(None) if kept is None else kept)
+    other = other.select(names).take(kept)
     hashes = row_hashes((Column.concat([rows[name], other[name]]) for name in names), len(rows) + len(other))
     own, others = sorted_unique(hashes[: len(rows)]), sorted_unique(hashes[len(rows) :])
     shared = np.isin(own, others, assume_unique=True)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -43,15 +42,20 @@ def solve(basis: ColumnBasis, response: GlmResponse, start: Array | None = None)
     z, coefficients, eta = basis.z, np.zeros((1, len(basis.kept))), response.offset[None].copy()
     pieces = row_pieces(z.T) if isinstance(z, np.ndarray) else [slice(None)]
 
-    def update(rows: slice, is_last: bool = False) -> Any:
-        some = z[:, rows] if len(pieces) > 1 else z
-        if is_last or coefficients.any():
-            np.add(coefficients @ some, response.offset[rows], out=eta[:, rows])
-        return 0 if is_last else (response.weights[rows] * (response.y[:, rows] - eta[:, rows])) @ some.T
+    def columns(rows: slice) -> Any:
+        return z[:, rows] if len(pieces) > 1 else z
+
+    def predict(rows: slice) -> None:
+        np.add(coefficients @ columns(rows), response.offset[rows], out=eta[:, rows])
+
+    def pull(rows: slice) -> Array:
+        if coefficients.any():
+            predict(rows)
+        return (response.weights[rows] * (response.y[:, rows] - eta[:, rows])) @ columns(rows).T
 
     for _ in range(2):  # The second pass wins back the digits that cross-products lose.
-        coefficients += sum(parallel_map(update, pieces)) @ basis.whitener @ basis.whitener.T
-    parallel_map(partial(update, is_last=True), pieces)
+        coefficients += sum(parallel_map(pull, pieces)) @ basis.whitener @ basis.whitener.T
+    parallel_map(predict, pieces)
     return Solution(coefficients, eta, response.deviance(eta), basis.whitener, np.zeros_like(coefficients))
 
 
